@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(Copyscope VERSION 0.1.0 LANGUAGES CXX)
+
+option(COPYSCOPE_CUDA "Build the GPU parts if a CUDA toolkit is found" ON)
+option(COPYSCOPE_TESTS "Build the tests and benchmarks" ON)
+set(COPYSCOPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/resources/cmake)
+include(Toolchain)
+include(Dependencies)
+include(Targets)
+
+add_subdirectory(profiling)
+add_subdirectory(engine)
+add_subdirectory(gui)
+
+# What ./run builds.
+add_custom_target(programs DEPENDS copyscope)
+if(COPYSCOPE_HAS_CUDA)
+  add_dependencies(programs copyscope-worker)
+endif()
+
+if(COPYSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
