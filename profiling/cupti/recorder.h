@@ -1,0 +1,30 @@
+// Records this process's CUDA activity into a spool. CUPTI's state is the process's, so these are functions.
+//
+// Tracing is switched on once and stays on, as CUPTI misbehaves in a second tracing period. What is kept is
+// chosen afterwards: only the records between begin_capture and end_capture reach the spool.
+#pragma once
+
+#include <cstdint>
+
+#include "profiling/base/units.h"
+
+namespace copyscope {
+
+class SpoolWriter;
+
+/// Call once, before a CUDA context exists. `spool` must last until the process ends. Throws an Error if
+/// CUPTI is missing or held by another tool.
+void start_recorder(SpoolWriter& spool);
+
+/// Call both while the device is idle. end_capture returns once every record, and the count of lost ones,
+/// is in the spool.
+void begin_capture();
+void end_capture();
+
+/// Now, on the clock of the records.
+Nanoseconds recorder_time();
+
+/// The number by which records refer to a cudaStream_t.
+std::uint32_t recorder_stream_id(void* stream);
+
+}  // namespace copyscope

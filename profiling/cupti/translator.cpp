@@ -1,0 +1,152 @@
+#include "profiling/cupti/translator.h"
+
+#include <boost/core/demangle.hpp>
+
+#include "profiling/cupti/library.h"
+
+namespace copyscope {
+namespace {
+
+EventKind copy_direction(std::uint8_t kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA: return EventKind::Upload;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH: return EventKind::Download;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH: return EventKind::HostCopy;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP: return EventKind::PeerCopy;
+    default: return EventKind::DeviceCopy;
+  }
+}
+
+MemoryKind memory_kind(std::uint16_t kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE: return MemoryKind::Pageable;
+    case CUPTI_ACTIVITY_MEMORY_KIND_PINNED: return MemoryKind::Pinned;
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE:
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC: return MemoryKind::Device;
+    case CUPTI_ACTIVITY_MEMORY_KIND_ARRAY: return MemoryKind::Array;
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED:
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC: return MemoryKind::Managed;
+    default: return MemoryKind::Unknown;
+  }
+}
+
+const char* overhead_name(CUpti_ActivityOverheadKind kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_OVERHEAD_COMMAND_BUFFER_FULL: return "launch queue full";
+    case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER: return "compiling a kernel";
+    case CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING:
+    case CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING: return "loading a kernel";
+    default: return "tracing";
+  }
+}
+
+// CUPTI writes its newest layout of each record, and those have only ever added fields at the end.
+template <class Activity>
+const Activity& activity_as(const CUpti_Activity& activity) {
+  return reinterpret_cast<const Activity&>(activity);
+}
+
+template <class Activity>
+Record timed_record(const Activity& activity, Place place, EventKind kind) {
+  return {.start = static_cast<Nanoseconds>(activity.start),
+          .end = static_cast<Nanoseconds>(activity.end),
+          .place = place,
+          .correlation = activity.correlationId,
+          .kind = kind};
+}
+
+}  // namespace
+
+std::string plain_call_name(std::string_view name) {
+  while (name.starts_with('_')) name.remove_prefix(1);
+  return std::string(name.substr(0, name.find('_')));
+}
+
+template <class Activity>
+Record ActivityTranslator::gpu_record(const Activity& activity, EventKind kind) const {
+  return timed_record(activity,
+                      {.process = process_, .device = activity.deviceId, .stream = activity.streamId}, kind);
+}
+
+void ActivityTranslator::translate(const CUpti_Activity& activity) {
+  switch (activity.kind) {
+    case CUPTI_ACTIVITY_KIND_MEMCPY: {
+      const auto& copy = activity_as<CUpti_ActivityMemcpy6>(activity);
+      Record record = gpu_record(copy, copy_direction(copy.copyKind));
+      record.bytes = static_cast<Bytes>(copy.bytes);
+      record.source = memory_kind(copy.srcKind);
+      record.target = memory_kind(copy.dstKind);
+      emit(record);
+      break;
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto& memset = activity_as<CUpti_ActivityMemset4>(activity);
+      Record record = gpu_record(memset, EventKind::Memset);
+      record.bytes = static_cast<Bytes>(memset.bytes);
+      record.target = memory_kind(memset.memoryKind);
+      emit(record);
+      break;
+    }
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+      const auto& kernel = activity_as<CUpti_ActivityKernel9>(activity);
+      Record record = gpu_record(kernel, EventKind::Kernel);
+      record.name = kernel_name(kernel.name);
+      emit(record);
+      break;
+    }
+    case CUPTI_ACTIVITY_KIND_RUNTIME: add_call(activity_as<CUpti_ActivityAPI>(activity)); break;
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+      add_wait(activity_as<CUpti_ActivitySynchronization2>(activity));
+      break;
+    case CUPTI_ACTIVITY_KIND_OVERHEAD: add_overhead(activity_as<CUpti_ActivityOverhead3>(activity)); break;
+    default: break;
+  }
+}
+
+void ActivityTranslator::emit(const Record& record) {
+  // One with no time may belong to the stretch, and must then be counted as lost.
+  const Nanoseconds start = record.start == 0 ? kept_.first : record.start;
+  if (start >= kept_.first && start < kept_.second) spool_.add(record);
+}
+
+void ActivityTranslator::add_call(const CUpti_ActivityAPI& call) {
+  const auto [name, added] = call_names_.try_emplace(call.cbid);
+  if (added) {
+    const char* text = "unknown call";
+    cupti_library().callback_name(CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid, &text);
+    name->second = spool_.name(plain_call_name(text));
+  }
+  Record record = timed_record(call, {.process = process_, .thread = call.threadId}, EventKind::Call);
+  record.name = name->second;
+  emit(record);
+}
+
+void ActivityTranslator::add_wait(const CUpti_ActivitySynchronization2& wait) {
+  // There the stream waits, and the host goes on.
+  if (wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT) return;
+  const bool for_stream = wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE;
+  emit({.start = static_cast<Nanoseconds>(wait.start),
+        .place = {.process = process_, .stream = for_stream ? wait.streamId : none},
+        .correlation = wait.correlationId,
+        .type = RecordType::Wait});
+}
+
+void ActivityTranslator::add_overhead(const CUpti_ActivityOverhead3& overhead) {
+  if (overhead.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD) return;
+  Record record = timed_record(overhead, {.process = process_, .thread = overhead.objectId.pt.threadId},
+                               EventKind::Overhead);
+  record.name = spool_.name(overhead_name(overhead.overheadKind));
+  emit(record);
+}
+
+std::uint32_t ActivityTranslator::kernel_name(const char* mangled) {
+  if (mangled == nullptr) return 0;
+  auto found = kernel_names_.find(mangled);
+  if (found == kernel_names_.end())
+    found = kernel_names_.emplace(mangled, spool_.name(boost::core::demangle(mangled))).first;
+  return found->second;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include <cupti.h>
+
+#include "profiling/spool/writer.h"
+
+namespace copyscope {
+
+/// Turns CUPTI's activity records into spool records. Needs no GPU. For one thread at a time.
+class ActivityTranslator {
+ public:
+  ActivityTranslator(SpoolWriter& spool, std::uint32_t process) : spool_(spool), process_(process) {}
+
+  void translate(const CUpti_Activity& activity);
+  /// Passes on only the records that start in this stretch of CUPTI's clock.
+  void keep(Nanoseconds from, Nanoseconds until) { kept_ = {from, until}; }
+
+ private:
+  template <class Activity>
+  Record gpu_record(const Activity& activity, EventKind kind) const;
+  void emit(const Record& record);
+  void add_call(const CUpti_ActivityAPI& call);
+  void add_wait(const CUpti_ActivitySynchronization2& wait);
+  void add_overhead(const CUpti_ActivityOverhead3& overhead);
+  std::uint32_t kernel_name(const char* mangled);
+
+  SpoolWriter& spool_;
+  std::uint32_t process_;
+  std::pair<Nanoseconds, Nanoseconds> kept_{};
+  std::unordered_map<std::uint32_t, std::uint32_t> call_names_;
+  std::map<std::string, std::uint32_t, std::less<>> kernel_names_;
+};
+
+/// "cudaMemcpyAsync" for "cudaMemcpyAsync_ptsz_v7000", and "cudaLaunchKernel" for
+/// "__cudaLaunchKernel_v13000".
+std::string plain_call_name(std::string_view name);
+
+}  // namespace copyscope

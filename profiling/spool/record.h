@@ -1,0 +1,36 @@
+#pragma once
+
+#include <type_traits>
+
+#include "profiling/trace/event.h"
+
+namespace copyscope {
+
+enum class RecordType : std::uint8_t {
+  Event,       ///< All fields.
+  Wait,        ///< The call `correlation` waited for `place`.
+  StepMark,    ///< From `start`, `place.thread` issued the step `name`; `count` is its chunk.
+  Cover,       ///< The trace runs at least from `start` to `end`.
+  Dropped,     ///< `count` records were lost.
+  DeviceName,  ///< `place.device` is called `name`.
+  StreamName,  ///< `place` is called `name`.
+  Restart,     ///< The records so far are replaced by those that follow.
+};
+
+/// One fact in the spool, as it lies there. Times are on the tracer's clock, where 0 means "not timed".
+struct Record {
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+  Bytes bytes = unknown_bytes;
+  Place place{};
+  std::uint32_t correlation = 0;
+  std::uint32_t name = 0;  ///< From SpoolWriter::name; 0 is the empty name.
+  std::uint32_t count = 1;
+  RecordType type = RecordType::Event;
+  EventKind kind = EventKind::Call;
+  MemoryKind source = MemoryKind::Unknown;
+  MemoryKind target = MemoryKind::Unknown;
+};
+static_assert(sizeof(Record) == 56 && std::has_unique_object_representations_v<Record>);
+
+}  // namespace copyscope

@@ -1,0 +1,20 @@
+#include "profiling/trace/event.h"
+
+#include <array>
+
+namespace copyscope {
+
+std::string_view name_of(EventKind kind) {
+  constexpr std::array<std::string_view, event_kind_count> names{
+      "upload", "download", "device copy", "host copy", "peer copy",
+      "kernel", "memset",   "call",        "sync",      "overhead"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(MemoryKind kind) {
+  constexpr std::array<std::string_view, memory_kind_count> names{"unknown", "pageable", "pinned",
+                                                                  "device",  "array",    "managed"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace copyscope

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "profiling/trace/event.h"
+
+namespace copyscope {
+
+/// One entry an event in each column, in order of start.
+struct EventColumns {
+  std::vector<Nanoseconds> start;
+  std::vector<Nanoseconds> end;
+  std::vector<Bytes> bytes;
+  std::vector<std::uint32_t> place;  ///< Index into TraceTables::places.
+  std::vector<NameId> name;
+  std::vector<NameId> step;
+  std::vector<std::uint32_t> chunk;
+  std::vector<EventId> call;  ///< The call that issued this GPU work, or `none`.
+  std::vector<EventKind> kind;
+  std::vector<MemoryKind> source;
+  std::vector<MemoryKind> target;
+
+  bool operator==(const EventColumns&) const = default;
+
+  /// Calls `visit(name, column)` for each column of `self`. Session files store them under these names.
+  template <class Self, class Visitor>
+  static void each(Self& self, const Visitor& visit) {
+    visit("start", self.start);
+    visit("end", self.end);
+    visit("bytes", self.bytes);
+    visit("place", self.place);
+    visit("name", self.name);
+    visit("step", self.step);
+    visit("chunk", self.chunk);
+    visit("call", self.call);
+    visit("kind", self.kind);
+    visit("source", self.source);
+    visit("target", self.target);
+  }
+};
+
+/// Records that a trace lacks, by cause.
+struct LostRecords {
+  std::int64_t dropped = 0;  ///< The tracer had no room for them.
+  std::int64_t untimed = 0;  ///< They came without valid times.
+
+  std::int64_t total() const { return dropped + untimed; }
+  bool operator==(const LostRecords&) const = default;
+};
+
+/// Everything about a trace but its events.
+struct TraceTables {
+  Nanoseconds length = 0;  ///< No event ends later.
+  std::vector<std::string> names{""};
+  std::vector<Place> places;
+  std::map<std::uint32_t, std::string> device_names;
+  std::map<Place, std::string> stream_names;  ///< Keyed by process and stream alone.
+  LostRecords lost;
+
+  bool operator==(const TraceTables&) const = default;
+};
+
+/// What happened, in nanoseconds from its own start. Immutable, so any thread may read it.
+class Trace {
+ public:
+  Trace() = default;
+  /// Throws an Error if the columns are out of order or point outside the tables.
+  Trace(TraceTables tables, EventColumns columns);
+
+  EventId size() const { return static_cast<EventId>(columns_.start.size()); }
+  Nanoseconds length() const { return tables_.length; }
+  const TraceTables& tables() const { return tables_; }
+  const EventColumns& columns() const { return columns_; }
+
+  Event event(EventId id) const;
+  const Place& place(EventId id) const { return tables_.places[columns_.place[id]]; }
+  const std::string& text(NameId name) const { return tables_.names[name]; }
+  bool is_pageable(EventId id) const {
+    return columns_.source[id] == MemoryKind::Pageable || columns_.target[id] == MemoryKind::Pageable;
+  }
+
+  /// Empty where it is unknown.
+  std::string device_name(std::uint32_t device) const;
+  /// The experiment's name for the stream, or else the tracer's number.
+  std::string stream_name(Place place) const;
+  /// The GPU work that a call issued.
+  std::vector<EventId> work_of(EventId call) const;
+
+  bool operator==(const Trace&) const = default;
+
+ private:
+  TraceTables tables_;
+  EventColumns columns_;
+};
+
+}  // namespace copyscope
