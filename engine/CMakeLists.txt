@@ -1,0 +1,26 @@
+copyscope_folder(experiment PUBLIC copyscope_trace PRIVATE yaml-cpp)
+copyscope_folder(verify PUBLIC copyscope_experiment)
+# Making the expected bytes is most of a run's checking time, and -O3 vectorizes it.
+target_compile_options(copyscope_verify PRIVATE $<$<CONFIG:Release>:-O3>)
+copyscope_folder(protocol PUBLIC copyscope_trace nlohmann_json::nlohmann_json)
+
+copyscope_folder(model PUBLIC copyscope_experiment copyscope_protocol copyscope_analysis)
+copyscope_embed(copyscope_model embedded_profiles profiles/*.json)
+
+copyscope_folder(session PUBLIC copyscope_model PRIVATE SQLite::SQLite3 PkgConfig::zstd PkgConfig::xxhash)
+copyscope_folder(report PUBLIC copyscope_session PRIVATE copyscope_formats)
+
+copyscope_folder(run PUBLIC copyscope_session PRIVATE copyscope_spool copyscope_report Boost::filesystem)
+copyscope_embed(copyscope_run embedded_lessons lessons/*.copyscope)
+
+copyscope_folder(cli PUBLIC copyscope_run copyscope_report PRIVATE CLI11::CLI11)
+copyscope_program(copyscope cli)
+
+if(COPYSCOPE_HAS_CUDA)
+  copyscope_folder(cuda PUBLIC copyscope_verify copyscope_protocol copyscope_spool CUDA::cudart_static
+                   PRIVATE copyscope_cupti copyscope_analysis)
+  copyscope_program(copyscope-worker cuda)
+  # Where the worker looks for libcupti when it is asked to trace.
+  get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
+  set_target_properties(copyscope-worker PROPERTIES BUILD_RPATH ${cupti_folder})
+endif()

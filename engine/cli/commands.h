@@ -1,0 +1,50 @@
+// The commands of `copyscope`. Each takes its parsed options and returns the exit code, or throws an Error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace copyscope {
+
+struct RunOptions {
+  std::string experiment;
+  std::string output;
+  std::vector<std::string> settings;
+  std::string device = "auto";
+  std::string timeout;
+  bool json = false;
+};
+int run_command(const RunOptions& options);
+
+struct ReportOptions {
+  std::string file;
+  std::optional<std::int64_t> run;
+  bool json = false;
+};
+int report_command(const ReportOptions& options);
+
+struct ExportOptions {
+  std::string file;
+  std::string output;
+  std::string view;
+  std::optional<std::int64_t> run;
+  std::string against;
+  std::string figure;
+};
+int export_command(const ExportOptions& options);
+
+struct CalibrateOptions {
+  std::string output;
+  std::string device = "0";
+};
+int calibrate_command(const CalibrateOptions& options);
+
+/// `file` may be empty.
+int open_command(const std::string& file);
+
+/// Parses the command line and runs its command. Prints any error, and returns the exit code.
+int dispatch(int argc, const char* const* argv);
+
+}  // namespace copyscope

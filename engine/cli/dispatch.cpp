@@ -1,0 +1,128 @@
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include "engine/cli/commands.h"
+#include "profiling/base/error.h"
+#include "profiling/base/text.h"
+#include "profiling/base/version.h"
+
+namespace copyscope {
+namespace {
+
+constexpr const char* main_footer =
+    R"(With no command, the window opens. `copyscope COMMAND --help` tells more.
+
+Examples:
+  copyscope run overlap -o mine.copyscope
+  copyscope run pipeline.yaml --set chunk=1MiB,4MiB --set streams=4 --json
+  copyscope export mine.copyscope -o timeline.png --view timeline --run 3
+
+Exit codes: 0 done; 1 a run failed or its data was wrong; 2 bad input or usage;
+3 the device asked for is unavailable.)";
+
+/// Adds a command whose options are an `Options`, filled in by the flags that `describe` declares.
+template <class Options, class Describe>
+void add_command(CLI::App& app, const char* name, const char* summary, int (*command)(const Options&),
+                 int& code, const Describe& describe) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* sub = app.add_subcommand(name, summary);
+  sub->footer("");
+  describe(*sub, *options);
+  sub->callback([options, command, &code] { code = command(*options); });
+}
+
+void add_commands(CLI::App& app, int& code) {
+  add_command(app, "open", "Open a session, an experiment or a lesson in the window", open_command, code,
+              [](CLI::App& sub, std::string& file) { sub.add_option("FILE", file, "What to open"); });
+  add_command(
+      app, "run", "Run an experiment on a GPU or, with none, on the simulator", run_command, code,
+      [](CLI::App& sub, RunOptions& options) {
+        sub.add_option("EXPERIMENT", options.experiment, "An experiment file, a session or a lesson's name")
+            ->required();
+        sub.add_option("-o,--output", options.output, "Save the results as a session")->type_name("SESSION");
+        sub.add_option("--set", options.settings,
+                       "Replace a parameter: 4MiB, a list as 1,2,4, or a range as 4K..1M,x4")
+            ->type_name("NAME=VALUE")
+            ->allow_extra_args(false);
+        sub.add_option("--device", options.device, "auto (the default), a GPU's number, sim or sim:PROFILE")
+            ->type_name("DEVICE");
+        sub.add_option("--timeout", options.timeout,
+                       "Give up on a run whose worker is silent this long, as in 90s")
+            ->type_name("TIME");
+        sub.add_flag("--json", options.json, "Print JSON in place of the table");
+      });
+  add_command(app, "report", "Print the results in a session", report_command, code,
+              [](CLI::App& sub, ReportOptions& options) {
+                sub.add_option("FILE", options.file, "A session or a lesson's name")->required();
+                sub.add_option("--run", options.run, "Only this run, numbered from 1, with its totals")
+                    ->type_name("N");
+                sub.add_flag("--json", options.json, "Print JSON in place of the table");
+              });
+  add_command(app, "export", "Write a picture, a table or the experiment; needs no display", export_command,
+              code, [](CLI::App& sub, ExportOptions& options) {
+                sub.add_option("FILE", options.file, "A session or a lesson's name")->required();
+                sub.add_option("-o,--output", options.output, "A .png, .csv, .yaml or .copyscope file")
+                    ->type_name("OUT")
+                    ->required();
+                sub.add_option("--view", options.view, "timeline (one run's events) or bandwidth (all runs)")
+                    ->transform(CLI::IsMember({"timeline", "bandwidth"}, CLI::ignore_case).description(""))
+                    ->type_name("VIEW");
+                sub.add_option("--run", options.run, "The run, numbered from 1; by default the fastest")
+                    ->type_name("N");
+                sub.add_option("--against", options.against,
+                               "The chart's parameter; by default the chunk size")
+                    ->type_name("PARAMETER");
+                sub.add_option("--figure", options.figure,
+                               "The chart's figure, such as time_ms; by default upload_gbps")
+                    ->type_name("KEY");
+              });
+  add_command(app, "calibrate", "Measure a GPU into a profile for the simulator", calibrate_command, code,
+              [](CLI::App& sub, CalibrateOptions& options) {
+                sub.add_option("-o,--output", options.output, "The file to write; by default it is printed")
+                    ->type_name("PROFILE");
+                sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
+              });
+}
+
+/// CLI11 would only say that the word was not expected.
+void require_known_command(const CLI::App& app, std::string_view word) {
+  std::vector<std::string> names;
+  for (const CLI::App* sub : app.get_subcommands({})) names.push_back(sub->get_name());
+  if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
+  const std::string advice = word.find('.') == std::string_view::npos
+                                 ? suggestion(word, names)
+                                 : fmt::format("To see that file, use: copyscope open {}", word);
+  throw bad_input(fmt::format("{} is not a command. {}", in_quotes(word), advice));
+}
+
+}  // namespace
+
+int dispatch(int argc, const char* const* argv) {
+  int code = 0;
+  try {
+    CLI::App app("Copyscope shows where CUDA transfer time goes.", "copyscope");
+    app.set_version_flag("--version", fmt::format("copyscope {}", version()));
+    app.footer(main_footer);
+    app.require_subcommand(0, 1);
+    add_commands(app, code);
+    if (argc > 1) require_known_command(app, argv[1]);
+    try {
+      app.parse(argc, argv);
+      if (app.get_subcommands().empty()) code = open_command("");
+    } catch (const CLI::ParseError& error) {
+      return app.exit(error) == 0 ? 0 : static_cast<int>(Failure::BadInput);
+    }
+    if (!std::cout.flush()) throw run_failed("The results could not be written to standard output.");
+    return code;
+  } catch (const Error& error) {
+    std::cerr << printable(error.what()) << '\n';
+    return static_cast<int>(error.failure());
+  } catch (const std::exception& error) {
+    std::cerr << "Copyscope gave up: " << printable(error.what()) << '\n';
+    return static_cast<int>(Failure::RunFailed);
+  }
+}
+
+}  // namespace copyscope

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "engine/cli/commands.h"
+#include "engine/cli/terminal.h"
+#include "engine/experiment/typed_values.h"
+#include "engine/report/json_report.h"
+#include "engine/report/text_report.h"
+#include "engine/run/open.h"
+#include "engine/run/run_sweep.h"
+#include "engine/session/session_file.h"
+#include "profiling/base/files.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+/// A slip such as `-o pipeline.yaml` must not cost the user their experiment.
+void require_session_target(const std::filesystem::path& output) {
+  require_writable(output);
+  if (std::filesystem::exists(output) && std::filesystem::file_size(output) > 0 && !is_session_file(output)) {
+    throw bad_input(fmt::format(
+        "{} exists and is not a session, so it is left alone. Name a .copyscope file.", output.string()));
+  }
+}
+
+Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
+                        const std::stop_token& stop) {
+  WorkerOptions worker;
+  if (!options.timeout.empty()) worker.timeout = parse_as(Dimension::Duration, options.timeout);
+  const ChosenRunner chosen = choose_runner(options.device, worker, stop);
+  if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
+  ProgressBar bar(experiment.runs.size());
+  const auto show = [&](std::size_t point, std::string_view activity) {
+    bar.show(point, experiment.run_name(point), activity);
+  };
+  return run_sweep(experiment, *chosen.runner, {.on_activity = show}, stop);
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+  Experiment written = open_file(options.experiment).experiment;
+  for (const std::string& setting : options.settings) apply_setting(written, setting);
+  const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
+  if (!options.output.empty()) require_session_target(options.output);
+
+  const InterruptGuard interrupt;
+  Session session;
+  const Sweep& sweep = session.sweeps.emplace_back(run_with_progress(experiment, options, interrupt.token()));
+  session.experiment = sweep.experiment;
+  // Printed first, so that the results are not lost if the save fails.
+  std::cout << (options.json ? json_report(session) : text_report(session)) << std::flush;
+  const bool stopped = std::ssize(sweep.runs) < sweep.planned_runs;
+  if (!options.output.empty() && !sweep.runs.empty()) {
+    save_session(session, options.output);
+    std::cerr << printable(fmt::format("Saved {}. See it with: copyscope open {}\n",
+                                       counted(std::ssize(sweep.runs), "run"), options.output));
+  }
+  const auto failures = std::ranges::count_if(sweep.runs, &Run::failed);
+  if (stopped) throw run_failed("Stopped before the last run.");
+  if (failures > 0)
+    throw run_failed(fmt::format("{} of {} failed.", failures, counted(sweep.planned_runs, "run")));
+  return 0;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,23 @@
+#include "engine/cli/window_program.h"
+
+#include <cstring>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "profiling/base/error.h"
+#include "profiling/base/files.h"
+
+namespace copyscope {
+
+void become_window_program(std::vector<std::string> arguments) {
+  std::string program = sibling_program("copyscope-gui");
+  std::vector<char*> pointers{program.data()};
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  execv(program.c_str(), pointers.data());
+  throw run_failed(fmt::format("The window and pictures need {}, which could not be started: {}.", program,
+                               std::strerror(errno)));
+}
+
+}  // namespace copyscope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/protocol/messages.h"
+
+namespace copyscope {
+
+/// The GPUs that CUDA can use or, if there are none, why. Makes no context.
+Hello describe_devices();
+
+/// Host memory that can be had without swapping, within the limit of this process's control group.
+Bytes available_host_memory();
+
+}  // namespace copyscope

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <array>
+
+#include <cuda_runtime.h>
+#include <device_launch_parameters.h>
+
+#include "engine/cuda/kernels.h"
+
+// In no namespace, so that the timeline shows their plain names.
+
+extern "C" __global__ void multiply_add(std::uint32_t* words, std::int64_t count, int rounds,
+                                        std::uint32_t multiplier, std::uint32_t increment) {
+  const std::int64_t stride = std::int64_t{gridDim.x} * blockDim.x;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) {
+    std::uint32_t x = words[i];
+    // In assembly, since a compiler could fold the rounds together just as the data check does.
+#pragma unroll 16
+    for (int round = 0; round < rounds; ++round) {
+      asm volatile("mad.lo.u32 %0, %0, %1, %2;" : "+r"(x) : "r"(multiplier), "r"(increment));
+    }
+    words[i] = x;
+  }
+}
+
+extern "C" __global__ void spin(std::uint64_t nanoseconds) {
+  std::uint64_t start = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  for (std::uint64_t now = start; now - start < nanoseconds;)
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+}
+
+namespace copyscope {
+namespace {
+
+constexpr std::int64_t threads_in_block = 256;
+
+template <class... Arguments>
+cudaError_t launch(void (*kernel)(Arguments...), std::int64_t blocks, std::int64_t threads,
+                   cudaStream_t stream, Arguments... arguments) {
+  std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
+  return cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
+                          pointers.data(), 0, stream);
+}
+
+std::int64_t blocks_for(std::int64_t items) {
+  constexpr std::int64_t most_blocks = 1 << 20;
+  return std::clamp<std::int64_t>((items + threads_in_block - 1) / threads_in_block, 1, most_blocks);
+}
+
+}  // namespace
+
+cudaError_t launch_multiply_add(std::uint32_t* words, std::int64_t count, std::int64_t rounds,
+                                std::uint32_t multiplier, std::uint32_t increment, cudaStream_t stream) {
+  return launch(multiply_add, blocks_for(count), threads_in_block, stream, words, count,
+                static_cast<int>(rounds), multiplier, increment);
+}
+
+cudaError_t launch_spin(std::int64_t nanoseconds, cudaStream_t stream) {
+  return launch(spin, 1, 1, stream, static_cast<std::uint64_t>(nanoseconds));
+}
+
+}  // namespace copyscope

@@ -1,0 +1,17 @@
+// The experiments' kernels. Each function launches one and returns CUDA's verdict on the launch.
+#pragma once
+
+#include <cstdint>
+
+#include <cuda_runtime_api.h>
+
+namespace copyscope {
+
+/// x = multiplier · x + increment, `rounds` times over, on each of `count` words.
+cudaError_t launch_multiply_add(std::uint32_t* words, std::int64_t count, std::int64_t rounds,
+                                std::uint32_t multiplier, std::uint32_t increment, cudaStream_t stream);
+
+/// One thread that watches the GPU's clock, so kernels on other streams can run beside it.
+cudaError_t launch_spin(std::int64_t nanoseconds, cudaStream_t stream);
+
+}  // namespace copyscope

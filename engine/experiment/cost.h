@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/experiment/program.h"
+
+namespace copyscope {
+
+/// How much a program asks for, counted without unrolling it. The counts are exact where the buffers of each
+/// `chunks` block are of one size, and otherwise never too low. They are doubles, as absurd files overflow
+/// integers.
+struct Cost {
+  double operations = 0;
+  double moved_bytes = 0;  ///< By copies, kernels and memsets.
+  double multiply_adds = 0;
+  double kernel_time = 0;  ///< Nanoseconds of kernels with a fixed duration.
+  Bytes pageable_bytes = 0;
+  Bytes pinned_bytes = 0;
+  Bytes device_bytes = 0;
+  Spot busiest{};  ///< The step with the most operations.
+
+  Bytes buffer_bytes() const { return pageable_bytes + pinned_bytes + device_bytes; }
+};
+
+Cost cost_of(const Program& program);
+
+}  // namespace copyscope

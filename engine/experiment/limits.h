@@ -1,0 +1,27 @@
+// What an experiment may ask for. All of these are checked before anything is expanded or allocated.
+// docs/experiments.md lists them.
+#pragma once
+
+#include "profiling/base/units.h"
+
+namespace copyscope::limits {
+
+constexpr Bytes file_size = mebibyte;
+constexpr std::size_t value_length = 200;
+constexpr std::size_t description_length = 10'000;
+constexpr std::size_t parameters = 32;
+constexpr std::size_t buffers = 256;
+constexpr std::size_t steps = 500;
+constexpr std::size_t nesting = 16;
+constexpr std::size_t runs = 2000;
+constexpr std::int64_t streams = 256;
+constexpr std::int64_t operations_in_run = 20'000'000;
+constexpr std::int64_t operations_in_sweep = 200'000'000;
+constexpr Bytes buffer_bytes = tebibyte;  ///< All the buffers of a run together.
+constexpr Bytes moved_bytes = 1024 * tebibyte;
+constexpr std::int64_t kernel_rounds = 1'000'000'000;
+constexpr Nanoseconds kernel_duration = 60 * second;
+constexpr Nanoseconds kernel_time_in_run = 3600 * second;
+constexpr double multiply_adds_in_run = 1e17;
+
+}  // namespace copyscope::limits

@@ -1,0 +1,115 @@
+#include "engine/experiment/typed_values.h"
+
+#include <algorithm>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include "engine/experiment/limits.h"
+#include "engine/experiment/problem.h"
+#include "engine/experiment/schema.h"
+#include "engine/experiment/yaml.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+bool is_all_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::vector<std::string> split_list(std::string_view text) {
+  std::vector<std::string> values;
+  for (std::size_t from = 0; from <= text.size();) {
+    const std::size_t comma = std::min(text.find_first_of(",;", from), text.size());
+    const std::string_view part = text.substr(from, comma - from);
+    // "1,5 GiB" is more likely one size than a byte and five gibibytes.
+    if (!values.empty() && is_all_digits(values.back()) && is_all_digits(part.substr(0, 1)) &&
+        !is_all_digits(trim(part))) {
+      throw bad_input(fmt::format(
+          "{} is ambiguous. Write decimals with a point, and a list with a space after each comma.",
+          in_quotes(text)));
+    }
+    if (!trim(part).empty()) values.emplace_back(trim(part));
+    from = comma + 1;
+  }
+  return values;
+}
+
+Range split_range(std::string_view from, std::string_view rest) {
+  Range range{.from = std::string(trim(from))};
+  // The last mark that a number or a parameter follows: the x in "$max" is not one.
+  std::size_t mark = rest.find_last_of("xX*+");
+  if (mark != std::string_view::npos) {
+    const std::string_view after = trim(rest.substr(mark + 1));
+    if (!looks_numeric(after) && !after.starts_with('$')) mark = std::string_view::npos;
+  }
+  std::string_view to = trim(rest.substr(0, mark));
+  if (to.ends_with(',')) to.remove_suffix(1);
+  range.to = trim(to);
+  if (mark == std::string_view::npos) {
+    range.factor = "2";
+  } else {
+    (rest[mark] == '+' ? range.step : range.factor) = trim(rest.substr(mark + 1));
+  }
+  return range;
+}
+
+Parameter read_yaml_values(std::string_view typed) {
+  try {
+    return read_experiment(fmt::format("parameters:\n  value: {}", typed), "").parameters.at(0);
+  } catch (const ExperimentError& error) {
+    throw bad_input(error.problems().front().message);
+  }
+}
+
+}  // namespace
+
+void set_typed_values(Parameter& parameter, std::string_view typed) {
+  std::string text(trim(typed));
+  boost::replace_all(text, "…", "..");
+  boost::replace_all(text, "...", "..");
+  boost::replace_all(text, " to ", "..");
+  boost::replace_all(text, "×", "x");
+  Parameter read;
+  if (text.starts_with('[') || text.starts_with('{')) {
+    read = read_yaml_values(trim(typed));
+  } else if (const std::size_t dots = text.find(".."); dots != std::string::npos) {
+    read.range = split_range(std::string_view(text).substr(0, dots), std::string_view(text).substr(dots + 2));
+  } else {
+    read.values = split_list(text);
+  }
+  const auto too_long = [](const std::string& value) { return value.size() > limits::value_length; };
+  if (read.values.size() > limits::runs || std::ranges::any_of(read.values, too_long) ||
+      (read.range && too_long(text))) {
+    throw bad_input("That is too long for a parameter.");
+  }
+  parameter.values = std::move(read.values);
+  parameter.range = std::move(read.range);
+}
+
+std::string typed_values(const Parameter& parameter) {
+  if (!parameter.range) return fmt::format("{}", fmt::join(parameter.values, ", "));
+  const Range& range = *parameter.range;
+  return fmt::format("{} … {}, {}", range.from, range.to,
+                     range.step.empty() ? "×" + range.factor : "+" + range.step);
+}
+
+void apply_setting(Experiment& experiment, std::string_view setting) {
+  const std::size_t equals = setting.find('=');
+  if (equals == std::string_view::npos) {
+    throw bad_input(
+        fmt::format("--set {}: write it as NAME=VALUE, as in --set chunk=4MiB.", in_quotes(setting)));
+  }
+  const std::string_view name = trim(setting.substr(0, equals));
+  const auto parameter = std::ranges::find_if(
+      experiment.parameters, [&](const Parameter& each) { return same_name(each.name, name); });
+  if (parameter == experiment.parameters.end()) {
+    throw bad_input(fmt::format("--set: the experiment has no parameter {}. {}", in_quotes(name),
+                                suggestion(name, names_of(experiment.parameters))));
+  }
+  set_typed_values(*parameter, setting.substr(equals + 1));
+  parameter->line = {};
+}
+
+}  // namespace copyscope

@@ -1,0 +1,237 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include "engine/experiment/limits.h"
+#include "engine/experiment/problem.h"
+#include "engine/experiment/schema.h"
+#include "engine/experiment/yaml.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+/// A key of a mapping and its value. An empty value has no line of its own, so the key's serves.
+struct Entry {
+  std::string key;
+  YAML::Node value;
+  Line line;
+
+  bool is(std::string_view name) const { return same_name(key, name); }
+};
+
+/// Walks the document. Every list is bounded as it is read, so aliases cannot make the walk long.
+class ExperimentReader {
+ public:
+  explicit ExperimentReader(std::string_view file) : file_(file) {}
+
+  Experiment read(const std::string& yaml) {
+    const YAML::Node root = parse(yaml);
+    if (!root.IsMap())
+      fail({1}, "This is not an experiment. One has 'buffers:' and 'steps:', each on a line of its own.");
+    Experiment experiment;
+    for (const Entry& entry : entries({"the file", root, {1}}, most_fields)) {
+      if (entry.is("name")) {
+        experiment.name = entry.value.IsNull() ? "" : scalar(entry);
+      } else if (entry.is("description")) {
+        experiment.description = entry.value.IsNull() ? "" : scalar(entry, limits::description_length);
+      } else if (entry.is("parameters")) {
+        for (const Entry& each : entries(entry, limits::parameters))
+          experiment.parameters.push_back(read_parameter(each));
+      } else if (entry.is("buffers")) {
+        for (const Entry& each : entries(entry, limits::buffers))
+          experiment.buffers.push_back(read_buffer(each));
+      } else if (entry.is("steps")) {
+        experiment.steps = read_steps(entry, 0);
+      } else {
+        fail_unknown(entry, "section", {"name", "description", "parameters", "buffers", "steps"});
+      }
+    }
+    return experiment;
+  }
+
+ private:
+  static constexpr std::size_t most_fields = 64;
+
+  [[noreturn]] void fail(Line line, const std::string& message) const {
+    throw ExperimentError(file_, {{{.line = line}, message}});
+  }
+
+  [[noreturn]] void fail_unknown(const Entry& entry, std::string_view what,
+                                 const std::vector<std::string>& known) const {
+    std::string advice = suggestion(entry.key, known);
+    if (entry.key.find(':') != std::string::npos) advice = "Put a space after the colon.";
+    if (looks_numeric(entry.key)) advice = "A comma ends a value: write 1.5 or 1500, not 1,5 or 1,500.";
+    fail(entry.line, fmt::format("Unknown {} {}. {}", what, in_quotes(entry.key), advice));
+  }
+
+  YAML::Node parse(const std::string& yaml) const {
+    if (std::ssize(yaml) > limits::file_size) {
+      fail({}, fmt::format("An experiment may be at most {} long.", format_size(limits::file_size)));
+    }
+    try {
+      return YAML::Load(yaml);
+    } catch (const YAML::DeepRecursion&) {
+      fail({}, fmt::format("This is nested too deeply. Blocks may nest {} deep.", limits::nesting));
+    } catch (const YAML::Exception& error) {
+      fail(
+          {error.mark.line + 1},
+          fmt::format("This is not valid YAML: {}. Check the indentation (spaces, not tabs) and the brackets "
+                      "here and on the line before, and put quotes around text that has a colon.",
+                      error.msg));
+    }
+  }
+
+  std::string scalar(const Entry& entry, std::size_t longest = limits::value_length) const {
+    if (entry.value.IsNull()) fail(entry.line, fmt::format("{} has no value.", in_quotes(entry.key)));
+    if (!entry.value.IsScalar()) {
+      fail(entry.line,
+           fmt::format(
+               "{} takes a single value. To sweep it, list the values in a parameter and write $name here.",
+               in_quotes(entry.key)));
+    }
+    if (entry.value.Scalar().size() > longest) {
+      fail(entry.line,
+           fmt::format("{} is longer than the limit of {} characters.", in_quotes(entry.key), longest));
+    }
+    return std::string(trim(entry.value.Scalar()));
+  }
+
+  std::vector<Entry> entries(const Entry& parent, std::size_t most) const {
+    if (parent.value.IsNull()) return {};
+    if (!parent.value.IsMap()) {
+      fail(parent.line, fmt::format("{} must hold 'name: value' pairs, with a space after each colon.",
+                                    in_quotes(parent.key)));
+    }
+    if (parent.value.size() > most)
+      fail(parent.line,
+           fmt::format("{} has more than the limit of {} entries.", in_quotes(parent.key), most));
+    std::vector<Entry> result;
+    std::set<std::string> seen;
+    for (const auto& pair : parent.value) {
+      const Line line{pair.first.Mark().line + 1};
+      const std::string key = scalar({"a name", pair.first, line});
+      if (!seen.insert(lower(key)).second) fail(line, fmt::format("{} is given twice.", in_quotes(key)));
+      result.push_back({key, pair.second, line});
+    }
+    return result;
+  }
+
+  Parameter read_parameter(const Entry& entry) const {
+    Parameter parameter{.name = entry.key, .line = entry.line};
+    if (entry.value.IsMap()) {
+      Range& range = parameter.range.emplace();
+      for (const Entry& each : entries(entry, most_fields)) {
+        std::string* part = each.is("from")     ? &range.from
+                            : each.is("to")     ? &range.to
+                            : each.is("factor") ? &range.factor
+                            : each.is("step")   ? &range.step
+                                                : nullptr;
+        if (part == nullptr) fail_unknown(each, "part of a range", {"from", "to", "factor", "step"});
+        *part = scalar(each);
+      }
+    } else if (entry.value.IsSequence()) {
+      if (entry.value.size() > limits::runs) {
+        fail(entry.line, fmt::format("{} has more values than the limit of {} runs.", in_quotes(entry.key),
+                                     format_count(limits::runs)));
+      }
+      for (const YAML::Node& value : entry.value)
+        parameter.values.push_back(scalar({entry.key, value, entry.line}));
+    } else {
+      parameter.values.push_back(scalar(entry));
+    }
+    return parameter;
+  }
+
+  void read_field(const Entry& entry, const std::vector<FieldSpec>& specs, std::string_view owner,
+                  Fields& fields) const {
+    const FieldSpec* spec = find_field_spec(specs, entry.key);
+    if (spec == nullptr) fail_unknown(entry, fmt::format("{} field", owner), names_of(specs));
+    fields.set(spec->name, scalar(entry));
+    for (Field& field : fields.given) {
+      if (field.name == spec->name) field.line = entry.line;
+    }
+  }
+
+  Buffer read_buffer(const Entry& entry) const {
+    Buffer buffer{.name = entry.key, .line = entry.line};
+    for (const Entry& each : entries(entry, most_fields))
+      read_field(each, buffer_fields(), "buffer", buffer.fields);
+    return buffer;
+  }
+
+  std::vector<Step> read_steps(const Entry& list, std::size_t depth) {
+    if (list.value.IsNull()) return {};
+    if (!list.value.IsSequence()) fail(list.line, "'steps' must be a list: start each step with '- '.");
+    if (depth > limits::nesting)
+      fail(list.line, fmt::format("Blocks nest deeper than the limit of {}.", limits::nesting));
+    std::vector<Step> steps;
+    for (const YAML::Node& node : list.value) {
+      const Line line = node.IsNull() ? list.line : Line{node.Mark().line + 1};
+      if (++step_count_ > limits::steps)
+        fail(line,
+             fmt::format("There are more than the limit of {} steps. Use repeat or chunks.", limits::steps));
+      // A bare word, as in "- sync", is a step with no fields.
+      const Entry step{"a step", node, line};
+      steps.push_back(read_step(node.IsScalar() ? std::vector<Entry>{{scalar(step), YAML::Node(), line}}
+                                                : entries(step, most_fields),
+                                line, depth));
+    }
+    return steps;
+  }
+
+  Step read_step(const std::vector<Entry>& parts, Line line, std::size_t depth) {
+    const auto head = std::ranges::find_if(parts, [](const Entry& part) { return !part.is("steps"); });
+    if (head == parts.end())
+      fail(line,
+           fmt::format("This step does not say what it is. Use {}.", join_words(names_of(step_specs()))));
+    const StepSpec* spec = find_step_spec(head->key);
+    if (spec == nullptr) fail_unknown(*head, "step", names_of(step_specs()));
+
+    Step step{.kind = spec->kind, .line = head->line};
+    const auto read_inner_steps = [&](const Entry& list) {
+      if (!spec->is_block)
+        fail(list.line,
+             fmt::format("A {} step has no steps of its own; only blocks such as repeat and chunks do.",
+                         spec->name));
+      if (!step.steps.empty()) fail(list.line, "'steps' is given twice.");
+      step.steps = read_steps(list, depth + 1);
+    };
+    if (head->value.IsScalar() && !spec->shorthand.empty()) {
+      read_field({spec->shorthand, head->value, head->line}, spec->fields, spec->name, step.fields);
+    } else {
+      for (const Entry& each : entries(*head, most_fields)) {
+        each.is("steps") ? read_inner_steps(each) : read_field(each, spec->fields, spec->name, step.fields);
+      }
+    }
+    for (const Entry& part : parts) {
+      if (&part == &*head) continue;
+      if (part.is("steps")) {
+        read_inner_steps(part);
+      } else if (find_field_spec(spec->fields, part.key) != nullptr) {
+        fail(part.line, fmt::format("{} belongs inside '{}': indent it further, or put it in the braces.",
+                                    in_quotes(part.key), spec->name));
+      } else if (find_step_spec(part.key) != nullptr) {
+        fail(part.line, fmt::format("{} is a step of its own: start it with '- '.", in_quotes(part.key)));
+      } else {
+        fail_unknown(part, "key",
+                     spec->is_block ? std::vector<std::string>{"steps"} : names_of(spec->fields));
+      }
+    }
+    return step;
+  }
+
+  std::string_view file_;
+  std::size_t step_count_ = 0;
+};
+
+}  // namespace
+
+Experiment read_experiment(const std::string& yaml, std::string_view file) {
+  return ExperimentReader(file).read(yaml);
+}
+
+}  // namespace copyscope

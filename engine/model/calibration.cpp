@@ -1,0 +1,197 @@
+#include "engine/model/calibration.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "profiling/analysis/statistics.h"
+#include "profiling/base/error.h"
+
+namespace copyscope {
+namespace {
+
+constexpr Bytes largest_probe = 256 * mebibyte;
+constexpr std::array link_sizes{kibibyte, 16 * kibibyte, 64 * kibibyte, 256 * kibibyte,
+                                mebibyte, 4 * mebibyte,  16 * mebibyte, largest_probe};
+constexpr std::array local_sizes{kibibyte, mebibyte, 16 * mebibyte, largest_probe};
+constexpr std::array unblocked_sizes{16 * kibibyte, 64 * kibibyte, 256 * kibibyte, mebibyte, 4 * mebibyte};
+/// Enough to drown the fixed costs of a pass, and too few to fill the launch queue.
+constexpr int probe_repeats = 256;
+
+constexpr const char* upload_step = "{copy: {from: host, to: gpu}}";
+constexpr const char* download_step = "{copy: {from: gpu, to: host}}";
+constexpr const char* spin_step = "{kernel: {buffer: gpu, duration: 20 us}}";
+constexpr double spin_time = 20 * microsecond;
+
+/// The median duration of the first `most` events of a kind.
+double typical_duration(const Trace& trace, EventKind kind, std::size_t most = none) {
+  std::vector<Nanoseconds> durations;
+  for (EventId id = 0; id < trace.size() && durations.size() < most; ++id) {
+    if (trace.columns().kind[id] == kind) durations.push_back(trace.event(id).duration());
+  }
+  if (durations.empty())
+    throw run_failed(fmt::format("Calibration failed: a trace has no {}.", name_of(kind)));
+  return static_cast<double>(std::max<Nanoseconds>(1, summarize(durations).median));
+}
+
+class Calibrator {
+ public:
+  explicit Calibrator(const Measure& measure) : measure_(measure) {}
+
+  DeviceProfile run(const DeviceInfo& device) {
+    profile_.device = device;
+    measure_latency();
+    profile_.upload = measure_link(EventKind::Upload, upload_step);
+    profile_.download = measure_link(EventKind::Download, download_step);
+    measure_gaps();
+    measure_duplex();
+    measure_local_work();
+    return profile_;
+  }
+
+ private:
+  /// Runs steps on two host and two device buffers of one size.
+  Measurement probe(Bytes size, const std::string& steps, const char* memory = "pinned") const {
+    const auto second_size = [&](const char* name) {
+      return steps.find(name) == std::string::npos ? 1 : size;
+    };
+    return measure_(fmt::format(
+        "buffers: {{host: {{memory: {0}, size: {1}}}, gpu: {{memory: device, size: {1}}},\n"
+        "          host2: {{memory: {0}, size: {2}}}, gpu2: {{memory: device, size: {3}}}}}\nsteps: [{4}]",
+        memory, size, second_size("host2"), second_size("gpu2"), steps));
+  }
+
+  struct Series {
+    Trace trace;
+    double each = 0;  ///< Untraced time for each chunk.
+  };
+
+  /// Runs steps on one chunk after another, so that the caches help no more than they would a program.
+  Series series(Bytes chunk, const std::string& steps, const char* memory = "pinned", int streams = 1) const {
+    const std::int64_t count = std::min<std::int64_t>(probe_repeats, largest_probe / chunk);
+    Measurement result = probe(
+        chunk * count,
+        fmt::format("{{chunks: {{size: {}, streams: {}}}, steps: [{}]}}", chunk, streams, steps), memory);
+    const double fixed = profile_.latency.start + profile_.latency.wake;
+    return {std::move(result.trace), std::round(std::max(1.0, (static_cast<double>(result.time) - fixed) /
+                                                                  static_cast<double>(count)))};
+  }
+
+  /// Calls that come before a long kernel on another stream delay it by just the host's time for them.
+  double call_time(const char* step) const {
+    constexpr const char* long_kernel = "{kernel: {buffer: gpu2, duration: 10 ms, stream: 1}}";
+    const Nanoseconds alone = probe(kibibyte, long_kernel).time;
+    const Nanoseconds after =
+        probe(kibibyte, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel))
+            .time;
+    return std::round(std::max(0.0, ratio(after - alone, probe_repeats)));
+  }
+
+  void measure_latency() {
+    LatencyProfile& latency = profile_.latency;
+    latency.copy_call = call_time(upload_step);
+    latency.launch_call = call_time("{kernel: {buffer: gpu, rounds: 1}}");
+
+    // A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace tells the
+    // last.
+    const Series trips = series(kibibyte, "{copy: {from: host, to: gpu, blocking: true}}");
+    const double both =
+        std::max(0.0, trips.each - latency.copy_call - typical_duration(trips.trace, EventKind::Upload));
+    std::vector<Nanoseconds> starts;
+    const EventColumns& events = trips.trace.columns();
+    for (EventId id = 0; id < trips.trace.size(); ++id) {
+      if (events.call[id] != none) starts.push_back(events.start[id] - events.end[events.call[id]]);
+    }
+    latency.start = starts.empty() ? 0 : std::clamp(static_cast<double>(summarize(starts).median), 0.0, both);
+    latency.wake = both - latency.start;
+  }
+
+  LinkProfile measure_link(EventKind direction, const char* step) const {
+    LinkProfile link;
+    for (const Bytes size : link_sizes) {
+      link.pinned.points.emplace_back(size, typical_duration(series(size, step).trace, direction));
+      const Series pageable = series(size, step, "pageable");
+      link.pageable.points.emplace_back(size,
+                                        std::min(pageable.each, typical_duration(pageable.trace, direction)));
+      link.pageable_call.points.emplace_back(size, pageable.each);
+    }
+    // If the copy behind a long kernel holds the host, a second long kernel on another stream starts late.
+    constexpr Nanoseconds long_time = 4 * millisecond;
+    for (const Bytes size : unblocked_sizes) {
+      const auto steps = fmt::format(
+          "{{kernel: {{buffer: gpu, duration: {0} ns}}}}, {1}, {{kernel: {{buffer: gpu2, duration: {0} ns, "
+          "stream: 1}}}}",
+          long_time, step);
+      if (probe(size, steps, "pageable").time < 2 * long_time) link.largest_unblocked = size;
+    }
+    return link;
+  }
+
+  void measure_gaps() {
+    LatencyProfile& latency = profile_.latency;
+    // Large enough that the host stays ahead of the device.
+    constexpr Bytes size = 256 * kibibyte;
+    const double up = profile_.upload.pinned.at(size);
+    latency.copy_gap = std::max(0.0, series(size, upload_step).each - up);
+    latency.engine_gap = std::clamp(series(size, upload_step, "pinned", 4).each - up, 0.0, latency.copy_gap);
+
+    const Series spins = series(size, spin_step);
+    const double spin = typical_duration(spins.trace, EventKind::Kernel);
+    profile_.kernel.spin_extra = std::max(0.0, spin - spin_time);
+    latency.kernel_gap = std::max(0.0, spins.each - spin);
+
+    const double stages = series(size, fmt::format("{}, {}, {}", upload_step, spin_step, download_step)).each;
+    latency.handoff = std::round(std::max(0.0, stages - up - spin - profile_.download.pinned.at(size)) / 3);
+  }
+
+  void measure_duplex() {
+    constexpr Bytes size = 16 * mebibyte;
+    // The faster direction ends sooner, so only the early copies surely had company.
+    constexpr std::size_t early = 8;
+    const Trace both =
+        series(size, "{copy: {from: host, to: gpu}}, {copy: {from: gpu2, to: host2, stream: 1}}").trace;
+    const auto speed = [&](const LinkProfile& link, EventKind kind) {
+      return std::clamp(std::round(1000 * link.pinned.at(size) / typical_duration(both, kind, early)) / 1000,
+                        0.01, 1.0);
+    };
+    profile_.upload.duplex_speed = speed(profile_.upload, EventKind::Upload);
+    profile_.download.duplex_speed = speed(profile_.download, EventKind::Download);
+  }
+
+  void measure_local_work() {
+    for (const Bytes size : local_sizes) {
+      const auto add = [&](Curve& curve, const char* step, EventKind kind) {
+        curve.points.emplace_back(size, typical_duration(series(size, step).trace, kind));
+      };
+      add(profile_.device_copy, "{copy: {from: gpu, to: gpu2}}", EventKind::DeviceCopy);
+      add(profile_.memset, "{memset: gpu}", EventKind::Memset);
+      add(profile_.kernel.sweep, "{kernel: {buffer: gpu, rounds: 1}}", EventKind::Kernel);
+      profile_.host_copy.points.emplace_back(
+          size, series(size, "{copy: {from: host, to: host2}}", "pageable").each);
+    }
+    constexpr double rounds = 4000;
+    const auto rounds_time = [&](Bytes size) {
+      const Trace trace = probe(size, fmt::format("{{kernel: {{buffer: gpu, rounds: {}}}}}", rounds)).trace;
+      return std::max(1.0, typical_duration(trace, EventKind::Kernel) - profile_.kernel.sweep.at(1));
+    };
+    profile_.kernel.round_time = rounds_time(kibibyte) / rounds;
+    profile_.kernel.rounds_rate = std::round(rounds * largest_probe / 4 / rounds_time(largest_probe));
+  }
+
+  const Measure& measure_;
+  DeviceProfile profile_;
+};
+
+}  // namespace
+
+DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure) {
+  return Calibrator(measure).run(device);
+}
+
+std::size_t calibration_run_count() {
+  constexpr std::size_t single_probes = 12;
+  return single_probes + 2 * (2 * link_sizes.size() + unblocked_sizes.size()) + 4 * local_sizes.size();
+}
+
+}  // namespace copyscope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/model/profile.h"
+#include "profiling/trace/trace.h"
+
+namespace copyscope {
+
+struct Measurement {
+  Nanoseconds time = 0;  ///< End to end, untraced.
+  Trace trace;
+};
+
+/// Runs an experiment, given as YAML, that has one point.
+using Measure = std::function<Measurement(const std::string& experiment)>;
+
+/// Makes a profile from small experiments that each isolate one cost. Times on the device come from their
+/// traces; the host's costs come from their untraced times, as tracing inflates those.
+DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure);
+
+/// How often calibrate calls `measure`, for showing progress.
+std::size_t calibration_run_count();
+
+}  // namespace copyscope

@@ -1,0 +1,130 @@
+#include "engine/model/profile.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/protocol/json.h"
+#include "profiling/base/embedded.h"
+#include "profiling/base/error.h"
+#include "profiling/base/files.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+std::vector<EmbeddedFile> embedded_profiles();
+
+void to_json(nlohmann::json& json, const Curve& curve) {
+  json = curve.points;
+}
+
+void from_json(const nlohmann::json& json, Curve& curve) {
+  json.get_to(curve.points);
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkProfile, pinned, pageable, pageable_call, largest_unblocked,
+                                   duplex_speed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelProfile, sweep, round_time, rounds_rate, spin_extra)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LatencyProfile, copy_call, launch_call, start, wake, copy_gap, engine_gap,
+                                   kernel_gap, handoff)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceProfile, device, measured_on, upload, download, device_copy,
+                                   host_copy, memset, kernel, latency)
+
+namespace {
+
+constexpr int profile_format = 1;
+
+bool is_sane_time(double time) {
+  return time >= 0 && time <= 100 * second;
+}
+
+bool is_sane(const Curve& curve) {
+  Bytes previous = 0;
+  for (const auto& [size, time] : curve.points) {
+    if (size <= previous || !is_sane_time(time) || time == 0) return false;
+    previous = size;
+  }
+  return previous > 0;
+}
+
+bool is_sane(const LinkProfile& link) {
+  return is_sane(link.pinned) && is_sane(link.pageable) && is_sane(link.pageable_call) &&
+         link.duplex_speed >= 0.01 && link.duplex_speed <= 1;
+}
+
+bool is_sane(const DeviceProfile& profile) {
+  const LatencyProfile& fixed = profile.latency;
+  const std::array times{fixed.copy_call,
+                         fixed.launch_call,
+                         fixed.start,
+                         fixed.wake,
+                         fixed.copy_gap,
+                         fixed.engine_gap,
+                         fixed.kernel_gap,
+                         fixed.handoff,
+                         profile.kernel.round_time,
+                         profile.kernel.spin_extra};
+  return is_sane(profile.upload) && is_sane(profile.download) && is_sane(profile.device_copy) &&
+         is_sane(profile.host_copy) && is_sane(profile.memset) && is_sane(profile.kernel.sweep) &&
+         profile.kernel.rounds_rate >= 1 && std::ranges::all_of(times, is_sane_time);
+}
+
+}  // namespace
+
+double Curve::at(Bytes size) const {
+  const auto above = std::ranges::lower_bound(points, size, {}, &std::pair<Bytes, double>::first);
+  if (above == points.begin()) return above->second;
+  const auto& [below_size, below_time] = *std::prev(above);
+  if (above == points.end()) return below_time * ratio(size, below_size);
+  return std::lerp(below_time, above->second, ratio(size - below_size, above->first - below_size));
+}
+
+std::string write_profile(const DeviceProfile& profile) {
+  nlohmann::json json = profile;
+  json["format"] = profile_format;
+  // A line for each part keeps the file short and its changes readable.
+  std::string text;
+  for (const auto& [key, value] : json.items())
+    text += fmt::format("{}\n  \"{}\": {}", text.empty() ? "{" : ",", key, json_text(value));
+  return text + "\n}\n";
+}
+
+DeviceProfile read_profile(std::string_view json, std::string_view file) {
+  DeviceProfile profile;
+  try {
+    const nlohmann::json parsed = nlohmann::json::parse(json);
+    if (const int format = parsed.at("format"); format > profile_format) {
+      throw bad_input(
+          fmt::format("{} is a profile of format {}, and this Copyscope reads up to {}. Update Copyscope.",
+                      file, format, profile_format));
+    }
+    parsed.get_to(profile);
+  } catch (const nlohmann::json::exception& error) {
+    throw bad_input(fmt::format("{} is not a device profile, as `copyscope calibrate` writes them: {}", file,
+                                error.what()));
+  }
+  if (!is_sane(profile))
+    throw bad_input(
+        fmt::format("{} has a figure that is out of range, or a curve whose sizes do not rise.", file));
+  return profile;
+}
+
+std::vector<std::string> bundled_profile_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : embedded_profiles()) names.emplace_back(file.stem());
+  return names;
+}
+
+DeviceProfile load_profile(const std::string& name_or_file) {
+  for (const EmbeddedFile& file : embedded_profiles()) {
+    if (same_name(file.stem(), name_or_file)) return read_profile(file.bytes, file.name);
+  }
+  if (std::error_code ignored; !std::filesystem::exists(name_or_file, ignored)) {
+    throw bad_input(fmt::format("{} is neither a file nor a bundled profile. {}", in_quotes(name_or_file),
+                                suggestion(name_or_file, bundled_profile_names())));
+  }
+  return read_profile(read_file(name_or_file, mebibyte), name_or_file);
+}
+
+}  // namespace copyscope

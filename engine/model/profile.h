@@ -1,0 +1,77 @@
+// A device profile: what the simulator knows of one machine. Every time is in nanoseconds.
+// docs/simulator.md says how each figure is measured.
+#pragma once
+
+#include <vector>
+
+#include "engine/protocol/device_info.h"
+
+namespace copyscope {
+
+/// Time by size, straight between the measured points and in proportion beyond the last.
+struct Curve {
+  std::vector<std::pair<Bytes, double>> points;  ///< By rising size.
+
+  double at(Bytes size) const;
+  bool operator==(const Curve&) const = default;
+};
+
+/// One direction of the link.
+struct LinkProfile {
+  Curve pinned;                 ///< On the wire.
+  Curve pageable;               ///< On the wire, which includes the driver's staging.
+  Curve pageable_call;          ///< How long each of many pageable copies holds the host.
+  Bytes largest_unblocked = 0;  ///< A pageable copy above this size makes the host wait for its stream.
+  double duplex_speed = 1;      ///< The share of its speed that is left while the other direction is busy.
+
+  bool operator==(const LinkProfile&) const = default;
+};
+
+struct KernelProfile {
+  Curve sweep;             ///< Reading and writing a buffer once.
+  double round_time = 0;   ///< One round of a kernel too small to fill the GPU.
+  double rounds_rate = 1;  ///< Multiply-adds a nanosecond, of one that fills it.
+  double spin_extra = 0;   ///< What a kernel of a fixed duration takes beyond that.
+
+  bool operator==(const KernelProfile&) const = default;
+};
+
+/// The fixed costs, with tracing off.
+struct LatencyProfile {
+  double copy_call = 0;
+  double launch_call = 0;
+  double start = 0;       ///< From the end of a call until an idle GPU starts its work.
+  double wake = 0;        ///< From the end of the work until a host that waits for it goes on.
+  double copy_gap = 0;    ///< Between two copies of one stream.
+  double engine_gap = 0;  ///< Between two copies of different streams on one engine.
+  double kernel_gap = 0;  ///< Between two kernels of one stream.
+  double handoff = 0;     ///< Between work of one stream on two engines.
+
+  bool operator==(const LatencyProfile&) const = default;
+};
+
+struct DeviceProfile {
+  DeviceInfo device;
+  std::string measured_on;  ///< A date.
+  LinkProfile upload;
+  LinkProfile download;
+  Curve device_copy;
+  Curve host_copy;
+  Curve memset;
+  KernelProfile kernel;
+  LatencyProfile latency;
+
+  bool operator==(const DeviceProfile&) const = default;
+};
+
+std::string write_profile(const DeviceProfile& profile);
+/// Throws an Error that names `file`.
+DeviceProfile read_profile(std::string_view json, std::string_view file);
+
+/// The profile that is used where none is named.
+constexpr const char* default_profile = "h200";
+std::vector<std::string> bundled_profile_names();
+/// A bundled profile, or else a file. Throws an Error.
+DeviceProfile load_profile(const std::string& name_or_file);
+
+}  // namespace copyscope

@@ -1,0 +1,59 @@
+// What a worker and its parent say to each other.
+//
+// The parent writes one Request a line to the worker's stdin. The worker writes a spool to its stdout: first
+// a Hello, then for each request some Progress, the records if it traces, and a Result. It ends with its
+// stdin.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "engine/protocol/device_info.h"
+#include "profiling/trace/diagnostic.h"
+
+namespace copyscope {
+
+/// Changes with these messages and with the spool's records.
+constexpr int protocol_version = 1;
+
+/// The argument that makes a worker trace its passes. Without it CUPTI is never loaded.
+constexpr const char* trace_argument = "--trace";
+
+struct Request {
+  int device = 0;
+  std::string experiment{};  ///< YAML. The worker expands it, as a Plan can be very large.
+  std::size_t run = 0;
+};
+
+struct Hello {
+  int protocol = protocol_version;
+  std::vector<DeviceInfo> devices{};
+  std::string no_gpu_reason{};
+  std::string no_trace_reason{};  ///< From a worker that was asked to trace and cannot.
+};
+
+/// A sign of life, at least once a pass.
+struct Progress {
+  std::string activity{};
+};
+
+struct Result {
+  std::vector<Nanoseconds> samples{};  ///< End to end, one a pass.
+  Bytes upload_bytes = 0;
+  Bytes download_bytes = 0;
+  std::optional<bool> verified{};
+  std::vector<Diagnostic> diagnostics{};
+  /// It could not run the point. The worker then ends, since a CUDA error may outlast the point.
+  bool failed = false;
+};
+
+using WorkerMessage = std::variant<Hello, Progress, Result>;
+
+std::string encode_request(const Request& request);
+std::string encode_message(const WorkerMessage& message);
+/// These throw an Error for anything else.
+Request decode_request(std::string_view line);
+WorkerMessage decode_message(std::string_view json);
+
+}  // namespace copyscope

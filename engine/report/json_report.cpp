@@ -1,0 +1,75 @@
+#include "engine/report/json_report.h"
+
+#include "engine/protocol/json.h"
+
+namespace copyscope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json parameters_json(const Point& point) {
+  Json json = Json::object();
+  for (const Setting& setting : point) {
+    const bool is_flag = setting.word == "true" || setting.word == "false";
+    json[setting.name] = setting.quantity ? Json(setting.quantity->amount)
+                         : is_flag        ? Json(setting.word == "true")
+                                          : Json(setting.word);
+  }
+  return json;
+}
+
+Json device_json(const DeviceTotals& device) {
+  return {{"id", device.id},
+          {"name", device.name.empty() ? Json() : Json(device.name)},
+          {"copies", device.copies},
+          {"kernels", device.kernels},
+          {"span_ns", device.span},
+          {"idle_ns", device.idle},
+          {"kernel_ns", device.kernel},
+          {"transfer_ns", device.transfer},
+          {"overlap_ns", device.overlap},
+          {"upload_bytes", device.upload.bytes},
+          {"download_bytes", device.download.bytes},
+          {"upload_ns", device.upload.busy},
+          {"download_ns", device.download.busy}};
+}
+
+Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
+  Json json{{"number", number},
+            {"name", run.name},
+            {"source", name_of(sweep.source)},
+            {"parameters", parameters_json(run.parameters)},
+            {"time_ns", nullptr},
+            {"traced_time_ns", run.traced_time},
+            {"verified", run.verified},
+            {"lost_records", run.trace ? Json(run.lost.total()) : Json()},
+            {"devices", Json::array()},
+            {"findings", Json::array()},
+            {"diagnostics", Json::array()}};
+  if (const auto time = run.time()) {
+    json["time_ns"] = {
+        {"median", time->median}, {"low", time->low}, {"high", time->high}, {"samples", time->samples}};
+  }
+  for (const DeviceTotals& device : run.devices) json["devices"].push_back(device_json(device));
+  for (const Diagnostic& each : run.diagnostics) {
+    json["diagnostics"].push_back(
+        {{"severity", name_of(each.severity)}, {"code", each.code}, {"message", each.message}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string json_report(const Session& session, std::optional<RunIndex> only) {
+  Json runs = Json::array();
+  std::int64_t number = 0;
+  for (const Sweep& sweep : session.sweeps) {
+    for (const Run& run : sweep.runs) {
+      ++number;
+      if (!only || &run == &session.run(*only)) runs.push_back(run_json(sweep, run, number));
+    }
+  }
+  return json_text(Json{{"format", 1}, {"runs", runs}}, 2) + '\n';
+}
+
+}  // namespace copyscope

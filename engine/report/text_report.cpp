@@ -1,0 +1,114 @@
+#include "engine/report/text_report.h"
+
+#include <fmt/format.h>
+
+#include "engine/report/facts.h"
+#include "engine/report/metrics.h"
+#include "engine/report/text_table.h"
+#include "engine/report/verdict.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
+  const std::optional<Timing> time = run.time();
+  if (!time) return {std::to_string(number), run.name, "failed"};
+  const auto rate = [&](const char* key) {
+    const auto figure = find_metric(key).of(run);
+    return figure ? format_significant(figure->value) : "";
+  };
+  const auto share = [&](const char* key) {
+    const auto figure = find_metric(key).of(run);
+    return figure ? format_percent(figure->value / 100) : "";
+  };
+  return {std::to_string(number),
+          run.name,
+          format_duration(static_cast<double>(time->median)),
+          time->samples > 1 ? format_spread(*time) : "",
+          rate("upload_gbps"),
+          rate("download_gbps"),
+          share("overlap_percent"),
+          share("idle_percent"),
+          run.traced_time ? fmt::format("{:+.0f}%", 100 * (ratio(*run.traced_time, time->median) - 1)) : "",
+          !run.verified   ? ""
+          : *run.verified ? "verified"
+                          : "WRONG",
+          fastest ? "fastest" : ""};
+}
+
+/// Each message once, with the numbers of the runs that have it.
+std::string list_diagnostics(const Session& session, std::size_t sweep) {
+  std::vector<std::pair<Diagnostic, std::vector<std::int64_t>>> groups;
+  const std::vector<Run>& runs = session.sweeps[sweep].runs;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (const Diagnostic& each : runs[run].diagnostics) {
+      auto group = std::ranges::find_if(groups, [&](const auto& other) { return other.first == each; });
+      if (group == groups.end()) group = groups.insert(group, {each, {}});
+      group->second.push_back(session.run_number({sweep, run}));
+    }
+  }
+  std::string text;
+  for (const auto& [each, numbers] : groups) {
+    const std::string which =
+        numbers.size() == runs.size() && runs.size() > 1
+            ? "every run"
+            : fmt::format("run{} {}", numbers.size() > 1 ? "s" : "", fmt::join(numbers, ", "));
+    text += fmt::format("{} in {}: {}\n", capitalized(name_of(each.severity)), which, each.message);
+  }
+  return text;
+}
+
+std::string sweep_report(const Session& session, std::size_t index) {
+  const Sweep& sweep = session.sweeps[index];
+  std::string text =
+      fmt::format("{}\n{}, {}.\n\n", sweep.name, sweep.provenance(), counted(std::ssize(sweep.runs), "run"));
+  const std::optional<std::size_t> fastest = sweep.fastest();
+  std::vector<TextRow> rows{
+      {"", "", "end to", "", "up", "down", "kernels", "GPU", "when"},
+      {"#", "run", "end", "spread", "GB/s", "GB/s", "hidden", "idle", "traced", "data", ""}};
+  for (std::size_t run = 0; run < sweep.runs.size(); ++run) {
+    rows.push_back(table_row(sweep.runs[run], session.run_number({index, run}),
+                             run == fastest && sweep.runs.size() > 1));
+  }
+  if (!sweep.runs.empty()) text += format_table(rows, "rlrrrrrrrll", 2) + '\n';
+  if (fastest) {
+    const Run& best = sweep.runs[*fastest];
+    if (sweep.runs.size() > 1)
+      text += fmt::format("{}: {}\n", capitalized(best.name), standing(sweep, *fastest));
+    text += verdict(best) + '\n';
+    if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
+  }
+  if (std::ssize(sweep.runs) < sweep.planned_runs)
+    text += fmt::format("Stopped after {} of {} runs.\n", sweep.runs.size(), sweep.planned_runs);
+  return text + list_diagnostics(session, index);
+}
+
+}  // namespace
+
+std::string text_report(const Session& session) {
+  std::string text;
+  for (std::size_t i = 0; i < session.sweeps.size(); ++i)
+    text += (i > 0 ? "\n" : "") + sweep_report(session, i);
+  return printable(text);
+}
+
+std::string text_report(const Session& session, RunIndex index) {
+  const Sweep& sweep = session.sweeps.at(index.sweep);
+  const Run& run = session.run(index);
+  std::string text = fmt::format("Run {}: {}\n{}.\n{}\n\n", session.run_number(index), run.name,
+                                 sweep.provenance(), verdict(run));
+  std::vector<TextRow> rows;
+  for (const Headline& each : headlines(sweep, run)) rows.push_back({each.value, each.caption});
+  text += format_table(rows, "ll") + '\n';
+  rows.clear();
+  for (const Fact& each : run_facts(run)) rows.push_back({each.label, each.value});
+  if (run.trace) rows.push_back({"Lost records", format_count(run.lost.total())});
+  text += format_table(rows, "ll");
+  if (const std::string note = tracing_note(run); !note.empty()) text += '\n' + note + '\n';
+  for (const Diagnostic& each : run.diagnostics)
+    text += fmt::format("{}: {}\n", capitalized(name_of(each.severity)), each.message);
+  return printable(text);
+}
+
+}  // namespace copyscope

@@ -1,0 +1,140 @@
+#include "engine/report/verdict.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/report/metrics.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) {
+  const Nanoseconds time = run.time()->median;
+  const bool pageable = device.pageable_copies > 0;
+  if (run.traffic.upload > 0 && run.traffic.download > 0) {
+    const double both = ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer);
+    return both < 0.02
+               ? "Uploads and downloads take turns: the link works one way at a time."
+               : fmt::format("Uploads and downloads share the link {} of the time.", format_percent(both));
+  }
+  const bool upload = run.traffic.upload > 0;
+  return fmt::format("{} {} {} memory reach {}.", upload ? "Uploads" : "Downloads", upload ? "from" : "to",
+                     pageable ? "pageable" : "pinned",
+                     format_bandwidth(ratio(run.traffic.upload + run.traffic.download, time)));
+}
+
+std::string verdict_on_mixed_work(const DeviceTotals& device) {
+  // No more can overlap than the shorter of the two.
+  const bool kernels_shorter = device.kernel <= device.transfer;
+  const double hidden = ratio(device.overlap, kernels_shorter ? device.kernel : device.transfer);
+  if (hidden < 0.02) return "Copies and kernels take turns: nothing overlaps.";
+  return fmt::format("Copies and kernels {}: {} of {} time is hidden.",
+                     hidden < 0.6 ? "partly overlap" : "overlap", format_percent(hidden),
+                     kernels_shorter ? "kernel" : "copy");
+}
+
+Headline data_headline(const Sweep& sweep, const Run& run) {
+  constexpr const char* method = "Every byte of every buffer is compared with the steps applied on the host.";
+  if (run.verified)
+    return *run.verified ? Headline{"Verified", "every byte arrived", method}
+                         : Headline{"Wrong", "some bytes differ", method, true};
+  return {"Not checked", sweep.source == Source::Simulated ? "no data really moved" : "no data to check",
+          "Only a run on a GPU moves data that can be checked."};
+}
+
+}  // namespace
+
+std::string verdict(const Run& run) {
+  if (!run.time()) return "This run failed.";
+  if (run.verified == false) return "The data came out wrong, so this time proves nothing.";
+  if (!run.trace) return "This run was timed, but has no timeline.";
+  const DeviceTotals* device = main_device(run);
+  if (device == nullptr) return "The GPU had nothing to do.";
+
+  // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
+  const double busy = ratio(device->span - device->idle, run.time()->median);
+  if (busy < 0.6) {
+    const std::int64_t operations = device->copies + device->kernels;
+    if (device->pageable_copies > 0)
+      return "The GPU spends much of its time waiting for the host to stage pageable memory.";
+    return operations > 1 ? fmt::format("The pieces are too small: the GPU works only {} of the time.",
+                                        format_percent(busy))
+                          : "Starting the work and waiting for it take about as long as the work.";
+  }
+  if (device->transfer == 0) return "Nothing crosses the link: all the work is on the GPU.";
+  return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
+}
+
+std::string format_spread(const Timing& time) {
+  const double percent = 100 * time.spread();
+  return percent < 0.05 ? "±<0.1%" : fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
+}
+
+std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
+  const std::optional<Timing> time = run.time();
+  if (!time) return {};
+  std::vector<Headline> figures;
+  if (sweep.source == Source::Simulated) {
+    figures.push_back({format_duration(static_cast<double>(time->median)), "end to end, simulated",
+                       "Predicted from a device profile. Nothing was measured."});
+  } else {
+    figures.push_back({format_duration(static_cast<double>(time->median)),
+                       time->samples > 1 ? "end to end, " + format_spread(*time) : "end to end, one pass",
+                       fmt::format("The median of {}, from the first step until the GPU is idle. Half of "
+                                   "them lie within the spread.",
+                                   counted(time->samples, "untraced pass", "untraced passes"))});
+  }
+  const bool upload = run.traffic.upload >= run.traffic.download;
+  const std::string direction = upload ? "upload" : "download";
+  if (const auto rate = find_metric(direction + "_gbps").of(run)) {
+    std::string meaning = fmt::format("The {}s' bytes over the end-to-end time.", direction);
+    if (const auto wire = find_metric(direction + "_wire_gbps").of(run))
+      meaning += fmt::format(" On the wire, while they ran, they reached {}.", format_bandwidth(wire->value));
+    figures.push_back({format_bandwidth(rate->value), direction + ", end to end", meaning});
+  }
+  if (const DeviceTotals* device = main_device(run)) {
+    if (device->kernel > 0 && device->transfer > 0) {
+      figures.push_back({format_percent(ratio(device->overlap, device->kernel)), "of kernel time overlapped",
+                         "The share of the time in kernels during which an upload or a download ran too."});
+    }
+    figures.push_back(
+        {format_percent(ratio(device->idle, device->span)),
+         run.traced_time ? "GPU idle, while traced" : "GPU idle",
+         "The share of the time from the GPU's first work to its last in which it did nothing."});
+  }
+  figures.push_back(data_headline(sweep, run));
+  return figures;
+}
+
+std::string standing(const Sweep& sweep, std::size_t run) {
+  const std::optional<std::size_t> fastest = sweep.fastest();
+  if (!fastest || sweep.runs.size() < 2 || sweep.runs[run].failed()) return "";
+  const Timing best = *sweep.runs[*fastest].time();
+  const auto factor = [](double times) {
+    return times < 1.5 ? format_percent(times - 1) + " longer" : format_significant(times) + "× as long";
+  };
+  if (run == *fastest) {
+    Nanoseconds slowest = 0;
+    for (const Run& each : sweep.runs) slowest = std::max(slowest, each.failed() ? 0 : each.time()->median);
+    return fmt::format("The fastest of {}. The slowest takes {}.", counted(std::ssize(sweep.runs), "run"),
+                       factor(ratio(slowest, best.median)));
+  }
+  const Timing own = *sweep.runs[run].time();
+  const std::string other = sweep.runs[*fastest].label();
+  if (own.too_close_to_call(best)) return fmt::format("Too close to call against the fastest, {}.", other);
+  const double times = ratio(own.median, best.median);
+  return fmt::format("Takes {} {} the fastest, {}.", factor(times), times < 1.5 ? "than" : "as", other);
+}
+
+std::string tracing_note(const Run& run) {
+  const std::optional<Timing> time = run.time();
+  if (!time || !run.traced_time) return "";
+  const double change = ratio(*run.traced_time, time->median) - 1;
+  return fmt::format("The traced pass took {}, {} {} than untraced.",
+                     format_duration(static_cast<double>(*run.traced_time)), format_percent(std::abs(change)),
+                     change < 0 ? "less" : "more");
+}
+
+}  // namespace copyscope

@@ -1,0 +1,25 @@
+#include "engine/run/calibrate_device.h"
+
+#include "engine/experiment/yaml.h"
+#include "engine/model/calibration.h"
+#include "engine/run/run_sweep.h"
+
+namespace copyscope {
+
+DeviceProfile calibrate_device(Runner& runner, const std::function<void(std::size_t)>& on_progress,
+                               const std::stop_token& stop) {
+  std::size_t done = 0;
+  DeviceProfile profile = calibrate(runner.blank_sweep().device, [&](const std::string& yaml) {
+    on_progress(done++);
+    Run run;
+    runner.run(require_valid(read_experiment(yaml, "probe"), "probe"), 0, run, [](std::string_view) {}, stop);
+    if (run.failed() || !run.trace)
+      throw run_failed("Calibration failed. " +
+                       (run.diagnostics.empty() ? "" : run.diagnostics.front().message));
+    return Measurement{run.time()->median, unpack_trace(*run.trace)};
+  });
+  profile.measured_on = timestamp_now().substr(0, std::string_view("2026-01-31").size());
+  return profile;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace copyscope {
+
+/// A program that we talk to through its stdin and stdout. No shell is involved. It is killed when this is
+/// destroyed. For one thread at a time.
+class ChildProcess {
+ public:
+  /// The program's path, then its arguments. Throws an Error if it cannot be started.
+  explicit ChildProcess(const std::vector<std::string>& command);
+  ~ChildProcess();
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+
+  /// Queues bytes for its stdin. They are written during `read`, so this never blocks.
+  void send(std::string_view bytes);
+  /// What it wrote to stdout within `patience`, which may be nothing; no value once it has closed stdout.
+  std::optional<std::string> read(std::chrono::milliseconds patience);
+  /// Ends it, and says how it ended, as in "crashed (Segmentation fault)", with the last of its stderr.
+  std::string finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,135 @@
+#include "engine/run/gpu_runner.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "engine/experiment/yaml.h"
+#include "profiling/base/files.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+std::unique_ptr<WorkerLink> start_worker(const WorkerOptions& options, bool traced,
+                                         const std::stop_token& stop) {
+  std::vector<std::string> command = options.command;
+  if (const char* named = std::getenv("COPYSCOPE_WORKER"); command.empty() && named != nullptr)
+    command = {named};
+  if (command.empty()) {
+    command = {sibling_program("copyscope-worker")};
+    if (!std::filesystem::exists(command.front()))
+      throw run_failed("this Copyscope was built without the CUDA Toolkit");
+  }
+  if (traced) command.emplace_back(trace_argument);
+  return std::make_unique<WorkerLink>(command, options.timeout.value_or(120 * second), stop);
+}
+
+Nanoseconds patience_for(const Cost& cost) {
+  // Each rate is about a tenth of what the slowest supported machine manages.
+  constexpr double time_for_operation = 200 * microsecond;
+  constexpr double bytes_in_ns = 0.1;
+  constexpr double multiply_adds_in_ns = 50;
+  const double bytes = cost.moved_bytes + static_cast<double>(cost.buffer_bytes());
+  return 60 * second +
+         static_cast<Nanoseconds>(cost.operations * time_for_operation + bytes / bytes_in_ns +
+                                  cost.multiply_adds / multiply_adds_in_ns + 2 * cost.kernel_time);
+}
+
+void add_new_diagnostics(Run& run, const std::vector<Diagnostic>& more) {
+  const std::vector<Diagnostic> old = run.diagnostics;
+  for (const Diagnostic& each : more) {
+    if (std::ranges::find(old, each.code, &Diagnostic::code) == old.end()) run.diagnostics.push_back(each);
+  }
+}
+
+}  // namespace
+
+Hello probe_gpus(const WorkerOptions& options, const std::stop_token& stop) {
+  try {
+    return start_worker(options, false, stop)->hello();
+  } catch (const Error& error) {
+    return {.no_gpu_reason = error.what()};
+  }
+}
+
+GpuRunner::GpuRunner(int device, WorkerOptions options, const std::stop_token& stop)
+    : options_(std::move(options)) {
+  try {
+    timer_ = start_worker(options_, false, stop);
+  } catch (const Error& error) {
+    throw Error(Failure::DeviceUnavailable, error.what());
+  }
+  const Hello& hello = timer_->hello();
+  if (hello.devices.empty()) throw Error(Failure::DeviceUnavailable, hello.no_gpu_reason);
+  if (device >= std::ssize(hello.devices)) {
+    throw Error(Failure::DeviceUnavailable, fmt::format("this machine has {}, numbered from 0",
+                                                        counted(std::ssize(hello.devices), "GPU")));
+  }
+  device_ = hello.devices[device];
+}
+
+Sweep GpuRunner::blank_sweep() const {
+  return {.source = Source::Measured, .device = device_};
+}
+
+Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {
+  const bool traced = &worker == &tracer_;
+  if (device_.exclusive) (traced ? timer_ : tracer_).reset();
+  Result result{.failed = true};
+  try {
+    if (!worker) worker = start_worker(options_, traced, job.stop);
+    if (traced) no_trace_reason_ = worker->hello().no_trace_reason;
+    if (!traced || no_trace_reason_.empty()) {
+      result = worker->ask(job.request, job.patience, job.stop,
+                           [&](const Progress& progress) { job.on_activity(progress.activity); });
+    }
+  } catch (const WorkerLost& error) {
+    result.diagnostics = {{Severity::Error, error.code(), error.what()}};
+  } catch (const Error& error) {
+    result.diagnostics = {{Severity::Error, "worker-died", error.what()}};
+  }
+  if (result.failed) worker.reset();
+  return result;
+}
+
+void GpuRunner::run(const CheckedExperiment& experiment, std::size_t point, Run& run,
+                    const OnActivity& on_activity, const std::stop_token& stop) {
+  const Job job{{device_.id, write_experiment(experiment.experiment), point},
+                options_.timeout.value_or(patience_for(experiment.runs[point].cost)),
+                on_activity,
+                stop};
+  Result timed = ask(timer_, job);
+  run.diagnostics = std::move(timed.diagnostics);
+  if (timed.failed) return;
+  run.samples = std::move(timed.samples);
+  run.traffic = {timed.upload_bytes, timed.download_bytes};
+  run.verified = timed.verified;
+  if (no_trace_reason_.empty()) add_trace(job, run);
+  if (!no_trace_reason_.empty())
+    run.diagnostics.push_back({Severity::Warning, "no-trace", "There is no timeline. " + no_trace_reason_});
+}
+
+void GpuRunner::add_trace(const Job& job, Run& run) {
+  const Result traced = ask(tracer_, job);
+  add_new_diagnostics(run, traced.diagnostics);
+  if (traced.failed || traced.samples.empty()) return;
+  if (traced.verified == false) run.verified = false;
+  try {
+    run.attach(tracer_->take_trace());
+  } catch (const std::exception& error) {
+    run.diagnostics.push_back(
+        {Severity::Error, "bad-trace", fmt::format("The trace could not be built: {}", error.what())});
+    return;
+  }
+  run.traced_time = traced.samples.front();
+  if (run.lost.total() > 0) {
+    run.diagnostics.push_back(
+        {Severity::Warning, "lost-records",
+         fmt::format("CUPTI lost {}, so the timeline and its totals lack them. The time is not affected.",
+                     counted(run.lost.total(), "record"))});
+  }
+}
+
+}  // namespace copyscope

@@ -1,0 +1,27 @@
+// What FILE means, for every command and for the window.
+#pragma once
+
+#include "engine/session/session.h"
+
+namespace copyscope {
+
+struct Opened {
+  enum class Kind { SessionFile, ExperimentFile, Lesson };
+
+  Kind kind = Kind::SessionFile;
+  Session session;        ///< With no sweeps, for an experiment file.
+  Experiment experiment;  ///< With its lines, for an experiment file. It may have mistakes in its values.
+};
+
+/// Opens a session file, an experiment file or, where no file has that name, a lesson. Throws an Error.
+Opened open_file(const std::string& name);
+
+/// As open_file, but throws an Error if there are no runs.
+Session open_results(const std::string& name);
+
+/// The lesson that the window opens on.
+constexpr const char* first_lesson = "overlap";
+/// Throws an Error if there is no such lesson.
+Opened open_lesson(std::string_view name);
+
+}  // namespace copyscope

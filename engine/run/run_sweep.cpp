@@ -1,0 +1,75 @@
+#include "engine/run/run_sweep.h"
+
+#include <charconv>
+#include <ctime>
+
+#include <fmt/chrono.h>
+
+#include "engine/experiment/yaml.h"
+#include "engine/run/simulated_runner.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options,
+                           const std::stop_token& stop) {
+  const std::string choice = lower(trim(device));
+  if (choice == "sim" || choice.starts_with("sim:")) {
+    return {std::make_unique<SimulatedRunner>(
+        load_profile(choice == "sim" ? default_profile : std::string(trim(device).substr(4))))};
+  }
+  int ordinal = 0;
+  if (choice != "auto") {
+    const auto [end, error] = std::from_chars(choice.data(), choice.data() + choice.size(), ordinal);
+    if (error != std::errc() || end != choice.data() + choice.size() || ordinal < 0) {
+      throw bad_input(fmt::format("{} is not a device. Use auto, a GPU's number, sim or sim:PROFILE.",
+                                  in_quotes(device)));
+    }
+  }
+  try {
+    return {std::make_unique<GpuRunner>(ordinal, options, stop)};
+  } catch (const Error& error) {
+    std::string reason = error.what();
+    if (reason.ends_with('.')) reason.pop_back();
+    if (choice != "auto")
+      throw Error(error.failure(),
+                  fmt::format("GPU {} cannot be used: {}. To simulate instead, use the device sim.", ordinal,
+                              reason));
+    DeviceProfile profile = load_profile(default_profile);
+    std::string notice =
+        fmt::format("No GPU can be used: {}. The results are simulated from a profile of {}.", reason,
+                    profile.device.name);
+    return {std::make_unique<SimulatedRunner>(std::move(profile)), std::move(notice)};
+  }
+}
+
+Sweep run_sweep(const CheckedExperiment& experiment, Runner& runner, const SweepObserver& observer,
+                const std::stop_token& stop) {
+  Sweep sweep = runner.blank_sweep();
+  sweep.name = experiment.experiment.name.empty() ? "Untitled experiment" : experiment.experiment.name;
+  sweep.experiment = write_experiment(experiment.experiment);
+  sweep.started = timestamp_now();
+  sweep.planned_runs = std::ssize(experiment.runs);
+  if (observer.on_start) observer.on_start(sweep);
+  for (std::size_t point = 0; point < experiment.runs.size() && !stop.stop_requested(); ++point) {
+    Run run{.name = experiment.run_name(point), .parameters = experiment.runs[point].point};
+    const OnActivity on_activity = [&](std::string_view activity) {
+      if (observer.on_activity) observer.on_activity(point, activity);
+    };
+    try {
+      on_activity("starting");
+      runner.run(experiment, point, run, on_activity, stop);
+    } catch (const Stopped&) {
+      break;
+    }
+    if (observer.on_run) observer.on_run(run);
+    sweep.runs.push_back(std::move(run));
+  }
+  return sweep;
+}
+
+std::string timestamp_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+}
+
+}  // namespace copyscope

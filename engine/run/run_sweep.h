@@ -1,0 +1,32 @@
+// The use case behind `copyscope run` and the window's Run button.
+#pragma once
+
+#include "engine/run/gpu_runner.h"
+
+namespace copyscope {
+
+struct ChosenRunner {
+  std::unique_ptr<Runner> runner;
+  /// Why it simulates, if "auto" found no GPU. The user must be told.
+  std::string fallback_notice{};
+};
+
+/// `device` is "auto", a CUDA ordinal, "sim" or "sim:PROFILE". Throws an Error or Stopped.
+ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options,
+                           const std::stop_token& stop);
+
+/// These are called on the thread of run_sweep, and may be empty.
+struct SweepObserver {
+  std::function<void(const Sweep& blank)> on_start{};
+  std::function<void(std::size_t point, std::string_view activity)> on_activity{};
+  std::function<void(const Run& run)> on_run{};
+};
+
+/// Runs every point, whatever becomes of the others. If it is stopped, it returns the runs that finished.
+Sweep run_sweep(const CheckedExperiment& experiment, Runner& runner, const SweepObserver& observer,
+                const std::stop_token& stop);
+
+/// Now in UTC, as 2026-01-31T12:00:00Z.
+std::string timestamp_now();
+
+}  // namespace copyscope

@@ -1,0 +1,58 @@
+// The tables of a session file, for its reader and its writer.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace copyscope::session_schema {
+
+constexpr std::int64_t application_id = 0x43534350;  // "CSCP"
+constexpr std::int64_t format_version = 1;
+
+/// In the order of Dimension.
+constexpr std::array parameter_units{"count", "bytes", "ns"};
+
+/// Each of these has a row in `checksums`.
+constexpr std::array checked_tables{"session", "view",        "sweeps",      "runs",   "parameters",
+                                    "samples", "diagnostics", "totals",      "traces", "names",
+                                    "places",  "place_names", "event_blocks"};
+
+constexpr const char* tables = R"(
+CREATE TABLE session (experiment TEXT NOT NULL, written_by TEXT NOT NULL);
+CREATE TABLE view (key TEXT NOT NULL, value TEXT NOT NULL);
+CREATE TABLE sweeps (
+  sweep INTEGER PRIMARY KEY, name TEXT NOT NULL, experiment TEXT NOT NULL, source TEXT NOT NULL,
+  device TEXT NOT NULL, profile TEXT NOT NULL, started TEXT NOT NULL, planned_runs INTEGER NOT NULL);
+CREATE TABLE runs (
+  run INTEGER PRIMARY KEY, sweep INTEGER NOT NULL REFERENCES sweeps, name TEXT NOT NULL,
+  median_ns INTEGER, low_ns INTEGER, high_ns INTEGER, traced_ns INTEGER,
+  upload_bytes INTEGER NOT NULL, download_bytes INTEGER NOT NULL, verified INTEGER);
+CREATE TABLE parameters (
+  run INTEGER NOT NULL REFERENCES runs, name TEXT NOT NULL, number INTEGER, unit TEXT, word TEXT NOT NULL,
+  swept INTEGER NOT NULL);
+CREATE TABLE samples (run INTEGER NOT NULL REFERENCES runs, time_ns INTEGER NOT NULL);
+CREATE TABLE diagnostics (
+  run INTEGER NOT NULL REFERENCES runs, severity TEXT NOT NULL, code TEXT NOT NULL, message TEXT NOT NULL);
+CREATE TABLE totals (
+  run INTEGER NOT NULL REFERENCES runs, device INTEGER NOT NULL, name TEXT NOT NULL,
+  copies INTEGER NOT NULL, pageable_copies INTEGER NOT NULL, kernels INTEGER NOT NULL,
+  span_ns INTEGER NOT NULL, idle_ns INTEGER NOT NULL, kernel_ns INTEGER NOT NULL,
+  transfer_ns INTEGER NOT NULL, overlap_ns INTEGER NOT NULL,
+  uploads INTEGER NOT NULL, upload_bytes INTEGER, upload_ns INTEGER NOT NULL,
+  downloads INTEGER NOT NULL, download_bytes INTEGER, download_ns INTEGER NOT NULL);
+CREATE TABLE traces (
+  run INTEGER PRIMARY KEY REFERENCES runs, events INTEGER NOT NULL, length_ns INTEGER NOT NULL,
+  dropped_records INTEGER NOT NULL, untimed_records INTEGER NOT NULL);
+CREATE TABLE names (run INTEGER NOT NULL REFERENCES traces, number INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE TABLE places (
+  run INTEGER NOT NULL REFERENCES traces, number INTEGER NOT NULL,
+  process INTEGER, thread INTEGER, device INTEGER, stream INTEGER);
+CREATE TABLE place_names (
+  run INTEGER NOT NULL REFERENCES traces, name TEXT NOT NULL,
+  process INTEGER, thread INTEGER, device INTEGER, stream INTEGER);
+CREATE TABLE event_blocks (
+  run INTEGER NOT NULL REFERENCES traces, name TEXT NOT NULL, first_event INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE TABLE checksums (name TEXT NOT NULL, xxh3 INTEGER NOT NULL);
+)";
+
+}  // namespace copyscope::session_schema

@@ -1,0 +1,83 @@
+#include "engine/session/session.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+std::string_view name_of(Source source) {
+  constexpr std::array<std::string_view, source_count> names{"measured", "recorded", "imported", "simulated"};
+  return names.at(static_cast<std::size_t>(source));
+}
+
+std::optional<Timing> Run::time() const {
+  return samples.empty() ? std::nullopt : std::optional(summarize(samples));
+}
+
+bool Run::failed() const {
+  return samples.empty() || std::ranges::any_of(diagnostics, [](const Diagnostic& each) {
+           return each.severity == Severity::Error;
+         });
+}
+
+std::string Run::label() const {
+  const std::string text = point_label(parameters);
+  return text.empty() ? name : text;
+}
+
+void Run::attach(const Trace& events) {
+  devices = device_totals(events);
+  lost = events.tables().lost;
+  trace = std::make_shared<const PackedTrace>(pack_trace(events));
+}
+
+std::optional<std::size_t> Sweep::fastest() const {
+  std::optional<std::size_t> best;
+  Nanoseconds least = 0;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i].failed()) continue;
+    if (const Nanoseconds time = runs[i].time()->median; !best || time < least)
+      std::tie(best, least) = std::pair(i, time);
+  }
+  return best;
+}
+
+std::string Sweep::provenance() const {
+  if (source == Source::Simulated) return "Simulated from a profile of " + device.name;
+  return fmt::format("{} on {}", capitalized(std::string(name_of(source))), device.name);
+}
+
+RunIndex Session::find_run(std::int64_t number) const {
+  std::int64_t before = 0;
+  for (std::size_t i = 0; i < sweeps.size(); ++i) {
+    if (number > before && number <= before + std::ssize(sweeps[i].runs))
+      return {i, static_cast<std::size_t>(number - before - 1)};
+    before += std::ssize(sweeps[i].runs);
+  }
+  throw bad_input(fmt::format("There is no run {}: the session has {}, numbered from 1.", number,
+                              counted(before, "run")));
+}
+
+std::int64_t Session::run_number(RunIndex index) const {
+  std::size_t before = 0;
+  for (std::size_t i = 0; i < index.sweep; ++i) before += sweeps[i].runs.size();
+  return static_cast<std::int64_t>(before + index.run + 1);
+}
+
+std::optional<RunIndex> Session::first_to_show() const {
+  const auto saved = view.find("run");
+  std::optional<RunIndex> shown;
+  for (std::size_t sweep = 0; sweep < sweeps.size(); ++sweep) {
+    for (std::size_t run = 0; saved != view.end() && run < sweeps[sweep].runs.size(); ++run) {
+      if (std::to_string(run_number({sweep, run})) == saved->second) return RunIndex{sweep, run};
+    }
+    if (!sweeps[sweep].runs.empty()) shown = RunIndex{sweep, sweeps[sweep].fastest().value_or(0)};
+  }
+  return shown;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,84 @@
+// The document: an experiment, and the results of running it.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/experiment/plan.h"
+#include "engine/experiment/points.h"
+#include "engine/protocol/device_info.h"
+#include "engine/session/packed_trace.h"
+#include "profiling/analysis/statistics.h"
+#include "profiling/analysis/totals.h"
+#include "profiling/trace/diagnostic.h"
+
+namespace copyscope {
+
+/// Where figures come from. Everything that shows them says this.
+enum class Source { Measured, Recorded, Imported, Simulated };
+constexpr int source_count = 4;
+std::string_view name_of(Source source);
+
+/// The result at one point of a sweep.
+struct Run {
+  std::string name{};
+  Point parameters{};
+  std::vector<Nanoseconds> samples{};  ///< End to end, untraced. Empty if the run failed.
+  std::optional<Nanoseconds> traced_time{};
+  Traffic traffic{};
+  std::optional<bool> verified{};  ///< Unknown where no data really moved.
+  std::vector<Diagnostic> diagnostics{};
+
+  // From the trace, if there is one.
+  std::vector<DeviceTotals> devices{};
+  LostRecords lost{};
+  std::shared_ptr<const PackedTrace> trace{};
+
+  std::optional<Timing> time() const;
+  /// Whether anything went wrong: it did not run, or its data was wrong.
+  bool failed() const;
+  /// Its name in few words: "4 MiB × 4 streams".
+  std::string label() const;
+  /// Sets the trace and all that follows from it.
+  void attach(const Trace& events);
+};
+
+/// One experiment, run once over its points on one device.
+struct Sweep {
+  std::string name{};
+  std::string experiment{};  ///< YAML.
+  Source source = Source::Measured;
+  DeviceInfo device{};
+  std::string profile{};          ///< JSON, if it was simulated.
+  std::string started{};          ///< UTC, as 2026-01-31T12:00:00Z.
+  std::int64_t planned_runs = 0;  ///< More than there are, if it was stopped.
+  std::vector<Run> runs{};
+
+  /// The run with the least end-to-end time among those that did not fail.
+  std::optional<std::size_t> fastest() const;
+  /// "Measured on NVIDIA H200", "Simulated from a profile of NVIDIA H200".
+  std::string provenance() const;
+};
+
+/// A run's position in a session.
+struct RunIndex {
+  std::size_t sweep = 0;
+  std::size_t run = 0;
+  bool operator==(const RunIndex&) const = default;
+};
+
+struct Session {
+  std::string
+      experiment{};  ///< YAML, as it was last edited. It may have mistakes, and differ from the sweeps'.
+  std::vector<Sweep> sweeps{};
+  std::map<std::string, std::string> view{};  ///< What the window showed.
+
+  /// Runs are numbered from 1 through all the sweeps. Throws an Error if there is no such number.
+  RunIndex find_run(std::int64_t number) const;
+  std::int64_t run_number(RunIndex index) const;
+  /// The run to show first: the one on show when it was saved, or else the last sweep's fastest.
+  std::optional<RunIndex> first_to_show() const;
+  const Run& run(RunIndex index) const { return sweeps.at(index.sweep).runs.at(index.run); }
+};
+
+}  // namespace copyscope

@@ -1,0 +1,22 @@
+// The .copyscope file, whose format docs/session-format.md gives.
+#pragma once
+
+#include <filesystem>
+
+#include "engine/session/session.h"
+
+namespace copyscope {
+
+constexpr std::string_view session_ending = ".copyscope";
+
+/// If this throws, the old file is as it was.
+void save_session(const Session& session, const std::filesystem::path& path);
+
+/// These throw an Error that says whether the file is of another kind, too new, or damaged.
+Session load_session(const std::filesystem::path& path);
+Session load_session_bytes(std::string_view bytes, std::string_view name);
+
+/// Whether a file is meant as a session, by its first bytes or its ending.
+bool is_session_file(const std::filesystem::path& path);
+
+}  // namespace copyscope

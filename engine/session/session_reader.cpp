@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include "engine/protocol/json.h"
+#include "engine/session/database.h"
+#include "engine/session/file_schema.h"
+#include "engine/session/session_file.h"
+#include "profiling/base/files.h"
+
+namespace copyscope {
+namespace {
+
+constexpr std::string_view sqlite_magic{"SQLite format 3\0", 16};
+
+/// The value among the first `count` of an enum whose name is `text`.
+template <class Enum, class Namer>
+Enum enum_named(const std::string& text, int count, const Namer& namer) {
+  for (int i = 0; i < count; ++i) {
+    if (text == namer(static_cast<Enum>(i))) return static_cast<Enum>(i);
+  }
+  throw DatabaseError("it has an unknown word, " + text);
+}
+
+Place place_in_row(const Statement& row, int first) {
+  const auto part = [&](int i) {
+    return static_cast<std::uint32_t>(row.optional_integer(first + i).value_or(none));
+  };
+  return {part(0), part(1), part(2), part(3)};
+}
+
+class SessionReader {
+ public:
+  explicit SessionReader(const Database& file) : file_(file) {}
+
+  Session read() && {
+    verify_checksums();
+    each_row("session", [&](const Statement& row) { session_.experiment = row.text(0); });
+    each_row("view", [&](const Statement& row) { session_.view[row.text(0)] = row.text(1); });
+    read_runs();
+    read_results();
+    read_traces();
+    return std::move(session_);
+  }
+
+ private:
+  template <class Visitor>
+  void each_row(const char* table, const Visitor& visit) const {
+    for (Statement rows = file_.prepare(fmt::format("SELECT * FROM {} ORDER BY rowid", table)); rows.next();)
+      visit(rows);
+  }
+
+  template <class Map>
+  static auto& referred_to(Map& map, std::int64_t id) {
+    const auto found = map.find(id);
+    if (found == map.end()) throw DatabaseError("a row refers to one that is missing");
+    return found->second;
+  }
+
+  Run& run_of(const Statement& row) {
+    const RunIndex index = referred_to(runs_, row.integer(0));
+    return session_.sweeps[index.sweep].runs[index.run];
+  }
+
+  void verify_checksums() const {
+    Statement stored = file_.prepare("SELECT xxh3 FROM checksums WHERE name = ?");
+    for (const char* table : session_schema::checked_tables) {
+      if (!stored.with(table).next() || stored.integer(0) != file_.checksum(table)) {
+        throw DatabaseError(fmt::format("its table '{}' is not as it was saved", table));
+      }
+    }
+  }
+
+  void read_runs() {
+    std::map<std::int64_t, std::size_t> sweeps;
+    each_row("sweeps", [&](const Statement& row) {
+      sweeps[row.integer(0)] = session_.sweeps.size();
+      session_.sweeps.push_back(
+          {.name = row.text(1),
+           .experiment = row.text(2),
+           .source = enum_named<Source>(row.text(3), source_count, [](Source each) { return name_of(each); }),
+           .device = nlohmann::json::parse(row.text(4)),
+           .profile = row.text(5),
+           .started = row.text(6),
+           .planned_runs = row.integer(7)});
+    });
+    each_row("runs", [&](const Statement& row) {
+      const std::size_t sweep = referred_to(sweeps, row.integer(1));
+      std::vector<Run>& runs = session_.sweeps[sweep].runs;
+      runs_[row.integer(0)] = {sweep, runs.size()};
+      runs.push_back({.name = row.text(2),
+                      .traced_time = row.optional_integer(6),
+                      .traffic = {row.integer(7), row.integer(8)}});
+      if (const auto verified = row.optional_integer(9)) runs.back().verified = *verified != 0;
+    });
+  }
+
+  void read_results() {
+    each_row("parameters", [&](const Statement& row) {
+      Setting setting{.name = row.text(1), .word = row.text(4), .swept = row.integer(5) != 0};
+      if (const auto number = row.optional_integer(2)) {
+        const auto unit = [](Dimension each) {
+          return session_schema::parameter_units.at(static_cast<std::size_t>(each));
+        };
+        setting.quantity = {enum_named<Dimension>(row.text(3), session_schema::parameter_units.size(), unit),
+                            *number};
+      }
+      run_of(row).parameters.push_back(setting);
+    });
+    each_row("samples", [&](const Statement& row) { run_of(row).samples.push_back(row.integer(1)); });
+    each_row("diagnostics", [&](const Statement& row) {
+      run_of(row).diagnostics.push_back(
+          {enum_named<Severity>(row.text(1), severity_count, [](Severity each) { return name_of(each); }),
+           row.text(2), row.text(3)});
+    });
+    each_row("totals", [&](const Statement& row) {
+      const auto direction = [&](int first) {
+        return DirectionTotals{row.integer(first), row.optional_integer(first + 1), row.integer(first + 2)};
+      };
+      run_of(row).devices.push_back({static_cast<std::uint32_t>(row.integer(1)), row.text(2), row.integer(3),
+                                     row.integer(4), row.integer(5), row.integer(6), row.integer(7),
+                                     row.integer(8), row.integer(9), row.integer(10), direction(11),
+                                     direction(14)});
+    });
+  }
+
+  void read_traces() {
+    std::map<std::int64_t, std::shared_ptr<PackedTrace>> traces;
+    const auto trace_of = [&](const Statement& row) -> PackedTrace& {
+      return *referred_to(traces, row.integer(0));
+    };
+    each_row("traces", [&](const Statement& row) {
+      Run& run = run_of(row);
+      const auto trace = std::make_shared<PackedTrace>();
+      trace->events = row.integer(1);
+      trace->tables.length = row.integer(2);
+      trace->tables.lost = run.lost = {row.integer(3), row.integer(4)};
+      trace->tables.names.clear();
+      run.trace = traces[row.integer(0)] = trace;
+    });
+    each_row("names", [&](const Statement& row) { trace_of(row).tables.names.push_back(row.text(2)); });
+    each_row("places",
+             [&](const Statement& row) { trace_of(row).tables.places.push_back(place_in_row(row, 2)); });
+    each_row("place_names", [&](const Statement& row) {
+      const Place place = place_in_row(row, 2);
+      TraceTables& tables = trace_of(row).tables;
+      (place.stream == none ? tables.device_names[place.device] : tables.stream_names[place]) = row.text(1);
+    });
+    each_row("event_blocks", [&](const Statement& row) {
+      trace_of(row).blocks.push_back({row.text(1), row.integer(2), row.text(3)});
+    });
+  }
+
+  const Database& file_;
+  Session session_;
+  std::map<std::int64_t, RunIndex> runs_;
+};
+
+template <class Open>
+Session open_and_read(std::string_view start, std::string_view name, const Open& open) {
+  if (!start.starts_with(sqlite_magic)) {
+    throw bad_input(fmt::format(
+        "{} is {}.", name, start.empty() ? "empty" : "not a Copyscope session, or its start is damaged"));
+  }
+  const auto damaged = [&](const std::exception& error) {
+    return bad_input(
+        fmt::format("{} is damaged or cut short: {}. Use another copy, or run the experiment again.", name,
+                    error.what()));
+  };
+  try {
+    const Database file = open();
+    if (file.integer("PRAGMA application_id") != session_schema::application_id) {
+      throw bad_input(fmt::format("{} is an SQLite database, but not a Copyscope session.", name));
+    }
+    if (const std::int64_t format = file.integer("PRAGMA user_version");
+        format > session_schema::format_version) {
+      throw bad_input(fmt::format(
+          "{} has session format {}, and this Copyscope reads up to format {}. Update Copyscope to open it.",
+          name, format, session_schema::format_version));
+    }
+    return SessionReader(file).read();
+  } catch (const DatabaseError& error) {
+    throw damaged(error);
+  } catch (const nlohmann::json::exception& error) {
+    throw damaged(error);
+  }
+}
+
+}  // namespace
+
+Session load_session(const std::filesystem::path& path) {
+  return open_and_read(read_file_start(path, sqlite_magic.size()), path.string(),
+                       [&] { return Database::open_untrusted(path); });
+}
+
+Session load_session_bytes(std::string_view bytes, std::string_view name) {
+  return open_and_read(bytes, name, [&] { return Database::open_untrusted_bytes(bytes); });
+}
+
+bool is_session_file(const std::filesystem::path& path) {
+  // Looking into a pipe would use up its first bytes.
+  std::error_code ignored;
+  return file_ending(path) == session_ending || (std::filesystem::is_regular_file(path, ignored) &&
+                                                 read_file_start(path, sqlite_magic.size()) == sqlite_magic);
+}
+
+}  // namespace copyscope

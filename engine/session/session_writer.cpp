@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include "engine/protocol/json.h"
+#include "engine/session/database.h"
+#include "engine/session/file_schema.h"
+#include "engine/session/session_file.h"
+#include "profiling/base/files.h"
+#include "profiling/base/version.h"
+
+namespace copyscope {
+namespace {
+
+using Integer = std::optional<std::int64_t>;
+constexpr Integer next_row{};
+
+Integer null_if_none(std::uint32_t number) {
+  return number == none ? Integer() : number;
+}
+
+template <class Label>
+void insert_place(Database& file, const char* table, std::int64_t run, const Label& label,
+                  const Place& place) {
+  file.insert(table, run, label, null_if_none(place.process), null_if_none(place.thread),
+              null_if_none(place.device), null_if_none(place.stream));
+}
+
+void insert_trace(Database& file, std::int64_t run, const PackedTrace& trace) {
+  const TraceTables& tables = trace.tables;
+  file.insert("traces", run, trace.events, tables.length, tables.lost.dropped, tables.lost.untimed);
+  for (std::int64_t i = 0; i < std::ssize(tables.names); ++i) file.insert("names", run, i, tables.names[i]);
+  for (std::int64_t i = 0; i < std::ssize(tables.places); ++i)
+    insert_place(file, "places", run, i, tables.places[i]);
+  for (const auto& [device, name] : tables.device_names)
+    insert_place(file, "place_names", run, name, {.process = none, .device = device});
+  for (const auto& [stream, name] : tables.stream_names) insert_place(file, "place_names", run, name, stream);
+  for (const ColumnBlock& block : trace.blocks)
+    file.insert("event_blocks", run, block.column, block.first_event, Blob{block.data});
+}
+
+void insert_run(Database& file, std::int64_t sweep, const Run& run) {
+  const std::optional<Timing> time = run.time();
+  const auto of_time = [&](Nanoseconds Timing::* part) { return time ? Integer((*time).*part) : Integer(); };
+  const std::int64_t id = file.insert("runs", next_row, sweep, run.name, of_time(&Timing::median),
+                                      of_time(&Timing::low), of_time(&Timing::high), run.traced_time,
+                                      run.traffic.upload, run.traffic.download, run.verified);
+  for (const Setting& setting : run.parameters) {
+    Integer number;
+    std::optional<std::string_view> unit;
+    if (setting.quantity) {
+      number = setting.quantity->amount;
+      unit = session_schema::parameter_units.at(static_cast<std::size_t>(setting.quantity->dimension));
+    }
+    file.insert("parameters", id, setting.name, number, unit, setting.word, setting.swept);
+  }
+  Statement sample = file.prepare("INSERT INTO samples VALUES (?, ?)");
+  for (const Nanoseconds each : run.samples) sample.with(id, each).next();
+  for (const Diagnostic& each : run.diagnostics)
+    file.insert("diagnostics", id, name_of(each.severity), each.code, each.message);
+  for (const DeviceTotals& each : run.devices) {
+    file.insert("totals", id, each.id, each.name, each.copies, each.pageable_copies, each.kernels, each.span,
+                each.idle, each.kernel, each.transfer, each.overlap, each.upload.copies, each.upload.bytes,
+                each.upload.busy, each.download.copies, each.download.bytes, each.download.busy);
+  }
+  if (run.trace) insert_trace(file, id, *run.trace);
+}
+
+}  // namespace
+
+void save_session(const Session& session, const std::filesystem::path& path) {
+  replace_file(path, [&](const std::filesystem::path& temporary) {
+    Database file = Database::create(temporary);
+    // The file is only renamed into place once it is whole, so it needs no journal.
+    file.execute(
+        fmt::format("PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA "
+                    "application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
+                    session_schema::application_id, session_schema::format_version, session_schema::tables));
+    file.insert("session", session.experiment, fmt::format("Copyscope {}", version()));
+    for (const auto& [key, value] : session.view) file.insert("view", key, value);
+    for (const Sweep& sweep : session.sweeps) {
+      const std::int64_t id = file.insert("sweeps", next_row, sweep.name, sweep.experiment,
+                                          name_of(sweep.source), json_text(nlohmann::json(sweep.device)),
+                                          sweep.profile, sweep.started, sweep.planned_runs);
+      for (const Run& run : sweep.runs) insert_run(file, id, run);
+    }
+    for (const char* table : session_schema::checked_tables)
+      file.insert("checksums", table, file.checksum(table));
+    file.execute("COMMIT");
+  });
+}
+
+}  // namespace copyscope
