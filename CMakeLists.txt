@@ -15,7 +15,7 @@ add_subdirectory(engine)
 add_subdirectory(gui)
 
 # What ./run builds.
-add_custom_target(programs DEPENDS copyscope)
+add_custom_target(programs DEPENDS copyscope copyscope-gui)
 if(COPYSCOPE_HAS_CUDA)
   add_dependencies(programs copyscope-worker)
 endif()

@@ -1,0 +1,15 @@
+set(CMAKE_AUTOMOC ON)
+
+copyscope_folder(theme PUBLIC Qt6::Widgets copyscope_analysis)
+set(fonts Inter-Regular.otf Inter-SemiBold.otf)
+list(TRANSFORM fonts PREPEND ${COPYSCOPE_FONT_DIR}/)
+qt_add_resources(copyscope_theme fonts PREFIX /fonts BASE ${COPYSCOPE_FONT_DIR} FILES ${fonts})
+
+copyscope_folder(state PUBLIC Qt6::Widgets copyscope_run copyscope_report)
+copyscope_folder(composer PUBLIC copyscope_state copyscope_theme)
+copyscope_folder(timeline PUBLIC copyscope_state copyscope_theme QCustomPlotQt6::QCustomPlotQt6)
+copyscope_folder(charts PUBLIC copyscope_state copyscope_theme QCustomPlotQt6::QCustomPlotQt6)
+copyscope_folder(panels PUBLIC copyscope_state copyscope_theme)
+copyscope_folder(export PUBLIC copyscope_timeline copyscope_charts)
+copyscope_folder(app PUBLIC copyscope_composer copyscope_panels copyscope_export)
+copyscope_program(copyscope-gui app)

@@ -17,10 +17,7 @@ void check_names(const std::vector<Item>& items, Spot::Part part, std::vector<Pr
   for (int i = 0; i < std::ssize(items); ++i) {
     const std::string& name = items[i].name;
     if (is_valid_name(name)) continue;
-    problems.push_back(
-        {{part, {i}, "name", items[i].line},
-         fmt::format("{} cannot be a name. Use letters, digits, '_' and '-', and start with a letter.",
-                     in_quotes(name))});
+    problems.push_back({{part, {i}, "name", items[i].line}, invalid_name_message(name)});
   }
 }
 
@@ -65,6 +62,11 @@ bool is_valid_name(std::string_view name) {
   return !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, [&](unsigned char byte) {
     return is_letter(byte) || std::isdigit(byte) != 0 || byte == '-';
   });
+}
+
+std::string invalid_name_message(std::string_view name) {
+  return fmt::format("{} cannot be a name. Use letters, digits, '_' and '-', and start with a letter.",
+                     in_quotes(name));
 }
 
 CheckedExperiment check_experiment(Experiment experiment) {

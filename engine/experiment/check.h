@@ -29,5 +29,6 @@ CheckedExperiment require_valid(Experiment experiment, std::string_view file);
 
 /// Whether a parameter or a buffer may be called this.
 bool is_valid_name(std::string_view name);
+std::string invalid_name_message(std::string_view name);
 
 }  // namespace copyscope

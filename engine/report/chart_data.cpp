@@ -79,6 +79,11 @@ ChartData chart_data(const Sweep& sweep, std::string_view parameter, std::string
         i, static_cast<std::size_t>(std::ranges::find(chart.columns, value) - chart.columns.begin()),
         *figure};
     series->points.push_back(point);
+    if (const auto bound = chart.metric->ceiling.empty()
+                               ? std::nullopt
+                               : find_metric(chart.metric->ceiling).of(sweep.runs[i])) {
+      chart.ceiling = std::max(chart.ceiling.value_or(0), bound->value);
+    }
     const double sign = chart.metric->higher_is_better ? 1 : -1;
     if (!chart.best || sign * figure->value > sign * chart.best->figure.value) chart.best = point;
   }

@@ -22,6 +22,8 @@ struct ChartData {
   std::vector<Setting> columns;  ///< The parameter's values: numbers rising, words as they came.
   std::vector<ChartSeries> series;
   std::optional<ChartPoint> best;
+  /// For an end-to-end bandwidth: the most that any of these runs reached on the wire.
+  std::optional<double> ceiling;
 };
 
 std::vector<std::string> swept_parameters(const Sweep& sweep);

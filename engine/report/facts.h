@@ -8,6 +8,7 @@ namespace copyscope {
 struct Fact {
   std::string label;
   std::string value;
+  EventId link = none;  ///< The event that the value names.
 };
 
 /// The totals of a run's trace.

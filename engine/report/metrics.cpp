@@ -41,8 +41,10 @@ std::optional<Figure> percentage(const Run& run) {
 }
 
 constexpr std::array all_metrics{
-    Metric{"upload_gbps", "Upload, end to end", "GB/s", true, end_to_end_bandwidth<&Traffic::upload>},
-    Metric{"download_gbps", "Download, end to end", "GB/s", true, end_to_end_bandwidth<&Traffic::download>},
+    Metric{"upload_gbps", "Upload, end to end", "GB/s", true, end_to_end_bandwidth<&Traffic::upload>,
+           "upload_wire_gbps"},
+    Metric{"download_gbps", "Download, end to end", "GB/s", true, end_to_end_bandwidth<&Traffic::download>,
+           "download_wire_gbps"},
     Metric{"time_ms", "Time, end to end", "ms", false, end_to_end_milliseconds},
     Metric{"upload_wire_gbps", "Upload, on the wire", "GB/s", true, wire_bandwidth<&DeviceTotals::upload>},
     Metric{"download_wire_gbps", "Download, on the wire", "GB/s", true,

@@ -21,6 +21,8 @@ struct Metric {
   bool higher_is_better = true;
   /// Nothing where the run has no such figure.
   std::optional<Figure> (*of)(const Run& run) = nullptr;
+  /// The key of the metric that bounds this one, if there is one.
+  std::string_view ceiling{};
 };
 
 /// In order of preference for a chart.

@@ -26,8 +26,9 @@ std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) 
 }
 
 std::string verdict_on_mixed_work(const DeviceTotals& device) {
-  // No more can overlap than the shorter of the two.
-  const bool kernels_shorter = device.kernel <= device.transfer;
+  // No more can overlap than the shorter of the two. Where they are alike, this speaks of what the headline
+  // does.
+  const bool kernels_shorter = ratio(device.kernel, device.transfer) <= 1.25;
   const double hidden = ratio(device.overlap, kernels_shorter ? device.kernel : device.transfer);
   if (hidden < 0.02) return "Copies and kernels take turns: nothing overlaps.";
   return fmt::format("Copies and kernels {}: {} of {} time is hidden.",

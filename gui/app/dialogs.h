@@ -1,0 +1,25 @@
+// The window's questions and messages. None of them blocks: each returns at once and calls back.
+#pragma once
+
+#include <QString>
+#include <functional>
+
+class QWidget;
+
+namespace copyscope {
+
+void show_error(QWidget* parent, const QString& title, const QString& message);
+
+void ask_file_to_open(QWidget* parent, const std::function<void(const QString&)>& chosen);
+/// `suggestion` is a file name with its ending, which a name typed without one gets too.
+void ask_file_to_save(QWidget* parent, const QString& title, const QString& filter, const QString& suggestion,
+                      const std::function<void(const QString&)>& chosen);
+
+/// Calls back with whether to save first; not at all if the user cancels.
+void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
+                         const std::function<void(bool save)>& answered);
+
+void show_keys(QWidget* parent);
+void show_about(QWidget* parent);
+
+}  // namespace copyscope

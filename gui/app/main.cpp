@@ -1,0 +1,63 @@
+// copyscope-gui: the window or, with --export, a picture and no window. `copyscope` starts it, and has
+// checked its arguments.
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QLoggingCategory>
+#include <QSettings>
+#include <csignal>
+#include <iostream>
+
+#include "gui/app/main_window.h"
+#include "gui/export/picture.h"
+#include "gui/theme/theme.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+int export_picture(const QCommandLineParser& arguments) {
+  const auto text = [&](const char* option) { return arguments.value(option).toStdString(); };
+  try {
+    const Session session = open_results(arguments.positionalArguments().value(0).toStdString());
+    const RunIndex run = session.find_run(arguments.value("run").toLongLong());
+    const PictureView view = text("view") == "timeline"    ? PictureView::Timeline
+                             : text("view") == "bandwidth" ? PictureView::Bandwidth
+                                                           : PictureView::Overview;
+    save_png(
+        draw_picture(session.sweeps[run.sweep],
+                     {.view = view, .run = run.run, .parameter = text("against"), .metric = text("figure")}),
+        text("export"));
+    return 0;
+  } catch (const Error& error) {
+    std::cerr << printable(error.what()) << '\n';
+    return static_cast<int>(error.failure());
+  }
+}
+
+}  // namespace
+}  // namespace copyscope
+
+int main(int argc, char** argv) {
+  using namespace copyscope;
+  // Past a file size limit, a save must fail and clean up, not kill us.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // What Qt says of the desktop, such as that it has no runtime folder, does not concern a picture.
+  if (argc > 1 && std::string_view(argv[1]).starts_with("--export"))
+    QLoggingCategory::setFilterRules("*.warning=false");
+  QApplication application(argc, argv);
+  QApplication::setOrganizationName("copyscope");
+  QApplication::setApplicationName("copyscope");
+
+  QCommandLineParser arguments;
+  for (const char* option : {"export", "view", "run", "against", "figure"})
+    arguments.addOption({option, "As for `copyscope export`.", "value"});
+  arguments.process(application);
+  if (arguments.isSet("export")) {
+    apply_theme(false);
+    return export_picture(arguments);
+  }
+  apply_theme(QSettings().value("dark").toBool());
+  MainWindow window(arguments.positionalArguments().value(0));
+  window.show();
+  return QApplication::exec();
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QToolBar>
+
+#include "gui/state/run_control.h"
+
+class QComboBox;
+class QLabel;
+class QProgressBar;
+
+namespace copyscope {
+
+/// The toolbar: Run and Stop with their progress, Export, and the choice of device.
+class RunBar : public QToolBar {
+ public:
+  RunBar(RunControl& control, QAction* run, QAction* stop, QMenu* export_menu);
+
+  /// As for `copyscope run --device`.
+  QString device() const;
+
+ private:
+  void list_devices(const Hello& hello);
+
+  QProgressBar* progress_;
+  QLabel* activity_;
+  QLabel* device_note_;
+  QComboBox* devices_;
+};
+
+}  // namespace copyscope

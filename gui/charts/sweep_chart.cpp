@@ -1,0 +1,197 @@
+#include "gui/charts/sweep_chart.h"
+
+#include "gui/charts/chart_annotations.h"
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+/// A tick at each measured value, less those whose labels would collide.
+class ValueTicker : public QCPAxisTickerText {
+ public:
+  explicit ValueTicker(const QCPAxis& axis) : axis_(axis) {}
+
+ protected:
+  QVector<double> createTickVector(double /*step*/, const QCPRange& /*range*/) override {
+    const QFontMetricsF metrics(axis_.tickLabelFont());
+    QVector<double> kept;
+    double free_from = -1e9;
+    for (auto tick = mTicks.cbegin(); tick != mTicks.cend(); ++tick) {
+      const double half = metrics.horizontalAdvance(tick.value()) / 2 + 5;
+      const double x = axis_.coordToPixel(tick.key());
+      if (x - half < free_from) continue;
+      kept.append(tick.key());
+      free_from = x + half;
+    }
+    return kept;
+  }
+
+ private:
+  const QCPAxis& axis_;
+};
+
+QString axis_title(const ChartData& chart) {
+  const bool is_size = !chart.columns.empty() && chart.columns.front().quantity &&
+                       chart.columns.front().quantity->dimension == Dimension::Size;
+  return qt_text(is_size && same_name(chart.parameter, "chunk") ? "Chunk size"
+                                                                : capitalized(chart.parameter));
+}
+
+}  // namespace
+
+SweepChart::SweepChart() {
+  setObjectName("chart");
+  setAccessibleName("Chart of the sweep");
+  setPlottingHint(QCP::phFastPolylines, false);
+  axisRect()->setAutoMargins(QCP::msLeft | QCP::msBottom);
+  axisRect()->setMinimumMargins({64, 0, 0, 0});
+  for (QCPAxis* axis : {xAxis, yAxis}) {
+    axis->setTickLabelFont(ui_font(11));
+    axis->setLabelFont(ui_font(12));
+    axis->setBasePen(Qt::NoPen);
+    axis->setTickPen(Qt::NoPen);
+    axis->setSubTicks(false);
+    axis->setPadding(axis == xAxis ? 8 : 18);
+  }
+  xAxis->grid()->setVisible(false);
+  yAxis->ticker()->setTickCount(4);
+  new Annotations(*this);
+  // The ticks depend on the width, which is known only after the layout.
+  connect(this, &QCustomPlot::afterLayout, this,
+          [this] { axisRect()->update(QCPLayoutElement::upPreparation); });
+  rebuild();
+}
+
+void SweepChart::set_data(const Sweep& sweep, ChartData chart) {
+  chart_ = std::move(chart);
+  run_labels_.clear();
+  for (const Run& run : sweep.runs) run_labels_.push_back(qt_text(run.label()));
+  rebuild();
+}
+
+void SweepChart::set_current(std::optional<std::size_t> run) {
+  current_ = run;
+  replot(rpQueuedReplot);
+}
+
+void SweepChart::rebuild() {
+  clearPlottables();
+  setBackground(theme().paper);
+  for (QCPAxis* axis : {xAxis, yAxis}) {
+    axis->setVisible(!chart_.series.empty());
+    axis->setTickLabelColor(theme().muted);
+    axis->setLabelColor(theme().muted);
+  }
+  yAxis->grid()->setPen(QPen(theme().grid, 0));
+  yAxis->grid()->setZeroLinePen(QPen(theme().line, 0));
+  if (!chart_.series.empty()) {
+    set_up_key_axis();
+    double highest = chart_.ceiling.value_or(0);
+    for (std::size_t i = 0; i < chart_.series.size(); ++i) {
+      add_series(i);
+      for (const ChartPoint& point : chart_.series[i].points) highest = std::max(highest, point.figure.high);
+    }
+    highest = highest > 0 ? highest : 1;
+    yAxis->setRange(-0.03 * highest, 1.08 * highest);
+    yAxis->setLabel(qt_text(chart_.metric->unit));
+    axisRect()->setMargins({0, 24, Annotations::right_margin(chart_), 0});
+  }
+  replot(rpQueuedReplot);
+}
+
+void SweepChart::set_up_key_axis() {
+  const std::vector<Setting>& columns = chart_.columns;
+  const bool numeric = columns.size() > 1 && std::ranges::all_of(columns, [](const Setting& each) {
+                         return each.quantity.has_value();
+                       });
+  const auto ticker = QSharedPointer<ValueTicker>::create(*xAxis);
+  keys_.clear();
+  for (const Setting& column : columns) {
+    keys_.push_back(numeric ? static_cast<double>(column.quantity->amount)
+                            : static_cast<double>(keys_.size()));
+    ticker->addTick(keys_.back(), qt_text(column.text()));
+  }
+  const double first = keys_.front();
+  const double last = keys_.back();
+  const bool logarithmic =
+      numeric && first > 0 && last >= 4 * first && keys_[keys_.size() / 2] < (first + last) / 2;
+  xAxis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+  const double margin = logarithmic ? std::pow(last / first, 0.03) : numeric ? 0.03 * (last - first) : 0.5;
+  logarithmic ? xAxis->setRange(first / margin, last * margin)
+              : xAxis->setRange(first - margin, last + margin);
+  xAxis->setTicker(ticker);
+  xAxis->setLabel(axis_title(chart_));
+}
+
+void SweepChart::add_series(std::size_t index) {
+  constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare,
+                              QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangle};
+  const QColor colour = theme().series(chart_.series.size() == 1 ? 2 : index);
+  QCPGraph* line = addGraph();
+  line->setPen(QPen(colour, 2));
+  line->setAdaptiveSampling(false);
+  line->setScatterStyle(QCPScatterStyle(shapes.at(index % shapes.size()), colour, colour, 6));
+  // Nothing lies between two words.
+  if (!chart_.columns.front().quantity) line->setLineStyle(QCPGraph::lsNone);
+  auto* whiskers = new QCPErrorBars(xAxis, yAxis);
+  whiskers->setDataPlottable(line);
+  whiskers->setPen(QPen(colour, 1));
+  whiskers->setSymbolGap(0);
+  whiskers->setWhiskerWidth(11);
+  for (const auto& [run, column, figure] : chart_.series[index].points) {
+    line->addData(keys_[column], figure.value);
+    whiskers->addData(figure.value - figure.low, figure.high - figure.value);
+  }
+  whiskers->setVisible(std::ranges::any_of(chart_.series[index].points, [](const ChartPoint& point) {
+    return point.figure.high > point.figure.low;
+  }));
+}
+
+QPointF SweepChart::position_of(const ChartPoint& point) const {
+  return {xAxis->coordToPixel(keys_[point.column]), yAxis->coordToPixel(point.figure.value)};
+}
+
+const ChartPoint* SweepChart::point_near(QPointF position) const {
+  double reach = 14;
+  const ChartPoint* nearest = nullptr;
+  for (const ChartSeries& series : chart_.series) {
+    for (const ChartPoint& point : series.points) {
+      if (const double distance = QLineF(position, position_of(point)).length(); distance < reach)
+        std::tie(nearest, reach) = std::pair(&point, distance);
+    }
+  }
+  return nearest;
+}
+
+void SweepChart::mouseMoveEvent(QMouseEvent* event) {
+  const ChartPoint* point = point_near(event->position());
+  setCursor(point == nullptr ? Qt::ArrowCursor : Qt::PointingHandCursor);
+  if (point == nullptr) {
+    QToolTip::hideText();
+    return;
+  }
+  const auto number = [](double value) { return qt_text(format_significant(value)); };
+  QString text =
+      run_labels_[point->run] + '\n' + number(point->figure.value) + ' ' + qt_text(chart_.metric->unit);
+  if (point->figure.high > point->figure.low)
+    text += "\nHalf the passes: " + number(point->figure.low) + " to " + number(point->figure.high);
+  QToolTip::showText(event->globalPosition().toPoint(), plain_tooltip(text), this);
+}
+
+void SweepChart::mousePressEvent(QMouseEvent* event) {
+  if (const ChartPoint* point = point_near(event->position())) emit run_clicked(point->run);
+}
+
+void SweepChart::resizeEvent(QResizeEvent* event) {
+  setBufferDevicePixelRatio(devicePixelRatioF());
+  QCustomPlot::resizeEvent(event);
+}
+
+void SweepChart::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::StyleChange) rebuild();
+  QCustomPlot::changeEvent(event);
+}
+
+}  // namespace copyscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/state/document.h"
+
+class QLabel;
+class QLineEdit;
+class QScrollArea;
+
+namespace copyscope {
+
+class StepList;
+
+/// The panel in which an experiment is put together, without typing YAML.
+class Composer : public QWidget {
+ public:
+  explicit Composer(Document& document);
+
+  void edit_as_text();
+  void scroll_to_first_mistake();
+
+ private:
+  QLayout* make_footer();
+  void refresh();
+
+  Draft& draft_;
+  QLineEdit* name_;
+  QLabel* description_;
+  StepList* steps_;
+  QLabel* summary_;
+  QScrollArea* scroller_ = nullptr;
+};
+
+}  // namespace copyscope

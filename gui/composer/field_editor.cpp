@@ -1,0 +1,113 @@
+#include "gui/composer/field_editor.h"
+
+#include <QAbstractItemView>
+#include <QBoxLayout>
+#include <algorithm>
+
+#include "gui/theme/widgets.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+/// Whether a parameter's first value would do for the field.
+bool parameter_suits(const Parameter& parameter, const FieldSpec& spec, const QStringList& words) {
+  if (!parameter.range && parameter.values.empty()) return false;
+  const std::string& first = parameter.range ? parameter.range->to : parameter.values.front();
+  if (first.starts_with('$')) return true;
+  if (spec.type == FieldType::Choice || spec.type == FieldType::Buffer)
+    return words.contains(qt_text(first), Qt::CaseInsensitive);
+  try {
+    const Dimension dimension = parse_quantity(first).dimension;
+    return dimension == (spec.type == FieldType::Size       ? Dimension::Size
+                         : spec.type == FieldType::Duration ? Dimension::Duration
+                                                            : Dimension::Count);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+QStringList offers_for(const FieldSpec& spec, const Experiment& experiment) {
+  QStringList words;
+  for (const std::string& word : spec.type == FieldType::Buffer ? names_of(experiment.buffers) : spec.choices)
+    words.append(qt_text(word));
+  QStringList offers = words;
+  for (const Parameter& parameter : experiment.parameters) {
+    if (parameter_suits(parameter, spec, words)) offers.append('$' + qt_text(parameter.name));
+  }
+  if (spec.type == FieldType::Size) offers.append({"64 KiB", "1 MiB", "16 MiB", "256 MiB"});
+  if (spec.type == FieldType::Duration) offers.append({"10 µs", "100 µs", "1 ms"});
+  if (spec.type == FieldType::Count) {
+    for (const int count : {0, 1, 2, 4, 10, 100, 1000}) {
+      if (count >= spec.least && count <= spec.most) offers.append(QString::number(count));
+    }
+  }
+  return offers;
+}
+
+}  // namespace
+
+FieldEditor::FieldEditor(const FieldSpec& spec, const QString& name,
+                         std::function<void(const std::string&)> on_edit)
+    : spec_(spec), list_(new Dropdown(name)) {
+  list_->setLineEdit(new Entry);
+  list_->setCompleter(nullptr);
+  list_->setInsertPolicy(QComboBox::NoInsert);
+  list_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  list_->setMinimumWidth(60);
+  list_->setAccessibleName(qt_text(spec.name));
+  list_->setToolTip(plain_tooltip(qt_text(spec.help)));
+  list_->lineEdit()->setPlaceholderText(qt_text(spec.absent));
+  list_->view()->setMinimumWidth(130);
+  make_row(this, 0)->addWidget(list_);
+  setFocusProxy(list_);
+  const auto report = [on_edit = std::move(on_edit)](const QString& text) {
+    on_edit(text.trimmed().toStdString());
+  };
+  connect(list_->lineEdit(), &QLineEdit::textEdited, this, report);
+  connect(list_, &QComboBox::textActivated, this, report);
+}
+
+void FieldEditor::show_value(const std::string& text, const Experiment& experiment, bool mistaken) {
+  if (QStringList offers = offers_for(spec_, experiment); offers != offered_) {
+    const QSignalBlocker quiet(list_);
+    list_->clear();
+    list_->addItems(offers);
+    list_->setCurrentIndex(-1);
+    offered_ = std::move(offers);
+  }
+  show_text(*list_->lineEdit(), text);
+  set_look(list_, "mistaken", mistaken);
+}
+
+void show_text(QLineEdit& entry, const std::string& text) {
+  if (entry.text().trimmed() == qt_text(text)) return;
+  entry.setText(qt_text(text));
+  if (!entry.hasFocus()) entry.setCursorPosition(0);
+}
+
+ProblemsAt::ProblemsAt(const std::vector<Problem>& problems, Spot::Part part, const StepPath& path) {
+  for (const Problem& problem : problems) {
+    if (problem.spot.part == part && problem.spot.path == path) found_.push_back(&problem);
+  }
+}
+
+bool ProblemsAt::in_field(std::string_view field) const {
+  return std::ranges::any_of(found_, [&](const Problem* problem) { return problem->spot.field == field; });
+}
+
+void ProblemsAt::show_in(QLabel& label) const {
+  QStringList messages;
+  for (const Problem* problem : found_) messages.append(qt_text(problem->message));
+  label.setText(messages.join('\n'));
+  label.setVisible(any());
+}
+
+QLabel* make_problem_label() {
+  QLabel* label = make_paragraph("", "bad", 12);
+  label->setObjectName("problem");
+  label->hide();
+  return label;
+}
+
+}  // namespace copyscope

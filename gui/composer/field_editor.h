@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QWidget>
+#include <functional>
+
+#include "engine/experiment/problem.h"
+#include "engine/experiment/schema.h"
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+
+namespace copyscope {
+
+/// The editor for one field of the schema: free text, with a list of what would fit, parameters included.
+class FieldEditor : public QWidget {
+ public:
+  /// `on_edit` gets the text after every keystroke or choice.
+  FieldEditor(const FieldSpec& spec, const QString& name, std::function<void(const std::string&)> on_edit);
+
+  /// Shows the model's value without disturbing someone who is typing it.
+  void show_value(const std::string& text, const Experiment& experiment, bool mistaken);
+
+ private:
+  const FieldSpec& spec_;
+  QComboBox* list_;
+  QStringList offered_;
+};
+
+/// Sets a field's text unless it already says that, apart from spaces that were just typed.
+void show_text(QLineEdit& entry, const std::string& text);
+
+/// The mistakes that are at one part of an experiment.
+class ProblemsAt {
+ public:
+  ProblemsAt(const std::vector<Problem>& problems, Spot::Part part, const StepPath& path);
+
+  bool any() const { return !found_.empty(); }
+  bool in_field(std::string_view field) const;
+  /// Fills the label with their messages, or hides it.
+  void show_in(QLabel& label) const;
+
+ private:
+  std::vector<const Problem*> found_;
+};
+
+/// A hidden label for ProblemsAt::show_in.
+QLabel* make_problem_label();
+
+}  // namespace copyscope

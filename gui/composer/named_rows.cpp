@@ -1,0 +1,84 @@
+#include "gui/composer/named_rows.h"
+
+#include <QBoxLayout>
+#include <QToolButton>
+
+#include "gui/theme/widgets.h"
+
+namespace copyscope {
+
+NamedRows::NamedRows(Draft& draft, Spot::Part part, const QString& noun)
+    : draft_(draft), part_(part), noun_(noun), list_(make_column(nullptr, 4)) {
+  QToolButton* plus = make_glyph_button("+", "add-" + noun, "Add a " + noun);
+  QBoxLayout* heading = make_row(nullptr, 0);
+  heading->addWidget(make_section_title(noun + 's'), 1);
+  heading->addWidget(plus);
+  QBoxLayout* column = make_column(this, 2);
+  column->addLayout(heading);
+  column->addLayout(list_);
+  connect(plus, &QToolButton::clicked, this, [this] {
+    draft_.edit("Add " + noun_, [this](Experiment& experiment) { add(experiment); });
+    lines_.back().name->setFocus();
+    lines_.back().name->selectAll();
+  });
+  connect(&draft, &Draft::changed, this, &NamedRows::refresh);
+}
+
+QString NamedRows::widget_name(std::size_t row, const QString& part) const {
+  return QString("%1-%2-%3").arg(noun_).arg(row).arg(part);
+}
+
+NamedRows::Line NamedRows::make_line(std::size_t row) {
+  auto* widget = new QWidget;
+  list_->addWidget(widget);
+  Line line{new Entry, make_problem_label(), {}};
+  line.name->setObjectName(widget_name(row, "name"));
+  line.name->setAccessibleName("The " + noun_ + "'s name");
+  line.name->setProperty("role", "bare");
+  line.name->setFixedWidth(68);
+  QBoxLayout* column = make_column(widget, 2);
+  QBoxLayout* across = make_row(nullptr, 4);
+  column->addLayout(across);
+  column->addWidget(line.problem);
+  across->addWidget(line.name);
+  line.update = add_editors(row, *across);
+  QToolButton* cross = make_glyph_button("×", widget_name(row, "remove"), "Remove this " + noun_);
+  across->addWidget(cross);
+  widget->show();
+  connect(cross, &QToolButton::clicked, this, [this, row] {
+    draft_.edit("Remove " + noun_, [&](Experiment& experiment) { remove(experiment, row); });
+  });
+  // Not at each keystroke: on the way to a new name lie names that are taken.
+  connect(line.name, &QLineEdit::editingFinished, this, [this, row] { commit_name(row); });
+  return line;
+}
+
+void NamedRows::commit_name(std::size_t row) {
+  const std::string name = lines_[row].name->text().trimmed().toStdString();
+  if (name == names()[row]) return;
+  try {
+    draft_.edit("Rename " + noun_, [&](Experiment& experiment) { rename(experiment, row, name); });
+  } catch (const Error& error) {
+    show_text(*lines_[row].name, names()[row]);
+    lines_[row].problem->setText(error.what());
+    lines_[row].problem->show();
+  }
+}
+
+void NamedRows::refresh() {
+  const std::vector<std::string> wanted = names();
+  if (lines_.size() != wanted.size()) {
+    clear_layout(list_);
+    lines_.clear();
+    for (std::size_t row = 0; row < wanted.size(); ++row) lines_.push_back(make_line(row));
+  }
+  for (std::size_t row = 0; row < wanted.size(); ++row) {
+    const ProblemsAt problems(draft_.checked().problems, part_, {static_cast<int>(row)});
+    show_text(*lines_[row].name, wanted[row]);
+    lines_[row].name->setToolTip(plain_tooltip(qt_text(wanted[row]) + "\nClick to rename it everywhere."));
+    lines_[row].update(problems);
+    problems.show_in(*lines_[row].problem);
+  }
+}
+
+}  // namespace copyscope

@@ -1,0 +1,184 @@
+#include "gui/composer/step_card.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QFormLayout>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QPainterPath>
+#include <QPushButton>
+#include <QToolButton>
+#include <algorithm>
+
+#include "engine/experiment/describe.h"
+#include "engine/experiment/edits.h"
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+/// The colour that the step's work has on the timeline.
+LaneKind step_ink(const Step& step, const Experiment& experiment) {
+  if (step.kind == StepKind::Kernel) return LaneKind::Kernel;
+  if (step.kind == StepKind::Memset) return LaneKind::Memset;
+  if (step.kind != StepKind::Copy) return LaneKind::Call;
+  const auto on_device = [&](const char* field) {
+    return std::ranges::any_of(experiment.buffers, [&](const Buffer& buffer) {
+      return same_name(buffer.name, step.fields.text(field)) &&
+             same_name(buffer.fields.text("memory"), "device");
+    });
+  };
+  return on_device("from") == on_device("to") ? LaneKind::LocalCopy
+         : on_device("to")                    ? LaneKind::Upload
+                                              : LaneKind::Download;
+}
+
+QString card_name(const StepPath& path) {
+  QString name = "step";
+  for (const int index : path) name += QString("-%1").arg(index);
+  return name;
+}
+
+}  // namespace
+
+StepCard::StepCard(Draft& draft, StepPath path, bool open)
+    : draft_(draft),
+      path_(std::move(path)),
+      kind_(find_step(draft.experiment(), path_)->kind),
+      open_(open),
+      title_(make_paragraph()),
+      problem_(make_problem_label()) {
+  setObjectName(card_name(path_));
+  setFocusPolicy(Qt::StrongFocus);
+  const bool block = spec_of(kind_).is_block;
+  QBoxLayout* column = make_column(this, 5, {block ? 9 : 13, 6, 6, block || open ? 7 : 6});
+  title_->setCursor(Qt::PointingHandCursor);
+  title_->setToolTip("Click to edit, drag to move");
+  column->addWidget(title_);
+  if (open) {
+    column->addLayout(make_form());
+    column->addLayout(make_buttons());
+  }
+  column->addWidget(problem_);
+  if (block) {
+    inner_ = make_column(nullptr, 4, {4, 0, 0, 0});
+    column->addLayout(inner_);
+  }
+}
+
+QLayout* StepCard::make_form() {
+  auto* form = new QFormLayout;
+  form->setSpacing(4);
+  form->setHorizontalSpacing(8);
+  for (const FieldSpec& spec : spec_of(kind_).fields) {
+    const QString name = objectName() + '-' + qt_text(spec.name);
+    auto* editor = new FieldEditor(spec, name, [this, name, &spec](const std::string& text) {
+      draft_.edit(
+          "Change step",
+          [&](Experiment& experiment) { step_at(experiment, path_).fields.set(spec.name, text); }, name);
+    });
+    form->addRow(make_label(qt_text(spec.name), "muted", 12), editor);
+    editors_.push_back(editor);
+  }
+  return form;
+}
+
+QLayout* StepCard::make_buttons() {
+  QBoxLayout* row = make_row(nullptr, 3);
+  for (const bool down : {false, true}) {
+    QToolButton* arrow = make_glyph_button(
+        down ? "↓" : "↑", down ? "step-down" : "step-up",
+        down ? "Move down, into or out of a block (Alt+Down)" : "Move up, into or out of a block (Alt+Up)");
+    arrow->setEnabled(next_position(draft_.experiment(), path_, down).has_value());
+    connect(arrow, &QToolButton::clicked, this, [this, down] { emit move_requested(down); });
+    row->addWidget(arrow);
+  }
+  row->addStretch();
+  for (const auto& [text, signal] :
+       {std::pair{"Duplicate", &StepCard::duplicate_requested}, {"Remove", &StepCard::remove_requested}}) {
+    QPushButton* button = make_button(text, "step-" + QString(text).toLower(), "small");
+    button->setFont(ui_font(12));
+    connect(button, &QPushButton::clicked, this, signal);
+    row->addWidget(button);
+  }
+  return row;
+}
+
+QRect StepCard::header() const {
+  return {0, 0, width(), title_->geometry().bottom() + 6};
+}
+
+void StepCard::refresh() {
+  const Experiment& experiment = draft_.experiment();
+  const Step& step = *find_step(experiment, path_);
+  const ProblemsAt problems(draft_.checked().problems, Spot::Part::Step, path_);
+  title_->setText(qt_text(describe_step(step.kind, step.fields)));
+  setAccessibleName(title_->text());
+  for (std::size_t i = 0; i < editors_.size(); ++i) {
+    const std::string& field = spec_of(kind_).fields[i].name;
+    editors_[i]->show_value(step.fields.text(field), experiment, problems.in_field(field));
+  }
+  problems.show_in(*problem_);
+  mistaken_ = problems.any();
+  ink_ = step_ink(step, experiment);
+  update();
+}
+
+void StepCard::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  QPainterPath outline;
+  outline.addRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
+  painter.fillPath(outline, dragging_           ? theme().accent_tint
+                            : inner_ != nullptr ? theme().paper
+                                                : theme().chrome);
+  if (inner_ == nullptr) {
+    painter.setClipRect(0, 0, 5, height());
+    painter.fillPath(outline, theme().ink(ink_));
+    painter.setClipping(false);
+  }
+  if (mistaken_ || open_ || hasFocus() || inner_ != nullptr)
+    painter.strokePath(outline, QPen(mistaken_             ? theme().bad
+                                     : open_ || hasFocus() ? theme().accent
+                                                           : theme().line));
+}
+
+void StepCard::mousePressEvent(QMouseEvent* event) {
+  if (event->button() == Qt::LeftButton && header().contains(event->pos())) pressed_at_ = event->pos();
+}
+
+void StepCard::mouseMoveEvent(QMouseEvent* event) {
+  if (!pressed_at_) return;
+  dragging_ =
+      dragging_ || (event->pos() - *pressed_at_).manhattanLength() >= QApplication::startDragDistance();
+  if (dragging_) emit dragged(mapToGlobal(event->pos()));
+}
+
+void StepCard::mouseReleaseEvent(QMouseEvent* event) {
+  if (!std::exchange(pressed_at_, std::nullopt)) return;
+  if (std::exchange(dragging_, false)) {
+    emit dropped(mapToGlobal(event->pos()));
+  } else {
+    emit clicked();
+  }
+}
+
+void StepCard::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  if (!hasFocus()) {
+    // It came up from one of the fields.
+    event->accept();
+  } else if (event->modifiers().testFlag(Qt::AltModifier) && (key == Qt::Key_Up || key == Qt::Key_Down)) {
+    emit move_requested(key == Qt::Key_Down);
+  } else if (key == Qt::Key_Return || key == Qt::Key_Space) {
+    emit clicked();
+  } else if (key == Qt::Key_Delete) {
+    emit remove_requested();
+  } else {
+    QFrame::keyPressEvent(event);
+  }
+}
+
+}  // namespace copyscope

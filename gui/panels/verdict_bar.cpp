@@ -1,0 +1,63 @@
+#include "gui/panels/verdict_bar.h"
+
+#include <QBoxLayout>
+
+#include "engine/report/verdict.h"
+#include "gui/theme/widgets.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+QWidget* make_figure(const Headline& headline) {
+  auto* figure = new QWidget;
+  auto* value = new ElidedLabel(headline.bad ? "bad" : "", 19, true);
+  auto* caption = new ElidedLabel("muted", 12);
+  value->setObjectName("headline");
+  value->setText(qt_text(headline.value));
+  caption->setText(qt_text(headline.caption));
+  figure->setToolTip(plain_tooltip(qt_text(headline.meaning)));
+  QBoxLayout* column = make_column(figure, 0);
+  column->addWidget(value);
+  column->addWidget(caption);
+  return figure;
+}
+
+}  // namespace
+
+VerdictBar::VerdictBar(const Selection& selection)
+    : selection_(selection),
+      sentence_(make_paragraph("", "", 18, true)),
+      badge_(make_label("", "good-badge", 12, true)),
+      figures_(make_row(nullptr, 10)) {
+  sentence_->setObjectName("verdict");
+  badge_->setObjectName("source-badge");
+  QBoxLayout* top = make_row(nullptr, 12);
+  top->addWidget(sentence_, 1);
+  top->addWidget(badge_, 0, Qt::AlignTop);
+  QBoxLayout* column = make_column(this, 8, {20, 13, 20, 8});
+  column->addLayout(top);
+  column->addLayout(figures_);
+  connect(&selection, &Selection::run_changed, this, &VerdictBar::refresh);
+  refresh();
+}
+
+void VerdictBar::refresh() {
+  clear_layout(figures_);
+  const Run* run = selection_.run();
+  badge_->setVisible(run != nullptr);
+  sentence_->setText(run == nullptr ? "Nothing has run yet." : qt_text(verdict(*run)));
+  if (run == nullptr) return;
+  const Sweep& sweep = *selection_.sweep();
+  badge_->setText(qt_text(capitalized(std::string(name_of(sweep.source)))));
+  badge_->setToolTip(plain_tooltip(qt_text(sweep.provenance())));
+  set_look(badge_, "role", sweep.source == Source::Simulated ? "caution-badge" : "good-badge");
+  for (const Headline& headline : headlines(sweep, *run)) {
+    QWidget* figure = make_figure(headline);
+    figures_->addWidget(figure);
+    figure->show();
+    figures_->addStretch();
+  }
+}
+
+}  // namespace copyscope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/state/selection.h"
+
+class QBoxLayout;
+class QLabel;
+
+namespace copyscope {
+
+/// The answer in one sentence, where it came from, and the headline figures.
+class VerdictBar : public QWidget {
+ public:
+  explicit VerdictBar(const Selection& selection);
+
+ private:
+  void refresh();
+
+  const Selection& selection_;
+  QLabel* sentence_;
+  QLabel* badge_;
+  QBoxLayout* figures_;
+};
+
+}  // namespace copyscope

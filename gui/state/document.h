@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QTimer>
+
+#include "engine/run/open.h"
+#include "gui/state/draft.h"
+
+namespace copyscope {
+
+/// The open session: its draft, its results, its file, and whether anything is unsaved.
+class Document : public QObject {
+  Q_OBJECT
+
+ public:
+  Document();
+
+  Draft& draft() { return draft_; }
+  /// Its `experiment` is out of date; see snapshot.
+  const Session& session() const { return session_; }
+  /// Empty until it is saved as a session.
+  const QString& path() const { return path_; }
+  /// What it was opened from, if that was an experiment file.
+  const QString& origin() const { return origin_; }
+  bool modified() const;
+
+  /// `path` is the file that it came from, if any.
+  void reset(Opened opened, const QString& path);
+
+  void add_sweep(Sweep sweep);
+  /// To the last sweep.
+  void add_run(Run run);
+  void remove_sweep(std::size_t index);
+
+  /// All that a save writes. It shares the events, so it is cheap, and any thread may have it.
+  struct Snapshot {
+    Session session;
+    Experiment experiment;
+    int results_revision = 0;
+  };
+  Snapshot snapshot() const;
+  /// What has changed since the snapshot stays unsaved.
+  void mark_saved(const Snapshot& saved, const QString& path);
+
+ signals:
+  /// Another session was opened.
+  void was_reset();
+  void sweep_removed();
+  /// Sweeps or runs came or went. When runs come fast, this is sent once for several.
+  void results_changed();
+  /// The path or `modified` may have changed.
+  void file_changed();
+
+ private:
+  void note_new_results();
+
+  Draft draft_;
+  Session session_;
+  QString path_;
+  QString origin_;
+  Experiment saved_experiment_;
+  int results_revision_ = 0;
+  int saved_results_revision_ = 0;
+  QTimer results_timer_;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <thread>
+
+#include "engine/protocol/messages.h"
+#include "gui/state/document.h"
+#include "gui/state/job.h"
+
+namespace copyscope {
+
+/// Runs the draft on a thread of its own, and adds each run to the document as it finishes.
+class RunControl : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit RunControl(Document& document);
+  ~RunControl() override;
+
+  /// Looks for GPUs, and then sends gpus_found.
+  void find_gpus();
+
+  bool running() const { return running_; }
+  /// `device` is as for `copyscope run --device`. The draft must have no mistakes.
+  void start(const QString& device);
+  /// The runs that have finished are kept.
+  void stop();
+
+ signals:
+  void gpus_found(const copyscope::Hello& hello);
+  void started();
+  void progressed(int done, int total, const QString& what);
+  /// `summary` says how it went, for the status bar.
+  void finished(const QString& summary);
+  /// Nothing could be run, as with a GPU that has gone away.
+  void failed(const QString& message);
+
+ private:
+  void run_on_thread(const CheckedExperiment& experiment, const std::string& device, int generation,
+                     const std::stop_token& stop);
+  /// Has the window's thread do `action`, unless the document has been replaced by then.
+  void post(int generation, std::function<void()> action);
+  void finish(const QString& summary);
+
+  Document& document_;
+  bool running_ = false;
+  int generation_ = 0;
+  Job probe_;
+  std::stop_source stop_probe_;
+  std::jthread thread_;  ///< Last, so that it is joined first.
+};
+
+}  // namespace copyscope

@@ -1,0 +1,197 @@
+#include "gui/theme/theme.h"
+
+#include <QApplication>
+#include <QFontDatabase>
+#include <QPalette>
+#include <array>
+
+namespace copyscope {
+namespace {
+
+Theme make_theme(bool dark) {
+  if (dark) {
+    return {true,     0x181B21, 0x1E222A, 0x272C36, 0x3A414E, 0x2A2F39, 0xE6E9EF,
+            0x9AA3B2, 0x6C9BFF, 0x27365A, 0x4CC79A, 0xE8B04A, 0xFF8078};
+  }
+  return {false,    0xFFFFFF, 0xFAFBFC, 0xF2F4F7, 0xD5DAE1, 0xEBEDF1, 0x1C2330,
+          0x626C7D, 0x2357D9, 0xE1E8FB, 0x0B7552, 0x8F5A00, 0xC0271D};
+}
+
+Theme& current_theme() {
+  static Theme current = make_theme(false);
+  return current;
+}
+
+// A widget picks a look with its "role" property.
+constexpr const char* style_template = R"(
+QMenuBar, QToolBar, QStatusBar { background: @chrome; border: none; }
+QMenuBar::item { padding: 5px 10px; background: transparent; border-radius: 4px; }
+QMenuBar::item:selected, QMenu::item:selected { background: @accent_tint; color: @text; }
+QMenu { background: @paper; border: 1px solid @line; padding: 4px; }
+QMenu::item { padding: 5px 22px 5px 12px; border-radius: 4px; }
+QMenu::item:disabled { color: @muted; }
+QMenu::separator { height: 1px; background: @grid; margin: 4px 6px; }
+QToolBar { border-bottom: 1px solid @line; padding: 3px 10px 7px 10px; spacing: 8px; }
+QStatusBar { border-top: 1px solid @line; color: @muted; }
+QStatusBar::item { border: none; }
+QToolTip { background: @paper; color: @text; border: 1px solid @line; padding: 5px; }
+QSplitter::handle { background: @line; }
+QScrollArea, QTreeView { border: none; background: transparent; }
+*[role="panel"] { background: @panel; }
+*[role="paper"] { background: @paper; }
+QFrame[role="card"] { background: @paper; border: 1px solid @line; border-radius: 7px; }
+QLabel[role="muted"], QLabel[role="section"] { color: @muted; }
+QLabel[role="good"] { color: @good; }
+QLabel[role="caution"] { color: @caution; }
+QLabel[role="bad"] { color: @bad; }
+QLabel[role="good-badge"] { color: @good; background: @good_tint; border-radius: 11px; padding: 4px 14px; }
+QLabel[role="caution-badge"] { color: @caution; background: @caution_tint; border-radius: 11px; padding: 4px 14px; }
+QPushButton, QLineEdit, QComboBox, QPlainTextEdit {
+  background: @paper; color: @text; border: 1px solid @line; border-radius: 5px; selection-background-color: @accent; }
+QPushButton { padding: 5px 14px; }
+QPushButton:hover, QPushButton:checked { background: @accent_tint; }
+QPushButton:disabled { color: @muted; background: @chrome; }
+QPushButton::menu-indicator { width: 0; }
+QPushButton[role="primary"]:enabled { background: @accent; border-color: @accent; color: @paper; }
+QPushButton[role="primary"]:focus { border-color: @text; }
+QPushButton[role="small"] { padding: 2px 9px; }
+QPushButton[role="link"] { border: none; background: transparent; color: @accent; padding: 0; text-align: right; }
+QPushButton[role="link"]:hover, QPushButton[role="link"]:focus { text-decoration: underline; }
+QPushButton:focus, QLineEdit:focus, QComboBox:focus, QPlainTextEdit:focus { border-color: @accent; outline: none; }
+QLineEdit { padding: 3px 4px; }
+QLineEdit[role="bare"] { background: transparent; border-color: transparent; padding-left: 0; }
+QLineEdit[role="bare"]:hover { border-color: @line; }
+QLineEdit[role="bare"]:focus { background: @paper; border-color: @accent; }
+QComboBox { padding: 3px 0 3px 6px; min-height: 18px; }
+QComboBox QLineEdit { padding: 0; border: none; background: transparent; }
+QComboBox:editable { padding-left: 3px; }
+QComboBox::drop-down { border: none; width: 17px; }
+QComboBox QAbstractItemView { background: @paper; border: 1px solid @line; selection-background-color: @accent_tint; selection-color: @text; outline: none; }
+QLineEdit[mistaken="true"], QComboBox[mistaken="true"] { border-color: @bad; }
+QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 1px; color: @muted; }
+QToolButton:hover { background: @accent_tint; color: @accent; }
+QToolButton:focus { border-color: @accent; }
+QToolButton:disabled { color: @line; }
+QTreeView { outline: none; }
+QTreeView::item { padding: 4px 3px; border: none; }
+QTreeView::item:hover { background: @chrome; }
+QTreeView::item:selected { background: @accent_tint; color: @text; }
+QProgressBar { background: @line; border: none; border-radius: 3px; max-height: 6px; }
+QProgressBar::chunk { background: @accent; border-radius: 3px; }
+QScrollBar { background: transparent; }
+QScrollBar:vertical { width: 10px; }
+QScrollBar:horizontal { height: 10px; }
+QScrollBar::handle { background: @line; border-radius: 3px; margin: 2px; min-height: 24px; min-width: 6px; }
+QScrollBar::handle:horizontal { min-width: 24px; min-height: 6px; }
+QScrollBar::handle:hover { background: @muted; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
+)";
+
+QString style_sheet(const Theme& look) {
+  QString sheet = style_template;
+  // Longer names first, as "@good" is the start of "@good_tint".
+  const std::initializer_list<std::pair<const char*, QColor>> colours{
+      {"@accent_tint", look.accent_tint},
+      {"@good_tint", look.tint(look.good)},
+      {"@caution_tint", look.tint(look.caution)},
+      {"@paper", look.paper},
+      {"@panel", look.panel},
+      {"@chrome", look.chrome},
+      {"@line", look.line},
+      {"@grid", look.grid},
+      {"@text", look.text},
+      {"@muted", look.muted},
+      {"@accent", look.accent},
+      {"@good", look.good},
+      {"@caution", look.caution},
+      {"@bad", look.bad}};
+  for (const auto& [name, colour] : colours) sheet.replace(name, colour.name());
+  return sheet;
+}
+
+QPalette palette_of(const Theme& look) {
+  QPalette palette(look.chrome, look.panel);
+  palette.setColor(QPalette::Base, look.paper);
+  palette.setColor(QPalette::AlternateBase, look.panel);
+  palette.setColor(QPalette::Highlight, look.accent);
+  palette.setColor(QPalette::HighlightedText, look.paper);
+  palette.setColor(QPalette::PlaceholderText, look.muted);
+  for (const QPalette::ColorRole role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText}) {
+    palette.setColor(role, look.text);
+    palette.setColor(QPalette::Disabled, role, look.muted);
+  }
+  return palette;
+}
+
+/// The font is compiled in, so that pictures have text on a machine with no fonts.
+QString font_family() {
+  static const QString family = [] {
+    QFontDatabase::addApplicationFont(":/fonts/Inter-SemiBold.otf");
+    return QFontDatabase::applicationFontFamilies(
+               QFontDatabase::addApplicationFont(":/fonts/Inter-Regular.otf"))
+        .value(0);
+  }();
+  return family;
+}
+
+}  // namespace
+
+QColor Theme::ink(LaneKind kind) const {
+  switch (kind) {
+    case LaneKind::Upload: return 0x0072B2;
+    case LaneKind::Kernel: return 0x009E73;
+    case LaneKind::Download: return 0xE69F00;
+    case LaneKind::LocalCopy: return 0x56B4E9;
+    case LaneKind::Memset: return 0xCC79A7;
+    case LaneKind::Call: return dark ? 0x8892A3 : 0x687386;
+    case LaneKind::Sync: return dark ? 0x3D4554 : 0xCDD3DC;
+    case LaneKind::Overhead: return 0x9C7A5B;
+    case LaneKind::Overlap: return dark ? 0x8F76DD : 0x6D4FC2;
+    case LaneKind::Idle: return 0xD55E00;
+  }
+  return text;
+}
+
+QColor Theme::on_ink(LaneKind kind) const {
+  constexpr int light_from = 150;
+  return qGray(ink(kind).rgb()) >= light_from ? 0x1C2330 : 0xFFFFFF;
+}
+
+QColor Theme::series(std::size_t index) const {
+  constexpr std::array<QRgb, 7> on_light{0x7D8899, 0xC65D9A, 0x3B2A99, 0x0F8B9E,
+                                         0x8C5A2B, 0x6F8F1F, 0xB23A48};
+  constexpr std::array<QRgb, 7> on_dark{0x9AA5B6, 0xE58CC0, 0x9F90FF, 0x45C4D6, 0xD19A66, 0xA9CB56, 0xF27A86};
+  return (dark ? on_dark : on_light).at(index % on_light.size());
+}
+
+QColor Theme::tint(const QColor& colour) const {
+  const auto mix = [](int ground, int over) { return ground + (over - ground) * 14 / 100; };
+  return {mix(paper.red(), colour.red()), mix(paper.green(), colour.green()),
+          mix(paper.blue(), colour.blue())};
+}
+
+const Theme& theme() {
+  return current_theme();
+}
+
+void apply_theme(bool dark) {
+  current_theme() = make_theme(dark);
+  if (qApp->styleSheet().isEmpty()) {
+    QApplication::setStyle("Fusion");
+    QApplication::setFont(ui_font());
+  }
+  QApplication::setPalette(palette_of(theme()));
+  qApp->setStyleSheet(style_sheet(theme()));
+}
+
+QFont ui_font(int pixels, bool bold) {
+  QFont font(font_family());
+  font.setPixelSize(pixels);
+  font.setWeight(bold ? QFont::DemiBold : QFont::Normal);
+  font.setHintingPreference(QFont::PreferVerticalHinting);
+  font.setStyleStrategy(QFont::NoSubpixelAntialias);
+  return font;
+}
+
+}  // namespace copyscope

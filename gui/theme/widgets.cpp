@@ -1,0 +1,177 @@
+#include "gui/theme/widgets.h"
+
+#include <QAbstractItemView>
+#include <QApplication>
+#include <QBoxLayout>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QStyle>
+#include <QStyledItemDelegate>
+#include <QToolButton>
+#include <QToolTip>
+
+#include "gui/theme/theme.h"
+
+namespace copyscope {
+namespace {
+
+void dress_label(QLabel* label, const char* role, int pixels, bool bold) {
+  label->setTextFormat(Qt::PlainText);
+  label->setFont(ui_font(pixels, bold));
+  label->setProperty("role", role);
+}
+
+QBoxLayout* make_box(QBoxLayout::Direction direction, QWidget* owner, int spacing, QMargins margins) {
+  auto* layout = new QBoxLayout(direction, owner);
+  layout->setSpacing(spacing);
+  layout->setContentsMargins(margins);
+  return layout;
+}
+
+bool claims_undo_keys(const QEvent* event) {
+  if (event->type() != QEvent::ShortcutOverride) return false;
+  const auto* key = static_cast<const QKeyEvent*>(event);
+  return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
+}
+
+}  // namespace
+
+QString plain_tooltip(const QString& text) {
+  return text.isEmpty() ? text : "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
+}
+
+void set_look(QWidget* widget, const char* property, const QVariant& value) {
+  if (widget->property(property) == value) return;
+  widget->setProperty(property, value);
+  widget->style()->unpolish(widget);
+  widget->style()->polish(widget);
+  widget->update();
+}
+
+QLabel* make_label(const QString& text, const char* role, int pixels, bool bold) {
+  auto* label = new QLabel;
+  dress_label(label, role, pixels, bold);
+  label->setText(text);
+  return label;
+}
+
+QLabel* make_paragraph(const QString& text, const char* role, int pixels, bool bold) {
+  QLabel* label = make_label(text, role, pixels, bold);
+  label->setWordWrap(true);
+  label->setMinimumWidth(1);
+  return label;
+}
+
+QLabel* make_section_title(const QString& text) {
+  return make_label(text.toUpper(), "section", 11, true);
+}
+
+QPushButton* make_button(const QString& text, const QString& name, const char* role) {
+  auto* button = new QPushButton(QString(text).replace('&', "&&"));
+  button->setObjectName(name);
+  button->setProperty("role", role);
+  button->setFocusPolicy(Qt::TabFocus);
+  return button;
+}
+
+QToolButton* make_glyph_button(const QString& glyph, const QString& name, const QString& purpose) {
+  auto* button = new QToolButton;
+  button->setText(glyph);
+  button->setFont(ui_font(14));
+  button->setFixedSize(22, 22);
+  button->setObjectName(name);
+  button->setToolTip(purpose);
+  button->setAccessibleName(purpose);
+  return button;
+}
+
+QScrollArea* make_vertical_scroller(QWidget* content) {
+  auto* area = new QScrollArea;
+  area->setWidgetResizable(true);
+  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  area->setFocusPolicy(Qt::NoFocus);
+  area->setWidget(content);
+  return area;
+}
+
+QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins) {
+  return make_box(QBoxLayout::TopToBottom, owner, spacing, margins);
+}
+
+QBoxLayout* make_row(QWidget* owner, int spacing, QMargins margins) {
+  return make_box(QBoxLayout::LeftToRight, owner, spacing, margins);
+}
+
+void clear_layout(QLayout* layout) {
+  while (QLayoutItem* item = layout->takeAt(0)) {
+    if (item->layout() != nullptr) clear_layout(item->layout());
+    if (QWidget* widget = item->widget()) {
+      // A field that loses the focus would report an edit to a row that is gone.
+      for (QObject* child : widget->findChildren<QObject*>()) child->blockSignals(true);
+      widget->blockSignals(true);
+      widget->hide();
+      widget->deleteLater();
+    }
+    delete item;
+  }
+}
+
+void finish_typing() {
+  if (auto* entry = qobject_cast<QLineEdit*>(QApplication::focusWidget())) emit entry->editingFinished();
+}
+
+ElidedLabel::ElidedLabel(const char* role, int pixels, bool bold) {
+  dress_label(this, role, pixels, bold);
+}
+
+void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.setPen(palette().color(foregroundRole()));
+  painter.drawText(contentsRect(), static_cast<int>(alignment()),
+                   fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width() + 1));
+}
+
+bool ElidedLabel::event(QEvent* event) {
+  if (event->type() != QEvent::ToolTip || !toolTip().isEmpty() || sizeHint().width() <= width())
+    return QLabel::event(event);
+  QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plain_tooltip(text()), this);
+  return true;
+}
+
+Entry::Entry() {
+  constexpr int longest_in_any_script = 66;
+  setMaxLength(longest_in_any_script * 3);
+  setMinimumWidth(40);
+}
+
+bool Entry::event(QEvent* event) {
+  return !claims_undo_keys(event) && QLineEdit::event(event);
+}
+
+Dropdown::Dropdown(const QString& name) {
+  setObjectName(name);
+  setFocusPolicy(Qt::StrongFocus);
+  setItemDelegate(new QStyledItemDelegate(this));
+  setSizeAdjustPolicy(QComboBox::AdjustToContents);
+}
+
+void Dropdown::paintEvent(QPaintEvent* event) {
+  QComboBox::paintEvent(event);
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen(theme().muted, 1.4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+  const QPointF tip(width() - 11, height() / 2.0 + 2);
+  painter.drawPolyline(QPolygonF({tip + QPointF(-3.5, -3.5), tip, tip + QPointF(3.5, -3.5)}));
+}
+
+void Dropdown::wheelEvent(QWheelEvent* event) {
+  event->ignore();
+}
+
+bool Dropdown::event(QEvent* event) {
+  return !claims_undo_keys(event) && QComboBox::event(event);
+}
+
+}  // namespace copyscope

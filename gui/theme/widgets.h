@@ -1,0 +1,74 @@
+// The small widgets that every panel is made of. None of them ever takes a user's text for markup.
+#pragma once
+
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <string_view>
+
+class QBoxLayout;
+class QPushButton;
+class QScrollArea;
+class QToolButton;
+
+namespace copyscope {
+
+inline QString qt_text(std::string_view text) {
+  return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+/// Qt guesses whether a tooltip is markup. This makes sure that it is not, and lets it wrap.
+QString plain_tooltip(const QString& text);
+
+/// Sets a property that the style sheet looks at, such as "role".
+void set_look(QWidget* widget, const char* property, const QVariant& value);
+
+QLabel* make_label(const QString& text = {}, const char* role = "", int pixels = 13, bool bold = false);
+/// A label that wraps, and never makes its panel wider.
+QLabel* make_paragraph(const QString& text = {}, const char* role = "", int pixels = 13, bool bold = false);
+QLabel* make_section_title(const QString& text);
+QPushButton* make_button(const QString& text, const QString& name, const char* role = "");
+/// A button of one glyph. `purpose` is its tooltip and its name for screen readers.
+QToolButton* make_glyph_button(const QString& glyph, const QString& name, const QString& purpose);
+QScrollArea* make_vertical_scroller(QWidget* content);
+
+QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins = {});
+QBoxLayout* make_row(QWidget* owner, int spacing, QMargins margins = {});
+/// Removes everything, in a way that is safe from a signal of one of the widgets.
+void clear_layout(QLayout* layout);
+
+/// Commits a name that is still being typed, as leaving its field would.
+void finish_typing();
+
+/// One line that ends in "…" where it has no room.
+class ElidedLabel : public QLabel {
+ public:
+  explicit ElidedLabel(const char* role = "", int pixels = 13, bool bold = false);
+  QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  bool event(QEvent* event) override;
+};
+
+/// A field that leaves Undo and Redo to the document.
+class Entry : public QLineEdit {
+ public:
+  Entry();
+
+ protected:
+  bool event(QEvent* event) override;
+};
+
+/// A list that the wheel does not change by accident while its panel scrolls.
+class Dropdown : public QComboBox {
+ public:
+  explicit Dropdown(const QString& name);
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  bool event(QEvent* event) override;
+};
+
+}  // namespace copyscope
