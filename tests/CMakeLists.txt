@@ -1,2 +1,44 @@
-add_executable(plain-copies bench/plain_copies.cpp)
-target_link_libraries(plain-copies PRIVATE CUDA::cudart_static)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(benchmark REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/support.cpp)
+target_link_libraries(test_support PUBLIC copyscope_run copyscope_report copyscope_spool GTest::gmock rapidcheck)
+target_compile_definitions(test_support PRIVATE COPYSCOPE_SOURCE="${PROJECT_SOURCE_DIR}")
+
+add_executable(replay-worker support/replay_worker.cpp)
+target_link_libraries(replay-worker PRIVATE copyscope_spool copyscope_protocol)
+
+# copyscope_tests(FOLDER LIBS...): the program FOLDER-tests, of the tests in that folder.
+function(copyscope_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT COPYSCOPE_HAS_CUDA)
+    list(FILTER sources EXCLUDE REGEX "/cupti_")
+  endif()
+  add_executable(${folder}-tests ${sources})
+  target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
+  # Tests are long to optimize and quick to run.
+  target_compile_options(${folder}-tests PRIVATE -O0)
+  add_dependencies(${folder}-tests programs replay-worker)
+  gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" ${test_properties})
+endfunction()
+
+copyscope_tests(profiling GTest::gtest_main copyscope_formats $<TARGET_NAME_IF_EXISTS:copyscope_cupti>)
+copyscope_tests(engine GTest::gtest_main copyscope_verify SQLite::SQLite3)
+copyscope_tests(gui copyscope_app Qt6::Test)
+# Two tests on one GPU would spoil each other's times.
+set(test_properties RESOURCE_LOCK gpu)
+copyscope_tests(gpu GTest::gtest_main)
+
+add_executable(pipeline-bench bench/pipeline_bench.cpp)
+target_link_libraries(pipeline-bench PRIVATE copyscope_timeline copyscope_verify benchmark::benchmark_main)
+
+if(COPYSCOPE_HAS_CUDA)
+  add_executable(plain-copies bench/plain_copies.cpp)
+  target_link_libraries(plain-copies PRIVATE CUDA::cudart_static)
+  # Where the tests find libcupti, which names calls even with no GPU.
+  get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
+  set_target_properties(profiling-tests PROPERTIES BUILD_RPATH ${cupti_folder})
+endif()

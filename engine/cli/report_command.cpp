@@ -15,7 +15,7 @@ int report_command(const ReportOptions& options) {
     std::cout << json_report(session, only);
     return 0;
   }
-  const bool one_run = session.sweeps.size() == 1 && session.sweeps.front().runs.size() == 1;
+  const bool one_run = session.sweeps.size() == 1 && session.sweeps.front().planned_runs == 1;
   std::cout << (only || one_run ? text_report(session, only.value_or(RunIndex())) : text_report(session));
   return 0;
 }

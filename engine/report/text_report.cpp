@@ -1,5 +1,8 @@
 #include "engine/report/text_report.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "engine/report/facts.h"
@@ -30,7 +33,9 @@ TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
           rate("download_gbps"),
           share("overlap_percent"),
           share("idle_percent"),
-          run.traced_time ? fmt::format("{:+.0f}%", 100 * (ratio(*run.traced_time, time->median) - 1)) : "",
+          run.traced_time
+              ? fmt::format("{:+}%", std::lround(100 * (ratio(*run.traced_time, time->median) - 1)))
+              : "",
           !run.verified   ? ""
           : *run.verified ? "verified"
                           : "WRONG",

@@ -1,0 +1,160 @@
+// The real program, as a script would call it.
+#include <cstdlib>
+
+#include <nlohmann/json.hpp>
+
+#include "profiling/base/files.h"
+#include "tests/support/support.h"
+
+namespace copyscope {
+namespace {
+
+class Cli : public testing::Test {
+ protected:
+  /// Runs in the scratch folder, with no display and no GPU, and returns the exit code.
+  int copyscope(const std::string& arguments) {
+    const std::string command =
+        "cd '" + scratch.path().string() +
+        "' && env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM CUDA_VISIBLE_DEVICES= " + prefix + " '" +
+        sibling_program("copyscope").string() + "' " + arguments + " >stdout 2>stderr";
+    const int status = std::system(command.c_str());
+    out = file_text(scratch / "stdout");
+    err = file_text(scratch / "stderr");
+    return WEXITSTATUS(status);
+  }
+
+  nlohmann::json runs() const { return nlohmann::json::parse(out).at("runs"); }
+
+  Scratch scratch;
+  std::string pipeline = scratch.write("pipeline.yaml", small_pipeline());
+  std::string prefix;
+  std::string out;
+  std::string err;
+};
+
+TEST_F(Cli, RunWithNoGpuSimulatesAndSaysSo) {
+  ASSERT_EQ(copyscope("run pipeline.yaml"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("simulated"));
+  EXPECT_THAT(err, HasSubstr("[6/6] chunk 16 MiB, streams 4"));
+  EXPECT_THAT(out, HasSubstr("Simulated from a profile of NVIDIA H200, 6 runs."));
+  EXPECT_THAT(out, HasSubstr("fastest"));
+  EXPECT_EQ(copyscope("run pipeline.yaml --device 0"), 3);
+  EXPECT_THAT(out, IsEmpty());
+}
+
+TEST_F(Cli, JsonFollowsTheContractAndSurvivesTheSession) {
+  ASSERT_EQ(copyscope("run --set chunk=4MiB pipeline.yaml --device sim:h100 --json -o s.copyscope"), 0)
+      << err;
+  EXPECT_EQ(nlohmann::json::parse(out)["format"], 1);
+  ASSERT_EQ(runs().size(), 2);
+  const nlohmann::json run = runs()[1];
+  EXPECT_EQ(run["source"], "simulated");
+  EXPECT_EQ(run["parameters"], nlohmann::json({{"chunk", 4194304}, {"streams", 4}}));
+  EXPECT_TRUE(run.at("verified").is_null());
+  EXPECT_TRUE(run.at("findings").is_array() && run.at("diagnostics").is_array());
+  for (const char* key : {"median", "low", "high", "samples"}) EXPECT_GT(run["time_ns"].at(key), 0) << key;
+  for (const char* key : {"span_ns", "idle_ns", "kernel_ns", "transfer_ns", "overlap_ns"})
+    EXPECT_GT(run["devices"][0].at(key), 0) << key;
+  EXPECT_EQ(run["devices"][0]["copies"], 32);
+  EXPECT_EQ(run["devices"][0]["upload_bytes"], 64 * mebibyte);
+
+  const std::string printed = out;
+  ASSERT_EQ(copyscope("report s.copyscope --json"), 0);
+  EXPECT_EQ(out, printed);
+  ASSERT_EQ(copyscope("export s.copyscope -o again.YAML"), 0);
+  ASSERT_EQ(copyscope("run again.YAML --device sim:h100 --json"), 0);
+  EXPECT_EQ(out, printed);
+}
+
+TEST_F(Cli, AFailedPointIsReportedAndTheSweepGoesOn) {
+  scratch.write(
+      "big.yaml",
+      "parameters: {size: [900G, 1M]}\nbuffers: {a: {memory: device, size: $size}}\nsteps: [{memset: a}]");
+  EXPECT_EQ(copyscope("run big.yaml --json -o s.copyscope"), 1);
+  EXPECT_TRUE(runs()[0]["time_ns"].is_null());
+  EXPECT_EQ(runs()[0]["diagnostics"][0]["code"], "out-of-memory");
+  EXPECT_GT(runs()[1]["time_ns"]["median"], 0);
+  EXPECT_EQ(copyscope("report s.copyscope"), 0);
+  EXPECT_THAT(out, HasSubstr("Error in run 1: Out of device memory"));
+  EXPECT_EQ(copyscope("export s.copyscope --run 1 --view timeline -o x.png"), 2);
+}
+
+TEST_F(Cli, AnInterruptSavesTheFinishedRuns) {
+  // The worker that is asked for the second run interrupts its parent, as Ctrl-C would.
+  const std::string worker =
+      scratch.write("worker",
+                    "#!/bin/sh\nwhile read -r request; do case $request in *'\"run\":1'*) kill -INT $PPID;; "
+                    "*) printf '%s\\n' \"$request\";; esac; done | '" +
+                        sibling_program("replay-worker").string() + "' '" +
+                        source_file("tests/data/recorded").string() + "' none \"$@\"");
+  std::filesystem::permissions(worker, std::filesystem::perms::owner_all);
+  prefix = "COPYSCOPE_WORKER=./worker";
+  EXPECT_EQ(
+      copyscope("run '" + source_file("tests/data/recorded.yaml").string() + "' --device 0 -o s.copyscope"),
+      1)
+      << err;
+  ASSERT_EQ(copyscope("report s.copyscope"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("Stopped after 1 of 2 runs"));
+}
+
+TEST_F(Cli, ExportsPicturesAndTablesWithNoDisplay) {
+  for (const char* view :
+       {"", "--view timeline --run 2", "--view Bandwidth --against streams --figure time_ms"}) {
+    ASSERT_EQ(copyscope(std::string("export overlap -o picture.png ") + view), 0) << err;
+    EXPECT_THAT(err, IsEmpty());
+    EXPECT_THAT(file_text(scratch / "picture.png"), testing::StartsWith("\x89PNG"));
+    std::filesystem::remove(scratch / "picture.png");
+  }
+  ASSERT_EQ(copyscope("run pipeline.yaml -o s.copyscope"), 0);
+  ASSERT_EQ(copyscope("export s.copyscope -o runs.csv"), 0);
+  EXPECT_EQ(std::ranges::count(file_text(scratch / "runs.csv"), '\n'), 1 + 6);
+  EXPECT_THAT(file_text(scratch / "runs.csv"),
+              HasSubstr("\n1,\"chunk 1 MiB, streams 1\",simulated,NVIDIA H200,"));
+  ASSERT_EQ(copyscope("export s.copyscope -o events.csv --run 6"), 0);
+  EXPECT_EQ(std::ranges::count(file_text(scratch / "events.csv"), '\n'), 1 + 4 * 3 * 2 + 1);
+}
+
+TEST_F(Cli, BadInputIsExitTwoWithAMessage) {
+  scratch.write("bad.yaml", "steps:\n  - cpoy: {}\n");
+  scratch.write("cut.copyscope", std::string("SQLite format 3\0\x04\0", 18));
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"run bad.yaml", "bad.yaml:2: Unknown step 'cpoy'. Did you mean 'copy'?"},
+      {"run missing.yaml", "Cannot read missing.yaml"},
+      {"run pipeline.yaml --device gpu", "not a device"},
+      {"run pipeline.yaml --device sim:a100", "h100"},
+      {"run pipeline.yaml -o nowhere/s.copyscope", "folder does not exist"},
+      {"run pipeline.yaml -o pipeline.yaml", "left alone"},
+      {"run", "EXPERIMENT is required"},
+      {"rnu", "Did you mean 'run'?"},
+      {"report pipeline.yaml", "no results"},
+      {"report cut.copyscope", "damaged"},
+      {"report overlap --run 0", "numbered from 1"},
+      {"export overlap -o x.bmp", ".png"},
+      {"export overlap -o x.png --against chunks", "Did you mean 'chunk'?"},
+      {"", "There is no display"}};
+  for (const auto& [arguments, message] : cases) {
+    EXPECT_EQ(copyscope(arguments), 2) << arguments;
+    EXPECT_THAT(err, HasSubstr(message));
+    EXPECT_THAT(out, IsEmpty());
+  }
+  EXPECT_EQ(file_text(pipeline), small_pipeline());
+}
+
+TEST_F(Cli, HelpAndVersion) {
+  EXPECT_EQ(copyscope("--version"), 0);
+  EXPECT_THAT(out, testing::MatchesRegex("copyscope [0-9.]+\n"));
+  EXPECT_EQ(copyscope("run --help"), 0);
+  EXPECT_THAT(out, HasSubstr("--device"));
+}
+
+TEST_F(Cli, TheSharedExperimentsRunAsTheyAre) {
+  for (const auto& [name, count] : {std::pair{"pipeline", 21}, {"chunk-size", 16}, {"kernels-per-copy", 3}}) {
+    const std::filesystem::path file = shared_file(std::string("experiments/") + name + ".yaml");
+    if (file.empty()) GTEST_SKIP() << "COPYSCOPE_SHARED does not hold the experiments";
+    ASSERT_EQ(copyscope("run --json '" + file.string() + "'"), 0) << err;
+    EXPECT_EQ(runs().size(), count);
+  }
+}
+
+}  // namespace
+}  // namespace copyscope

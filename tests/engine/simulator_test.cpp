@@ -1,0 +1,132 @@
+#include "engine/model/simulator.h"
+
+#include <random>
+
+#include <fmt/core.h>
+
+#include "engine/model/calibration.h"
+#include "engine/run/calibrate_device.h"
+#include "engine/run/simulated_runner.h"
+#include "tests/support/property.h"
+#include "tests/support/support.h"
+
+namespace copyscope {
+namespace {
+
+/// Round figures and no latencies, so that times can be worked out by hand: a byte takes a nanosecond.
+DeviceProfile plain_profile() {
+  const Curve nanosecond_a_byte{{{1, 1}}};
+  const LinkProfile link{nanosecond_a_byte, nanosecond_a_byte, {{{1, 2}}}};
+  return {.device = {.copy_engines = 2},
+          .measured_on = "",
+          .upload = link,
+          .download = link,
+          .device_copy = nanosecond_a_byte,
+          .host_copy = nanosecond_a_byte,
+          .memset = nanosecond_a_byte,
+          .kernel = {nanosecond_a_byte},
+          .latency = {}};
+}
+
+Trace simulated(const std::string& steps, const DeviceProfile& profile) {
+  return simulate(experiment_from(with_buffers(steps)).plan(0), profile);
+}
+
+const std::string both_ways =
+    "{copy: {from: in, to: a, size: 1000}}, {copy: {from: b, to: out, size: 1000, stream: 1}}";
+
+TEST(Simulator, DirectionsOverlapOnlyWithTwoCopyEngines) {
+  DeviceProfile profile = plain_profile();
+  EXPECT_EQ(simulated(both_ways, profile).length(), 1000);
+  profile.upload.duplex_speed = 0.5;
+  EXPECT_EQ(simulated(both_ways, profile).length(), 1500) << "half speed until the download ends, then full";
+  profile.device.copy_engines = 1;
+  EXPECT_EQ(simulated(both_ways, profile).length(), 2000);
+}
+
+TEST(Simulator, BlockingAndPageableCopiesHoldTheHost) {
+  const std::string then_download = ", size: 1000}}, {copy: {from: b, to: out, size: 1000, stream: 1}}";
+  EXPECT_EQ(simulated("{copy: {from: in, to: a, blocking: true" + then_download, plain_profile()).length(),
+            2000);
+  EXPECT_EQ(simulated("{copy: {from: paged, to: a" + then_download, plain_profile()).length(), 3000);
+}
+
+TEST(Simulator, SmallCopiesAreBoundByTheHost) {
+  DeviceProfile profile = plain_profile();
+  profile.latency.copy_call = 100;
+  const Trace trace = simulated("{repeat: 50, steps: [{copy: {from: in, to: a, size: 10}}]}", profile);
+  EXPECT_EQ(trace.length(), 5010);
+  EXPECT_EQ(device_totals(trace).at(0).idle, 49 * 90);
+}
+
+TEST(Simulator, SmallKernelsRunSideBySideAndFullOnesDoNot) {
+  EXPECT_EQ(
+      simulated("{kernel: {buffer: a, duration: 1 ms}}, {kernel: {buffer: b, duration: 1 ms, stream: 1}}",
+                plain_profile())
+          .length(),
+      millisecond);
+  EXPECT_EQ(simulated("{memset: {buffer: a, size: 1000}}, {memset: {buffer: b, size: 1000, stream: 1}}",
+                      plain_profile())
+                .length(),
+            2000);
+}
+
+RC_GTEST_PROP(Simulator, KeepsStreamOrderAndSyncs, (std::uint32_t seed)) {
+  std::mt19937 random(seed);
+  std::string steps = "sync";
+  for (auto count = random() % 30; count > 0; --count) {
+    constexpr std::array heads{"copy: {from: in, to: a",    "copy: {from: a, to: out",
+                               "copy: {from: paged, to: a", "copy: {from: a, to: b",
+                               "memset: {buffer: a",        "kernel: {buffer: a, rounds: 500"};
+    steps += random() % 8 == 0
+                 ? ", sync"
+                 : fmt::format(", {{{}, size: {}, stream: {}}}}}", heads.at(random() % heads.size()),
+                               4 << (random() % 22), random() % 3);
+  }
+  const Trace trace = simulated(steps, load_profile("h200"));
+  std::map<std::uint32_t, EventId> last_in_stream;
+  std::map<EventKind, Nanoseconds> link_free;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    const Event work = trace.event(id);
+    if (!is_gpu_work(work.kind)) continue;
+    const EventId call = trace.columns().call[id];
+    RC_ASSERT(work.start >= trace.event(call).start);
+    if (const auto before = last_in_stream.find(work.place.stream); before != last_in_stream.end()) {
+      RC_ASSERT(trace.event(before->second).end <= work.start && trace.columns().call[before->second] < call);
+    }
+    last_in_stream[work.place.stream] = id;
+    if (is_transfer(work.kind)) RC_ASSERT(std::exchange(link_free[work.kind], work.end) <= work.start);
+    for (EventId later = call + 1; later < trace.size(); ++later) {
+      if (trace.event(later).kind == EventKind::Sync) RC_ASSERT(trace.event(later).end >= work.end);
+    }
+  }
+}
+
+TEST(Profile, BundledOnesReadBackAndBadOnesAreRefused) {
+  ASSERT_THAT(bundled_profile_names(), ElementsAre("h100", "h200"));
+  DeviceProfile profile = load_profile("H200");
+  EXPECT_EQ(read_profile(write_profile(profile), ""), profile);
+  profile.upload.pinned.points.clear();
+  EXPECT_THAT(error_of([&] { read_profile(write_profile(profile), "mine.json"); }),
+              HasSubstr("mine.json has a figure that is out of range"));
+  EXPECT_THAT(error_of([] { read_profile("[1]", "mine.json"); }), HasSubstr("not a device profile"));
+  EXPECT_THAT(error_of([] { read_profile(R"({"format": 9})", ""); }), HasSubstr("format 9"));
+  EXPECT_THAT(error_of([] { load_profile("h20"); }), HasSubstr("Did you mean 'h200'?"));
+}
+
+TEST(Calibration, RecoversTheProfileOfASimulatedDevice) {
+  const DeviceProfile truth = load_profile("h200");
+  SimulatedRunner runner(truth);
+  std::size_t probes = 0;
+  const DeviceProfile found = calibrate_device(runner, [&](std::size_t) { ++probes; }, {});
+  EXPECT_EQ(probes, calibration_run_count());
+  EXPECT_EQ(found.upload.pinned, truth.upload.pinned);
+  EXPECT_EQ(found.upload.largest_unblocked, truth.upload.largest_unblocked);
+  EXPECT_NEAR(found.upload.duplex_speed, truth.upload.duplex_speed, 0.02);
+  EXPECT_NEAR(found.latency.copy_call, truth.latency.copy_call, 2);
+  EXPECT_NEAR(found.latency.handoff, truth.latency.handoff, 50);
+  EXPECT_NEAR(found.kernel.rounds_rate, truth.kernel.rounds_rate, 2);
+}
+
+}  // namespace
+}  // namespace copyscope

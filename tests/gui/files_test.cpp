@@ -1,0 +1,102 @@
+#include "profiling/base/files.h"
+
+#include <QMenu>
+
+#include "engine/session/session_file.h"
+#include "tests/gui/window_driver.h"
+
+namespace copyscope {
+namespace {
+
+using WindowFiles = Window;
+
+TEST_F(WindowFiles, AsksBeforeUnsavedWorkIsLost) {
+  type("experiment-name", "<b>Mine</b>");
+  choose("new");
+  EXPECT_THAT(answer(QMessageBox::Cancel), HasSubstr("<b>Mine</b>"));
+  EXPECT_FALSE(window.close());
+  answer(QMessageBox::Save);
+  find<QFileDialog>()->reject();
+  EXPECT_TRUE(window.isVisible());
+  EXPECT_EQ(experiment().name, "<b>Mine</b>");
+
+  window.close();
+  answer(QMessageBox::Save);
+  name_file(scratch / "mine.copyscope");
+  wait_for([&] { return !window.isVisible(); });
+  EXPECT_THAT(load_session(scratch / "mine.copyscope").experiment, HasSubstr("<b>Mine</b>"));
+}
+
+TEST_F(WindowFiles, ADraftWithMistakesSurvivesAndIsAmongTheRecentFiles) {
+  type("buffer-0-size", "lots");
+  type("parameter-1-values", "");
+  const Experiment draft = experiment();
+  choose("save-as");
+  name_file(scratch / "draft.copyscope");
+  wait_for_file(scratch / "draft.copyscope");
+  EXPECT_FALSE(window.isWindowModified());
+  choose("new");
+  window.findChild<QMenu*>("recent-files")->actions().front()->trigger();
+  wait_for([&] { return experiment() == draft; });
+  EXPECT_THAT(text_of("problem"), HasSubstr("no value"));
+}
+
+TEST_F(WindowFiles, AFailedOpenOrSaveLosesNothing) {
+  const Experiment before = experiment();
+  choose("open");
+  name_file(scratch.write("broken.copyscope", "not a database"));
+  EXPECT_THAT(answer(QMessageBox::Ok), HasSubstr("not a Copyscope session"));
+  EXPECT_EQ(experiment(), before);
+
+  std::filesystem::create_directory(scratch / "gone");
+  choose("save");
+  name_file(scratch / "gone/s.copyscope");
+  wait_for_file(scratch / "gone/s.copyscope");
+  std::filesystem::remove_all(scratch / "gone");
+  type("experiment-name", "Changed");
+  choose("new");
+  answer(QMessageBox::Save);
+  EXPECT_THAT(answer(QMessageBox::Ok), HasSubstr("folder does not exist"));
+  EXPECT_EQ(experiment().name, "Changed");
+  EXPECT_TRUE(window.isWindowModified());
+}
+
+TEST_F(WindowFiles, RunsAppearAsTheyFinishAndStopKeepsThem) {
+  const std::string worker =
+      scratch.write("worker", "#!/bin/sh\nexec '" + sibling_program("replay-worker").string() + "' '" +
+                                  source_file("tests/data/recorded").string() + "' stall-second \"$@\"");
+  std::filesystem::permissions(worker, std::filesystem::perms::owner_all);
+  qputenv("COPYSCOPE_WORKER", worker.c_str());
+  find<QComboBox>("device")->insertItem(0, "A recording", "0");
+  pick("device", "A recording");
+  choose("open");
+  name_file(source_file("tests/data/recorded.yaml"));
+  wait_for([&] { return experiment().name == "Every kind of step"; });
+
+  press(Qt::Key_F5);
+  wait_for([&] { return find<QTreeWidget>("runs")->topLevelItemCount() == 1; });
+  EXPECT_NE(showing<QWidget>("progress"), nullptr);
+  EXPECT_EQ(text_of("run-title"), "1 stream");
+  click("stop-button");
+  wait_for([&] { return !window.control().running(); });
+  qunsetenv("COPYSCOPE_WORKER");
+  EXPECT_EQ(window.selection().sweep()->runs.size(), 1);
+  EXPECT_TRUE(window.isWindowModified());
+}
+
+TEST_F(WindowFiles, EachRunAddsASetThatCanBeRestoredOrDeleted) {
+  const Experiment example = experiment();
+  pick("device", "Simulated H100");
+  type("parameter-1-values", "4 MiB");
+  run_to_the_end();
+  EXPECT_EQ(text_of("source-badge"), "Simulated");
+  EXPECT_EQ(find<QComboBox>("sweeps")->count(), 2);
+  choose("delete-runs");
+  answer(QMessageBox::Yes);
+  EXPECT_EQ(text_of("source-badge"), "Measured");
+  choose("restore-experiment");
+  EXPECT_EQ(experiment(), example);
+}
+
+}  // namespace
+}  // namespace copyscope

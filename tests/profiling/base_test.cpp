@@ -1,0 +1,102 @@
+#include <atomic>
+
+#include "profiling/base/files.h"
+#include "profiling/base/parallel.h"
+#include "profiling/base/text.h"
+#include "tests/support/property.h"
+#include "tests/support/support.h"
+
+namespace copyscope {
+namespace {
+
+TEST(Units, SizesAreReadAsPeopleTypeThem) {
+  for (const char* text : {"4 MiB", "4MiB", "4 mib", "4M", "4 m", " 4096 KiB ", "4194304", "4_194_304 bytes",
+                           "4\u00A0MiB", "0.00390625G"}) {
+    EXPECT_EQ(parse_as(Dimension::Size, text), 4 * mebibyte) << text;
+  }
+  for (const char* text : {"80 MB", "80mb", "80000 kB", "0.08 GB", "8e7"})
+    EXPECT_EQ(parse_as(Dimension::Size, text), 80'000'000) << text;
+}
+
+TEST(Units, DurationsAreReadAsPeopleTypeThem) {
+  for (const char* text : {"500 us", "500US", "500 µs", "500 \u03BCs", "0.5 ms", ".0005 s", "500000ns"}) {
+    EXPECT_EQ(parse_as(Dimension::Duration, text), 500'000) << text;
+  }
+}
+
+TEST(Units, WhatIsAmbiguousOrWrongIsExplained) {
+  const auto complaint = [](Dimension dimension, const char* text) {
+    return error_of([&] { parse_as(dimension, text); });
+  };
+  EXPECT_THAT(complaint(Dimension::Size, "1,5 GiB"), HasSubstr("ambiguous"));
+  EXPECT_THAT(complaint(Dimension::Size, "-4 MiB"), HasSubstr("negative"));
+  EXPECT_THAT(complaint(Dimension::Size, "4 MeB"), HasSubstr("unknown unit 'MeB'"));
+  EXPECT_THAT(complaint(Dimension::Size, "5 ms"), HasSubstr("not a size"));
+  EXPECT_THAT(complaint(Dimension::Size, "1e300 TiB"), HasSubstr("beyond every limit"));
+  EXPECT_THAT(complaint(Dimension::Size, "nan"), HasSubstr("not a number"));
+  EXPECT_THAT(complaint(Dimension::Duration, "500"), HasSubstr("needs a unit"));
+  EXPECT_THAT(complaint(Dimension::Count, "2.5"), HasSubstr("whole number"));
+  EXPECT_THAT(complaint(Dimension::Count, "1K"), HasSubstr("no unit"));
+}
+
+RC_GTEST_PROP(Units, ExactTextReadsBack, (std::uint16_t number, std::uint8_t shift, std::uint8_t kind)) {
+  const Quantity quantity{static_cast<Dimension>(kind % 3), std::int64_t{number} * (kind % 2 == 0 ? 1000 : 1)
+                                                                << (shift % 26U)};
+  RC_ASSERT(parse_as(quantity.dimension, format_exact(quantity)) == quantity.amount);
+}
+
+TEST(Units, FiguresHaveThreeDigits) {
+  EXPECT_EQ(format_duration(7'726'500), "7.73 ms");
+  EXPECT_EQ(format_duration(999'700), "1.00 ms");
+  EXPECT_EQ(format_duration(16'000'000), "16.0 ms");
+  EXPECT_EQ(format_duration(900), "900 ns");
+  EXPECT_EQ(format_size(80'000'000), "80 MB");
+  EXPECT_EQ(format_size(1'234'567), "1.18 MiB");
+  EXPECT_EQ(format_size(0), "0 B");
+  EXPECT_EQ(format_count(1'234'567), "1,234,567");
+  EXPECT_EQ(format_percent(0.001), "<1%");
+  EXPECT_EQ(format_percent(0.999), ">99%");
+}
+
+TEST(Text, SuggestsTheNearNameOrListsThemAll) {
+  EXPECT_EQ(suggestion("kernal", {"copy", "kernel"}), "Did you mean 'kernel'?");
+  EXPECT_EQ(suggestion("COYP", {"copy", "kernel"}), "Did you mean 'copy'?");
+  EXPECT_EQ(suggestion("banana", {"copy", "kernel"}), "Use copy or kernel.");
+}
+
+TEST(Files, AFailedWriteLeavesTheOldFileAndNoLitter) {
+  const Scratch scratch;
+  const std::string path = scratch.write("file", "old");
+  const std::string message = error_of([&] {
+    write_file(path, [](std::ostream& out) {
+      out << "half of the new" << std::flush;
+      throw bad_input("the disk is full");
+    });
+  });
+  EXPECT_THAT(message, HasSubstr("the disk is full"));
+  EXPECT_EQ(file_text(path), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path()), {}), 1);
+}
+
+TEST(Files, WritingThroughALinkKeepsTheLink) {
+  const Scratch scratch;
+  std::filesystem::create_symlink(scratch.write("real", "old"), scratch / "link");
+  write_file(scratch / "link", "new");
+  EXPECT_TRUE(std::filesystem::is_symlink(scratch / "link"));
+  EXPECT_EQ(file_text(scratch / "real"), "new");
+}
+
+TEST(Parallel, DoesEachPieceOnceAndPassesOnAnError) {
+  std::atomic<std::size_t> sum = 0;
+  parallel_for(1000, [&](std::size_t i) { sum += i; });
+  EXPECT_EQ(sum, 499'500);
+  EXPECT_EQ(error_of([] {
+              parallel_for(100, [](std::size_t i) {
+                if (i == 57) throw bad_input("piece 57");
+              });
+            }),
+            "piece 57");
+}
+
+}  // namespace
+}  // namespace copyscope
