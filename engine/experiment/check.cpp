@@ -83,7 +83,8 @@ CheckedExperiment check_experiment(Experiment experiment) {
     if (!problems.empty()) break;
     const Cost cost = cost_of(program);
     check_limits(source, program, cost, problems);
-    if (problems.empty() && (operations += cost.operations) > limits::operations_in_sweep) {
+    operations += cost.operations;
+    if (problems.empty() && operations > limits::operations_in_sweep) {
       problems.push_back(
           {cost.busiest, fmt::format("The sweep has more than the limit of {} operations in all.",
                                      format_count(limits::operations_in_sweep))});

@@ -66,7 +66,7 @@ MainWindow::MainWindow(const QString& file)
                            .lanes = selection_.lanes(),
                            .grouping = timeline_->grouping(),
                            .parameter = chart_->parameter(),
-                           .metric = chart_->metric()};
+                           .metric = chart_->figure()};
     if (request.lanes) request.range = timeline_->range();
     return request;
   };
@@ -193,7 +193,7 @@ void MainWindow::run() {
 std::map<std::string, std::string> MainWindow::view_state() const {
   std::map<std::string, std::string> state{
       {"chart_parameter", chart_->parameter()},
-      {"chart_figure", chart_->metric()},
+      {"chart_figure", chart_->figure()},
       {"tracks", std::string(grouping_names.at(static_cast<std::size_t>(timeline_->grouping())))}};
   if (selection_.index()) state["run"] = std::to_string(document_.session().run_number(*selection_.index()));
   return state;

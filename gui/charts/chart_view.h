@@ -18,7 +18,7 @@ class ChartView : public QWidget {
 
   /// The user's choices, which are empty until they make one, and outlast a sweep that lacks them.
   const std::string& parameter() const { return parameter_; }
-  const std::string& metric() const { return metric_; }
+  const std::string& figure() const { return metric_; }
   void choose(std::string parameter, std::string metric);
 
  private:

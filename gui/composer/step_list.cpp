@@ -74,7 +74,7 @@ void StepList::add_cards(const std::vector<Step>& steps, StepPath path, QBoxLayo
 }
 
 void StepList::connect_card(StepCard* card) {
-  const StepPath path = card->path();
+  const StepPath& path = card->path();
   const auto move_to = [this, path](const StepPath& position) {
     restructure("Move step", [&](Experiment& experiment) { return move_step(experiment, path, position); });
   };

@@ -103,7 +103,7 @@ const Unit& exact_unit(Quantity quantity) {
 bool looks_numeric(std::string_view text) {
   text = trim(text);
   const auto first = text.find_first_not_of("+-.");
-  return first != std::string_view::npos && first <= 2 && is_digit(text[first]);
+  return first <= 2 && is_digit(text[first]);
 }
 
 Quantity parse_quantity(std::string_view text) {

@@ -15,6 +15,7 @@ TEST(Plan, ChunksTakeTurnsOnStreamsAndTheLastIsShort) {
       experiment_from(with_buffers("{chunks: {size: 30M, streams: 2}, steps: [{copy: {from: in, to: a}}]}"))
           .plan(0);
   std::vector<std::array<Bytes, 4>> copies;
+  copies.reserve(plan.ops.size());
   for (const Op& op : plan.ops)
     copies.push_back(
         {op.source_offset / mebibyte, op.target_offset / mebibyte, op.bytes / mebibyte, op.stream});
@@ -130,8 +131,7 @@ TEST(DataCheck, FindsOneWrongByteAMissedCopyAndAShiftedOne) {
   expected.apply(plan);
 
   EXPECT_GT(compare_with_expected(expected, 1, 0, poison).count, size * 0.98);
-  EXPECT_GT(compare_with_expected(expected, 1, 0, std::span(source).subspan(size / 2)).count,
-            size / 2 * 0.98);
+  EXPECT_GT(compare_with_expected(expected, 1, 0, std::span(source).subspan(size / 2)).count, size * 0.49);
   source[700'001] ^= std::byte{1};
   const Mismatch mismatch = compare_with_expected(expected, 1, 0, source);
   EXPECT_EQ(mismatch.count, 1);

@@ -18,6 +18,7 @@ RC_GTEST_PROP(Spool, IsReadUpToItsLastWholeBlock,
               (const std::vector<std::string>& payloads, std::uint16_t cut, std::uint8_t piece)) {
   std::string bytes = "Welcome to the cluster. CSPL\n";
   std::vector<std::size_t> ends;
+  ends.reserve(payloads.size());
   for (const std::string& payload : payloads)
     ends.push_back((bytes += encode_block(BlockType::Message, payload)).size());
   bytes.resize(cut % (bytes.size() + 1));
