@@ -67,7 +67,7 @@ int export_command(const ExportOptions& options) {
   } else if (ending == ".yaml" || ending == ".yml") {
     export_experiment(options);
   } else if (ending == session_ending) {
-    save_session(open_file(options.file).session, options.output);
+    save_session(open_results(options.file), options.output);
   } else {
     throw bad_input(fmt::format("Cannot export to {}: its ending must be .png, .csv, .yaml or .copyscope.",
                                 options.output));

@@ -20,6 +20,11 @@ namespace {
 /// A slip such as `-o pipeline.yaml` must not cost the user their experiment.
 void require_session_target(const std::filesystem::path& output) {
   require_writable(output);
+  if (const std::string ending = file_ending(output);
+      ending == ".csv" || ending == ".png" || ending == ".json") {
+    throw bad_input(fmt::format(
+        "-o writes a session, so name a .copyscope file. For {}, use --json or `copyscope export`.", ending));
+  }
   if (std::filesystem::exists(output) && std::filesystem::file_size(output) > 0 && !is_session_file(output)) {
     throw bad_input(fmt::format(
         "{} exists and is not a session, so it is left alone. Name a .copyscope file.", output.string()));
@@ -42,19 +47,24 @@ Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& o
 }  // namespace
 
 int run_command(const RunOptions& options) {
-  Experiment written = open_file(options.experiment).experiment;
+  Opened opened = open_file(options.experiment);
+  Experiment& written = opened.experiment;
   for (const std::string& setting : options.settings) apply_setting(written, setting);
   const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
   if (!options.output.empty()) require_session_target(options.output);
 
   const InterruptGuard interrupt;
-  Session session;
-  const Sweep& sweep = session.sweeps.emplace_back(run_with_progress(experiment, options, interrupt.token()));
-  session.experiment = sweep.experiment;
+  const Sweep sweep = run_with_progress(experiment, options, interrupt.token());
+  Session session{.experiment = sweep.experiment, .sweeps = {sweep}};
   // Printed first, so that the results are not lost if the save fails.
   std::cout << (options.json ? json_report(session) : text_report(session)) << std::flush;
   const bool stopped = std::ssize(sweep.runs) < sweep.planned_runs;
   if (!options.output.empty() && !sweep.runs.empty()) {
+    // A session that is run into itself keeps its earlier runs.
+    if (std::error_code ignored; std::filesystem::equivalent(options.experiment, options.output, ignored)) {
+      opened.session.sweeps.push_back(sweep);
+      session.sweeps = std::move(opened.session.sweeps);
+    }
     save_session(session, options.output);
     std::cerr << printable(fmt::format("Saved {}. See it with: copyscope open {}\n",
                                        counted(std::ssize(sweep.runs), "run"), options.output));

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/experiment/edits.h"
 #include "engine/experiment/expand.h"
 #include "engine/experiment/limits.h"
 #include "profiling/base/text.h"
@@ -18,6 +19,21 @@ void check_names(const std::vector<Item>& items, Spot::Part part, std::vector<Pr
     const std::string& name = items[i].name;
     if (is_valid_name(name)) continue;
     problems.push_back({{part, {i}, "name", items[i].line}, invalid_name_message(name)});
+  }
+}
+
+void warn_of_idle_sweeps(CheckedExperiment& checked) {
+  const std::vector<Parameter>& parameters = checked.experiment.parameters;
+  for (int i = 0; i < std::ssize(parameters); ++i) {
+    const std::string& name = parameters[i].name;
+    if (!std::ranges::find(checked.runs.front().point, name, &Setting::name)->swept ||
+        uses_parameter(checked.experiment, name))
+      continue;
+    checked.warnings.push_back(
+        {{Spot::Part::Parameter, {i}, "", parameters[i].line},
+         fmt::format(
+             "Nothing uses {0}, so sweeping it only repeats the same run. Write ${1} where it belongs.",
+             in_quotes(name), name)});
   }
 }
 
@@ -93,7 +109,7 @@ CheckedExperiment check_experiment(Experiment experiment) {
     if (!problems.empty()) break;
     checked.runs.push_back({std::move(program.point), cost});
   }
-  if (!problems.empty()) checked.runs.clear();
+  problems.empty() ? warn_of_idle_sweeps(checked) : checked.runs.clear();
   return checked;
 }
 

@@ -14,6 +14,7 @@ struct PlannedRun {
 struct CheckedExperiment {
   Experiment experiment;
   std::vector<Problem> problems{};
+  std::vector<Problem> warnings{};  ///< It runs, but probably not as it was meant.
   std::vector<PlannedRun> runs{};
 
   Plan plan(std::size_t run) const;

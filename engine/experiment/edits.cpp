@@ -170,6 +170,14 @@ bool fits_in_a_file(const Experiment& experiment) {
          experiment.parameters.size() <= limits::parameters && experiment.buffers.size() <= limits::buffers;
 }
 
+bool uses_parameter(Experiment experiment, std::string_view name) {
+  bool used = false;
+  each_value(experiment, [&](const std::string& text) {
+    used = used || same_name(referenced_name(text).value_or(""), name);
+  });
+  return used;
+}
+
 void add_parameter(Experiment& experiment) {
   Parameter parameter{unused_name(experiment.parameters, {"total", "chunk", "streams", "value"})};
   if (parameter.name == "chunk") {

@@ -24,6 +24,8 @@ std::optional<StepPath> next_position(const Experiment& experiment, const StepPa
 /// Whether it is still within the limits on steps, nesting, parameters and buffers.
 bool fits_in_a_file(const Experiment& experiment);
 
+bool uses_parameter(Experiment experiment, std::string_view name);
+
 void add_parameter(Experiment& experiment);
 void add_buffer(Experiment& experiment);
 /// These change every use of the old name too. They throw an Error if the name is taken or not valid.

@@ -25,7 +25,7 @@ std::vector<std::string> split_list(std::string_view text) {
     const std::string_view part = text.substr(from, comma - from);
     // "1,5 GiB" is more likely one size than a byte and five gibibytes.
     if (!values.empty() && is_all_digits(values.back()) && is_all_digits(part.substr(0, 1)) &&
-        !is_all_digits(trim(part))) {
+        (!is_all_digits(trim(part)) || part.starts_with("00"))) {
       throw bad_input(fmt::format(
           "{} is ambiguous. Write decimals with a point, and a list with a space after each comma.",
           in_quotes(text)));

@@ -8,6 +8,7 @@
 #include "engine/experiment/limits.h"
 #include "engine/experiment/problem.h"
 #include "engine/experiment/schema.h"
+#include "engine/experiment/typed_values.h"
 #include "engine/experiment/yaml.h"
 #include "profiling/base/text.h"
 
@@ -142,6 +143,11 @@ class ExperimentReader {
         parameter.values.push_back(scalar({entry.key, value, entry.line}));
     } else {
       parameter.values.push_back(scalar(entry));
+      // A range as the composer shows it.
+      if (const std::string text = parameter.values.front();
+          text.find("..") != std::string::npos || text.find("…") != std::string::npos) {
+        if (looks_numeric(text)) set_typed_values(parameter, text);
+      }
     }
     return parameter;
   }

@@ -13,6 +13,11 @@ std::string time_text(Nanoseconds time) {
   return format_duration(static_cast<double>(time));
 }
 
+/// To the nanosecond, as the event may be far shorter than the time before it.
+std::string moment_text(Nanoseconds time) {
+  return fmt::format("{}.{:03} µs", format_count(time / microsecond), time % microsecond);
+}
+
 std::string event_title(const Trace& trace, EventId id) {
   const Event event = trace.event(id);
   const std::string name =
@@ -32,7 +37,7 @@ ItemDetails event_details(const Trace& trace, EventId id) {
   }
   if (is_copy(event.kind))
     facts.push_back({"Memory", fmt::format("{} → {}", name_of(event.source), name_of(event.target))});
-  facts.push_back({"Starts at", time_text(event.start)});
+  facts.push_back({"Starts at", moment_text(event.start)});
   if (event.place.stream != none)
     facts.push_back(
         {event.kind == EventKind::Sync ? "Waits for stream" : "Stream", trace.stream_name(event.place)});
@@ -69,7 +74,7 @@ ItemDetails item_details(const Trace& trace, const TimelineItem& item) {
   if (item.event != none) return event_details(trace, item.event);
   ItemDetails details{
       item.kind == LaneKind::Idle ? "Idle gap" : "Overlap of copies and kernels",
-      {{"Duration", time_text(item.time.length())}, {"Starts at", time_text(item.time.start)}}};
+      {{"Duration", time_text(item.time.length())}, {"Starts at", moment_text(item.time.start)}}};
   if (const EventId next = item.kind == LaneKind::Idle ? work_starting_at(trace, item.time.end) : none;
       next != none) {
     details.facts.push_back({"Ended by", event_title(trace, next), next});

@@ -1,5 +1,6 @@
 #include "engine/report/verdict.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -58,11 +59,11 @@ std::string verdict(const Run& run) {
   const double busy = ratio(device->span - device->idle, run.time()->median);
   if (busy < 0.6) {
     const std::int64_t operations = device->copies + device->kernels;
-    if (device->pageable_copies > 0)
+    const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
+    if (device->pageable_copies > 0 && !tiny)
       return "The GPU spends much of its time waiting for the host to stage pageable memory.";
-    return operations > 1 ? fmt::format("The pieces are too small: the GPU works only {} of the time.",
-                                        format_percent(busy))
-                          : "Starting the work and waiting for it take about as long as the work.";
+    if (operations == 1) return "Starting the work and waiting for it take about as long as the work.";
+    return "The pieces are too small: the GPU spends much of its time waiting for the next.";
   }
   if (device->transfer == 0) return "Nothing crosses the link: all the work is on the GPU.";
   return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
@@ -70,7 +71,7 @@ std::string verdict(const Run& run) {
 
 std::string format_spread(const Timing& time) {
   const double percent = 100 * time.spread();
-  return percent < 0.05 ? "±<0.1%" : fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
+  return fmt::format("±{:.{}f}%", percent, percent < 0.095 ? 2 : percent < 9.95 ? 1 : 0);
 }
 
 std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
@@ -111,22 +112,24 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
 
 std::string standing(const Sweep& sweep, std::size_t run) {
   const std::optional<std::size_t> fastest = sweep.fastest();
-  if (!fastest || sweep.runs.size() < 2 || sweep.runs[run].failed()) return "";
-  const Timing best = *sweep.runs[*fastest].time();
-  const auto factor = [](double times) {
-    return times < 1.5 ? format_percent(times - 1) + " longer" : format_significant(times) + "× as long";
-  };
+  const auto ranked = std::ranges::count_if(sweep.runs, [](const Run& each) { return !each.failed(); });
+  if (ranked < 2 || sweep.runs[run].failed()) return "";
+  // The fastest is held against the slowest, and every other against the fastest.
+  const auto time_of = [](const Run& each) { return each.failed() ? 0 : each.time()->median; };
+  const Run& best = sweep.runs[*fastest];
+  const Run& slower = run == *fastest ? *std::ranges::max_element(sweep.runs, {}, time_of) : sweep.runs[run];
+  const double times = ratio(time_of(slower), time_of(best));
+  const bool tie = slower.time()->too_close_to_call(*best.time());
+  const std::string factor =
+      times < 1.5 ? format_percent(times - 1) + " longer" : format_significant(times) + "× as long";
+  const char* caveat = slower.traffic == best.traffic ? "" : " They move different amounts of data.";
   if (run == *fastest) {
-    Nanoseconds slowest = 0;
-    for (const Run& each : sweep.runs) slowest = std::max(slowest, each.failed() ? 0 : each.time()->median);
-    return fmt::format("The fastest of {}. The slowest takes {}.", counted(std::ssize(sweep.runs), "run"),
-                       factor(ratio(slowest, best.median)));
+    return tie ? fmt::format("All {} runs are too close to call.", ranked)
+               : fmt::format("The fastest of {} runs. The slowest takes {}.{}", ranked, factor, caveat);
   }
-  const Timing own = *sweep.runs[run].time();
-  const std::string other = sweep.runs[*fastest].label();
-  if (own.too_close_to_call(best)) return fmt::format("Too close to call against the fastest, {}.", other);
-  const double times = ratio(own.median, best.median);
-  return fmt::format("Takes {} {} the fastest, {}.", factor(times), times < 1.5 ? "than" : "as", other);
+  return tie ? fmt::format("Too close to call against the fastest, {}.", best.label())
+             : fmt::format("Takes {} {} the fastest, {}.{}", factor, times < 1.5 ? "than" : "as",
+                           best.label(), caveat);
 }
 
 std::string tracing_note(const Run& run) {

@@ -29,8 +29,8 @@ Opened open_lesson(std::string_view name) {
       return opened_session(Opened::Kind::Lesson, load_session_bytes(lesson.bytes, name), name);
     names.emplace_back(lesson.stem());
   }
-  throw bad_input(fmt::format("There is no file or lesson called {}. Lessons: {}", in_quotes(name),
-                              suggestion(name, names)));
+  throw bad_input(
+      fmt::format("There is no file or lesson called {}. {}", in_quotes(name), suggestion(name, names)));
 }
 
 Opened open_file(const std::string& name) {

@@ -32,9 +32,7 @@ ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options
     std::string reason = error.what();
     if (reason.ends_with('.')) reason.pop_back();
     if (choice != "auto")
-      throw Error(error.failure(),
-                  fmt::format("GPU {} cannot be used: {}. To simulate instead, use the device sim.", ordinal,
-                              reason));
+      throw Error(error.failure(), fmt::format("GPU {} cannot be used: {}.", ordinal, reason));
     DeviceProfile profile = load_profile(default_profile);
     std::string notice =
         fmt::format("No GPU can be used: {}. The results are simulated from a profile of {}.", reason,
@@ -62,6 +60,8 @@ Sweep run_sweep(const CheckedExperiment& experiment, Runner& runner, const Sweep
     } catch (const Stopped&) {
       break;
     }
+    for (const Problem& warning : experiment.warnings)
+      run.diagnostics.push_back({Severity::Warning, "unused-parameter", warning.message});
     if (observer.on_run) observer.on_run(run);
     sweep.runs.push_back(std::move(run));
   }

@@ -44,7 +44,13 @@ void ask_file_to_open(QWidget* parent, const std::function<void(const QString&)>
 
 void ask_file_to_save(QWidget* parent, const QString& title, const QString& filter, const QString& suggestion,
                       const std::function<void(const QString&)>& chosen) {
-  QFileDialog* dialog = make_file_dialog(parent, title, filter, chosen);
+  const QString ending = '.' + QFileInfo(suggestion).suffix();
+  // Qt adds the ending only to a name with no dot, which "results v1.2" has.
+  QFileDialog* dialog = make_file_dialog(parent, title, filter, [chosen, ending](const QString& path) {
+    const bool is_meant = path.endsWith(ending, Qt::CaseInsensitive) || path.endsWith(".yml") ||
+                          QFileInfo::exists(path + ending);
+    chosen(is_meant ? path : path + ending);
+  });
   dialog->setAcceptMode(QFileDialog::AcceptSave);
   dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
   dialog->selectFile(suggestion);

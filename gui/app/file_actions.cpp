@@ -5,11 +5,14 @@
 #include <QMenu>
 #include <QRegularExpression>
 #include <QSettings>
+#include <QTextStream>
 
 #include "engine/experiment/edits.h"
+#include "engine/experiment/limits.h"
 #include "engine/report/csv_report.h"
 #include "engine/session/session_file.h"
 #include "gui/app/dialogs.h"
+#include "gui/composer/text_dialog.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/files.h"
 
@@ -87,9 +90,16 @@ void FileActions::open(const QString& name) {
                   if (!path.isEmpty()) remember(path);
                   emit status("");
                 },
-                [this](const QString& message) {
+                [this, name](const QString& message) {
                   emit status("");
-                  show_error(window_, "Cannot open", message);
+                  QFile file(name);
+                  if (!name.endsWith(".yaml", Qt::CaseInsensitive) || file.size() > limits::file_size ||
+                      !file.open(QFile::ReadOnly)) {
+                    show_error(window_, "Cannot open", message);
+                    return;
+                  }
+                  // Its mistake is shown at its line, and can be mended there.
+                  (new TextDialog(document_.draft(), QTextStream(&file).readAll(), window_))->open();
                 });
 }
 

@@ -102,7 +102,7 @@ MainWindow::~MainWindow() {
 
 void MainWindow::lay_out_panels() {
   QSplitter* left = make_splitter(
-      Qt::Vertical, {{composer_, 600, 5}, {new RunList(document_, selection_, control_), 260, 2}});
+      Qt::Vertical, {{composer_, 490, 1}, {new RunList(document_, selection_, control_), 130, 1}});
   QSplitter* middle = make_splitter(
       Qt::Vertical,
       {{on_paper({new VerdictBar(selection_), timeline_}), 530, 5}, {on_paper({chart_}), 330, 3}});

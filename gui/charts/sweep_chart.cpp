@@ -130,7 +130,9 @@ void SweepChart::add_series(std::size_t index) {
                               QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangle};
   const QColor colour = theme().series(chart_.series.size() == 1 ? 2 : index);
   QCPGraph* line = addGraph();
-  line->setPen(QPen(colour, 2));
+  // When the colours run out, the dashes change.
+  constexpr std::array dashes{Qt::SolidLine, Qt::DashLine, Qt::DotLine};
+  line->setPen(QPen(colour, 2, dashes.at(index / Theme::series_colours % dashes.size())));
   line->setAdaptiveSampling(false);
   line->setScatterStyle(QCPScatterStyle(shapes.at(index % shapes.size()), colour, colour, 6));
   // Nothing lies between two words.

@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <QScrollArea>
 
+#include "engine/experiment/yaml.h"
 #include "gui/composer/named_rows.h"
 #include "gui/composer/step_list.h"
 #include "gui/composer/text_dialog.h"
@@ -45,7 +46,7 @@ Composer::Composer(Document& document)
   summary_->setObjectName("sweep-summary");
 
   auto* form = new QWidget;
-  QBoxLayout* sections = make_column(form, 8, {14, 8, 10, 2});
+  QBoxLayout* sections = make_column(form, 5, {14, 6, 10, 2});
   sections->addWidget(name_);
   sections->addWidget(description_);
   sections->addWidget(new ParameterRows(draft_));
@@ -88,7 +89,7 @@ QLayout* Composer::make_footer() {
   buttons->addWidget(add);
   buttons->addWidget(as_text);
   buttons->addStretch();
-  QBoxLayout* footer = make_column(nullptr, 7, {14, 6, 10, 9});
+  QBoxLayout* footer = make_column(nullptr, 5, {14, 5, 10, 6});
   footer->addLayout(buttons);
   footer->addWidget(summary_);
   return footer;
@@ -104,7 +105,7 @@ void Composer::refresh() {
 }
 
 void Composer::edit_as_text() {
-  (new TextDialog(draft_, this))->open();
+  (new TextDialog(draft_, qt_text(write_experiment(draft_.experiment())), this))->open();
 }
 
 void Composer::scroll_to_first_mistake() {

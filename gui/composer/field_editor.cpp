@@ -86,8 +86,9 @@ void show_text(QLineEdit& entry, const std::string& text) {
   if (!entry.hasFocus()) entry.setCursorPosition(0);
 }
 
-ProblemsAt::ProblemsAt(const std::vector<Problem>& problems, Spot::Part part, const StepPath& path) {
-  for (const Problem& problem : problems) {
+ProblemsAt::ProblemsAt(const CheckedExperiment& checked, Spot::Part part, const StepPath& path)
+    : only_warnings_(checked.problems.empty()) {
+  for (const Problem& problem : only_warnings_ ? checked.warnings : checked.problems) {
     if (problem.spot.part == part && problem.spot.path == path) found_.push_back(&problem);
   }
 }
@@ -100,7 +101,8 @@ void ProblemsAt::show_in(QLabel& label) const {
   QStringList messages;
   for (const Problem* problem : found_) messages.append(qt_text(problem->message));
   label.setText(messages.join('\n'));
-  label.setVisible(any());
+  label.setVisible(!found_.empty());
+  set_look(&label, "role", only_warnings_ && !found_.empty() ? "caution" : "bad");
 }
 
 QLabel* make_problem_label() {

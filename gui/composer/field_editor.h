@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <functional>
 
-#include "engine/experiment/problem.h"
+#include "engine/experiment/check.h"
 #include "engine/experiment/schema.h"
 
 class QComboBox;
@@ -30,18 +30,19 @@ class FieldEditor : public QWidget {
 /// Sets a field's text unless it already says that, apart from spaces that were just typed.
 void show_text(QLineEdit& entry, const std::string& text);
 
-/// The mistakes that are at one part of an experiment.
+/// The mistakes, or else the warnings, that are at one part of an experiment.
 class ProblemsAt {
  public:
-  ProblemsAt(const std::vector<Problem>& problems, Spot::Part part, const StepPath& path);
+  ProblemsAt(const CheckedExperiment& checked, Spot::Part part, const StepPath& path);
 
-  bool any() const { return !found_.empty(); }
+  bool any() const { return !found_.empty() && !only_warnings_; }
   bool in_field(std::string_view field) const;
   /// Fills the label with their messages, or hides it.
   void show_in(QLabel& label) const;
 
  private:
   std::vector<const Problem*> found_;
+  bool only_warnings_;
 };
 
 /// A hidden label for ProblemsAt::show_in.

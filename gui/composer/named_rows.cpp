@@ -73,7 +73,7 @@ void NamedRows::refresh() {
     for (std::size_t row = 0; row < wanted.size(); ++row) lines_.push_back(make_line(row));
   }
   for (std::size_t row = 0; row < wanted.size(); ++row) {
-    const ProblemsAt problems(draft_.checked().problems, part_, {static_cast<int>(row)});
+    const ProblemsAt problems(draft_.checked(), part_, {static_cast<int>(row)});
     show_text(*lines_[row].name, wanted[row]);
     lines_[row].name->setToolTip(plain_tooltip(qt_text(wanted[row]) + "\nClick to rename it everywhere."));
     lines_[row].update(problems);

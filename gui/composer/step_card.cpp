@@ -113,7 +113,7 @@ QRect StepCard::header() const {
 void StepCard::refresh() {
   const Experiment& experiment = draft_.experiment();
   const Step& step = *find_step(experiment, path_);
-  const ProblemsAt problems(draft_.checked().problems, Spot::Part::Step, path_);
+  const ProblemsAt problems(draft_.checked(), Spot::Part::Step, path_);
   title_->setText(qt_text(describe_step(step.kind, step.fields)));
   setAccessibleName(title_->text());
   for (std::size_t i = 0; i < editors_.size(); ++i) {

@@ -57,7 +57,7 @@ void StepList::refresh() {
     add_cards(draft_.experiment().steps, {}, *top_level_);
   }
   for (StepCard* card : cards_) card->refresh();
-  ProblemsAt(draft_.checked().problems, Spot::Part::Whole, {}).show_in(*problem_);
+  ProblemsAt(draft_.checked(), Spot::Part::Whole, {}).show_in(*problem_);
 }
 
 void StepList::add_cards(const std::vector<Step>& steps, StepPath path, QBoxLayout& layout) {
@@ -90,7 +90,7 @@ void StepList::connect_card(StepCard* card) {
   connect(card, &StepCard::dropped, this, [this, move_to](QPoint position) {
     drop_line_->hide();
     move_to(drop_at(position).position);
-    close_step();
+    open({});
   });
   connect(card, &StepCard::duplicate_requested, this, [this, path] {
     restructure("Duplicate step", [&](Experiment& experiment) {
@@ -136,6 +136,8 @@ void StepList::restructure(const QString& what, const std::function<StepPath(Exp
 void StepList::open(const StepPath& path) {
   const StepPath focused = path.empty() ? open_ : path;
   open_ = path;
+  // When a card with the focus goes, Qt would hand it to a field, where the next key would do harm.
+  setFocus();
   refresh();
   for (StepCard* card : cards_) {
     if (card->path() == focused) card->setFocus();

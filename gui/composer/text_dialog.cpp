@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QFontDatabase>
+#include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTextBlock>
@@ -13,7 +14,7 @@
 
 namespace copyscope {
 
-TextDialog::TextDialog(Draft& draft, QWidget* parent)
+TextDialog::TextDialog(Draft& draft, const QString& yaml, QWidget* parent)
     : QDialog(parent),
       text_(new QPlainTextEdit),
       status_(make_paragraph()),
@@ -26,7 +27,7 @@ TextDialog::TextDialog(Draft& draft, QWidget* parent)
   text_->setFont(fixed);
   text_->setLineWrapMode(QPlainTextEdit::NoWrap);
   text_->setTabChangesFocus(true);
-  text_->setPlainText(qt_text(write_experiment(draft.experiment())));
+  text_->setPlainText(yaml);
   status_->setObjectName("text-status");
   QPushButton* cancel = make_button("Cancel", "cancel-text");
   QBoxLayout* buttons = make_row(nullptr, 8);
@@ -45,6 +46,20 @@ TextDialog::TextDialog(Draft& draft, QWidget* parent)
     accept();
   });
   check_text();
+}
+
+void TextDialog::reject() {
+  if (!text_->document()->isModified()) {
+    QDialog::reject();
+    return;
+  }
+  auto* question = new QMessageBox(QMessageBox::Question, "Edit as text", "Discard what you typed?",
+                                   QMessageBox::Discard | QMessageBox::Cancel, this);
+  question->setAttribute(Qt::WA_DeleteOnClose);
+  connect(question, &QDialog::finished, this, [this](int answer) {
+    if (answer == QMessageBox::Discard) done(Rejected);
+  });
+  question->open();
 }
 
 void TextDialog::check_text() {

@@ -12,7 +12,10 @@ namespace copyscope {
 /// The draft as YAML, checked as it is typed. Applying it is one step of undo. It deletes itself when closed.
 class TextDialog : public QDialog {
  public:
-  TextDialog(Draft& draft, QWidget* parent);
+  TextDialog(Draft& draft, const QString& yaml, QWidget* parent);
+
+  /// Asks first, if something was typed.
+  void reject() override;
 
  private:
   void check_text();

@@ -66,8 +66,8 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
       12));
   edited_since_ = sweep.experiment != write_experiment(document_.draft().experiment());
   if (edited_since_)
-    column->addWidget(make_paragraph(
-        "The composer now holds a different experiment. Press Run to see its results.", "caution", 12));
+    column->addWidget(
+        make_paragraph("This run is of another experiment than the one in the composer.", "caution", 12));
   if (fastest && fastest != index.run) {
     QPushButton* button = make_button("Show the fastest", "show-fastest");
     connect(button, &QPushButton::clicked, this,

@@ -33,12 +33,20 @@ std::vector<std::size_t> fastest_first(const Sweep& sweep) {
   return order;
 }
 
+/// Cutting a label short would hide the value in which it differs from its neighbours.
+QString two_lines_if_long(QString label) {
+  constexpr qsizetype longest_line = 28;
+  const qsizetype space =
+      label.size() > longest_line ? label.lastIndexOf(label.contains(" × ") ? " × " : " ", longest_line) : -1;
+  return space > 0 ? label.replace(space, 1, QChar::LineSeparator) : label;
+}
+
 QTreeWidgetItem* make_run_item(const Run& run, std::size_t index) {
   const QString time = !run.time() ? "failed"
                        : run.verified == false
                            ? "wrong data"
                            : qt_text(format_duration(static_cast<double>(run.time()->median)));
-  auto* item = new QTreeWidgetItem({qt_text(run.label()), time});
+  auto* item = new QTreeWidgetItem({two_lines_if_long(qt_text(run.label())), time});
   item->setData(0, Qt::UserRole, QVariant::fromValue(index));
   item->setToolTip(0, plain_tooltip(qt_text(run.name)));
   item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
@@ -62,7 +70,7 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
   runs_->setColumnCount(2);
   runs_->setHeaderHidden(true);
   runs_->setRootIsDecorated(false);
-  runs_->setUniformRowHeights(true);
+
   runs_->setAllColumnsShowFocus(true);
   runs_->header()->setStretchLastSection(false);
   runs_->header()->setSectionResizeMode(0, QHeaderView::Stretch);

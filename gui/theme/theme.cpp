@@ -159,9 +159,10 @@ QColor Theme::on_ink(LaneKind kind) const {
 }
 
 QColor Theme::series(std::size_t index) const {
-  constexpr std::array<QRgb, 7> on_light{0x7D8899, 0xC65D9A, 0x3B2A99, 0x0F8B9E,
-                                         0x8C5A2B, 0x6F8F1F, 0xB23A48};
-  constexpr std::array<QRgb, 7> on_dark{0x9AA5B6, 0xE58CC0, 0x9F90FF, 0x45C4D6, 0xD19A66, 0xA9CB56, 0xF27A86};
+  constexpr std::array<QRgb, series_colours> on_light{0x7D8899, 0xC65D9A, 0x3B2A99, 0x0F8B9E,
+                                                      0x8C5A2B, 0x6F8F1F, 0xB23A48};
+  constexpr std::array<QRgb, series_colours> on_dark{0x9AA5B6, 0xE58CC0, 0x9F90FF, 0x45C4D6,
+                                                     0xD19A66, 0xA9CB56, 0xF27A86};
   return (dark ? on_dark : on_light).at(index % on_light.size());
 }
 

@@ -29,6 +29,7 @@ struct Theme {
   QColor on_ink(LaneKind kind) const;
   /// For a chart's series. These are not the inks, as a series is not a kind of work.
   QColor series(std::size_t index) const;
+  static constexpr std::size_t series_colours = 7;
   /// `colour` thinned with the paper, as a ground for text of that colour.
   QColor tint(const QColor& colour) const;
 };

@@ -97,7 +97,7 @@ std::string counted(std::int64_t count, std::string_view one, std::string_view m
 }
 
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known) {
-  if (known.empty()) return "There are none yet.";
+  if (known.empty()) return "None is defined.";
   const std::string typed = lower(wrong.substr(0, longest_quote));
   const std::string* nearest = nullptr;
   std::size_t least = std::max<std::size_t>(1, (typed.size() + 1) / 3) + 1;

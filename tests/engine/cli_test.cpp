@@ -140,6 +140,14 @@ TEST_F(Cli, BadInputIsExitTwoWithAMessage) {
   EXPECT_EQ(file_text(pipeline), small_pipeline());
 }
 
+TEST_F(Cli, ASessionRunIntoItselfKeepsItsRuns) {
+  ASSERT_EQ(copyscope("run pipeline.yaml -o s.copyscope"), 0);
+  ASSERT_EQ(copyscope("run s.copyscope --set chunk=2M -o s.copyscope"), 0);
+  EXPECT_EQ(copyscope("export pipeline.yaml -o s.copyscope"), 2);
+  ASSERT_EQ(copyscope("report s.copyscope --json"), 0);
+  EXPECT_EQ(runs().size(), 6 + 2);
+}
+
 TEST_F(Cli, HelpAndVersion) {
   EXPECT_EQ(copyscope("--version"), 0);
   EXPECT_THAT(out, testing::MatchesRegex("copyscope [0-9.]+\n"));

@@ -48,6 +48,7 @@ TEST_F(ComposerPanel, AddsRemovesReordersAndUndoes) {
   QTest::mouseMove(card, above_block);
   QTest::mouseRelease(card, Qt::LeftButton, {}, above_block);
   EXPECT_EQ(experiment().steps.at(0).kind, StepKind::Copy);
+  EXPECT_TRUE(find<QWidget>("step-0")->hasFocus());
   click("buffer-2-remove");
   EXPECT_THAT(text_of("problem"), HasSubstr("'output' is not a buffer"));
 
@@ -66,6 +67,24 @@ TEST_F(ComposerPanel, RenamesEverywhereAndRefusesATakenName) {
   press(Qt::Key_Return);
   EXPECT_THAT(text_of("problem"), HasSubstr("taken"));
   EXPECT_EQ(find<QLineEdit>("buffer-1-name")->text(), "gpu");
+}
+
+TEST_F(ComposerPanel, WarnsOfASweepThatNothingUses) {
+  click_card("step-0");
+  type("step-0-size", "4 MiB");
+  EXPECT_THAT(text_of("problem"), HasSubstr("Nothing uses 'chunk'"));
+  EXPECT_THAT(text_of("sweep-summary"), HasSubstr("21 runs"));
+}
+
+TEST_F(ComposerPanel, AFileWithATypoOpensAsTextAndTypingIsNotLost) {
+  choose("open");
+  name_file(scratch.write("typo.yaml", "steps: [snyc]"));
+  wait_for([&] { return showing<QPlainTextEdit>() != nullptr; });
+  EXPECT_THAT(text_of("text-status"), HasSubstr("Did you mean 'sync'?"));
+  QTest::keyClicks(find<QPlainTextEdit>(), " ");
+  click("cancel-text");
+  answer(QMessageBox::Cancel);
+  EXPECT_NE(showing<QPlainTextEdit>(), nullptr);
 }
 
 TEST_F(ComposerPanel, EditsAsText) {

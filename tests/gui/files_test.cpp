@@ -32,8 +32,8 @@ TEST_F(WindowFiles, ADraftWithMistakesSurvivesAndIsAmongTheRecentFiles) {
   type("parameter-1-values", "");
   const Experiment draft = experiment();
   choose("save-as");
-  name_file(scratch / "draft.copyscope");
-  wait_for_file(scratch / "draft.copyscope");
+  name_file(scratch / "draft v1.2");
+  wait_for_file(scratch / "draft v1.2.copyscope");
   EXPECT_FALSE(window.isWindowModified());
   choose("new");
   window.findChild<QMenu*>("recent-files")->actions().front()->trigger();
