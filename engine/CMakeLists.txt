@@ -4,21 +4,22 @@ copyscope_folder(verify PUBLIC copyscope_experiment)
 target_compile_options(copyscope_verify PRIVATE $<$<CONFIG:Release>:-O3>)
 copyscope_folder(protocol PUBLIC copyscope_trace nlohmann_json::nlohmann_json)
 
-copyscope_folder(model PUBLIC copyscope_experiment copyscope_protocol copyscope_analysis)
+copyscope_folder(model PUBLIC copyscope_verify copyscope_protocol copyscope_analysis)
 copyscope_embed(copyscope_model embedded_profiles profiles/*.json)
 
 copyscope_folder(session PUBLIC copyscope_model PRIVATE SQLite::SQLite3 PkgConfig::zstd PkgConfig::xxhash)
 copyscope_folder(report PUBLIC copyscope_session PRIVATE copyscope_formats)
 
-copyscope_folder(run PUBLIC copyscope_session PRIVATE copyscope_spool copyscope_report Boost::filesystem)
-copyscope_embed(copyscope_run embedded_lessons lessons/*.copyscope)
+copyscope_folder(run PUBLIC copyscope_report PRIVATE copyscope_spool Boost::filesystem)
+copyscope_embed(copyscope_run embedded_lessons lessons/*.copyscope lessons/*.yaml)
 
 copyscope_folder(cli PUBLIC copyscope_run copyscope_report PRIVATE CLI11::CLI11)
 copyscope_program(copyscope cli)
 
 if(COPYSCOPE_HAS_CUDA)
+  pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)
   copyscope_folder(cuda PUBLIC copyscope_verify copyscope_protocol copyscope_spool CUDA::cudart_static
-                   PRIVATE copyscope_cupti copyscope_analysis)
+                   PRIVATE copyscope_cupti copyscope_analysis PkgConfig::numa)
   copyscope_program(copyscope-worker cuda)
   # Where the worker looks for libcupti when it is asked to trace.
   get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)

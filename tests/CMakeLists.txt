@@ -20,7 +20,7 @@ function(copyscope_tests folder)
   target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
   # Tests are long to optimize and quick to run.
   target_compile_options(${folder}-tests PRIVATE -O0)
-  add_dependencies(${folder}-tests programs replay-worker)
+  
   gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" ${test_properties})
 endfunction()
@@ -36,8 +36,8 @@ add_executable(pipeline-bench bench/pipeline_bench.cpp)
 target_link_libraries(pipeline-bench PRIVATE copyscope_timeline copyscope_verify benchmark::benchmark_main)
 
 if(COPYSCOPE_HAS_CUDA)
-  add_executable(plain-copies bench/plain_copies.cpp)
-  target_link_libraries(plain-copies PRIVATE CUDA::cudart_static)
+  add_executable(plain-cuda bench/plain_cuda.cpp)
+  target_link_libraries(plain-cuda PRIVATE CUDA::cudart_static)
   # Where the tests find libcupti, which names calls even with no GPU.
   get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
   set_target_properties(profiling-tests PROPERTIES BUILD_RPATH ${cupti_folder})

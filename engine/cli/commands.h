@@ -41,6 +41,9 @@ struct CalibrateOptions {
 };
 int calibrate_command(const CalibrateOptions& options);
 
+int lessons_command(const bool& json);
+int doctor_command(const unsigned short& device);
+
 /// `file` may be empty.
 int open_command(const std::string& file);
 

@@ -78,6 +78,13 @@ void add_commands(CLI::App& app, int& code) {
                                "The chart's figure, such as time_ms; by default upload_gbps")
                     ->type_name("KEY");
               });
+  add_command(
+      app, "lessons", "List the lessons, whose names serve as files", lessons_command, code,
+      [](CLI::App& sub, bool& json) { sub.add_flag("--json", json, "Print JSON in place of the list"); });
+  add_command(app, "doctor", "Measure this machine's link, and explain a low figure", doctor_command, code,
+              [](CLI::App& sub, unsigned short& device) {
+                sub.add_option("--device", device, "The GPU's number; by default 0")->type_name("N");
+              });
   add_command(app, "calibrate", "Measure a GPU into a profile for the simulator", calibrate_command, code,
               [](CLI::App& sub, CalibrateOptions& options) {
                 sub.add_option("-o,--output", options.output, "The file to write; by default it is printed")

@@ -11,6 +11,7 @@
 #include "engine/run/open.h"
 #include "engine/run/run_sweep.h"
 #include "engine/session/session_file.h"
+#include "engine/verify/forewarn.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
@@ -52,6 +53,12 @@ int run_command(const RunOptions& options) {
   for (const std::string& setting : options.settings) apply_setting(written, setting);
   const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
   if (!options.output.empty()) require_session_target(options.output);
+
+  constexpr double operations_for_a_quick_look = 300'000;
+  if (std::vector<Problem> warnings = forewarn(experiment, operations_for_a_quick_look); !warnings.empty()) {
+    for (Problem& warning : warnings) warning.message.insert(0, "Warning: ");
+    std::cerr << printable(ExperimentError(options.experiment, warnings).what()) << '\n';
+  }
 
   const InterruptGuard interrupt;
   const Sweep sweep = run_with_progress(experiment, options, interrupt.token());

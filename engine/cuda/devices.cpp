@@ -1,12 +1,16 @@
 #include "engine/cuda/devices.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <limits>
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <numa.h>
 
 #include "engine/cuda/handles.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
@@ -62,6 +66,35 @@ Hello describe_devices() {
                              .exclusive = mode != cudaComputeModeDefault});
   }
   return hello;
+}
+
+LinkState read_link_state(int device, int cpu) {
+  std::array<char, 96> text{};
+  check(cudaDeviceGetPCIBusId(text.data(), text.size(), device), "find the GPU's bus");
+  const std::string bus = lower(text.data());
+  LinkState link{.gpu_numa_node = static_cast<int>(
+                     read_system_number("/sys/bus/pci/devices/" + bus + "/numa_node").value_or(-1))};
+  if (numa_available() >= 0)
+    std::tie(link.cpu_numa_node, link.numa_nodes) =
+        std::pair(numa_node_of_cpu(cpu), numa_num_configured_nodes());
+
+  // Not every toolkit has NVML's header, and these few calls need none.
+  void* nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  const auto call = [nvml]<class... Arguments>(const char* name, Arguments... arguments) {
+    const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(nvml, name));
+    return function != nullptr && function(arguments...) == 0;
+  };
+  void* handle = nullptr;
+  if (nvml == nullptr || !call("nvmlInit_v2") ||
+      !call("nvmlDeviceGetHandleByPciBusId_v2", bus.c_str(), &handle))
+    return link;
+  if (call("nvmlSystemGetDriverVersion", text.data(), static_cast<unsigned>(text.size())))
+    link.driver = text.data();
+  call("nvmlDeviceGetCurrPcieLinkGeneration", handle, &link.generation);
+  call("nvmlDeviceGetCurrPcieLinkWidth", handle, &link.width);
+  call("nvmlDeviceGetGpuMaxPcieLinkGeneration", handle, &link.gpu_generation);
+  call("nvmlDeviceGetMaxPcieLinkWidth", handle, &link.most_width);
+  return link;
 }
 
 Bytes available_host_memory() {

@@ -1,4 +1,4 @@
-// CUDA's errors as exceptions, and its resources as owners.
+// CUDA's errors as exceptions, and its streams, events and graphs as owners.
 #pragma once
 
 #include <memory>
@@ -10,11 +10,19 @@
 
 namespace copyscope {
 
-/// The machine cannot spare the memory that a point needs.
-class OutOfMemory : public Error {
+/// The machine cannot run a point. `code` is that of the run's diagnostic.
+class Refusal : public Error {
  public:
-  explicit OutOfMemory(const std::string& message) : Error(Failure::RunFailed, message) {}
+  Refusal(const char* code, const std::string& message) : Error(Failure::RunFailed, message), code_(code) {}
+  const char* code() const { return code_; }
+
+ private:
+  const char* code_;
 };
+
+inline Refusal out_of_memory(const std::string& message) {
+  return {"out-of-memory", message};
+}
 
 [[noreturn]] void throw_cuda_error(cudaError_t status, std::string_view what);
 
@@ -23,31 +31,19 @@ inline void check(cudaError_t status, std::string_view what) {
   if (status != cudaSuccess) throw_cuda_error(status, what);
 }
 
-struct StreamDeleter {
-  void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
+struct HandleDeleter {
+  void operator()(cudaStream_t stream) const;
+  void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
+  void operator()(cudaGraph_t graph) const { cudaGraphDestroy(graph); }
+  void operator()(cudaGraphExec_t graph) const { cudaGraphExecDestroy(graph); }
 };
-using Stream = std::unique_ptr<CUstream_st, StreamDeleter>;
+using Stream = std::unique_ptr<CUstream_st, HandleDeleter>;
+using CudaEvent = std::unique_ptr<CUevent_st, HandleDeleter>;
+using CudaGraph = std::unique_ptr<CUgraph_st, HandleDeleter>;
+using GraphExec = std::unique_ptr<CUgraphExec_st, HandleDeleter>;
 
-Stream make_stream();
-
-/// One block of memory of any kind.
-class Allocation {
- public:
-  /// Throws OutOfMemory.
-  Allocation(Memory memory, Bytes size);
-
-  std::byte* data() const { return data_.get(); }
-  Memory memory() const { return data_.get_deleter().memory; }
-  Bytes size() const { return size_; }
-
- private:
-  struct Deleter {
-    Memory memory;
-    void operator()(std::byte* data) const;
-  };
-
-  std::unique_ptr<std::byte, Deleter> data_;
-  Bytes size_;
-};
+/// The default streams are only named, not made.
+Stream make_stream(const PlanStream& stream = {});
+CudaEvent make_event();
 
 }  // namespace copyscope

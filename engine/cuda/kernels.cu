@@ -22,11 +22,25 @@ extern "C" __global__ void multiply_add(std::uint32_t* words, std::int64_t count
   }
 }
 
+/// The first `vectors` of 16 bytes, and then the rest byte by byte.
+extern "C" __global__ void copy_bytes(char* target, const char* source, std::int64_t vectors,
+                                      std::int64_t bytes) {
+  const std::int64_t stride = std::int64_t{gridDim.x} * blockDim.x;
+  const std::int64_t first = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  for (std::int64_t i = first; i < vectors; i += stride)
+    reinterpret_cast<uint4*>(target)[i] = reinterpret_cast<const uint4*>(source)[i];
+  for (std::int64_t i = 16 * vectors + first; i < bytes; i += stride) target[i] = source[i];
+}
+
+__device__ std::uint64_t gpu_clock() {
+  std::uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
 extern "C" __global__ void spin(std::uint64_t nanoseconds) {
-  std::uint64_t start = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-  for (std::uint64_t now = start; now - start < nanoseconds;)
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  for (const std::uint64_t start = gpu_clock(); gpu_clock() - start < nanoseconds;) {
+  }
 }
 
 namespace copyscope {
@@ -53,6 +67,13 @@ cudaError_t launch_multiply_add(std::uint32_t* words, std::int64_t count, std::i
                                 std::uint32_t multiplier, std::uint32_t increment, cudaStream_t stream) {
   return launch(multiply_add, blocks_for(count), threads_in_block, stream, words, count,
                 static_cast<int>(rounds), multiplier, increment);
+}
+
+cudaError_t launch_copy(void* target, const void* source, std::int64_t bytes, cudaStream_t stream) {
+  const bool aligned =
+      (reinterpret_cast<std::uintptr_t>(target) | reinterpret_cast<std::uintptr_t>(source)) % 16 == 0;
+  return launch(copy_bytes, blocks_for(bytes / 16), threads_in_block, stream, static_cast<char*>(target),
+                static_cast<const char*>(source), aligned ? bytes / 16 : 0, bytes);
 }
 
 cudaError_t launch_spin(std::int64_t nanoseconds, cudaStream_t stream) {

@@ -11,6 +11,9 @@ namespace copyscope {
 cudaError_t launch_multiply_add(std::uint32_t* words, std::int64_t count, std::int64_t rounds,
                                 std::uint32_t multiplier, std::uint32_t increment, cudaStream_t stream);
 
+/// Either side may be pinned host memory, which the kernel then reaches across the link.
+cudaError_t launch_copy(void* target, const void* source, std::int64_t bytes, cudaStream_t stream);
+
 /// One thread that watches the GPU's clock, so kernels on other streams can run beside it.
 cudaError_t launch_spin(std::int64_t nanoseconds, cudaStream_t stream);
 

@@ -38,10 +38,16 @@ int main(int argc, char** argv) {
   dup2(STDERR_FILENO, STDOUT_FILENO);
   end_with_parent(output);
 
+  bool traced = false;
+  for (char* argument : std::span(argv, argc).subspan(1)) {
+    if (std::string_view(argument) == trace_argument) traced = true;
+    if (std::string_view(argument).starts_with("CUDA_")) putenv(argument);
+  }
+
   int status = EXIT_SUCCESS;
   SpoolWriter spool(output);
   try {
-    Worker worker(spool, argc > 1 && std::string_view(argv[1]) == trace_argument);
+    Worker worker(spool, traced);
     for (std::string line; std::getline(std::cin, line) && worker.serve(decode_request(line));) {
     }
   } catch (const std::exception& error) {

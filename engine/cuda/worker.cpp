@@ -1,10 +1,13 @@
 #include "engine/cuda/worker.h"
 
+#include <algorithm>
+#include <future>
 #include <utility>
 
-#include <unistd.h>
+#include <sched.h>
 
 #include "engine/cuda/devices.h"
+#include "engine/cuda/pass_records.h"
 #include "engine/experiment/yaml.h"
 #include "profiling/analysis/statistics.h"
 #include "profiling/cupti/recorder.h"
@@ -15,6 +18,7 @@ Worker::Worker(SpoolWriter& spool, bool traced) : spool_(spool), traced_(traced)
   if (traced_ && !hello_.devices.empty()) {
     try {
       start_recorder(spool_);
+      hello_.cupti_version = recorder_version();
     } catch (const Error& error) {
       hello_.no_trace_reason = error.what();
     }
@@ -26,8 +30,8 @@ bool Worker::serve(const Request& request) {
   Result result{.failed = true};
   try {
     result = run_point(request);
-  } catch (const OutOfMemory& error) {
-    result.diagnostics = {{Severity::Error, "out-of-memory", error.what()}};
+  } catch (const Refusal& error) {
+    result.diagnostics = {{Severity::Error, error.code(), error.what()}};
   } catch (const std::bad_alloc&) {
     result.diagnostics = {{Severity::Error, "out-of-memory",
                            "Out of host memory: the run has too many operations for this machine."}};
@@ -47,6 +51,7 @@ Result Worker::run_point(const Request& request) {
   }
   const Plan plan = experiment_.plan(request.run);
 
+  if (traced_ && !sees_migrations_) sees_migrations_ = record_page_migrations(request.device);
   check(cudaSetDevice(request.device), "use the GPU");
   workspace_.prepare(plan);
   Executor executor(plan, workspace_);
@@ -64,17 +69,35 @@ Result Worker::run_point(const Request& request) {
   };
   // One worker checks the first pass, which starts from poison. The other checks what all its passes leave.
   if (traced_) {
-    result.samples = {trace_typical_pass(executor, plan, request.device)};
+    result.samples = {trace_typical_pass(executor, plan)};
     verify_passes();
+    if (sees_migrations_ == false && std::ranges::any_of(plan.buffers, [](const PlanBuffer& each) {
+          return each.used && each.memory == Memory::Managed;
+        })) {
+      result.diagnostics.push_back(
+          {Severity::Warning, "no-migrations",
+           "CUPTI cannot report page migrations here, so the timeline and its totals lack them."});
+    }
   } else {
     report("warming up");
-    const Nanoseconds first_pass = executor.run_pass();
+    const Nanoseconds first_pass = fresh_pass(executor);
     verify_passes();
     warm_up(executor, first_pass);
     result.samples = time_passes(executor);
+    if (request.read_link) {
+      std::future<LinkState> link =
+          std::async(std::launch::async, read_link_state, request.device, sched_getcpu());
+      while (link.wait_for(std::chrono::seconds(0)) != std::future_status::ready) fresh_pass(executor);
+      result.link = link.get();
+    }
   }
   workspace_.release_if_large();
   return result;
+}
+
+Nanoseconds Worker::fresh_pass(Executor& executor) {
+  workspace_.reset();
+  return executor.run_pass();
 }
 
 /// Returns the time of a typical pass.
@@ -86,23 +109,23 @@ Nanoseconds Worker::warm_up(Executor& executor, Nanoseconds first_pass) {
   std::vector<Nanoseconds> times;
   for (Nanoseconds spent = 0; spent < enough; spent += times.back()) {
     report("warming up");
-    times.push_back(executor.run_pass());
+    times.push_back(fresh_pass(executor));
   }
   return summarize(times).median;
 }
 
-Nanoseconds Worker::trace_typical_pass(Executor& executor, const Plan& plan, int device) {
+Nanoseconds Worker::trace_typical_pass(Executor& executor, const Plan& plan) {
   constexpr int attempts = 3;
   constexpr double tolerance = 1.15;
   report("tracing");
-  const Nanoseconds typical = warm_up(executor, executor.run_pass());
+  const Nanoseconds typical = warm_up(executor, fresh_pass(executor));
   // The timeline shows a single pass, so one that met a hiccup is done again.
   for (int attempt = 1;; ++attempt) {
     report("tracing");
-    const Nanoseconds time = trace_pass(executor, plan, device);
+    const Nanoseconds time = trace_pass(executor, plan);
     if (attempt == attempts || ratio(time, typical) <= tolerance) return time;
     spool_.add({.type = RecordType::Restart});
-    executor.run_pass();
+    fresh_pass(executor);
   }
 }
 
@@ -110,36 +133,23 @@ std::vector<Nanoseconds> Worker::time_passes(Executor& executor) {
   std::vector<Nanoseconds> samples;
   do {
     report("timing");
-    samples.push_back(executor.run_pass());
+    samples.push_back(fresh_pass(executor));
   } while (!enough_samples(samples));
   return samples;
 }
 
-Nanoseconds Worker::trace_pass(Executor& executor, const Plan& plan, int device) {
-  std::vector<Nanoseconds> stamps;
+Nanoseconds Worker::trace_pass(Executor& executor, const Plan& plan) {
+  PassLog log{recorder_time};
+  workspace_.reset();
   begin_capture();
-  const Nanoseconds time = executor.run_pass(recorder_time, stamps);
+  const Nanoseconds time = executor.run_pass(&log);
   const Nanoseconds end = recorder_time();
   end_capture();
-
-  const auto process = static_cast<std::uint32_t>(getpid());
-  const Place gpu{.process = process, .device = static_cast<std::uint32_t>(device)};
-  spool_.add({.start = stamps.front(), .end = end, .type = RecordType::Cover});
-  spool_.add(
-      {.place = gpu, .name = spool_.name(hello_.devices.at(device).name), .type = RecordType::DeviceName});
-  for (int i = 0; i < plan.streams; ++i) {
-    Place stream = gpu;
-    stream.stream = recorder_stream_id(workspace_.stream(i));
-    spool_.add({.place = stream, .name = spool_.name(std::to_string(i)), .type = RecordType::StreamName});
-  }
-  const Place host{.process = process, .thread = static_cast<std::uint32_t>(gettid())};
-  for (std::size_t i = 0; i < stamps.size(); ++i) {
-    const bool is_step = i < plan.ops.size();
-    spool_.add({.start = stamps[i],
-                .place = host,
-                .name = is_step ? spool_.name(plan.step_labels[plan.ops[i].step]) : 0,
-                .count = is_step ? plan.ops[i].chunk : none,
-                .type = RecordType::StepMark});
+  write_pass_records(spool_, plan, executor, log, end);
+  for (const DeviceInfo& device : hello_.devices) {
+    spool_.add({.place = {.device = static_cast<std::uint32_t>(device.id)},
+                .name = spool_.name(device.name),
+                .type = RecordType::DeviceName});
   }
   return time;
 }

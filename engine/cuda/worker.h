@@ -21,10 +21,11 @@ class Worker {
 
  private:
   Result run_point(const Request& request);
+  Nanoseconds fresh_pass(Executor& executor);
   Nanoseconds warm_up(Executor& executor, Nanoseconds first_pass);
   std::vector<Nanoseconds> time_passes(Executor& executor);
-  Nanoseconds trace_typical_pass(Executor& executor, const Plan& plan, int device);
-  Nanoseconds trace_pass(Executor& executor, const Plan& plan, int device);
+  Nanoseconds trace_typical_pass(Executor& executor, const Plan& plan);
+  Nanoseconds trace_pass(Executor& executor, const Plan& plan);
   void report(const char* activity);
 
   SpoolWriter& spool_;
@@ -34,6 +35,7 @@ class Worker {
   CheckedExperiment experiment_;
   Workspace workspace_;
   bool warmed_up_ = false;
+  std::optional<bool> sees_migrations_;  ///< Unknown until the first traced request.
   const char* last_activity_ = nullptr;
   std::chrono::steady_clock::time_point last_report_;
 };

@@ -1,39 +1,40 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <vector>
 
-#include "engine/cuda/handles.h"
+#include "engine/cuda/allocation.h"
 #include "engine/verify/expected_data.h"
 #include "profiling/trace/diagnostic.h"
 
 namespace copyscope {
 
-/// The buffers and streams that a Plan runs on. They are kept from one point of a sweep to the next where
-/// they fit it, as pinning takes far longer than most runs.
+/// The buffers that a Plan runs on. They are kept from one point of a sweep to the next where they fit it, as
+/// pinning takes far longer than most runs.
 class Workspace {
  public:
-  /// Throws OutOfMemory, before it allocates, if the machine cannot spare the buffers.
+  /// Throws a Refusal, before it allocates, if the machine cannot spare the buffers.
   void prepare(const Plan& plan);
   /// Frees the buffers if they are large, so that the other worker has room for its own.
   void release_if_large();
 
-  std::byte* buffer(std::size_t index) const { return buffers_[index].data(); }
-  cudaStream_t stream(std::size_t index) const { return streams_[index].get(); }
+  Allocation& allocation(std::size_t index) const { return *buffers_[index]; }
+  std::byte* buffer(std::size_t index) const { return buffers_[index]->data(); }
 
+  /// Undoes what a pass leaves behind: its allocations, its registrations, and managed pages on the GPU.
+  void reset();
   /// Gives every buffer its first contents, which also touches every page.
   void fill(const ExpectedData& expected);
-  /// Compares every byte of every buffer. Returns an error for each buffer that is wrong.
+  /// Compares every byte of every buffer that is allocated. Returns an error for each that is wrong.
   std::vector<Diagnostic> verify(const Plan& plan, const ExpectedData& expected);
 
  private:
   /// Calls `work(offset, bytes)` for host memory that stands for each part of a buffer in turn.
   void through_host(const Allocation& buffer, const std::function<void(Bytes, std::span<std::byte>)>& work);
+  void bring_managed_pages_home();
 
-  std::vector<Allocation> buffers_;
-  std::vector<Stream> streams_;
-  std::optional<Allocation> window_;  ///< Pinned, for filling and reading device buffers.
+  std::vector<std::unique_ptr<Allocation>> buffers_;
+  Allocation window_{{"window", Memory::Pinned, 32 * mebibyte}};  ///< For filling and reading device buffers.
 };
 
 }  // namespace copyscope

@@ -7,6 +7,7 @@
 
 #include "engine/experiment/edits.h"
 #include "engine/experiment/expand.h"
+#include "engine/experiment/lifetimes.h"
 #include "engine/experiment/limits.h"
 #include "profiling/base/text.h"
 
@@ -50,8 +51,9 @@ void check_limits(const Experiment& experiment, const Program& program, const Co
                            name.empty() ? "The run" : "With " + name + " the run", what, limit)});
   };
   if (cost.buffer_bytes() > limits::buffer_bytes) {
-    const auto largest = static_cast<int>(std::ranges::max_element(program.buffers, {}, &PlanBuffer::size) -
-                                          program.buffers.begin());
+    const auto largest =
+        static_cast<int>(std::ranges::max_element(program.frame.buffers, {}, &PlanBuffer::size) -
+                         program.frame.buffers.begin());
     refuse({Spot::Part::Buffer, {largest}, "size", experiment.buffers[largest].line},
            "has " + format_size(cost.buffer_bytes()) + " of buffers", format_size(limits::buffer_bytes));
   } else if (cost.operations > limits::operations_in_run) {
@@ -94,9 +96,10 @@ CheckedExperiment check_experiment(Experiment experiment) {
   if (source.steps.empty()) problems.push_back({{}, "The experiment has no steps."});
 
   double operations = 0;
-  for (Point& point : sweep_points(source.parameters, problems)) {
+  for (Point& point : sweep_points(source, problems)) {
     Program program = bind_program(source, std::move(point), problems);
     if (!problems.empty()) break;
+    if (const std::optional<Problem> problem = check_lifetimes(program)) problems.push_back(*problem);
     const Cost cost = cost_of(program);
     check_limits(source, program, cost, problems);
     operations += cost.operations;
@@ -107,7 +110,7 @@ CheckedExperiment check_experiment(Experiment experiment) {
     }
     // The other points would mostly say the same again.
     if (!problems.empty()) break;
-    checked.runs.push_back({std::move(program.point), cost});
+    checked.runs.push_back({std::move(program.point), cost, program.frame.environment});
   }
   problems.empty() ? warn_of_idle_sweeps(checked) : checked.runs.clear();
   return checked;
@@ -119,9 +122,13 @@ CheckedExperiment require_valid(Experiment experiment, std::string_view file) {
   return checked;
 }
 
-Plan CheckedExperiment::plan(std::size_t run) const {
+Program CheckedExperiment::program(std::size_t run) const {
   std::vector<Problem> none_left;
-  return expand(bind_program(experiment, sweep_points(experiment.parameters, none_left).at(run), none_left));
+  return bind_program(experiment, sweep_points(experiment, none_left).at(run), none_left);
+}
+
+Plan CheckedExperiment::plan(std::size_t run) const {
+  return expand(program(run));
 }
 
 std::string CheckedExperiment::run_name(std::size_t run) const {

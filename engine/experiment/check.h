@@ -8,6 +8,7 @@ namespace copyscope {
 struct PlannedRun {
   Point point;
   Cost cost;
+  Variables environment;
 };
 
 /// An experiment with its mistakes or, if it has none, its runs.
@@ -17,6 +18,7 @@ struct CheckedExperiment {
   std::vector<Problem> warnings{};  ///< It runs, but probably not as it was meant.
   std::vector<PlannedRun> runs{};
 
+  Program program(std::size_t run) const;
   Plan plan(std::size_t run) const;
   /// "chunk 4 MiB, streams 4", or the experiment's name if nothing is swept.
   std::string run_name(std::size_t run) const;

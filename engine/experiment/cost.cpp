@@ -12,29 +12,40 @@ namespace {
 /// small.
 using Visits = std::map<Bytes, double>;
 
+double sum_of(const Visits& visits) {
+  double sum = 0;
+  for (const auto& [size, times] : visits) sum += times;
+  return sum;
+}
+
 class CostCounter {
  public:
-  explicit CostCounter(Cost& cost) : cost_(cost) {}
+  CostCounter(const Plan& frame, Cost& cost) : frame_(frame), cost_(cost) {}
 
-  void count(const std::vector<Node>& nodes, const Visits& visits) {
+  void count(const std::vector<Node>& nodes, const Visits& visits, Bytes halo = 0) {
     for (const Node& node : nodes) {
       if (node.form == Node::Form::Action) {
-        count_action(node, visits);
-      } else if (node.form == Node::Form::Repeat && node.times == 0) {
-        // It yields nothing, but reaching it takes time, which the limit on operations must bound too.
-        for (const auto& [size, times] : visits) add_operations(node, times);
-      } else {
-        count(node.body, inner_visits(node, visits));
+        count_action(node, visits, halo);
+        continue;
       }
+      // Graphs and threads are operations. A block that is skipped is not, but reaching it takes time, which
+      // the limit on operations must bound too.
+      const bool may_be_skipped = node.form == Node::Form::Every || node.times == 0;
+      if (may_be_skipped || node.form == Node::Form::Graph || node.form == Node::Form::Thread)
+        add_operations(node, sum_of(visits));
+      if (node.times > 0) count(node.body, inner_visits(node, visits), halo + node.halo);
     }
   }
 
  private:
   static Visits inner_visits(const Node& block, const Visits& visits) {
+    const auto factor = static_cast<double>(block.times);
     Visits inner;
     for (const auto& [size, times] : visits) {
-      if (block.form == Node::Form::Repeat) {
-        inner[size] = times * static_cast<double>(block.times);
+      if (block.form != Node::Form::Chunks) {
+        inner[size] = block.form == Node::Form::Repeat  ? times * factor
+                      : block.form == Node::Form::Every ? times / factor
+                                                        : times;
         continue;
       }
       const Bytes total = std::min(size, block.extent);
@@ -45,21 +56,29 @@ class CostCounter {
     return inner;
   }
 
-  void count_action(const Node& node, const Visits& visits) {
-    double operations = 0;
-    for (const auto& [size, times] : visits) {
-      const double bytes =
-          times * static_cast<double>(std::min({size, node.extent, node.size.value_or(size)}));
-      const auto amount = static_cast<double>(node.op.amount);
-      operations += node.blocking ? 2 * times : times;
-      if (node.op.kind == OpKind::Spin) {
+  void count_action(const Node& node, const Visits& visits, Bytes halo) {
+    const Op& op = node.op;
+    const auto amount = static_cast<double>(op.amount);
+    // The data check follows each piece of a shape, so each counts.
+    const std::int64_t each =
+        (op.shape == 0 ? 1 : frame_.shapes[op.shape].piece_count()) + (node.blocking ? 1 : 0);
+    add_operations(node, sum_of(visits) * static_cast<double>(each));
+    for (const auto& [slice, times] : visits) {
+      const Bytes size =
+          node.sliced()
+              ? std::min({slice, node.extent == 0 ? slice : node.extent, node.size.value_or(slice)}) +
+                    2 * halo
+              : op.bytes;
+      const double bytes = times * static_cast<double>(size);
+      if (op.kind == OpKind::Spin || op.kind == OpKind::HostSpin) {
         cost_.kernel_time += times * amount;
         continue;
       }
       cost_.moved_bytes += bytes;
-      if (node.op.kind == OpKind::Kernel) cost_.multiply_adds += bytes / 4 * amount;
+      if (op.kind == OpKind::Kernel) cost_.multiply_adds += bytes / 4 * amount;
+      // A core does about one a nanosecond.
+      if (op.kind == OpKind::HostKernel) cost_.kernel_time += bytes / 4 * amount;
     }
-    add_operations(node, operations);
   }
 
   void add_operations(const Node& node, double operations) {
@@ -69,6 +88,7 @@ class CostCounter {
     cost_.busiest = node.spot;
   }
 
+  const Plan& frame_;
   Cost& cost_;
   double most_in_step_ = 0;
 };
@@ -77,12 +97,13 @@ class CostCounter {
 
 Cost cost_of(const Program& program) {
   Cost cost;
-  for (const PlanBuffer& buffer : program.buffers) {
-    (buffer.on_device()                ? cost.device_bytes
-     : buffer.memory == Memory::Pinned ? cost.pinned_bytes
-                                       : cost.pageable_bytes) += buffer.size;
+  for (const PlanBuffer& buffer : program.frame.buffers) {
+    if (buffer.used)
+      (buffer.page_locked() ? cost.pinned_bytes
+       : buffer.on_host()   ? cost.pageable_bytes
+                            : cost.device_bytes) += buffer.size;
   }
-  CostCounter(cost).count(program.nodes, {{limits::buffer_bytes, 1}});
+  CostCounter(program.frame, cost).count(program.nodes, {{limits::buffer_bytes, 1}});
   return cost;
 }
 

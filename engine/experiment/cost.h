@@ -4,14 +4,14 @@
 
 namespace copyscope {
 
-/// How much a program asks for, counted without unrolling it. The counts are exact where the buffers of each
-/// `chunks` block are of one size, and otherwise never too low. They are doubles, as absurd files overflow
+/// How much a program asks for, counted without unrolling it. The counts are exact for plain steps on buffers
+/// of one size, and otherwise a close bound. They are doubles, as absurd files overflow
 /// integers.
 struct Cost {
   double operations = 0;
   double moved_bytes = 0;  ///< By copies, kernels and memsets.
   double multiply_adds = 0;
-  double kernel_time = 0;  ///< Nanoseconds of kernels with a fixed duration.
+  double kernel_time = 0;  ///< Nanoseconds of fixed durations and of the CPU's arithmetic.
   Bytes pageable_bytes = 0;
   Bytes pinned_bytes = 0;
   Bytes device_bytes = 0;

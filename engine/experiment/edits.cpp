@@ -54,6 +54,12 @@ std::string give_name(std::vector<Item>& items, std::size_t index, const std::st
   return std::exchange(items[index].name, name);
 }
 
+std::string first_buffer_in(const Experiment& experiment, std::string_view memory) {
+  const auto found = std::ranges::find_if(
+      experiment.buffers, [&](const Buffer& each) { return same_name(each.fields.text("memory"), memory); });
+  return found == experiment.buffers.end() ? "" : found->name;
+}
+
 void each_value(Experiment& experiment, const std::function<void(std::string&)>& visit) {
   const auto visit_fields = [&](Fields& fields) {
     for (Field& field : fields.given) visit(field.text);
@@ -65,6 +71,7 @@ void each_value(Experiment& experiment, const std::function<void(std::string&)>&
          {&parameter.range->from, &parameter.range->to, &parameter.range->factor, &parameter.range->step})
       visit(*part);
   }
+  visit_fields(experiment.environment);
   for (Buffer& buffer : experiment.buffers) visit_fields(buffer.fields);
   each_step(experiment.steps, [&](Step& step, std::size_t) { visit_fields(step.fields); });
 }
@@ -112,7 +119,22 @@ Step suggested_step(const Experiment& experiment, StepKind kind) {
       fields.set("to", uploaded ? host.back() : device);
       break;
     case StepKind::Kernel: fields.set("rounds", parameter_or("rounds", "1000")); [[fallthrough]];
-    case StepKind::Memset: fields.set("buffer", device); break;
+    case StepKind::Memset:
+    case StepKind::Alloc:
+    case StepKind::Free: fields.set("buffer", device); break;
+    case StepKind::Prefetch: fields.set("buffer", first_buffer_in(experiment, "managed")); break;
+    case StepKind::Register:
+    case StepKind::Unregister: fields.set("buffer", first_buffer_in(experiment, "pageable")); break;
+    case StepKind::Host: fields.set("duration", "100 us"); break;
+    case StepKind::Record:
+    case StepKind::Wait: fields.set("event", "done"); break;
+    case StepKind::Every: fields.set("rounds", "2"); break;
+    case StepKind::Streams: fields.set("kind", "legacy"); break;
+    case StepKind::Graph:
+    case StepKind::Thread: break;
+    case StepKind::Variant:
+      fields.set("name", fmt::format("Way {}", 1 + std::ranges::count(experiment.steps, kind, &Step::kind)));
+      break;
     case StepKind::Sync: fields.set("for", "device"); break;
     case StepKind::Repeat: fields.set("times", "10"); break;
     case StepKind::Chunks:

@@ -58,7 +58,28 @@ struct Buffer {
   bool operator==(const Buffer&) const = default;
 };
 
-enum class StepKind { Copy, Kernel, Memset, Sync, Repeat, Chunks };
+enum class StepKind {
+  Copy,
+  Kernel,
+  Memset,
+  Prefetch,
+  Host,
+  Sync,
+  Record,
+  Wait,
+  Alloc,
+  Free,
+  Register,
+  Unregister,
+  // Blocks:
+  Repeat,
+  Chunks,
+  Every,
+  Streams,
+  Graph,
+  Thread,
+  Variant,
+};
 
 struct Step {
   StepKind kind = StepKind::Copy;
@@ -74,6 +95,9 @@ struct Experiment {
   std::vector<Parameter> parameters{};
   std::vector<Buffer> buffers{};
   std::vector<Step> steps{};
+  Fields environment{};
+  /// What the results show, with places for figures from the runs: see engine/report/explanation.h.
+  std::string explanation{};
   bool operator==(const Experiment&) const = default;
 };
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
+#include "engine/experiment/typed_values.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -12,19 +14,43 @@ namespace {
 std::int64_t position_of(const std::vector<std::string>& names, std::string_view text,
                          std::string_view complaint) {
   const auto found =
-      std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, text); });
+      std::ranges::find_if(names, [&](const std::string& name) { return same_word(name, text); });
   if (found == names.end())
     throw bad_input(fmt::format("{} {} {}", in_quotes(text), complaint, suggestion(text, names)));
   return found - names.begin();
 }
 
-/// YAML has several words for true and for false.
+/// YAML has several words for true and for false, and people have several for a method.
 std::string plain_choice(const FieldSpec& spec, const std::string& text) {
-  if (spec.choices.front() != "false") return text;
   const std::string word = lower(text);
+  if (spec.name == "method") {
+    if (word == "gather" || word == "gathered") return "packed";
+    return word == "rows" || word == "separate" ? "direct" : word == "planes" ? "2d" : text;
+  }
+  if (spec.choices.front() != "false") return text;
   return word == "yes" || word == "on" || word == "1"   ? "true"
          : word == "no" || word == "off" || word == "0" ? "false"
                                                         : text;
+}
+
+std::int64_t parse_in_range(const FieldSpec& spec, Dimension dimension, std::string_view text) {
+  const std::int64_t value = parse_as(dimension, text);
+  if (value < spec.least)
+    throw bad_input(fmt::format("It must be at least {}.", format_exact({dimension, spec.least})));
+  if (value > spec.most)
+    throw bad_input(
+        fmt::format("{} is over the limit of {}.", in_quotes(text), format_exact({dimension, spec.most})));
+  return value;
+}
+
+std::vector<std::int64_t> parse_list(const FieldSpec& spec, std::string text) {
+  const bool sizes = spec.type == FieldType::Sizes;
+  for (const char* mark : {"×", "x", "X", "*"}) boost::replace_all(text, mark, sizes ? mark : ", ");
+  std::vector<std::int64_t> numbers;
+  for (const std::string& item : split_list(text))
+    numbers.push_back(parse_in_range(spec, sizes ? Dimension::Size : Dimension::Count, item));
+  if (numbers.empty()) throw bad_input("The list is empty.");
+  return numbers;
 }
 
 }  // namespace
@@ -62,7 +88,14 @@ std::int64_t FieldValues::read(const FieldSpec& spec, const std::string& typed) 
   return value;
 }
 
-Setting FieldValues::interpret(const FieldSpec& spec, const std::string& text, std::int64_t& value) const {
+Setting FieldValues::interpret(const FieldSpec& spec, const std::string& text, std::int64_t& value) {
+  if (spec.type == FieldType::Sizes || spec.type == FieldType::Counts) {
+    lists_[spec.name] = parse_list(spec, text);
+    if (lists_[spec.name].size() == 1)
+      return {spec.name, Quantity{spec.type == FieldType::Sizes ? Dimension::Size : Dimension::Count,
+                                  lists_[spec.name].front()}};
+  }
+  if (spec.type >= FieldType::Text) return {.name = spec.name, .word = text};
   if (spec.type == FieldType::Choice) {
     value = position_of(spec.choices, plain_choice(spec, text), "is not one of the choices.");
     return {.name = spec.name, .word = spec.choices[value]};
@@ -78,12 +111,7 @@ Setting FieldValues::interpret(const FieldSpec& spec, const std::string& text, s
   const Dimension dimension = spec.type == FieldType::Size       ? Dimension::Size
                               : spec.type == FieldType::Duration ? Dimension::Duration
                                                                  : Dimension::Count;
-  value = parse_as(dimension, text);
-  if (value < spec.least)
-    throw bad_input(fmt::format("It must be at least {}.", format_exact({dimension, spec.least})));
-  if (value > spec.most)
-    throw bad_input(
-        fmt::format("{} is over the limit of {}.", in_quotes(text), format_exact({dimension, spec.most})));
+  value = parse_in_range(spec, dimension, text);
   return {spec.name, Quantity{dimension, value}};
 }
 
@@ -92,6 +120,11 @@ std::optional<std::int64_t> FieldValues::find(std::string_view name) const {
     if (each == name) return value;
   }
   return std::nullopt;
+}
+
+std::vector<std::int64_t> FieldValues::list(std::string_view name) const {
+  const auto found = lists_.find(name);
+  return found == lists_.end() ? std::vector<std::int64_t>() : found->second;
 }
 
 void FieldValues::reject(std::string_view field, const std::string& message) {

@@ -25,6 +25,8 @@ class FieldValues {
   std::optional<std::int64_t> find(std::string_view name) const;
   /// 0 where it was left out.
   std::int64_t operator[](std::string_view name) const { return find(name).value_or(0); }
+  /// The numbers of a list field; empty where it was left out.
+  std::vector<std::int64_t> list(std::string_view name) const;
   /// The fields with their parameters filled in.
   const Fields& resolved() const { return resolved_; }
 
@@ -33,13 +35,14 @@ class FieldValues {
 
  private:
   std::int64_t read(const FieldSpec& spec, const std::string& typed);
-  Setting interpret(const FieldSpec& spec, const std::string& text, std::int64_t& value) const;
+  Setting interpret(const FieldSpec& spec, const std::string& text, std::int64_t& value);
 
   Context context_;
   const Fields& fields_;
   Spot spot_;
   std::string owner_;
   std::vector<std::pair<std::string_view, std::int64_t>> values_;
+  std::map<std::string_view, std::vector<std::int64_t>> lists_;
   Fields resolved_;
   bool valid_ = true;
 };

@@ -1,19 +1,37 @@
 #include "engine/experiment/plan.h"
 
+#include <fmt/core.h>
+
 namespace copyscope {
 
+std::string PlanStream::name() const {
+  if (kind == StreamKind::Legacy) return "legacy";
+  if (kind == StreamKind::PerThread) return fmt::format("of thread {}", number);
+  return fmt::format("{}{}{}", number,
+                     kind == StreamKind::Blocking  ? ", blocking"
+                     : kind == StreamKind::InGraph ? ", graph"
+                                                   : "",
+                     high_priority ? ", high" : "");
+}
+
 EventKind Plan::direction(const Op& copy) const {
-  const bool to_device = buffers[copy.target].on_device();
-  if (buffers[copy.source].on_device()) return to_device ? EventKind::DeviceCopy : EventKind::Download;
-  return to_device ? EventKind::Upload : EventKind::HostCopy;
+  const PlanBuffer& source = buffers[copy.source];
+  const PlanBuffer& target = buffers[copy.target];
+  if (source.on_host()) return target.on_host() ? EventKind::HostCopy : EventKind::Upload;
+  if (target.on_host()) return EventKind::Download;
+  return source.on_peer == target.on_peer ? EventKind::DeviceCopy : EventKind::PeerCopy;
 }
 
 Traffic Plan::traffic() const {
   Traffic traffic;
   for (const Op& op : ops) {
-    if (op.kind != OpKind::Copy) continue;
-    if (direction(op) == EventKind::Upload) traffic.upload += op.bytes;
-    if (direction(op) == EventKind::Download) traffic.download += op.bytes;
+    const bool copies = moves_bytes(op.kind) && op.kind != OpKind::HostCopy;
+    const bool in_place = op.kind == OpKind::Kernel && buffers[op.target].on_host();
+    const bool prefetches = op.kind == OpKind::Prefetch;
+    if (in_place || (copies && direction(op) == EventKind::Upload) || (prefetches && op.amount == 0))
+      traffic.upload += op.bytes;
+    if (in_place || (copies && direction(op) == EventKind::Download) || (prefetches && op.amount == 1))
+      traffic.download += op.bytes;
   }
   return traffic;
 }

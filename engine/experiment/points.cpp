@@ -59,8 +59,10 @@ class ValueLister {
     std::vector<Setting> settings;
     for (const std::string& value : parameter_.values) {
       const std::string text = resolved(value);
-      // A word may start with a digit, as the method 2d does.
-      const bool is_word = !looks_numeric(text) || same_name(text, "2d") || same_name(text, "3d");
+      // Some words start with a digit: the method 2d, the box 90x90, the scale 4x.
+      const bool is_word = !looks_numeric(text) || same_name(text, "2d") || same_name(text, "3d") ||
+                           text.find_first_of("xX") != std::string::npos ||
+                           text.find("×") != std::string::npos;
       settings.push_back(is_word ? Setting{.name = parameter_.name, .word = text}
                                  : Setting{parameter_.name, parse_quantity(text)});
     }
@@ -112,21 +114,8 @@ std::vector<Point> extend_points(const std::vector<Point>& points, const Paramet
   return extended;
 }
 
-}  // namespace
-
-std::string Setting::text() const {
-  return quantity && quantity->dimension == Dimension::Size ? format_size(quantity->amount) : exact_text();
-}
-
-std::string Setting::label() const {
-  if (!quantity) return word == "true" ? name : word == "false" ? "not " + name : word;
-  if (quantity->dimension != Dimension::Count) return text();
-  if (!name.ends_with('s')) return fmt::format("{} {}", name, quantity->amount);
-  return counted(quantity->amount,
-                 std::string_view(name).substr(0, name.size() - (name.ends_with("ies") ? 0 : 1)), name);
-}
-
-std::vector<Point> sweep_points(const std::vector<Parameter>& parameters, std::vector<Problem>& problems) {
+std::vector<Point> parameter_points(const std::vector<Parameter>& parameters,
+                                    std::vector<Problem>& problems) {
   std::vector<Point> points{{}};
   for (int i = 0; i < std::ssize(parameters); ++i) {
     const Parameter& parameter = parameters[i];
@@ -139,6 +128,20 @@ std::vector<Point> sweep_points(const std::vector<Parameter>& parameters, std::v
     }
   }
   return points;
+}
+
+}  // namespace
+
+std::string Setting::text() const {
+  return quantity && quantity->dimension == Dimension::Size ? format_size(quantity->amount) : exact_text();
+}
+
+std::string Setting::label() const {
+  if (!quantity) return word == "true" ? name : word == "false" ? "not " + name : word;
+  if (quantity->dimension != Dimension::Count) return text();
+  if (!name.ends_with('s')) return fmt::format("{} {}", name, quantity->amount);
+  return counted(quantity->amount,
+                 std::string_view(name).substr(0, name.size() - (name.ends_with("ies") ? 0 : 1)), name);
 }
 
 std::optional<std::string_view> referenced_name(std::string_view text) {
@@ -156,10 +159,43 @@ std::optional<std::size_t> referenced_setting(const Point& point, std::string_vi
       fmt::format("There is no parameter {}. {}", in_quotes(*name), suggestion(*name, names_of(point))));
 }
 
+std::string variant_of(const Point& point) {
+  const auto found = std::ranges::find(point, variant_parameter, &Setting::name);
+  return found == point.end() ? "" : found->word;
+}
+
+std::vector<Point> sweep_points(const Experiment& experiment, std::vector<Problem>& problems) {
+  std::vector<Point> points = parameter_points(experiment.parameters, problems);
+  std::vector<Point> with_variants;
+  std::set<std::string> seen;
+  for (int i = 0; i < std::ssize(experiment.steps); ++i) {
+    const Step& step = experiment.steps[i];
+    if (step.kind != StepKind::Variant) continue;
+    const Setting variant{
+        .name = std::string(variant_parameter), .word = step.fields.text("name"), .swept = true};
+    const bool name_taken = std::ranges::any_of(
+        experiment.parameters, [](const Parameter& each) { return same_name(each.name, variant_parameter); });
+    const std::string mistake = !seen.insert(lower(variant.word)).second ? "Two variants have this name."
+                                : name_taken ? "With variants, no parameter can be called 'variant'."
+                                : with_variants.size() + points.size() > limits::runs ? too_many_runs().what()
+                                                                                      : "";
+    if (!mistake.empty()) {
+      problems.push_back({{Spot::Part::Step, {i}, "name", step.line}, mistake});
+      return {};
+    }
+    for (Point point : points) {
+      point.insert(point.begin(), variant);
+      with_variants.push_back(std::move(point));
+    }
+  }
+  return seen.empty() ? points : with_variants;
+}
+
 std::string point_name(const Point& point) {
   std::vector<std::string> parts;
   for (const Setting& setting : point) {
-    if (setting.swept) parts.push_back(setting.name + ' ' + setting.text());
+    if (setting.swept)
+      parts.push_back(setting.name == variant_parameter ? setting.word : setting.name + ' ' + setting.text());
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

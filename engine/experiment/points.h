@@ -24,8 +24,13 @@ struct Setting {
 
 using Point = std::vector<Setting>;
 
+/// Where an experiment has variants, each point starts with a setting of this name.
+constexpr std::string_view variant_parameter = "variant";
+/// Empty if there are no variants.
+std::string variant_of(const Point& point);
+
 /// The last parameter varies fastest. Adds to `problems`, and then returns no points.
-std::vector<Point> sweep_points(const std::vector<Parameter>& parameters, std::vector<Problem>& problems);
+std::vector<Point> sweep_points(const Experiment& experiment, std::vector<Problem>& problems);
 
 /// The position in `point` of the parameter that "$name" or "${name}" stands for; nothing for other text.
 /// Throws an Error if there is no such parameter.

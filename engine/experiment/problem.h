@@ -7,7 +7,7 @@ namespace copyscope {
 
 /// The part of an experiment that something is about, so that the composer can show it in place.
 struct Spot {
-  enum class Part { Whole, Parameter, Buffer, Step };
+  enum class Part { Whole, Parameter, Buffer, Step, Environment };
 
   Part part = Part::Whole;
   StepPath path{};  ///< For a parameter or a buffer, just its position.

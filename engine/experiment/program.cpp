@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/experiment/bind_action.h"
 #include "engine/experiment/describe.h"
-#include "engine/experiment/field_values.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -19,127 +19,140 @@ class ProgramBinder {
   }
 
   Program bind(const Experiment& experiment) && {
+    const FieldValues environment(context(), experiment.environment, environment_fields(),
+                                  {Spot::Part::Environment}, "Environment");
+    for (const Field& field : environment.resolved().given)
+      program_.frame.environment[field.name] = field.text;
     for (const Buffer& buffer : experiment.buffers) bind_buffer(buffer);
     StepPath path;
-    program_.nodes = bind_steps(experiment.steps, path, false);
+    program_.nodes = bind_steps(experiment.steps, path, {});
     return std::move(program_);
   }
 
  private:
-  FieldValues::Context context() { return {written_, program_.point, program_.buffers, problems_}; }
+  FieldValues::Context context() { return {written_, program_.point, program_.frame.buffers, problems_}; }
 
-  void bind_buffer(const Buffer& buffer) {
-    const Spot spot{Spot::Part::Buffer, {static_cast<int>(program_.buffers.size())}, "", buffer.line};
-    const FieldValues values(context(), buffer.fields, buffer_fields(), spot,
-                             "Buffer " + in_quotes(buffer.name));
+  void bind_buffer(const Buffer& written) {
+    const Spot spot{Spot::Part::Buffer, {static_cast<int>(program_.frame.buffers.size())}, "", written.line};
+    FieldValues values(context(), written.fields, buffer_fields(), spot, "Buffer " + in_quotes(written.name));
+    PlanBuffer buffer{.name = written.name,
+                      .memory = static_cast<Memory>(values["memory"]),
+                      .size = values["size"],
+                      .huge_pages = values["huge_pages"] == 1,
+                      .on_peer = values["gpu"] == 1};
+    if (const auto node = values.find("numa")) buffer.numa_node = static_cast<int>(*node);
+    if (values.valid() && (buffer.numa_node || buffer.huge_pages) &&
+        (!buffer.on_host() || buffer.memory == Memory::WriteCombined)) {
+      values.reject(buffer.huge_pages ? "huge_pages" : "numa",
+                    "It is for pageable, pinned, registered and mapped memory.");
+    }
+    if (values.valid() && buffer.on_peer && buffer.memory != Memory::Device)
+      values.reject("gpu", "Only device memory can be on the second GPU.");
     buffers_valid_ = buffers_valid_ && values.valid();
-    program_.buffers.push_back({buffer.name, static_cast<Memory>(values["memory"]), values["size"]});
+    program_.frame.buffers.push_back(std::move(buffer));
   }
 
-  std::vector<Node> bind_steps(const std::vector<Step>& steps, StepPath& path, bool in_chunks) {
+  bool is_other_variant(const Step& step, const StepPath& path) const {
+    return step.kind == StepKind::Variant && path.size() == 1 &&
+           step.fields.text("name") != variant_of(written_);
+  }
+
+  std::vector<Node> bind_steps(const std::vector<Step>& steps, StepPath& path, const Surroundings& around) {
     std::vector<Node> nodes;
+    path.push_back(0);
     for (const Step& step : steps) {
-      path.push_back(static_cast<int>(nodes.size()));
-      nodes.push_back(bind_step(step, path, in_chunks));
-      path.pop_back();
+      if (!is_other_variant(step, path)) nodes.push_back(bind_step(step, path, around));
+      ++path.back();
     }
+    path.pop_back();
     return nodes;
   }
 
-  Node bind_step(const Step& step, StepPath& path, bool in_chunks) {
+  Node bind_step(const Step& step, StepPath& path, Surroundings around) {
     const StepSpec& spec = spec_of(step.kind);
     Node node{.spot = {Spot::Part::Step, path, "", step.line}};
     FieldValues values(context(), step.fields, spec.fields, node.spot, capitalized(spec.name));
-    if (spec.is_block) {
-      const std::size_t problems_before = problems_.size();
-      node.body = bind_steps(step.steps, path, in_chunks || step.kind == StepKind::Chunks);
-      bind_block(step.kind, values, node, problems_.size() == problems_before && buffers_valid_);
-    } else if (values.valid() && buffers_valid_) {
-      node.op.step = static_cast<std::uint16_t>(program_.step_labels.size());
-      program_.step_labels.push_back(describe_step(step.kind, values.resolved()));
-      bind_action(step.kind, values, node, in_chunks);
+    node.op.step = static_cast<std::uint16_t>(program_.step_spots.size());
+    program_.step_spots.push_back(node.spot);
+    program_.frame.step_labels.push_back(describe_step(step.kind, values.resolved()));
+    if (!spec.is_block) {
+      if (values.valid() && buffers_valid_)
+        ActionBinder{values, around, program_.frame, event_names_, node}.bind(step.kind);
+      return node;
+    }
+    enter_block(step.kind, values, node, around);
+    if (!values.valid()) return node;
+    const std::size_t problems_before = problems_.size();
+    node.body = bind_steps(step.steps, path, around);
+    for (const Node& inner : node.body) node.extent = std::max(node.extent, inner.extent);
+    if (node.body.empty()) {
+      values.reject("", "It has no steps of its own.");
+    } else if (step.kind == StepKind::Chunks && node.extent == 0 && problems_.size() == problems_before &&
+               buffers_valid_) {
+      values.reject("", node.ring_slots > 0
+                            ? "A ring needs a step that uses a host buffer."
+                            : "None of its steps uses a buffer, so there is nothing to cut into chunks.");
     }
     return node;
   }
 
-  static void bind_block(StepKind kind, FieldValues& values, Node& node, bool body_valid) {
-    for (const Node& inner : node.body) node.extent = std::max(node.extent, inner.extent);
-    if (node.body.empty()) values.reject("", "It has no steps of its own.");
-    if (kind == StepKind::Repeat) {
-      node.form = Node::Form::Repeat;
-      node.times = values["times"];
-      return;
-    }
+  static void enter_chunks(FieldValues& values, Node& node, Surroundings& around) {
     node.form = Node::Form::Chunks;
     node.chunk = values["size"];
     node.streams = static_cast<int>(values["streams"]);
-    if (values.valid() && body_valid && node.extent == 0)
-      values.reject("", "None of its steps uses a buffer, so there is nothing to cut into chunks.");
+    node.breadth_first = values["order"] == 1;
+    node.ring_slots = values["slots"];
+    node.halo = values["halo"];
+    if (around.ring_slots > 0 || (node.ring_slots > 0 && around.chunk > 0))
+      values.reject("", "A ring of slots cannot be nested with other chunks.");
+    if (node.halo > 0 && node.ring_slots == 0) values.reject("halo", "It goes with 'slots'.");
+    around.chunk = around.chunk > 0 ? std::min(around.chunk, node.chunk) : node.chunk;
+    around.ring_slots = node.ring_slots;
+    around.halo = node.halo;
+    around.in_loop = true;
   }
 
-  void bind_action(StepKind kind, FieldValues& values, Node& node, bool in_chunks) const {
-    node.has_stream = values.find("stream").has_value();
-    node.op.stream = static_cast<std::uint16_t>(values["stream"]);
-    node.size = values.find("size");
+  void enter_block(StepKind kind, FieldValues& values, Node& node, Surroundings& around) {
     switch (kind) {
-      case StepKind::Copy: bind_copy(values, node, in_chunks); break;
-      case StepKind::Kernel:
-        if (values.find("rounds").has_value() == values.find("duration").has_value()) {
-          values.reject("rounds", "Give either 'rounds' or 'duration', and not both.");
-        }
-        node.op.kind = values.find("rounds") ? OpKind::Kernel : OpKind::Spin;
-        node.op.amount = values["rounds"] + values["duration"];
-        bind_device_target(values, node);
+      case StepKind::Chunks: enter_chunks(values, node, around); break;
+      case StepKind::Repeat:
+        node.form = Node::Form::Repeat;
+        node.times = values["times"];
+        around.in_loop = true;
         break;
-      case StepKind::Memset:
-        node.op.kind = OpKind::Memset;
-        node.op.amount = values["value"];
-        bind_device_target(values, node);
+      case StepKind::Every:
+        node.form = Node::Form::Every;
+        node.times = values["rounds"];
+        if (!around.in_loop)
+          values.reject("", "It must be inside 'repeat' or 'chunks', whose rounds it counts.");
+        break;
+      case StepKind::Streams:
+        node.form = Node::Form::Streams;
+        node.family = {static_cast<StreamKind>(values["kind"]), values["priority"] == 1};
+        if (node.family.high_priority && node.family.kind > StreamKind::Blocking)
+          values.reject("priority", "A default stream has no priority.");
+        if (around.in_graph)
+          values.reject("", "A graph has streams of its own. Put this block around the graph.");
+        break;
+      case StepKind::Graph:
+      case StepKind::Thread:
+        node.form = kind == StepKind::Graph ? Node::Form::Graph : Node::Form::Thread;
+        node.times = values.find("number").value_or(1);
+        if (around.in_graph || around.in_thread)
+          values.reject("", "Graphs and threads cannot be inside one another.");
+        (kind == StepKind::Graph ? around.in_graph : around.in_thread) = true;
         break;
       default:
-        node.op.kind =
-            values.find("for").value_or(node.has_stream) == 1 ? OpKind::SyncStream : OpKind::SyncDevice;
-        if (node.op.kind == OpKind::SyncDevice && node.has_stream)
-          values.reject("stream", "A device sync waits for every stream. Use 'for: stream'.");
+        node.form = Node::Form::Repeat;
+        program_.expect_incomplete = values["expect"] == 1;
+        if (node.spot.path.size() > 1) values.reject("", "A variant cannot be inside a block.");
     }
-  }
-
-  static bool require_room(FieldValues& values, const PlanBuffer& buffer, Bytes bytes,
-                           std::string_view field) {
-    if (bytes <= buffer.size) return true;
-    values.reject(field,
-                  fmt::format("{} do not fit in {}, which holds {}.", format_exact({Dimension::Size, bytes}),
-                              in_quotes(buffer.name), format_exact({Dimension::Size, buffer.size})));
-    return false;
-  }
-
-  void bind_copy(FieldValues& values, Node& node, bool in_chunks) const {
-    node.op.kind = OpKind::Copy;
-    node.op.source = static_cast<std::uint16_t>(values["from"]);
-    node.op.target = static_cast<std::uint16_t>(values["to"]);
-    node.blocking = values["blocking"] == 1;
-    const PlanBuffer& source = program_.buffers[node.op.source];
-    const PlanBuffer& target = program_.buffers[node.op.target];
-    if (node.op.source == node.op.target) values.reject("to", "A buffer cannot be copied onto itself.");
-    node.extent = node.size && !in_chunks ? *node.size : source.size;
-    const std::string_view blamed = node.size && !in_chunks ? "size" : "to";
-    if (require_room(values, source, node.size.value_or(0), "size"))
-      require_room(values, target, node.extent, blamed);
-  }
-
-  void bind_device_target(FieldValues& values, Node& node) const {
-    node.op.target = static_cast<std::uint16_t>(values["buffer"]);
-    const PlanBuffer& target = program_.buffers[node.op.target];
-    node.extent = target.size;
-    if (!target.on_device())
-      values.reject("buffer", fmt::format("{} is in host memory. Copy it to a device buffer first.",
-                                          in_quotes(target.name)));
-    require_room(values, target, node.size.value_or(0), "size");
   }
 
   Point written_;
   std::vector<Problem>& problems_;
   Program program_;
+  std::vector<std::string> event_names_;
   bool buffers_valid_ = true;  ///< Steps are not blamed for what is wrong with a buffer.
 };
 

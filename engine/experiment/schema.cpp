@@ -8,12 +8,12 @@
 namespace copyscope {
 namespace {
 
-FieldSpec buffer_field(const char* name, const char* help) {
-  return {name, FieldType::Buffer, help};
+FieldSpec buffer_field(const char* name, const char* help, const char* absent = "") {
+  return {name, FieldType::Buffer, help, absent};
 }
 
-FieldSpec size_field(const char* name, const char* help, const char* absent = "") {
-  return {name, FieldType::Size, help, absent, 1, limits::buffer_bytes};
+FieldSpec size_field(const char* name, const char* help, const char* absent = "", Bytes least = 1) {
+  return {name, FieldType::Size, help, absent, least, limits::buffer_bytes};
 }
 
 FieldSpec choice_field(const char* name, const char* help, const std::vector<std::string>& choices) {
@@ -21,52 +21,140 @@ FieldSpec choice_field(const char* name, const char* help, const std::vector<std
       .name = name, .type = FieldType::Choice, .help = help, .absent = choices.front(), .choices = choices};
 }
 
-FieldSpec stream_field() {
-  return {"stream", FieldType::Count,   "The stream's number, from 0.", "the chunk's, or 0",
-          0,        limits::streams - 1};
+FieldSpec dimensions_field(const char* name, const char* help, const char* absent) {
+  return {name, FieldType::Counts, help, absent, 0, limits::buffer_bytes};
 }
 
-std::vector<StepSpec> make_step_specs() {
-  const FieldSpec size =
-      size_field("size", "How many bytes, from the start of the buffer or the chunk.", "all");
+FieldSpec rare(FieldSpec spec) {
+  spec.rare = true;
+  return spec;
+}
+
+const FieldSpec& stream_field() {
+  static const FieldSpec spec{
+      "stream", FieldType::Count,   "The stream's number, from 0.", "the chunk's, or 0",
+      0,        limits::streams - 1};
+  return spec;
+}
+
+FieldSpec part_field() {
+  return size_field("size", "How many bytes, from the start of the buffer or the chunk.", "all");
+}
+
+FieldSpec offset_field(const char* name) {
+  return rare(size_field(name, "Where in the buffer to start.", "0", 0));
+}
+
+std::vector<FieldSpec> copy_fields() {
   return {
-      {StepKind::Copy,
-       "copy",
-       "Copy from one buffer to another",
-       false,
-       "",
-       {buffer_field("from", "The buffer to read."), buffer_field("to", "The buffer to write."), size,
-        stream_field(),
-        choice_field("blocking", "Whether the host waits until the copy is done.", {"false", "true"}),
-        choice_field("method", "How the bytes are moved.", {"direct"})}},
+      buffer_field("from", "The buffer to read."),
+      buffer_field("to", "The buffer to write."),
+      part_field(),
+      stream_field(),
+      choice_field("blocking", "Whether the host waits until the copy is done.", {"false", "true"}),
+      // In the order of Method.
+      choice_field(
+          "method",
+          "direct: a call for each contiguous piece. staged: through pinned slots, on several threads. "
+          "kernel: by a kernel. "
+          "For a box or a list: 2d, 3d, packed (gathered in 'via' first) or batch (cudaMemcpyBatchAsync).",
+          {"direct", "staged", "kernel", "2d", "3d", "packed", "batch"}),
+      offset_field("from_offset"),
+      offset_field("to_offset"),
+      rare(choice_field("slice",
+                        "Inside chunks, which sides move on with the chunk. The others stay at their offset.",
+                        {"both", "from", "to", "neither"})),
+      rare(dimensions_field("array", "The dimensions of the host's array, fastest first, as in 100x100x3.",
+                            "none")),
+      rare(dimensions_field("box", "The part of the array to copy. On the other side it is packed.", "none")),
+      rare(dimensions_field("at", "The box's first corner.", "the origin")),
+      rare(size_field("element", "The size of one element of the array.", "4")),
+      rare({"sizes", FieldType::Sizes, "Pieces that lie one after another, as in 3 KiB, 1 MiB.", "none", 1,
+            limits::buffer_bytes}),
+      rare({"count", FieldType::Count, "How often the list of sizes repeats.", "1", 1,
+            limits::operations_in_run}),
+      rare(size_field("gap", "The bytes between two pieces on the host. On the other side they are packed.",
+                      "0", 0)),
+      rare(buffer_field("via", "For method packed: the host buffer to pack in.", "none")),
+      rare({"threads", FieldType::Count, "For method staged: how many threads copy.", "by the cores", 1,
+            limits::staging_threads}),
+      rare({"slot", FieldType::Size, "For method staged: the size of a pinned slot.", "4 MiB", 4 * kibibyte,
+            limits::staging_slot}),
+  };
+}
+
+std::vector<StepSpec> action_specs() {
+  const FieldSpec rounds{"rounds", FieldType::Count,     "Multiply-adds for every 4 bytes.", "none",
+                         0,        limits::kernel_rounds};
+  const FieldSpec duration{
+      "duration", FieldType::Duration,    "A fixed time, in place of rounds. It changes no data.", "none",
+      0,          limits::kernel_duration};
+  const FieldSpec event{"event", FieldType::Text, "The event's name."};
+  const FieldSpec owned = buffer_field("buffer", "The buffer.");
+  const FieldSpec pool_stream = rare(stream_field());
+  return {
+      {StepKind::Copy, "copy", "Copy from one buffer to another", false, "", copy_fields()},
       {StepKind::Kernel,
        "kernel",
        "Run a kernel on a buffer",
        false,
        "",
-       {buffer_field("buffer", "The device buffer to work on."),
-        {"rounds", FieldType::Count, "Multiply-adds for every 4 bytes.", "use duration", 0,
-         limits::kernel_rounds},
-        {"duration", FieldType::Duration, "A fixed time, in place of rounds. It changes no data.",
-         "use rounds", 0, limits::kernel_duration},
-        size,
-        stream_field()}},
+       {buffer_field("buffer", "The device, mapped or managed buffer to work on."), rounds, duration,
+        part_field(), stream_field(), offset_field("offset")}},
       {StepKind::Memset,
        "memset",
        "Fill a buffer with one byte",
        false,
        "buffer",
-       {buffer_field("buffer", "The device buffer to fill."),
+       {buffer_field("buffer", "The device or managed buffer to fill."),
         {"value", FieldType::Count, "The byte, from 0 to 255.", "0", 0, 255},
-        size,
-        stream_field()}},
+        part_field(),
+        stream_field(),
+        offset_field("offset")}},
+      {StepKind::Prefetch,
+       "prefetch",
+       "Move managed memory ahead of its use",
+       false,
+       "buffer",
+       {buffer_field("buffer", "The managed buffer."),
+        choice_field("to", "Where its pages go.", {"device", "host"}), part_field(), stream_field(),
+        offset_field("offset")}},
+      {StepKind::Host,
+       "host",
+       "Have the CPU copy, compute or be busy",
+       false,
+       "duration",
+       {duration, buffer_field("from", "For a copy: the host buffer to read.", "none"),
+        buffer_field("to", "For a copy: the host buffer to write.", "none"),
+        buffer_field("buffer", "For the kernel's arithmetic: the host buffer to work on.", "none"), rounds,
+        part_field(),
+        rare(choice_field("slice", "Inside chunks, which sides of a copy move on with the chunk.",
+                          {"both", "from", "to", "neither"}))}},
       {StepKind::Sync,
        "sync",
-       "Make the host wait for the GPU",
+       "Make the host wait",
        false,
        "for",
-       {choice_field("for", "Wait for all the device's work, or for one stream's.", {"device", "stream"}),
-        stream_field()}},
+       {choice_field("for", "Wait for all the device's work, a stream, an event, or the other host threads.",
+                     {"device", "stream", "event", "threads"}),
+        stream_field(),
+        {"event", FieldType::Text, "The event's name.", "none"}}},
+      {StepKind::Record, "record", "Record an event in a stream", false, "event", {event, stream_field()}},
+      {StepKind::Wait, "wait", "Make a stream wait for an event", false, "event", {event, stream_field()}},
+      {StepKind::Alloc,
+       "alloc",
+       "Allocate a buffer, inside the timing",
+       false,
+       "buffer",
+       {owned, pool_stream}},
+      {StepKind::Free, "free", "Free a buffer", false, "buffer", {owned, pool_stream}},
+      {StepKind::Register, "register", "Pin a pageable buffer in place", false, "buffer", {owned}},
+      {StepKind::Unregister, "unregister", "Unpin a registered buffer", false, "buffer", {owned}},
+  };
+}
+
+std::vector<StepSpec> block_specs() {
+  return {
       {StepKind::Repeat,
        "repeat",
        "Repeat some steps",
@@ -79,22 +167,70 @@ std::vector<StepSpec> make_step_specs() {
        true,
        "size",
        {size_field("size", "The size of a chunk. The last may be short."),
-        {"streams", FieldType::Count, "How many streams the chunks take turns on.", "1", 1,
-         limits::streams}}},
+        {"streams", FieldType::Count, "How many streams the chunks take turns on.", "1", 1, limits::streams},
+        rare(choice_field(
+            "order",
+            "Issue all steps for one chunk and then the next, or one step for all chunks and then the next.",
+            {"depth-first", "breadth-first"})),
+        rare({"slots", FieldType::Count,
+              "Treat the device buffers as a ring of this many slots, which the chunks reuse.", "no ring", 1,
+              limits::operations_in_run}),
+        rare(size_field("halo", "With slots: bytes on either side of a chunk that are uploaded with it.", "0",
+                        0))}},
+      {StepKind::Every,
+       "every",
+       "Do some steps on every Nth round",
+       true,
+       "rounds",
+       {{"rounds", FieldType::Count, "N: the steps run on rounds N, 2N, … of the loop around them.", "", 1}}},
+      {StepKind::Streams,
+       "streams",
+       "Use another kind of stream for some steps",
+       true,
+       "kind",
+       // In the order of StreamKind.
+       {choice_field("kind",
+                     "Blocking and per-thread streams wait for the legacy default stream, and hold it up.",
+                     {"non-blocking", "blocking", "legacy", "per-thread"}),
+        choice_field("priority", "High priority lets a stream's kernels overtake others.",
+                     {"normal", "high"})}},
+      {StepKind::Graph, "graph", "Launch some steps as a CUDA graph", true, "", {}},
+      {StepKind::Thread,
+       "thread",
+       "Issue some steps from another host thread",
+       true,
+       "number",
+       {{"number", FieldType::Count, "The thread, from 1. The main thread goes on at once.", "1", 1,
+         limits::host_threads}}},
+      {StepKind::Variant,
+       "variant",
+       "Add one of several ways, to be ranked",
+       true,
+       "name",
+       {{"name", FieldType::Text,
+         "What the variant is called. Each is run by itself, with the steps outside all variants."},
+        choice_field(
+            "expect",
+            "Say incomplete if it skips data on purpose. It is then shown as wrong, but does not fail.",
+            {"complete", "incomplete"})}},
   };
 }
 
 template <class Spec>
 const Spec* find_by_name(const std::vector<Spec>& specs, std::string_view name) {
   const auto found =
-      std::ranges::find_if(specs, [&](const Spec& spec) { return same_name(spec.name, name); });
+      std::ranges::find_if(specs, [&](const Spec& spec) { return same_word(spec.name, name); });
   return found == specs.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
 const std::vector<StepSpec>& step_specs() {
-  static const std::vector<StepSpec> specs = make_step_specs();
+  static const std::vector<StepSpec> specs = [] {
+    std::vector<StepSpec> all = action_specs();
+    std::ranges::copy(block_specs(), std::back_inserter(all));
+    return all;
+  }();
   return specs;
 }
 
@@ -103,12 +239,31 @@ const StepSpec& spec_of(StepKind kind) {
 }
 
 const std::vector<FieldSpec>& buffer_fields() {
-  static const std::vector<FieldSpec> specs{// In the order of Memory.
-                                            {.name = "memory",
-                                             .type = FieldType::Choice,
-                                             .help = "Where the buffer lives.",
-                                             .choices = {"pageable", "pinned", "device"}},
-                                            size_field("size", "The buffer's size.")};
+  static const std::vector<FieldSpec> specs{
+      // In the order of Memory.
+      {.name = "memory",
+       .type = FieldType::Choice,
+       .help = "Where the buffer lives.",
+       .choices = {"pageable", "pinned", "device", "write-combined", "registered", "mapped", "managed",
+                   "pool"}},
+      size_field("size", "The buffer's size."),
+      rare({"numa", FieldType::Count, "The NUMA node of a host buffer.", "any", 0, 1023}),
+      rare(choice_field("huge_pages", "Whether a host buffer asks for transparent huge pages.",
+                        {"false", "true"})),
+      rare(choice_field("gpu", "A device buffer may be on the GPU after the run's own, for peer copies.",
+                        {"own", "second"}))};
+  return specs;
+}
+
+const std::vector<FieldSpec>& environment_fields() {
+  static const std::vector<FieldSpec> specs{
+      rare({"CUDA_DEVICE_MAX_CONNECTIONS", FieldType::Count,
+            "Hardware queues. Streams beyond this many share them.", "8", 1, 32}),
+      rare({"CUDA_DEVICE_MAX_COPY_CONNECTIONS", FieldType::Count, "Hardware queues for copies.", "as above",
+            1, 32}),
+      rare({"CUDA_LAUNCH_BLOCKING", FieldType::Count, "With 1, the host waits for every kernel.", "0", 0, 1}),
+      rare(choice_field("CUDA_SCALE_LAUNCH_QUEUES", "How much work can be queued before a call waits.",
+                        {"1x", "0.25x", "0.5x", "2x", "4x"}))};
   return specs;
 }
 

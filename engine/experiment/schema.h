@@ -9,7 +9,16 @@
 
 namespace copyscope {
 
-enum class FieldType { Size, Count, Duration, Choice, Buffer };
+enum class FieldType {
+  Size,
+  Count,
+  Duration,
+  Choice,
+  Buffer,
+  Text,
+  Sizes,   ///< "3 KiB, 1 MiB"
+  Counts,  ///< "90x90x3"
+};
 
 struct FieldSpec {
   std::string name;
@@ -21,6 +30,8 @@ struct FieldSpec {
   std::int64_t most = std::numeric_limits<std::int64_t>::max();
   /// A choice's value is its position here, and the first is the default.
   std::vector<std::string> choices{};
+  /// The composer shows it only on request, or once it has a value.
+  bool rare = false;
 
   bool required() const { return absent.empty(); }
 };
@@ -38,6 +49,8 @@ struct StepSpec {
 const std::vector<StepSpec>& step_specs();
 const StepSpec& spec_of(StepKind kind);
 const std::vector<FieldSpec>& buffer_fields();
+/// The variables that an experiment may set. A file must not be able to set any that loads code.
+const std::vector<FieldSpec>& environment_fields();
 
 /// Null if there is none of that name, in any letter case.
 const StepSpec* find_step_spec(std::string_view name);

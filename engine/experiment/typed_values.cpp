@@ -18,24 +18,6 @@ bool is_all_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-std::vector<std::string> split_list(std::string_view text) {
-  std::vector<std::string> values;
-  for (std::size_t from = 0; from <= text.size();) {
-    const std::size_t comma = std::min(text.find_first_of(",;", from), text.size());
-    const std::string_view part = text.substr(from, comma - from);
-    // "1,5 GiB" is more likely one size than a byte and five gibibytes.
-    if (!values.empty() && is_all_digits(values.back()) && is_all_digits(part.substr(0, 1)) &&
-        (!is_all_digits(trim(part)) || part.starts_with("00"))) {
-      throw bad_input(fmt::format(
-          "{} is ambiguous. Write decimals with a point, and a list with a space after each comma.",
-          in_quotes(text)));
-    }
-    if (!trim(part).empty()) values.emplace_back(trim(part));
-    from = comma + 1;
-  }
-  return values;
-}
-
 Range split_range(std::string_view from, std::string_view rest) {
   Range range{.from = std::string(trim(from))};
   // The last mark that a number or a parameter follows: the x in "$max" is not one.
@@ -64,6 +46,24 @@ Parameter read_yaml_values(std::string_view typed) {
 }
 
 }  // namespace
+
+std::vector<std::string> split_list(std::string_view text) {
+  std::vector<std::string> values;
+  for (std::size_t from = 0; from <= text.size();) {
+    const std::size_t comma = std::min(text.find_first_of(",;", from), text.size());
+    const std::string_view part = text.substr(from, comma - from);
+    // "1,5 GiB" is more likely one size than a byte and five gibibytes.
+    if (!values.empty() && is_all_digits(values.back()) && is_all_digits(part.substr(0, 1)) &&
+        (!is_all_digits(trim(part)) || part.starts_with("00"))) {
+      throw bad_input(fmt::format(
+          "{} is ambiguous. Write decimals with a point, and a list with a space after each comma.",
+          in_quotes(text)));
+    }
+    if (!trim(part).empty()) values.emplace_back(trim(part));
+    from = comma + 1;
+  }
+  return values;
+}
 
 void set_typed_values(Parameter& parameter, std::string_view typed) {
   std::string text(trim(typed));

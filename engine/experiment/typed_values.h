@@ -9,6 +9,9 @@
 
 namespace copyscope {
 
+/// Cuts at commas and semicolons. Throws an Error if a comma could be a decimal mark.
+std::vector<std::string> split_list(std::string_view text);
+
 /// Replaces the parameter's values. Throws an Error if the text is ambiguous; whether the values make sense
 /// is for check_experiment to say.
 void set_typed_values(Parameter& parameter, std::string_view typed);

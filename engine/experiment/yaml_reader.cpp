@@ -39,16 +39,22 @@ class ExperimentReader {
         experiment.name = entry.value.IsNull() ? "" : scalar(entry);
       } else if (entry.is("description")) {
         experiment.description = entry.value.IsNull() ? "" : scalar(entry, limits::description_length);
+      } else if (entry.is("explanation")) {
+        experiment.explanation = entry.value.IsNull() ? "" : scalar(entry, limits::description_length);
       } else if (entry.is("parameters")) {
         for (const Entry& each : entries(entry, limits::parameters))
           experiment.parameters.push_back(read_parameter(each));
       } else if (entry.is("buffers")) {
         for (const Entry& each : entries(entry, limits::buffers))
           experiment.buffers.push_back(read_buffer(each));
+      } else if (entry.is("environment")) {
+        for (const Entry& each : entries(entry, most_fields))
+          read_field(each, environment_fields(), "environment", experiment.environment);
       } else if (entry.is("steps")) {
         experiment.steps = read_steps(entry, 0);
       } else {
-        fail_unknown(entry, "section", {"name", "description", "parameters", "buffers", "steps"});
+        fail_unknown(entry, "section",
+                     {"name", "description", "explanation", "parameters", "buffers", "environment", "steps"});
       }
     }
     return experiment;
@@ -99,6 +105,16 @@ class ExperimentReader {
            fmt::format("{} is longer than the limit of {} characters.", in_quotes(entry.key), longest));
     }
     return std::string(trim(entry.value.Scalar()));
+  }
+
+  /// A YAML list as the text that could have been typed for it.
+  std::string joined(const Entry& list) const {
+    std::string text;
+    for (const YAML::Node& item : list.value) {
+      text += (text.empty() ? "" : ", ") + scalar({list.key, item, list.line});
+      if (text.size() > limits::value_length) break;
+    }
+    return scalar({list.key, YAML::Node(text), list.line});
   }
 
   std::vector<Entry> entries(const Entry& parent, std::size_t most) const {
@@ -156,7 +172,9 @@ class ExperimentReader {
                   Fields& fields) const {
     const FieldSpec* spec = find_field_spec(specs, entry.key);
     if (spec == nullptr) fail_unknown(entry, fmt::format("{} field", owner), names_of(specs));
-    fields.set(spec->name, scalar(entry));
+    const bool is_list =
+        entry.value.IsSequence() && (spec->type == FieldType::Sizes || spec->type == FieldType::Counts);
+    fields.set(spec->name, is_list ? joined(entry) : scalar(entry));
     for (Field& field : fields.given) {
       if (field.name == spec->name) field.line = entry.line;
     }

@@ -69,7 +69,12 @@ std::string write_experiment(const Experiment& experiment) {
     }
     out << YAML::EndMap;
   }
+  if (!experiment.environment.given.empty()) {
+    out << YAML::Key << "environment" << YAML::Value;
+    emit_fields(out, experiment.environment, environment_fields());
+  }
   emit_steps(out, experiment.steps);
+  emit_pair(out, "explanation", experiment.explanation);
   out << YAML::EndMap;
   return std::string(out.c_str()) + '\n';
 }

@@ -15,6 +15,7 @@ constexpr Bytes largest_probe = 256 * mebibyte;
 constexpr std::array link_sizes{kibibyte, 16 * kibibyte, 64 * kibibyte, 256 * kibibyte,
                                 mebibyte, 4 * mebibyte,  16 * mebibyte, largest_probe};
 constexpr std::array local_sizes{kibibyte, mebibyte, 16 * mebibyte, largest_probe};
+constexpr std::array coarse_sizes{64 * kibibyte, 4 * mebibyte, largest_probe / 2};
 constexpr std::array unblocked_sizes{16 * kibibyte, 64 * kibibyte, 256 * kibibyte, mebibyte, 4 * mebibyte};
 /// Enough to drown the fixed costs of a pass, and too few to fill the launch queue.
 constexpr int probe_repeats = 256;
@@ -47,19 +48,18 @@ class Calibrator {
     measure_gaps();
     measure_duplex();
     measure_local_work();
+    measure_memory();
+    measure_pieces();
     return profile_;
   }
 
  private:
   /// Runs steps on two host and two device buffers of one size.
   Measurement probe(Bytes size, const std::string& steps, const char* memory = "pinned") const {
-    const auto second_size = [&](const char* name) {
-      return steps.find(name) == std::string::npos ? 1 : size;
-    };
     return measure_(fmt::format(
         "buffers: {{host: {{memory: {0}, size: {1}}}, gpu: {{memory: device, size: {1}}},\n"
-        "          host2: {{memory: {0}, size: {2}}}, gpu2: {{memory: device, size: {3}}}}}\nsteps: [{4}]",
-        memory, size, second_size("host2"), second_size("gpu2"), steps));
+        "          host2: {{memory: {0}, size: {1}}}, gpu2: {{memory: device, size: {1}}}}}\nsteps: [{2}]",
+        memory, size, steps));
   }
 
   struct Series {
@@ -179,6 +179,53 @@ class Calibrator {
     profile_.kernel.rounds_rate = std::round(rounds * largest_probe / 4 / rounds_time(largest_probe));
   }
 
+  double time_of(Bytes size, const std::string& steps, const char* memory = "pinned") const {
+    return static_cast<double>(probe(size, steps, memory).time);
+  }
+
+  void measure_memory() {
+    MemoryProfile& memory = profile_.memory;
+    for (const Bytes size : coarse_sizes) {
+      const auto add = [&](Curve& curve, const char* steps, const char* kind) {
+        curve.points.emplace_back(size, time_of(size, steps, kind));
+      };
+      constexpr const char* pair = "{alloc: host}, {free: host}";
+      add(memory.device, pair, "device");
+      add(memory.pinned, pair, "pinned");
+      add(memory.pool, pair, "pool");
+      add(memory.registering, "{register: host}, {unregister: host}", "pageable");
+      add(memory.fault, "{kernel: {buffer: host, rounds: 1}}", "managed");
+      add(memory.prefetch, "{prefetch: host}", "managed");
+      add(profile_.upload.staged, "{copy: {from: host, to: gpu, method: staged}}", "pageable");
+      add(profile_.download.staged, "{copy: {from: gpu, to: host, method: staged}}", "pageable");
+    }
+    constexpr double multiply_adds = 1000.0 * mebibyte / 4;
+    profile_.kernel.host_rounds_rate =
+        std::round(100 * multiply_adds / time_of(mebibyte, "{host: {buffer: host, rounds: 1000}}")) / 100;
+  }
+
+  void measure_pieces() {
+    constexpr Bytes count = 4096;
+    constexpr Bytes row = 512;
+    const auto each_adds = [&](const char* method, const char* memory, const Curve& whole) {
+      const auto step =
+          fmt::format("{{copy: {{from: host, to: gpu, sizes: {0}, gap: {0}, count: {1}, method: {2}}}}}", row,
+                      count, method);
+      return std::round(std::max(0.0, time_of(2 * row * count, step, memory) - whole.at(row * count) -
+                                          profile_.latency.start - profile_.latency.wake) /
+                        count);
+    };
+    const LinkProfile& link = profile_.upload;
+    PieceProfile& pieces = profile_.pieces;
+    pieces.pinned_row = each_adds("2d", "pinned", link.pinned);
+    pieces.pageable_row = each_adds("2d", "pageable", link.pageable_call);
+    pieces.batch = each_adds("batch", "pinned", link.pinned);
+    const double graph =
+        time_of(probe_repeats * kibibyte,
+                fmt::format("{{graph: {{}}, steps: [{{chunks: 1K, steps: [{}]}}]}}", upload_step));
+    pieces.graph_gap = std::round(std::max(0.0, graph / probe_repeats - link.pinned.at(kibibyte)));
+  }
+
   const Measure& measure_;
   DeviceProfile profile_;
 };
@@ -190,8 +237,9 @@ DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure) {
 }
 
 std::size_t calibration_run_count() {
-  constexpr std::size_t single_probes = 12;
-  return single_probes + 2 * (2 * link_sizes.size() + unblocked_sizes.size()) + 4 * local_sizes.size();
+  constexpr std::size_t single_probes = 17;
+  return single_probes + 2 * (2 * link_sizes.size() + unblocked_sizes.size()) + 4 * local_sizes.size() +
+         8 * coarse_sizes.size();
 }
 
 }  // namespace copyscope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace copyscope {
 namespace {
@@ -17,12 +18,15 @@ std::size_t slot(Engine engine) {
 
 }  // namespace
 
-GpuModel::GpuModel(const DeviceProfile& profile, int streams, OnFinish on_finish)
-    : profile_(profile), on_finish_(std::move(on_finish)), streams_(streams) {}
+GpuModel::GpuModel(const DeviceProfile& profile, const std::vector<PlanStream>& streams, int queues,
+                   OnFinish on_finish)
+    : profile_(profile), queues_(queues), on_finish_(std::move(on_finish)) {
+  for (const PlanStream& stream : streams) streams_.push_back({stream});
+}
 
 GpuModel::EngineState& GpuModel::engine_of(const Work& work) {
   const bool one_copy_engine = profile_.device.copy_engines < 2;
-  return engines_[slot(work.engine == Engine::Download && one_copy_engine ? Engine::Upload : work.engine)];
+  return engines_.at(slot(work.engine == Engine::Download && one_copy_engine ? Engine::Upload : work.engine));
 }
 
 double GpuModel::speed(const Work& work) const {
@@ -32,86 +36,114 @@ double GpuModel::speed(const Work& work) const {
   return duplex ? (work.engine == Engine::Upload ? profile_.upload : profile_.download).duplex_speed : 1;
 }
 
-void GpuModel::submit(int stream, const Work& work) {
-  streams_[stream].pending.push_back(work);
+std::vector<Milestone> GpuModel::all_before(int stream) const {
+  std::vector<Milestone> milestones{end_of(stream)};
+  for (int other = 0; other < std::ssize(streams_); ++other) {
+    if (streams_[stream].stream.waits_for(streams_[other].stream)) milestones.push_back(end_of(other));
+  }
+  return milestones;
+}
+
+void GpuModel::submit(int stream, Work work) {
+  if (streams_[stream].stream.kind != StreamKind::NonBlocking)
+    std::ranges::copy(all_before(stream), std::back_inserter(work.after));
+  streams_[stream].pending.push_back(std::move(work));
   if (streams_[stream].pending.size() == 1) schedule_head(stream);
 }
 
 void GpuModel::schedule_head(int stream) {
   const StreamState& state = streams_[stream];
   const Work& work = head(stream);
+  if (const auto unmet =
+          std::ranges::find_if(work.after, [this](const Milestone& each) { return !reached(each); });
+      unmet != work.after.end()) {
+    streams_[unmet->stream].waiters.push_back(stream);
+    return;
+  }
   const LatencyProfile& latency = profile_.latency;
-  const double gap = !state.last_engine                 ? 0
-                     : state.last_engine != work.engine ? latency.handoff
-                     : work.engine == Engine::Compute   ? latency.kernel_gap
-                                                        : latency.copy_gap;
-  arrivals_.push({std::max({work.earliest, state.last_end + gap, now_}), work.id, stream, false});
+  const double gap = !state.last_engine || work.engine == Engine::None ? 0
+                     : state.last_engine != work.engine                ? latency.handoff
+                     : work.engine == Engine::Compute                  ? latency.kernel_gap
+                                                                       : latency.copy_gap;
+  arrivals_.push({std::max({work.earliest, state.last_end + std::max(gap, work.least_gap), now_}),
+                  work.correlation, stream, false});
 }
 
 void GpuModel::admit(EngineState& engine) {
   while (!engine.waiting.empty()) {
-    const int stream = engine.waiting.front();
-    const Work& work = head(stream);
-    if (engine.load > no_load && engine.load + work.load > most_compute_load) return;
-    engine.waiting.pop_front();
+    const auto urgent = std::ranges::find_if(engine.waiting, [this](int each) {
+      return streams_[each].stream.high_priority && head(each).engine == Engine::Compute;
+    });
+    const auto next = urgent == engine.waiting.end() ? engine.waiting.begin() : urgent;
+    const Work& work = head(*next);
+    // An urgent kernel gets its blocks in between those of one that is running.
+    const bool has_room = engine.load + work.load <= most_compute_load + (next == urgent ? 1 : 0);
+    if (engine.count > 0 && (!has_room || engine.count >= queues_)) return;
     engine.load += work.load;
-    arrivals_.push({std::max(now_, engine.free_at), work.id, stream, true});
+    ++engine.count;
+    arrivals_.push({std::max(now_, engine.free_at), work.correlation, *next, true});
+    engine.waiting.erase(next);
   }
 }
 
+double GpuModel::finish_time(const Running& running) const {
+  return now_ + std::max(0.0, running.remaining) / speed(head(running.stream));
+}
+
+double GpuModel::next_time() const {
+  double next = arrivals_.empty() ? std::numeric_limits<double>::infinity() : arrivals_.top().time;
+  for (const Running& each : running_) next = std::min(next, finish_time(each));
+  return next;
+}
+
 void GpuModel::step() {
-  std::size_t first_done = 0;
-  double done_at = std::numeric_limits<double>::infinity();
-  for (std::size_t i = 0; i < running_.size(); ++i) {
-    const double time = now_ + std::max(0.0, running_[i].remaining) / speed(head(running_[i].stream));
-    if (time < done_at) std::tie(first_done, done_at) = std::pair(i, time);
-  }
-  const bool arrival_first = !arrivals_.empty() && arrivals_.top().time < done_at;
-  const double next = arrival_first ? arrivals_.top().time : done_at;
+  const double next = next_time();
+  const auto done =
+      std::ranges::find_if(running_, [&](const Running& each) { return finish_time(each) <= next; });
   for (Running& each : running_) each.remaining -= (next - now_) * speed(head(each.stream));
   now_ = next;
-  if (!arrival_first) {
-    finish(first_done);
+  if (done == running_.end()) {
+    const Arrival arrival = arrivals_.top();
+    arrivals_.pop();
+    arrive(arrival);
     return;
   }
-  const Arrival arrival = arrivals_.top();
-  arrivals_.pop();
+  const Running ended = *done;
+  running_.erase(done);
+  const Work& work = head(ended.stream);
+  EngineState& engine = engine_of(work);
+  engine.load -= work.load;
+  --engine.count;
+  running_load_.at(slot(work.engine)) -= work.load;
+  if (work.engine != Engine::Compute) engine.free_at = now_ + profile_.latency.engine_gap;
+  admit(engine);
+  finish(ended.stream, ended.start);
+}
+
+void GpuModel::arrive(const Arrival& arrival) {
   const Work& work = head(arrival.stream);
-  if (arrival.admitted) {
+  if (work.engine == Engine::None) {
+    finish(arrival.stream, now_);
+  } else if (arrival.admitted) {
     running_.push_back({arrival.stream, now_, work.duration});
-    running_load_[slot(work.engine)] += work.load;
+    running_load_.at(slot(work.engine)) += work.load;
   } else {
     engine_of(work).waiting.push_back(arrival.stream);
     admit(engine_of(work));
   }
 }
 
-void GpuModel::finish(std::size_t running) {
-  const Running done = running_[running];
-  running_.erase(running_.begin() + static_cast<std::ptrdiff_t>(running));
-  StreamState& stream = streams_[done.stream];
-  const Work work = stream.pending.front();
-  stream.pending.pop_front();
-  stream.last_end = now_;
-  stream.last_engine = work.engine;
-  on_finish_(work.id, done.start, now_);
-
-  EngineState& engine = engine_of(work);
-  engine.load -= work.load;
-  running_load_[slot(work.engine)] -= work.load;
-  if (work.engine != Engine::Compute) engine.free_at = now_ + profile_.latency.engine_gap;
-  admit(engine);
-  if (!stream.pending.empty()) schedule_head(done.stream);
-}
-
-double GpuModel::drain(int stream, std::size_t pending) {
-  while (streams_[stream].pending.size() > pending) step();
-  return streams_[stream].last_end;
-}
-
-double GpuModel::drain_all() {
-  while (!running_.empty() || !arrivals_.empty()) step();
-  return now_;
+void GpuModel::finish(int stream, double start) {
+  StreamState& state = streams_[stream];
+  if (const Work& work = head(stream); work.engine != Engine::None) {
+    state.last_end = now_;
+    state.last_engine = work.engine;
+    on_finish_(work, start, now_);
+  }
+  state.pending.pop_front();
+  ++state.finished;
+  if (!state.pending.empty()) schedule_head(stream);
+  for (const int waiter : std::exchange(state.waiters, {})) schedule_head(waiter);
 }
 
 }  // namespace copyscope

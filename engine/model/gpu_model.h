@@ -1,8 +1,9 @@
 // The device's half of the simulator: streams that feed engines, as a discrete-event model.
 //
-// Work starts once its stream has reached it and its engine is free. A copy engine does one copy at a time,
-// more slowly while the other direction is busy. Kernels run side by side as long as they leave each other
-// room. Time moves only when the host waits, which is safe because a waiting host submits nothing.
+// Work starts once its stream has reached it, all that it waits for is done, and its engine is free. A copy
+// engine does one copy at a time, more slowly while the other direction is busy. Kernels run side by side as
+// long as they leave each other room. Time moves only by `step`, which the host's half calls when it has to
+// wait.
 #pragma once
 
 #include <array>
@@ -11,48 +12,74 @@
 #include <optional>
 #include <queue>
 
+#include "engine/experiment/plan.h"
 #include "engine/model/profile.h"
 
 namespace copyscope {
 
-enum class Engine { Upload, Download, Compute };
+/// Work on no engine only keeps its place in its stream.
+enum class Engine { Upload, Download, Compute, None };
+
+/// A point in a stream: the moment when that much of its work is finished.
+struct Milestone {
+  int stream = 0;
+  std::size_t count = 0;
+};
 
 struct Work {
-  std::size_t id = 0;  ///< The submitter's own, rising in order of submission.
   Engine engine = Engine::Compute;
-  double earliest = 0;
   double duration = 0;  ///< With the GPU to itself.
   double load = 1;      ///< The share of the compute engine that it uses.
+  double earliest = 0;
+  double least_gap = 0;  ///< After the work before it in its stream.
+  std::vector<Milestone> after{};
+  Event event{};  ///< The submitter's own, as is `correlation`.
+  std::uint32_t correlation = 0;
 };
 
 class GpuModel {
  public:
-  using OnFinish = std::function<void(std::size_t id, double start, double end)>;
+  using OnFinish = std::function<void(const Work& work, double start, double end)>;
 
-  GpuModel(const DeviceProfile& profile, int streams, OnFinish on_finish);
+  /// At most `queues` streams can have a kernel running at once.
+  GpuModel(const DeviceProfile& profile, const std::vector<PlanStream>& streams, int queues,
+           OnFinish on_finish);
 
-  void submit(int stream, const Work& work);
-  /// Runs until at most `pending` of a stream's work is unfinished. Returns when its last finished work
-  /// ended.
-  double drain(int stream, std::size_t pending = 0);
-  /// Runs until all is finished, and returns that time.
-  double drain_all();
+  void submit(int stream, Work work);
+  /// Where a stream will be when all that is submitted to it is done.
+  Milestone end_of(int stream) const {
+    return {stream, streams_[stream].finished + streams_[stream].pending.size()};
+  }
+  /// With, for the legacy stream and those that meet it, the streams that CUDA orders it after.
+  std::vector<Milestone> all_before(int stream) const;
+  bool reached(const Milestone& milestone) const {
+    return streams_[milestone.stream].finished >= milestone.count;
+  }
+
+  double now() const { return now_; }
+  /// When `step` would next change anything; infinity if nothing is left to do.
+  double next_time() const;
+  void step();
 
  private:
   struct StreamState {
-    std::deque<Work> pending;
+    PlanStream stream;
+    std::deque<Work> pending{};
+    std::size_t finished = 0;
     double last_end = 0;
-    std::optional<Engine> last_engine;
+    std::optional<Engine> last_engine{};
+    std::vector<int> waiters{};  ///< Streams whose first work waits for this one.
   };
   struct EngineState {
     std::deque<int> waiting;
     double load = 0;  ///< Of the work that runs on it, or is about to.
+    int count = 0;
     double free_at = 0;
   };
   /// A stream's first work reaches its engine or, once it is `admitted`, starts.
   struct Arrival {
     double time = 0;
-    std::size_t id = 0;
+    std::uint32_t correlation = 0;
     int stream = 0;
     bool admitted = false;
     auto operator<=>(const Arrival&) const = default;
@@ -66,12 +93,14 @@ class GpuModel {
   const Work& head(int stream) const { return streams_[stream].pending.front(); }
   EngineState& engine_of(const Work& work);
   double speed(const Work& work) const;
+  double finish_time(const Running& running) const;
   void schedule_head(int stream);
+  void arrive(const Arrival& arrival);
   void admit(EngineState& engine);
-  void step();
-  void finish(std::size_t running);
+  void finish(int stream, double start);
 
   const DeviceProfile& profile_;
+  int queues_;
   OnFinish on_finish_;
   std::vector<StreamState> streams_;
   std::array<EngineState, 3> engines_;

@@ -23,13 +23,16 @@ void from_json(const nlohmann::json& json, Curve& curve) {
   json.get_to(curve.points);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkProfile, pinned, pageable, pageable_call, largest_unblocked,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkProfile, pinned, pageable, pageable_call, staged, largest_unblocked,
                                    duplex_speed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelProfile, sweep, round_time, rounds_rate, spin_extra)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelProfile, sweep, round_time, rounds_rate, spin_extra,
+                                   host_rounds_rate)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryProfile, device, pinned, pool, registering, fault, prefetch)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PieceProfile, pinned_row, pageable_row, batch, graph_gap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LatencyProfile, copy_call, launch_call, start, wake, copy_gap, engine_gap,
                                    kernel_gap, handoff)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceProfile, device, measured_on, upload, download, device_copy,
-                                   host_copy, memset, kernel, latency)
+                                   host_copy, memset, kernel, latency, memory, pieces)
 
 namespace {
 
@@ -50,7 +53,7 @@ bool is_sane(const Curve& curve) {
 
 bool is_sane(const LinkProfile& link) {
   return is_sane(link.pinned) && is_sane(link.pageable) && is_sane(link.pageable_call) &&
-         link.duplex_speed >= 0.01 && link.duplex_speed <= 1;
+         is_sane(link.staged) && link.duplex_speed >= 0.01 && link.duplex_speed <= 1;
 }
 
 bool is_sane(const DeviceProfile& profile) {
@@ -64,10 +67,19 @@ bool is_sane(const DeviceProfile& profile) {
                          fixed.kernel_gap,
                          fixed.handoff,
                          profile.kernel.round_time,
-                         profile.kernel.spin_extra};
-  return is_sane(profile.upload) && is_sane(profile.download) && is_sane(profile.device_copy) &&
-         is_sane(profile.host_copy) && is_sane(profile.memset) && is_sane(profile.kernel.sweep) &&
-         profile.kernel.rounds_rate >= 1 && std::ranges::all_of(times, is_sane_time);
+                         profile.kernel.spin_extra,
+                         profile.pieces.pinned_row,
+                         profile.pieces.pageable_row,
+                         profile.pieces.batch,
+                         profile.pieces.graph_gap};
+  const MemoryProfile& memory = profile.memory;
+  const std::array curves{&profile.device_copy, &profile.host_copy, &profile.memset, &profile.kernel.sweep,
+                          &memory.device,       &memory.pinned,     &memory.pool,    &memory.registering,
+                          &memory.fault,        &memory.prefetch};
+  return is_sane(profile.upload) && is_sane(profile.download) &&
+         std::ranges::all_of(curves, [](const Curve* curve) { return is_sane(*curve); }) &&
+         profile.kernel.host_rounds_rate >= 0.01 && profile.kernel.rounds_rate >= 1 &&
+         std::ranges::all_of(times, is_sane_time);
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ struct LinkProfile {
   Curve pinned;                 ///< On the wire.
   Curve pageable;               ///< On the wire, which includes the driver's staging.
   Curve pageable_call;          ///< How long each of many pageable copies holds the host.
+  Curve staged{};               ///< End to end, by `method: staged`.
   Bytes largest_unblocked = 0;  ///< A pageable copy above this size makes the host wait for its stream.
   double duplex_speed = 1;      ///< The share of its speed that is left while the other direction is busy.
 
@@ -33,7 +34,31 @@ struct KernelProfile {
   double rounds_rate = 1;  ///< Multiply-adds a nanosecond, of one that fills it.
   double spin_extra = 0;   ///< What a kernel of a fixed duration takes beyond that.
 
+  double host_rounds_rate = 1;  ///< Multiply-adds a nanosecond, of one CPU core.
+
   bool operator==(const KernelProfile&) const = default;
+};
+
+/// The first four are each of a pair of calls: taking the memory, and giving it back.
+struct MemoryProfile {
+  Curve device;
+  Curve pinned;
+  Curve pool;
+  Curve registering;
+  Curve fault;  ///< Managed pages that move because they are touched.
+  Curve prefetch;
+
+  bool operator==(const MemoryProfile&) const = default;
+};
+
+/// What each piece adds to a copy of many.
+struct PieceProfile {
+  double pinned_row = 0;    ///< Of a 2D or 3D copy, on the wire.
+  double pageable_row = 0;  ///< The same on the host.
+  double batch = 0;         ///< On the host.
+  double graph_gap = 0;     ///< Between two copies in a graph.
+
+  bool operator==(const PieceProfile&) const = default;
 };
 
 /// The fixed costs, with tracing off.
@@ -60,6 +85,8 @@ struct DeviceProfile {
   Curve memset;
   KernelProfile kernel;
   LatencyProfile latency;
+  MemoryProfile memory;
+  PieceProfile pieces;
 
   bool operator==(const DeviceProfile&) const = default;
 };

@@ -1,166 +1,206 @@
+// The host's half of the simulator. Each host thread works through its operations; whichever is earliest goes
+// next, and the GPU's time moves on only as far as some thread needs it to.
 #include "engine/model/simulator.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "engine/model/gpu_model.h"
+#include "engine/model/call_model.h"
 #include "profiling/base/error.h"
 #include "profiling/trace/builder.h"
 
 namespace copyscope {
 namespace {
 
-/// With this much unfinished work in a stream, the next call waits for room. CUDA documents no figure.
-constexpr std::size_t launch_queue_depth = 1024;
-/// The hardware runs at most 128 kernels at once.
-constexpr double least_kernel_load = 1.0 / 128;
-
-MemoryKind traced_memory(Memory memory) {
-  return memory == Memory::Pageable ? MemoryKind::Pageable
-         : memory == Memory::Pinned ? MemoryKind::Pinned
-                                    : MemoryKind::Device;
+double environment_number(const Plan& plan, const char* name, double otherwise) {
+  const auto found = plan.environment.find(name);
+  return found == plan.environment.end() ? otherwise : std::stod(found->second);
 }
 
-/// The host's half of the simulator: one thread that makes a call for each operation.
 class HostModel {
  public:
   HostModel(const Plan& plan, const DeviceProfile& profile)
       : plan_(plan),
-        profile_(profile),
         latency_(profile.latency),
+        calls_(plan, profile),
+        threads_(plan.threads),
+        events_(plan.events),
+        // With this much unfinished work in a stream, the next call waits for room. CUDA documents no figure.
+        queue_depth_(
+            static_cast<std::size_t>(1024 * environment_number(plan, "CUDA_SCALE_LAUNCH_QUEUES", 1))),
         gpu_(profile, plan.streams,
-             [this](std::size_t id, double start, double end) { record_work(id, start, end); }) {
+             static_cast<int>(environment_number(plan, "CUDA_DEVICE_MAX_CONNECTIONS", 8)),
+             [this](const Work& work, double start, double end) {
+               record(work.event, start, end, work.correlation);
+             }) {
     for (const std::string& label : plan.step_labels) step_names_.push_back(builder_.intern(label));
+    for (std::uint32_t i = 0; i < plan.streams.size(); ++i)
+      builder_.name_stream({.stream = i}, plan.streams[i].name());
     builder_.name_device(0, profile.device.name);
+    threads_[0].tasks.push_back({0, plan.ops.size() + closing_ops_.size(), 0});
   }
 
   Trace run(const std::stop_token& stop) && {
-    for (std::size_t id = 0; id < plan_.ops.size(); ++id) {
+    while (!threads_[0].tasks.empty()) {
       if (stop.stop_requested()) throw Stopped();
-      const Op& op = plan_.ops[id];
-      Event call = call_from_now(op.kind);
-      call.step = step_names_[op.step];
-      call.chunk = op.chunk;
-      if (op.kind == OpKind::SyncStream) call.place.stream = op.stream;
-      issue(op, id);
-      record_call(call, id);
+      Thread* earliest = nullptr;
+      bool any_waits = false;
+      for (Thread& thread : threads_) {
+        if (thread.tasks.empty()) continue;
+        if (!is_ready(thread)) {
+          any_waits = true;
+        } else if (earliest == nullptr || thread.now < earliest->now) {
+          earliest = &thread;
+        }
+      }
+      earliest == nullptr || (any_waits && gpu_.next_time() < earliest->now) ? gpu_.step()
+                                                                             : advance(*earliest);
     }
-    const Event last_wait = call_from_now(OpKind::SyncDevice);
-    wait_until(gpu_.drain_all());
-    record_call(last_wait, plan_.ops.size());
     return std::move(builder_).finish();
   }
 
  private:
-  Event call_from_now(OpKind kind) {
-    // In the order of OpKind.
-    static constexpr std::array names{"cudaMemcpyAsync", "cudaLaunchKernel",      "cudaLaunchKernel",
-                                      "cudaMemsetAsync", "cudaStreamSynchronize", "cudaDeviceSynchronize"};
-    return {
-        .start = std::llround(now_),
-        .place = {.thread = 0},
-        .name = builder_.intern(names.at(static_cast<std::size_t>(kind))),
-        .kind = kind == OpKind::SyncStream || kind == OpKind::SyncDevice ? EventKind::Sync : EventKind::Call};
+  struct Task {
+    std::size_t next = 0;
+    std::size_t end = 0;
+    double posted = 0;
+  };
+  enum class Phase { Begin, Submit, End };
+  struct Thread {
+    std::deque<Task> tasks;
+    double now = 0;
+    Phase phase = Phase::Begin;
+    CallModel call;
+    double call_start = 0;
+    std::vector<Milestone> awaited;
+    double wake_time = 0;  ///< After the last of `awaited`.
+    bool joining = false;
+  };
+
+  const Op& op_at(std::size_t index) const {
+    return index < plan_.ops.size() ? plan_.ops[index] : closing_ops_.at(index - plan_.ops.size());
   }
 
-  void record_call(Event call, std::size_t id) {
-    call.end = std::llround(now_);
-    builder_.add(call, static_cast<std::uint32_t>(id + 1));
+  bool is_ready(Thread& thread) {
+    if (thread.joining) {
+      if (std::any_of(threads_.begin() + 1, threads_.end(),
+                      [](const Thread& other) { return !other.tasks.empty(); }))
+        return false;
+      for (const Thread& other : threads_) thread.now = std::max(thread.now, other.now);
+      thread.joining = false;
+    }
+    for (; !thread.awaited.empty(); thread.awaited.pop_back()) {
+      if (!gpu_.reached(thread.awaited.back())) return false;
+      thread.now = std::max(thread.now, gpu_.now() + thread.wake_time);
+    }
+    return true;
   }
 
-  void record_work(std::size_t id, double start, double end) {
-    const Op& op = plan_.ops[id];
-    Event event{.start = std::llround(start),
-                .end = std::llround(end),
-                .place = {.device = 0, .stream = op.stream},
-                .step = step_names_[op.step],
-                .chunk = op.chunk};
-    if (op.kind == OpKind::Kernel || op.kind == OpKind::Spin) {
-      event.kind = EventKind::Kernel;
-      event.name = builder_.intern(op.kind == OpKind::Spin ? "spin" : "multiply_add");
+  void advance(Thread& thread) {
+    Task& task = thread.tasks.front();
+    const Op& op = op_at(task.next);
+    if (thread.phase == Phase::Submit) {
+      submit(thread, task.next);
+      thread.phase = Phase::End;
+      return;
+    }
+    if (thread.phase == Phase::End) {
+      record_call(thread, task.next);
+    } else if (op.kind == OpKind::Fork) {
+      Thread& other = threads_[op_at(task.next + 1).thread];
+      if (other.tasks.empty()) other.now = std::max(other.now, thread.now);
+      other.tasks.push_back({task.next + 1, task.next + 1 + op.amount, thread.now});
+    } else if (op.kind == OpKind::Join) {
+      thread.joining = true;
     } else {
-      event.kind = op.kind == OpKind::Copy ? plan_.direction(op) : EventKind::Memset;
-      event.bytes = op.bytes;
-      event.target = traced_memory(plan_.buffers[op.target].memory);
-      if (op.kind == OpKind::Copy) event.source = traced_memory(plan_.buffers[op.source].memory);
+      begin_call(thread, op);
+      thread.phase = Phase::Submit;
+      return;
     }
-    builder_.add(event, static_cast<std::uint32_t>(id + 1));
+    thread.phase = Phase::Begin;
+    task.next += 1 + (op.kind == OpKind::Fork || op.kind == OpKind::Graph ? op.amount : 0);
+    if (task.next == task.end) thread.tasks.pop_front();
+    if (!thread.tasks.empty()) thread.now = std::max(thread.now, thread.tasks.front().posted);
   }
 
-  void wait_until(double done) { now_ = std::max(now_ + latency_.wake / 2, done + latency_.wake); }
-
-  void submit(const Op& op, double call_time, Work work) {
-    now_ = std::max(now_, gpu_.drain(op.stream, launch_queue_depth - 1)) + call_time;
-    work.earliest = now_ + latency_.start;
-    gpu_.submit(op.stream, work);
+  static bool is_sync(const Op& op) {
+    return op.kind == OpKind::SyncEvent || op.kind == OpKind::SyncStream || op.kind == OpKind::SyncDevice;
   }
 
-  /// Work on the multiprocessors, of which `filling` nanoseconds use all of them.
-  void submit_compute(const Op& op, std::size_t id, double duration, double filling) {
-    const double load = std::clamp(filling / duration, least_kernel_load, 1.0);
-    submit(op, latency_.launch_call, {.id = id, .duration = duration, .load = load});
-  }
-
-  void submit_sweep(const Op& op, std::size_t id, const Curve& curve) {
-    submit_compute(op, id, curve.at(op.bytes), curve.at(op.bytes) - curve.at(1));
-  }
-
-  void issue(const Op& op, std::size_t id) {
-    const KernelProfile& kernel = profile_.kernel;
-    const auto amount = static_cast<double>(op.amount);
-    switch (op.kind) {
-      case OpKind::Copy: issue_copy(op, id); break;
-      case OpKind::Kernel: {
-        const double floor = kernel.sweep.at(1);
-        const double filling = std::max(kernel.sweep.at(op.bytes) - floor,
-                                        amount * static_cast<double>(op.bytes) / 4 / kernel.rounds_rate);
-        submit_compute(op, id, floor + std::max(filling, amount * kernel.round_time), filling);
+  void begin_call(Thread& thread, const Op& op) {
+    thread.call = calls_.model(op);
+    thread.call_start = thread.now;
+    thread.wake_time = is_sync(op) ? latency_.wake : 0;
+    thread.now += thread.wake_time / 2;
+    const Milestone end = gpu_.end_of(op.stream);
+    switch (thread.call.before) {
+      case CallModel::Wait::Stream: thread.awaited = gpu_.all_before(op.stream); break;
+      case CallModel::Wait::Event: thread.awaited = {events_[op.amount]}; break;
+      case CallModel::Wait::Device:
+        for (int stream = 0; stream < std::ssize(plan_.streams); ++stream)
+          thread.awaited.push_back(gpu_.end_of(stream));
         break;
-      }
-      case OpKind::Spin: submit_compute(op, id, std::max(1.0, amount + kernel.spin_extra), 0); break;
-      case OpKind::Memset: submit_sweep(op, id, profile_.memset); break;
-      case OpKind::SyncStream: wait_until(gpu_.drain(op.stream)); break;
-      case OpKind::SyncDevice: wait_until(gpu_.drain_all()); break;
+      case CallModel::Wait::Nothing:
+        if (!thread.call.work.empty() && end.count >= queue_depth_)
+          thread.awaited = {{op.stream, end.count - queue_depth_ + 1}};
     }
   }
 
-  void issue_copy(const Op& op, std::size_t id) {
-    const EventKind direction = plan_.direction(op);
-    if (direction == EventKind::DeviceCopy) {
-      submit_sweep(op, id, profile_.device_copy);
-      return;
+  void submit(Thread& thread, std::size_t index) {
+    const Op& op = op_at(index);
+    thread.now += thread.call.host_time;
+    enqueue(op, std::move(thread.call.work), thread.now, index);
+    for (std::int64_t i = 1; op.kind == OpKind::Graph && i <= op.amount; ++i) {
+      const Op& node = op_at(index + i);
+      enqueue(node, calls_.model(node).work, thread.now, index);
     }
-    if (direction == EventKind::HostCopy) {
-      now_ = std::max(now_, gpu_.drain(op.stream)) + profile_.host_copy.at(op.bytes);
-      return;
+    if (thread.call.waits_for_work) thread.awaited = {gpu_.end_of(op.stream)};
+  }
+
+  void enqueue(const Op& op, std::vector<Work> works, double now, std::size_t call) {
+    for (Work& work : works) {
+      work.earliest = now + latency_.start;
+      work.correlation = static_cast<std::uint32_t>(call + 1);
+      work.event.step = step_names_[op.step];
+      work.event.chunk = op.chunk;
+      if (work.event.kind == EventKind::Kernel)
+        work.event.name = builder_.intern(op.kind == OpKind::Spin     ? "spin"
+                                          : op.kind == OpKind::Kernel ? "multiply_add"
+                                                                      : "copy_bytes");
+      if (op.kind == OpKind::Wait) work.after = {events_[op.amount]};
+      gpu_.submit(op.stream, std::move(work));
     }
-    const bool upload = direction == EventKind::Upload;
-    const LinkProfile& link = upload ? profile_.upload : profile_.download;
-    Work work{.id = id, .engine = upload ? Engine::Upload : Engine::Download};
-    if (plan_.buffers[upload ? op.source : op.target].memory != Memory::Pageable) {
-      work.duration = link.pinned.at(op.bytes);
-      submit(op, latency_.copy_call, work);
-      return;
-    }
-    // The driver stages pageable memory on the calling thread, so the call lasts about as long as the copy.
-    work.duration = link.pageable.at(op.bytes);
-    const double call_time = link.pageable_call.at(op.bytes);
-    if (op.bytes <= link.largest_unblocked) {
-      submit(op, call_time, work);
-      return;
-    }
-    now_ = std::max(now_, gpu_.drain(op.stream));
-    submit(op, std::max(0.0, call_time - work.duration - latency_.start), work);
-    now_ = gpu_.drain(op.stream);
+    if (op.kind == OpKind::Record) events_[op.amount] = gpu_.end_of(op.stream);
+  }
+
+  void record_call(const Thread& thread, std::size_t index) {
+    const Op& op = op_at(index);
+    Event call{.place = {.thread = op.thread, .stream = op.kind == OpKind::SyncStream ? op.stream : none},
+               .name = builder_.intern(thread.call.name),
+               .step = index < plan_.ops.size() ? step_names_[op.step] : 0,
+               .chunk = op.chunk};
+    call.kind = is_sync(op) ? EventKind::Sync : call.name == 0 ? EventKind::HostWork : EventKind::Call;
+    record(call, thread.call_start, thread.now, static_cast<std::uint32_t>(index + 1));
+  }
+
+  void record(Event event, double start, double end, std::uint32_t correlation) {
+    event.start = std::llround(start);
+    event.end = std::llround(end);
+    builder_.add(event, correlation);
   }
 
   const Plan& plan_;
-  const DeviceProfile& profile_;
   const LatencyProfile& latency_;
+  /// Every pass ends with these.
+  std::array<Op, 2> closing_ops_{{{.kind = OpKind::Join}, {.kind = OpKind::SyncDevice}}};
+  CallModeller calls_;
+  std::vector<Thread> threads_;
+  std::vector<Milestone> events_;
+  std::size_t queue_depth_;
   GpuModel gpu_;
   TraceBuilder builder_;
   std::vector<NameId> step_names_;
-  double now_ = 0;
 };
 
 }  // namespace

@@ -17,13 +17,15 @@ namespace copyscope {
 /// Changes with these messages and with the spool's records.
 constexpr int protocol_version = 1;
 
-/// The argument that makes a worker trace its passes. Without it CUPTI is never loaded.
+/// The argument that makes a worker trace its passes. Without it CUPTI is never loaded. Other arguments are
+/// CUDA's environment variables, as NAME=VALUE, which CUDA reads only when a process starts.
 constexpr const char* trace_argument = "--trace";
 
 struct Request {
   int device = 0;
   std::string experiment{};  ///< YAML. The worker expands it, as a Plan can be very large.
   std::size_t run = 0;
+  bool read_link = false;  ///< Asks the timing worker for Result::link.
 };
 
 struct Hello {
@@ -31,6 +33,19 @@ struct Hello {
   std::vector<DeviceInfo> devices{};
   std::string no_gpu_reason{};
   std::string no_trace_reason{};  ///< From a worker that was asked to trace and cannot.
+  int cupti_version = 0;
+};
+
+/// How a GPU is attached, read while it copies: an idle link slows down. 0 and -1 are unknown.
+struct LinkState {
+  std::string driver{};
+  int generation = 0;
+  int width = 0;
+  int gpu_generation = 0;  ///< The most that the GPU could do, in a better slot.
+  int most_width = 0;
+  int gpu_numa_node = -1;
+  int cpu_numa_node = -1;  ///< Where the worker ran, and so where its memory is.
+  int numa_nodes = 0;
 };
 
 /// A sign of life, at least once a pass.
@@ -46,6 +61,7 @@ struct Result {
   std::vector<Diagnostic> diagnostics{};
   /// It could not run the point. The worker then ends, since a CUDA error may outlast the point.
   bool failed = false;
+  LinkState link{};
 };
 
 using WorkerMessage = std::variant<Hello, Progress, Result>;

@@ -33,6 +33,18 @@ std::pair<Setting, std::string> split_point(const Run& run, const std::string& p
   return {std::move(own), point_label(others)};
 }
 
+std::vector<ChartPoint> rank_runs(const Sweep& sweep, const Metric& metric) {
+  std::vector<ChartPoint> ranking;
+  for (std::size_t i = 0; i < sweep.runs.size(); ++i) {
+    if (const std::optional<Figure> figure = metric.of(sweep.runs[i])) ranking.push_back({i, 0, *figure});
+  }
+  std::ranges::stable_sort(ranking, {}, [&](const ChartPoint& point) {
+    return std::pair(!sweep.runs[point.run].sound(),
+                     metric.higher_is_better ? -point.figure.value : point.figure.value);
+  });
+  return ranking;
+}
+
 }  // namespace
 
 std::vector<std::string> swept_parameters(const Sweep& sweep) {
@@ -47,7 +59,7 @@ std::vector<std::string> swept_parameters(const Sweep& sweep) {
 std::vector<const Metric*> available_metrics(const Sweep& sweep) {
   std::vector<const Metric*> available;
   for (const Metric& metric : metrics()) {
-    if (std::ranges::any_of(sweep.runs, [&](const Run& run) { return !run.failed() && metric.of(run); }))
+    if (std::ranges::any_of(sweep.runs, [&](const Run& run) { return run.sound() && metric.of(run); }))
       available.push_back(&metric);
   }
   return available;
@@ -57,6 +69,8 @@ ChartData chart_data(const Sweep& sweep, std::string_view parameter, std::string
   ChartData chart;
   const std::vector<const Metric*> available = available_metrics(sweep);
   if (available.empty()) return chart;
+  // Variants may move different bytes for the same result, so only their times compare.
+  if (metric.empty() && !variant_of(sweep.runs.front().parameters).empty()) metric = "time_ms";
   const auto wanted = std::ranges::find(available, metric, &Metric::key);
   chart.metric = wanted == available.end() ? available.front() : *wanted;
   chart.parameter = choose_parameter(sweep, parameter);
@@ -70,7 +84,7 @@ ChartData chart_data(const Sweep& sweep, std::string_view parameter, std::string
 
   for (std::size_t i = 0; i < sweep.runs.size(); ++i) {
     const std::optional<Figure> figure =
-        sweep.runs[i].failed() ? std::nullopt : chart.metric->of(sweep.runs[i]);
+        sweep.runs[i].sound() ? chart.metric->of(sweep.runs[i]) : std::nullopt;
     if (!figure) continue;
     const auto [value, label] = split_point(sweep.runs[i], chart.parameter);
     auto series = std::ranges::find(chart.series, label, &ChartSeries::label);
@@ -88,7 +102,24 @@ ChartData chart_data(const Sweep& sweep, std::string_view parameter, std::string
     if (!chart.best || sign * figure->value > sign * chart.best->figure.value) chart.best = point;
   }
   for (ChartSeries& series : chart.series) std::ranges::sort(series.points, {}, &ChartPoint::column);
+  if (!chart.parameter.empty() && !chart.columns.front().quantity)
+    chart.ranking = rank_runs(sweep, *chart.metric);
   return chart;
+}
+
+void add_sweep_beside(ChartData& chart, const Session& session, std::size_t sweep) {
+  const Sweep& own = session.sweeps.at(sweep);
+  const auto other = std::ranges::find_if(
+      session.sweeps, [&](const Sweep& each) { return &each != &own && each.name == own.name; });
+  if (other == session.sweeps.end() || chart.metric == nullptr) return;
+  for (std::size_t i = 0; i < own.runs.size(); ++i) {
+    const auto twin = std::ranges::find(other->runs, own.runs[i].parameters, &Run::parameters);
+    if (const auto figure = twin == other->runs.end() ? std::nullopt : chart.metric->of(*twin))
+      chart.beside[i] = figure->value;
+  }
+  if (!chart.beside.empty())
+    chart.beside_label = "set " + std::to_string(other - session.sweeps.begin() + 1) + ", " +
+                         std::string(name_of(other->source)) + ", " + other->device.name;
 }
 
 }  // namespace copyscope

@@ -24,6 +24,12 @@ struct ChartData {
   std::optional<ChartPoint> best;
   /// For an end-to-end bandwidth: the most that any of these runs reached on the wire.
   std::optional<double> ceiling;
+  /// Where the parameter's values are words, such as variants: every run, best first, to be drawn as bars.
+  /// Runs whose data is wrong come last.
+  std::vector<ChartPoint> ranking;
+  /// The same figure from another sweep, for each run that it has too.
+  std::map<std::size_t, double> beside;
+  std::string beside_label;
 };
 
 std::vector<std::string> swept_parameters(const Sweep& sweep);
@@ -33,5 +39,8 @@ std::vector<const Metric*> available_metrics(const Sweep& sweep);
 /// A parameter or a metric that the sweep lacks, or an empty one, is replaced by the natural choice: chunk
 /// size, and end-to-end bandwidth. Failed runs are left out.
 ChartData chart_data(const Sweep& sweep, std::string_view parameter = {}, std::string_view metric = {});
+
+/// Fills in `beside` from the session's first other sweep of the same name, such as a lesson's recording.
+void add_sweep_beside(ChartData& chart, const Session& session, std::size_t sweep);
 
 }  // namespace copyscope

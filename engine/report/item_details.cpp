@@ -20,8 +20,9 @@ std::string moment_text(Nanoseconds time) {
 
 std::string event_title(const Trace& trace, EventId id) {
   const Event event = trace.event(id);
-  const std::string name =
-      is_gpu_work(event.kind) ? capitalized(std::string(name_of(event.kind))) : trace.text(event.name);
+  const std::string name = is_gpu_work(event.kind) || event.kind == EventKind::HostWork
+                               ? capitalized(std::string(name_of(event.kind)))
+                               : trace.text(event.name);
   return event.chunk == none ? name : fmt::format("{} · chunk {}", name, event.chunk);
 }
 
@@ -30,6 +31,7 @@ ItemDetails event_details(const Trace& trace, EventId id) {
   std::vector<Fact> facts;
   if (event.kind == EventKind::Kernel) facts.push_back({"Name", trace.text(event.name)});
   if (event.bytes != unknown_bytes) facts.push_back({"Size", format_size(event.bytes)});
+  if (event.merged > 0) facts.push_back({"Copies in it", format_count(std::int64_t{event.merged} + 1)});
   facts.push_back({"Duration", time_text(event.duration())});
   if (event.bytes > 0 && event.duration() > 0) {
     facts.push_back({is_transfer(event.kind) ? "On the wire" : "Bandwidth",
@@ -88,6 +90,7 @@ std::vector<std::string> item_labels(const Trace& trace, const TimelineItem& ite
   const Event event = trace.event(item.event);
   const std::string& name = trace.text(event.name);
   if (event.kind == EventKind::Sync) return {name + " · waiting", "waiting"};
+  if (event.kind == EventKind::HostWork) return {trace.text(event.step), "CPU"};
   if (!is_gpu_work(event.kind)) return {name};
   std::vector<std::string> labels{name + " · " + duration, duration};
   if (event.bytes != unknown_bytes)

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/experiment/yaml.h"
+#include "engine/report/explanation.h"
 #include "engine/report/facts.h"
 #include "engine/report/metrics.h"
 #include "engine/report/text_table.h"
@@ -84,6 +86,9 @@ std::string sweep_report(const Session& session, std::size_t index) {
     text += verdict(best) + '\n';
     if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
   }
+  if (const std::string lesson = explanation_of(read_experiment(session.experiment, "The experiment"), sweep);
+      !lesson.empty())
+    text += '\n' + wrapped(lesson);
   if (std::ssize(sweep.runs) < sweep.planned_runs)
     text += fmt::format("Stopped after {} of {} runs.\n", sweep.runs.size(), sweep.planned_runs);
   return text + list_diagnostics(session, index);

@@ -14,6 +14,7 @@ namespace {
 std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) {
   const Nanoseconds time = run.time()->median;
   const bool pageable = device.pageable_copies > 0;
+  if (run.traffic == Traffic{}) return "Managed pages move as they are touched.";
   if (run.traffic.upload > 0 && run.traffic.download > 0) {
     const double both = ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer);
     return both < 0.02
@@ -37,7 +38,13 @@ std::string verdict_on_mixed_work(const DeviceTotals& device) {
                      kernels_shorter ? "kernel" : "copy");
 }
 
+bool is_incomplete(const Run& run) {
+  return std::ranges::find(run.diagnostics, "incomplete", &Diagnostic::code) != run.diagnostics.end();
+}
+
 Headline data_headline(const Sweep& sweep, const Run& run) {
+  if (is_incomplete(run))
+    return {"Incomplete", "some bytes never arrived", "A step reads bytes that no step has written.", true};
   constexpr const char* method = "Every byte of every buffer is compared with the steps applied on the host.";
   if (run.verified)
     return *run.verified ? Headline{"Verified", "every byte arrived", method}
@@ -50,16 +57,24 @@ Headline data_headline(const Sweep& sweep, const Run& run) {
 
 std::string verdict(const Run& run) {
   if (!run.time()) return "This run failed.";
+  if (is_incomplete(run)) return "Part of the data never arrived, so this time proves nothing.";
   if (run.verified == false) return "The data came out wrong, so this time proves nothing.";
   if (!run.trace) return "This run was timed, but has no timeline.";
   const DeviceTotals* device = main_device(run);
   if (device == nullptr) return "The GPU had nothing to do.";
+  if (device->transfer == 0 && run.traffic != Traffic{})
+    return "Kernels reach across the link themselves: there are no copies.";
 
   // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
   const double busy = ratio(device->span - device->idle, run.time()->median);
   if (busy < 0.6) {
-    const std::int64_t operations = device->copies + device->kernels;
+    const std::int64_t operations = std::max<std::int64_t>(1, device->copies + device->kernels);
     const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
+    // Between operations that are this long, it is not their number that keeps the GPU waiting.
+    const bool long_gaps =
+        ratio(run.time()->median - (device->span - device->idle), operations) > 50 * microsecond;
+    if (device->pageable_copies == 0 && long_gaps)
+      return "The GPU spends much of its time waiting for the host.";
     if (device->pageable_copies > 0 && !tiny)
       return "The GPU spends much of its time waiting for the host to stage pageable memory.";
     if (operations == 1) return "Starting the work and waiting for it take about as long as the work.";
@@ -112,10 +127,10 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
 
 std::string standing(const Sweep& sweep, std::size_t run) {
   const std::optional<std::size_t> fastest = sweep.fastest();
-  const auto ranked = std::ranges::count_if(sweep.runs, [](const Run& each) { return !each.failed(); });
-  if (ranked < 2 || sweep.runs[run].failed()) return "";
+  const auto ranked = std::ranges::count_if(sweep.runs, [](const Run& each) { return each.sound(); });
+  if (ranked < 2 || !sweep.runs[run].sound()) return "";
   // The fastest is held against the slowest, and every other against the fastest.
-  const auto time_of = [](const Run& each) { return each.failed() ? 0 : each.time()->median; };
+  const auto time_of = [](const Run& each) { return each.sound() ? each.time()->median : 0; };
   const Run& best = sweep.runs[*fastest];
   const Run& slower = run == *fastest ? *std::ranges::max_element(sweep.runs, {}, time_of) : sweep.runs[run];
   const double times = ratio(time_of(slower), time_of(best));

@@ -13,7 +13,7 @@ namespace copyscope {
 namespace {
 
 std::unique_ptr<WorkerLink> start_worker(const WorkerOptions& options, bool traced,
-                                         const std::stop_token& stop) {
+                                         const std::stop_token& stop, const Variables& environment = {}) {
   std::vector<std::string> command = options.command;
   if (const char* named = std::getenv("COPYSCOPE_WORKER"); command.empty() && named != nullptr)
     command = {named};
@@ -23,6 +23,7 @@ std::unique_ptr<WorkerLink> start_worker(const WorkerOptions& options, bool trac
       throw run_failed("this Copyscope was built without the CUDA Toolkit");
   }
   if (traced) command.emplace_back(trace_argument);
+  for (const auto& [name, value] : environment) command.push_back(fmt::format("{}={}", name, value));
   return std::make_unique<WorkerLink>(command, options.timeout.value_or(120 * second), stop);
 }
 
@@ -79,7 +80,7 @@ Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {
   if (device_.exclusive) (traced ? timer_ : tracer_).reset();
   Result result{.failed = true};
   try {
-    if (!worker) worker = start_worker(options_, traced, job.stop);
+    if (!worker) worker = start_worker(options_, traced, job.stop, environment_);
     if (traced) no_trace_reason_ = worker->hello().no_trace_reason;
     if (!traced || no_trace_reason_.empty()) {
       result = worker->ask(job.request, job.patience, job.stop,
@@ -96,16 +97,22 @@ Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {
 
 void GpuRunner::run(const CheckedExperiment& experiment, std::size_t point, Run& run,
                     const OnActivity& on_activity, const std::stop_token& stop) {
-  const Job job{{device_.id, write_experiment(experiment.experiment), point},
+  const Job job{{device_.id, write_experiment(experiment.experiment), point, options_.read_link},
                 options_.timeout.value_or(patience_for(experiment.runs[point].cost)),
                 on_activity,
                 stop};
+  if (const Variables& wanted = experiment.runs[point].environment; wanted != environment_) {
+    environment_ = wanted;
+    timer_.reset();
+    tracer_.reset();
+  }
   Result timed = ask(timer_, job);
   run.diagnostics = std::move(timed.diagnostics);
   if (timed.failed) return;
   run.samples = std::move(timed.samples);
   run.traffic = {timed.upload_bytes, timed.download_bytes};
   run.verified = timed.verified;
+  link_ = timed.link;
   if (no_trace_reason_.empty()) add_trace(job, run);
   if (!no_trace_reason_.empty())
     run.diagnostics.push_back({Severity::Warning, "no-trace", "There is no timeline. " + no_trace_reason_});

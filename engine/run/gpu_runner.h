@@ -10,6 +10,7 @@ struct WorkerOptions {
   std::vector<std::string> command{};
   /// How long a worker may be silent. By default a minute more than a very slow GPU would need for a pass.
   std::optional<Nanoseconds> timeout{};
+  bool read_link = false;
 };
 
 /// The GPUs that a worker sees or, if there are none or there is no worker, why. Throws only Stopped.
@@ -26,6 +27,10 @@ class GpuRunner : public Runner {
   void run(const CheckedExperiment& experiment, std::size_t point, Run& run, const OnActivity& on_activity,
            const std::stop_token& stop) override;
 
+  /// As the last run found them. The link is read only if the options ask for it.
+  const LinkState& link() const { return link_; }
+  int cupti_version() const { return tracer_ ? tracer_->hello().cupti_version : 0; }
+
  private:
   struct Job {
     Request request;
@@ -39,6 +44,8 @@ class GpuRunner : public Runner {
 
   WorkerOptions options_;
   DeviceInfo device_;
+  LinkState link_;
+  Variables environment_;  ///< That the workers were started with.
   std::unique_ptr<WorkerLink> timer_;
   std::unique_ptr<WorkerLink> tracer_;
   std::string no_trace_reason_;

@@ -1,5 +1,8 @@
 #include "engine/run/open.h"
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/core.h>
 
 #include "engine/experiment/limits.h"
@@ -15,22 +18,39 @@ std::vector<EmbeddedFile> embedded_lessons();
 
 namespace {
 
-Opened opened_session(Opened::Kind kind, Session session, std::string_view name) {
-  Experiment experiment = read_experiment(session.experiment, fmt::format("The experiment in {}", name));
-  return {kind, std::move(session), std::move(experiment)};
+constexpr std::array lesson_names{"pinned",          "chunk-size",     "small-copies", "overlap",
+                                  "both-directions", "default-stream", "hidden-sync",  "waiting-copy",
+                                  "managed",         "grid-slices",    "ten-arrays",   "allocation",
+                                  "gpu-or-cpu",      "split-copy",     "box"};
+
+std::string_view lesson_file(const std::string& name) {
+  const std::vector<EmbeddedFile> files = embedded_lessons();
+  return std::ranges::find(files, name, &EmbeddedFile::name)->bytes;
+}
+
+Lesson read_lesson(const std::string& name) {
+  return {name, read_experiment(std::string(lesson_file(name + ".yaml")), name)};
 }
 
 }  // namespace
 
+std::vector<Lesson> lessons() {
+  std::vector<Lesson> all;
+  std::ranges::transform(lesson_names, std::back_inserter(all), read_lesson);
+  return all;
+}
+
 Opened open_lesson(std::string_view name) {
-  std::vector<std::string> names;
-  for (const EmbeddedFile& lesson : embedded_lessons()) {
-    if (same_name(lesson.stem(), name))
-      return opened_session(Opened::Kind::Lesson, load_session_bytes(lesson.bytes, name), name);
-    names.emplace_back(lesson.stem());
+  const auto* found =
+      std::ranges::find_if(lesson_names, [&](const char* each) { return same_word(each, name); });
+  if (found == lesson_names.end()) {
+    throw bad_input(fmt::format("There is no file or lesson called {}. {}", in_quotes(name),
+                                suggestion(name, {lesson_names.begin(), lesson_names.end()})));
   }
-  throw bad_input(
-      fmt::format("There is no file or lesson called {}. {}", in_quotes(name), suggestion(name, names)));
+  Lesson lesson = read_lesson(*found);
+  Session session = load_session_bytes(lesson_file(lesson.name + std::string(session_ending)), name);
+  session.experiment = write_experiment(lesson.experiment);
+  return {Opened::Kind::Lesson, std::move(session), std::move(lesson.experiment)};
 }
 
 Opened open_file(const std::string& name) {
@@ -38,7 +58,11 @@ Opened open_file(const std::string& name) {
   const bool is_file =
       std::filesystem::exists(name, ignored) && !std::filesystem::is_directory(name, ignored);
   if (!is_file && name.find_first_of("/.") == std::string::npos) return open_lesson(name);
-  if (is_session_file(name)) return opened_session(Opened::Kind::SessionFile, load_session(name), name);
+  if (is_session_file(name)) {
+    Session session = load_session(name);
+    Experiment experiment = read_experiment(session.experiment, "The experiment in " + name);
+    return {Opened::Kind::SessionFile, std::move(session), std::move(experiment)};
+  }
   Experiment experiment = read_experiment(read_file(name, limits::file_size), name);
   return {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, std::move(experiment)};
 }

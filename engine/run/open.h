@@ -19,9 +19,16 @@ Opened open_file(const std::string& name);
 /// As open_file, but throws an Error if there are no runs.
 Session open_results(const std::string& name);
 
+struct Lesson {
+  std::string name;
+  Experiment experiment;  ///< Its name is the lesson's title, and its description the question.
+};
+
+/// In the order in which they are best read.
+std::vector<Lesson> lessons();
 /// The lesson that the window opens on.
 constexpr const char* first_lesson = "overlap";
-/// Throws an Error if there is no such lesson.
+/// With its recorded runs. Throws an Error if there is no such lesson.
 Opened open_lesson(std::string_view name);
 
 }  // namespace copyscope

@@ -7,9 +7,19 @@
 
 #include "engine/experiment/yaml.h"
 #include "engine/run/simulated_runner.h"
+#include "engine/verify/forewarn.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
+
+namespace {
+
+void add_plan_verdict(const PlanVerdict& verdict, Run& run) {
+  if (!verdict.complete) run.verified = false;
+  run.diagnostics.insert(run.diagnostics.end(), verdict.diagnostics.begin(), verdict.diagnostics.end());
+}
+
+}  // namespace
 
 ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options,
                            const std::stop_token& stop) {
@@ -57,6 +67,7 @@ Sweep run_sweep(const CheckedExperiment& experiment, Runner& runner, const Sweep
     try {
       on_activity("starting");
       runner.run(experiment, point, run, on_activity, stop);
+      if (run.time()) add_plan_verdict(judge_plan(experiment, point), run);
     } catch (const Stopped&) {
       break;
     }

@@ -107,6 +107,8 @@ Trace unpack_trace(const PackedTrace& packed) {
   each_block(packed.events, [&](std::int64_t first, std::int64_t count) {
     EventColumns::each(events, [&](const char* name, auto& column) {
       const auto block = blocks.find({name, first});
+      // A column that a file lacks altogether is all zeros, so a new one needs no migration.
+      if (!blocks.contains({name, 0})) return;
       if (block == blocks.end()) throw missing();
       decode_column(*block->second, column, base_of(name), events, first, count);
     });

@@ -39,7 +39,7 @@ std::optional<std::size_t> Sweep::fastest() const {
   std::optional<std::size_t> best;
   Nanoseconds least = 0;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (runs[i].failed()) continue;
+    if (!runs[i].sound()) continue;
     if (const Nanoseconds time = runs[i].time()->median; !best || time < least)
       std::tie(best, least) = std::pair(i, time);
   }

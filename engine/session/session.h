@@ -37,6 +37,8 @@ struct Run {
   std::optional<Timing> time() const;
   /// Whether anything went wrong: it did not run, or its data was wrong.
   bool failed() const;
+  /// Whether its time is worth ranking: it did not fail, and was not wrong on purpose.
+  bool sound() const { return !failed() && verified != false; }
   /// Its name in few words: "4 MiB × 4 streams".
   std::string label() const;
   /// Sets the trace and all that follows from it.
@@ -54,7 +56,7 @@ struct Sweep {
   std::int64_t planned_runs = 0;  ///< More than there are, if it was stopped.
   std::vector<Run> runs{};
 
-  /// The run with the least end-to-end time among those that did not fail.
+  /// The run with the least end-to-end time among those that are sound.
   std::optional<std::size_t> fastest() const;
   /// "Measured on NVIDIA H200", "Simulated from a profile of NVIDIA H200".
   std::string provenance() const;

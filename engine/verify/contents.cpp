@@ -51,6 +51,7 @@ Contents Recipes::repeated(std::uint32_t word) {
 }
 
 Contents Recipes::changed(Contents contents, Affine change) {
+  if (!is_defined(contents)) return undefined;
   const Bytes misalignment = contents.shift & 3;
   const Bytes aligned_shift = contents.shift - misalignment;
   const Recipe input = recipes_[contents.recipe];

@@ -39,6 +39,9 @@ class Recipes {
   /// Differs from one position to the next, and from one buffer to another.
   Contents pattern(std::uint32_t buffer);
   Contents repeated(std::uint32_t word);
+  /// What a fresh allocation holds, and whatever is made from that. It cannot be generated.
+  static constexpr Contents undefined{0xFFFFFFFF};
+  static bool is_defined(Contents contents) { return contents.recipe != undefined.recipe; }
   /// `contents` with `change` applied to each word that starts at a multiple of 4.
   Contents changed(Contents contents, Affine change);
 

@@ -42,8 +42,10 @@ ExpectedData::ExpectedData(std::size_t buffers) {
 
 void ExpectedData::apply(const Plan& plan) {
   for (const Op& op : plan.ops) {
-    if (op.kind == OpKind::Copy) copy(op);
-    if (op.kind == OpKind::Kernel) run_kernel(op);
+    if (moves_bytes(op.kind))
+      plan.each_piece(op, [&](Bytes from, Bytes to, Bytes bytes) { copy(op, from, to, bytes); });
+    if (op.kind == OpKind::Kernel || op.kind == OpKind::HostKernel) run_kernel(op);
+    if (op.kind == OpKind::Alloc) after_[op.target].assign(0, op.bytes, Recipes::undefined);
     if (op.kind == OpKind::Memset) {
       after_[op.target].assign(op.target_offset, op.target_offset + op.bytes,
                                recipes_.repeated(static_cast<std::uint32_t>(op.amount) * 0x01010101U));
@@ -51,9 +53,9 @@ void ExpectedData::apply(const Plan& plan) {
   }
 }
 
-void ExpectedData::copy(const Op& op) {
-  const Bytes distance = op.target_offset - op.source_offset;
-  for (const Piece& piece : pieces_of(after_[op.source], op.source_offset, op.source_offset + op.bytes)) {
+void ExpectedData::copy(const Op& op, Bytes source_offset, Bytes target_offset, Bytes bytes) {
+  const Bytes distance = target_offset - source_offset;
+  for (const Piece& piece : pieces_of(after_[op.source], source_offset, source_offset + bytes)) {
     after_[op.target].assign(piece.from + distance, piece.to + distance,
                              {piece.contents.recipe, piece.contents.shift - distance});
   }
@@ -73,7 +75,10 @@ void ExpectedData::run_kernel(const Op& op) {
     if (piece.to > done) {
       std::array<std::byte, 4> word{};
       after(op.target, done, word);
-      buffer.assign(done, done + 4, recipes_.repeated(change(std::bit_cast<std::uint32_t>(word))));
+      buffer.assign(done, done + 4,
+                    is_defined(op.target, done, 4)
+                        ? recipes_.repeated(change(std::bit_cast<std::uint32_t>(word)))
+                        : Recipes::undefined);
       done += 4;
     }
   }
@@ -85,8 +90,16 @@ void ExpectedData::before(std::size_t buffer, Bytes offset, std::span<std::byte>
 
 void ExpectedData::after(std::size_t buffer, Bytes offset, std::span<std::byte> out) const {
   after_[buffer].each(offset, offset + std::ssize(out), [&](Bytes from, Bytes to, Contents contents) {
-    recipes_.generate(contents, from, out.subspan(from - offset, to - from));
+    if (Recipes::is_defined(contents))
+      recipes_.generate(contents, from, out.subspan(from - offset, to - from));
   });
+}
+
+bool ExpectedData::is_defined(std::size_t buffer, Bytes offset, Bytes bytes) const {
+  bool all = true;
+  after_[buffer].each(offset, offset + bytes,
+                      [&](Bytes, Bytes, Contents contents) { all = all && Recipes::is_defined(contents); });
+  return all;
 }
 
 void Mismatch::merge(const Mismatch& other) {
@@ -102,8 +115,10 @@ Mismatch compare_with_expected(const ExpectedData& expected, std::size_t buffer,
   in_parallel_parts(actual.size(), [&](Bytes start, std::size_t size) {
     thread_local std::vector<std::byte> wanted;
     wanted.resize(size);
-    expected.after(buffer, offset + start, wanted);
     const std::span<const std::byte> found = actual.subspan(start, size);
+    if (!expected.is_defined(buffer, offset + start, std::ssize(found)))
+      wanted.assign(found.begin(), found.end());
+    expected.after(buffer, offset + start, wanted);
     if (std::memcmp(wanted.data(), found.data(), size) == 0) return;
     Mismatch part;
     for (Bytes i = 0; i < std::ssize(found); ++i) {

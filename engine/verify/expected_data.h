@@ -19,10 +19,13 @@ class ExpectedData {
   void apply(const Plan& plan);
 
   void before(std::size_t buffer, Bytes offset, std::span<std::byte> out) const;
+  /// Leaves alone the bytes of `out` that are undefined.
   void after(std::size_t buffer, Bytes offset, std::span<std::byte> out) const;
+  /// Whether none of these bytes is undefined.
+  bool is_defined(std::size_t buffer, Bytes offset, Bytes bytes) const;
 
  private:
-  void copy(const Op& op);
+  void copy(const Op& op, Bytes source_offset, Bytes target_offset, Bytes bytes);
   void run_kernel(const Op& op);
 
   Recipes recipes_;

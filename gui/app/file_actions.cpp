@@ -52,8 +52,6 @@ void FileActions::fill_menu(QMenu& menu) {
   add("&Open…", "open", QKeySequence::Open,
       guarded([this] { ask_file_to_open(window_, [this](const QString& path) { open(path); }); }));
   menu.addMenu(recent_menu_);
-  add("Open the E&xample", "open-example", {},
-      guarded([this] { document_.reset(open_lesson(first_lesson), ""); }));
   menu.addSeparator();
   add("&Save", "save", QKeySequence::Save, [this] { save(false); });
   add("Save &As…", "save-as", Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { save(true); });

@@ -6,14 +6,18 @@
 #include <QScreen>
 #include <QSettings>
 #include <QSplitter>
+#include <QStackedWidget>
 #include <QStatusBar>
+#include <QTabWidget>
 
 #include "gui/app/dialogs.h"
 #include "gui/app/file_actions.h"
+#include "gui/app/lessons_page.h"
 #include "gui/app/run_bar.h"
 #include "gui/charts/chart_view.h"
 #include "gui/composer/composer.h"
 #include "gui/panels/details_panel.h"
+#include "gui/panels/machine_panel.h"
 #include "gui/panels/run_list.h"
 #include "gui/panels/verdict_bar.h"
 #include "gui/theme/theme.h"
@@ -72,6 +76,7 @@ MainWindow::MainWindow(const QString& file)
   };
   files_ = new FileActions(this, document_, selection_, control_, {[this] { return view_state(); }, picture});
   lay_out_panels();
+  add_lessons_page();
   add_menus();
   add_status_bar();
   resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
@@ -103,14 +108,39 @@ MainWindow::~MainWindow() {
 void MainWindow::lay_out_panels() {
   QSplitter* left = make_splitter(
       Qt::Vertical, {{composer_, 490, 1}, {new RunList(document_, selection_, control_), 130, 1}});
+  auto* tabs = new QTabWidget;
+  tabs->setObjectName("tabs");
+  tabs->addTab(chart_, "Chart");
+  tabs->addTab(new MachinePanel(control_), "Machine");
   QSplitter* middle = make_splitter(
       Qt::Vertical,
-      {{on_paper({new VerdictBar(selection_), timeline_}), 530, 5}, {on_paper({chart_}), 330, 3}});
+      {{on_paper({new VerdictBar(selection_), timeline_}), 530, 5}, {on_paper({tabs}), 350, 3}});
   auto* right = new DetailsPanel(document_, selection_);
   left->setMinimumWidth(290);
   middle->setMinimumWidth(480);
   right->setMinimumWidth(240);
-  setCentralWidget(make_splitter(Qt::Horizontal, {{left, 316, 0}, {middle, 600, 1}, {right, 272, 0}}));
+  connect(right, &DetailsPanel::run_requested, this, &MainWindow::run);
+  pages_ = new QStackedWidget;
+  pages_->addWidget(make_splitter(Qt::Horizontal, {{left, 324, 0}, {middle, 600, 1}, {right, 280, 0}}));
+  setCentralWidget(pages_);
+}
+
+void MainWindow::add_lessons_page() {
+  auto* page = new LessonsPage;
+  pages_->addWidget(page);
+  show_lessons_ = new QAction("&Lessons", this);
+  show_lessons_->setObjectName("lessons");
+  show_lessons_->setShortcut(Qt::CTRL | Qt::Key_L);
+  show_lessons_->setCheckable(true);
+  connect(show_lessons_, &QAction::toggled, this,
+          [this](bool shown) { pages_->setCurrentIndex(shown ? 1 : 0); });
+  const auto leave = [this] { show_lessons_->setChecked(false); };
+  connect(&document_, &Document::was_reset, this, leave);
+  connect(&control_, &RunControl::started, this, leave);
+  connect(page, &LessonsPage::chosen, this, [this](const QString& name) {
+    files_->after_saving_or_discarding(
+        [this, name] { document_.reset(open_lesson(name.toStdString()), ""); });
+  });
 }
 
 void MainWindow::add_menus() {
@@ -138,10 +168,12 @@ void MainWindow::add_menus() {
   connect(&control_, &RunControl::started, this, enable);
   connect(&control_, &RunControl::finished, this, enable);
   enable();
-  run_bar_ = new RunBar(control_, start, stop, files_->export_menu());
+  run_bar_ = new RunBar(control_, start, stop, show_lessons_, files_->export_menu());
   addToolBar(run_bar_);
 
   QMenu* view = menuBar()->addMenu("&View");
+  view->addAction(show_lessons_);
+  view->addSeparator();
   view->addActions(timeline_->actions());
   view->addSeparator();
   QAction* dark = view->addAction("&Dark Theme", this, [](bool chosen) {

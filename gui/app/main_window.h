@@ -5,7 +5,7 @@
 #include "gui/state/run_control.h"
 #include "gui/state/selection.h"
 
-class QLabel;
+class QStackedWidget;
 
 namespace copyscope {
 
@@ -31,6 +31,7 @@ class MainWindow : public QMainWindow {
 
  private:
   void lay_out_panels();
+  void add_lessons_page();
   void add_menus();
   void add_status_bar();
   void run();
@@ -45,6 +46,8 @@ class MainWindow : public QMainWindow {
   ChartView* chart_;
   FileActions* files_ = nullptr;
   RunBar* run_bar_ = nullptr;
+  QStackedWidget* pages_ = nullptr;
+  QAction* show_lessons_ = nullptr;
   bool may_close_ = false;
 };
 

@@ -16,6 +16,8 @@ QPushButton* button_for(QAction* action, const char* role) {
   button->setMinimumWidth(72);
   button->setToolTip(action->iconText() + " (" + action->shortcut().toString() + ")");
   button->setEnabled(action->isEnabled());
+  button->setCheckable(action->isCheckable());
+  QObject::connect(action, &QAction::toggled, button, &QPushButton::setChecked);
   QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
   QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
   return button;
@@ -23,7 +25,7 @@ QPushButton* button_for(QAction* action, const char* role) {
 
 }  // namespace
 
-RunBar::RunBar(RunControl& control, QAction* run, QAction* stop, QMenu* export_menu)
+RunBar::RunBar(RunControl& control, QAction* run, QAction* stop, QAction* lessons, QMenu* export_menu)
     : progress_(new QProgressBar),
       activity_(new ElidedLabel("muted")),
       device_note_(make_label("Device", "muted")),
@@ -45,6 +47,7 @@ RunBar::RunBar(RunControl& control, QAction* run, QAction* stop, QMenu* export_m
   QBoxLayout* row = make_row(content, 8);
   row->addWidget(run_button);
   row->addWidget(button_for(stop, ""));
+  row->addWidget(button_for(lessons, ""));
   row->addWidget(export_button);
   row->addSpacing(12);
   row->addWidget(progress_);
@@ -56,6 +59,7 @@ RunBar::RunBar(RunControl& control, QAction* run, QAction* stop, QMenu* export_m
   addWidget(content);
   progress_->hide();
 
+  connect(devices_, &QComboBox::activated, this, [this, &control] { control.choose_gpu(device().toInt()); });
   connect(&control, &RunControl::gpus_found, this, &RunBar::list_devices);
   connect(&control, &RunControl::progressed, this, [this](int done, int total, const QString& what) {
     progress_->setRange(0, std::max(1, total));

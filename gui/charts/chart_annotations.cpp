@@ -89,7 +89,7 @@ void SweepChart::Annotations::draw_best(QPainter& painter) const {
 }
 
 void SweepChart::Annotations::draw(QCPPainter* painter) {
-  if (chart_.chart_.series.empty()) return;
+  if (chart_.chart_.series.empty() || !chart_.chart_.ranking.empty()) return;
   draw_series_names(*painter);
   QColor halo = theme().accent;
   halo.setAlpha(70);
@@ -98,6 +98,16 @@ void SweepChart::Annotations::draw(QCPPainter* painter) {
   for (const ChartSeries& series : chart_.chart_.series) {
     for (const ChartPoint& point : series.points) {
       if (point.run == chart_.current_) painter->drawEllipse(chart_.position_of(point), 11, 11);
+    }
+  }
+  painter->setPen(QPen(theme().muted, 1.2));
+  painter->setBrush(Qt::NoBrush);
+  for (const ChartSeries& series : chart_.chart_.series) {
+    for (ChartPoint point : series.points) {
+      const auto beside = chart_.chart_.beside.find(point.run);
+      if (beside == chart_.chart_.beside.end()) continue;
+      point.figure.value = beside->second;
+      painter->drawEllipse(chart_.position_of(point), 3.5, 3.5);
     }
   }
   draw_best(*painter);

@@ -6,7 +6,8 @@
 namespace copyscope {
 
 ChartView::ChartView(const Document& document, Selection& selection)
-    : selection_(selection),
+    : document_(document),
+      selection_(selection),
       chart_(new SweepChart),
       metrics_(new Dropdown("chart-figure")),
       parameters_(new Dropdown("chart-parameter")),
@@ -45,7 +46,9 @@ void ChartView::choose(std::string parameter, std::string metric) {
 void ChartView::refresh() {
   const Sweep no_runs;
   const Sweep& sweep = selection_.sweep() == nullptr ? no_runs : *selection_.sweep();
-  chart_->set_data(sweep, chart_data(sweep, parameter_, metric_));
+  ChartData fresh = chart_data(sweep, parameter_, metric_);
+  if (selection_.index()) add_sweep_beside(fresh, document_.session(), selection_.index()->sweep);
+  chart_->set_data(sweep, std::move(fresh));
   chart_->set_current(selection_.index() ? std::optional(selection_.index()->run) : std::nullopt);
   const ChartData& shown = chart_->chart();
 
@@ -64,7 +67,10 @@ void ChartView::refresh() {
   parameters_->setVisible(!shown.parameter.empty());
   hint_->setText(shown.metric == nullptr   ? ""
                  : shown.parameter.empty() ? "Give a parameter several values to get a curve."
-                                           : "Click a point to open its run.");
+                 : !shown.beside.empty()
+                     ? qt_text((shown.ranking.empty() ? "Grey rings: " : "Grey lines: ") + shown.beside_label)
+                 : shown.ranking.empty() ? "Click a point to open its run."
+                                         : "Click a bar to open its run.");
 }
 
 }  // namespace copyscope

@@ -24,6 +24,7 @@ class ChartView : public QWidget {
  private:
   void refresh();
 
+  const Document& document_;
   Selection& selection_;
   std::string parameter_;
   std::string metric_;

@@ -1,6 +1,7 @@
 #include "gui/charts/sweep_chart.h"
 
 #include "gui/charts/chart_annotations.h"
+#include "gui/charts/ranking.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
@@ -41,7 +42,7 @@ QString axis_title(const ChartData& chart) {
 
 }  // namespace
 
-SweepChart::SweepChart() {
+SweepChart::SweepChart() : ranking_(new Ranking(*this)) {
   setObjectName("chart");
   setAccessibleName("Chart of the sweep");
   setPlottingHint(QCP::phFastPolylines, false);
@@ -67,7 +68,11 @@ SweepChart::SweepChart() {
 void SweepChart::set_data(const Sweep& sweep, ChartData chart) {
   chart_ = std::move(chart);
   run_labels_.clear();
-  for (const Run& run : sweep.runs) run_labels_.push_back(qt_text(run.label()));
+  run_sound_.clear();
+  for (const Run& run : sweep.runs) {
+    run_labels_.push_back(qt_text(run.label()));
+    run_sound_.push_back(run.sound());
+  }
   rebuild();
 }
 
@@ -79,20 +84,22 @@ void SweepChart::set_current(std::optional<std::size_t> run) {
 void SweepChart::rebuild() {
   clearPlottables();
   setBackground(theme().paper);
+  const bool has_lines = !chart_.series.empty() && chart_.ranking.empty();
   for (QCPAxis* axis : {xAxis, yAxis}) {
-    axis->setVisible(!chart_.series.empty());
+    axis->setVisible(has_lines);
     axis->setTickLabelColor(theme().muted);
     axis->setLabelColor(theme().muted);
   }
   yAxis->grid()->setPen(QPen(theme().grid, 0));
   yAxis->grid()->setZeroLinePen(QPen(theme().line, 0));
-  if (!chart_.series.empty()) {
+  if (has_lines) {
     set_up_key_axis();
     double highest = chart_.ceiling.value_or(0);
     for (std::size_t i = 0; i < chart_.series.size(); ++i) {
       add_series(i);
       for (const ChartPoint& point : chart_.series[i].points) highest = std::max(highest, point.figure.high);
     }
+    for (const auto& [run, value] : chart_.beside) highest = std::max(highest, value);
     highest = highest > 0 ? highest : 1;
     yAxis->setRange(-0.03 * highest, 1.08 * highest);
     yAxis->setLabel(qt_text(chart_.metric->unit));
@@ -135,8 +142,7 @@ void SweepChart::add_series(std::size_t index) {
   line->setPen(QPen(colour, 2, dashes.at(index / Theme::series_colours % dashes.size())));
   line->setAdaptiveSampling(false);
   line->setScatterStyle(QCPScatterStyle(shapes.at(index % shapes.size()), colour, colour, 6));
-  // Nothing lies between two words.
-  if (!chart_.columns.front().quantity) line->setLineStyle(QCPGraph::lsNone);
+
   auto* whiskers = new QCPErrorBars(xAxis, yAxis);
   whiskers->setDataPlottable(line);
   whiskers->setPen(QPen(colour, 1));
@@ -152,10 +158,12 @@ void SweepChart::add_series(std::size_t index) {
 }
 
 QPointF SweepChart::position_of(const ChartPoint& point) const {
+  if (!chart_.ranking.empty()) return ranking_->row_of(point.run).center();
   return {xAxis->coordToPixel(keys_[point.column]), yAxis->coordToPixel(point.figure.value)};
 }
 
 const ChartPoint* SweepChart::point_near(QPointF position) const {
+  if (!chart_.ranking.empty()) return ranking_->bar_at(position);
   double reach = 14;
   const ChartPoint* nearest = nullptr;
   for (const ChartSeries& series : chart_.series) {

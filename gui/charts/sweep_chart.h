@@ -7,7 +7,8 @@
 namespace copyscope {
 
 /// A figure against a swept parameter: a line for each series, a whisker for each spread, and a ring around
-/// the best point. It knows nothing of the document, so exports use it too.
+/// the best point. Against words, such as variants, it is a ranking of bars. It knows nothing of the
+/// document, so exports use it too.
 class SweepChart : public QCustomPlot {
   Q_OBJECT
 
@@ -32,6 +33,7 @@ class SweepChart : public QCustomPlot {
 
  private:
   class Annotations;
+  class Ranking;
 
   void rebuild();
   void set_up_key_axis();
@@ -41,6 +43,8 @@ class SweepChart : public QCustomPlot {
   ChartData chart_;
   std::vector<double> keys_;  ///< For each column.
   std::vector<QString> run_labels_;
+  std::vector<bool> run_sound_;
+  Ranking* ranking_;
   std::optional<std::size_t> current_;
 };
 

@@ -4,6 +4,7 @@
 #include <QMenu>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QToolButton>
 
 #include "engine/experiment/yaml.h"
 #include "gui/composer/named_rows.h"
@@ -27,6 +28,27 @@ std::string describe_sweep(const CheckedExperiment& checked) {
   std::string text = counted(std::ssize(checked.runs), "run");
   if (most.pinned_bytes > 0) text += " · " + format_size(most.pinned_bytes) + " pinned";
   return most.device_bytes > 0 ? text + " · " + format_size(most.device_bytes) + " on the GPU" : text;
+}
+
+QWidget* make_environment(Draft& draft) {
+  auto* section = new QWidget;
+  auto* form = new FieldForm(
+      draft, environment_fields(), "environment",
+      [](Experiment& experiment) -> Fields& { return experiment.environment; }, FieldForm::Shown::OnlyRare);
+  QLabel* problem = make_problem_label();
+  QBoxLayout* heading = make_row(nullptr, 0);
+  heading->addWidget(make_section_title("Environment"), 1);
+  heading->addWidget(form->make_more_button("environment-more"));
+  QBoxLayout* column = make_column(section, 2);
+  column->addLayout(heading);
+  column->addWidget(form);
+  column->addWidget(problem);
+  QObject::connect(&draft, &Draft::changed, section, [&draft, form, problem] {
+    const ProblemsAt problems(draft.checked(), Spot::Part::Environment, {});
+    form->show_values(draft.experiment().environment, problems);
+    problems.show_in(*problem);
+  });
+  return section;
 }
 
 }  // namespace
@@ -53,6 +75,7 @@ Composer::Composer(Document& document)
   sections->addWidget(new BufferRows(draft_));
   sections->addSpacing(2);
   sections->addWidget(steps_);
+  sections->addWidget(make_environment(draft_));
   sections->addStretch();
   scroller_ = make_vertical_scroller(form);
   QBoxLayout* column = make_column(this, 0);
@@ -77,6 +100,8 @@ QLayout* Composer::make_footer() {
   QPushButton* add = make_button("Add step…", "add-step");
   auto* menu = new QMenu(add);
   for (const StepSpec& spec : step_specs()) {
+    if (spec.kind == StepKind::Sync || spec.kind == StepKind::Alloc || spec.kind == StepKind::Repeat)
+      menu->addSeparator();
     QAction* action = menu->addAction(qt_text(spec.summary + '\t' + spec.name), this,
                                       [this, &spec] { steps_->add_step(spec.kind); });
     action->setObjectName("add-" + qt_text(spec.name));

@@ -17,6 +17,7 @@ bool parameter_suits(const Parameter& parameter, const FieldSpec& spec, const QS
   if (first.starts_with('$')) return true;
   if (spec.type == FieldType::Choice || spec.type == FieldType::Buffer)
     return words.contains(qt_text(first), Qt::CaseInsensitive);
+  if (spec.type >= FieldType::Text) return true;
   try {
     const Dimension dimension = parse_quantity(first).dimension;
     return dimension == (spec.type == FieldType::Size       ? Dimension::Size

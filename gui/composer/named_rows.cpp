@@ -37,13 +37,15 @@ NamedRows::Line NamedRows::make_line(std::size_t row) {
   line.name->setProperty("role", "bare");
   line.name->setFixedWidth(68);
   QBoxLayout* column = make_column(widget, 2);
-  QBoxLayout* across = make_row(nullptr, 4);
+  QBoxLayout* across = make_row(nullptr, 3);
   column->addLayout(across);
-  column->addWidget(line.problem);
+
   across->addWidget(line.name);
-  line.update = add_editors(row, *across);
+  line.update = add_editors(row, *across, *column);
   QToolButton* cross = make_glyph_button("×", widget_name(row, "remove"), "Remove this " + noun_);
   across->addWidget(cross);
+  cross->setFixedWidth(17);
+  column->addWidget(line.problem);
   widget->show();
   connect(cross, &QToolButton::clicked, this, [this, row] {
     draft_.edit("Remove " + noun_, [&](Experiment& experiment) { remove(experiment, row); });

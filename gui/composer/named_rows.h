@@ -24,7 +24,7 @@ class NamedRows : public QWidget {
 
   /// Shows the draft's row in its editors.
   using Updater = std::function<void(const ProblemsAt& problems)>;
-  virtual Updater add_editors(std::size_t row, QBoxLayout& line) = 0;
+  virtual Updater add_editors(std::size_t row, QBoxLayout& line, QBoxLayout& below) = 0;
   virtual std::vector<std::string> names() const = 0;
   virtual void add(Experiment& experiment) const = 0;
   virtual void remove(Experiment& experiment, std::size_t row) const = 0;
@@ -52,7 +52,7 @@ class ParameterRows final : public NamedRows {
   explicit ParameterRows(Draft& draft);
 
  private:
-  Updater add_editors(std::size_t row, QBoxLayout& line) override;
+  Updater add_editors(std::size_t row, QBoxLayout& line, QBoxLayout& below) override;
   std::vector<std::string> names() const override;
   void add(Experiment& experiment) const override;
   void remove(Experiment& experiment, std::size_t row) const override;
@@ -64,7 +64,7 @@ class BufferRows final : public NamedRows {
   explicit BufferRows(Draft& draft);
 
  private:
-  Updater add_editors(std::size_t row, QBoxLayout& line) override;
+  Updater add_editors(std::size_t row, QBoxLayout& line, QBoxLayout& below) override;
   std::vector<std::string> names() const override;
   void add(Experiment& experiment) const override;
   void remove(Experiment& experiment, std::size_t row) const override;

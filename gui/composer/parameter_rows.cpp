@@ -25,7 +25,7 @@ ParameterRows::ParameterRows(Draft& draft) : NamedRows(draft, Spot::Part::Parame
   refresh();
 }
 
-NamedRows::Updater ParameterRows::add_editors(std::size_t row, QBoxLayout& line) {
+NamedRows::Updater ParameterRows::add_editors(std::size_t row, QBoxLayout& line, QBoxLayout& /*below*/) {
   auto* entry = new Entry;
   entry->setMaxLength(std::numeric_limits<short>::max());
   entry->setObjectName(widget_name(row, "values"));

@@ -2,7 +2,6 @@
 
 #include <QApplication>
 #include <QBoxLayout>
-#include <QFormLayout>
 #include <QKeyEvent>
 #include <QPainter>
 #include <QPainterPath>
@@ -23,11 +22,13 @@ namespace {
 LaneKind step_ink(const Step& step, const Experiment& experiment) {
   if (step.kind == StepKind::Kernel) return LaneKind::Kernel;
   if (step.kind == StepKind::Memset) return LaneKind::Memset;
+  if (step.kind == StepKind::Host) return LaneKind::HostWork;
   if (step.kind != StepKind::Copy) return LaneKind::Call;
   const auto on_device = [&](const char* field) {
     return std::ranges::any_of(experiment.buffers, [&](const Buffer& buffer) {
       return same_name(buffer.name, step.fields.text(field)) &&
-             same_name(buffer.fields.text("memory"), "device");
+             (same_name(buffer.fields.text("memory"), "device") ||
+              same_name(buffer.fields.text("memory"), "pool"));
     });
   };
   return on_device("from") == on_device("to") ? LaneKind::LocalCopy
@@ -58,7 +59,10 @@ StepCard::StepCard(Draft& draft, StepPath path, bool open)
   title_->setToolTip("Click to edit, drag to move");
   column->addWidget(title_);
   if (open) {
-    column->addLayout(make_form());
+    form_ = new FieldForm(
+        draft, spec_of(kind_).fields, objectName(),
+        [this](Experiment& experiment) -> Fields& { return step_at(experiment, path_).fields; });
+    column->addWidget(form_);
     column->addLayout(make_buttons());
   }
   column->addWidget(problem_);
@@ -66,23 +70,6 @@ StepCard::StepCard(Draft& draft, StepPath path, bool open)
     inner_ = make_column(nullptr, 4, {4, 0, 0, 0});
     column->addLayout(inner_);
   }
-}
-
-QLayout* StepCard::make_form() {
-  auto* form = new QFormLayout;
-  form->setSpacing(4);
-  form->setHorizontalSpacing(8);
-  for (const FieldSpec& spec : spec_of(kind_).fields) {
-    const QString name = objectName() + '-' + qt_text(spec.name);
-    auto* editor = new FieldEditor(spec, name, [this, name, &spec](const std::string& text) {
-      draft_.edit(
-          "Change step",
-          [&](Experiment& experiment) { step_at(experiment, path_).fields.set(spec.name, text); }, name);
-    });
-    form->addRow(make_label(qt_text(spec.name), "muted", 12), editor);
-    editors_.push_back(editor);
-  }
-  return form;
 }
 
 QLayout* StepCard::make_buttons() {
@@ -95,6 +82,8 @@ QLayout* StepCard::make_buttons() {
     connect(arrow, &QToolButton::clicked, this, [this, down] { emit move_requested(down); });
     row->addWidget(arrow);
   }
+  if (std::ranges::any_of(spec_of(kind_).fields, &FieldSpec::rare))
+    row->addWidget(form_->make_more_button("step-more"));
   row->addStretch();
   for (const auto& [text, signal] :
        {std::pair{"Duplicate", &StepCard::duplicate_requested}, {"Remove", &StepCard::remove_requested}}) {
@@ -116,10 +105,7 @@ void StepCard::refresh() {
   const ProblemsAt problems(draft_.checked(), Spot::Part::Step, path_);
   title_->setText(qt_text(describe_step(step.kind, step.fields)));
   setAccessibleName(title_->text());
-  for (std::size_t i = 0; i < editors_.size(); ++i) {
-    const std::string& field = spec_of(kind_).fields[i].name;
-    editors_[i]->show_value(step.fields.text(field), experiment, problems.in_field(field));
-  }
+  if (form_ != nullptr) form_->show_values(step.fields, problems);
   problems.show_in(*problem_);
   mistaken_ = problems.any();
   ink_ = step_ink(step, experiment);

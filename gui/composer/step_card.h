@@ -2,7 +2,7 @@
 
 #include <QFrame>
 
-#include "gui/composer/field_editor.h"
+#include "gui/composer/field_form.h"
 #include "gui/state/draft.h"
 #include "profiling/analysis/lanes.h"
 
@@ -46,7 +46,6 @@ class StepCard : public QFrame {
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
-  QLayout* make_form();
   QLayout* make_buttons();
 
   Draft& draft_;
@@ -56,7 +55,7 @@ class StepCard : public QFrame {
   QLabel* title_;
   QLabel* problem_;
   QBoxLayout* inner_ = nullptr;
-  std::vector<FieldEditor*> editors_;
+  FieldForm* form_ = nullptr;
   LaneKind ink_ = LaneKind::Call;
   bool mistaken_ = false;
   std::optional<QPoint> pressed_at_;

@@ -153,7 +153,7 @@ void StepList::close_step() {
 void StepList::add_step(StepKind kind) {
   restructure("Add step", [&](Experiment& experiment) {
     StepPath position{static_cast<int>(experiment.steps.size())};
-    if (const Step* current = find_step(experiment, open_)) {
+    if (const Step* current = find_step(experiment, open_); current != nullptr && kind != StepKind::Variant) {
       position = open_;
       spec_of(current->kind).is_block ? position.push_back(static_cast<int>(current->steps.size()))
                                       : void(++position.back());

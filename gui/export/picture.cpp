@@ -86,6 +86,8 @@ Band timeline_band(const Run& run, const PictureRequest& request) {
 }
 
 Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height) {
+  if (!data.ranking.empty())
+    height = 20 + 30 * static_cast<int>(std::min<std::size_t>(data.ranking.size(), 30));
   const auto chart = std::make_shared<SweepChart>();
   chart->set_data(sweep, data);
   chart->set_current(current);

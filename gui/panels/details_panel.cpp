@@ -6,6 +6,7 @@
 #include <QScrollArea>
 
 #include "engine/experiment/yaml.h"
+#include "engine/report/explanation.h"
 #include "engine/report/item_details.h"
 #include "engine/report/verdict.h"
 #include "gui/theme/widgets.h"
@@ -26,19 +27,18 @@ DetailsPanel::DetailsPanel(Document& document, Selection& selection)
       selection_(selection),
       run_(make_column(nullptr, 7)),
       item_(make_column(nullptr, 7)),
+      explanation_(make_column(nullptr, 7)),
       totals_(make_column(nullptr, 7)) {
   auto* content = new QWidget;
   QBoxLayout* column = make_column(content, 20, {13, 14, 13, 10});
-  for (QBoxLayout* section : {run_, item_, totals_}) column->addLayout(section);
+  for (QBoxLayout* section : {run_, item_, explanation_, totals_}) column->addLayout(section);
   column->addStretch();
   make_column(this, 0)->addWidget(make_vertical_scroller(content));
   connect(&selection, &Selection::run_changed, this, &DetailsPanel::show_run);
   connect(&document, &Document::results_changed, this, &DetailsPanel::show_run);
   connect(&document.draft(), &Draft::changed, this, [this] {
     const Sweep* sweep = selection_.sweep();
-    if (sweep != nullptr &&
-        edited_since_ != (sweep->experiment != write_experiment(document_.draft().experiment())))
-      show_run();
+    if (sweep != nullptr && edited_since_ == is_of_the_draft(*sweep)) show_run();
   });
   connect(&selection, &Selection::item_changed, this, &DetailsPanel::show_item);
   show_run();
@@ -64,7 +64,7 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
   column->addWidget(make_paragraph(
       qt_text(sweep.provenance() + ", " + sweep.started.substr(0, sweep.started.find('T')) + '.'), "muted",
       12));
-  edited_since_ = sweep.experiment != write_experiment(document_.draft().experiment());
+  edited_since_ = !is_of_the_draft(sweep);
   if (edited_since_)
     column->addWidget(
         make_paragraph("This run is of another experiment than the one in the composer.", "caution", 12));
@@ -100,7 +100,32 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
   return table;
 }
 
+bool DetailsPanel::is_of_the_draft(const Sweep& sweep) const {
+  // The words around an experiment do not change its runs.
+  Experiment draft = document_.draft().experiment();
+  const bool same_text = sweep.experiment == write_experiment(draft);
+  draft.description = draft.explanation = "";
+  return same_text || sweep.experiment == write_experiment(draft);
+}
+
+void DetailsPanel::show_explanation() {
+  clear_layout(explanation_);
+  const std::string text = selection_.sweep() == nullptr
+                               ? ""
+                               : explanation_of(document_.draft().experiment(), *selection_.sweep());
+  if (text.empty()) return;
+  QLabel* paragraph = make_paragraph(qt_text(text).replace('\n', "\n\n"));
+  paragraph->setObjectName("explanation");
+  QPushButton* button = make_button("Run on my GPU", "run-lesson");
+  button->setToolTip("Adds your results beside these. With no GPU they are simulated.");
+  connect(button, &QPushButton::clicked, this, &DetailsPanel::run_requested);
+  for (QWidget* widget :
+       std::initializer_list<QWidget*>{make_section_title("What these runs show"), paragraph, button})
+    append(*explanation_, widget);
+}
+
 void DetailsPanel::show_run() {
+  show_explanation();
   clear_layout(run_);
   clear_layout(totals_);
   const Run* run = selection_.run();

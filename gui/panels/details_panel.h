@@ -12,11 +12,17 @@ namespace copyscope {
 /// Beside the timeline: how the run stands and what is wrong with it, the selected item, and the run's
 /// totals.
 class DetailsPanel : public QWidget {
+  Q_OBJECT
  public:
   DetailsPanel(Document& document, Selection& selection);
 
+ signals:
+  void run_requested();
+
  private:
   void show_run();
+  void show_explanation();
+  bool is_of_the_draft(const Sweep& sweep) const;
   void show_item();
   QWidget* make_run_card(const Sweep& sweep, const Run& run);
   QWidget* make_facts(const std::vector<Fact>& facts);
@@ -25,6 +31,7 @@ class DetailsPanel : public QWidget {
   Selection& selection_;
   QBoxLayout* run_;
   QBoxLayout* item_;
+  QBoxLayout* explanation_;
   QBoxLayout* totals_;
   bool edited_since_ = false;
 };

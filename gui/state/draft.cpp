@@ -2,6 +2,7 @@
 
 #include "engine/experiment/edits.h"
 #include "engine/experiment/limits.h"
+#include "engine/verify/forewarn.h"
 
 namespace copyscope {
 
@@ -56,6 +57,9 @@ void Draft::edit(const QString& what, const std::function<void(Experiment&)>& ch
 
 void Draft::replace(Experiment experiment) {
   checked_ = check_experiment(std::move(experiment));
+  // Few enough to look at between two keystrokes.
+  constexpr double most_operations = 20'000;
+  std::ranges::move(forewarn(checked_, most_operations), std::back_inserter(checked_.warnings));
   emit changed();
 }
 

@@ -19,6 +19,10 @@ class RunControl : public QObject {
   /// Looks for GPUs, and then sends gpus_found.
   void find_gpus();
 
+  /// The GPU that the user chose last, for whatever needs a real one.
+  int gpu() const { return gpu_; }
+  void choose_gpu(int gpu) { gpu_ = gpu; }
+
   bool running() const { return running_; }
   /// `device` is as for `copyscope run --device`. The draft must have no mistakes.
   void start(const QString& device);
@@ -43,6 +47,7 @@ class RunControl : public QObject {
 
   Document& document_;
   bool running_ = false;
+  int gpu_ = 0;
   int generation_ = 0;
   Job probe_;
   std::stop_source stop_probe_;

@@ -36,7 +36,11 @@ QStatusBar { border-top: 1px solid @line; color: @muted; }
 QStatusBar::item { border: none; }
 QToolTip { background: @paper; color: @text; border: 1px solid @line; padding: 5px; }
 QSplitter::handle { background: @line; }
-QScrollArea, QTreeView { border: none; background: transparent; }
+QTabWidget::pane { border: none; border-top: 1px solid @grid; }
+QTabWidget::tab-bar { left: 12px; }
+QTabBar::tab { background: transparent; color: @muted; padding: 5px 8px; border-bottom: 2px solid transparent; }
+QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
+QScrollArea, QTreeView, QListView#lesson-list { border: none; background: transparent; }
 *[role="panel"] { background: @panel; }
 *[role="paper"] { background: @paper; }
 QFrame[role="card"] { background: @paper; border: 1px solid @line; border-radius: 7px; }
@@ -69,7 +73,7 @@ QComboBox::drop-down { border: none; width: 17px; }
 QComboBox QAbstractItemView { background: @paper; border: 1px solid @line; selection-background-color: @accent_tint; selection-color: @text; outline: none; }
 QLineEdit[mistaken="true"], QComboBox[mistaken="true"] { border-color: @bad; }
 QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 1px; color: @muted; }
-QToolButton:hover { background: @accent_tint; color: @accent; }
+QToolButton:hover, QToolButton:checked { background: @accent_tint; color: @accent; }
 QToolButton:focus { border-color: @accent; }
 QToolButton:disabled { color: @line; }
 QTreeView { outline: none; }
@@ -147,6 +151,7 @@ QColor Theme::ink(LaneKind kind) const {
     case LaneKind::Call: return dark ? 0x8892A3 : 0x687386;
     case LaneKind::Sync: return dark ? 0x3D4554 : 0xCDD3DC;
     case LaneKind::Overhead: return 0x9C7A5B;
+    case LaneKind::HostWork: return 0x8A9A2B;
     case LaneKind::Overlap: return dark ? 0x8F76DD : 0x6D4FC2;
     case LaneKind::Idle: return 0xD55E00;
   }

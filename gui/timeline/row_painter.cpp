@@ -111,7 +111,7 @@ void paint_legend(QPainter& painter, const QRectF& area, const LaneIndex& index)
       {LaneKind::Download, "download"}, {LaneKind::LocalCopy, "local copy"},
       {LaneKind::Memset, "memset"},     {LaneKind::Overlap, "overlap"},
       {LaneKind::Idle, "idle"},         {LaneKind::Call, "call"},
-      {LaneKind::Sync, "host waits"}};
+      {LaneKind::Sync, "host waits"},   {LaneKind::HostWork, "CPU work"}};
   for (const auto& [kind, name] : names) {
     if (used.contains(kind)) entry(theme().ink(kind), name, false);
   }

@@ -20,6 +20,7 @@ LaneKind lane_kind(EventKind kind) {
     case EventKind::Call: return LaneKind::Call;
     case EventKind::Sync: return LaneKind::Sync;
     case EventKind::Overhead: return LaneKind::Overhead;
+    case EventKind::HostWork: return LaneKind::HostWork;
     default: return LaneKind::LocalCopy;
   }
 }
@@ -72,7 +73,7 @@ struct Packers {
         engines[{place.device, engine_position(kind)}].add(trace, id);
         streams[place].add(trace, id);
       } else {
-        (is_call(kind) ? threads : stalls)[{place.process, place.thread}].add(trace, id);
+        (kind == EventKind::Overhead ? stalls : threads)[{place.process, place.thread}].add(trace, id);
       }
     }
   }
@@ -135,7 +136,9 @@ std::shared_ptr<const LaneIndex> index_lanes(Trace trace) {
     tracks.push_back({TrackGroup::Summary, on_device(device, "Overlap, idle"), {summary}});
   }
   for (auto& [stream, packer] : packers.streams) {
-    tracks.push_back({TrackGroup::Stream, on_device(stream.device, "Stream " + trace.stream_name(stream)),
+    tracks.push_back({TrackGroup::Stream,
+                      on_device(stream.device, stream.stream == none ? "Page migrations"
+                                                                     : "Stream " + trace.stream_name(stream)),
                       packer.take_rows()});
   }
   return std::make_shared<const LaneIndex>(LaneIndex{std::move(trace), std::move(tracks)});

@@ -14,7 +14,19 @@
 
 namespace copyscope {
 
-enum class LaneKind { Upload, Download, LocalCopy, Kernel, Memset, Call, Sync, Overhead, Overlap, Idle };
+enum class LaneKind {
+  Upload,
+  Download,
+  LocalCopy,
+  Kernel,
+  Memset,
+  Call,
+  Sync,
+  Overhead,
+  HostWork,
+  Overlap,
+  Idle
+};
 
 class Lane {
  public:

@@ -63,6 +63,11 @@ bool same_name(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower_letter, lower_letter);
 }
 
+bool same_word(std::string_view a, std::string_view b) {
+  const auto plain = [](char letter) { return letter == '_' || letter == ' ' ? '-' : lower_letter(letter); };
+  return std::ranges::equal(a, b, {}, plain, plain);
+}
+
 std::size_t character_count(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
 }

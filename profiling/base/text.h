@@ -15,6 +15,9 @@ std::string_view trim(std::string_view text);
 /// Names match whatever their letter case.
 bool same_name(std::string_view a, std::string_view b);
 
+/// As same_name, for our own words: "write-combined", "write_combined" and "Write Combined" are one.
+bool same_word(std::string_view a, std::string_view b);
+
 /// The characters in `text`, which is how many terminal columns it takes in most scripts.
 std::size_t character_count(std::string_view text);
 

@@ -29,12 +29,13 @@ CuptiLibrary load_cupti() {
   resolve(library.set_attribute, "cuptiActivitySetAttribute");
   resolve(library.enable, "cuptiActivityEnable");
   resolve(library.enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
+  resolve(library.configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
   resolve(library.flush_all, "cuptiActivityFlushAll");
   resolve(library.next_record, "cuptiActivityGetNextRecord");
   resolve(library.dropped_records, "cuptiActivityGetNumDroppedRecords");
   resolve(library.callback_name, "cuptiGetCallbackName");
   resolve(library.timestamp, "cuptiGetTimestamp");
-  resolve(library.stream_id, "cuptiGetStreamIdEx");
+  resolve(library.version, "cuptiGetVersion");
   return library;
 }
 

@@ -14,12 +14,13 @@ struct CuptiLibrary {
   decltype(&cuptiActivitySetAttribute) set_attribute = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
   decltype(&cuptiActivityEnableAllSyncRecords) enable_all_sync_records = nullptr;
+  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_migrations = nullptr;
   decltype(&cuptiActivityFlushAll) flush_all = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
   decltype(&cuptiGetCallbackName) callback_name = nullptr;
   decltype(&cuptiGetTimestamp) timestamp = nullptr;
-  decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
+  decltype(&cuptiGetVersion) version = nullptr;
 
   /// Throws an Error that names `what` and CUPTI's reason, unless `result` is success.
   void check(CUptiResult result, const char* what) const;

@@ -1,5 +1,6 @@
 #include "profiling/cupti/recorder.h"
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -107,10 +108,24 @@ void start_recorder(SpoolWriter& spool) {
   cupti.check(cupti.register_callbacks(give_buffer, take_buffer), "take our buffers");
   cupti.check(cupti.enable_all_sync_records(0), "leave out polling");
   for (const CUpti_ActivityKind kind :
-       {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-        CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_OVERHEAD}) {
+       {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_RUNTIME,
+        CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_OVERHEAD}) {
     cupti.check(cupti.enable(kind), "switch tracing on");
   }
+}
+
+bool record_page_migrations(int device) {
+  std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 2> counters{};
+  counters[0].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
+  counters[1].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
+  for (CUpti_ActivityUnifiedMemoryCounterConfig& counter : counters) {
+    counter.scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_SINGLE_DEVICE;
+    counter.deviceId = device;
+    counter.enable = 1;
+  }
+  return cupti_library().configure_migrations(counters.data(), counters.size()) == CUPTI_SUCCESS &&
+         cupti_library().enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) == CUPTI_SUCCESS;
 }
 
 void begin_capture() {
@@ -136,11 +151,10 @@ Nanoseconds recorder_time() {
   return static_cast<Nanoseconds>(time);
 }
 
-std::uint32_t recorder_stream_id(void* stream) {
-  const CuptiLibrary& cupti = cupti_library();
-  std::uint32_t id = 0;
-  cupti.check(cupti.stream_id(nullptr, static_cast<CUstream>(stream), 0, &id), "name a stream");
-  return id;
+int recorder_version() {
+  std::uint32_t version = 0;
+  cupti_library().version(&version);
+  return static_cast<int>(version);
 }
 
 }  // namespace copyscope

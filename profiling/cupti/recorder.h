@@ -16,6 +16,10 @@ class SpoolWriter;
 /// CUPTI is missing or held by another tool.
 void start_recorder(SpoolWriter& spool);
 
+/// Adds the migrations of managed memory. Call once, before the device has a context. Returns whether this
+/// machine can report them.
+bool record_page_migrations(int device);
+
 /// Call both while the device is idle. end_capture returns once every record, and the count of lost ones,
 /// is in the spool.
 void begin_capture();
@@ -24,7 +28,7 @@ void end_capture();
 /// Now, on the clock of the records.
 Nanoseconds recorder_time();
 
-/// The number by which records refer to a cudaStream_t.
-std::uint32_t recorder_stream_id(void* stream);
+/// As CUPTI numbers it: 130001 is 13.0 update 1.
+int recorder_version();
 
 }  // namespace copyscope

@@ -1,5 +1,7 @@
 #include "profiling/cupti/translator.h"
 
+#include <algorithm>
+
 #include <boost/core/demangle.hpp>
 
 #include "profiling/cupti/library.h"
@@ -76,11 +78,23 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       const auto& copy = activity_as<CUpti_ActivityMemcpy6>(activity);
       Record record = gpu_record(copy, copy_direction(copy.copyKind));
       record.bytes = static_cast<Bytes>(copy.bytes);
+      record.count = static_cast<std::uint32_t>(std::max<std::uint64_t>(1, copy.copyCount));
       record.source = memory_kind(copy.srcKind);
       record.target = memory_kind(copy.dstKind);
       emit(record);
       break;
     }
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto& copy = activity_as<CUpti_ActivityMemcpyPtoP4>(activity);
+      Record record = gpu_record(copy, EventKind::PeerCopy);
+      record.bytes = static_cast<Bytes>(copy.bytes);
+      record.source = record.target = MemoryKind::Device;
+      emit(record);
+      break;
+    }
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      add_migration(activity_as<CUpti_ActivityUnifiedMemoryCounter3>(activity));
+      break;
     case CUPTI_ACTIVITY_KIND_MEMSET: {
       const auto& memset = activity_as<CUpti_ActivityMemset4>(activity);
       Record record = gpu_record(memset, EventKind::Memset);
@@ -109,6 +123,19 @@ void ActivityTranslator::emit(const Record& record) {
   // One with no time may belong to the stretch, and must then be counted as lost.
   const Nanoseconds start = record.start == 0 ? kept_.first : record.start;
   if (start >= kept_.first && start < kept_.second) spool_.add(record);
+}
+
+void ActivityTranslator::add_migration(const CUpti_ActivityUnifiedMemoryCounter3& counter) {
+  const bool upload = counter.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
+  if (!upload && counter.counterKind != CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH)
+    return;
+  emit({.start = static_cast<Nanoseconds>(counter.start),
+        .end = static_cast<Nanoseconds>(counter.end),
+        .bytes = static_cast<Bytes>(counter.value),
+        .place = {.process = process_, .device = upload ? counter.dstId : counter.srcId},
+        .kind = upload ? EventKind::Upload : EventKind::Download,
+        .source = MemoryKind::Managed,
+        .target = MemoryKind::Managed});
 }
 
 void ActivityTranslator::add_call(const CUpti_ActivityAPI& call) {

@@ -22,6 +22,7 @@ class ActivityTranslator {
   template <class Activity>
   Record gpu_record(const Activity& activity, EventKind kind) const;
   void emit(const Record& record);
+  void add_migration(const CUpti_ActivityUnifiedMemoryCounter3& counter);
   void add_call(const CUpti_ActivityAPI& call);
   void add_wait(const CUpti_ActivitySynchronization2& wait);
   void add_overhead(const CUpti_ActivityOverhead3& overhead);

@@ -37,6 +37,7 @@ void SpoolReader::read(const Record& record) {
                     .bytes = record.bytes,
                     .place = record.place,
                     .name = name_in_trace(record.name),
+                    .merged = record.count - 1,
                     .kind = record.kind,
                     .source = record.source,
                     .target = record.target},
@@ -44,7 +45,8 @@ void SpoolReader::read(const Record& record) {
       break;
     case RecordType::Wait: builder_.add_wait(record.place, record.correlation); break;
     case RecordType::StepMark:
-      builder_.add_mark({record.start, record.place.thread, name_in_trace(record.name), record.count});
+      builder_.add_mark({record.start, record.place.thread, name_in_trace(record.name), record.count,
+                         name_in_trace(record.correlation)});
       break;
     case RecordType::Restart:
       builder_ = {};
@@ -53,7 +55,6 @@ void SpoolReader::read(const Record& record) {
     case RecordType::Cover: builder_.cover(record.start, record.end); break;
     case RecordType::Dropped: builder_.add_lost({.dropped = record.count}); break;
     case RecordType::DeviceName: builder_.name_device(record.place.device, names_[record.name]); break;
-    case RecordType::StreamName: builder_.name_stream(record.place, names_[record.name]); break;
   }
 }
 

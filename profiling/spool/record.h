@@ -7,14 +7,15 @@
 namespace copyscope {
 
 enum class RecordType : std::uint8_t {
-  Event,       ///< All fields.
+  Event,       ///< All fields. `count` is how many copies it stands for.
   Wait,        ///< The call `correlation` waited for `place`.
-  StepMark,    ///< From `start`, `place.thread` issued the step `name`; `count` is its chunk.
+  StepMark,    ///< From `start`, `place.thread` issued the step `name`; `count` is its chunk,
+               ///< and `correlation` the name of its stream.
   Cover,       ///< The trace runs at least from `start` to `end`.
   Dropped,     ///< `count` records were lost.
   DeviceName,  ///< `place.device` is called `name`.
-  StreamName,  ///< `place` is called `name`.
-  Restart,     ///< The records so far are replaced by those that follow.
+
+  Restart,  ///< The records so far are replaced by those that follow.
 };
 
 /// One fact in the spool, as it lies there. Times are on the tracer's clock, where 0 means "not timed".

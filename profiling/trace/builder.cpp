@@ -32,6 +32,7 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
   events_.name.push_back(event.name);
   events_.step.push_back(event.step);
   events_.chunk.push_back(event.chunk);
+  events_.merged.push_back(event.merged);
   events_.call.push_back(correlation);
   events_.kind.push_back(event.kind);
   events_.source.push_back(event.source);
@@ -114,18 +115,27 @@ void TraceBuilder::join_calls() {
 void TraceBuilder::apply_marks() {
   if (marks_.empty()) return;
   const auto count = static_cast<EventId>(events_.start.size());
+  std::vector<NameId> stream_names(count);
   for (EventId id = 0; id < count; ++id) {
-    if (!is_call(events_.kind[id])) continue;
-    const std::vector<StepMark>& marks = marks_[tables_.places[events_.place[id]].thread];
+    if (!is_call(events_.kind[id]) && events_.kind[id] != EventKind::HostWork) continue;
+    // A thread with no marks of its own is a helper of the first thread.
+    const auto own = marks_.find(tables_.places[events_.place[id]].thread);
+    const std::vector<StepMark>& marks = (own == marks_.end() ? marks_.begin() : own)->second;
     // Marks and calls are stamped on slightly different clocks, which a call's middle forgives.
     const Nanoseconds middle = std::midpoint(events_.start[id], events_.end[id]);
     const auto after = std::ranges::upper_bound(marks, middle, {}, &StepMark::time);
     if (after == marks.begin()) continue;
     events_.step[id] = std::prev(after)->step;
     events_.chunk[id] = std::prev(after)->chunk;
+    stream_names[id] = std::prev(after)->stream;
   }
+  std::vector<bool> named(tables_.places.size());
   for (EventId id = 0; id < count; ++id) {
     if (events_.call[id] == none) continue;
+    if (const NameId name = stream_names[events_.call[id]]; name != 0 && !named[events_.place[id]]) {
+      name_stream(tables_.places[events_.place[id]], tables_.names[name]);
+      named[events_.place[id]] = true;
+    }
     events_.step[id] = events_.step[events_.call[id]];
     events_.chunk[id] = events_.chunk[events_.call[id]];
   }

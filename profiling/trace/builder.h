@@ -14,6 +14,7 @@ struct StepMark {
   std::uint32_t thread = 0;
   NameId step = 0;
   std::uint32_t chunk = none;
+  NameId stream = 0;  ///< What to call the stream that its work turns up on.
 };
 
 /// Where every source of events ends. It takes them in any order and on any clock, and joins them up.

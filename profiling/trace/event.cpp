@@ -6,8 +6,8 @@ namespace copyscope {
 
 std::string_view name_of(EventKind kind) {
   constexpr std::array<std::string_view, event_kind_count> names{
-      "upload", "download", "device copy", "host copy", "peer copy",
-      "kernel", "memset",   "call",        "sync",      "overhead"};
+      "upload", "download", "device copy", "host copy", "peer copy", "kernel",
+      "memset", "call",     "sync",        "overhead",  "host work"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -19,8 +19,9 @@ enum class EventKind : std::uint8_t {
   Call,      ///< A CUDA call on a host thread.
   Sync,      ///< A call in which the host waits for the GPU.
   Overhead,  ///< Time that the driver or the tracer took for itself.
+  HostWork,  ///< An experiment's own work on the CPU.
 };
-constexpr int event_kind_count = 10;
+constexpr int event_kind_count = 11;
 
 enum class MemoryKind : std::uint8_t { Unknown, Pageable, Pinned, Device, Array, Managed };
 constexpr int memory_kind_count = 6;
@@ -52,6 +53,7 @@ struct Event {
   NameId name = 0;             ///< Of the kernel or the call.
   NameId step = 0;             ///< The experiment's step that caused it.
   std::uint32_t chunk = none;  ///< That step's slice, from 0.
+  std::uint32_t merged = 0;    ///< How many more copies of a batch the driver put in this record.
   EventKind kind = EventKind::Call;
   MemoryKind source = MemoryKind::Unknown;
   MemoryKind target = MemoryKind::Unknown;

@@ -47,6 +47,7 @@ Event Trace::event(EventId id) const {
           .name = columns_.name[id],
           .step = columns_.step[id],
           .chunk = columns_.chunk[id],
+          .merged = columns_.merged[id],
           .kind = columns_.kind[id],
           .source = columns_.source[id],
           .target = columns_.target[id]};

@@ -17,6 +17,7 @@ struct EventColumns {
   std::vector<NameId> name;
   std::vector<NameId> step;
   std::vector<std::uint32_t> chunk;
+  std::vector<std::uint32_t> merged;
   std::vector<EventId> call;  ///< The call that issued this GPU work, or `none`.
   std::vector<EventKind> kind;
   std::vector<MemoryKind> source;
@@ -34,6 +35,7 @@ struct EventColumns {
     visit("name", self.name);
     visit("step", self.step);
     visit("chunk", self.chunk);
+    visit("merged", self.merged);
     visit("call", self.call);
     visit("kind", self.kind);
     visit("source", self.source);

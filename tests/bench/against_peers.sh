@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Holds the engine against nvbandwidth and against a plain CUDA loop, on GPU 0. The link is noisy, so they take
+# Holds the engine against nvbandwidth and against plain CUDA, on GPU 0. The link is noisy, so they take
 # turns, and each figure is the median of its rounds.
 # Usage: against_peers.sh FOLDER_OF_OUR_PROGRAMS PATH_OF_NVBANDWIDTH [ROUNDS]
 set -euo pipefail
@@ -24,6 +24,25 @@ ours() {
     --set "total=$1" --set "chunk=$2" --set "from=$3" --set "to=$4" 2>/dev/null | sed -nE 's/.*"median": ([0-9]+).*/\1/p'
 }
 
+cat >"$work/large.yaml" <<'YAML'
+buffers:
+  plain: {memory: pageable, size: 1 GiB}
+  pinned: {memory: pinned, size: 1 GiB}
+  gpu: {memory: device, size: 1 GiB}
+steps:
+  - {variant: Pageable, steps: [copy: {from: plain, to: gpu}]}
+  - {variant: Registered, steps: [register: plain, copy: {from: plain, to: gpu, blocking: true}, unregister: plain]}
+  - {variant: Staged, steps: [copy: {from: plain, to: gpu, method: staged}]}
+  - {variant: Pinned, steps: [copy: {from: pinned, to: gpu}]}
+YAML
+
+# ways GROUP EXPERIMENT [ARGS]: adds a line "GROUP: VARIANT,NANOSECONDS" for each variant, as plain-cuda prints them.
+ways() {
+  "$bin/copyscope" run "${@:2}" --device 0 -o "$work/ways.copyscope" >/dev/null 2>&1
+  "$bin/copyscope" export "$work/ways.copyscope" -o "$work/ways.csv"
+  awk -F, -v group="$1" 'NR > 1 { print group ": " $2 "," $5 }' "$work/ways.csv" >>"$work/ways.ours"
+}
+
 median() { sort -g "$work/$1" | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'; }
 
 size=$((512 << 20))
@@ -33,16 +52,23 @@ for ((round = 0; round < rounds; ++round)); do
   awk '/^SUM device_to_host/ { print $3 }' "$work/peer" >>"$work/download.peer"
   ours $size $size host gpu | awk -v size=$size '{ print size / $1 }' >>"$work/upload.ours"
   ours $size $size gpu host | awk -v size=$size '{ print size / $1 }' >>"$work/download.ours"
-  "$bin/plain-copies" 1000 3072 | awk '{ print $1 / 1000 }' >>"$work/small.peer"
-  ours 3000KiB 3KiB host gpu | awk '{ print $1 / 1000 }' >>"$work/small.ours"
+  "$bin/plain-cuda" >>"$work/ways.peer"
+  ways "3 KiB" small-copies
+  ways "64 KiB" small-copies --set piece=64KiB --set total=64000KiB --set with_gaps=128000KiB
+  ways box box
+  ways "1 GiB" "$work/large.yaml"
 done
 
 report() {
   awk -v what="$1" -v ours="$(median "$2.ours")" -v peer="$(median "$2.peer")" \
-    'BEGIN { printf "%-42s ours %8.2f  peer %8.2f  ratio %.3f\n", what, ours, peer, ours / peer }'
-  echo "    ours: $(xargs <"$work/$2.ours")"
-  echo "    peer: $(xargs <"$work/$2.peer")"
+    'BEGIN { printf "%-42s ours %9.2f  peer %9.2f  ratio %.3f", what, ours, peer, ours / peer }'
+  echo "  (peer from $(sort -g "$work/$2.peer" | sed -n '1p;$p' | xargs | sed 's/ / to /'))"
 }
 report "512 MiB up, GB/s, against nvbandwidth" upload
 report "512 MiB down, GB/s, against nvbandwidth" download
-report "1,000 x 3 KiB, us, against a plain loop" small
+awk -F, '!seen[$1]++ { print $1 }' "$work/ways.peer" | while read -r way; do
+  for side in ours peer; do
+    awk -F, -v way="$way" '$1 == way { print $2 / 1000 }' "$work/ways.$side" >"$work/way.$side"
+  done
+  report "$way, us" way
+done

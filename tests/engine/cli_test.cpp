@@ -148,6 +148,23 @@ TEST_F(Cli, ASessionRunIntoItselfKeepsItsRuns) {
   EXPECT_EQ(runs().size(), 6 + 2);
 }
 
+TEST_F(Cli, ListsLessonsAndExplainsAMissingGpu) {
+  ASSERT_EQ(copyscope("lessons --json"), 0);
+  const nlohmann::json listed = nlohmann::json::parse(out).at("lessons");
+  EXPECT_GE(listed.size(), 12);
+  EXPECT_EQ(listed[0].at("title"), "Pinned against pageable");
+  EXPECT_EQ(copyscope("run split-copy"), 0) << "a variant that is wrong on purpose does not fail";
+  EXPECT_THAT(out, HasSubstr("WRONG"));
+  EXPECT_EQ(copyscope("doctor"), 3);
+  EXPECT_THAT(out, HasSubstr("GPU 0 cannot be used"));
+}
+
+TEST_F(Cli, WarnsOfARaceAtItsLineBeforeRunning) {
+  scratch.write("race.yaml", with_buffers("copy: {from: in, to: a},\n  copy: {from: a, to: out, stream: 1}"));
+  EXPECT_EQ(copyscope("run race.yaml"), 0);
+  EXPECT_THAT(err, testing::StartsWith("race.yaml:3: Warning: Nothing orders"));
+}
+
 TEST_F(Cli, HelpAndVersion) {
   EXPECT_EQ(copyscope("--version"), 0);
   EXPECT_THAT(out, testing::MatchesRegex("copyscope [0-9.]+\n"));
@@ -156,7 +173,8 @@ TEST_F(Cli, HelpAndVersion) {
 }
 
 TEST_F(Cli, TheSharedExperimentsRunAsTheyAre) {
-  for (const auto& [name, count] : {std::pair{"pipeline", 21}, {"chunk-size", 16}, {"kernels-per-copy", 3}}) {
+  for (const auto& [name, count] :
+       {std::pair{"pipeline", 21}, {"chunk-size", 16}, {"kernels-per-copy", 3}, {"staged", 2}}) {
     const std::filesystem::path file = shared_file(std::string("experiments/") + name + ".yaml");
     if (file.empty()) GTEST_SKIP() << "COPYSCOPE_SHARED does not hold the experiments";
     ASSERT_EQ(copyscope("run --json '" + file.string() + "'"), 0) << err;

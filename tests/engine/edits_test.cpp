@@ -36,8 +36,12 @@ TEST(Edits, RenamingFollowsEveryUse) {
   EXPECT_THAT(error_of([&] { rename_buffer(experiment, 0, "two words"); }), HasSubstr("cannot be a name"));
 }
 
-TEST(Edits, EverySuggestedStepWorksAsItIs) {
+TEST(Edits, EverySuggestedStepThatStandsAloneWorksAsItIs) {
+  constexpr std::array needing_others{StepKind::Prefetch, StepKind::Wait,     StepKind::Alloc,
+                                      StepKind::Free,     StepKind::Register, StepKind::Unregister,
+                                      StepKind::Every};
   for (const StepSpec& spec : step_specs()) {
+    if (std::ranges::count(needing_others, spec.kind) > 0) continue;
     Experiment experiment = starter_experiment();
     Step step = suggested_step(experiment, spec.kind);
     if (spec.is_block) step.steps = experiment.steps;

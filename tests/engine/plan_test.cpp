@@ -21,7 +21,7 @@ TEST(Plan, ChunksTakeTurnsOnStreamsAndTheLastIsShort) {
         {op.source_offset / mebibyte, op.target_offset / mebibyte, op.bytes / mebibyte, op.stream});
   EXPECT_THAT(copies,
               ElementsAre(ElementsAre(0, 0, 30, 0), ElementsAre(30, 30, 30, 1), ElementsAre(60, 60, 4, 0)));
-  EXPECT_EQ(plan.streams, 2);
+  EXPECT_EQ(plan.streams.size(), 2);
   EXPECT_EQ(plan.traffic(), (Traffic{64 * mebibyte, 0}));
 }
 
@@ -32,7 +32,7 @@ TEST(Plan, ABlockingCopyWaitsForItsOwnStream) {
   ASSERT_EQ(plan.ops.size(), 2);
   EXPECT_EQ(plan.ops[0].bytes, 1024);
   EXPECT_EQ(plan.ops[1].kind, OpKind::SyncStream);
-  EXPECT_EQ(plan.ops[1].stream, 3);
+  EXPECT_EQ(plan.streams.at(plan.ops[1].stream).number, 3);
 }
 
 TEST(Plan, ChunksCoverEachBufferWholeWhenSizesDiffer) {

@@ -25,7 +25,9 @@ DeviceProfile plain_profile() {
           .host_copy = nanosecond_a_byte,
           .memset = nanosecond_a_byte,
           .kernel = {nanosecond_a_byte},
-          .latency = {}};
+          .latency = {},
+          .memory = {},
+          .pieces = {}};
 }
 
 Trace simulated(const std::string& steps, const DeviceProfile& profile) {
@@ -100,6 +102,40 @@ RC_GTEST_PROP(Simulator, KeepsStreamOrderAndSyncs, (std::uint32_t seed)) {
       if (trace.event(later).kind == EventKind::Sync) RC_ASSERT(trace.event(later).end >= work.end);
     }
   }
+}
+
+TEST(Simulator, TheLegacyStreamOrdersOnlyBlockingStreams) {
+  const auto with = [](const std::string& kind) {
+    return simulated("{streams: legacy, steps: [copy: {from: in, to: a, size: 1000}]}, {streams: " + kind +
+                         ", steps: [copy: {from: b, to: out, size: 1000}]}",
+                     plain_profile())
+        .length();
+  };
+  EXPECT_EQ(with("non-blocking"), 1000);
+  EXPECT_EQ(with("blocking"), 2000);
+  EXPECT_EQ(with("per-thread"), 2000);
+}
+
+TEST(Simulator, EventsOrderStreamsAndThreadsRunSideBySide) {
+  EXPECT_EQ(simulated("copy: {from: in, to: a, size: 1000}, record: e, wait: {event: e, stream: 1}, copy: "
+                      "{from: b, to: out, size: 1000, stream: 1}",
+                      plain_profile())
+                .length(),
+            2000);
+  EXPECT_EQ(simulated("{thread: 1, steps: [host: 3 us]}, host: 2 us", plain_profile()).length(), 3000);
+  EXPECT_EQ(
+      simulated("{thread: 1, steps: [host: 3 us]}, sync: threads, host: 2 us", plain_profile()).length(),
+      5000);
+}
+
+TEST(Simulator, OnlyAsManyStreamsRunAsThereAreQueues) {
+  const std::string kernels =
+      with_buffers("{chunks: {size: 4M, streams: 16}, steps: [kernel: {buffer: a, duration: 1 ms}]}");
+  EXPECT_EQ(simulate(experiment_from(kernels).plan(0), plain_profile()).length(), 2 * millisecond);
+  EXPECT_EQ(simulate(experiment_from(kernels + "environment: {CUDA_DEVICE_MAX_CONNECTIONS: 16}").plan(0),
+                     plain_profile())
+                .length(),
+            millisecond);
 }
 
 TEST(Profile, BundledOnesReadBackAndBadOnesAreRefused) {

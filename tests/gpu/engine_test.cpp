@@ -58,13 +58,15 @@ TEST_F(Gpu, ARaceIsCaughtAsWrongData) {
                                                   "to: a}}, {copy: {from: a, to: out, stream: 1}}"))
                                  .runs.at(0);
   EXPECT_EQ(run.verified, false);
-  EXPECT_THAT(run.diagnostics.back().message, HasSubstr("Buffer 'out'"));
+  EXPECT_THAT(run.diagnostics.front().message, HasSubstr("Buffer 'out'"));
+  EXPECT_EQ(run.diagnostics.back().code, "race");
 }
 
 TEST_F(Gpu, APointThatDoesNotFitIsReportedAndTheSweepGoesOn) {
   const Sweep sweep = measure(
       "parameters: {memory: [device, pinned], size: [1000G, 1M]}\n"
-      "buffers: {big: {memory: $memory, size: $size}, a: {memory: device, size: 1M}}\nsteps: [{memset: a}]");
+      "buffers: {big: {memory: $memory, size: $size}, a: {memory: device, size: 1M}}\nsteps: [{copy: {from: "
+      "big, to: a, size: 1M}}]");
   for (const int big : {0, 2}) {
     EXPECT_EQ(sweep.runs.at(big).diagnostics.at(0).code, "out-of-memory");
     expect_sound(sweep.runs.at(big + 1));
@@ -73,10 +75,10 @@ TEST_F(Gpu, APointThatDoesNotFitIsReportedAndTheSweepGoesOn) {
 
 TEST_F(Gpu, ALongRunLosesNoRecord) {
   const copyscope::Run run =
-      measure(with_buffers("{chunks: {size: 256, streams: 2}, steps: [{copy: {from: in, to: a}}]}"))
+      measure(with_buffers("{chunks: {size: 1024, streams: 2}, steps: [{copy: {from: in, to: a}}]}"))
           .runs.at(0);
   expect_sound(run);
-  EXPECT_EQ(run.devices.at(0).copies, 262'144);
+  EXPECT_EQ(run.devices.at(0).copies, 65'536);
 }
 
 TEST_F(Gpu, AWorkerThatIsSilentTooLongIsEndedAndReplaced) {

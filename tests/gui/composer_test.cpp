@@ -87,6 +87,24 @@ TEST_F(ComposerPanel, AFileWithATypoOpensAsTextAndTypingIsNotLost) {
   EXPECT_NE(showing<QPlainTextEdit>(), nullptr);
 }
 
+TEST_F(ComposerPanel, RareFieldsAppearOnRequestAndARaceIsShownAtItsStep) {
+  click_card("step-0-2");
+  EXPECT_EQ(showing<QComboBox>("step-0-2-to_offset"), nullptr);
+  click("step-more");
+  EXPECT_NE(showing<QComboBox>("step-0-2-to_offset"), nullptr);
+  type("step-0-2-stream", "9");
+  EXPECT_THAT(text_of("problem"), HasSubstr("Nothing orders"));
+  EXPECT_TRUE(find<QWidget>("step-0-2")->isAncestorOf(find<QLabel>("problem")));
+
+  QTest::mouseClick(window.findChild<QAbstractButton*>("buffer-0-more"), Qt::LeftButton);
+  type("buffer-0-more-numa", "1");
+  click("environment-more");
+  type("environment-CUDA_DEVICE_MAX_CONNECTIONS", "$streams");
+  const Plan plan = window.document().draft().checked().plan(20);
+  EXPECT_EQ(plan.buffers[0].numa_node, 1);
+  EXPECT_EQ(plan.environment.at("CUDA_DEVICE_MAX_CONNECTIONS"), "4");
+}
+
 TEST_F(ComposerPanel, EditsAsText) {
   click("edit-as-text");
   find<QPlainTextEdit>()->setPlainText("steps:\n  - snyc: device\n");

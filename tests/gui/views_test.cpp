@@ -97,6 +97,31 @@ TEST_F(Views, AClickOnTheChartOpensThatRunWhoseGapsCanBeSelected) {
   EXPECT_EQ(window.selection().index()->run, window.selection().sweep()->fastest());
 }
 
+TEST_F(Views, ALessonOpensFromItsCardAndTheUsersRunsJoinIt) {
+  click("lessons-button");
+  auto* list = find<QListWidget>("lesson-list");
+  wait_for([&] { return list->count() >= 12; });
+  QTest::mouseClick(
+      list->viewport(), Qt::LeftButton, {},
+      list->visualItemRect(list->findItems("The hidden sync", Qt::MatchExactly).at(0)).center());
+  const std::string recorded = text_of("explanation");
+  EXPECT_THAT(recorded, HasSubstr("cudaFree waits"));
+
+  auto* chart = find<SweepChart>();
+  QTest::mouseClick(chart, Qt::LeftButton, {}, chart->position_of(chart->chart().ranking.back()).toPoint());
+  EXPECT_EQ(window.selection().index()->run, chart->chart().ranking.back().run);
+  pick("device", "Simulated H100");
+  click("run-lesson");
+  wait_for([&] { return !window.control().running() && chart->chart().beside.size() == 5; });
+  EXPECT_NE(text_of("explanation"), recorded);
+}
+
+TEST_F(Views, TheMachineTabChecksTheMachine) {
+  find<QTabWidget>("tabs")->setCurrentIndex(1);
+  wait_for([&] { return find<QAbstractButton>("check-machine")->isEnabled(); });
+  EXPECT_THAT(text_of("machine-advice"), HasSubstr(no_gpu_reason().empty() ? "link" : "cannot be used"));
+}
+
 TEST_F(Views, TracksAndThemeCanBeChanged) {
   click("tracks-engines");
   EXPECT_EQ(plot()->timeline().track_layout().tracks.back().track->label, "Overlap, idle");

@@ -1,0 +1,21 @@
+#include <iostream>
+
+#include "engine/cli/commands.h"
+#include "engine/report/text_table.h"
+#include "engine/run/doctor.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+int doctor_command(const unsigned short& device) {
+  const Checkup checkup = check_machine(device, {}, {});
+  std::vector<TextRow> rows;
+  rows.reserve(checkup.facts.size());
+  for (const Fact& fact : checkup.facts) rows.push_back({fact.label, fact.value});
+  std::string text = rows.empty() ? "" : format_table(rows, "ll") + '\n';
+  for (const std::string& sentence : checkup.advice) text += wrapped(sentence);
+  std::cout << printable(text);
+  return checkup.usable ? 0 : static_cast<int>(Failure::DeviceUnavailable);
+}
+
+}  // namespace copyscope

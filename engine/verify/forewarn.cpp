@@ -1,0 +1,59 @@
+#include "engine/verify/forewarn.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/experiment/expand.h"
+#include "engine/verify/plan_checks.h"
+
+namespace copyscope {
+
+std::vector<Problem> forewarn(const CheckedExperiment& experiment, double most_operations) {
+  // Preparing a run costs about as much as this many of its operations.
+  const auto fixed_cost = static_cast<double>(200 + 2 * experiment.runs.size());
+  std::vector<std::size_t> order(experiment.runs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t run) { return experiment.runs[run].cost.operations; });
+  std::vector<Problem> warnings;
+  for (const std::size_t run : order) {
+    most_operations -= experiment.runs[run].cost.operations + fixed_cost;
+    if (most_operations < 0) break;
+    const Program program = experiment.program(run);
+    const Plan plan = expand(program);
+    std::vector<PlanFault> faults = find_races(plan);
+    if (!program.expect_incomplete) std::ranges::move(find_missing_data(plan), std::back_inserter(faults));
+    for (const auto& [step, message] : faults) {
+      const Spot& spot = program.step_spots[step];
+      if (std::ranges::find(warnings, spot, &Problem::spot) == warnings.end())
+        warnings.push_back({spot, message});
+    }
+  }
+  return warnings;
+}
+
+PlanVerdict judge_plan(const CheckedExperiment& experiment, std::size_t run) {
+  constexpr double most_operations_for_races = 1e6;
+  const Program program = experiment.program(run);
+  const Plan plan = expand(program);
+  PlanVerdict verdict;
+  for (const PlanFault& fault : find_missing_data(plan)) {
+    verdict.complete = false;
+    verdict.diagnostics.push_back(
+        {program.expect_incomplete ? Severity::Note : Severity::Error, "incomplete", fault.message});
+  }
+  if (program.expect_incomplete && verdict.complete) {
+    verdict.diagnostics.push_back(
+        {Severity::Warning, "not-incomplete",
+         "This variant is expected to be incomplete, but all that it reads arrives."});
+  }
+  if (experiment.runs[run].cost.operations > most_operations_for_races) {
+    verdict.diagnostics.push_back({Severity::Note, "races-unchecked",
+                                   "It has over a million operations, so it was not searched for races."});
+  } else {
+    for (const PlanFault& fault : find_races(plan))
+      verdict.diagnostics.push_back({Severity::Warning, "race", fault.message});
+  }
+  return verdict;
+}
+
+}  // namespace copyscope

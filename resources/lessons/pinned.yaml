@@ -1,0 +1,39 @@
+name: Pinned against pageable
+description: My copies reach a fraction of the link's speed. Will pinning help, and is it worth it for one copy?
+buffers:
+  plain: {memory: pageable, size: 256 MiB}
+  pinned: {memory: pinned, size: 256 MiB}
+  fresh: {memory: pinned, size: 256 MiB}
+  work: {memory: device, size: 256 MiB}
+steps:
+  - variant: Pageable
+    steps:
+      - copy: {from: plain, to: work}
+  - variant: Pin a new buffer each time
+    steps:
+      - alloc: fresh
+      - host: {from: plain, to: fresh}
+      - copy: {from: fresh, to: work, blocking: true}
+      - free: fresh
+  - variant: Register each time
+    steps:
+      - register: plain
+      - copy: {from: plain, to: work, blocking: true}
+      - unregister: plain
+  - variant: Staged on threads
+    steps:
+      - copy: {from: plain, to: work, method: staged}
+  - variant: Pinned
+    steps:
+      - copy: {from: pinned, to: work}
+  - variant: Read by a kernel
+    steps:
+      - copy: {from: pinned, to: work, method: kernel}
+explanation: >-
+  The GPU can only fetch pinned memory, so the driver copies pageable memory through a buffer of its own, on
+  one core: {upload: Pageable}, against {upload: Pinned} pinned.
+
+  Pinning is slow itself, so keep pinned buffers and reuse them. A new one for each copy takes {ratio: Pin a
+  new buffer each time / Pageable} the pageable time, and registering in place {ratio: Register each time /
+  Pageable}. If the data must stay pageable, staging it on several threads reaches {upload: Staged on
+  threads}.

@@ -1,0 +1,155 @@
+// The baseline for the engine's own overhead: ways of uploading as plain CUDA, with none of our code.
+// Prints "GROUP: VARIANT,NANOSECONDS" for each, with the variants' names of the lessons.
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <cuda_runtime_api.h>
+
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t buffer_size = std::size_t{1} << 30U;
+
+void require(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  std::cerr << cudaGetErrorString(status) << '\n';
+  std::exit(EXIT_FAILURE);
+}
+
+/// The median of the passes in 0.3 s, and of at least three, after 0.1 s of warming up.
+template <class Pass>
+void report(const std::string& name, const Pass& pass) {
+  std::vector<std::chrono::nanoseconds> times;
+  for (const auto begun = Clock::now(); times.size() < 3 || Clock::now() - begun < 400ms;) {
+    const auto start = Clock::now();
+    pass();
+    require(cudaDeviceSynchronize());
+    if (start - begun > 100ms) times.push_back(Clock::now() - start);
+  }
+  std::ranges::sort(times);
+  std::cout << name << ',' << times[times.size() / 2].count() << '\n';
+}
+
+struct Bench {
+  std::vector<char> plain = std::vector<char>(buffer_size, 1);
+  char* pinned = nullptr;
+  char* device = nullptr;
+  cudaStream_t stream = nullptr;
+
+  Bench() {
+    require(cudaMallocHost(reinterpret_cast<void**>(&pinned), buffer_size));
+    require(cudaMalloc(reinterpret_cast<void**>(&device), buffer_size));
+    require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    std::memset(pinned, 1, buffer_size);
+  }
+
+  void upload(std::size_t to, const char* from, std::size_t bytes) const {
+    require(cudaMemcpyAsync(device + to, from, bytes, cudaMemcpyHostToDevice, stream));
+  }
+
+  void pieces(const std::string& group, std::size_t size) const {
+    constexpr std::size_t count = 1000;
+    const auto each = [](const auto& copy) {
+      for (std::size_t i = 0; i < count; ++i) copy(i);
+    };
+    const auto asynchronous = [&] {
+      each([&](std::size_t i) { upload(i * size, pinned + 2 * i * size, size); });
+    };
+    report(group + "Blocking and pageable", [&] {
+      each([&](std::size_t i) {
+        require(cudaMemcpy(device + i * size, &plain[2 * i * size], size, cudaMemcpyHostToDevice));
+      });
+    });
+    report(group + "Asynchronous and pinned", asynchronous);
+
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t ready = nullptr;
+    require(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    asynchronous();
+    require(cudaStreamEndCapture(stream, &graph));
+    require(cudaGraphInstantiate(&ready, graph, 0));
+    report(group + "A graph", [&] { require(cudaGraphLaunch(ready, stream)); });
+
+    std::array<void*, count> targets{};
+    std::array<const void*, count> sources{};
+    std::array<std::size_t, count> sizes{};
+    each([&](std::size_t i) {
+      std::tie(targets.at(i), sources.at(i), sizes.at(i)) =
+          std::tuple(device + i * size, pinned + 2 * i * size, size);
+    });
+    cudaMemcpyAttributes attributes{
+        .srcAccessOrder = cudaMemcpySrcAccessOrderStream, .srcLocHint = {}, .dstLocHint = {}, .flags = 0};
+    std::size_t first = 0;
+    report(group + "A batch", [&] {
+      require(cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), count, &attributes, &first,
+                                   1, stream));
+    });
+    report(group + "Packed first", [&] {
+      each([&](std::size_t i) { std::memcpy(pinned + i * size, &plain[2 * i * size], size); });
+      upload(0, pinned, count * size);
+    });
+    report(group + "One copy", [&] { upload(0, pinned, count * size); });
+  }
+
+  /// 90³ × 3 floats out of 100³ × 3.
+  void box() {
+    constexpr std::size_t row = 360;
+    constexpr std::size_t rows = std::size_t{90} * 90 * 3;
+    const auto row_start = [&](std::size_t i) {
+      return &plain[i % 90 * 400 + i / 90 % 90 * 40'000 + i / 8100 * 4'000'000];
+    };
+    const auto volumes = [&](char* host) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        cudaMemcpy3DParms volume{};
+        volume.srcPtr = {host + i * 4'000'000, 400, 400, 100};
+        volume.dstPtr = {device + i * row * 8100, row, row, 90};
+        volume.extent = {row, 90, 90};
+        volume.kind = cudaMemcpyHostToDevice;
+        require(cudaMemcpy3DAsync(&volume, stream));
+      }
+    };
+    std::vector<char> gathered(rows * row);
+    report("box: A copy per row", [&] {
+      for (std::size_t i = 0; i < rows; ++i) upload(i * row, row_start(i), row);
+    });
+    report("box: 3D copies", [&] { volumes(plain.data()); });
+    report("box: Gather first", [&] {
+      for (std::size_t i = 0; i < rows; ++i) std::memcpy(&gathered[i * row], row_start(i), row);
+      upload(0, gathered.data(), gathered.size());
+    });
+    report("box: The whole array", [&] { upload(0, plain.data(), 12'000'000); });
+    report("box: The whole array pinned", [&] { upload(0, pinned, 12'000'000); });
+    report("box: 3D copies pinned", [&] { volumes(pinned); });
+  }
+
+  void large() {
+    report("1 GiB: Pageable", [&] { upload(0, plain.data(), buffer_size); });
+    report("1 GiB: Registered", [&] {
+      require(cudaHostRegister(plain.data(), buffer_size, 0));
+      require(cudaMemcpy(device, plain.data(), buffer_size, cudaMemcpyHostToDevice));
+      require(cudaHostUnregister(plain.data()));
+    });
+    // Staging is held against the speed that it tries to reach.
+    for (const char* name : {"1 GiB: Staged", "1 GiB: Pinned"})
+      report(name, [&] { upload(0, pinned, buffer_size); });
+  }
+};
+
+}  // namespace
+
+int main() {
+  Bench bench;
+  bench.pieces("3 KiB: ", std::size_t{3} << 10U);
+  bench.pieces("64 KiB: ", std::size_t{64} << 10U);
+  bench.box();
+  bench.large();
+}
