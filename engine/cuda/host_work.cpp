@@ -13,7 +13,9 @@
 
 namespace copyscope {
 
-COPYSCOPE_WIDEST_VECTORS void multiply_add_on_host(std::byte* buffer, Words words, std::int64_t rounds) {
+namespace {
+
+COPYSCOPE_WIDEST_VECTORS void multiply_add_in_blocks(std::byte* buffer, Words words, std::int64_t rounds) {
   // Read at run time, so that the compiler cannot fold the rounds together.
   static const volatile std::uint32_t multiplier_source = round_multiplier;
   const std::uint32_t multiplier = multiplier_source;
@@ -28,6 +30,12 @@ COPYSCOPE_WIDEST_VECTORS void multiply_add_on_host(std::byte* buffer, Words word
     }
     std::memcpy(data, block.data(), bytes);
   }
+}
+
+}  // namespace
+
+void multiply_add_on_host(std::byte* buffer, Words words, std::int64_t rounds) {
+  multiply_add_in_blocks(buffer, words, rounds);
 }
 
 void spin_on_host(Nanoseconds duration) {

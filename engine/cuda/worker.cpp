@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include "engine/cuda/devices.h"
+#include "engine/cuda/kernels.h"
 #include "engine/cuda/pass_records.h"
 #include "engine/experiment/yaml.h"
 #include "profiling/analysis/statistics.h"
@@ -51,7 +52,7 @@ Result Worker::run_point(const Request& request) {
   }
   const Plan plan = experiment_.plan(request.run);
 
-  if (traced_ && !sees_migrations_) sees_migrations_ = record_page_migrations(request.device);
+  if (traced_ && !std::exchange(records_migrations_, true)) record_page_migrations(request.device);
   check(cudaSetDevice(request.device), "use the GPU");
   workspace_.prepare(plan);
   Executor executor(plan, workspace_);
@@ -71,13 +72,6 @@ Result Worker::run_point(const Request& request) {
   if (traced_) {
     result.samples = {trace_typical_pass(executor, plan)};
     verify_passes();
-    if (sees_migrations_ == false && std::ranges::any_of(plan.buffers, [](const PlanBuffer& each) {
-          return each.used && each.memory == Memory::Managed;
-        })) {
-      result.diagnostics.push_back(
-          {Severity::Warning, "no-migrations",
-           "CUPTI cannot report page migrations here, so the timeline and its totals lack them."});
-    }
   } else {
     report("warming up");
     const Nanoseconds first_pass = fresh_pass(executor);
@@ -141,6 +135,12 @@ std::vector<Nanoseconds> Worker::time_passes(Executor& executor) {
 Nanoseconds Worker::trace_pass(Executor& executor, const Plan& plan) {
   PassLog log{recorder_time};
   workspace_.reset();
+  if (std::ranges::any_of(
+          plan.buffers, [](const PlanBuffer& each) { return each.used && each.memory == Memory::Managed; })) {
+    discard_records();
+    check(launch_spin(0, nullptr), "warm up");
+    check(cudaDeviceSynchronize(), "warm up");
+  }
   begin_capture();
   const Nanoseconds time = executor.run_pass(&log);
   const Nanoseconds end = recorder_time();

@@ -35,7 +35,7 @@ class Worker {
   CheckedExperiment experiment_;
   Workspace workspace_;
   bool warmed_up_ = false;
-  std::optional<bool> sees_migrations_;  ///< Unknown until the first traced request.
+  bool records_migrations_ = false;
   const char* last_activity_ = nullptr;
   std::chrono::steady_clock::time_point last_report_;
 };

@@ -48,7 +48,9 @@ PlanBuffer& ActionBinder::bind_target() {
   const Bytes reach = node.size && around.chunk == 0 ? *node.size : target.size - node.op.target_offset;
   node.extent = node.target == Slicing::Follow ? reach : 0;
   require_room(target, node.target, node.op.target_offset, std::max(reach, node.size.value_or(0)),
-               node.size ? "size" : "offset");
+               node.size               ? "size"
+               : values.find("offset") ? "offset"
+                                       : "buffer");
   if (target.on_peer) values.reject("buffer", "A buffer on the second GPU can only be copied.");
   return target;
 }

@@ -65,7 +65,8 @@ class CopyBinder {
   }
 
   void bind_contiguous() {
-    if (method_ > Method::Kernel) values_.reject("method", "It needs a 'box' or a list of 'sizes'.");
+    if (method_ > Method::Kernel)
+      values_.reject("box", "This method needs a box, as in 90x90x3, or a list of 'sizes'.");
     const bool in_chunks = step_.around.chunk > 0;
     const std::int64_t slice = in_chunks ? values_["slice"] : 0;
     node_.source = step_.slicing_in(source_, slice == 0 || slice == 1);
@@ -98,7 +99,7 @@ class CopyBinder {
     std::vector<std::int64_t> corner = values_.list("at");
     if (box.size() > 4 || array.size() != box.size() || (!corner.empty() && corner.size() != box.size())) {
       values_.reject(
-          "box",
+          array.empty() ? "array" : "box",
           "'array', 'box' and any 'at' need the same number of dimensions, at most four, as in 100x100x3.");
       return {};
     }

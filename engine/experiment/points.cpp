@@ -175,10 +175,13 @@ std::vector<Point> sweep_points(const Experiment& experiment, std::vector<Proble
         .name = std::string(variant_parameter), .word = step.fields.text("name"), .swept = true};
     const bool name_taken = std::ranges::any_of(
         experiment.parameters, [](const Parameter& each) { return same_name(each.name, variant_parameter); });
-    const std::string mistake = !seen.insert(lower(variant.word)).second ? "Two variants have this name."
-                                : name_taken ? "With variants, no parameter can be called 'variant'."
-                                : with_variants.size() + points.size() > limits::runs ? too_many_runs().what()
-                                                                                      : "";
+    const std::string mistake =
+        !seen.insert(lower(variant.word)).second ? "Two variants have this name."
+        : variant.word.starts_with('$')
+            ? "A variant's name is plain text. To sweep a parameter, no variant is needed."
+        : name_taken ? "With variants, no parameter can be called 'variant'."
+        : with_variants.size() + points.size() > limits::runs ? too_many_runs().what()
+                                                              : "";
     if (!mistake.empty()) {
       problems.push_back({{Spot::Part::Step, {i}, "name", step.line}, mistake});
       return {};

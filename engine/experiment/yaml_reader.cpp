@@ -224,6 +224,8 @@ class ExperimentReader {
       if (!step.steps.empty()) fail(list.line, "'steps' is given twice.");
       step.steps = read_steps(list, depth + 1);
     };
+    if (head->value.IsScalar() && spec->fields.empty())
+      fail(head->line, fmt::format("'{0}' takes no value. Write '{0}: {{}}'.", spec->name));
     if (head->value.IsScalar() && !spec->shorthand.empty()) {
       read_field({spec->shorthand, head->value, head->line}, spec->fields, spec->name, step.fields);
     } else {

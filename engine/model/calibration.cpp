@@ -205,20 +205,20 @@ class Calibrator {
   }
 
   void measure_pieces() {
-    constexpr Bytes count = 4096;
-    constexpr Bytes row = 512;
+    // Rows of an odd length, as an array's are: the driver has a faster way for round ones.
+    constexpr Bytes count = Bytes{70} * 50;
+    constexpr Bytes row = 440;
     const auto each_adds = [&](const char* method, const char* memory, const Curve& whole) {
-      const auto step =
-          fmt::format("{{copy: {{from: host, to: gpu, sizes: {0}, gap: {0}, count: {1}, method: {2}}}}}", row,
-                      count, method);
-      return std::round(std::max(0.0, time_of(2 * row * count, step, memory) - whole.at(row * count) -
+      const auto step = fmt::format(
+          "{{copy: {{from: host, to: gpu, array: 120x80x50, box: 110x70x50, method: {}}}}}", method);
+      return std::round(std::max(0.0, time_of(2 * mebibyte, step, memory) - whole.at(row * count) -
                                           profile_.latency.start - profile_.latency.wake) /
                         count);
     };
     const LinkProfile& link = profile_.upload;
     PieceProfile& pieces = profile_.pieces;
-    pieces.pinned_row = each_adds("2d", "pinned", link.pinned);
-    pieces.pageable_row = each_adds("2d", "pageable", link.pageable_call);
+    pieces.pinned_row = each_adds("3d", "pinned", link.pinned);
+    pieces.pageable_row = each_adds("3d", "pageable", link.pageable_call);
     pieces.batch = each_adds("batch", "pinned", link.pinned);
     const double graph =
         time_of(probe_repeats * kibibyte,

@@ -86,9 +86,9 @@ std::string sweep_report(const Session& session, std::size_t index) {
     text += verdict(best) + '\n';
     if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
   }
-  if (const std::string lesson = explanation_of(read_experiment(session.experiment, "The experiment"), sweep);
-      !lesson.empty())
-    text += '\n' + wrapped(lesson);
+  const Experiment experiment = read_experiment(session.experiment, "The experiment");
+  if (const std::string lesson = explanation_of(experiment, sweep); !lesson.empty())
+    text += '\n' + wrapped(experiment.description) + '\n' + wrapped(lesson);
   if (std::ssize(sweep.runs) < sweep.planned_runs)
     text += fmt::format("Stopped after {} of {} runs.\n", sweep.runs.size(), sweep.planned_runs);
   return text + list_diagnostics(session, index);

@@ -65,6 +65,9 @@ std::string verdict(const Run& run) {
   if (device->transfer == 0 && run.traffic != Traffic{})
     return "Kernels reach across the link themselves: there are no copies.";
 
+  if (device->overlap > 0 && device->upload.bytes > run.traffic.upload + mebibyte)
+    return "Kernels stall while managed pages move to the GPU, fault by fault.";
+
   // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
   const double busy = ratio(device->span - device->idle, run.time()->median);
   if (busy < 0.6) {
@@ -74,7 +77,7 @@ std::string verdict(const Run& run) {
     const bool long_gaps =
         ratio(run.time()->median - (device->span - device->idle), operations) > 50 * microsecond;
     if (device->pageable_copies == 0 && long_gaps)
-      return "The GPU spends much of its time waiting for the host.";
+      return fmt::format("The host takes the time: the GPU works for {} of the run.", format_percent(busy));
     if (device->pageable_copies > 0 && !tiny)
       return "The GPU spends much of its time waiting for the host to stage pageable memory.";
     if (operations == 1) return "Starting the work and waiting for it take about as long as the work.";

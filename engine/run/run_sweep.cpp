@@ -15,6 +15,13 @@ namespace copyscope {
 namespace {
 
 void add_plan_verdict(const PlanVerdict& verdict, Run& run) {
+  if (const Bytes seen = run.devices.empty() ? 0 : run.devices.front().upload.bytes.value_or(0);
+      run.trace && seen < verdict.least_migrated) {
+    run.diagnostics.push_back({Severity::Warning, "no-migrations",
+                               fmt::format("CUPTI reported only {} of the {} of page migrations, so the "
+                                           "timeline and its totals lack the rest.",
+                                           format_size(seen), format_size(verdict.least_migrated))});
+  }
   if (!verdict.complete) run.verified = false;
   run.diagnostics.insert(run.diagnostics.end(), verdict.diagnostics.begin(), verdict.diagnostics.end());
 }

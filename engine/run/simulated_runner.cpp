@@ -1,5 +1,7 @@
 #include "engine/run/simulated_runner.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "engine/model/simulator.h"
@@ -27,6 +29,13 @@ void SimulatedRunner::run(const CheckedExperiment& experiment, std::size_t point
     run.attach(trace);
     run.samples = {trace.length()};
     run.traffic = plan.traffic();
+    if (std::ranges::any_of(plan.buffers, [](const PlanBuffer& each) {
+          return each.used && (each.numa_node || each.huge_pages);
+        })) {
+      run.diagnostics.push_back({Severity::Note, "not-simulated",
+                                 "The simulator knows nothing of NUMA nodes and huge pages. Only a real "
+                                 "machine shows their effect."});
+    }
   } catch (const std::bad_alloc&) {
     run.diagnostics.push_back({Severity::Error, "out-of-memory",
                                "Out of host memory: the run has too many operations to simulate here."});

@@ -5,8 +5,37 @@
 
 #include "engine/experiment/expand.h"
 #include "engine/verify/plan_checks.h"
+#include "engine/verify/range_map.h"
 
 namespace copyscope {
+
+namespace {
+
+std::vector<std::string> copy_targets(const std::vector<Step>& steps) {
+  std::vector<std::string> names;
+  for (const Step& step : steps) {
+    if (step.kind == StepKind::Copy) names.push_back(step.fields.text("to"));
+    std::ranges::move(copy_targets(step.steps), std::back_inserter(names));
+  }
+  return names;
+}
+
+Bytes managed_bytes_used_on_gpu(const Plan& plan) {
+  std::vector<RangeMap<bool>> used(plan.buffers.size());
+  Bytes sum = 0;
+  for (const Op& op : plan.ops) {
+    const bool on_gpu = op.kind == OpKind::Kernel || (op.kind == OpKind::Prefetch && op.amount == 0);
+    if (!on_gpu || plan.buffers[op.target].memory != Memory::Managed || plan.buffers[op.target].transient)
+      continue;
+    const Bytes end = op.target_offset + op.bytes;
+    used[op.target].each(op.target_offset, end,
+                         [&](Bytes from, Bytes to, bool before) { sum += before ? 0 : to - from; });
+    used[op.target].assign(op.target_offset, end, true);
+  }
+  return sum;
+}
+
+}  // namespace
 
 std::vector<Problem> forewarn(const CheckedExperiment& experiment, double most_operations) {
   // Preparing a run costs about as much as this many of its operations.
@@ -22,6 +51,8 @@ std::vector<Problem> forewarn(const CheckedExperiment& experiment, double most_o
     const Plan plan = expand(program);
     std::vector<PlanFault> faults = find_races(plan);
     if (!program.expect_incomplete) std::ranges::move(find_missing_data(plan), std::back_inserter(faults));
+    std::ranges::move(find_forgotten_uploads(plan, copy_targets(experiment.experiment.steps)),
+                      std::back_inserter(faults));
     for (const auto& [step, message] : faults) {
       const Spot& spot = program.step_spots[step];
       if (std::ranges::find(warnings, spot, &Problem::spot) == warnings.end())
@@ -35,11 +66,14 @@ PlanVerdict judge_plan(const CheckedExperiment& experiment, std::size_t run) {
   constexpr double most_operations_for_races = 1e6;
   const Program program = experiment.program(run);
   const Plan plan = expand(program);
-  PlanVerdict verdict;
+  PlanVerdict verdict{.least_migrated = managed_bytes_used_on_gpu(plan)};
   for (const PlanFault& fault : find_missing_data(plan)) {
     verdict.complete = false;
     verdict.diagnostics.push_back(
         {program.expect_incomplete ? Severity::Note : Severity::Error, "incomplete", fault.message});
+  }
+  for (const PlanFault& fault : find_forgotten_uploads(plan, copy_targets(experiment.experiment.steps))) {
+    verdict.diagnostics.push_back({Severity::Warning, "no-upload", fault.message});
   }
   if (program.expect_incomplete && verdict.complete) {
     verdict.diagnostics.push_back(

@@ -11,8 +11,10 @@ namespace copyscope {
 std::vector<Problem> forewarn(const CheckedExperiment& experiment, double most_operations);
 
 struct PlanVerdict {
-  std::vector<Diagnostic> diagnostics;
+  std::vector<Diagnostic> diagnostics{};
   bool complete = true;  ///< Nothing is read that never arrived.
+  /// The managed bytes that must move to the GPU. CUPTI does not count the migrations that it misses.
+  Bytes least_migrated = 0;
 };
 
 /// For one run, whatever its size.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "engine/verify/access.h"
@@ -55,6 +57,25 @@ std::vector<PlanFault> find_missing_data(const Plan& plan) {
                                                format_size(missing), in_quotes(buffer.name),
                                                format_percent(ratio(missing, buffer.size)),
                                                in_quotes(plan.step_labels[*buffers[i].first_reader]))});
+  }
+  return faults;
+}
+
+std::vector<PlanFault> find_forgotten_uploads(const Plan& plan, const std::vector<std::string>& filled) {
+  std::vector<PlanFault> faults;
+  std::vector<bool> touched(plan.buffers.size());
+  for (const Op& op : plan.ops) {
+    each_access(plan, op, [&](const Access& access) {
+      if (touched[access.buffer]) return;
+      touched[access.buffer] = true;
+      const PlanBuffer& buffer = plan.buffers[access.buffer];
+      if (access.writes || !buffer.on_device() || buffer.transient) return;
+      if (std::ranges::none_of(filled, [&](const std::string& name) { return same_name(name, buffer.name); }))
+        return;
+      faults.push_back({op.step, fmt::format("{} reads {} before anything is copied into it, though other "
+                                             "steps fill it. Is an upload missing?",
+                                             in_quotes(plan.step_labels[op.step]), in_quotes(buffer.name))});
+    });
   }
   return faults;
 }

@@ -18,4 +18,8 @@ std::vector<PlanFault> find_races(const Plan& plan);
 /// is read before anything is written to it is a source, and holds data from the start.
 std::vector<PlanFault> find_missing_data(const Plan& plan);
 
+/// The first step to read each device buffer that is a source here, though it is among `filled`: the buffers
+/// that a later step, or another variant, copies into. That is most often a forgotten or misplaced upload.
+std::vector<PlanFault> find_forgotten_uploads(const Plan& plan, const std::vector<std::string>& filled);
+
 }  // namespace copyscope

@@ -24,6 +24,8 @@ struct Touch {
   std::uint32_t agent = 0;
   std::uint32_t count = 0;  ///< 0 for none.
   std::uint16_t step = 0;
+  std::uint32_t host = 0;  ///< The agent that issued it, and its count then.
+  std::uint32_t issued = 0;
   bool operator==(const Touch&) const = default;
 };
 
@@ -121,9 +123,12 @@ class RaceFinder {
 
   void touch(const Access& access, std::uint32_t agent, const Op& op) {
     const Clock& clock = clocks_[agent];
-    const Touch own{agent, clock[agent], op.step};
+    const Clock& host = clocks_[host_of(op)];
+    const Touch own{agent, clock[agent], op.step, host_of(op), host[host_of(op)]};
     const auto check = [&](const Touch& earlier) {
-      if (earlier.count > clock[earlier.agent]) report(earlier, own, access.buffer);
+      // A stream keeps the order of issue, but two host threads may issue in either order.
+      if (earlier.count > clock[earlier.agent] || earlier.issued > host[earlier.host])
+        report(earlier, own, access.buffer);
     };
     std::vector<std::tuple<Bytes, Bytes, History>> after_reading;
     histories_[access.buffer].each(access.from, access.to, [&](Bytes from, Bytes to, const History& history) {
@@ -148,11 +153,14 @@ class RaceFinder {
                                 : touch.agent == streams
                                     ? "the host"
                                     : fmt::format("host thread {}", touch.agent - streams);
-      return fmt::format("{} on {}", in_quotes(plan_.step_labels[touch.step]), agent);
+      return fmt::format("{} on {}{}", in_quotes(plan_.step_labels[touch.step]), agent,
+                         touch.agent < streams && touch.host > streams
+                             ? fmt::format(" from thread {}", touch.host - streams)
+                             : "");
     };
     faults_.push_back(
-        {later.step, fmt::format("Nothing orders {} after {}, and they touch the same bytes of {}. Use one "
-                                 "stream, an event or a sync.",
+        {later.step, fmt::format("Nothing orders {} after {}, and they touch the same bytes of {}. Put a "
+                                 "sync or an event between them.",
                                  describe(later), describe(earlier), in_quotes(plan_.buffers[buffer].name))});
   }
 

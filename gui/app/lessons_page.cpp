@@ -13,11 +13,12 @@
 namespace copyscope {
 namespace {
 
-constexpr QSize lesson_card(300, 226);
+constexpr QSize lesson_card(308, 250);
 
 struct LessonCard {
   Lesson lesson;
-  std::vector<std::shared_ptr<const LaneIndex>> timelines;  ///< The slowest run's, then the fastest's.
+  std::vector<std::pair<Run, std::shared_ptr<const LaneIndex>>>
+      timelines;  ///< The slowest run's, then the fastest's.
 };
 
 std::vector<LessonCard> load_cards() {
@@ -27,16 +28,20 @@ std::vector<LessonCard> load_cards() {
     std::erase_if(runs, [](const Run& run) { return !run.sound() || !run.trace; });
     std::ranges::sort(runs, {}, [](const Run& run) { return run.time()->median; });
     LessonCard& card = cards.emplace_back(LessonCard{std::move(lesson), {}});
-    if (!runs.empty())
-      card.timelines = {index_lanes(unpack_trace(*runs.back().trace)),
-                        index_lanes(unpack_trace(*runs.front().trace))};
+    for (const Run& run : {runs.at(runs.size() - 1), runs.at(0)})
+      card.timelines.emplace_back(run, index_lanes(unpack_trace(*run.trace)));
   }
   return cards;
 }
 
-/// The host's and the engines' tracks, on the time axis that ends at `length`.
-void paint_thumbnail(QPainter& painter, QRectF area, const LaneIndex& index, Nanoseconds length) {
-  const Viewport view{0, static_cast<double>(length), static_cast<int>(area.width())};
+/// A caption, and the host's and the engines' tracks.
+void paint_thumbnail(QPainter& painter, QRectF area, const Run& run, const LaneIndex& index) {
+  painter.setFont(ui_font(11));
+  painter.setPen(theme().muted);
+  painter.drawText(area, Qt::TextSingleLine, qt_text(run.label()));
+  painter.drawText(area, Qt::AlignRight, qt_text(format_duration(static_cast<double>(run.time()->median))));
+  area.setTop(area.top() + 16);
+  const Viewport view{0, static_cast<double>(index.trace.length()), static_cast<int>(area.width())};
   area.setHeight(8);
   int painted = 0;
   for (const Track& track : index.tracks) {
@@ -64,10 +69,9 @@ class CardPainter : public QStyledItemDelegate {
     painter->setBrush(theme().paper);
     painter->drawRoundedRect(QRectF(option.rect).adjusted(5.5, 5.5, -5.5, -5.5), 8, 8);
     QRectF area = option.rect.adjusted(19, 17, -19, -10);
-    for (const auto& timeline : card.timelines) {
-      paint_thumbnail(*painter, area, *timeline,
-                      std::max(card.timelines.front()->trace.length(), timeline->trace.length()));
-      area.setTop(area.top() + 47);
+    for (const auto& [run, timeline] : card.timelines) {
+      paint_thumbnail(*painter, area, run, *timeline);
+      area.setTop(area.top() + 61);
     }
     painter->setFont(ui_font(14, true));
     painter->setPen(theme().text);
@@ -97,7 +101,7 @@ LessonsPage::LessonsPage() : list_(new QListWidget) {
   heading->addWidget(make_label("Lessons", "", 21, true));
   heading->addWidget(
       make_paragraph("Each answers a question with runs measured on a real GPU. Its picture shows the "
-                     "slowest above the fastest.",
+                     "slowest above the fastest, each to its own scale.",
                      "muted"));
   QBoxLayout* column = make_column(this, 8, {24, 16, 12, 0});
   column->addLayout(heading);

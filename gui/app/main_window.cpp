@@ -120,6 +120,8 @@ void MainWindow::lay_out_panels() {
   middle->setMinimumWidth(480);
   right->setMinimumWidth(240);
   connect(right, &DetailsPanel::run_requested, this, &MainWindow::run);
+  connect(&control_, &RunControl::gpus_found, right,
+          [right](const Hello& hello) { right->set_has_gpu(!hello.devices.empty()); });
   pages_ = new QStackedWidget;
   pages_->addWidget(make_splitter(Qt::Horizontal, {{left, 324, 0}, {middle, 600, 1}, {right, 280, 0}}));
   setCentralWidget(pages_);

@@ -56,11 +56,13 @@ void SweepChart::Ranking::draw(QCPPainter* plot_painter) {
   QPainter& painter = *plot_painter;
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setFont(ui_font(12));
+  const auto reach = [&](const ChartPoint& point) {
+    return std::max(point.figure.high, data.beside.contains(point.run) ? data.beside.at(point.run) : 0);
+  };
   double highest = 1e-9;
   double names = 0;
   for (const ChartPoint& point : std::span(data.ranking).first(rows_shown())) {
-    highest = std::max(
-        {highest, point.figure.high, data.beside.contains(point.run) ? data.beside.at(point.run) : 0});
+    highest = std::max(highest, reach(point));
     names = std::clamp<double>(painter.fontMetrics().horizontalAdvance(chart_.run_labels_[point.run]) + 20,
                                names, 0.4 * row(0).width());
   }
@@ -94,7 +96,7 @@ void SweepChart::Ranking::draw(QCPPainter* plot_painter) {
                      painter.fontMetrics().elidedText(chart_.run_labels_[point.run], Qt::ElideMiddle,
                                                       static_cast<int>(names) - 8));
     if (!sound) painter.setPen(theme().bad);
-    painter.drawText(QRectF(x_of(point.figure.high) + 7, line.top(), room_for_figure, line.height()),
+    painter.drawText(QRectF(x_of(reach(point)) + 7, line.top(), room_for_figure, line.height()),
                      Qt::AlignVCenter, figure_text(point));
   }
   if (const std::size_t hidden = data.ranking.size() - rows_shown(); hidden > 0) {

@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QGridLayout>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScrollArea>
 
 #include "engine/experiment/yaml.h"
@@ -108,16 +109,23 @@ bool DetailsPanel::is_of_the_draft(const Sweep& sweep) const {
   return same_text || sweep.experiment == write_experiment(draft);
 }
 
+void DetailsPanel::set_has_gpu(bool has_gpu) {
+  has_gpu_ = has_gpu;
+  show_explanation();
+}
+
 void DetailsPanel::show_explanation() {
   clear_layout(explanation_);
   const std::string text = selection_.sweep() == nullptr
                                ? ""
                                : explanation_of(document_.draft().experiment(), *selection_.sweep());
   if (text.empty()) return;
-  QLabel* paragraph = make_paragraph(qt_text(text).replace('\n', "\n\n"));
+  static const QRegularExpression figure_and_unit(R"((\d) ([mµn]s|GB/s|[KM]iB))");
+  QLabel* paragraph =
+      make_paragraph(qt_text(text).replace('\n', "\n\n").replace(figure_and_unit, "\\1\u00A0\\2"));
   paragraph->setObjectName("explanation");
-  QPushButton* button = make_button("Run on my GPU", "run-lesson");
-  button->setToolTip("Adds your results beside these. With no GPU they are simulated.");
+  QPushButton* button = make_button(has_gpu_ ? "Run on my GPU" : "Simulate it (no GPU found)", "run-lesson");
+  button->setToolTip("Adds your results beside these. ");
   connect(button, &QPushButton::clicked, this, &DetailsPanel::run_requested);
   for (QWidget* widget :
        std::initializer_list<QWidget*>{make_section_title("What these runs show"), paragraph, button})

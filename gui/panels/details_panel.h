@@ -16,6 +16,8 @@ class DetailsPanel : public QWidget {
  public:
   DetailsPanel(Document& document, Selection& selection);
 
+  void set_has_gpu(bool has_gpu);
+
  signals:
   void run_requested();
 
@@ -34,6 +36,7 @@ class DetailsPanel : public QWidget {
   QBoxLayout* explanation_;
   QBoxLayout* totals_;
   bool edited_since_ = false;
+  bool has_gpu_ = true;
 };
 
 }  // namespace copyscope

@@ -26,7 +26,7 @@ RunControl::RunControl(Document& document) : document_(document) {
   connect(&document, &Document::was_reset, this, [this] {
     ++generation_;
     stop();
-    if (running_) finish("");
+    finish("");
   });
 }
 

@@ -115,7 +115,7 @@ void start_recorder(SpoolWriter& spool) {
   }
 }
 
-bool record_page_migrations(int device) {
+void record_page_migrations(int device) {
   std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 2> counters{};
   counters[0].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
   counters[1].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
@@ -124,8 +124,13 @@ bool record_page_migrations(int device) {
     counter.deviceId = device;
     counter.enable = 1;
   }
-  return cupti_library().configure_migrations(counters.data(), counters.size()) == CUPTI_SUCCESS &&
-         cupti_library().enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) == CUPTI_SUCCESS;
+  if (cupti_library().configure_migrations(counters.data(), counters.size()) == CUPTI_SUCCESS) {
+    cupti_library().enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  }
+}
+
+void discard_records() {
+  cupti_library().check(cupti_library().flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "flush its records");
 }
 
 void begin_capture() {

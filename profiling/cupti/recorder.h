@@ -16,9 +16,13 @@ class SpoolWriter;
 /// CUPTI is missing or held by another tool.
 void start_recorder(SpoolWriter& spool);
 
-/// Adds the migrations of managed memory. Call once, before the device has a context. Returns whether this
-/// machine can report them.
-bool record_page_migrations(int device);
+/// Adds the migrations of managed memory, where the machine can report them. Call once, before the device has
+/// a context.
+void record_page_migrations(int device);
+
+/// Fetches and forgets the records so far. The driver keeps page migrations in a small queue that only a
+/// flush empties, so this makes room for those of a capture. The next CUDA call is slow.
+void discard_records();
 
 /// Call both while the device is idle. end_capture returns once every record, and the count of lost ones,
 /// is in the spool.

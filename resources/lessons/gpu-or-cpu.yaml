@@ -4,30 +4,30 @@ buffers:
   matrix: {memory: pageable, size: 1 MiB}
   work: {memory: device, size: 1 MiB}
 steps:
-  - variant: CPU at N = 32
-    steps:
-      - host: {buffer: matrix, size: 4 KiB, rounds: 32}
   - variant: GPU at N = 32
     steps:
       - copy: {from: matrix, to: work, size: 4 KiB}
       - kernel: {buffer: work, size: 4 KiB, rounds: 32}
       - copy: {from: work, to: matrix, size: 4 KiB}
-  - variant: CPU at N = 128
+  - variant: CPU at N = 32
     steps:
-      - host: {buffer: matrix, size: 64 KiB, rounds: 128}
+      - host: {buffer: matrix, size: 4 KiB, rounds: 32}
   - variant: GPU at N = 128
     steps:
       - copy: {from: matrix, to: work, size: 64 KiB}
       - kernel: {buffer: work, size: 64 KiB, rounds: 128}
       - copy: {from: work, to: matrix, size: 64 KiB}
-  - variant: CPU at N = 512
+  - variant: CPU at N = 128
     steps:
-      - host: {buffer: matrix, size: 1 MiB, rounds: 512}
+      - host: {buffer: matrix, size: 64 KiB, rounds: 128}
   - variant: GPU at N = 512
     steps:
       - copy: {from: matrix, to: work, size: 1 MiB}
       - kernel: {buffer: work, size: 1 MiB, rounds: 512}
       - copy: {from: work, to: matrix, size: 1 MiB}
+  - variant: CPU at N = 512
+    steps:
+      - host: {buffer: matrix, size: 1 MiB, rounds: 512}
 explanation: >-
   Copies grow as N² and the work as N³, so a large enough job always repays them. A small one cannot repay
   even the calls.
@@ -35,3 +35,4 @@ explanation: >-
   One CPU core against the GPU with its copies: {time: CPU at N = 32} against {time: GPU at N = 32} at N = 32,
   {time: CPU at N = 128} against {time: GPU at N = 128} at 128, and {time: CPU at N = 512} against {time: GPU
   at N = 512} at 512.
+  Compare each pair: the GPU repays its copies from the first size at which it is the faster.

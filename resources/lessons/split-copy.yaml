@@ -19,7 +19,7 @@ steps:
           - copy: {from: input, to: work}
   - kernel: {buffer: work, rounds: 1}
 explanation: >-
-  It did not. The 16 copies had wrong bounds and moved half the data, in {time: 16 copies with the bug}. The
+  Because of a bug. The 16 copies had wrong bounds and moved half the data, in {time: 16 copies with the bug}. The
   check sees that the kernel reads bytes which never arrived, and marks the run wrong.
 
   Done right, 16 copies take {time: 16 copies} and one takes {time: One copy}. Splitting pays only if other

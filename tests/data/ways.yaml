@@ -62,7 +62,7 @@ steps:
             copy: {from: a, to: out, stream: 1}, record: {event: down, stream: 1}, sync: {event: down},
             host: {from: out, to: paged}]
   - variant: every third
-    steps: [repeat: {times: 7, steps: [every: {rounds: 3, steps: [kernel: {buffer: a, rounds: 1}]}]}]
+    steps: [memset: a, repeat: {times: 7, steps: [every: {rounds: 3, steps: [kernel: {buffer: a, rounds: 1}]}]}]
   - variant: graph
     steps:
       - copy: {from: in, to: a}

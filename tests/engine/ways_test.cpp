@@ -25,7 +25,8 @@ TEST(Ways, AllRunOnTheSimulatorWithNoWarning) {
   const Session session = simulated_session(yaml);
   EXPECT_GT(session.sweeps[0].runs.size(), 20);
   for (const copyscope::Run& run : session.sweeps[0].runs) {
-    for (const Diagnostic& each : run.diagnostics) ADD_FAILURE() << run.name << ": " << each.message;
+    for (const Diagnostic& each : run.diagnostics)
+      EXPECT_EQ(each.code, "not-simulated") << run.name << ": " << each.message;
     EXPECT_EQ(run.devices.size(), 1) << run.name;
   }
 }
@@ -157,6 +158,21 @@ TEST(Races, KnowTheHostAndTheLegacyStream) {
       IsEmpty());
 }
 
+TEST(Races, TwoThreadsRaceEvenOnOneStream) {
+  const std::string upload = "{thread: 1, steps: [copy: {from: in, to: a}]}, ";
+  EXPECT_THAT(find_races(plan_of(upload + "memset: a")).at(0).message, HasSubstr("from thread 1"));
+  EXPECT_THAT(find_races(plan_of(upload + "sync: threads, memset: a")), IsEmpty());
+}
+
+TEST(MissingData, AVariantThatForgetsTheUploadIsWarnedOf) {
+  const Sweep sweep =
+      simulated_session(with_buffers("{variant: with, steps: [copy: {from: in, to: a}]}, {variant: without, "
+                                     "steps: [sync]}, kernel: {buffer: a, rounds: 1}"))
+          .sweeps[0];
+  EXPECT_THAT(sweep.runs[0].diagnostics, IsEmpty());
+  EXPECT_EQ(sweep.runs[1].diagnostics.at(0).code, "no-upload");
+}
+
 TEST(MissingData, FailsARunUnlessItIsExpectedAndIsNeverTheFastest) {
   const auto sweep = [](const std::string& expect) {
     return simulated_session(
@@ -187,7 +203,7 @@ TEST(Lessons, EachHasAQuestionASoundRecordingOfItselfAndAnExplanation) {
     ran.explanation = lesson.experiment.explanation;
     EXPECT_EQ(ran, lesson.experiment) << "record it again";
     for (const copyscope::Run& run : recorded.runs) {
-      EXPECT_FALSE(run.failed()) << run.name;
+      for (const Diagnostic& each : run.diagnostics) EXPECT_EQ(each.severity, Severity::Note) << each.message;
       EXPECT_EQ(run.verified, run.name != "16 copies with the bug") << run.name;
     }
     for (const Sweep& sweep : {recorded, simulated_session(write_experiment(lesson.experiment)).sweeps[0]}) {
