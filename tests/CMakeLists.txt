@@ -36,7 +36,8 @@ add_executable(pipeline-bench bench/pipeline_bench.cpp)
 target_link_libraries(pipeline-bench PRIVATE copyscope_timeline copyscope_verify benchmark::benchmark_main)
 
 if(COPYSCOPE_HAS_CUDA)
-  add_executable(plain-cuda bench/plain_cuda.cpp)
+  add_executable(plain-cuda bench/plain_cuda.cpp bench/plain_kernels.cu)
+  target_include_directories(plain-cuda PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(plain-cuda PRIVATE CUDA::cudart_static)
   # Where the tests find libcupti, which names calls even with no GPU.
   get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)

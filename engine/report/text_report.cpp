@@ -81,8 +81,7 @@ std::string sweep_report(const Session& session, std::size_t index) {
   if (!sweep.runs.empty()) text += format_table(rows, "rlrrrrrrrll", 2) + '\n';
   if (fastest) {
     const Run& best = sweep.runs[*fastest];
-    if (sweep.runs.size() > 1)
-      text += fmt::format("{}: {}\n", capitalized(best.name), standing(sweep, *fastest));
+    if (sweep.runs.size() > 1) text += fmt::format("{}: {}\n", best.name, standing(sweep, *fastest));
     text += verdict(best) + '\n';
     if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
   }

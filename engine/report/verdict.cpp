@@ -70,9 +70,10 @@ std::string verdict(const Run& run) {
 
   // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
   const double busy = ratio(device->span - device->idle, run.time()->median);
+  const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
   if (busy < 0.6) {
     const std::int64_t operations = std::max<std::int64_t>(1, device->copies + device->kernels);
-    const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
+
     // Between operations that are this long, it is not their number that keeps the GPU waiting.
     const bool long_gaps =
         ratio(run.time()->median - (device->span - device->idle), operations) > 50 * microsecond;
@@ -84,6 +85,8 @@ std::string verdict(const Run& run) {
     return "The pieces are too small: the GPU spends much of its time waiting for the next.";
   }
   if (device->transfer == 0) return "Nothing crosses the link: all the work is on the GPU.";
+  if (tiny && device->kernel == 0 && device->copies > 1 && run.traffic != Traffic{})
+    return "The pieces are too small: each copy's fixed cost outweighs its bytes.";
   return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
 }
 
@@ -140,7 +143,11 @@ std::string standing(const Sweep& sweep, std::size_t run) {
   const bool tie = slower.time()->too_close_to_call(*best.time());
   const std::string factor =
       times < 1.5 ? format_percent(times - 1) + " longer" : format_significant(times) + "× as long";
-  const char* caveat = slower.traffic == best.traffic ? "" : " They move different amounts of data.";
+  // With no planned traffic, the data is moved by page faults or not at all.
+  const char* caveat =
+      slower.traffic == best.traffic || slower.traffic == Traffic{} || best.traffic == Traffic{}
+          ? ""
+          : " They move different amounts of data.";
   if (run == *fastest) {
     return tie ? fmt::format("All {} runs are too close to call.", ranked)
                : fmt::format("The fastest of {} runs. The slowest takes {}.{}", ranked, factor, caveat);

@@ -51,7 +51,7 @@ void MachinePanel::show_checkup(const Checkup& checkup) {
   clear_layout(advice_);
   again_->setEnabled(true);
   for (const std::string& sentence : checkup.advice) {
-    QLabel* label = make_paragraph(qt_text(sentence).remove('`'), "", 13, advice_->isEmpty());
+    QLabel* label = make_paragraph(qt_text(sentence).remove('`'), "", 13, advice_->count() == 0);
     label->setObjectName("machine-advice");
     advice_->addWidget(label);
   }

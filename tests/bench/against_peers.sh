@@ -36,6 +36,25 @@ steps:
   - {variant: Pinned, steps: [copy: {from: pinned, to: gpu}]}
 YAML
 
+cat >"$work/other.yaml" <<'YAML'
+buffers:
+  plain: {memory: pageable, size: 256 MiB}
+  input: {memory: mapped, size: 256 MiB}
+  output: {memory: pinned, size: 256 MiB}
+  gpu: {memory: device, size: 256 MiB}
+steps:
+  - variant: 16 chunks on 1
+    steps:
+      - chunks: 16 MiB
+        steps: &stages [copy: {from: input, to: gpu}, kernel: {buffer: gpu, rounds: 2000}, copy: {from: gpu, to: output}]
+  - {variant: 64 chunks on 4, steps: [chunks: {size: 4 MiB, streams: 4, steps: *stages}]}
+  - {variant: 1024 chunks on 4, steps: [chunks: {size: 256 KiB, streams: 4, steps: *stages}]}
+  - {variant: Mapped, steps: [copy: {from: input, to: gpu, method: kernel}]}
+  - {variant: Pageable download, steps: [copy: {from: gpu, to: plain}]}
+  - {variant: cudaMalloc, steps: [alloc: gpu, free: gpu]}
+  - {variant: cudaMallocHost, steps: [alloc: output, free: output]}
+YAML
+
 # ways GROUP EXPERIMENT [ARGS]: adds a line "GROUP: VARIANT,NANOSECONDS" for each variant, as plain-cuda prints them.
 ways() {
   "$bin/copyscope" run "${@:2}" --device 0 -o "$work/ways.copyscope" >/dev/null 2>&1
@@ -57,6 +76,7 @@ for ((round = 0; round < rounds; ++round)); do
   ways "64 KiB" small-copies --set piece=64KiB --set total=64000KiB --set with_gaps=128000KiB
   ways box box
   ways "1 GiB" "$work/large.yaml"
+  ways other "$work/other.yaml"
 done
 
 report() {

@@ -1,4 +1,4 @@
-// The baseline for the engine's own overhead: ways of uploading as plain CUDA, with none of our code.
+// The baseline for the engine's own overhead: ways of moving data as plain CUDA, with none of our code.
 // Prints "GROUP: VARIANT,NANOSECONDS" for each, with the variants' names of the lessons.
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 #include <tuple>
 #include <vector>
 
-#include <cuda_runtime_api.h>
+#include "tests/bench/plain_kernels.h"
 
 namespace {
 
@@ -131,6 +131,42 @@ struct Bench {
     report("box: 3D copies pinned", [&] { volumes(pinned); });
   }
 
+  /// 256 MiB up, through a kernel, and down.
+  void pipeline(std::size_t chunks, std::size_t stream_count) const {
+    constexpr std::size_t total = buffer_size / 4;
+    const std::size_t size = total / chunks;
+    std::vector<cudaStream_t> streams(stream_count);
+    for (cudaStream_t& each : streams) require(cudaStreamCreateWithFlags(&each, cudaStreamNonBlocking));
+    report("other: " + std::to_string(chunks) + " chunks on " + std::to_string(stream_count), [&] {
+      for (std::size_t i = 0; i < chunks; ++i) {
+        cudaStream_t own = streams[i % stream_count];
+        require(cudaMemcpyAsync(device + i * size, pinned + i * size, size, cudaMemcpyHostToDevice, own));
+        require(launch_rounds(device + i * size, size, 2000, own));
+        require(
+            cudaMemcpyAsync(pinned + total + i * size, device + i * size, size, cudaMemcpyDeviceToHost, own));
+      }
+    });
+  }
+
+  void others() {
+    constexpr std::size_t size = buffer_size / 4;
+    pipeline(16, 1);
+    pipeline(64, 4);
+    pipeline(1024, 4);
+    report("other: Mapped", [&] { require(launch_read(device, pinned, size, stream)); });
+    report("other: Pageable download",
+           [&] { require(cudaMemcpyAsync(plain.data(), device, size, cudaMemcpyDeviceToHost, stream)); });
+    void* fresh = nullptr;
+    report("other: cudaMalloc", [&] {
+      require(cudaMalloc(&fresh, size));
+      require(cudaFree(fresh));
+    });
+    report("other: cudaMallocHost", [&] {
+      require(cudaMallocHost(&fresh, size));
+      require(cudaFreeHost(fresh));
+    });
+  }
+
   void large() {
     report("1 GiB: Pageable", [&] { upload(0, plain.data(), buffer_size); });
     report("1 GiB: Registered", [&] {
@@ -152,4 +188,5 @@ int main() {
   bench.pieces("64 KiB: ", std::size_t{64} << 10U);
   bench.box();
   bench.large();
+  bench.others();
 }
