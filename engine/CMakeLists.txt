@@ -8,6 +8,7 @@ copyscope_folder(model PUBLIC copyscope_verify copyscope_protocol copyscope_anal
 copyscope_embed(copyscope_model embedded_profiles profiles/*.json)
 
 copyscope_folder(session PUBLIC copyscope_model PRIVATE SQLite::SQLite3 PkgConfig::zstd PkgConfig::xxhash)
+target_compile_options(copyscope_session PRIVATE $<$<CONFIG:Release>:-O3>)  # For unpacking events.
 copyscope_folder(report PUBLIC copyscope_session PRIVATE copyscope_formats)
 
 copyscope_folder(run PUBLIC copyscope_report PRIVATE copyscope_spool Boost::filesystem)

@@ -33,7 +33,9 @@ set(test_properties RESOURCE_LOCK gpu)
 copyscope_tests(gpu GTest::gtest_main)
 
 add_executable(pipeline-bench bench/pipeline_bench.cpp)
-target_link_libraries(pipeline-bench PRIVATE copyscope_timeline copyscope_verify benchmark::benchmark_main)
+target_link_libraries(pipeline-bench PRIVATE copyscope_model benchmark::benchmark_main)
+add_executable(scale-bench bench/scale_bench.cpp)
+target_link_libraries(scale-bench PRIVATE copyscope_app)
 
 if(COPYSCOPE_HAS_CUDA)
   add_executable(plain-cuda bench/plain_cuda.cpp bench/plain_kernels.cu)

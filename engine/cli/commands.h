@@ -32,8 +32,27 @@ struct ExportOptions {
   std::optional<std::int64_t> run;
   std::string against;
   std::string figure;
+  std::string size;
+  std::string scale;
+  std::string theme;
+  std::string tracks;
+  std::string named;
+  std::string from;
+  std::string to;
+  std::string other;
+  std::optional<std::int64_t> other_run;
 };
 int export_command(const ExportOptions& options);
+
+struct CompareOptions {
+  std::string a;
+  std::string b;
+  std::optional<std::int64_t> run_a;
+  std::optional<std::int64_t> run_b;
+  std::optional<std::string> fail_if_slower;
+  bool json = false;
+};
+int compare_command(const CompareOptions& options);
 
 struct CalibrateOptions {
   std::string output;

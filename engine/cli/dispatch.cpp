@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "engine/cli/commands.h"
+#include "engine/report/picture_options.h"
 #include "profiling/base/error.h"
 #include "profiling/base/text.h"
 #include "profiling/base/version.h"
@@ -33,6 +34,52 @@ void add_command(CLI::App& app, const char* name, const char* summary, int (*com
   sub->callback([options, command, &code] { code = command(*options); });
 }
 
+template <class Names>
+void add_choice(CLI::App& sub, const char* flag, std::string& value, const char* help, const Names& names) {
+  sub.add_option(flag, value, help)
+      ->transform(
+          CLI::IsMember(std::vector<std::string>(std::begin(names), std::end(names)), CLI::ignore_case)
+              .description(""))
+      ->type_name("WORD");
+}
+
+void describe_compare(CLI::App& sub, CompareOptions& options) {
+  sub.add_option("A", options.a, "The baseline: a session, a trace or a lesson's name")->required();
+  sub.add_option("B", options.b, "The other; runs of the same name are paired");
+  sub.add_option("--run-a", options.run_a, "Only this run of A, numbered from 1")->type_name("N");
+  sub.add_option("--run-b", options.run_b, "Only this run of B")->type_name("N");
+  sub.add_option("--fail-if-slower", options.fail_if_slower,
+                 "Exit with 1 if B is slower by more than this, as in 5%")
+      ->type_name("PERCENT");
+  sub.add_flag("--json", options.json, "Print JSON in place of the table");
+}
+
+void describe_export(CLI::App& sub, ExportOptions& options) {
+  sub.add_option("FILE", options.file, "A session, a trace or a lesson's name")->required();
+  sub.add_option("-o,--output", options.output, "A .png, .svg, .pdf, .csv, .json, .yaml or .copyscope file")
+      ->type_name("OUT")
+      ->required();
+  add_choice(sub, "--view", options.view, "overview, timeline, bandwidth, copies, compare, window or handout",
+             picture_view_names);
+  sub.add_option("--run", options.run, "The run, numbered from 1; by default the fastest")->type_name("N");
+  sub.add_option("--size", options.size, "fit (the default), slide, paper, a4, or pixels as 1600x900")
+      ->type_name("SIZE");
+  sub.add_option("--scale", options.scale, "For a PNG, a factor on its pixels")->type_name("X");
+  add_choice(sub, "--theme", options.theme, "light (the default), dark or greyscale",
+             std::array{"light", "dark", "greyscale", "grayscale", "grey", "gray"});
+  add_choice(sub, "--tracks", options.tracks, "engines, streams or both",
+             std::array{"engines", "streams", "both"});
+  sub.add_option("--from", options.from, "Where the timeline starts, as in 2ms")->type_name("TIME");
+  sub.add_option("--to", options.to, "Where it ends")->type_name("TIME");
+  sub.add_option("--named", options.named, "A view that was named in the window")->type_name("NAME");
+  sub.add_option("--with", options.other, "The file of the run to compare with")->type_name("FILE");
+  sub.add_option("--with-run", options.other_run, "That run's number")->type_name("N");
+  sub.add_option("--against", options.against, "The chart's parameter; by default the chunk size")
+      ->type_name("PARAMETER");
+  sub.add_option("--figure", options.figure, "The chart's figure, such as time_ms; by default upload_gbps")
+      ->type_name("KEY");
+}
+
 void add_commands(CLI::App& app, int& code) {
   add_command(app, "open", "Open a session, an experiment or a lesson in the window", open_command, code,
               [](CLI::App& sub, std::string& file) { sub.add_option("FILE", file, "What to open"); });
@@ -60,24 +107,10 @@ void add_commands(CLI::App& app, int& code) {
                     ->type_name("N");
                 sub.add_flag("--json", options.json, "Print JSON in place of the table");
               });
+  add_command(app, "compare", "Say whether run B is faster than run A, slower, or too close to call",
+              compare_command, code, describe_compare);
   add_command(app, "export", "Write a picture, a table or the experiment; needs no display", export_command,
-              code, [](CLI::App& sub, ExportOptions& options) {
-                sub.add_option("FILE", options.file, "A session or a lesson's name")->required();
-                sub.add_option("-o,--output", options.output, "A .png, .csv, .yaml or .copyscope file")
-                    ->type_name("OUT")
-                    ->required();
-                sub.add_option("--view", options.view, "timeline (one run's events) or bandwidth (all runs)")
-                    ->transform(CLI::IsMember({"timeline", "bandwidth"}, CLI::ignore_case).description(""))
-                    ->type_name("VIEW");
-                sub.add_option("--run", options.run, "The run, numbered from 1; by default the fastest")
-                    ->type_name("N");
-                sub.add_option("--against", options.against,
-                               "The chart's parameter; by default the chunk size")
-                    ->type_name("PARAMETER");
-                sub.add_option("--figure", options.figure,
-                               "The chart's figure, such as time_ms; by default upload_gbps")
-                    ->type_name("KEY");
-              });
+              code, describe_export);
   add_command(
       app, "lessons", "List the lessons, whose names serve as files", lessons_command, code,
       [](CLI::App& sub, bool& json) { sub.add_flag("--json", json, "Print JSON in place of the list"); });

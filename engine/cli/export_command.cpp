@@ -5,7 +5,6 @@
 
 #include "engine/cli/commands.h"
 #include "engine/cli/window_program.h"
-#include "engine/report/chart_data.h"
 #include "engine/report/csv_report.h"
 #include "engine/run/open.h"
 #include "engine/session/session_file.h"
@@ -34,26 +33,16 @@ void export_table(const ExportOptions& options) {
   });
 }
 
+/// The window's program reads the file, and knows what can be drawn of it.
 [[noreturn]] void export_picture(const ExportOptions& options) {
-  const Session session = open_results(options.file);
-  const RunIndex run = chosen_run(session, options);
-  const Sweep& sweep = session.sweeps[run.sweep];
-  const std::vector<std::string> swept = swept_parameters(sweep);
-  if (!options.against.empty() && std::ranges::none_of(swept, [&](const std::string& each) {
-        return same_name(each, options.against);
-      })) {
-    throw bad_input(fmt::format("{} is not a swept parameter. {}", in_quotes(options.against),
-                                suggestion(options.against, swept)));
-  }
-  const Metric* metric = options.figure.empty() ? nullptr : &find_metric(options.figure);
-  if (metric != nullptr && chart_data(sweep, "", metric->key).metric != metric) {
-    throw bad_input(fmt::format("None of these runs has the figure {}.", metric->key));
-  }
+  const auto number = [](std::optional<std::int64_t> run) { return run ? std::to_string(*run) : ""; };
   setenv("QT_QPA_PLATFORM", "offscreen", 1);
   become_window_program({"--export=" + options.output, "--view=" + options.view,
-                         fmt::format("--run={}", session.run_number(run)), "--against=" + options.against,
-                         fmt::format("--figure={}", metric == nullptr ? "" : metric->key), "--",
-                         options.file});
+                         "--run=" + number(options.run), "--against=" + options.against,
+                         "--figure=" + options.figure, "--size=" + options.size, "--scale=" + options.scale,
+                         "--theme=" + options.theme, "--tracks=" + options.tracks, "--named=" + options.named,
+                         "--from=" + options.from, "--to=" + options.to, "--with=" + options.other,
+                         "--with-run=" + number(options.other_run), "--", options.file});
 }
 
 }  // namespace
@@ -61,7 +50,7 @@ void export_table(const ExportOptions& options) {
 int export_command(const ExportOptions& options) {
   const std::string ending = file_ending(options.output);
   require_writable(options.output);
-  if (ending == ".png") export_picture(options);
+  if (ending == ".png" || ending == ".svg" || ending == ".pdf") export_picture(options);
   if (ending == ".csv") {
     export_table(options);
   } else if (ending == ".yaml" || ending == ".yml") {
@@ -69,8 +58,9 @@ int export_command(const ExportOptions& options) {
   } else if (ending == session_ending) {
     save_session(open_results(options.file), options.output);
   } else {
-    throw bad_input(fmt::format("Cannot export to {}: its ending must be .png, .csv, .yaml or .copyscope.",
-                                options.output));
+    throw bad_input(fmt::format(
+        "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml or .copyscope.",
+        options.output));
   }
   return 0;
 }

@@ -22,7 +22,7 @@ namespace {
 void require_session_target(const std::filesystem::path& output) {
   require_writable(output);
   if (const std::string ending = file_ending(output);
-      ending == ".csv" || ending == ".png" || ending == ".json") {
+      ending == ".csv" || ending == ".png" || ending == ".svg" || ending == ".pdf" || ending == ".json") {
     throw bad_input(fmt::format(
         "-o writes a session, so name a .copyscope file. For {}, use --json or `copyscope export`.", ending));
   }
@@ -57,7 +57,7 @@ int run_command(const RunOptions& options) {
   constexpr double operations_for_a_quick_look = 300'000;
   if (std::vector<Problem> warnings = forewarn(experiment, operations_for_a_quick_look); !warnings.empty()) {
     for (Problem& warning : warnings) warning.message.insert(0, "Warning: ");
-    std::cerr << printable(ExperimentError(options.experiment, warnings).what()) << '\n';
+    std::cerr << printable(list_problems(options.experiment, warnings)) << '\n';
   }
 
   const InterruptGuard interrupt;

@@ -8,18 +8,18 @@
 
 // In no namespace, so that the timeline shows their plain names.
 
+/// One word a thread. In a loop over words the rounds' own counter would take a share of the multipliers.
 extern "C" __global__ void multiply_add(std::uint32_t* words, std::int64_t count, int rounds,
                                         std::uint32_t multiplier, std::uint32_t increment) {
-  const std::int64_t stride = std::int64_t{gridDim.x} * blockDim.x;
-  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) {
-    std::uint32_t x = words[i];
-    // In assembly, since a compiler could fold the rounds together just as the data check does.
+  const std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i >= count) return;
+  std::uint32_t x = words[i];
+  // In assembly, since a compiler could fold the rounds together just as the data check does.
 #pragma unroll 16
-    for (int round = 0; round < rounds; ++round) {
-      asm volatile("mad.lo.u32 %0, %0, %1, %2;" : "+r"(x) : "r"(multiplier), "r"(increment));
-    }
-    words[i] = x;
+  for (int round = 0; round < rounds; ++round) {
+    asm volatile("mad.lo.u32 %0, %0, %1, %2;" : "+r"(x) : "r"(multiplier), "r"(increment));
   }
+  words[i] = x;
 }
 
 /// The first `vectors` of 16 bytes, and then the rest byte by byte.
@@ -57,8 +57,7 @@ cudaError_t launch(void (*kernel)(Arguments...), std::int64_t blocks, std::int64
 }
 
 std::int64_t blocks_for(std::int64_t items) {
-  constexpr std::int64_t most_blocks = 1 << 20;
-  return std::clamp<std::int64_t>((items + threads_in_block - 1) / threads_in_block, 1, most_blocks);
+  return std::max<std::int64_t>(1, (items + threads_in_block - 1) / threads_in_block);
 }
 
 }  // namespace

@@ -97,7 +97,7 @@ CheckedExperiment check_experiment(Experiment experiment) {
 
   double operations = 0;
   for (Point& point : sweep_points(source, problems)) {
-    Program program = bind_program(source, std::move(point), problems);
+    Program program = bind_program(source, point, problems);
     if (!problems.empty()) break;
     if (const std::optional<Problem> problem = check_lifetimes(program)) problems.push_back(*problem);
     const Cost cost = cost_of(program);
@@ -110,7 +110,7 @@ CheckedExperiment check_experiment(Experiment experiment) {
     }
     // The other points would mostly say the same again.
     if (!problems.empty()) break;
-    checked.runs.push_back({std::move(program.point), cost, program.frame.environment});
+    checked.runs.push_back({std::move(program.point), cost, program.frame.environment, std::move(point)});
   }
   problems.empty() ? warn_of_idle_sweeps(checked) : checked.runs.clear();
   return checked;
@@ -124,7 +124,7 @@ CheckedExperiment require_valid(Experiment experiment, std::string_view file) {
 
 Program CheckedExperiment::program(std::size_t run) const {
   std::vector<Problem> none_left;
-  return bind_program(experiment, sweep_points(experiment, none_left).at(run), none_left);
+  return bind_program(experiment, runs.at(run).written, none_left);
 }
 
 Plan CheckedExperiment::plan(std::size_t run) const {

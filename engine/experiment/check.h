@@ -9,6 +9,7 @@ struct PlannedRun {
   Point point;
   Cost cost;
   Variables environment;
+  Point written;  ///< The point before its values took the form of their use.
 };
 
 /// An experiment with its mistakes or, if it has none, its runs.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 namespace copyscope {
-namespace {
 
 std::string list_problems(std::string_view file, const std::vector<Problem>& problems) {
   std::string text;
@@ -14,8 +13,6 @@ std::string list_problems(std::string_view file, const std::vector<Problem>& pro
   }
   return text;
 }
-
-}  // namespace
 
 ExperimentError::ExperimentError(std::string_view file, std::vector<Problem> problems)
     : Error(Failure::BadInput, list_problems(file, problems)), problems_(std::move(problems)) {}

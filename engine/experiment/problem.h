@@ -23,7 +23,10 @@ struct Problem {
   std::string message;
 };
 
-/// Bad input whose message has a line "FILE:LINE: cause" for each problem.
+/// A line "FILE:LINE: cause" for each problem.
+std::string list_problems(std::string_view file, const std::vector<Problem>& problems);
+
+/// Bad input whose message lists its problems.
 class ExperimentError : public Error {
  public:
   ExperimentError(std::string_view file, std::vector<Problem> problems);

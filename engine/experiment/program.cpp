@@ -145,6 +145,7 @@ class ProgramBinder {
       default:
         node.form = Node::Form::Repeat;
         program_.expect_incomplete = values["expect"] == 1;
+        program_.is_reference = values["role"] == 1;
         if (node.spot.path.size() > 1) values.reject("", "A variant cannot be inside a block.");
     }
   }

@@ -50,6 +50,7 @@ struct Program {
   std::vector<Node> nodes;
   std::vector<Spot> step_spots;  ///< For each of the frame's step labels.
   bool expect_incomplete = false;
+  bool is_reference = false;
 };
 
 /// Adds every mistake to `problems`; the result is of use only if there is none.

@@ -21,13 +21,59 @@ FieldSpec choice_field(const char* name, const char* help, const std::vector<std
       .name = name, .type = FieldType::Choice, .help = help, .absent = choices.front(), .choices = choices};
 }
 
-FieldSpec dimensions_field(const char* name, const char* help, const char* absent) {
-  return {name, FieldType::Counts, help, absent, 0, limits::buffer_bytes};
+FieldSpec such_as(std::vector<std::string> examples, FieldSpec spec) {
+  spec.examples = std::move(examples);
+  return spec;
+}
+
+FieldSpec dimensions_field(const char* name, const char* help, const char* absent,
+                           std::vector<std::string> examples) {
+  return such_as(std::move(examples), {name, FieldType::Counts, help, absent, 0, limits::buffer_bytes});
 }
 
 FieldSpec rare(FieldSpec spec) {
   spec.rare = true;
   return spec;
+}
+
+FieldSpec rare_if(bool (*applies)(const Fields&), FieldSpec spec) {
+  spec.applies = applies;
+  return rare(std::move(spec));
+}
+
+/// A parameter may stand for any word.
+bool may_be(const Fields& given, std::string_view field, std::initializer_list<std::string_view> words) {
+  const std::string text = given.text(field);
+  return text.starts_with('$') ||
+         std::ranges::any_of(words, [&](std::string_view word) { return same_word(text, word); });
+}
+
+bool has_array(const Fields& given) {
+  return given.find("array") != nullptr;
+}
+bool has_list(const Fields& given) {
+  return given.find("sizes") != nullptr;
+}
+bool lacks_array(const Fields& given) {
+  return !has_array(given);
+}
+bool lacks_list(const Fields& given) {
+  return !has_list(given);
+}
+bool may_be_packed(const Fields& given) {
+  return may_be(given, "method", {"packed"});
+}
+bool may_be_staged(const Fields& given) {
+  return may_be(given, "method", {"staged"});
+}
+bool has_ring(const Fields& given) {
+  return given.find("slots") != nullptr;
+}
+bool may_be_on_device(const Fields& given) {
+  return may_be(given, "memory", {"device"});
+}
+bool may_be_placed(const Fields& given) {
+  return may_be(given, "memory", {"pageable", "pinned", "registered", "mapped"});
 }
 
 const FieldSpec& stream_field() {
@@ -64,22 +110,31 @@ std::vector<FieldSpec> copy_fields() {
       rare(choice_field("slice",
                         "Inside chunks, which sides move on with the chunk. The others stay at their offset.",
                         {"both", "from", "to", "neither"})),
-      rare(dimensions_field("array", "The dimensions of the host's array, fastest first, as in 100x100x3.",
-                            "none")),
-      rare(dimensions_field("box", "The part of the array to copy. On the other side it is packed.", "none")),
-      rare(dimensions_field("at", "The box's first corner.", "the origin")),
-      rare(size_field("element", "The size of one element of the array.", "4")),
-      rare({"sizes", FieldType::Sizes, "Pieces that lie one after another, as in 3 KiB, 1 MiB.", "none", 1,
-            limits::buffer_bytes}),
-      rare({"count", FieldType::Count, "How often the list of sizes repeats.", "1", 1,
-            limits::operations_in_run}),
-      rare(size_field("gap", "The bytes between two pieces on the host. On the other side they are packed.",
-                      "0", 0)),
-      rare(buffer_field("via", "For method packed: the host buffer to pack in.", "none")),
-      rare({"threads", FieldType::Count, "For method staged: how many threads copy.", "by the cores", 1,
-            limits::staging_threads}),
-      rare({"slot", FieldType::Size, "For method staged: the size of a pinned slot.", "4 MiB", 4 * kibibyte,
-            limits::staging_slot}),
+      rare_if(lacks_list,
+              dimensions_field("array", "The dimensions of the host's array, fastest first, as in 100x100x3.",
+                               "none", {"1024x1024", "100x100x100x3"})),
+      rare_if(has_array,
+              dimensions_field("box", "The part of the array to copy. On the other side it is packed.",
+                               "none", {"512x512", "90x90x90x3"})),
+      rare_if(has_array,
+              dimensions_field("at", "The box's first corner.", "the origin", {"256x256", "5x5x5x0"})),
+      rare_if(has_array, such_as({"1", "2", "4", "8"},
+                                 size_field("element", "The size of one element of the array.", "4"))),
+      rare_if(lacks_array,
+              such_as({"3 KiB", "4 KiB, 1 MiB, 80 kB"},
+                      {"sizes", FieldType::Sizes, "Pieces that lie one after another, as in 3 KiB, 1 MiB.",
+                       "none", 1, limits::buffer_bytes})),
+      rare_if(has_list, {"count", FieldType::Count, "How often the list of sizes repeats.", "1", 1,
+                         limits::operations_in_run}),
+      rare_if(
+          has_list,
+          size_field("gap", "The bytes between two pieces on the host. On the other side they are packed.",
+                     "0", 0)),
+      rare_if(may_be_packed, buffer_field("via", "For method packed: the host buffer to pack in.", "none")),
+      rare_if(may_be_staged, {"threads", FieldType::Count, "For method staged: how many threads copy.",
+                              "by the cores", 1, limits::staging_threads}),
+      rare_if(may_be_staged, {"slot", FieldType::Size, "For method staged: the size of a pinned slot.",
+                              "4 MiB", 4 * kibibyte, limits::staging_slot}),
   };
 }
 
@@ -175,8 +230,9 @@ std::vector<StepSpec> block_specs() {
         rare({"slots", FieldType::Count,
               "Treat the device buffers as a ring of this many slots, which the chunks reuse.", "no ring", 1,
               limits::operations_in_run}),
-        rare(size_field("halo", "With slots: bytes on either side of a chunk that are uploaded with it.", "0",
-                        0))}},
+        rare_if(has_ring,
+                size_field("halo", "With slots: bytes on either side of a chunk that are uploaded with it.",
+                           "0", 0))}},
       {StepKind::Every,
        "every",
        "Do some steps on every Nth round",
@@ -212,7 +268,9 @@ std::vector<StepSpec> block_specs() {
         choice_field(
             "expect",
             "Say incomplete if it skips data on purpose. It is then shown as wrong, but does not fail.",
-            {"complete", "incomplete"})}},
+            {"complete", "incomplete"}),
+        choice_field("role", "A reference does another job than the rest, so it is shown but not ranked.",
+                     {"contender", "reference"})}},
   };
 }
 
@@ -247,11 +305,13 @@ const std::vector<FieldSpec>& buffer_fields() {
        .choices = {"pageable", "pinned", "device", "write-combined", "registered", "mapped", "managed",
                    "pool"}},
       size_field("size", "The buffer's size."),
-      rare({"numa", FieldType::Count, "The NUMA node of a host buffer.", "any", 0, 1023}),
-      rare(choice_field("huge_pages", "Whether a host buffer asks for transparent huge pages.",
-                        {"false", "true"})),
-      rare(choice_field("gpu", "A device buffer may be on the GPU after the run's own, for peer copies.",
-                        {"own", "second"}))};
+      rare_if(may_be_placed, {"numa", FieldType::Count, "The NUMA node of a host buffer.", "any", 0, 1023}),
+      rare_if(may_be_placed,
+              choice_field("huge_pages", "Whether a host buffer asks for transparent huge pages.",
+                           {"false", "true"})),
+      rare_if(may_be_on_device,
+              choice_field("gpu", "A device buffer may be on the GPU after the run's own, for peer copies.",
+                           {"own", "second"}))};
   return specs;
 }
 

@@ -32,6 +32,10 @@ struct FieldSpec {
   std::vector<std::string> choices{};
   /// The composer shows it only on request, or once it has a value.
   bool rare = false;
+  /// Whether it has any use beside the fields that are given. The composer offers it only then.
+  bool (*applies)(const Fields& given) = nullptr;
+  /// Values that show its form, which the composer offers.
+  std::vector<std::string> examples{};
 
   bool required() const { return absent.empty(); }
 };

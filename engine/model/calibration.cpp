@@ -50,6 +50,7 @@ class Calibrator {
     measure_local_work();
     measure_memory();
     measure_pieces();
+    measure_placement();
     return profile_;
   }
 
@@ -226,6 +227,39 @@ class Calibrator {
     pieces.graph_gap = std::round(std::max(0.0, graph / probe_repeats - link.pinned.at(kibibyte)));
   }
 
+  /// Nothing if the machine has no such place.
+  std::optional<Placement> times_with(const std::string& field) const {
+    const auto time = [&](const std::string& memory, const char* steps) {
+      return time_of(largest_probe / 4, steps, (memory + field).c_str());
+    };
+    try {
+      return Placement{time("pinned", upload_step), time("pageable", upload_step),
+                       time("pageable", "{register: host}, {unregister: host}")};
+    } catch (const Error&) {
+      if (field.empty()) throw;
+      return std::nullopt;
+    }
+  }
+
+  void measure_placement() {
+    const Placement plain = *times_with("");
+    const auto factors = [&](const Placement& times) {
+      const auto factor = [&](double Placement::* part) {
+        return std::clamp(std::round(100 * times.*part / plain.*part) / 100, 0.01, 100.0);
+      };
+      return Placement{factor(&Placement::pinned_copy), factor(&Placement::pageable_copy),
+                       factor(&Placement::pinning)};
+    };
+    PlacementProfile& placement = profile_.placement;
+    if (const auto times = times_with(", huge_pages: true")) placement.huge_pages = factors(*times);
+    constexpr std::size_t most_nodes = 8;
+    while (placement.numa_nodes.size() < most_nodes) {
+      const auto times = times_with(fmt::format(", numa: {}", placement.numa_nodes.size()));
+      if (!times) break;
+      placement.numa_nodes.push_back(factors(*times));
+    }
+  }
+
   const Measure& measure_;
   DeviceProfile profile_;
 };
@@ -237,7 +271,8 @@ DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure) {
 }
 
 std::size_t calibration_run_count() {
-  constexpr std::size_t single_probes = 17;
+  // With one NUMA node.
+  constexpr std::size_t single_probes = 27;
   return single_probes + 2 * (2 * link_sizes.size() + unblocked_sizes.size()) + 4 * local_sizes.size() +
          8 * coarse_sizes.size();
 }

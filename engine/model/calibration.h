@@ -19,7 +19,7 @@ using Measure = std::function<Measurement(const std::string& experiment)>;
 /// traces; the host's costs come from their untraced times, as tracing inflates those.
 DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure);
 
-/// How often calibrate calls `measure`, for showing progress.
+/// About how often calibrate calls `measure`, for showing progress.
 std::size_t calibration_run_count();
 
 }  // namespace copyscope

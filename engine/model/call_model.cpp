@@ -40,6 +40,17 @@ MemoryKind CallModeller::memory_of(std::size_t buffer) const {
                                                   : MemoryKind::Managed;
 }
 
+Placement CallModeller::placement_of(std::size_t buffer) const {
+  const PlanBuffer& own = plan_.buffers[buffer];
+  const PlacementProfile& known = profile_.placement;
+  const Placement pages = own.huge_pages ? known.huge_pages.value_or(Placement()) : Placement();
+  const Placement node = own.numa_node && *own.numa_node < std::ssize(known.numa_nodes)
+                             ? known.numa_nodes[*own.numa_node]
+                             : Placement();
+  return {pages.pinned_copy * node.pinned_copy, pages.pageable_copy * node.pageable_copy,
+          pages.pinning * node.pinning};
+}
+
 Work CallModeller::work_for(const Op& op, EventKind kind) const {
   Work work{.engine = kind == EventKind::Upload ? Engine::Upload : Engine::Download,
             .event = {.place = {.device = 0, .stream = op.stream}, .kind = kind}};
@@ -115,7 +126,8 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) const {
   const auto pieces = static_cast<double>(op.shape == 0 ? 0 : plan_.shapes[op.shape].piece_count());
   CallModel call{copy_call_name(plan_, op), CallModel::Wait::Nothing, profile_.latency.copy_call};
   MemoryKind& host_side = work.engine == Engine::Upload ? work.event.source : work.event.target;
-  work.duration = link.pinned.at(op.bytes);
+  const Placement place = placement_of(work.engine == Engine::Upload ? op.source : op.target);
+  work.duration = place.pinned_copy * link.pinned.at(op.bytes);
   if (op.kind == OpKind::CopyStaged) {
     host_side = MemoryKind::Pinned;
     work.duration = std::max(link.staged.at(op.bytes),
@@ -125,9 +137,9 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) const {
   } else if (host_side == MemoryKind::Pageable) {
     // The driver stages pageable memory on the calling thread, so the call lasts about as long as the copy.
     const double call_time =
-        link.pageable_call.at(op.bytes) +
+        place.pageable_copy * link.pageable_call.at(op.bytes) +
         pieces * (op.kind == OpKind::CopyBatch ? link.pageable_call.at(1) : piece.pageable_row);
-    work.duration = link.pageable.at(op.bytes);
+    work.duration = place.pageable_copy * link.pageable.at(op.bytes);
     call.waits_for_work = op.bytes > link.largest_unblocked;
     call.before = call.waits_for_work ? CallModel::Wait::Stream : CallModel::Wait::Nothing;
     call.host_time =
@@ -195,9 +207,10 @@ CallModel CallModeller::model_allocation(const Op& op) {
     return CallModel{
         takes ? taking : giving,
         takes || buffer.memory == Memory::Pool ? CallModel::Wait::Nothing : CallModel::Wait::Device,
-        pair.at(op.bytes) / 2};
+        placement_of(op.target).pinning * pair.at(op.bytes) / 2};
   };
-  if (op.kind == OpKind::Register || op.kind == OpKind::Unregister || buffer.memory == Memory::Registered) {
+  if (op.kind == OpKind::Register || op.kind == OpKind::Unregister || buffer.memory == Memory::Registered ||
+      (buffer.page_locked() && (buffer.numa_node || buffer.huge_pages))) {
     registered_[op.target] = takes;
     return half_of(costs.registering, "cudaHostRegister", "cudaHostUnregister");
   }

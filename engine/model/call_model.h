@@ -35,6 +35,7 @@ class CallModeller {
                             const Curve& speed);
   Work work_for(const Op& op, EventKind kind) const;
   MemoryKind memory_of(std::size_t buffer) const;
+  Placement placement_of(std::size_t buffer) const;
 
   const Plan& plan_;
   const DeviceProfile& profile_;

@@ -31,8 +31,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryProfile, device, pinned, pool, register
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PieceProfile, pinned_row, pageable_row, batch, graph_gap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LatencyProfile, copy_call, launch_call, start, wake, copy_gap, engine_gap,
                                    kernel_gap, handoff)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, pinned_copy, pageable_copy, pinning)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlacementProfile, numa_nodes, huge_pages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceProfile, device, measured_on, upload, download, device_copy,
-                                   host_copy, memset, kernel, latency, memory, pieces)
+                                   host_copy, memset, kernel, latency, memory, pieces, placement)
 
 namespace {
 
@@ -54,6 +56,11 @@ bool is_sane(const Curve& curve) {
 bool is_sane(const LinkProfile& link) {
   return is_sane(link.pinned) && is_sane(link.pageable) && is_sane(link.pageable_call) &&
          is_sane(link.staged) && link.duplex_speed >= 0.01 && link.duplex_speed <= 1;
+}
+
+bool is_sane_placement(const Placement& place) {
+  const auto [least, most] = std::minmax({place.pinned_copy, place.pageable_copy, place.pinning});
+  return least >= 0.01 && most <= 100;
 }
 
 bool is_sane(const DeviceProfile& profile) {
@@ -79,7 +86,9 @@ bool is_sane(const DeviceProfile& profile) {
   return is_sane(profile.upload) && is_sane(profile.download) &&
          std::ranges::all_of(curves, [](const Curve* curve) { return is_sane(*curve); }) &&
          profile.kernel.host_rounds_rate >= 0.01 && profile.kernel.rounds_rate >= 1 &&
-         std::ranges::all_of(times, is_sane_time);
+         std::ranges::all_of(times, is_sane_time) &&
+         std::ranges::all_of(profile.placement.numa_nodes, is_sane_placement) &&
+         is_sane_placement(profile.placement.huge_pages.value_or(Placement()));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // docs/simulator.md says how each figure is measured.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engine/protocol/device_info.h"
@@ -61,6 +62,23 @@ struct PieceProfile {
   bool operator==(const PieceProfile&) const = default;
 };
 
+/// What the place of a host buffer does, as factors on the time with an ordinary buffer.
+struct Placement {
+  double pinned_copy = 1;
+  double pageable_copy = 1;
+  double pinning = 1;
+
+  bool operator==(const Placement&) const = default;
+};
+
+/// It lacks what the measured machine refused.
+struct PlacementProfile {
+  std::vector<Placement> numa_nodes;
+  std::optional<Placement> huge_pages;
+
+  bool operator==(const PlacementProfile&) const = default;
+};
+
 /// The fixed costs, with tracing off.
 struct LatencyProfile {
   double copy_call = 0;
@@ -87,6 +105,7 @@ struct DeviceProfile {
   LatencyProfile latency;
   MemoryProfile memory;
   PieceProfile pieces;
+  PlacementProfile placement;
 
   bool operator==(const DeviceProfile&) const = default;
 };

@@ -35,8 +35,13 @@ class HostModel {
                record(work.event, start, end, work.correlation);
              }) {
     for (const std::string& label : plan.step_labels) step_names_.push_back(builder_.intern(label));
-    for (std::uint32_t i = 0; i < plan.streams.size(); ++i)
-      builder_.name_stream({.stream = i}, plan.streams[i].name());
+    for (std::uint32_t i = 0; i < plan.streams.size(); ++i) {
+      const PlanStream& stream = plan.streams[i];
+      builder_.name_stream({.stream = i}, stream.name());
+      builder_.order_stream({.stream = i}, stream.kind == StreamKind::Legacy ? StreamOrder::Legacy
+                                           : stream.meets_legacy()           ? StreamOrder::Blocking
+                                                                             : StreamOrder::NonBlocking);
+    }
     builder_.name_device(0, profile.device.name);
     threads_[0].tasks.push_back({0, plan.ops.size() + closing_ops_.size(), 0});
   }
@@ -181,7 +186,15 @@ class HostModel {
                .step = index < plan_.ops.size() ? step_names_[op.step] : 0,
                .chunk = op.chunk};
     call.kind = is_sync(op) ? EventKind::Sync : call.name == 0 ? EventKind::HostWork : EventKind::Call;
-    record(call, thread.call_start, thread.now, static_cast<std::uint32_t>(index + 1));
+    const auto correlation = static_cast<std::uint32_t>(index + 1);
+    record(call, thread.call_start, thread.now, correlation);
+    if (op.kind != OpKind::Record && op.kind != OpKind::Wait && op.kind != OpKind::SyncEvent) return;
+    builder_.add_link({op.kind == OpKind::Record ? CallLink::Type::Records
+                       : op.kind == OpKind::Wait ? CallLink::Type::StreamWaits
+                                                 : CallLink::Type::HostWaits,
+                       {.stream = op.kind == OpKind::SyncEvent ? none : op.stream},
+                       correlation,
+                       static_cast<std::uint32_t>(op.amount)});
   }
 
   void record(Event event, double start, double end, std::uint32_t correlation) {

@@ -39,8 +39,9 @@ std::vector<ChartPoint> rank_runs(const Sweep& sweep, const Metric& metric) {
     if (const std::optional<Figure> figure = metric.of(sweep.runs[i])) ranking.push_back({i, 0, *figure});
   }
   std::ranges::stable_sort(ranking, {}, [&](const ChartPoint& point) {
-    return std::pair(!sweep.runs[point.run].sound(),
-                     metric.higher_is_better ? -point.figure.value : point.figure.value);
+    const Run& run = sweep.runs[point.run];
+    const double figure = metric.higher_is_better ? -point.figure.value : point.figure.value;
+    return std::tuple(!run.sound(), !run.ranked(), run.ranked() ? figure : 0);
   });
   return ranking;
 }
@@ -99,7 +100,8 @@ ChartData chart_data(const Sweep& sweep, std::string_view parameter, std::string
       chart.ceiling = std::max(chart.ceiling.value_or(0), bound->value);
     }
     const double sign = chart.metric->higher_is_better ? 1 : -1;
-    if (!chart.best || sign * figure->value > sign * chart.best->figure.value) chart.best = point;
+    if (sweep.runs[i].ranked() && (!chart.best || sign * figure->value > sign * chart.best->figure.value))
+      chart.best = point;
   }
   for (ChartSeries& series : chart.series) std::ranges::sort(series.points, {}, &ChartPoint::column);
   if (!chart.parameter.empty() && !chart.columns.front().quantity)

@@ -25,7 +25,7 @@ struct ChartData {
   /// For an end-to-end bandwidth: the most that any of these runs reached on the wire.
   std::optional<double> ceiling;
   /// Where the parameter's values are words, such as variants: every run, best first, to be drawn as bars.
-  /// Runs whose data is wrong come last.
+  /// References follow in their own order, and runs whose data is wrong come last.
   std::vector<ChartPoint> ranking;
   /// The same figure from another sweep, for each run that it has too.
   std::map<std::size_t, double> beside;

@@ -50,7 +50,17 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
     json["time_ns"] = {
         {"median", time->median}, {"low", time->low}, {"high", time->high}, {"samples", time->samples}};
   }
-  for (const DeviceTotals& device : run.devices) json["devices"].push_back(device_json(device));
+  for (const DeviceTotals& device : run.devices) {
+    Json& shares = json["devices"].emplace_back(device_json(device))["time_went"] = Json::array();
+    for (const TimeBudget& budget : run.budgets) {
+      for (const TimeShare& share : budget.shares) {
+        if (budget.device == device.id)
+          shares.push_back({{"cause", name_of(share.cause)},
+                            {"call", share.call.empty() ? Json() : Json(share.call)},
+                            {"ns", share.time}});
+      }
+    }
+  }
   for (const Diagnostic& each : run.diagnostics) {
     json["diagnostics"].push_back(
         {{"severity", name_of(each.severity)}, {"code", each.code}, {"message", each.message}});

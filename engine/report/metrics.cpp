@@ -40,6 +40,14 @@ std::optional<Figure> percentage(const Run& run) {
   return Figure{percent, percent, percent};
 }
 
+std::optional<Figure> idle_percentage(const Run& run) {
+  const TimeBudget* budget = main_budget(run);
+  if (budget == nullptr) return std::nullopt;
+  const DeviceTotals& device = *main_device(run);
+  const double percent = 100 * (1 - ratio(device.span - device.idle, budget->total()));
+  return Figure{percent, percent, percent};
+}
+
 constexpr std::array all_metrics{
     Metric{"upload_gbps", "Upload, end to end", "GB/s", true, end_to_end_bandwidth<&Traffic::upload>,
            "upload_wire_gbps"},
@@ -51,7 +59,7 @@ constexpr std::array all_metrics{
            wire_bandwidth<&DeviceTotals::download>},
     Metric{"overlap_percent", "Kernel time overlapped", "%", true,
            percentage<&DeviceTotals::overlap, &DeviceTotals::kernel>},
-    Metric{"idle_percent", "GPU idle", "%", false, percentage<&DeviceTotals::idle, &DeviceTotals::span>},
+    Metric{"idle_percent", "GPU idle", "%", false, idle_percentage},
     Metric{"transfer_percent", "Time in transfers", "%", false,
            percentage<&DeviceTotals::transfer, &DeviceTotals::span>},
 };
@@ -69,6 +77,13 @@ const Metric& find_metric(std::string_view key) {
     keys.emplace_back(metric.key);
   }
   throw bad_input(fmt::format("There is no figure called {}. {}", in_quotes(key), suggestion(key, keys)));
+}
+
+const TimeBudget* main_budget(const Run& run) {
+  const DeviceTotals* device = main_device(run);
+  const auto found =
+      device == nullptr ? run.budgets.end() : std::ranges::find(run.budgets, device->id, &TimeBudget::device);
+  return found == run.budgets.end() ? nullptr : &*found;
 }
 
 const DeviceTotals* main_device(const Run& run) {

@@ -32,5 +32,7 @@ const Metric& find_metric(std::string_view key);
 
 /// The device that a run kept busiest. Null if it has no trace, or no GPU work.
 const DeviceTotals* main_device(const Run& run);
+/// Where that device's time went.
+const TimeBudget* main_budget(const Run& run);
 
 }  // namespace copyscope

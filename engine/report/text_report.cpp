@@ -35,13 +35,16 @@ TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
           rate("download_gbps"),
           share("overlap_percent"),
           share("idle_percent"),
+          share("transfer_percent"),
           run.traced_time
               ? fmt::format("{:+}%", std::lround(100 * (ratio(*run.traced_time, time->median) - 1)))
               : "",
           !run.verified   ? ""
           : *run.verified ? "verified"
                           : "WRONG",
-          fastest ? "fastest" : ""};
+          fastest                           ? "fastest"
+          : run.has_diagnostic("reference") ? "reference"
+                                            : ""};
 }
 
 /// Each message once, with the numbers of the runs that have it.
@@ -50,6 +53,7 @@ std::string list_diagnostics(const Session& session, std::size_t sweep) {
   const std::vector<Run>& runs = session.sweeps[sweep].runs;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     for (const Diagnostic& each : runs[run].diagnostics) {
+      if (each.code == "reference") continue;  // The table says so.
       auto group = std::ranges::find_if(groups, [&](const auto& other) { return other.first == each; });
       if (group == groups.end()) group = groups.insert(group, {each, {}});
       group->second.push_back(session.run_number({sweep, run}));
@@ -61,7 +65,27 @@ std::string list_diagnostics(const Session& session, std::size_t sweep) {
         numbers.size() == runs.size() && runs.size() > 1
             ? "every run"
             : fmt::format("run{} {}", numbers.size() > 1 ? "s" : "", fmt::join(numbers, ", "));
-    text += fmt::format("{} in {}: {}\n", capitalized(name_of(each.severity)), which, each.message);
+    text +=
+        fmt::format("{} in {}: {}\n", capitalized(std::string(name_of(each.severity))), which, each.message);
+  }
+  return text;
+}
+
+std::string budget_report(const Run& run) {
+  std::string text;
+  for (const TimeBudget& budget : run.budgets) {
+    std::vector<TextRow> rows;
+    for (const TimeShare& share : shares_to_show(budget)) {
+      const double part = ratio(share.time, budget.total());
+      std::string bar;
+      for (long i = std::lround(30 * part); i > 0; --i) bar += is_idle(share.cause) ? "░" : "█";
+      rows.push_back({(is_idle(share.cause) ? "Idle: " : "") + cause_title(share),
+                      format_duration(static_cast<double>(share.time)), format_percent(part), bar});
+    }
+    text += fmt::format("\nWhere the time went{}, of {}{}:\n{}",
+                        run.budgets.size() > 1 ? fmt::format(" on GPU {}", budget.device) : "",
+                        run.traced_time ? "the traced pass's " : "",
+                        format_duration(static_cast<double>(budget.total())), format_table(rows, "lrrl"));
   }
   return text;
 }
@@ -72,18 +96,19 @@ std::string sweep_report(const Session& session, std::size_t index) {
       fmt::format("{}\n{}, {}.\n\n", sweep.name, sweep.provenance(), counted(std::ssize(sweep.runs), "run"));
   const std::optional<std::size_t> fastest = sweep.fastest();
   std::vector<TextRow> rows{
-      {"", "", "end to", "", "up", "down", "kernels", "GPU", "when"},
-      {"#", "run", "end", "spread", "GB/s", "GB/s", "hidden", "idle", "traced", "data", ""}};
+      {"", "", "end to", "", "up", "down", "kernels", "GPU", "in", "when"},
+      {"#", "run", "end", "spread", "GB/s", "GB/s", "hidden", "idle", "transfers", "traced", "data", ""}};
   for (std::size_t run = 0; run < sweep.runs.size(); ++run) {
     rows.push_back(table_row(sweep.runs[run], session.run_number({index, run}),
                              run == fastest && sweep.runs.size() > 1));
   }
-  if (!sweep.runs.empty()) text += format_table(rows, "rlrrrrrrrll", 2) + '\n';
+  if (!sweep.runs.empty()) text += format_table(rows, "rlrrrrrrrrll", 2) + '\n';
   if (fastest) {
     const Run& best = sweep.runs[*fastest];
     if (sweep.runs.size() > 1) text += fmt::format("{}: {}\n", best.name, standing(sweep, *fastest));
     text += verdict(best) + '\n';
     if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
+    text += budget_report(best);
   }
   const Experiment experiment = read_experiment(session.experiment, "The experiment");
   if (const std::string lesson = explanation_of(experiment, sweep); !lesson.empty())
@@ -111,12 +136,13 @@ std::string text_report(const Session& session, RunIndex index) {
   for (const Headline& each : headlines(sweep, run)) rows.push_back({each.value, each.caption});
   text += format_table(rows, "ll") + '\n';
   rows.clear();
-  for (const Fact& each : run_facts(run)) rows.push_back({each.label, each.value});
+  for (const Fact& each : totals_facts(run.devices)) rows.push_back({each.label, each.value});
   if (run.trace) rows.push_back({"Lost records", format_count(run.lost.total())});
   text += format_table(rows, "ll");
+  text += budget_report(run);
   if (const std::string note = tracing_note(run); !note.empty()) text += '\n' + note + '\n';
   for (const Diagnostic& each : run.diagnostics)
-    text += fmt::format("{}: {}\n", capitalized(name_of(each.severity)), each.message);
+    text += fmt::format("{}: {}\n", capitalized(std::string(name_of(each.severity))), each.message);
   return printable(text);
 }
 

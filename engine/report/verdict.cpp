@@ -22,8 +22,10 @@ std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) 
                : fmt::format("Uploads and downloads share the link {} of the time.", format_percent(both));
   }
   const bool upload = run.traffic.upload > 0;
-  return fmt::format("{} {} {} memory reach {}.", upload ? "Uploads" : "Downloads", upload ? "from" : "to",
-                     pageable ? "pageable" : "pinned",
+  return fmt::format("{} {} memory reach {}.", upload ? "Uploads" : "Downloads",
+                     !pageable ? "through pinned"
+                     : upload  ? "from pageable"
+                               : "to pageable",
                      format_bandwidth(ratio(run.traffic.upload + run.traffic.download, time)));
 }
 
@@ -38,12 +40,27 @@ std::string verdict_on_mixed_work(const DeviceTotals& device) {
                      kernels_shorter ? "kernel" : "copy");
 }
 
-bool is_incomplete(const Run& run) {
-  return std::ranges::find(run.diagnostics, "incomplete", &Diagnostic::code) != run.diagnostics.end();
+std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, double busy, bool tiny_copies) {
+  const std::int64_t operations = std::max<std::int64_t>(1, device.copies + device.kernels);
+  // Between operations that are this long, it is not their number that keeps the GPU waiting.
+  const bool long_gaps =
+      ratio(run.time()->median - (device.span - device.idle), operations) > 50 * microsecond;
+  const TimeShare worst = main_budget(run) == nullptr ? TimeShare() : main_budget(run)->worst_idleness();
+  const bool in_copies = worst.call.find("emcpy") != std::string::npos;
+  if (long_gaps && worst.cause == Cause::HostBlocked && !in_copies)
+    return fmt::format("The GPU waits while the host is in {}: it works for {} of the run.", worst.call,
+                       format_percent(busy));
+  if (long_gaps && worst.cause == Cause::HostBusy)
+    return fmt::format("The host takes the time: the GPU works for {} of the run.", format_percent(busy));
+  if (device.pageable_copies > 0 && !tiny_copies && in_copies)
+    return "The GPU spends much of its time waiting for the host to stage pageable memory.";
+  if (long_gaps) return fmt::format("The GPU works for only {} of the run.", format_percent(busy));
+  if (operations == 1) return "Starting the work and waiting for it take about as long as the work.";
+  return "The pieces are too small: the GPU spends much of its time waiting for the next.";
 }
 
 Headline data_headline(const Sweep& sweep, const Run& run) {
-  if (is_incomplete(run))
+  if (run.has_diagnostic("incomplete"))
     return {"Incomplete", "some bytes never arrived", "A step reads bytes that no step has written.", true};
   constexpr const char* method = "Every byte of every buffer is compared with the steps applied on the host.";
   if (run.verified)
@@ -57,7 +74,7 @@ Headline data_headline(const Sweep& sweep, const Run& run) {
 
 std::string verdict(const Run& run) {
   if (!run.time()) return "This run failed.";
-  if (is_incomplete(run)) return "Part of the data never arrived, so this time proves nothing.";
+  if (run.has_diagnostic("incomplete")) return "Part of the data never arrived, so this time proves nothing.";
   if (run.verified == false) return "The data came out wrong, so this time proves nothing.";
   if (!run.trace) return "This run was timed, but has no timeline.";
   const DeviceTotals* device = main_device(run);
@@ -71,19 +88,7 @@ std::string verdict(const Run& run) {
   // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
   const double busy = ratio(device->span - device->idle, run.time()->median);
   const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
-  if (busy < 0.6) {
-    const std::int64_t operations = std::max<std::int64_t>(1, device->copies + device->kernels);
-
-    // Between operations that are this long, it is not their number that keeps the GPU waiting.
-    const bool long_gaps =
-        ratio(run.time()->median - (device->span - device->idle), operations) > 50 * microsecond;
-    if (device->pageable_copies == 0 && long_gaps)
-      return fmt::format("The host takes the time: the GPU works for {} of the run.", format_percent(busy));
-    if (device->pageable_copies > 0 && !tiny)
-      return "The GPU spends much of its time waiting for the host to stage pageable memory.";
-    if (operations == 1) return "Starting the work and waiting for it take about as long as the work.";
-    return "The pieces are too small: the GPU spends much of its time waiting for the next.";
-  }
+  if (busy < 0.6) return verdict_on_idleness(run, *device, busy, tiny);
   if (device->transfer == 0) return "Nothing crosses the link: all the work is on the GPU.";
   if (tiny && device->kernel == 0 && device->copies > 1 && run.traffic != Traffic{})
     return "The pieces are too small: each copy's fixed cost outweighs its bytes.";
@@ -122,10 +127,11 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
       figures.push_back({format_percent(ratio(device->overlap, device->kernel)), "of kernel time overlapped",
                          "The share of the time in kernels during which an upload or a download ran too."});
     }
-    figures.push_back(
-        {format_percent(ratio(device->idle, device->span)),
-         run.traced_time ? "GPU idle, while traced" : "GPU idle",
-         "The share of the time from the GPU's first work to its last in which it did nothing."});
+  }
+  if (const auto idle = find_metric("idle_percent").of(run)) {
+    figures.push_back({format_percent(idle->value / 100),
+                       run.traced_time ? "GPU idle, while traced" : "GPU idle",
+                       "The share of the timeline in which the GPU did nothing."});
   }
   figures.push_back(data_headline(sweep, run));
   return figures;
@@ -133,10 +139,10 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
 
 std::string standing(const Sweep& sweep, std::size_t run) {
   const std::optional<std::size_t> fastest = sweep.fastest();
-  const auto ranked = std::ranges::count_if(sweep.runs, [](const Run& each) { return each.sound(); });
-  if (ranked < 2 || !sweep.runs[run].sound()) return "";
+  const auto ranked = std::ranges::count_if(sweep.runs, [](const Run& each) { return each.ranked(); });
+  if (ranked < 2 || !sweep.runs[run].ranked()) return "";
   // The fastest is held against the slowest, and every other against the fastest.
-  const auto time_of = [](const Run& each) { return each.sound() ? each.time()->median : 0; };
+  const auto time_of = [](const Run& each) { return each.ranked() ? each.time()->median : 0; };
   const Run& best = sweep.runs[*fastest];
   const Run& slower = run == *fastest ? *std::ranges::max_element(sweep.runs, {}, time_of) : sweep.runs[run];
   const double times = ratio(time_of(slower), time_of(best));

@@ -55,13 +55,13 @@ Opened open_lesson(std::string_view name) {
   return {Opened::Kind::Lesson, std::move(session), std::move(lesson.experiment)};
 }
 
-Opened open_file(const std::string& name) {
+Opened open_file(const std::string& name, const Task& task) {
   std::error_code ignored;
   const bool is_file =
       std::filesystem::exists(name, ignored) && !std::filesystem::is_directory(name, ignored);
   if (!is_file && name.find_first_of("/.") == std::string::npos) return open_lesson(name);
   if (is_session_file(name)) {
-    Session session = load_session(name);
+    Session session = load_session(name, task);
     Experiment experiment = read_experiment(session.experiment, "The experiment in " + name);
     return {Opened::Kind::SessionFile, std::move(session), std::move(experiment)};
   }
@@ -69,8 +69,8 @@ Opened open_file(const std::string& name) {
   return {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, std::move(experiment)};
 }
 
-Session open_results(const std::string& name) {
-  Opened opened = open_file(name);
+Session open_results(const std::string& name, const Task& task) {
+  Opened opened = open_file(name, task);
   if (!opened.session.first_to_show()) {
     throw bad_input(fmt::format(
         "{0} has an experiment, but no results. Run it first: copyscope run {0} -o results.copyscope", name));

@@ -14,10 +14,10 @@ struct Opened {
 };
 
 /// Opens a session file, an experiment file or, where no file has that name, a lesson. Throws an Error.
-Opened open_file(const std::string& name);
+Opened open_file(const std::string& name, const Task& task = {});
 
 /// As open_file, but throws an Error if there are no runs.
-Session open_results(const std::string& name);
+Session open_results(const std::string& name, const Task& task = {});
 
 struct Lesson {
   std::string name;

@@ -29,12 +29,15 @@ void SimulatedRunner::run(const CheckedExperiment& experiment, std::size_t point
     run.attach(trace);
     run.samples = {trace.length()};
     run.traffic = plan.traffic();
-    if (std::ranges::any_of(plan.buffers, [](const PlanBuffer& each) {
-          return each.used && (each.numa_node || each.huge_pages);
-        })) {
-      run.diagnostics.push_back({Severity::Note, "not-simulated",
-                                 "The simulator knows nothing of NUMA nodes and huge pages. Only a real "
-                                 "machine shows their effect."});
+    const auto is_unmeasured = [&known = profile_.placement](const PlanBuffer& each) {
+      return each.used &&
+             (each.numa_node >= std::ssize(known.numa_nodes) || (each.huge_pages && !known.huge_pages));
+    };
+    if (std::ranges::any_of(plan.buffers, is_unmeasured)) {
+      run.diagnostics.push_back(
+          {Severity::Note, "not-simulated",
+           "The profile's machine had no such NUMA node or no huge pages, so the buffer "
+           "is taken for an ordinary one. `copyscope calibrate` measures your machine's."});
     }
   } catch (const std::bad_alloc&) {
     run.diagnostics.push_back({Severity::Error, "out-of-memory",

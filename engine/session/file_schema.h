@@ -13,9 +13,10 @@ constexpr std::int64_t format_version = 1;
 constexpr std::array parameter_units{"count", "bytes", "ns"};
 
 /// Each of these has a row in `checksums`.
-constexpr std::array checked_tables{"session", "view",        "sweeps",      "runs",   "parameters",
-                                    "samples", "diagnostics", "totals",      "traces", "names",
-                                    "places",  "place_names", "event_blocks"};
+constexpr std::array checked_tables{"session", "view",        "sweeps",       "runs",         "parameters",
+                                    "samples", "diagnostics", "totals",       "traces",       "names",
+                                    "places",  "place_names", "event_blocks", "stream_kinds", "time_went",
+                                    "notes",   "named_views"};
 
 constexpr const char* tables = R"(
 CREATE TABLE session (experiment TEXT NOT NULL, written_by TEXT NOT NULL);
@@ -42,7 +43,8 @@ CREATE TABLE totals (
   downloads INTEGER NOT NULL, download_bytes INTEGER, download_ns INTEGER NOT NULL);
 CREATE TABLE traces (
   run INTEGER PRIMARY KEY REFERENCES runs, events INTEGER NOT NULL, length_ns INTEGER NOT NULL,
-  dropped_records INTEGER NOT NULL, untimed_records INTEGER NOT NULL);
+  dropped_records INTEGER NOT NULL, untimed_records INTEGER NOT NULL,
+  details INTEGER NOT NULL);
 CREATE TABLE names (run INTEGER NOT NULL REFERENCES traces, number INTEGER NOT NULL, text TEXT NOT NULL);
 CREATE TABLE places (
   run INTEGER NOT NULL REFERENCES traces, number INTEGER NOT NULL,
@@ -52,6 +54,16 @@ CREATE TABLE place_names (
   process INTEGER, thread INTEGER, device INTEGER, stream INTEGER);
 CREATE TABLE event_blocks (
   run INTEGER NOT NULL REFERENCES traces, name TEXT NOT NULL, first_event INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE TABLE stream_kinds (
+  run INTEGER NOT NULL REFERENCES traces, kind TEXT NOT NULL, process INTEGER, thread INTEGER, device INTEGER, stream INTEGER);
+CREATE TABLE time_went (
+  run INTEGER NOT NULL REFERENCES runs, device INTEGER NOT NULL, cause TEXT NOT NULL, call TEXT NOT NULL, time_ns INTEGER NOT NULL);
+CREATE TABLE notes (
+  run INTEGER NOT NULL REFERENCES runs, kind TEXT NOT NULL, text TEXT NOT NULL, start_ns INTEGER NOT NULL,
+  end_ns INTEGER NOT NULL, track TEXT NOT NULL, end_track TEXT NOT NULL);
+CREATE TABLE named_views (
+  run INTEGER NOT NULL REFERENCES runs, name TEXT NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
+  tracks TEXT NOT NULL);
 CREATE TABLE checksums (name TEXT NOT NULL, xxh3 INTEGER NOT NULL);
 )";
 

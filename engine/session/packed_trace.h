@@ -1,6 +1,7 @@
 // A trace as a session keeps it, in memory and in its file: compressed, and unpacked when its run is opened.
 #pragma once
 
+#include "profiling/base/task.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -19,11 +20,12 @@ constexpr std::int64_t most_events_in_trace = 64'000'000;
 struct PackedTrace {
   TraceTables tables;
   std::int64_t events = 0;
+  std::int64_t details = 0;
   std::vector<ColumnBlock> blocks;
 };
 
-PackedTrace pack_trace(const Trace& trace);
+PackedTrace pack_trace(const Trace& trace, const Task& task = {});
 /// Throws an Error if the blocks are damaged or some are missing.
-Trace unpack_trace(const PackedTrace& packed);
+Trace unpack_trace(const PackedTrace& packed, const Task& task = {});
 
 }  // namespace copyscope

@@ -24,22 +24,27 @@ bool Run::failed() const {
          });
 }
 
+bool Run::has_diagnostic(std::string_view code) const {
+  return std::ranges::find(diagnostics, code, &Diagnostic::code) != diagnostics.end();
+}
+
 std::string Run::label() const {
   const std::string text = point_label(parameters);
   return text.empty() ? name : text;
 }
 
-void Run::attach(const Trace& events) {
+void Run::attach(const Trace& events, const Task& task) {
   devices = device_totals(events);
+  budgets = Explainer(events, task.part(0, 0.2)).budgets({}, task.part(0.2, 0.4));
   lost = events.tables().lost;
-  trace = std::make_shared<const PackedTrace>(pack_trace(events));
+  trace = std::make_shared<const PackedTrace>(pack_trace(events, task.part(0.4, 1)));
 }
 
 std::optional<std::size_t> Sweep::fastest() const {
   std::optional<std::size_t> best;
   Nanoseconds least = 0;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (!runs[i].sound()) continue;
+    if (!runs[i].ranked()) continue;
     if (const Nanoseconds time = runs[i].time()->median; !best || time < least)
       std::tie(best, least) = std::pair(i, time);
   }
@@ -49,6 +54,14 @@ std::optional<std::size_t> Sweep::fastest() const {
 std::string Sweep::provenance() const {
   if (source == Source::Simulated) return "Simulated from a profile of " + device.name;
   return fmt::format("{} on {}", capitalized(std::string(name_of(source))), device.name);
+}
+
+std::string Sweep::dated_provenance() const {
+  return provenance() + (started.empty() ? "" : ", " + started.substr(0, started.find('T'))) + '.';
+}
+
+Sweep Sweep::with_only(std::size_t run) const {
+  return {name, experiment, source, device, profile, started, 1, {runs.at(run)}};
 }
 
 RunIndex Session::find_run(std::int64_t number) const {
@@ -68,13 +81,19 @@ std::int64_t Session::run_number(RunIndex index) const {
   return static_cast<std::int64_t>(before + index.run + 1);
 }
 
-std::optional<RunIndex> Session::first_to_show() const {
-  const auto saved = view.find("run");
-  std::optional<RunIndex> shown;
-  for (std::size_t sweep = 0; sweep < sweeps.size(); ++sweep) {
-    for (std::size_t run = 0; saved != view.end() && run < sweeps[sweep].runs.size(); ++run) {
+std::optional<RunIndex> Session::saved_run(const std::string& key) const {
+  const auto saved = view.find(key);
+  for (std::size_t sweep = 0; saved != view.end() && sweep < sweeps.size(); ++sweep) {
+    for (std::size_t run = 0; run < sweeps[sweep].runs.size(); ++run) {
       if (std::to_string(run_number({sweep, run})) == saved->second) return RunIndex{sweep, run};
     }
+  }
+  return std::nullopt;
+}
+
+std::optional<RunIndex> Session::first_to_show() const {
+  std::optional<RunIndex> shown = saved_run("run");
+  for (std::size_t sweep = sweeps.size(); !shown && sweep-- > 0;) {
     if (!sweeps[sweep].runs.empty()) shown = RunIndex{sweep, sweeps[sweep].fastest().value_or(0)};
   }
   return shown;

@@ -7,7 +7,9 @@
 #include "engine/experiment/plan.h"
 #include "engine/experiment/points.h"
 #include "engine/protocol/device_info.h"
+#include "engine/session/notes.h"
 #include "engine/session/packed_trace.h"
+#include "profiling/analysis/causes.h"
 #include "profiling/analysis/statistics.h"
 #include "profiling/analysis/totals.h"
 #include "profiling/trace/diagnostic.h"
@@ -31,18 +33,24 @@ struct Run {
 
   // From the trace, if there is one.
   std::vector<DeviceTotals> devices{};
+  std::vector<TimeBudget> budgets{};
   LostRecords lost{};
   std::shared_ptr<const PackedTrace> trace{};
+
+  Markup markup{};
 
   std::optional<Timing> time() const;
   /// Whether anything went wrong: it did not run, or its data was wrong.
   bool failed() const;
-  /// Whether its time is worth ranking: it did not fail, and was not wrong on purpose.
+  /// Whether its time means anything: it did not fail, and was not wrong on purpose.
   bool sound() const { return !failed() && verified != false; }
+  /// Whether it competes with the others: it is sound, and not there for reference.
+  bool ranked() const { return sound() && !has_diagnostic("reference"); }
+  bool has_diagnostic(std::string_view code) const;
   /// Its name in few words: "4 MiB × 4 streams".
   std::string label() const;
   /// Sets the trace and all that follows from it.
-  void attach(const Trace& events);
+  void attach(const Trace& events, const Task& task = {});
 };
 
 /// One experiment, run once over its points on one device.
@@ -56,10 +64,14 @@ struct Sweep {
   std::int64_t planned_runs = 0;  ///< More than there are, if it was stopped.
   std::vector<Run> runs{};
 
-  /// The run with the least end-to-end time among those that are sound.
+  /// The run with the least end-to-end time among those that are ranked.
   std::optional<std::size_t> fastest() const;
   /// "Measured on NVIDIA H200", "Simulated from a profile of NVIDIA H200".
   std::string provenance() const;
+  /// With the day, as a sentence.
+  std::string dated_provenance() const;
+  /// A copy with only this run.
+  Sweep with_only(std::size_t run) const;
 };
 
 /// A run's position in a session.
@@ -78,6 +90,8 @@ struct Session {
   /// Runs are numbered from 1 through all the sweeps. Throws an Error if there is no such number.
   RunIndex find_run(std::int64_t number) const;
   std::int64_t run_number(RunIndex index) const;
+  /// The run whose number `view` has under this key, if there is one.
+  std::optional<RunIndex> saved_run(const std::string& key) const;
   /// The run to show first: the one on show when it was saved, or else the last sweep's fastest.
   std::optional<RunIndex> first_to_show() const;
   const Run& run(RunIndex index) const { return sweeps.at(index.sweep).runs.at(index.run); }

@@ -12,8 +12,8 @@ namespace {
 constexpr std::string_view sqlite_magic{"SQLite format 3\0", 16};
 
 /// The value among the first `count` of an enum whose name is `text`.
-template <class Enum, class Namer>
-Enum enum_named(const std::string& text, int count, const Namer& namer) {
+template <class Enum>
+Enum enum_named(const std::string& text, int count, std::string_view (*namer)(Enum) = name_of) {
   for (int i = 0; i < count; ++i) {
     if (text == namer(static_cast<Enum>(i))) return static_cast<Enum>(i);
   }
@@ -29,14 +29,16 @@ Place place_in_row(const Statement& row, int first) {
 
 class SessionReader {
  public:
-  explicit SessionReader(const Database& file) : file_(file) {}
+  SessionReader(const Database& file, Task task) : file_(file), task_(std::move(task)) {}
 
   Session read() && {
     verify_checksums();
     each_row("session", [&](const Statement& row) { session_.experiment = row.text(0); });
     each_row("view", [&](const Statement& row) { session_.view[row.text(0)] = row.text(1); });
+    task_.reach(0.4);
     read_runs();
     read_results();
+    read_explanations();
     read_traces();
     return std::move(session_);
   }
@@ -44,8 +46,11 @@ class SessionReader {
  private:
   template <class Visitor>
   void each_row(const char* table, const Visitor& visit) const {
-    for (Statement rows = file_.prepare(fmt::format("SELECT * FROM {} ORDER BY rowid", table)); rows.next();)
+    for (Statement rows = file_.prepare(fmt::format("SELECT * FROM {} ORDER BY rowid", table));
+         rows.next();) {
+      task_.reach(0.0);
       visit(rows);
+    }
   }
 
   template <class Map>
@@ -73,14 +78,13 @@ class SessionReader {
     std::map<std::int64_t, std::size_t> sweeps;
     each_row("sweeps", [&](const Statement& row) {
       sweeps[row.integer(0)] = session_.sweeps.size();
-      session_.sweeps.push_back(
-          {.name = row.text(1),
-           .experiment = row.text(2),
-           .source = enum_named<Source>(row.text(3), source_count, [](Source each) { return name_of(each); }),
-           .device = nlohmann::json::parse(row.text(4)),
-           .profile = row.text(5),
-           .started = row.text(6),
-           .planned_runs = row.integer(7)});
+      session_.sweeps.push_back({.name = row.text(1),
+                                 .experiment = row.text(2),
+                                 .source = enum_named<Source>(row.text(3), source_count),
+                                 .device = nlohmann::json::parse(row.text(4)),
+                                 .profile = row.text(5),
+                                 .started = row.text(6),
+                                 .planned_runs = row.integer(7)});
     });
     each_row("runs", [&](const Statement& row) {
       const std::size_t sweep = referred_to(sweeps, row.integer(1));
@@ -97,7 +101,7 @@ class SessionReader {
     each_row("parameters", [&](const Statement& row) {
       Setting setting{.name = row.text(1), .word = row.text(4), .swept = row.integer(5) != 0};
       if (const auto number = row.optional_integer(2)) {
-        const auto unit = [](Dimension each) {
+        const auto unit = [](Dimension each) -> std::string_view {
           return session_schema::parameter_units.at(static_cast<std::size_t>(each));
         };
         setting.quantity = {enum_named<Dimension>(row.text(3), session_schema::parameter_units.size(), unit),
@@ -108,8 +112,7 @@ class SessionReader {
     each_row("samples", [&](const Statement& row) { run_of(row).samples.push_back(row.integer(1)); });
     each_row("diagnostics", [&](const Statement& row) {
       run_of(row).diagnostics.push_back(
-          {enum_named<Severity>(row.text(1), severity_count, [](Severity each) { return name_of(each); }),
-           row.text(2), row.text(3)});
+          {enum_named<Severity>(row.text(1), severity_count), row.text(2), row.text(3)});
     });
     each_row("totals", [&](const Statement& row) {
       const auto direction = [&](int first) {
@@ -122,6 +125,24 @@ class SessionReader {
     });
   }
 
+  void read_explanations() {
+    each_row("time_went", [&](const Statement& row) {
+      std::vector<TimeBudget>& budgets = run_of(row).budgets;
+      const auto device = static_cast<std::uint32_t>(row.integer(1));
+      if (budgets.empty() || budgets.back().device != device) budgets.push_back({device});
+      budgets.back().shares.push_back(
+          {enum_named<Cause>(row.text(2), cause_count), row.text(3), row.integer(4)});
+    });
+    each_row("notes", [&](const Statement& row) {
+      run_of(row).markup.notes.push_back({enum_named<NoteKind>(row.text(1), note_kind_count), row.text(2),
+                                          row.integer(3), row.integer(4), row.text(5), row.text(6)});
+    });
+    each_row("named_views", [&](const Statement& row) {
+      run_of(row).markup.views.push_back(
+          {row.text(1), {row.integer(2), row.integer(3)}, read_track_choices(row.text(4))});
+    });
+  }
+
   void read_traces() {
     std::map<std::int64_t, std::shared_ptr<PackedTrace>> traces;
     const auto trace_of = [&](const Statement& row) -> PackedTrace& {
@@ -131,6 +152,7 @@ class SessionReader {
       Run& run = run_of(row);
       const auto trace = std::make_shared<PackedTrace>();
       trace->events = row.integer(1);
+      trace->details = row.integer(5);
       trace->tables.length = row.integer(2);
       trace->tables.lost = run.lost = {row.integer(3), row.integer(4)};
       trace->tables.names.clear();
@@ -142,7 +164,13 @@ class SessionReader {
     each_row("place_names", [&](const Statement& row) {
       const Place place = place_in_row(row, 2);
       TraceTables& tables = trace_of(row).tables;
-      (place.stream == none ? tables.device_names[place.device] : tables.stream_names[place]) = row.text(1);
+      (place.stream != none   ? tables.stream_names[place]
+       : place.device != none ? tables.device_names[place.device]
+                              : tables.host_names[place]) = row.text(1);
+    });
+    each_row("stream_kinds", [&](const Statement& row) {
+      trace_of(row).tables.stream_orders[place_in_row(row, 2)] =
+          enum_named<StreamOrder>(row.text(1), stream_order_count);
     });
     each_row("event_blocks", [&](const Statement& row) {
       trace_of(row).blocks.push_back({row.text(1), row.integer(2), row.text(3)});
@@ -150,12 +178,13 @@ class SessionReader {
   }
 
   const Database& file_;
+  Task task_;
   Session session_;
   std::map<std::int64_t, RunIndex> runs_;
 };
 
 template <class Open>
-Session open_and_read(std::string_view start, std::string_view name, const Open& open) {
+Session open_and_read(std::string_view start, std::string_view name, const Task& task, const Open& open) {
   if (!start.starts_with(sqlite_magic)) {
     throw bad_input(fmt::format(
         "{} is {}.", name, start.empty() ? "empty" : "not a Copyscope session, or its start is damaged"));
@@ -176,7 +205,7 @@ Session open_and_read(std::string_view start, std::string_view name, const Open&
           "{} has session format {}, and this Copyscope reads up to format {}. Update Copyscope to open it.",
           name, format, session_schema::format_version));
     }
-    return SessionReader(file).read();
+    return SessionReader(file, task).read();
   } catch (const DatabaseError& error) {
     throw damaged(error);
   } catch (const nlohmann::json::exception& error) {
@@ -186,13 +215,13 @@ Session open_and_read(std::string_view start, std::string_view name, const Open&
 
 }  // namespace
 
-Session load_session(const std::filesystem::path& path) {
-  return open_and_read(read_file_start(path, sqlite_magic.size()), path.string(),
+Session load_session(const std::filesystem::path& path, const Task& task) {
+  return open_and_read(read_file_start(path, sqlite_magic.size()), path.string(), task,
                        [&] { return Database::open_untrusted(path); });
 }
 
 Session load_session_bytes(std::string_view bytes, std::string_view name) {
-  return open_and_read(bytes, name, [&] { return Database::open_untrusted_bytes(bytes); });
+  return open_and_read(bytes, name, {}, [&] { return Database::open_untrusted_bytes(bytes); });
 }
 
 bool is_session_file(const std::filesystem::path& path) {

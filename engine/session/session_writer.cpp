@@ -24,20 +24,27 @@ void insert_place(Database& file, const char* table, std::int64_t run, const Lab
               null_if_none(place.device), null_if_none(place.stream));
 }
 
-void insert_trace(Database& file, std::int64_t run, const PackedTrace& trace) {
+void insert_trace(Database& file, std::int64_t run, const PackedTrace& trace, const Task& task) {
   const TraceTables& tables = trace.tables;
-  file.insert("traces", run, trace.events, tables.length, tables.lost.dropped, tables.lost.untimed);
+  file.insert("traces", run, trace.events, tables.length, tables.lost.dropped, tables.lost.untimed,
+              trace.details);
   for (std::int64_t i = 0; i < std::ssize(tables.names); ++i) file.insert("names", run, i, tables.names[i]);
   for (std::int64_t i = 0; i < std::ssize(tables.places); ++i)
     insert_place(file, "places", run, i, tables.places[i]);
   for (const auto& [device, name] : tables.device_names)
     insert_place(file, "place_names", run, name, {.process = none, .device = device});
   for (const auto& [stream, name] : tables.stream_names) insert_place(file, "place_names", run, name, stream);
-  for (const ColumnBlock& block : trace.blocks)
-    file.insert("event_blocks", run, block.column, block.first_event, Blob{block.data});
+  for (const auto& [host, name] : tables.host_names) insert_place(file, "place_names", run, name, host);
+  for (const auto& [stream, order] : tables.stream_orders)
+    insert_place(file, "stream_kinds", run, name_of(order), stream);
+  for (std::int64_t i = 0; i < std::ssize(trace.blocks); ++i) {
+    task.reach(ratio(i, std::ssize(trace.blocks)));
+    file.insert("event_blocks", run, trace.blocks[i].column, trace.blocks[i].first_event,
+                Blob{trace.blocks[i].data});
+  }
 }
 
-void insert_run(Database& file, std::int64_t sweep, const Run& run) {
+void insert_run(Database& file, std::int64_t sweep, const Run& run, const Task& task) {
   const std::optional<Timing> time = run.time();
   const auto of_time = [&](Nanoseconds Timing::* part) { return time ? Integer((*time).*part) : Integer(); };
   const std::int64_t id = file.insert("runs", next_row, sweep, run.name, of_time(&Timing::median),
@@ -61,12 +68,21 @@ void insert_run(Database& file, std::int64_t sweep, const Run& run) {
                 each.idle, each.kernel, each.transfer, each.overlap, each.upload.copies, each.upload.bytes,
                 each.upload.busy, each.download.copies, each.download.bytes, each.download.busy);
   }
-  if (run.trace) insert_trace(file, id, *run.trace);
+  for (const TimeBudget& budget : run.budgets) {
+    for (const TimeShare& share : budget.shares)
+      file.insert("time_went", id, budget.device, name_of(share.cause), share.call, share.time);
+  }
+  for (const Note& note : run.markup.notes)
+    file.insert("notes", id, name_of(note.kind), note.text, note.start, note.end, note.track, note.end_track);
+  for (const NamedView& view : run.markup.views)
+    file.insert("named_views", id, view.name, view.time.start, view.time.end,
+                write_track_choices(view.tracks));
+  if (run.trace) insert_trace(file, id, *run.trace, task);
 }
 
 }  // namespace
 
-void save_session(const Session& session, const std::filesystem::path& path) {
+void save_session(const Session& session, const std::filesystem::path& path, const Task& task) {
   replace_file(path, [&](const std::filesystem::path& temporary) {
     Database file = Database::create(temporary);
     // The file is only renamed into place once it is whole, so it needs no journal.
@@ -76,15 +92,22 @@ void save_session(const Session& session, const std::filesystem::path& path) {
                     session_schema::application_id, session_schema::format_version, session_schema::tables));
     file.insert("session", session.experiment, fmt::format("Copyscope {}", version()));
     for (const auto& [key, value] : session.view) file.insert("view", key, value);
+    std::int64_t runs = 0;
+    for (const Sweep& sweep : session.sweeps) runs += std::ssize(sweep.runs);
+    std::int64_t done = 0;
     for (const Sweep& sweep : session.sweeps) {
       const std::int64_t id = file.insert("sweeps", next_row, sweep.name, sweep.experiment,
                                           name_of(sweep.source), json_text(nlohmann::json(sweep.device)),
                                           sweep.profile, sweep.started, sweep.planned_runs);
-      for (const Run& run : sweep.runs) insert_run(file, id, run);
+      for (const Run& run : sweep.runs) {
+        insert_run(file, id, run, task.part(ratio(done, runs), ratio(done + 1, runs)));
+        ++done;
+      }
     }
     for (const char* table : session_schema::checked_tables)
       file.insert("checksums", table, file.checksum(table));
     file.execute("COMMIT");
+    task.reach(1.0);
   });
 }
 

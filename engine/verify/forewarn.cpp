@@ -20,6 +20,19 @@ std::vector<std::string> copy_targets(const std::vector<Step>& steps) {
   return names;
 }
 
+/// Adds each `every` block whose round never comes. Returns whether any step among `nodes` runs.
+bool find_idle_blocks(const std::vector<Node>& nodes, const std::vector<bool>& issued,
+                      std::vector<PlanFault>& faults) {
+  bool any = false;
+  for (const Node& node : nodes) {
+    const bool runs = find_idle_blocks(node.body, issued, faults) || issued[node.op.step];
+    if (!runs && node.form == Node::Form::Every)
+      faults.push_back({node.op.step, "Its loop ends before that round, so its steps never run."});
+    any = any || runs;
+  }
+  return any;
+}
+
 Bytes managed_bytes_used_on_gpu(const Plan& plan) {
   std::vector<RangeMap<bool>> used(plan.buffers.size());
   Bytes sum = 0;
@@ -39,7 +52,7 @@ Bytes managed_bytes_used_on_gpu(const Plan& plan) {
 
 std::vector<Problem> forewarn(const CheckedExperiment& experiment, double most_operations) {
   // Preparing a run costs about as much as this many of its operations.
-  const auto fixed_cost = static_cast<double>(200 + 2 * experiment.runs.size());
+  constexpr double fixed_cost = 200;
   std::vector<std::size_t> order(experiment.runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t run) { return experiment.runs[run].cost.operations; });
@@ -53,6 +66,9 @@ std::vector<Problem> forewarn(const CheckedExperiment& experiment, double most_o
     if (!program.expect_incomplete) std::ranges::move(find_missing_data(plan), std::back_inserter(faults));
     std::ranges::move(find_forgotten_uploads(plan, copy_targets(experiment.experiment.steps)),
                       std::back_inserter(faults));
+    std::vector<bool> issued(plan.step_labels.size());
+    for (const Op& op : plan.ops) issued[op.step] = true;
+    find_idle_blocks(program.nodes, issued, faults);
     for (const auto& [step, message] : faults) {
       const Spot& spot = program.step_spots[step];
       if (std::ranges::find(warnings, spot, &Problem::spot) == warnings.end())
@@ -74,6 +90,10 @@ PlanVerdict judge_plan(const CheckedExperiment& experiment, std::size_t run) {
   }
   for (const PlanFault& fault : find_forgotten_uploads(plan, copy_targets(experiment.experiment.steps))) {
     verdict.diagnostics.push_back({Severity::Warning, "no-upload", fault.message});
+  }
+  if (program.is_reference) {
+    verdict.diagnostics.push_back(
+        {Severity::Note, "reference", "It is here for reference, and is not ranked against the others."});
   }
   if (program.expect_incomplete && verdict.complete) {
     verdict.diagnostics.push_back(

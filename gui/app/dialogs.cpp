@@ -1,7 +1,10 @@
 #include "gui/app/dialogs.h"
 
+#include <QBoxLayout>
 #include <QFileDialog>
+#include <QMenuBar>
 #include <QMessageBox>
+#include <QPushButton>
 
 #include "gui/theme/widgets.h"
 #include "profiling/base/version.h"
@@ -10,10 +13,9 @@ namespace copyscope {
 namespace {
 
 QMessageBox* open_message(QWidget* parent, QMessageBox::Icon icon, const QString& title, const QString& text,
-                          QMessageBox::StandardButtons buttons = QMessageBox::Ok,
-                          Qt::TextFormat format = Qt::PlainText) {
+                          QMessageBox::StandardButtons buttons = QMessageBox::Ok) {
   auto* box = new QMessageBox(icon, title, "", buttons, parent);
-  box->setTextFormat(format);
+  box->setTextFormat(Qt::PlainText);
   box->setText(text);
   box->setAttribute(Qt::WA_DeleteOnClose);
   box->open();
@@ -69,21 +71,55 @@ void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
   });
 }
 
-void show_keys(QWidget* parent) {
-  const std::initializer_list<std::pair<const char*, const char*>> keys{
-      {"F5, Shift+F5", "run, stop"},
-      {"Ctrl+wheel, W, S", "zoom the timeline"},
-      {"drag, Shift+wheel, A, D", "pan"},
-      {"click, Esc", "select a bar or a gap, or nothing"},
-      {"double click, F", "fit the selection"},
-      {"Home", "show all"},
-      {"Enter, Delete", "open or remove the step that has the focus"},
-      {"Alt+Up, Alt+Down", "move that step, also into and out of blocks"}};
-  QString table = "<table cellpadding=4>";
-  for (const auto& [key, effect] : keys)
-    table += QString("<tr><td><b>%1</b></td><td>%2</td></tr>").arg(key, effect);
-  open_message(parent, QMessageBox::NoIcon, "Keys and mouse", table + "</table>", QMessageBox::Ok,
-               Qt::RichText);
+void show_keys(QWidget* parent, const QMenuBar& menus) {
+  const auto line = [](const QString& keys, const QString& effect) {
+    return QString(
+               "<tr><td style='white-space:pre'><b>%1</b>  </td><td style='white-space:pre'>%2    </td></tr>")
+        .arg(keys.toHtmlEscaped(), effect);
+  };
+  std::array<QString, 3> columns;
+  for (const QAction* menu : menus.actions()) {
+    const QString title = menu->iconText();
+    for (const QAction* action : menu->menu()->actions()) {
+      if (!action->shortcut().isEmpty() && title != "File" && title != "Edit" && title != "Help")
+        columns.at(title == "Navigate" ? 0 : 1) +=
+            line(action->shortcut().toString(QKeySequence::NativeText), action->iconText().remove("…"));
+    }
+  }
+  const std::initializer_list<std::pair<const char*, const char*>> gestures{
+      {"Click", "Select a bar or a gap"},
+      {"Double click", "Fit it"},
+      {"Drag", "Measure a range"},
+      {"Shift+drag", "Pan"},
+      {"Ctrl+drag", "Draw an arrow"},
+      {"Ctrl+wheel", "Zoom at the pointer"},
+      {"Shift+wheel", "Pan"},
+      {"Click a label", "Fold, or pin, its track"},
+      {"Ctrl+click a run", "Compare with it"},
+      {"", ""},
+      {"In the composer", ""},
+      {"Enter, Delete", "Open or remove a step"},
+      {"Alt+Up, Alt+Down", "Move it"},
+      {"", ""},
+      {"In the table", ""},
+      {"Space", "Sort by the column"},
+      {"Ctrl+C", "Copy the rows"}};
+  for (const auto& [gesture, effect] : gestures) columns[2] += line(gesture, effect);
+  QLabel* text = make_label("", "", 12);
+  text->setObjectName("keys");
+  text->setTextFormat(Qt::RichText);
+  text->setText(QString("<table><tr><td><table>%1</table></td><td><table>%2</table></td><td><table>%3</"
+                        "table></td></tr></table>")
+                    .arg(columns[0], columns[1], columns[2]));
+  auto* dialog = new QDialog(parent);
+  dialog->setWindowTitle("Keys and mouse");
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  QPushButton* close = make_button("Close", "close-keys");
+  QObject::connect(close, &QPushButton::clicked, dialog, &QDialog::accept);
+  QBoxLayout* column = make_column(dialog, 0, {18, 14, 18, 14});
+  column->addWidget(text);
+  column->addWidget(close, 0, Qt::AlignRight);
+  dialog->open();
 }
 
 void show_about(QWidget* parent) {

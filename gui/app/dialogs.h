@@ -4,6 +4,7 @@
 #include <QString>
 #include <functional>
 
+class QMenuBar;
 class QWidget;
 
 namespace copyscope {
@@ -19,7 +20,8 @@ void ask_file_to_save(QWidget* parent, const QString& title, const QString& filt
 void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
                          const std::function<void(bool save)>& answered);
 
-void show_keys(QWidget* parent);
+/// The keys of the menus, and the gestures.
+void show_keys(QWidget* parent, const QMenuBar& menus);
 void show_about(QWidget* parent);
 
 }  // namespace copyscope

@@ -9,12 +9,10 @@
 
 #include "engine/experiment/edits.h"
 #include "engine/experiment/limits.h"
-#include "engine/report/csv_report.h"
 #include "engine/session/session_file.h"
 #include "gui/app/dialogs.h"
 #include "gui/composer/text_dialog.h"
 #include "gui/theme/widgets.h"
-#include "profiling/base/files.h"
 
 namespace copyscope {
 namespace {
@@ -23,23 +21,21 @@ constexpr const char* recent_key = "recent-files";
 
 }  // namespace
 
-FileActions::FileActions(QWidget* window, Document& document, const Selection& selection, RunControl& control,
-                         Views views)
+FileActions::FileActions(QWidget* window, Document& document, RunControl& control, ViewState view_state)
     : QObject(window),
       window_(window),
       document_(document),
-      selection_(selection),
+
       control_(control),
-      views_(std::move(views)),
-      recent_menu_(new QMenu("Open &Recent", window)),
-      export_menu_(new QMenu("&Export", window)) {
+      view_state_(std::move(view_state)),
+      recent_menu_(new QMenu("Open &Recent", window)) {
   recent_menu_->setObjectName("recent-files");
   fill_recent_menu();
-  fill_export_menu();
+
   connect(&document, &Document::was_reset, this, [this] { saver_.cancel(); });
 }
 
-void FileActions::fill_menu(QMenu& menu) {
+void FileActions::fill_menu(QMenu& menu, QMenu* export_menu) {
   const auto add = [&](const char* text, const char* name, const QKeySequence& keys,
                        const std::function<void()>& act) {
     menu.addAction(text, keys, this, act)->setObjectName(name);
@@ -48,14 +44,14 @@ void FileActions::fill_menu(QMenu& menu) {
     return [this, act] { after_saving_or_discarding(act); };
   };
   add("&New", "new", QKeySequence::New,
-      guarded([this] { document_.reset({Opened::Kind::Lesson, {}, starter_experiment()}, ""); }));
+      guarded([this] { document_.reset({Opened::Kind::ExperimentFile, {}, starter_experiment()}, ""); }));
   add("&Open…", "open", QKeySequence::Open,
       guarded([this] { ask_file_to_open(window_, [this](const QString& path) { open(path); }); }));
   menu.addMenu(recent_menu_);
   menu.addSeparator();
   add("&Save", "save", QKeySequence::Save, [this] { save(false); });
   add("Save &As…", "save-as", Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { save(true); });
-  menu.addMenu(export_menu_);
+  menu.addMenu(export_menu);
   menu.addSeparator();
   add("&Quit", "quit", Qt::CTRL | Qt::Key_Q, [this] { window_->close(); });
 }
@@ -80,7 +76,7 @@ void FileActions::after_saving_or_discarding(const std::function<void()>& action
 
 void FileActions::open(const QString& name) {
   emit status("Opening " + name + "…");
-  opener_.start([file = name.toStdString()] { return open_file(file); },
+  opener_.start([file = name.toStdString()](const Task& task) { return open_file(file, task); },
                 [this, name](Opened opened) {
                   const QString path =
                       opened.kind == Opened::Kind::Lesson ? "" : QFileInfo(name).absoluteFilePath();
@@ -90,6 +86,7 @@ void FileActions::open(const QString& name) {
                 },
                 [this, name](const QString& message) {
                   emit status("");
+                  if (message.isEmpty()) return;
                   QFile file(name);
                   if (!name.endsWith(".yaml", Qt::CaseInsensitive) || file.size() > limits::file_size ||
                       !file.open(QFile::ReadOnly)) {
@@ -126,11 +123,11 @@ void FileActions::write_session(const QString& path, const std::function<void()>
     return;
   }
   Document::Snapshot snapshot = document_.snapshot();
-  snapshot.session.view = views_.state();
+  snapshot.session.view = view_state_();
   emit status("Saving…");
   saver_.start(
-      [snapshot, file = path.toStdString()] {
-        save_session(snapshot.session, file);
+      [snapshot, file = path.toStdString()](const Task& task) {
+        save_session(snapshot.session, file, task);
         return snapshot;
       },
       [this, path, then](const Document::Snapshot& saved) {
@@ -140,78 +137,11 @@ void FileActions::write_session(const QString& path, const std::function<void()>
         if (then) then();
       },
       [this](const QString& message) {
-        emit status("");
+        emit status("Not saved.");
+        if (message.isEmpty()) return;
         show_error(window_, "Cannot save",
                    message + "\n\nAny old file is as it was, and your work is still here. Try Save As.");
       });
-}
-
-void FileActions::fill_export_menu() {
-  QList<QAction*> needing_a_run;
-  const auto add = [&](const char* text, const char* name, const char* filter, const char* ending,
-                       const std::function<Writer()>& prepare) {
-    QAction* action =
-        export_menu_->addAction(text, this, [=, this] { export_file(filter, ending, prepare); });
-    action->setObjectName(name);
-    return action;
-  };
-  const auto add_picture = [&](const char* text, const char* name, const char* ending, PictureView view) {
-    needing_a_run.append(add(text, name, "Pictures (*.png)", ending, [this, view]() -> Writer {
-      PictureRequest request = views_.picture();
-      request.view = view;
-      return [image = draw_picture(*selection_.sweep(), request)](const std::filesystem::path& path) {
-        save_png(image, path);
-      };
-    }));
-  };
-  add_picture("Timeline and Chart as PNG…", "export-overview", ".png", PictureView::Overview);
-  needing_a_run.front()->setShortcut(Qt::CTRL | Qt::Key_E);
-  add_picture("Timeline as PNG…", "export-timeline", "-timeline.png", PictureView::Timeline);
-  add_picture("Chart as PNG…", "export-chart", "-chart.png", PictureView::Bandwidth);
-  export_menu_->addSeparator();
-  for (const bool events : {false, true}) {
-    needing_a_run.append(add(
-        events ? "This Run's Events as CSV…" : "All Runs as CSV…", events ? "export-events" : "export-runs",
-        "Tables (*.csv)", events ? "-events.csv" : ".csv", [this, events]() -> Writer {
-          return [session = document_.session(), run = *selection_.index(),
-                  events](const std::filesystem::path& path) {
-            write_file(path, [&](std::ostream& out) {
-              events ? write_events_csv(session, run, out) : write_runs_csv(session, out);
-            });
-          };
-        }));
-  }
-  add("The Experiment as YAML…", "export-experiment", "Experiments (*.yaml *.yml)", ".yaml",
-      [this]() -> Writer {
-        return [text = document_.snapshot().session.experiment](const std::filesystem::path& path) {
-          write_file(path, text);
-        };
-      });
-  const auto enable = [this, needing_a_run] {
-    for (QAction* action : needing_a_run) action->setEnabled(selection_.run() != nullptr);
-  };
-  connect(&selection_, &Selection::run_changed, this, enable);
-  enable();
-}
-
-void FileActions::export_file(const QString& filter, const QString& ending,
-                              const std::function<Writer()>& prepare) {
-  finish_typing();
-  const auto fail = [this](const QString& message) { show_error(window_, "Cannot export", message); };
-  try {
-    // Prepared now, so that it shows what the user sees, though runs may come in while they choose a name.
-    ask_file_to_save(window_, "Export", filter, suggested_file(ending),
-                     [this, fail, write = prepare()](const QString& path) {
-                       exporter_.start(
-                           [write, path] {
-                             write(path.toStdString());
-                             return path;
-                           },
-                           [this](const QString& written) { emit status("Exported " + written); }, fail);
-                     });
-  } catch (const Error& error) {
-    fail(error.what());
-  }
 }
 
 void FileActions::remember(const QString& path) {

@@ -21,11 +21,13 @@ struct LessonCard {
       timelines;  ///< The slowest run's, then the fastest's.
 };
 
-std::vector<LessonCard> load_cards() {
+std::vector<LessonCard> load_cards(const Task& /*task*/) {
   std::vector<LessonCard> cards;
   for (Lesson& lesson : lessons()) {
     std::vector<Run> runs = open_lesson(lesson.name).session.sweeps.front().runs;
-    std::erase_if(runs, [](const Run& run) { return !run.sound() || !run.trace; });
+    const bool any_ranked = std::ranges::any_of(runs, &Run::ranked);
+    std::erase_if(runs,
+                  [&](const Run& run) { return !(any_ranked ? run.ranked() : run.sound()) || !run.trace; });
     std::ranges::sort(runs, {}, [](const Run& run) { return run.time()->median; });
     LessonCard& card = cards.emplace_back(LessonCard{std::move(lesson), {}});
     for (const Run& run : {runs.at(runs.size() - 1), runs.at(0)})
@@ -41,12 +43,13 @@ void paint_thumbnail(QPainter& painter, QRectF area, const Run& run, const LaneI
   painter.drawText(area, Qt::TextSingleLine, qt_text(run.label()));
   painter.drawText(area, Qt::AlignRight, qt_text(format_duration(static_cast<double>(run.time()->median))));
   area.setTop(area.top() + 16);
-  const Viewport view{0, static_cast<double>(index.trace.length()), static_cast<int>(area.width())};
+  const PixelGrid grid(index.trace,
+                       {0, static_cast<double>(index.trace.length()), static_cast<int>(area.width())});
   area.setHeight(8);
   int painted = 0;
   for (const Track& track : index.tracks) {
     if ((track.group != TrackGroup::Engine && &track != &index.tracks.front()) || ++painted > 4) continue;
-    for (const Row& row : track.rows) paint_row(painter, area, row, view, index.trace);
+    for (const Row& row : track.rows) paint_row(painter, area, track, row, grid, index);
     area.translate(0, 10);
   }
 }

@@ -8,7 +8,7 @@
 #include <iostream>
 
 #include "gui/app/main_window.h"
-#include "gui/export/picture.h"
+#include "gui/export/export_program.h"
 #include "gui/theme/theme.h"
 #include "profiling/base/text.h"
 
@@ -16,17 +16,8 @@ namespace copyscope {
 namespace {
 
 int export_picture(const QCommandLineParser& arguments) {
-  const auto text = [&](const char* option) { return arguments.value(option).toStdString(); };
   try {
-    const Session session = open_results(arguments.positionalArguments().value(0).toStdString());
-    const RunIndex run = session.find_run(arguments.value("run").toLongLong());
-    const PictureView view = text("view") == "timeline"    ? PictureView::Timeline
-                             : text("view") == "bandwidth" ? PictureView::Bandwidth
-                                                           : PictureView::Overview;
-    save_png(
-        draw_picture(session.sweeps[run.sweep],
-                     {.view = view, .run = run.run, .parameter = text("against"), .metric = text("figure")}),
-        text("export"));
+    export_from_arguments(arguments);
     return 0;
   } catch (const Error& error) {
     std::cerr << printable(error.what()) << '\n';
@@ -49,8 +40,7 @@ int main(int argc, char** argv) {
   QApplication::setApplicationName("copyscope");
 
   QCommandLineParser arguments;
-  for (const char* option : {"export", "view", "run", "against", "figure"})
-    arguments.addOption({option, "As for `copyscope export`.", "value"});
+  add_export_options(arguments);
   arguments.process(application);
   if (arguments.isSet("export")) {
     apply_theme(false);

@@ -1,87 +1,45 @@
 #include "gui/app/main_window.h"
 
-#include <QBoxLayout>
 #include <QCloseEvent>
 #include <QMenuBar>
 #include <QScreen>
 #include <QSettings>
-#include <QSplitter>
 #include <QStackedWidget>
 #include <QStatusBar>
-#include <QTabWidget>
 
 #include "gui/app/dialogs.h"
+#include "gui/app/export_actions.h"
 #include "gui/app/file_actions.h"
 #include "gui/app/lessons_page.h"
 #include "gui/app/run_bar.h"
-#include "gui/charts/chart_view.h"
+#include "gui/app/workbench.h"
 #include "gui/composer/composer.h"
-#include "gui/panels/details_panel.h"
-#include "gui/panels/machine_panel.h"
-#include "gui/panels/run_list.h"
-#include "gui/panels/verdict_bar.h"
+#include "gui/panels/activity_bar.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/timeline_view.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
-namespace {
-
-/// In the order of Grouping, as a session stores it.
-constexpr std::array<std::string_view, 3> grouping_names{"engines", "streams", "both"};
-
-struct Pane {
-  QWidget* widget;
-  int size;
-  int stretch;
-};
-
-QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<Pane> panes) {
-  auto* splitter = new QSplitter(orientation);
-  splitter->setHandleWidth(1);
-  splitter->setChildrenCollapsible(false);
-  QList<int> sizes;
-  for (const Pane& pane : panes) {
-    splitter->addWidget(pane.widget);
-    splitter->setStretchFactor(splitter->count() - 1, pane.stretch);
-    sizes.append(pane.size);
-  }
-  splitter->setSizes(sizes);
-  return splitter;
-}
-
-QWidget* on_paper(std::initializer_list<QWidget*> widgets) {
-  auto* sheet = new QWidget;
-  sheet->setProperty("role", "paper");
-  QBoxLayout* column = make_column(sheet, 0);
-  for (QWidget* widget : widgets) column->addWidget(widget, widget == *std::rbegin(widgets) ? 1 : 0);
-  return sheet;
-}
-
-}  // namespace
 
 MainWindow::MainWindow(const QString& file)
-    : composer_(new Composer(document_)),
-      timeline_(new TimelineView(selection_)),
-      chart_(new ChartView(document_, selection_)) {
-  const auto picture = [this] {
-    PictureRequest request{.run = selection_.index()->run,
-                           .lanes = selection_.lanes(),
-                           .grouping = timeline_->grouping(),
-                           .parameter = chart_->parameter(),
-                           .metric = chart_->figure()};
-    if (request.lanes) request.range = timeline_->range();
-    return request;
-  };
-  files_ = new FileActions(this, document_, selection_, control_, {[this] { return view_state(); }, picture});
-  lay_out_panels();
+    : workbench_(new Workbench(document_, selection_, search_, control_)),
+      files_(new FileActions(this, document_, control_, [this] { return workbench_->view_state(); })),
+      exports_(new ExportActions(this, document_, selection_,
+                                 {[this] { return workbench_->picture(); },
+                                  [this](const QString& ending) { return files_->suggested_file(ending); }})),
+      pages_(new QStackedWidget),
+      activity_(new ActivityBar) {
+  pages_->addWidget(workbench_);
+  setCentralWidget(pages_);
   add_lessons_page();
   add_menus();
+  add_view_menus();
   add_status_bar();
   resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
+  restoreGeometry(QSettings().value("layout/window").toByteArray());
 
-  connect(&document_, &Document::was_reset, this, &MainWindow::restore_view_state);
+  connect(workbench_, &Workbench::run_requested, this, &MainWindow::run);
   connect(&document_, &Document::file_changed, this, [this] {
     setWindowTitle(files_->document_name().replace("[*]", "[*][*]") + "[*] – Copyscope");
     setWindowModified(document_.modified());
@@ -95,7 +53,7 @@ MainWindow::MainWindow(const QString& file)
 
   file.isEmpty() ? document_.reset(open_lesson(first_lesson), "") : files_->open(file);
   control_.find_gpus();
-  timeline_->setFocus();
+  workbench_->timeline().setFocus();
 }
 
 MainWindow::~MainWindow() {
@@ -103,28 +61,7 @@ MainWindow::~MainWindow() {
   for (QObject* child : findChildren<QObject*>()) child->blockSignals(true);
   delete takeCentralWidget();
   delete files_;
-}
-
-void MainWindow::lay_out_panels() {
-  QSplitter* left = make_splitter(
-      Qt::Vertical, {{composer_, 490, 1}, {new RunList(document_, selection_, control_), 130, 1}});
-  auto* tabs = new QTabWidget;
-  tabs->setObjectName("tabs");
-  tabs->addTab(chart_, "Chart");
-  tabs->addTab(new MachinePanel(control_), "Machine");
-  QSplitter* middle = make_splitter(
-      Qt::Vertical,
-      {{on_paper({new VerdictBar(selection_), timeline_}), 530, 5}, {on_paper({tabs}), 350, 3}});
-  auto* right = new DetailsPanel(document_, selection_);
-  left->setMinimumWidth(290);
-  middle->setMinimumWidth(480);
-  right->setMinimumWidth(240);
-  connect(right, &DetailsPanel::run_requested, this, &MainWindow::run);
-  connect(&control_, &RunControl::gpus_found, right,
-          [right](const Hello& hello) { right->set_has_gpu(!hello.devices.empty()); });
-  pages_ = new QStackedWidget;
-  pages_->addWidget(make_splitter(Qt::Horizontal, {{left, 324, 0}, {middle, 600, 1}, {right, 280, 0}}));
-  setCentralWidget(pages_);
+  delete exports_;
 }
 
 void MainWindow::add_lessons_page() {
@@ -146,7 +83,7 @@ void MainWindow::add_lessons_page() {
 }
 
 void MainWindow::add_menus() {
-  files_->fill_menu(*menuBar()->addMenu("&File"));
+  files_->fill_menu(*menuBar()->addMenu("&File"), exports_->menu());
 
   QMenu* edit = menuBar()->addMenu("&Edit");
   QAction* undo = document_.draft().history().createUndoAction(this);
@@ -155,11 +92,12 @@ void MainWindow::add_menus() {
   redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
   edit->addActions({undo, redo});
   edit->addSeparator();
-  edit->addAction("Edit as &Text…", Qt::CTRL | Qt::Key_T, composer_, &Composer::edit_as_text);
+  edit->addAction("Edit as &Text…", Qt::CTRL | Qt::Key_T, &workbench_->composer(), &Composer::edit_as_text);
 
   QMenu* run_menu = menuBar()->addMenu("&Run");
   QAction* start = run_menu->addAction("&Run", this, &MainWindow::run);
   QAction* stop = run_menu->addAction("&Stop", Qt::SHIFT | Qt::Key_F5, &control_, &RunControl::stop);
+  run_menu->addAction(activity_->cancel_action());
   start->setShortcuts({Qt::Key_F5, Qt::CTRL | Qt::Key_R});
   start->setObjectName("run");
   stop->setObjectName("stop");
@@ -170,13 +108,19 @@ void MainWindow::add_menus() {
   connect(&control_, &RunControl::started, this, enable);
   connect(&control_, &RunControl::finished, this, enable);
   enable();
-  run_bar_ = new RunBar(control_, start, stop, show_lessons_, files_->export_menu());
+  run_bar_ = new RunBar(control_, start, stop, show_lessons_, exports_->menu());
   addToolBar(run_bar_);
+}
+
+void MainWindow::add_view_menus() {
+  TimelineView& timeline = workbench_->timeline();
 
   QMenu* view = menuBar()->addMenu("&View");
   view->addAction(show_lessons_);
   view->addSeparator();
-  view->addActions(timeline_->actions());
+  view->addActions(workbench_->tab_actions());
+  view->addSeparator();
+  view->addActions(timeline.actions());
   view->addSeparator();
   QAction* dark = view->addAction("&Dark Theme", this, [](bool chosen) {
     QSettings().setValue("dark", chosen);
@@ -184,11 +128,50 @@ void MainWindow::add_menus() {
   });
   dark->setObjectName("dark-theme");
   dark->setCheckable(true);
-  dark->setChecked(theme().dark);
+  dark->setChecked(theme().dark());
+
+  menuBar()->addMenu("&Navigate")->addActions(timeline.navigation_actions());
+  QMenu* teach = menuBar()->addMenu("&Teach");
+  teach->addActions(timeline.teaching_actions());
+  present_ = teach->addAction("&Present", Qt::Key_F11);
+  present_->setObjectName("present");
+  present_->setCheckable(true);
+  connect(present_, &QAction::toggled, this, &MainWindow::set_presenting);
+  connect(&timeline, &TimelineView::escaped, this, [this] { present_->setChecked(false); });
+  teach->addSeparator();
+  teach->addAction("Next Run", Qt::CTRL | Qt::Key_PageDown, this, [this] { step_run(1); });
+  teach->addAction("Previous Run", Qt::CTRL | Qt::Key_PageUp, this, [this] { step_run(-1); });
+  // The menu bar is hidden while presenting, and its keys with it.
+  addActions(teach->actions().mid(teach->actions().indexOf(present_)));
 
   QMenu* help = menuBar()->addMenu("&Help");
-  help->addAction("&Keys and Mouse", Qt::Key_Question, this, [this] { show_keys(this); });
+  help->addAction("&Keys and Mouse", Qt::Key_Question, this, [this] { show_keys(this, *menuBar()); });
+  addActions(help->actions());
   help->addAction("&About Copyscope", this, [this] { show_about(this); });
+}
+
+void MainWindow::step_run(int by) {
+  if (!selection_.index()) return;
+  const std::size_t count = selection_.sweep()->runs.size();
+  selection_.show_run({selection_.index()->sweep, (selection_.index()->run + count + by) % count});
+}
+
+void MainWindow::set_presenting(bool presenting) {
+  if (presenting) save_layout();
+  show_lessons_->setChecked(false);
+  for (QWidget* bar : std::initializer_list<QWidget*>{menuBar(), run_bar_, statusBar()})
+    bar->setVisible(!presenting);
+  setWindowState(windowState().setFlag(Qt::WindowFullScreen, presenting));
+  // As much fits as on a slide.
+  const QSize room = screen()->size().expandedTo(size());
+  workbench_->set_presenting(
+      presenting ? std::optional(std::max(1.3, std::min(room.width() / 960.0, room.height() / 540.0)))
+                 : std::nullopt);
+}
+
+void MainWindow::save_layout() const {
+  QSettings().setValue("layout/window", saveGeometry());
+  workbench_->save_layout();
 }
 
 void MainWindow::add_status_bar() {
@@ -202,6 +185,8 @@ void MainWindow::add_status_bar() {
   statusBar()->setSizeGripEnabled(false);
   statusBar()->addPermanentWidget(source, 1);
   statusBar()->addPermanentWidget(message, 1);
+  statusBar()->addPermanentWidget(activity_);
+  connect(exports_, &ExportActions::status, message, &QLabel::setText);
   connect(files_, &FileActions::status, message, &QLabel::setText);
   connect(&document_.draft(), &Draft::changed, message, &QLabel::clear);
   connect(&selection_, &Selection::run_changed, source, [this, source] {
@@ -220,28 +205,12 @@ void MainWindow::run() {
     control_.start(run_bar_->device());
     return;
   }
-  composer_->scroll_to_first_mistake();
+  workbench_->composer().scroll_to_first_mistake();
   show_error(this, "Cannot run", "Mend this first:\n\n" + qt_text(problems.front().message));
 }
 
-std::map<std::string, std::string> MainWindow::view_state() const {
-  std::map<std::string, std::string> state{
-      {"chart_parameter", chart_->parameter()},
-      {"chart_figure", chart_->figure()},
-      {"tracks", std::string(grouping_names.at(static_cast<std::size_t>(timeline_->grouping())))}};
-  if (selection_.index()) state["run"] = std::to_string(document_.session().run_number(*selection_.index()));
-  return state;
-}
-
-void MainWindow::restore_view_state() {
-  std::map<std::string, std::string> state = document_.session().view;
-  chart_->choose(state["chart_parameter"], state["chart_figure"]);
-  const auto* named = std::ranges::find(grouping_names, state["tracks"]);
-  timeline_->set_grouping(
-      named == grouping_names.end() ? Grouping::Both : static_cast<Grouping>(named - grouping_names.begin()));
-}
-
 void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!present_->isChecked()) save_layout();
   finish_typing();
   event->setAccepted(may_close_ || (!document_.modified() && !control_.running()));
   if (event->isAccepted()) return;

@@ -3,19 +3,19 @@
 #include <QMainWindow>
 
 #include "gui/state/run_control.h"
-#include "gui/state/selection.h"
+#include "gui/state/search.h"
 
 class QStackedWidget;
 
 namespace copyscope {
 
-class ChartView;
-class Composer;
+class ActivityBar;
+class ExportActions;
 class FileActions;
 class RunBar;
-class TimelineView;
+class Workbench;
 
-/// Puts the panels together, and owns the state that they share.
+/// The menus and bars around the workbench. It owns the state that all of them share.
 class MainWindow : public QMainWindow {
  public:
   /// Opens `file` or, if it is empty, the first lesson.
@@ -30,23 +30,26 @@ class MainWindow : public QMainWindow {
   void closeEvent(QCloseEvent* event) override;
 
  private:
-  void lay_out_panels();
   void add_lessons_page();
   void add_menus();
+  void add_view_menus();
   void add_status_bar();
   void run();
-  std::map<std::string, std::string> view_state() const;
-  void restore_view_state();
+  void step_run(int by);
+  void set_presenting(bool presenting);
+  void save_layout() const;
 
   Document document_;
   Selection selection_{document_};
   RunControl control_{document_};
-  Composer* composer_;
-  TimelineView* timeline_;
-  ChartView* chart_;
-  FileActions* files_ = nullptr;
+  Search search_{selection_};
+  Workbench* workbench_;
+  FileActions* files_;
+  ExportActions* exports_;
+  QStackedWidget* pages_;
+  ActivityBar* activity_;
   RunBar* run_bar_ = nullptr;
-  QStackedWidget* pages_ = nullptr;
+  QAction* present_ = nullptr;
   QAction* show_lessons_ = nullptr;
   bool may_close_ = false;
 };

@@ -44,6 +44,7 @@ QString SweepChart::Ranking::figure_text(const ChartPoint& point) const {
       qt_text(is_time ? format_duration(point.figure.value * millisecond)
                       : format_significant(point.figure.value) + ' ' + std::string(data.metric->unit));
   if (!chart_.run_sound_[point.run]) return text + " · wrong";
+  if (!chart_.run_ranked_[point.run]) return data.best ? text + " · reference" : text;
   if (point.run == data.best->run) return text + " · best";
   return is_time
              ? text + " · " + qt_text(format_significant(point.figure.value / data.best->figure.value)) + "×"
@@ -66,7 +67,7 @@ void SweepChart::Ranking::draw(QCPPainter* plot_painter) {
     names = std::clamp<double>(painter.fontMetrics().horizontalAdvance(chart_.run_labels_[point.run]) + 20,
                                names, 0.4 * row(0).width());
   }
-  constexpr double room_for_figure = 130;
+  constexpr double room_for_figure = 140;
   const double left = row(0).left() + names;
   const auto x_of = [&](double value) {
     return left + std::max(1.5, value / highest * (row(0).width() - names - room_for_figure));
@@ -77,12 +78,13 @@ void SweepChart::Ranking::draw(QCPPainter* plot_painter) {
     const QRectF line = row(rank);
     const double middle = line.center().y();
     const bool sound = chart_.run_sound_[point.run];
-    const bool best = point.run == data.best->run;
+    const bool best = data.best && point.run == data.best->run;
     if (point.run == chart_.current_) painter.fillRect(line, theme().accent_tint);
     const QRectF bar(QPointF(left, middle - 0.27 * line.height()),
                      QPointF(x_of(point.figure.value), middle + 0.27 * line.height()));
-    painter.fillRect(
-        bar, sound ? QBrush(theme().series(best ? 2 : 0)) : QBrush(theme().bad, Qt::DiagCrossPattern));
+    painter.fillRect(bar, sound ? QBrush(theme().series(best ? 2 : 0)) : QBrush(theme().tint(theme().bad)));
+    painter.setPen(QPen(theme().bad, 1, Qt::DashLine));
+    if (!sound) painter.drawRect(bar);
     if (data.beside.contains(point.run))
       painter.fillRect(QRectF(left, bar.bottom() + 1, x_of(data.beside.at(point.run)) - left, 2),
                        theme().muted);

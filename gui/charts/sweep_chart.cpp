@@ -2,7 +2,7 @@
 
 #include "gui/charts/chart_annotations.h"
 #include "gui/charts/ranking.h"
-#include "gui/theme/theme.h"
+#include "gui/theme/plots.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
 
@@ -48,16 +48,6 @@ SweepChart::SweepChart() : ranking_(new Ranking(*this)) {
   setPlottingHint(QCP::phFastPolylines, false);
   axisRect()->setAutoMargins(QCP::msLeft | QCP::msBottom);
   axisRect()->setMinimumMargins({64, 0, 0, 0});
-  for (QCPAxis* axis : {xAxis, yAxis}) {
-    axis->setTickLabelFont(ui_font(11));
-    axis->setLabelFont(ui_font(12));
-    axis->setBasePen(Qt::NoPen);
-    axis->setTickPen(Qt::NoPen);
-    axis->setSubTicks(false);
-    axis->setPadding(axis == xAxis ? 8 : 18);
-  }
-  xAxis->grid()->setVisible(false);
-  yAxis->ticker()->setTickCount(4);
   new Annotations(*this);
   // The ticks depend on the width, which is known only after the layout.
   connect(this, &QCustomPlot::afterLayout, this,
@@ -69,9 +59,11 @@ void SweepChart::set_data(const Sweep& sweep, ChartData chart) {
   chart_ = std::move(chart);
   run_labels_.clear();
   run_sound_.clear();
+  run_ranked_.clear();
   for (const Run& run : sweep.runs) {
     run_labels_.push_back(qt_text(run.label()));
     run_sound_.push_back(run.sound());
+    run_ranked_.push_back(run.ranked());
   }
   rebuild();
 }
@@ -83,15 +75,9 @@ void SweepChart::set_current(std::optional<std::size_t> run) {
 
 void SweepChart::rebuild() {
   clearPlottables();
-  setBackground(theme().paper);
+  dress_axes(*this);
   const bool has_lines = !chart_.series.empty() && chart_.ranking.empty();
-  for (QCPAxis* axis : {xAxis, yAxis}) {
-    axis->setVisible(has_lines);
-    axis->setTickLabelColor(theme().muted);
-    axis->setLabelColor(theme().muted);
-  }
-  yAxis->grid()->setPen(QPen(theme().grid, 0));
-  yAxis->grid()->setZeroLinePen(QPen(theme().line, 0));
+  for (QCPAxis* axis : {xAxis, yAxis}) axis->setVisible(has_lines);
   if (has_lines) {
     set_up_key_axis();
     double highest = chart_.ceiling.value_or(0);
@@ -194,9 +180,9 @@ void SweepChart::mousePressEvent(QMouseEvent* event) {
   if (const ChartPoint* point = point_near(event->position())) emit run_clicked(point->run);
 }
 
-void SweepChart::resizeEvent(QResizeEvent* event) {
-  setBufferDevicePixelRatio(devicePixelRatioF());
-  QCustomPlot::resizeEvent(event);
+void SweepChart::paintEvent(QPaintEvent* event) {
+  keep_sharp(*this);
+  QCustomPlot::paintEvent(event);
 }
 
 void SweepChart::changeEvent(QEvent* event) {

@@ -28,7 +28,7 @@ class SweepChart : public QCustomPlot {
  protected:
   void mouseMoveEvent(QMouseEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
-  void resizeEvent(QResizeEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
   void changeEvent(QEvent* event) override;
 
  private:
@@ -44,6 +44,7 @@ class SweepChart : public QCustomPlot {
   std::vector<double> keys_;  ///< For each column.
   std::vector<QString> run_labels_;
   std::vector<bool> run_sound_;
+  std::vector<bool> run_ranked_;
   Ranking* ranking_;
   std::optional<std::size_t> current_;
 };

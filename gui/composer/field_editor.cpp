@@ -36,7 +36,9 @@ QStringList offers_for(const FieldSpec& spec, const Experiment& experiment) {
   for (const Parameter& parameter : experiment.parameters) {
     if (parameter_suits(parameter, spec, words)) offers.append('$' + qt_text(parameter.name));
   }
-  if (spec.type == FieldType::Size) offers.append({"64 KiB", "1 MiB", "16 MiB", "256 MiB"});
+  for (const std::string& example : spec.examples) offers.append(qt_text(example));
+  if (spec.type == FieldType::Size && spec.examples.empty())
+    offers.append({"64 KiB", "1 MiB", "16 MiB", "256 MiB"});
   if (spec.type == FieldType::Duration) offers.append({"10 µs", "100 µs", "1 ms"});
   if (spec.type == FieldType::Count) {
     for (const int count : {0, 1, 2, 4, 10, 100, 1000}) {

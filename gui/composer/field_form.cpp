@@ -44,6 +44,7 @@ void FieldForm::show_values(const Fields& fields, const ProblemsAt& problems) {
     // A field must not vanish while it is being emptied.
     line.needed = !line.spec->rare || fields.find(name) != nullptr || problems.in_field(name) ||
                   line.editor->hasFocus();
+    line.offered = line.spec->applies == nullptr || line.spec->applies(fields);
   }
   show_needed_lines();
 }
@@ -51,8 +52,9 @@ void FieldForm::show_values(const Fields& fields, const ProblemsAt& problems) {
 void FieldForm::show_needed_lines() {
   bool any = false;
   for (const Line& line : lines_) {
-    form_->setRowVisible(line.editor, more_ || line.needed);
-    any = any || more_ || line.needed;
+    const bool shown = line.needed || (more_ && line.offered);
+    form_->setRowVisible(line.editor, shown);
+    any = any || shown;
   }
   setVisible(any);
 }

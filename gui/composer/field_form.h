@@ -27,6 +27,7 @@ class FieldForm : public QWidget {
     const FieldSpec* spec = nullptr;
     FieldEditor* editor = nullptr;
     bool needed = false;
+    bool offered = true;  ///< When the user asks for more.
   };
 
   void show_needed_lines();

@@ -4,7 +4,7 @@
 
 #include "gui/composer/field_form.h"
 #include "gui/state/draft.h"
-#include "profiling/analysis/lanes.h"
+#include "profiling/analysis/tracks.h"
 
 class QBoxLayout;
 

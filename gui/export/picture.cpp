@@ -1,164 +1,209 @@
 #include "gui/export/picture.h"
 
-#include "engine/report/verdict.h"
-#include "gui/charts/sweep_chart.h"
+#include <qcustomplot.h>
+
+#include "engine/report/item_details.h"
+#include "engine/report/metrics.h"
 #include "gui/theme/theme.h"
-#include "gui/theme/widgets.h"
-#include "gui/timeline/timeline_plot.h"
-#include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
 
-constexpr int picture_width = 1100;
-constexpr int picture_margin = 20;
-/// Twice the pixels stay sharp on a projector and in print.
-constexpr int picture_scale = 2;
-
-/// A strip of the picture, painted with its top left corner at the origin.
-struct Band {
-  int height = 0;
-  std::function<void(QCPPainter&)> paint;
-};
-
-void paint_text(QPainter& painter, const QRect& box, const std::string& text, const QFont& font,
-                const QColor& colour) {
-  painter.setFont(font);
-  painter.setPen(colour);
-  painter.drawText(box, Qt::AlignVCenter | Qt::TextSingleLine,
-                   painter.fontMetrics().elidedText(qt_text(text), Qt::ElideRight, box.width()));
+Band facts_band(const std::vector<Fact>& facts) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(facts.size());
+  for (const Fact& fact : facts) rows.push_back({fact.label, fact.value});
+  return table_band(rows, false, 0);
 }
 
-Band text_band(int height, const std::string& text, const QFont& font, const QColor& colour) {
-  return {height, [=](QPainter& painter) {
-            paint_text(painter, {picture_margin, 0, picture_width - 2 * picture_margin, height}, text, font,
-                       colour);
-          }};
-}
+class PictureComposer {
+ public:
+  PictureComposer(const PictureRequest& request, int width)
+      : request_(request),
+        width_(width),
+        sweep_(request.sweep),
+        run_(sweep_.runs.at(request.run)),
+        chart_(chart_data(sweep_, request.parameter, request.metric)),
+        footer_(sweep_.dated_provenance()) {}
 
-Band title_band(const std::string& title, const std::string& subtitle, Source source) {
-  return {76, [=](QPainter& painter) {
-            const QRect badge(picture_width - picture_margin - 96, 19, 96, 24);
-            const QColor colour = source == Source::Simulated ? theme().caution : theme().good;
-            painter.setRenderHint(QPainter::Antialiasing);
-            painter.setPen(Qt::NoPen);
-            painter.setBrush(theme().tint(colour));
-            painter.drawRoundedRect(badge, 12, 12);
-            painter.setFont(ui_font(12, true));
-            painter.setPen(colour);
-            painter.drawText(badge, Qt::AlignCenter, qt_text(capitalized(std::string(name_of(source)))));
-            paint_text(painter, {picture_margin, 16, badge.left() - 2 * picture_margin, 30}, title,
-                       ui_font(21, true), theme().text);
-            paint_text(painter, {picture_margin, 46, picture_width - 2 * picture_margin, 20}, subtitle,
-                       ui_font(13), theme().muted);
-          }};
-}
-
-Band figures_band(const std::vector<Headline>& figures) {
-  return {56, [=](QPainter& painter) {
-            constexpr int width = (picture_width - 2 * picture_margin) / 5;
-            int left = picture_margin;
-            for (const Headline& figure : figures) {
-              paint_text(painter, {left, 0, width, 26}, figure.value, ui_font(19, true),
-                         figure.bad ? theme().bad : theme().text);
-              paint_text(painter, {left, 26, width, 16}, figure.caption, ui_font(12), theme().muted);
-              left += width;
-            }
-          }};
-}
-
-Band plot_band(int height, const std::shared_ptr<QCustomPlot>& plot) {
-  return {height, [=](QCPPainter& painter) {
-            // Axis ticks follow the size that the plot had when it was last laid out.
-            plot->setViewport({0, 0, picture_width, height});
-            plot->replot();
-            plot->toPainter(&painter, picture_width, height);
-          }};
-}
-
-Band timeline_band(const Run& run, const PictureRequest& request) {
-  const auto plot = std::make_shared<TimelinePlot>();
-  plot->set_lanes(request.lanes ? request.lanes : index_lanes(unpack_trace(*run.trace)));
-  plot->set_grouping(request.grouping);
-  if (request.range) plot->show_range(request.range->first, request.range->second);
-  return plot_band(plot->natural_height(), plot);
-}
-
-Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height) {
-  if (!data.ranking.empty())
-    height = 20 + 30 * static_cast<int>(std::min<std::size_t>(data.ranking.size(), 30));
-  const auto chart = std::make_shared<SweepChart>();
-  chart->set_data(sweep, data);
-  chart->set_current(current);
-  return plot_band(height, chart);
-}
-
-std::string chart_title(const ChartData& data) {
-  return std::string(data.metric->title) +
-         (data.parameter.empty()
-              ? ""
-              : ", by " + (same_name(data.parameter, "chunk") ? "chunk size" : data.parameter));
-}
-
-std::vector<Band> picture_bands(const Sweep& sweep, const PictureRequest& request) {
-  const Run& run = sweep.runs.at(request.run);
-  const ChartData data = chart_data(sweep, request.parameter, request.metric);
-  std::string footer = sweep.provenance() + ", " + sweep.started.substr(0, sweep.started.find('T')) + '.';
-  std::vector<Band> bands;
-  const auto note_whiskers = [&] {
-    footer += sweep.source == Source::Simulated ? "" : " Whiskers hold half the passes.";
-  };
-  if (request.view == PictureView::Bandwidth) {
-    if (data.series.empty()) throw bad_input("There is no chart to draw, as every run failed.");
-    bands = {title_band(chart_title(data), sweep.name, sweep.source),
-             chart_band(sweep, data, std::nullopt, 500)};
-    note_whiskers();
-  } else {
-    if (!run.trace && (request.view == PictureView::Timeline || data.series.empty()))
-      throw bad_input("That run has no timeline to draw. " + verdict(run));
-    bands = {title_band(verdict(run), run.name == sweep.name ? sweep.name : sweep.name + ": " + run.name,
-                        sweep.source),
-             figures_band(headlines(sweep, run))};
-    if (run.trace) bands.push_back(timeline_band(run, request));
-    if (run.traced_time) footer += ' ' + tracing_note(run);
-    if (run.lost.total() > 0) footer += ' ' + counted(run.lost.total(), "record") + " lost.";
-    if (request.view == PictureView::Overview && !data.parameter.empty()) {
-      bands.push_back({12, [](QPainter&) {}});
-      bands.push_back(text_band(22, chart_title(data), ui_font(14, true), theme().text));
-      bands.push_back(chart_band(sweep, data, request.run, 300));
-      note_whiskers();
+  /// All but the footer.
+  Bands bands_of(PictureView view) {
+    switch (view) {
+      case PictureView::Bandwidth: return chart_alone();
+      case PictureView::Copies: return copies();
+      case PictureView::Compare: return comparison();
+      default: return one_run(view != PictureView::Timeline);
     }
   }
-  bands.push_back(text_band(36, footer, ui_font(12), theme().muted));
-  return bands;
+
+  Band footer(int width) const {
+    Band band = stacked({{6}, text_band(width, footer_, ui_font(11), theme().muted, 12)});
+    band.least = 0;
+    return band;
+  }
+
+  const std::string& title() const { return title_; }
+
+  /// What the window has to the right of the timeline.
+  Bands details(int width) const {
+    Bands bands{{6},
+                heading_band(width, run_.label()),
+                text_band(width, standing(sweep_, request_.run), ui_font(12), theme().text)};
+    if (const std::optional<Pick>& pick = request_.scene.selected; pick && pick->side == 0) {
+      const ItemDetails item = item_details(*request_.lanes, pick->item);
+      bands.insert(bands.end(),
+                   {heading_band(width, item.title),
+                    text_band(width, item.meaning, ui_font(12), theme().text), facts_band(item.facts)});
+    }
+    if (!run_.devices.empty()) bands.push_back(heading_band(width, "Totals of the timeline"));
+    for (const Fact& fact : totals_facts(run_.devices)) bands.push_back(facts_band({fact}));
+    return bands;
+  }
+
+ private:
+  Band titled(const std::string& title, const std::string& subtitle, const std::vector<Source>& sources) {
+    title_ = request_.title.empty() ? title : request_.title;
+    return title_band(width_, title_, subtitle, sources);
+  }
+
+  std::string run_title() const {
+    return run_.name == sweep_.name ? sweep_.name : sweep_.name + ": " + run_.name;
+  }
+
+  Scene scene(bool comparing) const {
+    Scene scene{.tracks = request_.scene.tracks,
+                .range = request_.scene.range,
+                .all_links = request_.scene.all_links,
+                .measured = request_.scene.measured};
+    scene.show({&sweep_, &run_}, request_.lanes);
+    if (comparing)
+      scene.stack({&sweep_, &run_}, {&*request_.other, &request_.other->runs.front()}, request_.other_lanes);
+    scene.select(request_.scene.selected);
+    return scene;
+  }
+
+  void note_whiskers() {
+    footer_ += sweep_.source == Source::Measured ? " Whiskers hold half the passes." : "";
+  }
+
+  Bands chart_alone() {
+    if (chart_.series.empty()) throw bad_input("There is no chart to draw, as every run failed.");
+    // One point is no chart, but one run's copies are.
+    if (chart_.parameter.empty() && request_.lanes && request_.metric.empty() &&
+        main_device(run_) != nullptr && main_device(run_)->transfer > 0)
+      return copies();
+    note_whiskers();
+    return {titled(chart_title(chart_), sweep_.name, {sweep_.source}),
+            chart_band(sweep_, chart_, std::nullopt, width_ * 5 / 11)};
+  }
+
+  Bands copies() {
+    if (!request_.lanes) throw bad_input("That run has no timeline, and so no copies to draw.");
+    const CopyScatter scatter =
+        request_.scatter ? *request_.scatter : copy_scatter(sweep_, request_.lanes->trace);
+    if (scatter.points.empty()) throw bad_input("That run has no uploads or downloads of a known size.");
+    footer_ += ' ' + scatter.curve_source;
+    return {titled("Bandwidth of each copy, by its size", run_title(), {sweep_.source}),
+            scatter_band(scatter, width_ * 5 / 11)};
+  }
+
+  Bands one_run(bool with_chart) {
+    if (!request_.lanes && (!with_chart || chart_.series.empty()))
+      throw bad_input("That run has no timeline to draw. " + verdict(run_));
+    Bands bands{titled(verdict(run_), run_title(), {sweep_.source}), figures_band(headlines(sweep_, run_))};
+    std::vector<std::pair<std::string, TimeBudget>> budgets;
+    if (const TimeBudget* budget = main_budget(run_))
+      budgets.emplace_back(
+          run_.budgets.size() > 1 ? "Time of GPU " + std::to_string(budget->device) : "Where the time went",
+          *budget);
+    bands.push_back(budget_band(width_, budgets));
+    if (request_.lanes) bands.push_back(timeline_band(width_, scene(false)));
+    if (run_.traced_time) footer_ += ' ' + tracing_note(run_);
+    if (run_.lost.total() > 0) footer_ += ' ' + counted(run_.lost.total(), "record") + " lost.";
+    if (with_chart && !chart_.parameter.empty()) {
+      bands.push_back(stacked(
+          {heading_band(width_, chart_title(chart_)), chart_band(sweep_, chart_, request_.run, 300)}));
+      note_whiskers();
+    }
+    return bands;
+  }
+
+  Bands comparison() {
+    if (!request_.other) throw bad_input("There is no second run to compare with.");
+    if (!request_.lanes || !request_.other_lanes)
+      throw bad_input("One of the two runs has no timeline to draw.");
+    const Sweep& other = *request_.other;
+    const Comparison result = compare_runs({&sweep_, &run_}, {&other, &other.runs.front()});
+    if (other.dated_provenance() != footer_) footer_ = "A: " + footer_ + " B: " + other.dated_provenance();
+    if (run_.traced_time || other.runs.front().traced_time)
+      footer_ += " Times are medians of untraced passes; timelines are of one traced pass.";
+    for (const std::string& caveat : result.caveats) footer_ += ' ' + caveat;
+    std::vector<std::pair<std::string, TimeBudget>> budgets;
+    for (const auto& [label, run] :
+         {std::pair{"Where A's time went", &run_}, {"Where B's time went", &other.runs.front()}}) {
+      if (const TimeBudget* budget = main_budget(*run)) budgets.emplace_back(label, *budget);
+    }
+    return {
+        titled(result.verdict, sweep_.name == other.name ? sweep_.name : "", {sweep_.source, other.source}),
+        timeline_band(width_, scene(true)), budget_band(width_, budgets)};
+  }
+
+  const PictureRequest& request_;
+  int width_;
+  const Sweep& sweep_;
+  const Run& run_;
+  ChartData chart_;
+  std::string footer_;
+  std::string title_;
+};
+
+/// All that the window shows, less its controls. It has more room than other pictures, and so smaller text.
+Picture compose_window(const PictureRequest& request) {
+  constexpr double room = 1.45;
+  constexpr int side = 280;
+  const PictureSize size{static_cast<int>(request.size.width * room),
+                         static_cast<int>(request.size.height * room), request.size.pixels / room,
+                         request.size.points / room};
+  Bands left = experiment_bands(side, request.sweep.experiment);
+  const int left_width = left.empty() ? 0 : side;
+  left.insert(left.begin(), {{16}, text_band(side, request.sweep.name, ui_font(15, true), theme().text, 0)});
+  PictureComposer composer(request, size.width - left_width - side);
+  Bands middle = composer.bands_of(request.other_lanes ? PictureView::Compare : PictureView::Overview);
+  middle.push_back(composer.footer(size.width - left_width - side));
+  const auto panel = [](Bands bands) {
+    bands.push_back({10});
+    return Band{0, [content = stacked(std::move(bands))](QCPPainter& painter, const QRect& area) {
+                  painter.fillRect(area, theme().chrome);
+                  if (area.width() > 0) content.paint(painter, area);
+                }};
+  };
+  return {size, request.look, composer.title(),
+          beside({{left_width, panel(left)},
+                  {size.width - left_width - side, stacked(middle)},
+                  {side, panel(composer.details(side))}})};
+}
+
+Picture compose_single(const PictureRequest& request) {
+  PictureComposer composer(request, request.size.width);
+  Bands bands = composer.bands_of(request.view);
+  bands.push_back(composer.footer(request.size.width));
+  return {request.size, request.look, composer.title(), stacked(std::move(bands))};
 }
 
 }  // namespace
 
-QImage draw_picture(const Sweep& sweep, const PictureRequest& request) {
-  const std::vector<Band> bands = picture_bands(sweep, request);
-  int height = 0;
-  for (const Band& band : bands) height += band.height;
-  QImage image(picture_width * picture_scale, height * picture_scale, QImage::Format_RGB32);
-  image.fill(theme().paper);
-  int top = 0;
-  for (const Band& band : bands) {
-    QCPPainter painter(&image);
-    painter.setMode(QCPPainter::pmNonCosmetic);
-    painter.scale(picture_scale, picture_scale);
-    painter.translate(0, top);
-    band.paint(painter);
-    top += band.height;
-  }
-  return image;
+void PictureRequest::use_view(const NamedView& named) {
+  title = named.name;
+  scene = {.tracks = named.tracks, .range = std::pair<double, double>(named.time.start, named.time.end)};
 }
 
-void save_png(const QImage& image, const std::filesystem::path& path) {
-  QByteArray bytes;
-  QBuffer buffer(&bytes);
-  if (!image.save(&buffer, "PNG")) throw run_failed("The picture could not be encoded.");
-  write_file(path, std::string_view(bytes.constData(), bytes.size()));
+Picture compose_picture(const PictureRequest& request) {
+  const ThemeScope look(request.look);
+  Picture picture = request.view == PictureView::Window ? compose_window(request) : compose_single(request);
+  constexpr int tallest = 6000;
+  if (picture.size.height == 0) picture.size.height = std::min(tallest, picture.content.height);
+  return picture;
 }
 
 }  // namespace copyscope

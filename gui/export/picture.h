@@ -1,30 +1,42 @@
-// A run or a sweep as a picture that stands alone: with its verdict, legend, units, device and source.
+// A run, a sweep or a comparison as a picture that stands alone: with its verdict, legend, units, device and
+// source.
 #pragma once
 
-#include <QImage>
-#include <filesystem>
-
-#include "engine/session/session.h"
-#include "gui/timeline/track_layout.h"
+#include "engine/report/picture_options.h"
+#include "gui/export/bands.h"
 
 namespace copyscope {
 
-enum class PictureView { Overview, Timeline, Bandwidth };
-
+/// It owns all that it needs, so it can wait while new runs come in.
 struct PictureRequest {
   PictureView view = PictureView::Overview;
+  PictureSize size{};
+  Look look = Look::Light;
+
+  Sweep sweep{};
   std::size_t run = 0;
-  std::shared_ptr<const LaneIndex> lanes{};  ///< Unpacked from the run if it is null.
-  Grouping grouping = Grouping::Both;
-  std::optional<std::pair<double, double>> range{};  ///< Of the timeline, in nanoseconds; by default all.
-  std::string parameter{};                           ///< Of the chart, as for chart_data.
+  std::shared_ptr<const LaneIndex> lanes{};  ///< Null if the run has no trace.
+  std::optional<Sweep> other{};              ///< With the one run to compare with.
+  std::shared_ptr<const LaneIndex> other_lanes{};
+  std::optional<CopyScatter> scatter{};  ///< Worked out here if it is needed and not given.
+
+  /// Its tracks, range, selection and links are used, but not its panes.
+  Scene scene{};
+  std::string title{};      ///< In place of the verdict.
+  std::string parameter{};  ///< Of the chart, as for chart_data.
   std::string metric{};
+
+  void use_view(const NamedView& named);
+};
+
+struct Picture {
+  PictureSize size;  ///< With its height.
+  Look look = Look::Light;
+  std::string title;
+  Band content;
 };
 
 /// Uses widgets, so it is for the window's thread. Throws an Error if there is nothing to draw.
-QImage draw_picture(const Sweep& sweep, const PictureRequest& request);
-
-/// For any thread. Throws an Error.
-void save_png(const QImage& image, const std::filesystem::path& path);
+Picture compose_picture(const PictureRequest& request);
 
 }  // namespace copyscope

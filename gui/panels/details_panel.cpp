@@ -10,10 +10,17 @@
 #include "engine/report/explanation.h"
 #include "engine/report/item_details.h"
 #include "engine/report/verdict.h"
+#include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
 namespace copyscope {
 namespace {
+
+/// A kernel's name or a path has no spaces to wrap at.
+QString breakable(QString text) {
+  static const QRegularExpression joint(R"((\S{12,}?[:_<(,/]+|\S{22}))");
+  return text.replace(joint, "\\1\u200B");
+}
 
 /// Shown at once, as a widget that waits for the next event to appear makes the panel jump.
 void append(QBoxLayout& layout, QWidget* widget) {
@@ -32,7 +39,7 @@ DetailsPanel::DetailsPanel(Document& document, Selection& selection)
       totals_(make_column(nullptr, 7)) {
   auto* content = new QWidget;
   QBoxLayout* column = make_column(content, 20, {13, 14, 13, 10});
-  for (QBoxLayout* section : {run_, item_, explanation_, totals_}) column->addLayout(section);
+  for (QBoxLayout* section : {item_, run_, explanation_, totals_}) column->addLayout(section);
   column->addStretch();
   make_column(this, 0)->addWidget(make_vertical_scroller(content));
   connect(&selection, &Selection::run_changed, this, &DetailsPanel::show_run);
@@ -41,7 +48,8 @@ DetailsPanel::DetailsPanel(Document& document, Selection& selection)
     const Sweep* sweep = selection_.sweep();
     if (sweep != nullptr && edited_since_ == is_of_the_draft(*sweep)) show_run();
   });
-  connect(&selection, &Selection::item_changed, this, &DetailsPanel::show_item);
+  connect(&selection, &Selection::pick_changed, this, &DetailsPanel::show_item);
+  connect(&selection, &Selection::range_changed, this, &DetailsPanel::show_item);
   show_run();
   show_item();
 }
@@ -62,9 +70,7 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
                                                             : each.severity == Severity::Warning ? "caution"
                                                                                                  : ""));
   }
-  column->addWidget(make_paragraph(
-      qt_text(sweep.provenance() + ", " + sweep.started.substr(0, sweep.started.find('T')) + '.'), "muted",
-      12));
+  column->addWidget(make_paragraph(qt_text(sweep.dated_provenance()), "muted", 12));
   edited_since_ = !is_of_the_draft(sweep);
   if (edited_since_)
     column->addWidget(
@@ -73,7 +79,16 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
     QPushButton* button = make_button("Show the fastest", "show-fastest");
     connect(button, &QPushButton::clicked, this,
             [this, best = RunIndex{index.sweep, *fastest}] { selection_.show_run(best); });
-    column->addWidget(button, 0, Qt::AlignLeft);
+    QPushButton* compare = make_button("Compare", "compare-fastest");
+    compare->setToolTip("Stacks the fastest run under this one");
+    connect(compare, &QPushButton::clicked, this,
+            [this, best = RunIndex{index.sweep, *fastest}] { selection_.compare_with(best); });
+    QBoxLayout* buttons = make_row(nullptr, 6);
+    for (QPushButton* each : {button, compare}) {
+      each->setProperty("role", "small");
+      buttons->addWidget(each);
+    }
+    column->addLayout(buttons);
   }
   return card;
 }
@@ -84,9 +99,16 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
   for (const Fact& fact : facts) {
     QBoxLayout* row = make_row(nullptr, 10);
     column->addLayout(row);
-    row->addWidget(make_label(qt_text(fact.label), "muted"), 0, Qt::AlignTop);
+    auto* label = new ElidedLabel("muted");
+    label->setText(qt_text(fact.label));
+    row->addWidget(label, 0, Qt::AlignTop);
     if (fact.link == none) {
-      QLabel* value = make_paragraph(qt_text(fact.value));
+      // A short value keeps its line, and its label gives way.
+      constexpr std::size_t short_value = 16;
+      constexpr int longest_value = 300;
+      QLabel* value = fact.value.size() <= short_value
+                          ? make_label(qt_text(fact.value))
+                          : make_paragraph(breakable(qt_text(fact.value).left(longest_value)));
       value->setAlignment(Qt::AlignRight | Qt::AlignTop);
       value->setTextInteractionFlags(Qt::TextSelectableByMouse);
       row->addWidget(value, 1);
@@ -94,8 +116,9 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
     }
     QPushButton* link = make_button(qt_text(fact.value), "fact-link", "link");
     link->setCursor(Qt::PointingHandCursor);
-    link->setMinimumWidth(1);
-    connect(link, &QPushButton::clicked, this, [this, event = fact.link] { selection_.go_to(event); });
+    link->setMinimumWidth(std::min(150, link->sizeHint().width()));
+    connect(link, &QPushButton::clicked, this,
+            [this, event = fact.link] { selection_.go_to(event, selection_.pick()->side); });
     row->addWidget(link, 1);
   }
   return table;
@@ -141,26 +164,65 @@ void DetailsPanel::show_run() {
   append(*run_, make_section_title("This run"));
   append(*run_, make_run_card(*selection_.sweep(), *run));
   if (run->devices.empty()) return;
-  append(*totals_, make_section_title("Totals of the timeline"));
-  append(*totals_, make_facts(run_facts(*run)));
+  add_totals(*totals_, run->devices, run->budgets);
+}
+
+QWidget* DetailsPanel::make_budget(const TimeBudget& budget) {
+  auto* table = new QWidget;
+  QBoxLayout* column = make_column(table, 6);
+  const std::vector<TimeShare> shares = shares_to_show(budget);
+  const std::vector<Fact> facts = budget_facts(budget);
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    QBoxLayout* row = make_row(nullptr, 6);
+    column->addLayout(row);
+    row->addWidget(new Swatch([cause = shares[i].cause] { return theme().ink(cause); }));
+    QWidget* line = make_facts({facts[i]});
+    line->setToolTip(plain_tooltip(qt_text(facts[i].label + ". " + cause_meaning(shares[i]))));
+    row->addWidget(line, 1);
+  }
+  return table;
+}
+
+void DetailsPanel::add_totals(QBoxLayout& section, const std::vector<DeviceTotals>& devices,
+                              const std::vector<TimeBudget>& budgets) {
+  for (const TimeBudget& budget : budgets) {
+    append(section,
+           make_section_title(budgets.size() > 1 ? QString("Where GPU %1's time went").arg(budget.device)
+                                                 : "Where the time went"));
+    append(section, make_budget(budget));
+    section.addSpacing(8);
+  }
+  if (devices.empty()) return;
+  append(section, make_section_title("Totals"));
+  append(section, make_facts(totals_facts(devices)));
 }
 
 void DetailsPanel::show_item() {
   clear_layout(item_);
-  if (selection_.run() == nullptr || !selection_.run()->trace) return;
-  append(*item_, make_section_title("Selection"));
-  if (!selection_.item()) {
-    append(*item_,
-           make_paragraph(
-               "Click a bar or a gap for its details. Drag to pan, and turn the wheel with Ctrl to zoom.",
-               "muted"));
-    return;
-  }
-  const ItemDetails details = item_details(selection_.lanes()->trace, *selection_.item());
-  QLabel* title = make_paragraph(qt_text(details.title), "", 14, true);
+  const std::optional<Pick>& pick = selection_.pick();
+  const std::optional<Interval>& range = selection_.range();
+  if (!pick && !range) return;
+  const ItemDetails details =
+      range ? ItemDetails{"A range of " + format_duration(static_cast<double>(range->length())),
+                          "",
+                          {{"From", moment_text(range->start)}, {"To", moment_text(range->end)}}}
+            : item_details(*selection_.lanes(pick->side), pick->item);
+  append(*item_, make_section_title(!selection_.other()         ? "Selection"
+                                    : !range && pick->side == 1 ? "Selection, in B"
+                                                                : "Selection, in A"));
+  QLabel* title = make_paragraph(breakable(qt_text(details.title)), "", 14, true);
   title->setObjectName("selection-title");
   append(*item_, title);
+  if (!details.meaning.empty()) {
+    QLabel* meaning = make_paragraph(qt_text(details.meaning));
+    meaning->setObjectName("selection-meaning");
+    append(*item_, meaning);
+  }
   append(*item_, make_facts(details.facts));
+  if (const std::optional<RangeTotals>& totals = selection_.range_totals()) {
+    item_->addSpacing(8);
+    add_totals(*item_, totals->devices, totals->budgets);
+  }
 }
 
 }  // namespace copyscope

@@ -28,6 +28,9 @@ class DetailsPanel : public QWidget {
   void show_item();
   QWidget* make_run_card(const Sweep& sweep, const Run& run);
   QWidget* make_facts(const std::vector<Fact>& facts);
+  QWidget* make_budget(const TimeBudget& budget);
+  void add_totals(QBoxLayout& section, const std::vector<DeviceTotals>& devices,
+                  const std::vector<TimeBudget>& budgets);
 
   Document& document_;
   Selection& selection_;

@@ -41,7 +41,8 @@ void MachinePanel::start_check() {
                                     : "The machine can be checked once the experiment has finished."}});
   if (!checked_) return;
   again_->setEnabled(false);
-  job_.start([device = control_.gpu(), stop = stop_.get_token()] { return check_machine(device, {}, stop); },
+  job_.start([device = control_.gpu(),
+              stop = stop_.get_token()](const Task& /*task*/) { return check_machine(device, {}, stop); },
              [this](const Checkup& checkup) { show_checkup(checkup); },
              [this](const QString& message) { show_checkup({.advice = {message.toStdString()}}); });
 }

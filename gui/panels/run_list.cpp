@@ -1,5 +1,6 @@
 #include "gui/panels/run_list.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QDateTime>
 #include <QHeaderView>
@@ -26,7 +27,7 @@ QString sweep_title(const Sweep& sweep, std::size_t index) {
 std::vector<std::size_t> fastest_first(const Sweep& sweep) {
   std::vector<std::pair<bool, Nanoseconds>> ranks;
   ranks.reserve(sweep.runs.size());
-  for (const Run& run : sweep.runs) ranks.emplace_back(run.failed(), run.time().value_or(Timing()).median);
+  for (const Run& run : sweep.runs) ranks.emplace_back(!run.ranked(), run.ranked() ? run.time()->median : 0);
   std::vector<std::size_t> order(sweep.runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t run) { return ranks[run]; });
@@ -48,7 +49,7 @@ QTreeWidgetItem* make_run_item(const Run& run, std::size_t index) {
                            : qt_text(format_duration(static_cast<double>(run.time()->median)));
   auto* item = new QTreeWidgetItem({two_lines_if_long(qt_text(run.label())), time});
   item->setData(0, Qt::UserRole, QVariant::fromValue(index));
-  item->setToolTip(0, plain_tooltip(qt_text(run.name)));
+  item->setToolTip(0, plain_tooltip(qt_text(run.name) + "\nCtrl-click to compare with it"));
   item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
   item->setFont(1, ui_font(13, true));
   if (run.failed()) item->setForeground(1, theme().bad);
@@ -91,8 +92,17 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
   });
   connect(runs_, &QTreeWidget::itemSelectionChanged, this, [this] {
     const QList<QTreeWidgetItem*> chosen = runs_->selectedItems();
-    if (!chosen.isEmpty())
-      selection_.show_run({*listed_sweep_, chosen.front()->data(0, Qt::UserRole).value<std::size_t>()});
+    if (chosen.isEmpty()) {
+      mark_current();
+      return;
+    }
+    const RunIndex run{*listed_sweep_, chosen.front()->data(0, Qt::UserRole).value<std::size_t>()};
+    if (!QApplication::keyboardModifiers().testFlag(Qt::ControlModifier)) {
+      selection_.show_run(run);
+      return;
+    }
+    selection_.compare_with(run);
+    mark_current();
   });
   connect(sweeps_, &QComboBox::activated, this, [this](int index) {
     const Sweep& sweep = document_.session().sweeps.at(index);

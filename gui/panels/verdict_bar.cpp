@@ -3,16 +3,17 @@
 #include <QBoxLayout>
 
 #include "engine/report/verdict.h"
+#include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
 
-QWidget* make_figure(const Headline& headline) {
+QWidget* make_figure(const Headline& headline, double scale) {
   auto* figure = new QWidget;
-  auto* value = new ElidedLabel(headline.bad ? "bad" : "", 19, true);
-  auto* caption = new ElidedLabel("muted", 12);
+  auto* value = new ElidedLabel(headline.bad ? "bad" : "", qRound(19 * scale), true);
+  auto* caption = new ElidedLabel("muted", qRound(12 * scale));
   value->setObjectName("headline");
   value->setText(qt_text(headline.value));
   caption->setText(qt_text(headline.caption));
@@ -29,31 +30,45 @@ VerdictBar::VerdictBar(const Selection& selection)
     : selection_(selection),
       sentence_(make_paragraph("", "", 18, true)),
       badge_(make_label("", "good-badge", 12, true)),
-      figures_(make_row(nullptr, 10)) {
+      figures_(make_row(nullptr, 10)),
+      subtitle_(make_paragraph("", "muted")) {
   sentence_->setObjectName("verdict");
   badge_->setObjectName("source-badge");
   QBoxLayout* top = make_row(nullptr, 12);
   top->addWidget(sentence_, 1);
   top->addWidget(badge_, 0, Qt::AlignTop);
-  QBoxLayout* column = make_column(this, 8, {20, 13, 20, 8});
+  QBoxLayout* column = make_column(this, 8, {});
   column->addLayout(top);
+  column->addWidget(subtitle_);
   column->addLayout(figures_);
   connect(&selection, &Selection::run_changed, this, &VerdictBar::refresh);
   refresh();
 }
 
+void VerdictBar::set_presenting(std::optional<double> scale) {
+  presenting_ = scale;
+  refresh();
+}
+
 void VerdictBar::refresh() {
+  const double scale = presenting_.value_or(1);
+  layout()->setContentsMargins(QMargins(20, 11, 20, 7) * scale);
+  sentence_->setFont(ui_font(qRound(18 * scale), true));
+  badge_->setFont(ui_font(qRound(12 * scale), true));
+  subtitle_->setFont(ui_font(qRound(12 * scale)));
+  subtitle_->setVisible(presenting_.has_value());
   clear_layout(figures_);
   const Run* run = selection_.run();
   badge_->setVisible(run != nullptr);
   sentence_->setText(run == nullptr ? "Nothing has run yet." : qt_text(verdict(*run)));
   if (run == nullptr) return;
   const Sweep& sweep = *selection_.sweep();
+  subtitle_->setText(qt_text(run->label() + ". " + sweep.provenance() + ". Space plays, and Esc leaves."));
   badge_->setText(qt_text(capitalized(std::string(name_of(sweep.source)))));
   badge_->setToolTip(plain_tooltip(qt_text(sweep.provenance())));
   set_look(badge_, "role", sweep.source == Source::Simulated ? "caution-badge" : "good-badge");
   for (const Headline& headline : headlines(sweep, *run)) {
-    QWidget* figure = make_figure(headline);
+    QWidget* figure = make_figure(headline, scale);
     figures_->addWidget(figure);
     figure->show();
     figures_->addStretch();

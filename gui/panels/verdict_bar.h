@@ -14,6 +14,9 @@ class VerdictBar : public QWidget {
  public:
   explicit VerdictBar(const Selection& selection);
 
+  /// Larger by this scale, and with what the hidden panels would say.
+  void set_presenting(std::optional<double> scale);
+
  private:
   void refresh();
 
@@ -21,6 +24,8 @@ class VerdictBar : public QWidget {
   QLabel* sentence_;
   QLabel* badge_;
   QBoxLayout* figures_;
+  QLabel* subtitle_;
+  std::optional<double> presenting_;
 };
 
 }  // namespace copyscope

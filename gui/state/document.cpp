@@ -4,6 +4,37 @@
 
 namespace copyscope {
 
+/// It knows its run by the run's events, which stay the same when sweeps before it are deleted.
+class Document::MarkupEdit : public QUndoCommand {
+ public:
+  MarkupEdit(Document& document, const QString& what, const Run& run, Markup other)
+      : QUndoCommand(what), document_(document), trace_(run.trace), other_(std::move(other)) {}
+
+  void undo() override { redo(); }
+  void redo() override {
+    for (Sweep& sweep : document_.session_.sweeps) {
+      for (Run& run : sweep.runs) {
+        if (run.trace && run.trace == trace_.lock()) std::swap(run.markup, other_);
+      }
+    }
+    ++document_.results_revision_;
+    emit document_.markup_changed();
+    emit document_.file_changed();
+  }
+
+ private:
+  Document& document_;
+  std::weak_ptr<const PackedTrace> trace_;
+  Markup other_;
+};
+
+void Document::edit_markup(RunIndex index, const QString& what, const std::function<void(Markup&)>& change) {
+  const Run& run = session_.run(index);
+  Markup after = run.markup;
+  change(after);
+  if (after != run.markup) draft_.history().push(new MarkupEdit(*this, what, run, std::move(after)));
+}
+
 Document::Document() {
   results_timer_.setSingleShot(true);
   results_timer_.setInterval(60);
@@ -45,7 +76,7 @@ void Document::add_run(Run run) {
 
 void Document::remove_sweep(std::size_t index) {
   session_.sweeps.erase(session_.sweeps.begin() + static_cast<std::ptrdiff_t>(index));
-  session_.view.erase("run");
+  for (const char* key : {"run", "compare", "range"}) session_.view.erase(key);
   emit sweep_removed();
   note_new_results();
   emit results_changed();

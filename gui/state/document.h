@@ -30,6 +30,8 @@ class Document : public QObject {
   /// To the last sweep.
   void add_run(Run run);
   void remove_sweep(std::size_t index);
+  /// Changes a run's notes and views, as one step of the draft's history. The run must have a trace.
+  void edit_markup(RunIndex index, const QString& what, const std::function<void(Markup&)>& change);
 
   /// All that a save writes. It shares the events, so it is cheap, and any thread may have it.
   struct Snapshot {
@@ -45,12 +47,15 @@ class Document : public QObject {
   /// Another session was opened.
   void was_reset();
   void sweep_removed();
+  void markup_changed();
   /// Sweeps or runs came or went. When runs come fast, this is sent once for several.
   void results_changed();
   /// The path or `modified` may have changed.
   void file_changed();
 
  private:
+  class MarkupEdit;
+
   void note_new_results();
 
   Draft draft_;

@@ -5,18 +5,43 @@
 
 namespace copyscope {
 
-void Job::start_erased(std::function<std::function<void()>()> work, OnError on_error) {
+namespace {
+
+std::vector<Job*>& titled_jobs() {
+  static std::vector<Job*> jobs;
+  return jobs;
+}
+
+}  // namespace
+
+const std::vector<Job*>& Job::under_way() {
+  return titled_jobs();
+}
+
+void Job::cancel() {
+  if (unwanted_ == Unwanted::Stops) task_.cancel();
+  ticket_.reset();
+  std::erase(titled_jobs(), this);
+}
+
+void Job::start_erased(std::function<std::function<void()>(const Task&)> work, OnError on_error) {
+  cancel();
   ticket_ = std::make_shared<bool>();
+  task_ = Task::watched();
+  clock_.start();
+  if (!title_.isEmpty()) titled_jobs().push_back(this);
   // A job may only be waiting, for a worker or a disk, and must not hold up the others on a small machine.
   constexpr int fewest_threads = 4;
   QThreadPool* pool = QThreadPool::globalInstance();
   pool->setMaxThreadCount(std::max(pool->maxThreadCount(), fewest_threads));
   pool->start([this, ticket = std::weak_ptr(ticket_), work = std::move(work), on_error = std::move(on_error),
-               application = qApp] {
-    if (ticket.expired()) return;
+               task = task_, application = qApp] {
     std::function<void()> deliver;
     try {
-      deliver = work();
+      task.reach(0.0);
+      deliver = work(task);
+    } catch (const Stopped&) {
+      deliver = [on_error] { on_error(""); };
     } catch (const std::exception& error) {
       deliver = [on_error, message = QString::fromUtf8(error.what())] { on_error(message); };
     }
@@ -24,7 +49,7 @@ void Job::start_erased(std::function<std::function<void()>()> work, OnError on_e
         application,
         [this, ticket, deliver] {
           if (ticket.expired()) return;
-          ticket_.reset();
+          cancel();
           deliver();
         },
         Qt::QueuedConnection);

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <QElapsedTimer>
 #include <QString>
 #include <functional>
 #include <memory>
+#include <vector>
+
+#include "profiling/base/task.h"
 
 namespace copyscope {
 
@@ -11,25 +15,49 @@ namespace copyscope {
 class Job {
  public:
   using OnError = std::function<void(const QString& message)>;
+  enum class Unwanted {
+    Stops,
+    Finishes,  ///< For work that writes a file: only the user can stop it.
+  };
 
-  /// `work` must own whatever it touches.
+  /// A job with a title is shown, with its progress and a way to cancel it, once it has taken a moment.
+  explicit Job(QString title = {}, Unwanted unwanted = Unwanted::Stops)
+      : title_(std::move(title)), unwanted_(unwanted) {}
+  ~Job() { cancel(); }
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  /// `work` takes a Task, and must own whatever else it touches. `on_error` gets no message if the user
+  /// cancelled.
   template <class Work, class OnResult>
   void start(Work work, OnResult on_result, OnError on_error) {
     start_erased(
-        [work = std::move(work), on_result = std::move(on_result)]() -> std::function<void()> {
-          return [on_result, result = std::make_shared<decltype(work())>(work())] {
+        [work = std::move(work),
+         on_result = std::move(on_result)](const Task& task) -> std::function<void()> {
+          return [on_result, result = std::make_shared<decltype(work(task))>(work(task))] {
             on_result(std::move(*result));
           };
         },
         std::move(on_error));
   }
 
-  void cancel() { ticket_.reset(); }
+  void cancel();
   bool running() const { return ticket_ != nullptr; }
 
- private:
-  void start_erased(std::function<std::function<void()>()> work, OnError on_error);
+  /// The titled jobs that are running, the oldest first.
+  static const std::vector<Job*>& under_way();
+  const QString& title() const { return title_; }
+  qint64 milliseconds() const { return clock_.elapsed(); }
+  /// Asking the task to cancel is how the user stops it.
+  const Task& task() const { return task_; }
 
+ private:
+  void start_erased(std::function<std::function<void()>(const Task&)> work, OnError on_error);
+
+  QString title_;
+  Unwanted unwanted_;
+  Task task_;
+  QElapsedTimer clock_;
   /// Only the newest start holds a ticket that is still alive.
   std::shared_ptr<bool> ticket_;
 };

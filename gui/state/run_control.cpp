@@ -35,7 +35,7 @@ RunControl::~RunControl() {
 }
 
 void RunControl::find_gpus() {
-  probe_.start([stop = stop_probe_.get_token()] { return probe_gpus({}, stop); },
+  probe_.start([stop = stop_probe_.get_token()](const Task& /*task*/) { return probe_gpus({}, stop); },
                [this](const Hello& hello) { emit gpus_found(hello); },
                [this](const QString& message) { emit gpus_found({.no_gpu_reason = message.toStdString()}); });
 }

@@ -5,6 +5,8 @@ namespace copyscope {
 Selection::Selection(const Document& document) : document_(document) {
   const auto start_over = [this] {
     following_ = false;
+    index_.reset();
+    compare_with(std::nullopt);
     show(document_.session().first_to_show());
   };
   connect(&document, &Document::was_reset, this, start_over);
@@ -27,7 +29,7 @@ const Run* Selection::run() const {
 
 void Selection::show_run(RunIndex index) {
   following_ = false;
-  if (index_ != index) show(index);
+  if (index_ != index || (!lanes() && !loading())) show(index);
 }
 
 void Selection::finish_following() {
@@ -36,38 +38,97 @@ void Selection::finish_following() {
   show_run({sweeps.size() - 1, sweeps.back().fastest().value_or(0)});
 }
 
+void Selection::load(std::size_t side, const Run* run) {
+  Side& own = sides_.at(side);
+  own.lanes.reset();
+  own.error.clear();
+  own.loader.cancel();
+  if (run == nullptr || !run->trace) return;
+  own.loader.start(
+      [packed = run->trace](const Task& task) {
+        return index_lanes(unpack_trace(*packed, task.part(0, 0.5)), task.part(0.5, 1));
+      },
+      [this, side](std::shared_ptr<const LaneIndex> lanes) {
+        sides_.at(side).lanes = std::move(lanes);
+        emit lanes_changed(side);
+      },
+      [this, side](const QString& message) {
+        sides_.at(side).error =
+            message.isEmpty() ? "Loading was cancelled. Choose the run again to see its timeline." : message;
+        emit lanes_changed(side);
+      });
+}
+
 void Selection::show(const std::optional<RunIndex>& index) {
   index_ = index;
-  item_.reset();
-  lanes_.reset();
-  load_error_.clear();
-  loader_.cancel();
-  if (index_ && run()->trace) {
-    loader_.start([packed = run()->trace] { return index_lanes(unpack_trace(*packed)); },
-                  [this](std::shared_ptr<const LaneIndex> lanes) {
-                    lanes_ = std::move(lanes);
-                    emit lanes_changed();
-                  },
-                  [this](const QString& message) {
-                    load_error_ = message;
-                    emit lanes_changed();
-                  });
-  }
+  pick_.reset();
+  gap_finder_.cancel();
+  load(0, run());
+  measure(std::nullopt);
   emit run_changed();
-  emit lanes_changed();
-  emit item_changed();
+  emit lanes_changed(0);
+  emit pick_changed();
 }
 
-void Selection::select(const std::optional<TimelineItem>& item) {
-  if (item == item_ || !lanes_) return;
-  item_ = item;
-  emit item_changed();
+void Selection::compare_with(RunIndex index) {
+  compare_with(document_.session().sweeps.at(index.sweep).with_only(index.run));
+  other_index_ = index;
+  emit other_changed();
 }
 
-void Selection::go_to(EventId event) {
-  if (!lanes_) return;
-  select(item_for_event(lanes_->trace, event));
-  emit reveal_requested();
+void Selection::compare_with(std::optional<Sweep> other) {
+  if (!other && !other_) return;
+  if (pick_ && pick_->side == 1) select(std::nullopt);
+  other_ = std::move(other);
+  other_index_.reset();
+  load(1, other_ ? &other_->runs.front() : nullptr);
+  emit other_changed();
+  emit lanes_changed(1);
+}
+
+void Selection::select(const std::optional<Pick>& pick) {
+  if (pick == pick_ || (pick && !lanes(pick->side))) return;
+  pick_ = pick;
+  emit pick_changed();
+}
+
+void Selection::go_to(const Pick& pick) {
+  select(pick);
+  if (pick_) emit reveal_requested(false);
+}
+
+void Selection::go_to(EventId event, std::size_t side) {
+  if (lanes(side)) go_to({item_for_event(lanes(side)->trace, event), side});
+}
+
+void Selection::go_to_worst(std::uint32_t device, const TimeShare& share) {
+  if (!lanes() || !is_idle(share.cause)) return;
+  gap_finder_.start([index = lanes(), device,
+                     share](const Task& task) { return index->explainer->worst_gap(device, share, task); },
+                    [this, device](const std::optional<Interval>& gap) {
+                      if (!gap) return;
+                      select(Pick{{LaneKind::Idle, *gap, none, device}});
+                      emit reveal_requested(true);
+                    },
+                    [](const QString& /*message*/) {});
+}
+
+void Selection::measure(const std::optional<Interval>& range) {
+  range_ = range && range->length() > 0 && lanes() ? range : std::nullopt;
+  range_totals_.reset();
+  adder_.cancel();
+  if (range_) {
+    adder_.start(
+        [index = lanes(), filter = TimeFilter(*range_)](const Task& task) {
+          return RangeTotals{device_totals(index->trace, filter), index->explainer->budgets(filter, task)};
+        },
+        [this](RangeTotals totals) {
+          range_totals_ = std::move(totals);
+          emit range_changed();
+        },
+        [this](const QString& /*message*/) { measure(std::nullopt); });
+  }
+  emit range_changed();
 }
 
 }  // namespace copyscope

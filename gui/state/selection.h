@@ -1,12 +1,28 @@
 #pragma once
 
+#include <array>
+
 #include "gui/state/document.h"
 #include "gui/state/job.h"
-#include "profiling/analysis/lanes.h"
+#include "profiling/analysis/tracks.h"
 
 namespace copyscope {
 
-/// The one selection that every view shares: which run is on show, and what is picked in its timeline.
+/// An item in the timeline of the run on show, which is side 0, or of the run that it is compared with.
+struct Pick {
+  TimelineItem item;
+  std::size_t side = 0;
+
+  bool operator==(const Pick&) const = default;
+};
+
+struct RangeTotals {
+  std::vector<DeviceTotals> devices;
+  std::vector<TimeBudget> budgets;
+};
+
+/// The one selection that every view shares: the run on show, the run that it is compared with, and what is
+/// picked or measured in their timelines.
 class Selection : public QObject {
   Q_OBJECT
 
@@ -18,17 +34,32 @@ class Selection : public QObject {
   const Sweep* sweep() const;
   const Run* run() const;
 
+  /// The other run, alone in a copy of its sweep. It may be from another file, and then has no index.
+  const std::optional<Sweep>& other() const { return other_; }
+  const std::optional<RunIndex>& other_index() const { return other_index_; }
+
   /// Null until the run's events are unpacked, or if it has none.
-  const std::shared_ptr<const LaneIndex>& lanes() const { return lanes_; }
-  bool loading() const { return loader_.running(); }
-  const QString& load_error() const { return load_error_; }
-  const std::optional<TimelineItem>& item() const { return item_; }
+  const std::shared_ptr<const LaneIndex>& lanes(std::size_t side = 0) const { return sides_.at(side).lanes; }
+  bool loading() const { return sides_[0].loader.running() || sides_[1].loader.running(); }
+  const QString& load_error() const { return sides_[0].error; }
+
+  const std::optional<Pick>& pick() const { return pick_; }
+  const std::optional<Interval>& range() const { return range_; }
+  /// Of the run on show within that range, once they are worked out.
+  const std::optional<RangeTotals>& range_totals() const { return range_totals_; }
 
   /// The user's choice, which ends any following.
   void show_run(RunIndex index);
-  void select(const std::optional<TimelineItem>& item);
-  /// Selects an event and asks the timeline to bring it into view.
-  void go_to(EventId event);
+  void compare_with(RunIndex index);
+  void compare_with(std::optional<Sweep> other);
+
+  void select(const std::optional<Pick>& pick);
+  /// Selects, and asks the timeline to bring it into view.
+  void go_to(const Pick& pick);
+  void go_to(EventId event, std::size_t side = 0);
+  /// Selects the gap that adds most to a share of the run's time, and asks the timeline to fit it.
+  void go_to_worst(std::uint32_t device, const TimeShare& share);
+  void measure(const std::optional<Interval>& range);
 
   /// Shows each new run of the last sweep as it comes and, at the end, the fastest.
   void start_following() { following_ = true; }
@@ -36,20 +67,33 @@ class Selection : public QObject {
 
  signals:
   void run_changed();
-  void lanes_changed();
-  void item_changed();
-  void reveal_requested();
+  void other_changed();
+  void lanes_changed(std::size_t side);
+  void pick_changed();
+  void range_changed();
+  void reveal_requested(bool fit);
 
  private:
+  struct Side {
+    std::shared_ptr<const LaneIndex> lanes;
+    QString error;
+    Job loader{"Loading the timeline"};
+  };
+
   void show(const std::optional<RunIndex>& index);
+  void load(std::size_t side, const Run* run);
 
   const Document& document_;
   std::optional<RunIndex> index_;
-  std::shared_ptr<const LaneIndex> lanes_;
-  std::optional<TimelineItem> item_;
-  QString load_error_;
+  std::optional<Sweep> other_;
+  std::optional<RunIndex> other_index_;
+  std::array<Side, 2> sides_;
+  std::optional<Pick> pick_;
+  std::optional<Interval> range_;
+  std::optional<RangeTotals> range_totals_;
   bool following_ = false;
-  Job loader_;
+  Job adder_{"Adding up the range"};
+  Job gap_finder_{"Looking for the gap"};
 };
 
 }  // namespace copyscope

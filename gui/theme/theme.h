@@ -5,12 +5,13 @@
 #include <QColor>
 #include <QFont>
 
-#include "profiling/analysis/lanes.h"
+#include "engine/report/picture_options.h"
+#include "profiling/analysis/tracks.h"
 
 namespace copyscope {
 
 struct Theme {
-  bool dark = false;
+  Look look = Look::Light;
   QColor paper;   ///< Behind plots and fields.
   QColor panel;   ///< Behind the side panels.
   QColor chrome;  ///< Behind the bars at the top and bottom, and behind cards.
@@ -25,8 +26,11 @@ struct Theme {
   QColor bad;
 
   QColor ink(LaneKind kind) const;
-  /// For text on a bar of that ink.
-  QColor on_ink(LaneKind kind) const;
+  /// The causes of idleness are warm, and the kinds of work have their inks.
+  QColor ink(Cause cause) const;
+  /// For notes, which are no kind of work.
+  QColor note() const;
+  bool dark() const { return look == Look::Dark; }
   /// For a chart's series. These are not the inks, as a series is not a kind of work.
   QColor series(std::size_t index) const;
   static constexpr std::size_t series_colours = 7;
@@ -35,6 +39,21 @@ struct Theme {
 };
 
 const Theme& theme();
+
+/// For text on a bar of that colour.
+QColor text_on(const QColor& ground);
+
+/// While one lives, theme() is another. Pictures are drawn in one, whatever the window looks like.
+class ThemeScope {
+ public:
+  explicit ThemeScope(Look look);
+  ~ThemeScope();
+  ThemeScope(const ThemeScope&) = delete;
+  ThemeScope& operator=(const ThemeScope&) = delete;
+
+ private:
+  Theme before_;
+};
 
 /// Call once the QApplication exists, and again to change between light and dark.
 void apply_theme(bool dark);

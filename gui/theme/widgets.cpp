@@ -3,6 +3,7 @@
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QBoxLayout>
+#include <QInputDialog>
 #include <QKeyEvent>
 #include <QPainter>
 #include <QPushButton>
@@ -118,6 +119,21 @@ void clear_layout(QLayout* layout) {
   }
 }
 
+void ask_text(QWidget* parent, const QString& title, const QString& label, const QString& text,
+              const std::function<void(const std::string&)>& answered) {
+  constexpr int longest = 200;
+  auto* dialog = new QInputDialog(parent);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle(title);
+  dialog->setLabelText(label);
+  dialog->setTextValue(text);
+  dialog->findChild<QLineEdit*>()->setMaxLength(longest);
+  dialog->resize(440, 0);
+  QObject::connect(dialog, &QInputDialog::textValueSelected, parent,
+                   [answered](const QString& typed) { answered(typed.simplified().toStdString()); });
+  dialog->open();
+}
+
 void finish_typing() {
   if (auto* entry = qobject_cast<QLineEdit*>(QApplication::focusWidget())) emit entry->editingFinished();
 }
@@ -138,6 +154,14 @@ bool ElidedLabel::event(QEvent* event) {
     return QLabel::event(event);
   QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plain_tooltip(text()), this);
   return true;
+}
+
+void Swatch::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(colour_());
+  painter.drawRoundedRect(rect(), 2, 2);
 }
 
 Entry::Entry() {

@@ -6,6 +6,8 @@
 #include <QLineEdit>
 #include <string_view>
 
+#include "profiling/base/units.h"
+
 class QBoxLayout;
 class QPushButton;
 class QScrollArea;
@@ -15,6 +17,11 @@ namespace copyscope {
 
 inline QString qt_text(std::string_view text) {
   return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+/// A count of nanoseconds, as people read it.
+inline QString duration_text(Nanoseconds time) {
+  return qt_text(format_duration(static_cast<double>(time)));
 }
 
 /// Qt guesses whether a tooltip is markup. This makes sure that it is not, and lets it wrap.
@@ -37,6 +44,10 @@ QBoxLayout* make_row(QWidget* owner, int spacing, QMargins margins = {});
 /// Removes everything, in a way that is safe from a signal of one of the widgets.
 void clear_layout(QLayout* layout);
 
+/// Asks for one line of text without blocking. It calls back unless the user cancels.
+void ask_text(QWidget* parent, const QString& title, const QString& label, const QString& text,
+              const std::function<void(const std::string&)>& answered);
+
 /// Commits a name that is still being typed, as leaving its field would.
 void finish_typing();
 
@@ -49,6 +60,18 @@ class ElidedLabel : public QLabel {
  protected:
   void paintEvent(QPaintEvent* event) override;
   bool event(QEvent* event) override;
+};
+
+/// A small square, whose colour is asked for anew each time, as the theme may change.
+class Swatch : public QWidget {
+ public:
+  explicit Swatch(std::function<QColor()> colour) : colour_(std::move(colour)) { setFixedSize(10, 10); }
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  std::function<QColor()> colour_;
 };
 
 /// A field that leaves Undo and Redo to the document.

@@ -16,13 +16,11 @@ class LaneWalker {
     double narrow_busy = 0;
   };
 
-  /// What the narrow items add up to before the pixel edge `x`. An item that is a pixel wide or more reaches
+  /// What the narrow items add up to before the next pixel edge. An item that is a pixel wide or more reaches
   /// some edge, so this meets every one that is in view.
-  Totals advance(int x) {
-    const double time = view_.time_at(x);
-    started_ = lane_.started_before(time, started_);
-    if (started_ == 0) return {};
-    const std::size_t last = started_ - 1;
+  Totals advance(double time, std::size_t started) {
+    if (started == 0) return {};
+    const std::size_t last = started - 1;
     const Interval item = lane_.time(last);
     const bool wide = static_cast<double>(item.length()) * view_.width >= view_.span();
     if (wide && last != last_wide_) {
@@ -33,21 +31,52 @@ class LaneWalker {
       if (right > 0) bars_.push_back({&lane_, last, std::max(0.0, view_.x_of(item.start)), right});
     }
     const double still_to_come = wide ? 0 : std::max(0.0, static_cast<double>(item.end) - time);
-    return {started_ - wide_items_,
-            static_cast<double>(lane_.busy_before(started_) - wide_busy_) - still_to_come};
+    in_narrow_item_ = still_to_come > 0;
+    return {started - wide_items_,
+            static_cast<double>(lane_.busy_before(started) - wide_busy_) - still_to_come};
   }
+
+  bool is_in_narrow_item() const { return in_narrow_item_; }
 
  private:
   const Lane& lane_;
   const Viewport& view_;
   std::vector<Bar>& bars_;
-  std::size_t started_ = 0;
   std::optional<std::size_t> last_wide_;
   std::size_t wide_items_ = 0;
   Nanoseconds wide_busy_ = 0;
+  bool in_narrow_item_ = false;
 };
 
+std::vector<double> pixel_edges(const Viewport& view) {
+  std::vector<double> times(view.width + 1);
+  for (int x = 0; x <= view.width; ++x) times[x] = view.time_at(x);
+  return times;
+}
+
+void add_bandwidth(const Lane& lane, const PixelGrid& grid, std::vector<double>& rates) {
+  const std::vector<std::uint32_t> started = lane.started_before(grid.edges);
+  const auto still_to_come = [&](std::size_t x) {
+    if (started[x] == 0) return 0.0;
+    const Interval last = lane.time(started[x] - 1);
+    const double rest = static_cast<double>(last.end) - grid.edges.times[x];
+    return rest <= 0 ? 0.0 : rest * ratio(lane.bytes(started[x] - 1), last.length());
+  };
+  Bytes whole_before = lane.bytes_before(started[0]);
+  double rest_before = still_to_come(0);
+  for (std::size_t x = 0; x < rates.size(); ++x) {
+    const Bytes whole = started[x + 1] == started[x] ? whole_before : lane.bytes_before(started[x + 1]);
+    const double rest = still_to_come(x + 1);
+    rates[x] +=
+        (static_cast<double>(whole - whole_before) + rest_before - rest) * grid.view.width / grid.view.span();
+    std::tie(whole_before, rest_before) = std::pair(whole, rest);
+  }
+}
+
 }  // namespace
+
+PixelGrid::PixelGrid(const Trace& trace, const Viewport& viewport)
+    : view(viewport), edges(trace, pixel_edges(viewport)) {}
 
 Viewport Viewport::zoomed(double factor, double x) const {
   const double anchor = time_at(x);
@@ -66,15 +95,19 @@ Viewport Viewport::clamped(Nanoseconds length) const {
   return {from, from + kept, width};
 }
 
-RowGeometry row_geometry(const Row& row, const Viewport& view) {
+RowGeometry row_geometry(const Row& row, const PixelGrid& grid) {
+  const Viewport& view = grid.view;
   RowGeometry geometry;
   std::vector<double> filled(view.width);
   const double pixel_time = view.span() / view.width;
   for (const Lane& lane : row.lanes) {
     LaneWalker walker(lane, view, geometry.bars);
-    LaneWalker::Totals before = walker.advance(0);
+    const std::vector<std::uint32_t> started = lane.started_before(grid.edges);
+    LaneWalker::Totals before = walker.advance(grid.edges.times[0], started[0]);
     for (int x = 0; x < view.width; ++x) {
-      const LaneWalker::Totals after = walker.advance(x + 1);
+      // Nothing has begun, and nothing narrow is left from the last pixel.
+      if (started[x + 1] == started[x] && !walker.is_in_narrow_item()) continue;
+      const LaneWalker::Totals after = walker.advance(grid.edges.times[x + 1], started[x + 1]);
       const double share = (after.narrow_busy - before.narrow_busy) / pixel_time;
       if (share > 0 || after.narrow_items > before.narrow_items) {
         geometry.slivers.push_back({&lane, x, filled[x], filled[x] + share});
@@ -86,7 +119,22 @@ RowGeometry row_geometry(const Row& row, const Viewport& view) {
   return geometry;
 }
 
-std::optional<TimelineItem> item_near(const Row& row, const Viewport& view, double x, double reach) {
+std::vector<double> bandwidth_by_pixel(const LaneIndex& index, std::uint32_t device, LaneKind direction,
+                                       const PixelGrid& grid) {
+  std::vector<double> rates(grid.view.width);
+  for (const Track& track : index.tracks) {
+    if (track.group != TrackGroup::Engine || track.device != device) continue;
+    for (const Row& row : track.rows) {
+      for (const Lane& lane : row.lanes) {
+        if (lane.kind() == direction) add_bandwidth(lane, grid, rates);
+      }
+    }
+  }
+  return rates;
+}
+
+std::optional<TimelineItem> item_near(const Track& track, const Row& row, const Viewport& view, double x,
+                                      double reach) {
   std::optional<TimelineItem> nearest;
   for (const Lane& lane : row.lanes) {
     const std::size_t next = lane.started_before(view.time_at(x));
@@ -95,7 +143,7 @@ std::optional<TimelineItem> item_near(const Row& row, const Viewport& view, doub
       const double distance = std::max(view.x_of(time.start) - x, x - view.x_of(time.end));
       if (distance > reach) continue;
       reach = distance;
-      nearest = {lane.kind(), time, lane.event(item)};
+      nearest = item_in(track, lane, item);
     }
   }
   return nearest;

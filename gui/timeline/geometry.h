@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "profiling/analysis/lanes.h"
+#include "profiling/analysis/tracks.h"
 
 namespace copyscope {
 
@@ -23,6 +23,14 @@ struct Viewport {
   Viewport panned(double pixels) const;
   /// Moved and resized to lie within a trace of this length, and to be no narrower than makes sense.
   Viewport clamped(Nanoseconds length) const;
+};
+
+/// A viewport's pixel edges, found in a trace once for all its lanes.
+struct PixelGrid {
+  PixelGrid(const Trace& trace, const Viewport& viewport);
+
+  Viewport view;
+  Moments edges;
 };
 
 /// An item that is at least a pixel wide, cut to the viewport.
@@ -48,10 +56,15 @@ struct RowGeometry {
 };
 
 /// Takes time in proportion to the pixels, and only the logarithm of the events.
-RowGeometry row_geometry(const Row& row, const Viewport& view);
+RowGeometry row_geometry(const Row& row, const PixelGrid& grid);
+
+/// For each pixel, the GB/s of a device's uploads or downloads. A copy moves its bytes evenly over its time.
+std::vector<double> bandwidth_by_pixel(const LaneIndex& index, std::uint32_t device, LaneKind direction,
+                                       const PixelGrid& grid);
 
 /// The item under `x`, or else the nearest within `reach` pixels.
-std::optional<TimelineItem> item_near(const Row& row, const Viewport& view, double x, double reach);
+std::optional<TimelineItem> item_near(const Track& track, const Row& row, const Viewport& view, double x,
+                                      double reach);
 
 bool row_holds(const Row& row, const TimelineItem& item);
 

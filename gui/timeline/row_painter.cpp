@@ -1,124 +1,205 @@
 #include "gui/timeline/row_painter.h"
 
+#include <QHash>
 #include <QPainter>
-#include <set>
+#include <QStaticText>
 
 #include "engine/report/item_details.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
+#include "gui/timeline/shapes.h"
 
 namespace copyscope {
 namespace {
 
-/// Pageable copies are hatched, so that the difference survives print and colour blindness.
-void paint_hatching(QPainter& painter, const QRectF& box) {
-  QColor stripe = theme().paper;
-  stripe.setAlpha(150);
-  painter.fillRect(box, QBrush(stripe, Qt::BDiagPattern));
+constexpr double least_label_width = 14;
+constexpr double least_label_height = 12.5;
+/// No character of a label is narrower on average, which spares laying out those that cannot fit.
+constexpr double least_letter_width = 4.5;
+
+/// Laying text out costs far more than drawing it, and the next frame has mostly the same labels.
+const QStaticText& laid_out(const QString& text) {
+  constexpr qsizetype most_kept = 4000;
+  static QHash<QString, QStaticText> kept;
+  if (const auto found = kept.constFind(text); found != kept.cend()) return *found;
+  if (kept.size() > most_kept) kept.clear();
+  QStaticText& fresh = kept[text];
+  fresh.setTextFormat(Qt::PlainText);
+  fresh.setText(text.simplified());
+  fresh.prepare({}, ui_font(11));
+  return fresh;
 }
 
-void paint_bar_label(QPainter& painter, const QRectF& box, const Lane& lane, std::size_t item,
-                     const Trace& trace) {
-  const QFontMetricsF metrics(painter.font());
-  for (const std::string& label : item_labels(trace, {lane.kind(), lane.time(item), lane.event(item)})) {
-    const QString text = qt_text(label);
-    const double width = metrics.horizontalAdvance(text);
-    if (width + 5 > box.width()) continue;
-    const QRectF room(box.center().x() - width / 2 - 2, box.top(), width + 4, box.height());
-    if (lane.pageable()) painter.fillRect(room, theme().ink(lane.kind()));
-    painter.setPen(theme().on_ink(lane.kind()));
-    painter.drawText(room, Qt::AlignCenter | Qt::TextSingleLine, text);
-    return;
-  }
-}
+struct BarLabel {
+  QRectF box;
+  std::vector<std::string> texts;  ///< The fullest first.
+  QColor ground;
+  bool hatched = false;
+  bool may_be_cut = false;
+};
 
-void paint_bar(QPainter& painter, const QRectF& area, const Bar& bar, const Trace& trace) {
-  QRectF box(area.left() + bar.left, area.top(), bar.right - bar.left, area.height());
-  const QColor ink = theme().ink(bar.lane->kind());
-  if (box.width() < 5) {
-    painter.fillRect(box, ink);
-  } else {
-    // Back-to-back events would otherwise read as one.
-    box.adjust(0.35, 0, -0.35, 0);
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(ink);
-    painter.drawRoundedRect(box, 2, 2);
-  }
-  if (bar.lane->pageable()) paint_hatching(painter, box);
-  if (box.width() >= 14 && box.height() >= 13) paint_bar_label(painter, box, *bar.lane, bar.item, trace);
-}
-
-void paint_slivers(QPainter& painter, const QRectF& area, const std::vector<Sliver>& slivers) {
-  const auto column = [&](const Sliver& sliver, double top, double height) {
-    return QRectF(area.left() + sliver.x, top, 1, height);
+void paint_label(QPainter& painter, const BarLabel& label) {
+  const double room = label.box.width() - 5;
+  const auto fits = [&](const QString& text) {
+    return static_cast<double>(text.size()) * least_letter_width <= room &&
+           laid_out(text).size().width() <= room;
   };
-  // The pale ground shows that something is there, however small its share.
-  for (const Sliver& sliver : slivers) {
-    QColor ground = theme().ink(sliver.lane->kind());
-    ground.setAlpha(sliver.lane->kind() == LaneKind::Idle ? 70 : 40);
-    if (sliver.bottom == 0) painter.fillRect(column(sliver, area.top(), area.height()), ground);
+  const auto found =
+      std::ranges::find_if(label.texts, [&](const std::string& text) { return fits(qt_text(text)); });
+  QString text = found == label.texts.end() ? "" : qt_text(*found);
+  if (text.isEmpty() && label.may_be_cut && room > 36) {
+    // A length in steps of four gives labels that recur.
+    text = qt_text(label.texts.front()).left(static_cast<int>(room / 6.2) / 4 * 4) + "…";
+    if (!fits(text)) return;
   }
+  if (text.isEmpty()) return;
+  const QStaticText& shaped = laid_out(text);
+  const QPointF corner = label.box.center() - QPointF(shaped.size().width(), shaped.size().height()) / 2;
+  if (label.hatched)
+    painter.fillRect(QRectF(corner.x() - 2, label.box.top(), shaped.size().width() + 4, label.box.height()),
+                     label.ground);
+  painter.setPen(text_on(label.ground));
+  painter.drawStaticText(QPointF(std::round(corner.x()), corner.y()), shaped);
+}
+
+/// Rounded corners are slow, and only show on a wide bar.
+void paint_boxes(QPainter& painter, const std::vector<QRectF>& boxes, const QColor& ink) {
+  constexpr double rounded_from = 48;
+  std::vector<QRectF> plain;
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(ink);
+  for (const QRectF& box : boxes) {
+    // Back-to-back events would otherwise read as one.
+    const double parting = box.width() < 7 ? 0 : 0.5;
+    if (box.width() >= rounded_from) {
+      painter.drawRoundedRect(box.adjusted(parting, 0, -parting, 0), 2, 2);
+    } else {
+      plain.push_back(box.adjusted(parting, 0, -parting, 0));
+    }
+  }
+  paint_columns(painter, plain, ink);
+}
+
+void paint_slivers(QPainter& painter, const QRectF& area, const Lane& lane,
+                   const std::vector<Sliver>& slivers, std::vector<QRectF>& covered) {
+  constexpr double least_height = 2;
+  std::vector<QRectF> grounds;
+  std::vector<QRectF> columns;
   for (const Sliver& sliver : slivers) {
-    constexpr double least_height = 2;
+    if (sliver.lane != &lane) continue;
+    const QRectF whole(area.left() + sliver.x, area.top(), 1, area.height());
+    // The pale ground shows that something is there, however small its share.
+    if (sliver.bottom == 0) grounds.push_back(whole);
+    if (lane.pageable()) covered.push_back(whole);
     const double height = std::clamp((sliver.top - sliver.bottom) * area.height(), least_height,
                                      std::max(least_height, area.height()));
-    const QRectF box =
-        column(sliver, std::max(area.top(), area.bottom() - sliver.bottom * area.height() - height), height);
-    painter.fillRect(box, theme().ink(sliver.lane->kind()));
-    if (sliver.lane->pageable()) paint_hatching(painter, box);
+    columns.emplace_back(whole.left(),
+                         std::max(area.top(), area.bottom() - sliver.bottom * area.height() - height), 1,
+                         height);
   }
+  const QColor ink = theme().ink(lane.kind());
+  paint_columns(painter, grounds, with_alpha(ink, lane.kind() == LaneKind::Idle ? 70 : 40));
+  // A lone event would be lost beside its share.
+  std::vector<QRectF> lone;
+  for (std::size_t i = 0; i < grounds.size(); ++i) {
+    const auto is_near = [&](std::size_t other) {
+      return other < grounds.size() && std::abs(grounds[other].left() - grounds[i].left()) < 6;
+    };
+    if (!is_near(i - 1) && !is_near(i + 2)) lone.push_back(grounds[i]);
+  }
+  paint_columns(painter, lone, with_alpha(ink, 190));
+  paint_columns(painter, columns, ink);
+}
+
+/// Pageable copies are hatched, so that the difference survives print and colour blindness.
+void hatch_over(QPainter& painter, std::vector<QRectF> boxes) {
+  std::ranges::sort(boxes, {}, &QRectF::left);
+  for (auto box = boxes.begin(); box != boxes.end();) {
+    QRectF run = *box;
+    for (++box; box != boxes.end() && box->left() <= run.right() + 1; ++box) run |= *box;
+    paint_hatching(painter, run, with_alpha(theme().paper, 170));
+  }
+}
+
+/// A blocking copy's call is drawn as waiting for as long as earlier work held its copy up.
+void add_split_labels(QPainter& painter, BarLabel whole, const TimelineItem& call, const BlockingSplit& split,
+                      double ready_x, std::vector<BarLabel>& labels) {
+  const std::string name = whole.texts.front();
+  BarLabel waiting = whole;
+  waiting.box.setRight(std::clamp(ready_x, whole.box.left(), whole.box.right()));
+  waiting.ground = theme().ink(LaneKind::Sync);
+  const std::string waited = "waiting " + format_duration(static_cast<double>(split.waiting));
+  waiting.texts = {name + " · " + waited, name + " · waiting", waited, "waiting"};
+  waiting.may_be_cut = false;
+  paint_boxes(painter, {waiting.box}, waiting.ground);
+  whole.box.setLeft(waiting.box.right());
+  const std::string moved = "moving " + format_duration(static_cast<double>(split.moving));
+  whole.texts = 20 * split.waiting < call.time.length()
+                    ? std::vector{name + " · " + moved, name}
+                    : std::vector{name + " · " + moved, moved, std::string("moving")};
+  whole.may_be_cut = false;
+  labels.insert(labels.end(), {waiting, whole});
 }
 
 }  // namespace
 
-void paint_row(QPainter& painter, const QRectF& area, const Row& row, const Viewport& view,
-               const Trace& trace) {
-  const RowGeometry geometry = row_geometry(row, view);
-  painter.setRenderHint(QPainter::Antialiasing, false);
-  paint_slivers(painter, area, geometry.slivers);
-  painter.setRenderHint(QPainter::Antialiasing, true);
+void paint_row(QPainter& painter, const QRectF& area, const Track& track, const Row& row,
+               const PixelGrid& grid, const LaneIndex& index) {
+  const RowGeometry geometry = row_geometry(row, grid);
+  const auto box_of = [&](const Bar& bar) {
+    return QRectF(area.left() + bar.left, area.top(), bar.right - bar.left, area.height());
+  };
+  std::vector<QRectF> pageable;
+  for (const Lane& lane : row.lanes) paint_slivers(painter, area, lane, geometry.slivers, pageable);
+  for (const Lane& lane : row.lanes) {
+    std::vector<QRectF> boxes;
+    for (const Bar& bar : geometry.bars) {
+      if (bar.lane == &lane) boxes.push_back(box_of(bar));
+    }
+    paint_boxes(painter, boxes, theme().ink(lane.kind()));
+    if (lane.pageable()) pageable.insert(pageable.end(), boxes.begin(), boxes.end());
+  }
+  hatch_over(painter, std::move(pageable));
+
+  std::vector<BarLabel> labels;
+  for (const Bar& bar : geometry.bars) {
+    const QRectF box = box_of(bar);
+    if (box.width() < least_label_width) continue;
+    const TimelineItem item = item_in(track, *bar.lane, bar.item);
+    const BarLabel label{box, item_labels(index, item, box.width() > 70), theme().ink(item.kind),
+                         bar.lane->pageable(), item.kind == LaneKind::Range || item.kind == LaneKind::Call};
+    const auto split = item.kind == LaneKind::Call ? index.explainer->split_of(item.event) : std::nullopt;
+    split ? add_split_labels(painter, label, item, *split,
+                             area.left() + grid.view.x_of(item.time.start + split->waiting), labels)
+          : labels.push_back(label);
+  }
+  if (area.height() < least_label_height) return;
   painter.setFont(ui_font(11));
-  for (const Bar& bar : geometry.bars) paint_bar(painter, area, bar, trace);
+  for (const BarLabel& label : labels) paint_label(painter, label);
 }
 
-void paint_legend(QPainter& painter, const QRectF& area, const LaneIndex& index) {
-  std::set<LaneKind> used;
-  bool pageable = false;
-  for (const Track& track : index.tracks) {
-    for (const Row& row : track.rows) {
-      for (const Lane& lane : row.lanes) {
-        if (lane.size() > 0) used.insert(lane.kind());
-        pageable = pageable || lane.pageable();
-      }
-    }
-  }
-  painter.setFont(ui_font(11));
-  const QFontMetricsF metrics(painter.font());
-  double x = area.left();
-  const auto entry = [&](const QColor& colour, const char* name, bool hatched) {
-    const QRectF swatch(x, area.center().y() - 5, 10, 10);
-    const double width = metrics.horizontalAdvance(name);
-    if (swatch.right() + 4 + width > area.right()) return;
-    painter.fillRect(swatch, colour);
-    if (hatched) paint_hatching(painter, swatch);
-    painter.setPen(theme().muted);
-    painter.drawText(QRectF(swatch.right() + 4, area.top(), width + 2, area.height()), Qt::AlignVCenter,
-                     name);
-    x = swatch.right() + width + 16;
+void paint_bandwidth(QPainter& painter, const QRectF& area, const BandwidthCurves& curves, double top) {
+  painter.setRenderHint(QPainter::Antialiasing, false);
+  const auto moves = [](const std::vector<double>& curve) {
+    return std::ranges::any_of(curve, [](double rate) { return rate > 0; });
   };
-  const std::initializer_list<std::pair<LaneKind, const char*>> names{
-      {LaneKind::Upload, "upload"},     {LaneKind::Kernel, "kernel"},
-      {LaneKind::Download, "download"}, {LaneKind::LocalCopy, "local copy"},
-      {LaneKind::Memset, "memset"},     {LaneKind::Overlap, "overlap"},
-      {LaneKind::Idle, "idle"},         {LaneKind::Call, "call"},
-      {LaneKind::Sync, "host waits"},   {LaneKind::HostWork, "CPU work"}};
-  for (const auto& [kind, name] : names) {
-    if (used.contains(kind)) entry(theme().ink(kind), name, false);
+  const double above = !moves(curves[1])   ? area.height() - 1
+                       : !moves(curves[0]) ? 0
+                                           : std::floor((area.height() - 1) / 2);
+  const double axis = area.top() + above;
+  painter.fillRect(QRectF(area.left(), axis, area.width(), 1), theme().line);
+  for (const bool up : {true, false}) {
+    const std::vector<double>& curve = curves.at(up ? 0 : 1);
+    const double room = up ? above : area.height() - 1 - above;
+    std::vector<QRectF> columns;
+    for (std::size_t x = 0; x < curve.size(); ++x) {
+      if (curve[x] < 1e-6 * top) continue;
+      const double height = std::max(1.0, std::round(std::min(1.0, curve[x] / top) * room));
+      columns.emplace_back(area.left() + static_cast<double>(x), up ? axis - height : axis + 1, 1, height);
+    }
+    paint_columns(painter, columns, with_alpha(theme().ink(up ? LaneKind::Upload : LaneKind::Download), 190));
   }
-  if (pageable) entry(theme().ink(LaneKind::Upload), "pageable", true);
-  const QString hint = "Where events are thinner than a pixel, height is the busy share.";
-  if (x + metrics.horizontalAdvance(hint) < area.right())
-    painter.drawText(area, Qt::AlignRight | Qt::AlignVCenter, hint);
 }
 
 }  // namespace copyscope

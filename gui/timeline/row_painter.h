@@ -1,4 +1,4 @@
-// Painting a timeline's rows and its legend.
+// Painting what is in a timeline's tracks. Each `area` is as wide as the grid.
 #pragma once
 
 #include "gui/timeline/geometry.h"
@@ -8,11 +8,12 @@ class QRectF;
 
 namespace copyscope {
 
-/// `area` is as wide as the viewport.
-void paint_row(QPainter& painter, const QRectF& area, const Row& row, const Viewport& view,
-               const Trace& trace);
+void paint_row(QPainter& painter, const QRectF& area, const Track& track, const Row& row,
+               const PixelGrid& grid, const LaneIndex& index);
 
-/// Names the colours that this trace uses, on one line.
-void paint_legend(QPainter& painter, const QRectF& area, const LaneIndex& index);
+/// A device's GB/s by pixel: uploads, then downloads.
+using BandwidthCurves = std::array<std::vector<double>, 2>;
+/// Uploads rise from a line, and downloads hang from it. `top` is the GB/s at the area's edges.
+void paint_bandwidth(QPainter& painter, const QRectF& area, const BandwidthCurves& curves, double top);
 
 }  // namespace copyscope

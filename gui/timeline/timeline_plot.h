@@ -4,21 +4,23 @@
 
 namespace copyscope {
 
-/// A timeline with its ruler, which zooms, pans and picks. It knows nothing of sessions, so exports use it
-/// too.
+/// A scene on the screen: it owns what is in view and the history of that, and turns the pointer's gestures
+/// into signals. It knows nothing of sessions.
 class TimelinePlot : public QCustomPlot {
   Q_OBJECT
 
  public:
   TimelinePlot();
 
-  const TimelinePlottable& timeline() const { return *timeline_; }
+  const Scene& scene() const { return timeline_->scene; }
+  Frame frame() const { return timeline_->frame(); }
+  Viewport view() const { return frame().view(); }
+  /// Changes the scene and redraws it.
+  void edit(const std::function<void(Scene&)>& change);
+  void set_scale(double scale);
+  double scale() const { return timeline_->scale; }
 
-  /// Shows all of a trace. It may be null.
-  void set_lanes(std::shared_ptr<const LaneIndex> index);
-  void set_grouping(Grouping grouping);
-  void set_selected(const std::optional<TimelineItem>& item);
-
+  /// These can be undone by go_back. Those that come in quick succession are undone together.
   void show_range(double start, double end);
   void show_all();
   /// By `factor` around the selection if it is in view, or else the middle.
@@ -26,17 +28,23 @@ class TimelinePlot : public QCustomPlot {
   /// By a share of the view.
   void pan(double share);
   void fit(Interval time);
-  /// Moves as little as will bring it into view.
-  void reveal(Interval time);
+  /// Pans, and scrolls, only if it is out of view.
+  void reveal(const Pick& pick);
+  void go_back();
+  void forget_history() { history_.clear(); }
 
   void set_scroll(int pixels);
-  int most_scroll() const;
-  /// The height at which every track has room.
-  int natural_height() const;
+  void scroll_to(const PlacedTrack& placed);
+  void toggle_folded(const std::string& key);
+  void toggle_pinned(const std::string& key);
 
  signals:
-  void picked(const std::optional<copyscope::TimelineItem>& item);
-  /// The range, the scroll position or the most that can be scrolled has changed.
+  void picked(const std::optional<copyscope::Pick>& pick);
+  void measured(const std::optional<copyscope::Interval>& range);
+  void arrow_drawn(const copyscope::Note& arrow);
+  /// With a note that points at where the user clicked.
+  void menu_requested(QPoint screen_position, const copyscope::Note& here);
+  /// The range, the tracks or the scroll position may have changed.
   void view_changed();
 
  protected:
@@ -47,22 +55,32 @@ class TimelinePlot : public QCustomPlot {
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void leaveEvent(QEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
   void changeEvent(QEvent* event) override;
 
  private:
   struct Drag {
+    enum class Does { Measure, Pan, DrawArrow };
+
+    Does does = Does::Measure;
     QPointF from;
+    Note anchor;
     Viewport view;
     int scroll = 0;
     bool moved = false;
   };
 
-  void apply_colours();
-  void show_view(const Viewport& view);
-  void hover(const std::optional<TimelineItem>& item, QPoint screen_position = {});
+  void show_view(const Viewport& view, bool gradual);
+  QPointF position_of(const QSinglePointEvent* event) const { return event->position() / scale(); }
+  Note anchor_at(QPointF position) const;
+  void drag_to(QPointF position);
+  void click_at(QPointF position);
+  void hover_at(std::optional<QPointF> position, QPoint screen_position = {});
 
   TimelinePlottable* timeline_;
   std::optional<Drag> drag_;
+  std::vector<Viewport> history_;
+  QElapsedTimer since_gradual_move_;
 };
 
 }  // namespace copyscope

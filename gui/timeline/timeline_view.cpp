@@ -1,83 +1,140 @@
 #include "gui/timeline/timeline_view.h"
 
+#include "engine/report/comparison.h"
 #include "engine/report/verdict.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
+#include "gui/timeline/budget_bar.h"
+#include "gui/timeline/navigation.h"
+#include "gui/timeline/overview_strip.h"
+#include "gui/timeline/teaching.h"
 #include "gui/timeline/timeline_plot.h"
 
 namespace copyscope {
 
-TimelineView::TimelineView(Selection& selection)
+TimelineView::TimelineView(Document& document, Selection& selection, Search& search)
     : selection_(selection),
+      search_(search),
       plot_(new TimelinePlot),
-      scroll_bar_(new QScrollBar(Qt::Vertical)),
+      budget_(new BudgetBar(selection)),
+      scroll_bar_(new QScrollBar(Qt::Vertical, plot_)),
       pages_(new QStackedLayout),
       note_(new ElidedLabel("muted", 12)),
-      placeholder_(make_paragraph("", "muted", 14)) {
+      placeholder_(make_paragraph("", "muted", 14)),
+      query_(new QLineEdit) {
+  add_navigation(*plot_, selection);
+  teaching_ = new Teaching(*plot_, document, selection);
+  controls_ = {make_controls(), new OverviewStrip(*plot_)};
+  add_key(*plot_, "Clear the Selection", "clear-selection", {Qt::Key_Escape}, [this] {
+    if (teaching_->cancel()) return;
+    if (!selection_.pick() && !selection_.range() && !query_->hasFocus()) emit escaped();
+    selection_.select(std::nullopt);
+    selection_.measure(std::nullopt);
+    if (query_->hasFocus()) search_.set_text("");
+    plot_->setFocus();
+  });
+  navigation_ = plot_->actions();
+  plot_->addActions(teaching_->actions());
+
   auto* page = new QWidget;
   QBoxLayout* column = make_column(page, 0);
-  QBoxLayout* row = make_row(nullptr, 0);
-  row->addWidget(plot_, 1);
-  row->addWidget(scroll_bar_);
-  add_navigation();
-  column->addLayout(make_controls());
-  column->addLayout(row, 1);
+  for (QWidget* widget : QList<QWidget*>{budget_} + controls_) column->addWidget(widget);
+  column->addWidget(plot_, 1);
+  // Over the plot's margin, so that the tracks keep their width when it appears.
+  make_row(plot_, 0, {0, Frame::ruler_height, 6, Frame::ruler_height})
+      ->addWidget(scroll_bar_, 0, Qt::AlignRight);
   placeholder_->setObjectName("timeline-placeholder");
   placeholder_->setAlignment(Qt::AlignCenter);
   placeholder_->setMargin(30);
   pages_->addWidget(placeholder_);
   pages_->addWidget(page);
   setLayout(pages_);
-  setMinimumHeight(170);
+  setMinimumHeight(200);
+  setFocusProxy(plot_);
 
   connect(&selection, &Selection::lanes_changed, this, &TimelineView::show_lanes);
-  connect(&selection, &Selection::item_changed, this, [this] { plot_->set_selected(selection_.item()); });
-  connect(&selection, &Selection::reveal_requested, this, [this] { plot_->reveal(selection_.item()->time); });
-  connect(plot_, &TimelinePlot::picked, &selection, &Selection::select);
-  connect(scroll_bar_, &QScrollBar::valueChanged, plot_, &TimelinePlot::set_scroll);
-  connect(plot_, &TimelinePlot::view_changed, this, [this] {
-    const QSignalBlocker quiet(scroll_bar_);
-    scroll_bar_->setRange(0, plot_->most_scroll());
-    scroll_bar_->setPageStep(plot_->height());
-    scroll_bar_->setValue(plot_->timeline().content.scroll);
-    scroll_bar_->setVisible(plot_->most_scroll() > 0);
+  connect(&document, &Document::markup_changed, this, &TimelineView::show_panes);
+  connect(&selection, &Selection::pick_changed, this,
+          [this] { plot_->edit([this](Scene& scene) { scene.select(selection_.pick()); }); });
+  connect(&selection, &Selection::range_changed, this,
+          [this] { plot_->edit([this](Scene& scene) { scene.measured = selection_.range(); }); });
+  connect(&selection, &Selection::reveal_requested, this, [this](bool fit) {
+    if (fit) plot_->fit(selection_.pick()->item.time);
+    plot_->reveal(*selection_.pick());
   });
-  set_grouping(grouping_);
-  show_lanes();
+  connect(plot_, &TimelinePlot::picked, &selection, &Selection::select);
+  connect(plot_, &TimelinePlot::measured, &selection, &Selection::measure);
+  connect(plot_, &TimelinePlot::menu_requested, this, &TimelineView::show_menu);
+  connect(plot_, &TimelinePlot::view_changed, this, &TimelineView::follow_the_plot);
+  connect(scroll_bar_, &QScrollBar::valueChanged, plot_, &TimelinePlot::set_scroll);
+  show_lanes(0);
 }
 
-void TimelineView::add_navigation() {
-  // Plain letters reach these only while no text field has the focus.
-  const auto add = [this](const char* text, const char* name, const QList<QKeySequence>& keys,
-                          const std::function<void()>& act) {
-    QAction* action = addAction(text);
-    action->setObjectName(name);
-    action->setShortcuts(keys);
-    connect(action, &QAction::triggered, this, act);
+void TimelineView::follow_the_plot() {
+  const QSignalBlocker quiet(scroll_bar_);
+  const int most = plot_->frame().most_scroll();
+  scroll_bar_->setRange(0, most);
+  scroll_bar_->setPageStep(plot_->height());
+  scroll_bar_->setValue(scene().scroll);
+  scroll_bar_->setVisible(most > 0);
+  grouping_actions_.at(static_cast<int>(scene().tracks.grouping))->setChecked(true);
+}
+
+void TimelineView::add_search(QBoxLayout& row) {
+  QLabel* status = make_label("", "muted", 12);
+  status->setObjectName("search-status");
+  status->setMaximumWidth(130);
+  query_->setObjectName("search");
+  query_->setAccessibleName("Search the events");
+  query_->setPlaceholderText("Search  /");
+  query_->setToolTip(plain_tooltip(search_help));
+  query_->setFont(ui_font(12));
+  query_->setFixedSize(130, 22);
+  row.addWidget(status);
+  row.addWidget(query_);
+  add_separator(*plot_);
+  add_key(*plot_, "Search…", "find", {Qt::Key_Slash, Qt::CTRL | Qt::Key_F}, [this] {
+    query_->setFocus();
+    query_->selectAll();
+  });
+  add_key(*plot_, "Next Match", "find-next", {Qt::Key_F3}, [this] { search_.step(true); });
+  add_key(*plot_, "Previous Match", "find-previous", {Qt::SHIFT | Qt::Key_F3},
+          [this] { search_.step(false); });
+  connect(query_, &QLineEdit::textEdited, &search_, &Search::set_text);
+  connect(query_, &QLineEdit::returnPressed, this,
+          [this] { search_.step(!QApplication::keyboardModifiers().testFlag(Qt::ShiftModifier)); });
+  connect(&search_, &Search::text_changed, this, [this] {
+    if (query_->text() != search_.text()) query_->setText(search_.text());
+  });
+  const auto show_status = [this, status] {
+    status->setText(search_.status());
+    status->setToolTip(plain_tooltip(search_.status()));
   };
-  add("Zoom In", "zoom-in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}, [this] { plot_->zoom(1.6); });
-  add("Zoom Out", "zoom-out", {Qt::Key_S, Qt::Key_Minus}, [this] { plot_->zoom(1 / 1.6); });
-  add("Pan Left", "pan-left", {Qt::Key_A}, [this] { plot_->pan(-0.15); });
-  add("Pan Right", "pan-right", {Qt::Key_D}, [this] { plot_->pan(0.15); });
-  add("Fit Selection", "fit", {Qt::Key_F},
-      [this] { selection_.item() ? plot_->fit(selection_.item()->time) : plot_->show_all(); });
-  add("Show All", "show-all", {Qt::Key_Home}, [this] { plot_->show_all(); });
-  add("Clear Selection", "clear-selection", {Qt::Key_Escape}, [this] { selection_.select(std::nullopt); });
-  addAction("")->setSeparator(true);
+  connect(&selection_, &Selection::pick_changed, this, show_status);
+  connect(&search_, &Search::matches_changed, this, [this, show_status] {
+    show_status();
+    plot_->edit([this](Scene& scene) { scene.matches = search_.matches(); });
+  });
 }
 
-QLayout* TimelineView::make_controls() {
-  QBoxLayout* row = make_row(nullptr, 4, {20, 0, 20, 2});
+QWidget* TimelineView::make_controls() {
+  auto* controls = new QWidget;
+  QBoxLayout* row = make_row(controls, 4, {20, 0, 20, 2});
   row->addWidget(note_, 1);
+  add_search(*row);
+  row->addSpacing(6);
   auto* group = new QActionGroup(this);
   const std::initializer_list<std::tuple<Grouping, const char*, const char*>> choices{
       {Grouping::Engines, "Engines", "Tracks by Engine"},
       {Grouping::Streams, "Streams", "Tracks by Stream"},
       {Grouping::Both, "Both", "Tracks by Engine and by Stream"}};
   for (const auto& [grouping, short_name, long_name] : choices) {
-    QAction* action = group->addAction(addAction(long_name));
+    QAction* action = add_key(*this, long_name, "", {QKeySequence(Qt::Key_1 + static_cast<int>(grouping))},
+                              [this, chosen = grouping] {
+                                plot_->edit([chosen](Scene& scene) { scene.tracks.grouping = chosen; });
+                              });
     action->setCheckable(true);
-    grouping_actions_.append(action);
+    grouping_actions_.append(group->addAction(action));
     QPushButton* button =
         make_button(short_name, QString("tracks-") + QString(short_name).toLower(), "small");
     button->setFont(ui_font(12));
@@ -85,34 +142,103 @@ QLayout* TimelineView::make_controls() {
     button->setAutoExclusive(true);
     button->setToolTip(long_name);
     row->addWidget(button);
-    connect(action, &QAction::triggered, this, [this, chosen = grouping] { set_grouping(chosen); });
     connect(action, &QAction::toggled, button, &QPushButton::setChecked);
     connect(button, &QPushButton::clicked, action, &QAction::trigger);
   }
-  row->addSpacing(8);
+  add_key(*this, "Arrows from Every Call, When Zoomed In", "all-links", {Qt::Key_L}, [this] {
+    plot_->edit([](Scene& scene) { scene.all_links = !scene.all_links; });
+  })->setCheckable(true);
+  row->addSpacing(4);
   for (const auto& [glyph, name] : {std::pair{"−", "zoom-out"}, {"+", "zoom-in"}, {"↔", "show-all"}}) {
-    auto* action = findChild<QAction*>(name);
+    auto* action = plot_->findChild<QAction*>(name);
     QToolButton* button = make_glyph_button(glyph, QString(name) + "-button",
                                             action->text() + " (" + action->shortcut().toString() + ")");
+    button->setFocusPolicy(Qt::NoFocus);
     connect(button, &QToolButton::clicked, action, &QAction::trigger);
     row->addWidget(button);
   }
-  return row;
+  return controls;
 }
 
-void TimelineView::set_grouping(Grouping grouping) {
-  grouping_ = grouping;
-  grouping_actions_.at(static_cast<int>(grouping))->setChecked(true);
-  plot_->set_grouping(grouping);
+void TimelineView::show_menu(QPoint screen_position, const Note& here) {
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  menu->addAction("Add a Note Here…", this, [this, here] { teaching_->add_note(here); });
+  for (const char* name :
+       {"mark", "name-view", "", "fit", "show-all", "to-call", "to-work", "to-blocker", "", "fold", "pin"})
+    *name == '\0' ? static_cast<void>(menu->addSeparator())
+                  : menu->addAction(plot_->findChild<QAction*>(name));
+  menu->popup(screen_position);
 }
 
-std::pair<double, double> TimelineView::range() const {
-  const Viewport view = plot_->timeline().view();
-  return {view.start, view.end};
+const Scene& TimelineView::scene() const {
+  return plot_->scene();
 }
 
-void TimelineView::show_lanes() {
-  plot_->set_lanes(selection_.lanes());
+QList<QAction*> TimelineView::teaching_actions() const {
+  return teaching_->actions();
+}
+
+void TimelineView::set_tracks(const TrackChoices& tracks) {
+  plot_->edit([&](Scene& scene) { scene.tracks = tracks; });
+}
+
+std::optional<Interval> TimelineView::range() const {
+  const Viewport view = plot_->view();
+  return scene().panes.empty() ? std::nullopt
+                               : std::optional(Interval{std::llround(view.start), std::llround(view.end)});
+}
+
+void TimelineView::set_range(Interval range) {
+  plot_->edit([&](Scene& scene) { scene.range = {range.start, range.end}; });
+}
+
+void TimelineView::show_view(const NamedView& view) {
+  teaching_->show_view(view);
+}
+
+void TimelineView::show_note(const Note& note) {
+  const Viewport view = plot_->view();
+  if (view.x_of(note.time().start) >= 0 && view.x_of(note.time().end) <= view.width) return;
+  const double middle = static_cast<double>(note.start + note.end) / 2;
+  const double half = std::max(view.span() / 2, static_cast<double>(note.time().length()));
+  plot_->show_range(middle - half, middle + half);
+}
+
+void TimelineView::set_presenting(std::optional<double> scale) {
+  for (QWidget* control : controls_) control->setVisible(!scale);
+  budget_->set_scale(scale.value_or(1));
+  plot_->set_scale(scale.value_or(1));
+  plot_->setFocus();
+}
+
+void TimelineView::show_panes() {
+  plot_->edit([this](Scene& scene) {
+    scene.panes.clear();
+    scene.hovered.reset();
+    if (selection_.lanes()) {
+      const std::optional<Sweep>& other = selection_.other();
+      scene.show({selection_.sweep(), selection_.run()}, selection_.lanes());
+      if (selection_.lanes(1))
+        scene.stack({selection_.sweep(), selection_.run()}, {&*other, &other->runs.front()},
+                    selection_.lanes(1));
+    }
+    scene.select(selection_.pick());
+  });
+}
+
+void TimelineView::show_lanes(std::size_t side) {
+  // A range that is set while the events load is kept for them.
+  if (!selection_.lanes(side)) {
+    plot_->forget_history();
+    plot_->edit([&](Scene& scene) {
+      scene.range.reset();
+      // Two runs with all their streams leave no room to see either.
+      if (side == 1 && selection_.other() && scene.tracks.grouping == Grouping::Both)
+        scene.tracks.grouping = Grouping::Engines;
+    });
+  }
+  show_panes();
   const Run* run = selection_.run();
   note_->setText(run == nullptr         ? ""
                  : selection_.loading() ? "Loading the timeline…"

@@ -2,39 +2,65 @@
 
 #include <QWidget>
 
-#include "gui/state/selection.h"
-#include "gui/timeline/track_layout.h"
+#include "gui/timeline/scene.h"
 
+class QBoxLayout;
 class QLabel;
+class QLineEdit;
 class QScrollBar;
 class QStackedLayout;
 
 namespace copyscope {
 
+class BudgetBar;
+class Teaching;
 class TimelinePlot;
 
-/// The timeline of the run on show, with its controls. Its actions() belong in the View menu.
+/// The timeline of the run on show, with its controls.
 class TimelineView : public QWidget {
- public:
-  explicit TimelineView(Selection& selection);
+  Q_OBJECT
 
-  Grouping grouping() const { return grouping_; }
-  void set_grouping(Grouping grouping);
-  /// What is in view, in nanoseconds.
-  std::pair<double, double> range() const;
+ public:
+  TimelineView(Document& document, Selection& selection, Search& search);
+
+  const Scene& scene() const;
+  void set_tracks(const TrackChoices& tracks);
+  /// What is in view, once the run has loaded.
+  std::optional<Interval> range() const;
+  void set_range(Interval range);
+  void show_view(const NamedView& view);
+  void show_note(const Note& note);
+  /// Larger, and without the controls.
+  void set_presenting(std::optional<double> scale);
+
+  /// For the menus. Its own actions() are about the tracks.
+  QList<QAction*> navigation_actions() const { return navigation_; }
+  QList<QAction*> teaching_actions() const;
+
+ signals:
+  /// Escape was pressed with nothing left to clear.
+  void escaped();
 
  private:
-  QLayout* make_controls();
-  void add_navigation();
-  void show_lanes();
+  QWidget* make_controls();
+  void add_search(QBoxLayout& row);
+  void show_panes();
+  void show_lanes(std::size_t side);
+  void show_menu(QPoint screen_position, const Note& here);
+  void follow_the_plot();
 
   Selection& selection_;
-  Grouping grouping_ = Grouping::Both;
+  Search& search_;
   TimelinePlot* plot_;
+  Teaching* teaching_ = nullptr;
+  BudgetBar* budget_;
   QScrollBar* scroll_bar_;
   QStackedLayout* pages_;
   QLabel* note_;
   QLabel* placeholder_;
+  QLineEdit* query_;
+  QList<QWidget*> controls_;
+  QList<QAction*> navigation_;
   QList<QAction*> grouping_actions_;
 };
 

@@ -1,7 +1,6 @@
 #include "gui/timeline/track_layout.h"
 
 #include <algorithm>
-#include <optional>
 
 namespace copyscope {
 namespace {
@@ -14,45 +13,91 @@ bool is_shown(TrackGroup group, Grouping grouping) {
   return group != TrackGroup::Stream || grouping != Grouping::Engines;
 }
 
-TrackLayout lay_out_with(const LaneIndex& index, Grouping grouping, int row_height) {
-  TrackLayout layout;
-  const int gap = row_height >= 20 ? 5 : 3;
-  std::optional<TrackGroup> previous;
-  for (const Track& track : index.tracks) {
-    if (!is_shown(track.group, grouping)) continue;
-    if (grouping == Grouping::Both && previous != track.group &&
-        (track.group == TrackGroup::Engine || track.group == TrackGroup::Stream)) {
-      layout.headings.push_back(
-          {track.group == TrackGroup::Engine ? "By engine" : "By stream", layout.height});
-      layout.height += TrackLayout::heading_height;
-    }
-    previous = track.group;
-    // Many kernels at once share the room of a few rows.
-    constexpr int most_full_rows = 4;
-    const auto rows = static_cast<int>(track.rows.size());
-    const int shared = std::max(2, row_height * std::min(rows + 1, most_full_rows + 1) / (2 * rows));
-    const bool is_strip = track.group == TrackGroup::Summary || track.group == TrackGroup::Stall;
-    const int height = is_strip ? std::max(thinnest_row, row_height * 3 / 5) : shared;
-    layout.height += layout.tracks.emplace_back(PlacedTrack{&track, layout.height, height}).height() + gap;
+int height_of_a_row(const Track& track, int usual) {
+  const auto rows = static_cast<int>(track.rows.size());
+  switch (track.group) {
+    case TrackGroup::Summary:
+    case TrackGroup::Stall: return std::max(thinnest_row, usual * 3 / 5);
+    case TrackGroup::Bandwidth: return usual + 12;
+    // Ranges are of no use without their names.
+    case TrackGroup::Ranges: return std::clamp(usual, thinnest_row + 1, 19);
+    default: break;
   }
-  return layout;
+  // Many kernels at once share the room of a few rows.
+  constexpr int most_full_rows = 4;
+  return std::max(2, usual * std::min(rows + 1, most_full_rows + 1) / (2 * rows));
 }
+
+class TrackPlacer {
+ public:
+  TrackPlacer(const Scene& scene, int row_height) : scene_(scene), row_height_(row_height) {}
+
+  TrackLayout run() && {
+    for (std::size_t pane = 0; pane < scene_.panes.size(); ++pane) {
+      for (const Track& track : scene_.panes[pane].index->tracks) {
+        if (scene_.tracks.pinned.contains(track.key())) place(track, pane, true);
+      }
+    }
+    if (y_ > 0) y_ += 2;
+    layout_.pinned_height = y_;
+    y_ -= scene_.scroll;
+    for (std::size_t pane = 0; pane < scene_.panes.size(); ++pane) place_pane(pane);
+    layout_.height = y_ + scene_.scroll;
+    return std::move(layout_);
+  }
+
+ private:
+  void place(const Track& track, std::size_t pane, bool pinned) {
+    const bool folded = scene_.tracks.folded.contains(track.key());
+    const PlacedTrack placed{
+        &track, pane, y_, folded ? thinnest_row - 1 : height_of_a_row(track, row_height_), folded, pinned};
+    y_ += layout_.tracks.emplace_back(placed).height() + (row_height_ >= 20 ? 5 : row_height_ >= 15 ? 3 : 2);
+  }
+
+  void add_heading(const std::string& text, bool is_section, bool folded) {
+    y_ += layout_.headings
+              .emplace_back(PlacedHeading{text, y_, row_height_ >= 16 ? 23 : 17, is_section, folded})
+              .height;
+  }
+
+  void place_pane(std::size_t number) {
+    constexpr std::int64_t most_note_rows = 4;
+    const Pane& pane = scene_.panes[number];
+    if (number > 0) y_ += row_height_ / 3;
+    if (scene_.panes.size() > 1) add_heading(pane.title, false, false);
+    const std::int64_t notes =
+        std::ranges::count_if(pane.notes, [](const Note& note) { return note.kind != NoteKind::Arrow; });
+    PlacedPane& placed =
+        layout_.panes.emplace_back(PlacedPane{y_, static_cast<int>(std::min(most_note_rows, notes))});
+    y_ += placed.note_rows * TrackLayout::note_row_height;
+    const bool headed = scene_.tracks.grouping == Grouping::Both || pane.index->several_owners;
+    std::string section;
+    for (const Track& track : pane.index->tracks) {
+      if (!is_shown(track.group, scene_.tracks.grouping) || scene_.tracks.pinned.contains(track.key()))
+        continue;
+      const bool hidden = headed && scene_.tracks.folded.contains(track.section);
+      if (headed && track.section != section) add_heading(track.section, true, hidden);
+      section = track.section;
+      if (!hidden) place(track, number, false);
+    }
+    placed.bottom = y_;
+  }
+
+  const Scene& scene_;
+  int row_height_;
+  int y_ = 0;
+  TrackLayout layout_;
+};
 
 }  // namespace
 
-const Row* TrackLayout::row_at(double y) const {
-  for (const PlacedTrack& placed : tracks) {
-    if (y >= placed.top && y < placed.top + placed.height())
-      return &placed.track->rows[static_cast<std::size_t>((y - placed.top) / placed.row_height)];
+TrackLayout lay_out_tracks(const Scene& scene, int height) {
+  int fits = thinnest_row;
+  for (int most = tallest_row; fits < most;) {
+    const int middle = (fits + most + 1) / 2;
+    TrackPlacer(scene, middle).run().height <= height ? fits = middle : most = middle - 1;
   }
-  return nullptr;
-}
-
-TrackLayout lay_out_tracks(const LaneIndex& index, Grouping grouping, int height) {
-  for (int row_height = tallest_row;; --row_height) {
-    TrackLayout layout = lay_out_with(index, grouping, row_height);
-    if (layout.height <= height || row_height == thinnest_row) return layout;
-  }
+  return TrackPlacer(scene, fits).run();
 }
 
 }  // namespace copyscope

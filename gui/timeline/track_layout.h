@@ -1,37 +1,49 @@
 // Where each track goes, from top to bottom. Pure.
 #pragma once
 
-#include "profiling/analysis/lanes.h"
+#include "gui/timeline/scene.h"
 
 namespace copyscope {
 
-enum class Grouping { Engines, Streams, Both };
-
 struct PlacedTrack {
   const Track* track = nullptr;
+  std::size_t pane = 0;
   int top = 0;
-  int row_height = 0;  ///< From one row to the next.
+  int row_height = 0;   ///< From one row to the next.
+  bool folded = false;  ///< It is one thin row.
+  bool pinned = false;
 
-  int height() const { return row_height * static_cast<int>(track->rows.size()); }
+  int rows() const { return folded ? 1 : std::max(1, static_cast<int>(track->rows.size())); }
+  int height() const { return row_height * rows(); }
 };
 
+/// Of a section, which can be folded, or of a pane.
 struct PlacedHeading {
-  const char* text = "";
+  std::string text;
   int top = 0;
+  int height = 0;
+  bool is_section = false;
+  bool folded = false;
 };
 
+struct PlacedPane {
+  int top = 0;  ///< Of its rows of notes, under which its tracks follow.
+  int note_rows = 0;
+  int bottom = 0;
+};
+
+/// Pinned tracks come first. Scrolling moves all else, and has been applied.
 struct TrackLayout {
-  static constexpr int heading_height = 24;
+  static constexpr int note_row_height = 23;
 
   std::vector<PlacedTrack> tracks;
   std::vector<PlacedHeading> headings;
+  std::vector<PlacedPane> panes;
+  int pinned_height = 0;
   int height = 0;  ///< More than was offered, if even the thinnest rows do not fit.
-
-  /// Null between the tracks.
-  const Row* row_at(double y) const;
 };
 
 /// Makes the rows as tall as fits in `height` pixels, within reason.
-TrackLayout lay_out_tracks(const LaneIndex& index, Grouping grouping, int height);
+TrackLayout lay_out_tracks(const Scene& scene, int height);
 
 }  // namespace copyscope

@@ -19,26 +19,17 @@ Nanoseconds IntervalSet::length() const {
   return sum;
 }
 
-IntervalSet IntervalSet::intersection(const IntervalSet& other) const {
-  IntervalSet common;
-  auto ours = intervals_.begin();
-  auto theirs = other.intervals_.begin();
-  while (ours != intervals_.end() && theirs != other.intervals_.end()) {
-    common.add({std::max(ours->start, theirs->start), std::min(ours->end, theirs->end)});
-    ++(ours->end < theirs->end ? ours : theirs);
-  }
-  return common;
+TimeFilter::TimeFilter(const IntervalSet& part) : limited_(true), parts_(part.intervals()), before_{0} {
+  for (const Interval& each : parts_) before_.push_back(before_.back() + each.length());
 }
 
-IntervalSet IntervalSet::complement(Interval within) const {
-  IntervalSet rest;
-  Nanoseconds from = within.start;
-  for (const Interval& interval : intervals_) {
-    rest.add({from, std::min(interval.start, within.end)});
-    from = std::max(from, interval.end);
-  }
-  rest.add({from, within.end});
-  return rest;
+TimeFilter::TimeFilter(Interval part) : limited_(true), parts_{part}, before_{0} {}
+
+Nanoseconds TimeFilter::limited_clock(Nanoseconds time) const {
+  const auto begun = std::ranges::upper_bound(parts_, time, {}, &Interval::start) - parts_.begin();
+  if (begun == 0) return 0;
+  const Interval& last = parts_[begun - 1];
+  return before_[begun - 1] + std::min(time, last.end) - last.start;
 }
 
 }  // namespace copyscope

@@ -1,6 +1,7 @@
-// Sets of time, as sorted intervals that neither overlap nor touch. Every operation is linear.
+// Sets of time, as sorted intervals that neither overlap nor touch.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "profiling/base/units.h"
@@ -24,12 +25,32 @@ class IntervalSet {
   const std::vector<Interval>& intervals() const { return intervals_; }
   Nanoseconds length() const;
 
-  IntervalSet intersection(const IntervalSet& other) const;
-  /// The part of `within` that this set leaves out.
-  IntervalSet complement(Interval within) const;
-
  private:
   std::vector<Interval> intervals_;
+};
+
+/// The part of a trace that totals are limited to. Its clock stands still outside that part, so intervals
+/// that are read on it keep their order, and have just the length that counts.
+class TimeFilter {
+ public:
+  /// Lets everything through.
+  TimeFilter() = default;
+  explicit TimeFilter(const IntervalSet& part);
+  explicit TimeFilter(Interval part);
+
+  Nanoseconds clock(Nanoseconds time) const { return limited_ ? limited_clock(time) : time; }
+  Interval read(Interval time) const { return {clock(time.start), clock(time.end)}; }
+  /// Whether any of it counts. One of no length does if it lies in the part.
+  bool admits(Interval time) const {
+    return !limited_ || read({time.start, std::max(time.end, time.start + 1)}).length() > 0;
+  }
+
+ private:
+  Nanoseconds limited_clock(Nanoseconds time) const;
+
+  bool limited_ = false;
+  std::vector<Interval> parts_;
+  std::vector<Nanoseconds> before_;  ///< The lengths of the parts before each.
 };
 
 }  // namespace copyscope

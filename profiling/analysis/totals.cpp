@@ -1,46 +1,48 @@
 #include "profiling/analysis/totals.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "profiling/analysis/coverage.h"
 
 namespace copyscope {
 namespace {
 
 struct DeviceTally {
   DeviceTotals totals;
-  std::optional<Interval> span;
-  IntervalSet busy, kernel, transfer, upload, download;
+  Nanoseconds first = 0;
+  Coverage coverage{};
+  Union upload{};
+  Union download{};
 
-  void add(const Trace& trace, EventId id) {
+  void add(const Trace& trace, EventId id, Interval time) {
     const EventColumns& events = trace.columns();
-    const Interval time{events.start[id], events.end[id]};
     const EventKind kind = events.kind[id];
-    span = span ? Interval{span->start, std::max(span->end, time.end)} : time;
-    busy.add(time);
-    if (kind == EventKind::Kernel) {
-      ++totals.kernels;
-      kernel.add(time);
-    }
+    totals.overlap += coverage.add(kind, time).overlap.length();
+    if (kind == EventKind::Kernel) ++totals.kernels;
     if (is_copy(kind)) ++totals.copies;
     if (!is_transfer(kind)) return;
     if (trace.is_pageable(id)) ++totals.pageable_copies;
-    transfer.add(time);
     (kind == EventKind::Upload ? upload : download).add(time);
     DirectionTotals& direction = kind == EventKind::Upload ? totals.upload : totals.download;
     ++direction.copies;
     if (events.bytes[id] == unknown_bytes) direction.bytes.reset();
-    if (direction.bytes) *direction.bytes += events.bytes[id];
+    if (!direction.bytes) return;
+    const Nanoseconds whole = events.end[id] - events.start[id];
+    *direction.bytes +=
+        time.length() == whole
+            ? events.bytes[id]
+            : std::llround(static_cast<double>(events.bytes[id]) * ratio(time.length(), whole));
   }
 
-  DeviceActivity finish() const {
-    DeviceActivity activity{totals, busy.complement(*span), kernel.intersection(transfer)};
-    activity.totals.span = span->length();
-    activity.totals.idle = activity.idle.length();
-    activity.totals.kernel = kernel.length();
-    activity.totals.transfer = transfer.length();
-    activity.totals.overlap = activity.overlap.length();
-    activity.totals.upload.busy = upload.length();
-    activity.totals.download.busy = download.length();
-    return activity;
+  DeviceTotals finish() {
+    totals.span = coverage.busy.reach - first;
+    totals.idle = totals.span - coverage.busy.length;
+    totals.kernel = coverage.kernel.length;
+    totals.transfer = coverage.transfer.length;
+    totals.upload.busy = upload.length;
+    totals.download.busy = download.length;
+    return totals;
   }
 };
 
@@ -51,23 +53,21 @@ std::optional<double> DirectionTotals::bandwidth_over(Nanoseconds time) const {
   return ratio(*bytes, time);
 }
 
-std::map<std::uint32_t, DeviceActivity> device_activity(const Trace& trace) {
+std::vector<DeviceTotals> device_totals(const Trace& trace, const TimeFilter& filter) {
+  const EventColumns& events = trace.columns();
   std::map<std::uint32_t, DeviceTally> tallies;
   for (EventId id = 0; id < trace.size(); ++id) {
-    if (is_gpu_work(trace.columns().kind[id])) tallies[trace.place(id).device].add(trace, id);
+    if (!is_gpu_work(events.kind[id]) || !filter.admits({events.start[id], events.end[id]})) continue;
+    const Interval time = filter.read({events.start[id], events.end[id]});
+    const std::uint32_t device = trace.place(id).device;
+    auto tally = tallies.find(device);
+    if (tally == tallies.end())
+      tally = tallies.emplace(device, DeviceTally{{device, trace.device_name(device)}, time.start}).first;
+    tally->second.add(trace, id, time);
   }
-  std::map<std::uint32_t, DeviceActivity> devices;
-  for (auto& [device, tally] : tallies) {
-    tally.totals.id = device;
-    tally.totals.name = trace.device_name(device);
-    devices[device] = tally.finish();
-  }
-  return devices;
-}
-
-std::vector<DeviceTotals> device_totals(const Trace& trace) {
   std::vector<DeviceTotals> totals;
-  for (const auto& [device, activity] : device_activity(trace)) totals.push_back(activity.totals);
+  totals.reserve(tallies.size());
+  for (auto& [device, tally] : tallies) totals.push_back(tally.finish());
   return totals;
 }
 

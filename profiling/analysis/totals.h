@@ -40,15 +40,7 @@ struct DeviceTotals {
   bool operator==(const DeviceTotals&) const = default;
 };
 
-/// When one device was busy, and with what.
-struct DeviceActivity {
-  DeviceTotals totals;
-  IntervalSet idle;
-  IntervalSet overlap;
-};
-
-/// By device id.
-std::map<std::uint32_t, DeviceActivity> device_activity(const Trace& trace);
-std::vector<DeviceTotals> device_totals(const Trace& trace);
+/// In order of device id. A copy that `filter` cuts counts as a copy, with its share of the bytes.
+std::vector<DeviceTotals> device_totals(const Trace& trace, const TimeFilter& filter = {});
 
 }  // namespace copyscope

@@ -34,6 +34,12 @@ MemoryKind memory_kind(std::uint16_t kind) {
   }
 }
 
+StreamOrder stream_order(CUpti_ActivityStreamFlag flag) {
+  return flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL           ? StreamOrder::Legacy
+         : flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING ? StreamOrder::NonBlocking
+                                                                  : StreamOrder::Blocking;
+}
+
 const char* overhead_name(CUpti_ActivityOverheadKind kind) {
   switch (kind) {
     case CUPTI_ACTIVITY_OVERHEAD_COMMAND_BUFFER_FULL: return "launch queue full";
@@ -114,6 +120,24 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
       add_wait(activity_as<CUpti_ActivitySynchronization2>(activity));
       break;
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT: {
+      const auto& event = activity_as<CUpti_ActivityCudaEvent2>(activity);
+      add_link({CallLink::Type::Records,
+                {.process = process_, .stream = event.streamId},
+                event.correlationId,
+                event.eventId},
+               0);
+      break;
+    }
+    case CUPTI_ACTIVITY_KIND_STREAM: {
+      const auto& stream = activity_as<CUpti_ActivityStream>(activity);
+      if (stream.flag != CUPTI_ACTIVITY_STREAM_CREATE_FLAG_UNKNOWN)
+        add_stream(stream.streamId, stream_order(stream.flag));
+      break;
+    }
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
+      add_stream(activity_as<CUpti_ActivityContext3>(activity).nullStreamId, StreamOrder::Legacy);
+      break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD: add_overhead(activity_as<CUpti_ActivityOverhead3>(activity)); break;
     default: break;
   }
@@ -150,14 +174,30 @@ void ActivityTranslator::add_call(const CUpti_ActivityAPI& call) {
   emit(record);
 }
 
+void ActivityTranslator::add_link(const CallLink& link, std::uint64_t time) {
+  emit({.start = static_cast<Nanoseconds>(time),
+        .place = link.stream,
+        .correlation = link.correlation,
+        .name = link.cuda_event,
+        .count = static_cast<std::uint32_t>(link.type),
+        .type = RecordType::Link});
+}
+
 void ActivityTranslator::add_wait(const CUpti_ActivitySynchronization2& wait) {
-  // There the stream waits, and the host goes on.
-  if (wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT) return;
-  const bool for_stream = wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE;
-  emit({.start = static_cast<Nanoseconds>(wait.start),
-        .place = {.process = process_, .stream = for_stream ? wait.streamId : none},
-        .correlation = wait.correlationId,
-        .type = RecordType::Wait});
+  const bool stream_waits = wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT;
+  const bool has_stream = stream_waits || wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE;
+  const bool has_event = stream_waits || wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE;
+  add_link({stream_waits ? CallLink::Type::StreamWaits : CallLink::Type::HostWaits,
+            {.process = process_, .stream = has_stream ? wait.streamId : none},
+            wait.correlationId,
+            has_event ? wait.cudaEventId : none},
+           wait.start);
+}
+
+void ActivityTranslator::add_stream(std::uint32_t stream, StreamOrder order) {
+  spool_.add({.place = {.process = process_, .stream = stream},
+              .count = static_cast<std::uint32_t>(order),
+              .type = RecordType::Order});
 }
 
 void ActivityTranslator::add_overhead(const CUpti_ActivityOverhead3& overhead) {

@@ -6,6 +6,7 @@
 #include <cupti.h>
 
 #include "profiling/spool/writer.h"
+#include "profiling/trace/builder.h"
 
 namespace copyscope {
 
@@ -24,6 +25,8 @@ class ActivityTranslator {
   void emit(const Record& record);
   void add_migration(const CUpti_ActivityUnifiedMemoryCounter3& counter);
   void add_call(const CUpti_ActivityAPI& call);
+  void add_link(const CallLink& link, std::uint64_t time);
+  void add_stream(std::uint32_t stream, StreamOrder order);
   void add_wait(const CUpti_ActivitySynchronization2& wait);
   void add_overhead(const CUpti_ActivityOverhead3& overhead);
   std::uint32_t kernel_name(const char* mangled);

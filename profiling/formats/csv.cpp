@@ -11,17 +11,18 @@ void CsvWriter::text(std::string_view text) {
   if (quoted) row_ += '"';
   if (text.find_first_of("=+-@\t\r") == 0) row_ += '\'';
   for (const char letter : text) row_.append(letter == '"' ? 2 : 1, letter);
-  row_ += quoted ? "\"," : ",";
+  if (quoted) row_ += '"';
+  row_ += separator_;
 }
 
 void CsvWriter::integer(std::optional<std::int64_t> number) {
   if (number) row_ += std::to_string(*number);
-  row_ += ',';
+  row_ += separator_;
 }
 
 void CsvWriter::real(std::optional<double> number) {
   if (number) row_ += fmt::format("{:.6g}", *number);
-  row_ += ',';
+  row_ += separator_;
 }
 
 void CsvWriter::end_row() {

@@ -10,7 +10,7 @@ namespace copyscope {
 /// Writes RFC 4180 rows.
 class CsvWriter {
  public:
-  explicit CsvWriter(std::ostream& out) : out_(out) {}
+  explicit CsvWriter(std::ostream& out, char separator = ',') : out_(out), separator_(separator) {}
 
   /// Text that a spreadsheet would run as a formula gets an apostrophe in front.
   void text(std::string_view text);
@@ -21,6 +21,7 @@ class CsvWriter {
 
  private:
   std::ostream& out_;
+  char separator_;
   std::string row_;
 };
 

@@ -43,7 +43,14 @@ void SpoolReader::read(const Record& record) {
                     .target = record.target},
                    record.correlation);
       break;
-    case RecordType::Wait: builder_.add_wait(record.place, record.correlation); break;
+    case RecordType::Link:
+      builder_.add_link(
+          {static_cast<CallLink::Type>(record.count), record.place, record.correlation, record.name});
+      break;
+    case RecordType::Order:
+      if (record.count < stream_order_count)
+        stream_orders_[record.place] = static_cast<StreamOrder>(record.count);
+      break;
     case RecordType::StepMark:
       builder_.add_mark({record.start, record.place.thread, name_in_trace(record.name), record.count,
                          name_in_trace(record.correlation)});
@@ -60,6 +67,7 @@ void SpoolReader::read(const Record& record) {
 
 Trace SpoolReader::take_trace() {
   names_in_trace_.clear();
+  for (const auto& [stream, order] : stream_orders_) builder_.order_stream(stream, order);
   return std::exchange(builder_, {}).finish();
 }
 

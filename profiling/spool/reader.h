@@ -22,6 +22,7 @@ class SpoolReader {
 
   TraceBuilder builder_;
   std::unordered_map<std::uint32_t, std::string> names_;  ///< These outlast a trace.
+  std::map<Place, StreamOrder> stream_orders_;            ///< As do these.
   std::unordered_map<std::uint32_t, NameId> names_in_trace_;
 };
 

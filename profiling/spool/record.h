@@ -8,7 +8,7 @@ namespace copyscope {
 
 enum class RecordType : std::uint8_t {
   Event,       ///< All fields. `count` is how many copies it stands for.
-  Wait,        ///< The call `correlation` waited for `place`.
+  Link,        ///< A CallLink: `count` is its type, and `name` its CUDA event.
   StepMark,    ///< From `start`, `place.thread` issued the step `name`; `count` is its chunk,
                ///< and `correlation` the name of its stream.
   Cover,       ///< The trace runs at least from `start` to `end`.
@@ -16,6 +16,7 @@ enum class RecordType : std::uint8_t {
   DeviceName,  ///< `place.device` is called `name`.
 
   Restart,  ///< The records so far are replaced by those that follow.
+  Order,    ///< The stream `place` has the StreamOrder `count`. This outlasts a Restart.
 };
 
 /// One fact in the spool, as it lies there. Times are on the tracer's clock, where 0 means "not timed".

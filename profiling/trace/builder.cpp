@@ -2,8 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace copyscope {
+
+namespace {
+
+std::uint64_t key_in(std::uint32_t process, std::uint32_t number) {
+  return std::uint64_t{process} << 32U | number;
+}
+
+}  // namespace
 
 NameId TraceBuilder::intern(std::string_view name) {
   const auto [entry, added] =
@@ -25,6 +34,7 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
     return;
   }
   cover(event.start, event.end);
+  if (event.merged > 0) facts_.push_back({size(), Detail::Merged, event.merged});
   events_.start.push_back(event.start);
   events_.end.push_back(event.end);
   events_.bytes.push_back(event.bytes);
@@ -32,15 +42,20 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
   events_.name.push_back(event.name);
   events_.step.push_back(event.step);
   events_.chunk.push_back(event.chunk);
-  events_.merged.push_back(event.merged);
+
   events_.call.push_back(correlation);
   events_.kind.push_back(event.kind);
   events_.source.push_back(event.source);
   events_.target.push_back(event.target);
 }
 
-void TraceBuilder::add_wait(Place awaited, std::uint32_t correlation) {
-  waits_.push_back({awaited, correlation});
+void TraceBuilder::add_detail(std::uint32_t process, std::uint32_t correlation, Detail key,
+                              std::int64_t value) {
+  call_facts_.push_back({key_in(process, correlation), key, value});
+}
+
+void TraceBuilder::add_site(std::uint32_t process, std::uint32_t correlation, NameId site) {
+  sites_.emplace_back(key_in(process, correlation), site);
 }
 
 void TraceBuilder::add_mark(const StepMark& mark) {
@@ -61,6 +76,14 @@ void TraceBuilder::name_stream(Place stream, std::string_view name) {
   tables_.stream_names[stream] = name;
 }
 
+void TraceBuilder::order_stream(Place stream, StreamOrder order) {
+  tables_.stream_orders[{.process = stream.process, .stream = stream.stream}] = order;
+}
+
+void TraceBuilder::name_host(std::uint32_t process, std::uint32_t thread, std::string_view name) {
+  tables_.host_names[{process, thread}] = name;
+}
+
 void TraceBuilder::cover(Nanoseconds start, Nanoseconds end) {
   if (!covered_) covered_.emplace(start, end);
   covered_->first = std::min(covered_->first, start);
@@ -71,7 +94,16 @@ void TraceBuilder::sort_by_start() {
   // Sorting the keys themselves, not indices to them, keeps the sort in the cache.
   std::vector<std::pair<Nanoseconds, EventId>> order(events_.start.size());
   for (EventId id = 0; id < order.size(); ++id) order[id] = {events_.start[id], id};
-  std::ranges::stable_sort(order, {}, &std::pair<Nanoseconds, EventId>::first);
+  // Of two ranges that start together, the outer one comes first.
+  const auto reach = [&](EventId id) { return events_.kind[id] == EventKind::Range ? events_.end[id] : 0; };
+  std::ranges::stable_sort(order, [&](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : reach(a.second) > reach(b.second);
+  });
+  if (!facts_.empty()) {
+    std::vector<EventId> moved_to(order.size());
+    for (EventId id = 0; id < order.size(); ++id) moved_to[order[id].second] = id;
+    for (Fact& fact : facts_) fact.owner = moved_to[fact.owner];
+  }
   EventColumns::each(events_, [&](const char*, auto& column) {
     std::remove_reference_t<decltype(column)> sorted(column.size());
     for (std::size_t i = 0; i < order.size(); ++i) sorted[i] = column[order[i].second];
@@ -79,37 +111,72 @@ void TraceBuilder::sort_by_start() {
   });
 }
 
-void TraceBuilder::join_calls() {
-  const auto key = [](std::uint32_t process, std::uint32_t correlation) {
-    return std::uint64_t{process} << 32U | correlation;
-  };
-  const auto process_of = [&](EventId id) { return tables_.places[events_.place[id]].process; };
-  const auto count = static_cast<EventId>(events_.start.size());
-
-  std::vector<std::pair<std::uint64_t, EventId>> calls;
-  for (EventId id = 0; id < count; ++id) {
+void TraceBuilder::index_calls() {
+  for (EventId id = 0; id < size(); ++id) {
     if (is_call(events_.kind[id]) && events_.call[id] != 0)
-      calls.emplace_back(key(process_of(id), events_.call[id]), id);
+      calls_.emplace_back(key_in(tables_.places[events_.place[id]].process, events_.call[id]), id);
   }
-  if (!std::ranges::is_sorted(calls)) std::ranges::sort(calls);
-  // Where a runtime call and the driver call inside it share an id, this finds the outer one.
-  const auto find_call = [&](std::uint64_t wanted) {
-    const auto found = std::ranges::lower_bound(calls, std::pair(wanted, EventId{0}));
-    return found != calls.end() && found->first == wanted ? found->second : none;
-  };
+  if (!std::ranges::is_sorted(calls_)) std::ranges::sort(calls_);
+}
 
-  for (EventId id = 0; id < count; ++id) {
-    events_.call[id] =
-        is_gpu_work(events_.kind[id]) ? find_call(key(process_of(id), events_.call[id])) : none;
+/// Where a runtime call and the driver call inside it share an id, this finds the outer one.
+EventId TraceBuilder::find_call(std::uint64_t key) const {
+  const auto found = std::ranges::lower_bound(calls_, std::pair(key, EventId{0}));
+  return found != calls_.end() && found->first == key ? found->second : none;
+}
+
+void TraceBuilder::join_calls() {
+  for (const auto& [key, site] : sites_) {
+    if (const EventId call = find_call(key); call != none) events_.step[call] = site;
   }
-  for (const Wait& wait : waits_) {
-    const EventId call = find_call(key(wait.awaited.process, wait.correlation));
-    if (call == none) continue;
-    Place place = wait.awaited;
-    place.thread = tables_.places[events_.place[call]].thread;
+  for (EventId id = 0; id < size(); ++id) {
+    const std::uint32_t process = tables_.places[events_.place[id]].process;
+    const EventId call = is_gpu_work(events_.kind[id]) ? find_call(key_in(process, events_.call[id])) : none;
+    events_.call[id] = call;
+    if (call != none && events_.step[id] == 0) events_.step[id] = events_.step[call];
+  }
+  for (const Fact& fact : call_facts_) {
+    if (const EventId call = find_call(fact.owner); call != none)
+      facts_.push_back({call, fact.key, fact.value});
+  }
+}
+
+void TraceBuilder::join_links() {
+  std::vector<std::pair<EventId, std::size_t>> in_order;
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    if (const EventId call = find_call(key_in(links_[i].stream.process, links_[i].correlation)); call != none)
+      in_order.emplace_back(call, i);
+  }
+  std::ranges::sort(in_order);
+  std::unordered_map<std::uint64_t, EventId> last_records;
+  for (const auto& [call, index] : in_order) {
+    const CallLink& link = links_[index];
+    Place place = tables_.places[events_.place[call]];
+    place.stream = link.stream.stream;
     events_.place[call] = intern(place);
-    events_.kind[call] = EventKind::Sync;
+    if (link.type == CallLink::Type::HostWaits) events_.kind[call] = EventKind::Sync;
+    if (link.cuda_event == none) continue;
+    facts_.push_back({call, Detail::CudaEvent, link.cuda_event});
+    const std::uint64_t event = key_in(place.process, link.cuda_event);
+    if (link.type == CallLink::Type::Records) {
+      last_records[event] = call;
+    } else if (const auto record = last_records.find(event); record != last_records.end()) {
+      facts_.push_back({call, Detail::Awaits, record->second});
+    }
   }
+}
+
+DetailColumns TraceBuilder::take_details() {
+  std::ranges::sort(facts_);
+  DetailColumns details;
+  for (const Fact& fact : facts_) {
+    if (!details.event.empty() && details.event.back() == fact.owner && details.key.back() == fact.key)
+      continue;
+    details.event.push_back(static_cast<EventId>(fact.owner));
+    details.key.push_back(fact.key);
+    details.value.push_back(fact.value);
+  }
+  return details;
 }
 
 void TraceBuilder::apply_marks() {
@@ -143,14 +210,20 @@ void TraceBuilder::apply_marks() {
 
 Trace TraceBuilder::finish() && {
   sort_by_start();
+  index_calls();
   join_calls();
+  join_links();
   apply_marks();
+  std::set<Place> streams;
+  for (const Place& place : tables_.places)
+    streams.insert({.process = place.process, .stream = place.stream});
+  std::erase_if(tables_.stream_orders, [&](const auto& each) { return !streams.contains(each.first); });
   if (covered_) {
     for (Nanoseconds& time : events_.start) time -= covered_->first;
     for (Nanoseconds& time : events_.end) time -= covered_->first;
     tables_.length = covered_->second - covered_->first;
   }
-  return Trace(std::move(tables_), std::move(events_));
+  return Trace(std::move(tables_), std::move(events_), take_details());
 }
 
 }  // namespace copyscope

@@ -17,6 +17,16 @@ struct StepMark {
   NameId stream = 0;  ///< What to call the stream that its work turns up on.
 };
 
+/// What a call has to do with a stream or a CUDA event, beyond issuing work.
+struct CallLink {
+  enum class Type : std::uint8_t { HostWaits, StreamWaits, Records };
+
+  Type type = Type::HostWaits;
+  Place stream{};  ///< With no stream, the host waits for the event or else for the device.
+  std::uint32_t correlation = 0;
+  std::uint32_t cuda_event = none;
+};
+
 /// Where every source of events ends. It takes them in any order and on any clock, and joins them up.
 ///
 /// A correlation id ties a call to what it caused. It is unique within a process; 0 means unknown.
@@ -26,14 +36,21 @@ class TraceBuilder {
 
   /// An event that ends before it starts is counted as lost.
   void add(const Event& event, std::uint32_t correlation);
-  /// Says that the call with this correlation id waited for `awaited`: a stream, or with none a device.
-  void add_wait(Place awaited, std::uint32_t correlation);
+  void add_link(const CallLink& link) { links_.push_back(link); }
+  /// To the call with this correlation id.
+  void add_detail(std::uint32_t process, std::uint32_t correlation, Detail key, std::int64_t value);
+  /// Sets the step of that call, and so of its work.
+  void add_site(std::uint32_t process, std::uint32_t correlation, NameId site);
   /// The marks of one thread must come in order.
   void add_mark(const StepMark& mark);
   void add_lost(LostRecords lost);
 
   void name_device(std::uint32_t device, std::string_view name);
   void name_stream(Place stream, std::string_view name);
+  void order_stream(Place stream, StreamOrder order);
+  /// Names a thread or, with none, a process.
+  void name_host(std::uint32_t process, std::uint32_t thread, std::string_view name);
+  std::size_t size() const { return events_.start.size(); }
   /// Makes the trace cover at least this stretch, such as a pass from its first step until the device is
   /// idle.
   void cover(Nanoseconds start, Nanoseconds end);
@@ -41,21 +58,32 @@ class TraceBuilder {
   Trace finish() &&;
 
  private:
-  struct Wait {
-    Place awaited;
-    std::uint32_t correlation = 0;
+  struct Fact {
+    std::uint64_t owner = 0;  ///< An event or, until the calls are joined, a process and a correlation id.
+    Detail key = Detail::Merged;
+    std::int64_t value = 0;
+
+    auto operator<=>(const Fact&) const = default;
   };
 
   std::uint32_t intern(const Place& place);
   void sort_by_start();
+  void index_calls();
+  EventId find_call(std::uint64_t key) const;
   void join_calls();
+  void join_links();
   void apply_marks();
+  DetailColumns take_details();
 
   TraceTables tables_;
   EventColumns events_;  ///< Until join_calls, the `call` column holds correlation ids.
   std::unordered_map<std::string, NameId> name_ids_{{"", 0}};
   std::map<Place, std::uint32_t> place_ids_;
-  std::vector<Wait> waits_;
+  std::vector<CallLink> links_;
+  std::vector<Fact> facts_;
+  std::vector<Fact> call_facts_;
+  std::vector<std::pair<std::uint64_t, NameId>> sites_;
+  std::vector<std::pair<std::uint64_t, EventId>> calls_;  ///< By process and correlation id.
   std::map<std::uint32_t, std::vector<StepMark>> marks_;
   std::optional<std::pair<Nanoseconds, Nanoseconds>> covered_;
 };

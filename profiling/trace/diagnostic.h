@@ -16,7 +16,7 @@ struct Diagnostic {
   bool operator==(const Diagnostic&) const = default;
 };
 
-inline const char* name_of(Severity severity) {
+inline std::string_view name_of(Severity severity) {
   return severity == Severity::Note ? "note" : severity == Severity::Warning ? "warning" : "error";
 }
 

@@ -20,11 +20,37 @@ enum class EventKind : std::uint8_t {
   Sync,      ///< A call in which the host waits for the GPU.
   Overhead,  ///< Time that the driver or the tracer took for itself.
   HostWork,  ///< An experiment's own work on the CPU.
+  Range,     ///< A stretch that the program named: an NVTX range, or a framework's operator.
 };
-constexpr int event_kind_count = 11;
+constexpr int event_kind_count = 12;
 
 enum class MemoryKind : std::uint8_t { Unknown, Pageable, Pinned, Device, Array, Managed };
 constexpr int memory_kind_count = 6;
+
+/// How CUDA orders a stream's work with that of others, unasked.
+enum class StreamOrder : std::uint8_t {
+  NonBlocking,
+  Blocking,  ///< It waits for the legacy stream, and holds it up.
+  Legacy,
+};
+constexpr int stream_order_count = 3;
+
+/// A fact that few events have. All but the first are facts of a call.
+enum class Detail : std::uint8_t {
+  Merged,     ///< As Event::merged.
+  Awaits,     ///< The call that recorded the CUDA event which this one waits for.
+  CudaEvent,  ///< The tracer's number for the CUDA event that it records or waits for.
+  Size,       ///< The bytes that it allocates or frees.
+  SourceAddress,
+  TargetAddress,
+  Width,  ///< Of a 2D or 3D copy, in bytes.
+  Height,
+  Depth,
+  SourcePitch,
+  TargetPitch,
+  Repeated,  ///< 1 if it uploads bytes that the device has already.
+};
+constexpr int detail_count = 12;
 
 /// Stands for a missing number: no event, no stream, no chunk.
 constexpr std::uint32_t none = 0xFFFFFFFF;
@@ -50,8 +76,8 @@ struct Event {
   Nanoseconds end = 0;
   Bytes bytes = unknown_bytes;
   Place place{};
-  NameId name = 0;             ///< Of the kernel or the call.
-  NameId step = 0;             ///< The experiment's step that caused it.
+  NameId name = 0;             ///< Of the kernel, the call or the range.
+  NameId step = 0;             ///< The experiment's step, or the program's source line, that caused it.
   std::uint32_t chunk = none;  ///< That step's slice, from 0.
   std::uint32_t merged = 0;    ///< How many more copies of a batch the driver put in this record.
   EventKind kind = EventKind::Call;
@@ -74,7 +100,8 @@ constexpr bool is_call(EventKind kind) {
   return kind == EventKind::Call || kind == EventKind::Sync;
 }
 
-std::string_view name_of(EventKind kind);   ///< "upload", "device copy"
-std::string_view name_of(MemoryKind kind);  ///< "pinned"
+std::string_view name_of(EventKind kind);     ///< "upload", "device copy"
+std::string_view name_of(MemoryKind kind);    ///< "pinned"
+std::string_view name_of(StreamOrder order);  ///< "non-blocking"
 
 }  // namespace copyscope

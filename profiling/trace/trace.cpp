@@ -32,11 +32,36 @@ bool is_consistent(const TraceTables& tables, const EventColumns& events) {
   return true;
 }
 
+bool is_consistent(const DetailColumns& details, std::int64_t events) {
+  const std::size_t count = details.event.size();
+  if (details.key.size() != count || details.value.size() != count || !std::ranges::is_sorted(details.event))
+    return false;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (details.event[i] >= events || static_cast<int>(details.key[i]) >= detail_count) return false;
+    if (details.key[i] == Detail::Awaits && (details.value[i] < 0 || details.value[i] >= events))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
-Trace::Trace(TraceTables tables, EventColumns columns)
-    : tables_(std::move(tables)), columns_(std::move(columns)) {
-  if (!is_consistent(tables_, columns_)) throw bad_input("The trace's events contradict each other.");
+Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
+    : tables_(std::move(tables)), columns_(std::move(columns)), details_(std::move(details)) {
+  if (!is_consistent(tables_, columns_) || !is_consistent(details_, size()))
+    throw bad_input("The trace's events contradict each other.");
+}
+
+std::optional<std::int64_t> Trace::detail(EventId id, Detail key) const {
+  for (auto i = std::ranges::lower_bound(details_.event, id) - details_.event.begin();
+       i < std::ssize(details_.event) && details_.event[i] == id; ++i) {
+    if (details_.key[i] == key) return details_.value[i];
+  }
+  return std::nullopt;
+}
+
+EventId Trace::started_before(Nanoseconds time) const {
+  return static_cast<EventId>(std::ranges::lower_bound(columns_.start, time) - columns_.start.begin());
 }
 
 Event Trace::event(EventId id) const {
@@ -47,7 +72,7 @@ Event Trace::event(EventId id) const {
           .name = columns_.name[id],
           .step = columns_.step[id],
           .chunk = columns_.chunk[id],
-          .merged = columns_.merged[id],
+          .merged = static_cast<std::uint32_t>(detail(id, Detail::Merged).value_or(0)),
           .kind = columns_.kind[id],
           .source = columns_.source[id],
           .target = columns_.target[id]};
@@ -64,9 +89,20 @@ std::string Trace::stream_name(Place place) const {
   return found == tables_.stream_names.end() ? std::to_string(place.stream) : found->second;
 }
 
+std::optional<StreamOrder> Trace::stream_order(Place place) const {
+  const auto found = tables_.stream_orders.find({.process = place.process, .stream = place.stream});
+  return found == tables_.stream_orders.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string Trace::host_name(std::uint32_t process, std::uint32_t thread) const {
+  const auto found = tables_.host_names.find({process, thread});
+  return found == tables_.host_names.end() ? "" : found->second;
+}
+
 std::vector<EventId> Trace::work_of(EventId call) const {
   std::vector<EventId> work;
-  for (EventId id = 0; id < size(); ++id) {
+  // The GPU's clock may be a little behind the host's.
+  for (EventId id = started_before(columns_.start[call] - 100 * millisecond); id < size(); ++id) {
     if (columns_.call[id] == call) work.push_back(id);
   }
   return work;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct EventColumns {
   std::vector<NameId> name;
   std::vector<NameId> step;
   std::vector<std::uint32_t> chunk;
-  std::vector<std::uint32_t> merged;
+
   std::vector<EventId> call;  ///< The call that issued this GPU work, or `none`.
   std::vector<EventKind> kind;
   std::vector<MemoryKind> source;
@@ -35,11 +36,28 @@ struct EventColumns {
     visit("name", self.name);
     visit("step", self.step);
     visit("chunk", self.chunk);
-    visit("merged", self.merged);
+
     visit("call", self.call);
     visit("kind", self.kind);
     visit("source", self.source);
     visit("target", self.target);
+  }
+};
+
+/// One entry a Detail in each column, in order of event and then of key.
+struct DetailColumns {
+  std::vector<EventId> event;
+  std::vector<Detail> key;
+  std::vector<std::int64_t> value;
+
+  bool operator==(const DetailColumns&) const = default;
+
+  /// As EventColumns::each.
+  template <class Self, class Visitor>
+  static void each(Self& self, const Visitor& visit) {
+    visit("detail_event", self.event);
+    visit("detail_key", self.key);
+    visit("detail_value", self.value);
   }
 };
 
@@ -58,7 +76,9 @@ struct TraceTables {
   std::vector<std::string> names{""};
   std::vector<Place> places;
   std::map<std::uint32_t, std::string> device_names;
-  std::map<Place, std::string> stream_names;  ///< Keyed by process and stream alone.
+  std::map<Place, std::string> stream_names;   ///< Keyed by process and stream alone.
+  std::map<Place, StreamOrder> stream_orders;  ///< Keyed as their names are.
+  std::map<Place, std::string> host_names;     ///< Of threads and, where the key has no thread, of processes.
   LostRecords lost;
 
   bool operator==(const TraceTables&) const = default;
@@ -69,14 +89,19 @@ class Trace {
  public:
   Trace() = default;
   /// Throws an Error if the columns are out of order or point outside the tables.
-  Trace(TraceTables tables, EventColumns columns);
+  Trace(TraceTables tables, EventColumns columns, DetailColumns details = {});
 
   EventId size() const { return static_cast<EventId>(columns_.start.size()); }
   Nanoseconds length() const { return tables_.length; }
   const TraceTables& tables() const { return tables_; }
   const EventColumns& columns() const { return columns_; }
 
+  const DetailColumns& details() const { return details_; }
+
   Event event(EventId id) const;
+  std::optional<std::int64_t> detail(EventId id, Detail key) const;
+  /// How many events start before `time`.
+  EventId started_before(Nanoseconds time) const;
   const Place& place(EventId id) const { return tables_.places[columns_.place[id]]; }
   const std::string& text(NameId name) const { return tables_.names[name]; }
   bool is_pageable(EventId id) const {
@@ -87,6 +112,9 @@ class Trace {
   std::string device_name(std::uint32_t device) const;
   /// The experiment's name for the stream, or else the tracer's number.
   std::string stream_name(Place place) const;
+  std::optional<StreamOrder> stream_order(Place place) const;
+  /// Of a thread or, with none, of a process. Empty where it is unknown.
+  std::string host_name(std::uint32_t process, std::uint32_t thread = none) const;
   /// The GPU work that a call issued.
   std::vector<EventId> work_of(EventId call) const;
 
@@ -95,6 +123,7 @@ class Trace {
  private:
   TraceTables tables_;
   EventColumns columns_;
+  DetailColumns details_;
 };
 
 }  // namespace copyscope

@@ -11,7 +11,7 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Test)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED)
 target_compile_definitions(QCustomPlotQt6::QCustomPlotQt6 INTERFACE QCUSTOMPLOT_USE_LIBRARY)
 find_path(COPYSCOPE_FONT_DIR Inter-Regular.otf PATHS /usr/share/fonts/opentype/inter REQUIRED)

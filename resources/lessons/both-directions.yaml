@@ -14,7 +14,7 @@ steps:
     steps:
       - copy: {from: input, to: arriving}
       - copy: {from: leaving, to: output, stream: 1}
-  - variant: The upload alone
+  - variant: {name: The upload alone, role: reference}
     steps:
       - copy: {from: input, to: arriving}
 explanation: >-

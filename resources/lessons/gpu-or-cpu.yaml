@@ -4,28 +4,28 @@ buffers:
   matrix: {memory: pageable, size: 1 MiB}
   work: {memory: device, size: 1 MiB}
 steps:
-  - variant: GPU at N = 32
+  - variant: {name: GPU at N = 32, role: reference}
     steps:
       - copy: {from: matrix, to: work, size: 4 KiB}
       - kernel: {buffer: work, size: 4 KiB, rounds: 32}
       - copy: {from: work, to: matrix, size: 4 KiB}
-  - variant: CPU at N = 32
+  - variant: {name: CPU at N = 32, role: reference}
     steps:
       - host: {buffer: matrix, size: 4 KiB, rounds: 32}
-  - variant: GPU at N = 128
+  - variant: {name: GPU at N = 128, role: reference}
     steps:
       - copy: {from: matrix, to: work, size: 64 KiB}
       - kernel: {buffer: work, size: 64 KiB, rounds: 128}
       - copy: {from: work, to: matrix, size: 64 KiB}
-  - variant: CPU at N = 128
+  - variant: {name: CPU at N = 128, role: reference}
     steps:
       - host: {buffer: matrix, size: 64 KiB, rounds: 128}
-  - variant: GPU at N = 512
+  - variant: {name: GPU at N = 512, role: reference}
     steps:
       - copy: {from: matrix, to: work, size: 1 MiB}
       - kernel: {buffer: work, size: 1 MiB, rounds: 512}
       - copy: {from: work, to: matrix, size: 1 MiB}
-  - variant: CPU at N = 512
+  - variant: {name: CPU at N = 512, role: reference}
     steps:
       - host: {buffer: matrix, size: 1 MiB, rounds: 512}
 explanation: >-

@@ -19,7 +19,7 @@ steps:
           - kernel: {buffer: work, duration: 1 ms}
       - copy: {from: ready, to: result, stream: 1}
       - host: 4 ms
-  - variant: The copy alone
+  - variant: {name: The copy alone, role: reference}
     steps:
       - copy: {from: ready, to: result}
 explanation: >-

@@ -55,6 +55,19 @@ steps:
   - {variant: cudaMallocHost, steps: [alloc: output, free: output]}
 YAML
 
+cat >"$work/one.yaml" <<'YAML'
+parameters: {size: 1 KiB}
+buffers:
+  plain: {memory: pageable, size: $size}
+  pinned: {memory: pinned, size: $size}
+  gpu: {memory: device, size: $size}
+steps:
+  - {variant: Pinned up, steps: [copy: {from: pinned, to: gpu}]}
+  - {variant: Pinned down, steps: [copy: {from: gpu, to: pinned}]}
+  - {variant: Pageable up, steps: [copy: {from: plain, to: gpu}]}
+  - {variant: Pageable down, steps: [copy: {from: gpu, to: plain}]}
+YAML
+
 # ways GROUP EXPERIMENT [ARGS]: adds a line "GROUP: VARIANT,NANOSECONDS" for each variant, as plain-cuda prints them.
 ways() {
   "$bin/copyscope" run "${@:2}" --device 0 -o "$work/ways.copyscope" >/dev/null 2>&1
@@ -77,6 +90,9 @@ for ((round = 0; round < rounds; ++round)); do
   ways box box
   ways "1 GiB" "$work/large.yaml"
   ways other "$work/other.yaml"
+  for kibibytes in 1 64 1024 16384 65536 1048576; do
+    ways "one $kibibytes KiB" "$work/one.yaml" --set "size=${kibibytes}KiB"
+  done
 done
 
 report() {

@@ -1,13 +1,11 @@
-// Each stage between a Plan and a frame, at sizes a hundredfold apart. Needs no GPU.
+// Simulating a Plan and following its data, at sizes a hundredfold apart. Needs no GPU.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
 #include "engine/experiment/check.h"
 #include "engine/experiment/yaml.h"
 #include "engine/model/simulator.h"
-#include "engine/session/packed_trace.h"
 #include "engine/verify/expected_data.h"
-#include "gui/timeline/geometry.h"
 
 namespace copyscope {
 namespace {
@@ -46,31 +44,12 @@ void following_the_data(benchmark::State& state) {
   });
 }
 
-void opening_a_run(benchmark::State& state) {
-  const PackedTrace packed = pack_trace(pipeline_trace(state));
-  repeat(state, [&] { return index_lanes(unpack_trace(packed)); });
-}
-
-void geometry_of_a_frame(benchmark::State& state) {
-  const auto index = index_lanes(pipeline_trace(state));
-  repeat(state, [&] {
-    std::size_t shapes = 0;
-    for (const Track& track : index->tracks) {
-      for (const Row& row : track.rows)
-        shapes += row_geometry(row, {0, static_cast<double>(index->trace.length()), 1600}).slivers.size();
-    }
-    return shapes;
-  });
-}
-
 void sizes(benchmark::internal::Benchmark* bench) {
   bench->Arg(100'000)->Arg(1'000'000)->Arg(10'000'000)->Unit(benchmark::kMillisecond)->UseRealTime();
 }
 
 BENCHMARK(simulating)->Apply(sizes);
 BENCHMARK(following_the_data)->Apply(sizes);
-BENCHMARK(opening_a_run)->Apply(sizes);
-BENCHMARK(geometry_of_a_frame)->Apply(sizes);
 
 }  // namespace
 }  // namespace copyscope

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <iostream>
 #include <string>
+#include <thread>
 #include <tuple>
 #include <vector>
 
@@ -174,9 +175,34 @@ struct Bench {
       require(cudaMemcpy(device, plain.data(), buffer_size, cudaMemcpyHostToDevice));
       require(cudaHostUnregister(plain.data()));
     });
-    // Staging is held against the speed that it tries to reach.
-    for (const char* name : {"1 GiB: Staged", "1 GiB: Pinned"})
-      report(name, [&] { upload(0, pinned, buffer_size); });
+    report("1 GiB: Pinned", [&] { upload(0, pinned, buffer_size); });
+    constexpr std::size_t thread_count = 12;
+    std::array<cudaStream_t, 2 * thread_count> streams{};
+    for (cudaStream_t& each : streams) require(cudaStreamCreateWithFlags(&each, cudaStreamNonBlocking));
+    report("1 GiB: Staged", [&] {
+      std::array<std::jthread, thread_count> threads;
+      for (std::size_t i = 0; i < thread_count; ++i) {
+        threads.at(i) = std::jthread([&, i] {
+          constexpr std::size_t slot_size = std::size_t{2} << 20U;
+          for (std::size_t piece = i; piece < buffer_size / slot_size; piece += thread_count) {
+            const std::size_t slot = piece % streams.size();
+            require(cudaStreamSynchronize(streams.at(slot)));
+            std::memcpy(pinned + slot * slot_size, &plain[piece * slot_size], slot_size);
+            require(cudaMemcpyAsync(device + piece * slot_size, pinned + slot * slot_size, slot_size,
+                                    cudaMemcpyHostToDevice, streams.at(slot)));
+          }
+        });
+      }
+    });
+  }
+
+  void one_copy(const std::string& group, std::size_t size) {
+    for (char* host : {pinned, plain.data()}) {
+      const std::string name = group + (host == pinned ? ": Pinned" : ": Pageable");
+      report(name + " up", [&] { upload(0, host, size); });
+      report(name + " down",
+             [&] { require(cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost, stream)); });
+    }
   }
 };
 
@@ -189,4 +215,6 @@ int main() {
   bench.box();
   bench.large();
   bench.others();
+  for (const std::size_t kibibytes : {1, 64, 1024, 16384, 65536, 1048576})
+    bench.one_copy("one " + std::to_string(kibibytes) + " KiB", kibibytes << 10U);
 }

@@ -42,6 +42,43 @@ TEST_F(Cli, RunWithNoGpuSimulatesAndSaysSo) {
   EXPECT_THAT(out, IsEmpty());
 }
 
+TEST_F(Cli, CompareJudgesAndServesACiJob) {
+  ASSERT_EQ(copyscope("compare overlap --run-a 13 --run-b 15"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("B is faster: "), HasSubstr("Kernels and transfers")));
+  EXPECT_EQ(copyscope("compare overlap overlap --fail-if-slower 0%"), 0);
+  ASSERT_EQ(copyscope("run pipeline.yaml -o a.copyscope"), 0);
+  std::string heavier = small_pipeline();
+  scratch.write("pipeline.yaml", heavier.replace(heavier.find("rounds: 1000"), 12, "rounds: 1100"));
+  ASSERT_EQ(copyscope("run pipeline.yaml -o b.copyscope"), 0);
+  EXPECT_EQ(copyscope("compare a.copyscope b.copyscope --fail-if-slower 1% --json"), 1);
+  EXPECT_EQ(nlohmann::json::parse(out)["comparisons"][0]["verdict"], "slower");
+  EXPECT_EQ(copyscope("compare a.copyscope b.copyscope --fail-if-slower '20 %'"), 0) << err;
+  EXPECT_EQ(copyscope("compare b.copyscope a.copyscope --fail-if-slower 1%"), 0);
+  EXPECT_EQ(copyscope("compare a.copyscope b.copyscope --fail-if-slower 0.05"), 2);
+}
+
+TEST_F(Cli, ReportSaysWhereTheTimeWent) {
+  ASSERT_EQ(copyscope("report hidden-sync --run 3"), 0);
+  EXPECT_THAT(out, HasSubstr("Idle: Blocked in cudaFree"));
+  ASSERT_EQ(copyscope("report hidden-sync --run 3 --json"), 0);
+  const nlohmann::json run = runs()[0];
+  double sum = 0;
+  for (const nlohmann::json& share : run["devices"][0]["time_went"]) sum += share["ns"].get<double>();
+  EXPECT_NEAR(sum / run["traced_time_ns"].get<double>(), 1, 0.01);
+}
+
+TEST_F(Cli, VectorPicturesNeedNoDisplayAndNoFonts) {
+  prefix = "FONTCONFIG_FILE=" + scratch.write("fonts.conf", "<fontconfig></fontconfig>");
+  ASSERT_EQ(
+      copyscope(
+          "export overlap -o a.SVG --run 13 --with-run 15 --size Slide --theme GRAY --from 1ms --to '9 ms'"),
+      0)
+      << err;
+  EXPECT_THAT(file_text(scratch / "a.SVG"), HasSubstr("B is faster"));
+  ASSERT_EQ(copyscope("export box -o box.pdf --view handout"), 0) << err;
+  EXPECT_THAT(file_text(scratch / "box.pdf"), AllOf(HasSubstr("Inter"), Not(HasSubstr("/Subtype /Image"))));
+}
+
 TEST_F(Cli, JsonFollowsTheContractAndSurvivesTheSession) {
   ASSERT_EQ(copyscope("run --set chunk=4MiB pipeline.yaml --device sim:h100 --json -o s.copyscope"), 0)
       << err;

@@ -7,6 +7,7 @@
 #include "engine/model/calibration.h"
 #include "engine/run/calibrate_device.h"
 #include "engine/run/simulated_runner.h"
+#include "engine/verify/forewarn.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
@@ -162,6 +163,38 @@ TEST(Calibration, RecoversTheProfileOfASimulatedDevice) {
   EXPECT_NEAR(found.latency.copy_call, truth.latency.copy_call, 2);
   EXPECT_NEAR(found.latency.handoff, truth.latency.handoff, 50);
   EXPECT_NEAR(found.kernel.rounds_rate, truth.kernel.rounds_rate, 2);
+}
+
+TEST(Placement, ChangesCopiesAndPinningByWhatTheProfileMeasured) {
+  DeviceProfile profile = load_profile(default_profile);
+  profile.placement = {{{1, 1, 1}, {2, 3, 1}}, Placement{1, 0.5, 0.25}};
+  const auto time = [&](const std::string& memory, const std::string& steps = "copy: {from: a, to: b}") {
+    return simulate(experiment_from("buffers: {a: {size: 256M, memory: " + memory +
+                                    "}, b: {size: 256M, memory: device}}\nsteps: [" + steps + "]")
+                        .plan(0),
+                    profile)
+        .length();
+  };
+  EXPECT_NEAR(ratio(time("pinned, numa: 1"), time("pinned, numa: 0")), 2, 0.01);
+  EXPECT_NEAR(ratio(time("pageable, numa: 1, huge_pages: true"), time("pageable")), 1.5, 0.01);
+  EXPECT_NEAR(ratio(time("pageable, huge_pages: true", "register: a"), time("pageable", "register: a")), 0.25,
+              0.01);
+  EXPECT_THAT(simulated_session(
+                  "buffers: {a: {size: 1M, memory: pinned, numa: 9}}\nsteps: [host: {buffer: a, rounds: 1}]")
+                  .run({})
+                  .diagnostics.at(0)
+                  .message,
+              HasSubstr("no such NUMA node"));
+}
+
+TEST(Forewarning, NamesAnEveryWhoseRoundNeverComes) {
+  const auto warnings = [](const std::string& rounds) {
+    return forewarn(
+        experiment_from(with_buffers("{repeat: 3, steps: [{every: " + rounds + ", steps: [memset: a]}]}")),
+        1e6);
+  };
+  EXPECT_THAT(warnings("3"), IsEmpty());
+  EXPECT_THAT(warnings("4").at(0).message, HasSubstr("never run"));
 }
 
 }  // namespace

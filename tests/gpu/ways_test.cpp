@@ -45,6 +45,25 @@ TEST(GpuWays, TheEnvironmentIsSetForEachRun) {
   EXPECT_EQ(sweep.runs.at(1).devices.at(0).overlap, 0);
 }
 
+TEST(GpuWays, AHighPriorityKernelOvertakesOneThatFillsTheGpu) {
+  SKIP_WITHOUT_GPU();
+  const Sweep sweep = on_the_gpu(
+      "parameters: {priority: [normal, high]}\n" +
+      with_buffers("{kernel: {buffer: a, rounds: 40000}}, {host: 1 ms}, {streams: {priority: $priority}, "
+                   "steps: [kernel: {buffer: b, size: 1 MiB, rounds: 1, stream: 1}]}"));
+  // When the small kernel ends, as a share of the large one.
+  const auto small_ends = [&](std::size_t run) {
+    const Trace trace = unpack_trace(*sweep.runs.at(run).trace);
+    std::vector<Event> kernels;
+    for (EventId id = 0; id < trace.size(); ++id) {
+      if (trace.columns().kind[id] == EventKind::Kernel) kernels.push_back(trace.event(id));
+    }
+    return ratio(kernels.at(1).end - kernels.at(0).start, kernels.at(0).duration());
+  };
+  EXPECT_GT(small_ends(0), 0.8);
+  EXPECT_LT(small_ends(1), 0.3);
+}
+
 TEST(GpuWays, APeerCopyVerifiesOrIsRefusedClearly) {
   SKIP_WITHOUT_GPU();
   const copyscope::Run run = on_the_gpu(

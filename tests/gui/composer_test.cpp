@@ -116,5 +116,19 @@ TEST_F(ComposerPanel, EditsAsText) {
   EXPECT_EQ(find<QLineEdit>("experiment-name")->text(), "Small pipeline");
 }
 
+TEST_F(Window, ABoxCopyIsComposedWithOnlyTheFieldsThatApply) {
+  choose("new");
+  click_card("step-0");
+  click("step-more");
+  EXPECT_EQ(showing<QComboBox>("step-0-box"), nullptr);
+  pick("step-0-array", "100x100x100x3");
+  pick("step-0-box", "90x90x90x3");
+  EXPECT_EQ(showing<QComboBox>("step-0-sizes"), nullptr);
+  pick("step-0-method", "3d");
+  run_to_the_end();
+  EXPECT_EQ(window.selection().run()->traffic.upload, 90 * 90 * 90 * 3 * 4);
+  EXPECT_EQ(window.selection().run()->devices.at(0).copies, 3);
+}
+
 }  // namespace
 }  // namespace copyscope

@@ -40,13 +40,34 @@ RC_GTEST_PROP(Geometry, AgreesWithBruteForce,
   const Viewport view{start % 500 + 0.371, start % 500 + 1.113 + (seed + span) % 1000, 1 + width % 60};
   for (const Track& track : index->tracks) {
     for (const Row& row : track.rows) {
-      const RowGeometry geometry = row_geometry(row, view);
+      const RowGeometry geometry = row_geometry(row, PixelGrid(index->trace, view));
       for (const Lane& lane : row.lanes) check_lane(lane, geometry, view);
       for (const Bar& bar : geometry.bars) {
-        const auto hit = item_near(row, view, (bar.left + bar.right) / 2, 0);
+        const auto hit = item_near(track, row, view, (bar.left + bar.right) / 2, 0);
         RC_ASSERT(hit && hit->time == bar.lane->time(bar.item) && row_holds(row, *hit));
       }
     }
+  }
+}
+
+RC_GTEST_PROP(Geometry, BandwidthAgreesWithBruteForce,
+              (std::uint32_t seed, std::uint16_t start, std::uint8_t width)) {
+  const auto index = index_lanes(random_trace(seed, 600));
+  const Viewport view{start % 500 + 0.371, start % 500 + 1.113 + seed % 1000, 1 + width % 60};
+  const std::vector<double> rates =
+      bandwidth_by_pixel(*index, 0, LaneKind::Upload, PixelGrid(index->trace, view));
+  for (int x = 0; x < view.width; ++x) {
+    double bytes = 0;
+    for (EventId id = 0; id < index->trace.size(); ++id) {
+      const Event copy = index->trace.event(id);
+      if (copy.kind != EventKind::Upload || copy.place.device != 0) continue;
+      const auto share_before = [&](int edge) {
+        const double elapsed = view.time_at(edge) - static_cast<double>(copy.start);
+        return elapsed <= 0 ? 0 : std::min(1.0, elapsed / static_cast<double>(copy.duration()));
+      };
+      bytes += static_cast<double>(copy.bytes) * (share_before(x + 1) - share_before(x));
+    }
+    RC_ASSERT(std::abs(rates[x] * view.span() / view.width - bytes) < 1e-4);
   }
 }
 
@@ -61,10 +82,11 @@ TEST(Viewport, ZoomsAtThePointerAndStaysInTheTrace) {
 
 TEST(TrackLayout, ShrinksToFitAndThenOverflows) {
   const auto index = index_lanes(unpack_trace(*simulated_session(small_pipeline()).run({0, 1}).trace));
-  EXPECT_LE(lay_out_tracks(*index, Grouping::Both, 250).height, 250);
-  EXPECT_GT(lay_out_tracks(*index, Grouping::Both, 50).height, 50);
-  EXPECT_EQ(lay_out_tracks(*index, Grouping::Streams, 500).tracks.back().track->label, "Stream 3");
-  EXPECT_EQ(lay_out_tracks(*index, Grouping::Engines, 500).tracks.back().track->label, "Overlap, idle");
+  EXPECT_LE(lay_out_tracks({{{index}}, {Grouping::Both}}, 250).height, 250);
+  EXPECT_GT(lay_out_tracks({{{index}}, {Grouping::Both}}, 50).height, 50);
+  EXPECT_EQ(lay_out_tracks({{{index}}, {Grouping::Streams}}, 500).tracks.back().track->label, "Stream 3");
+  EXPECT_EQ(lay_out_tracks({{{index}}, {Grouping::Engines}}, 500).tracks.back().track->label,
+            "Overlap, idle");
 }
 
 }  // namespace

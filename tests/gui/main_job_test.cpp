@@ -57,6 +57,7 @@ class MainJob : public Window {
     EXPECT_EQ(json_report(window.document().session()), results);
 
     press(Qt::Key_E, Qt::ControlModifier);
+    click("save-picture");
     name_file(scratch / "pipeline.png");
     wait_for_file(scratch / "pipeline.png");
     const QImage picture(QString::fromStdString(scratch / "pipeline.png"));
@@ -79,7 +80,10 @@ TEST_F(MainJob, OnAGpu) {
     EXPECT_THAT(run.diagnostics, IsEmpty()) << run.name;
     EXPECT_TRUE(run.parameters[2].quantity->amount > 1 || run.devices.at(0).overlap == 0) << run.name;
   }
-  // The README's picture, and the example that the window opens on, come from here.
+  choose("tab-machine");
+  wait_for([&] { return find<QAbstractButton>("check-machine")->isEnabled(); });
+  EXPECT_TRUE(window.grab().save(QString::fromStdString(scratch / "machine.png")));
+  // The README's picture comes from here.
   if (const char* folder = std::getenv("COPYSCOPE_KEEP")) std::filesystem::copy(scratch.path(), folder);
 }
 

@@ -1,29 +1,11 @@
 #include "gui/charts/sweep_chart.h"
-#include "gui/timeline/timeline_plot.h"
-#include "tests/gui/window_driver.h"
+#include "tests/gui/timeline_driver.h"
 
 namespace copyscope {
 namespace {
 
-class Views : public Window {
+class Views : public Timeline {
  protected:
-  TimelinePlot* plot() const { return find<TimelinePlot>(); }
-  Viewport view() const { return plot()->timeline().view(); }
-
-  /// The middle one of the first lane of that kind.
-  TimelineItem some(LaneKind kind) {
-    for (const Track& track : window.selection().lanes()->tracks) {
-      for (const Lane& lane : track.rows.front().lanes) {
-        if (lane.kind() == kind) return {kind, lane.time(lane.size() / 2), lane.event(lane.size() / 2)};
-      }
-    }
-    throw std::runtime_error("no such lane");
-  }
-
-  QPoint middle_of(const TimelineItem& item) const {
-    return plot()->timeline().boxes_of(item).at(0).center().toPoint();
-  }
-
   void click_point(std::size_t series, std::size_t column) {
     auto* chart = find<SweepChart>();
     QTest::mouseClick(chart, Qt::LeftButton, {},
@@ -40,45 +22,6 @@ TEST_F(Views, OpensOnAMeasuredExampleWithItsTimeline) {
   EXPECT_FALSE(window.isWindowModified());
   EXPECT_LE(window.minimumSizeHint().width(), 1280);
   EXPECT_LE(window.minimumSizeHint().height(), 720);
-}
-
-TEST_F(Views, ZoomsAtThePointerPansAndShowsAll) {
-  const Viewport whole = view();
-  const QPointF pointer = plot()->axisRect()->topLeft() + QPoint(300, 50);
-  QWheelEvent wheel(pointer, plot()->mapToGlobal(pointer), {}, {0, 600}, Qt::NoButton, Qt::ControlModifier,
-                    Qt::NoScrollPhase, false);
-  QApplication::sendEvent(plot(), &wheel);
-  const Viewport zoomed = view();
-  EXPECT_LT(zoomed.span(), whole.span() / 3);
-  EXPECT_NEAR(zoomed.time_at(300), whole.time_at(300), 1);
-
-  QTest::mousePress(plot(), Qt::LeftButton, {}, {500, 100});
-  QTest::mouseMove(plot(), {400, 100});
-  QTest::mouseRelease(plot(), Qt::LeftButton, {}, {400, 100});
-  EXPECT_NEAR(view().start, zoomed.time_at(100), 1);
-  EXPECT_EQ(window.selection().item(), std::nullopt);
-
-  press(Qt::Key_W);
-  EXPECT_LT(view().span(), zoomed.span());
-  press(Qt::Key_Home);
-  EXPECT_DOUBLE_EQ(view().span(), whole.span());
-}
-
-TEST_F(Views, HoversAndSelectsEventsAndFollowsThemToTheirCall) {
-  const TimelineItem upload = some(LaneKind::Upload);
-  QTest::mouseMove(window.windowHandle(), plot()->mapTo(&window, middle_of(upload)));
-  EXPECT_EQ(plot()->timeline().content.hovered, upload);
-  EXPECT_THAT(QToolTip::text().toStdString(), HasSubstr("pinned → device"));
-  QTest::mouseClick(plot(), Qt::LeftButton, {}, middle_of(upload));
-  EXPECT_THAT(text_of("selection-title"), HasSubstr("Upload · chunk"));
-  press(Qt::Key_F);
-  EXPECT_NEAR(view().span(), 2.0 * static_cast<double>(upload.time.length()), 1);
-
-  click("fact-link");
-  EXPECT_THAT(text_of("selection-title"), HasSubstr("cudaMemcpyAsync"));
-  EXPECT_LT(view().start, window.selection().item()->time.start);
-  press(Qt::Key_Escape);
-  EXPECT_EQ(showing<QLabel>("selection-title"), nullptr);
 }
 
 TEST_F(Views, AClickOnTheChartOpensThatRunWhoseGapsCanBeSelected) {
@@ -117,14 +60,14 @@ TEST_F(Views, ALessonOpensFromItsCardAndTheUsersRunsJoinIt) {
 }
 
 TEST_F(Views, TheMachineTabChecksTheMachine) {
-  find<QTabWidget>("tabs")->setCurrentIndex(1);
+  choose("tab-machine");
   wait_for([&] { return find<QAbstractButton>("check-machine")->isEnabled(); });
   EXPECT_THAT(text_of("machine-advice"), HasSubstr(no_gpu_reason().empty() ? "link" : "cannot be used"));
 }
 
 TEST_F(Views, TracksAndThemeCanBeChanged) {
   click("tracks-engines");
-  EXPECT_EQ(plot()->timeline().track_layout().tracks.back().track->label, "Overlap, idle");
+  EXPECT_EQ(plot()->frame().layout().tracks.back().track->label, "Overlap, idle");
   choose("dark-theme");
   EXPECT_LT(plot()->grab().toImage().pixelColor(2, 2).lightness(), 60);
   choose("dark-theme");

@@ -8,6 +8,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QSettings>
 #include <QTest>
 #include <QTreeWidget>
 
@@ -112,6 +113,8 @@ class Window : public testing::Test {
   }
 
   const Experiment& experiment() { return window.document().draft().experiment(); }
+
+  void TearDown() override { QSettings().clear(); }
 
   Scratch scratch;
   MainWindow window;

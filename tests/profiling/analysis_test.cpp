@@ -1,8 +1,8 @@
 #include <bitset>
 
-#include "profiling/analysis/lanes.h"
 #include "profiling/analysis/statistics.h"
 #include "profiling/analysis/totals.h"
+#include "profiling/analysis/tracks.h"
 #include "profiling/trace/builder.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
@@ -48,6 +48,20 @@ RC_GTEST_PROP(Totals, AgreeWithCountingEveryNanosecond, (std::uint32_t seed)) {
   const Trace trace = random_trace(seed, 80);
   for (const DeviceTotals& totals : device_totals(trace))
     RC_ASSERT(totals == totals_tick_by_tick(trace, totals.id));
+}
+
+TEST(Totals, OfAPartCutTheCopiesThatCrossItsEdges) {
+  TraceBuilder builder;
+  builder.add({.start = 0, .end = 100, .bytes = 1000, .place = {.device = 0}, .kind = EventKind::Upload}, 0);
+  builder.add({.start = 150, .end = 160, .place = {.device = 0}, .kind = EventKind::Kernel}, 0);
+  builder.add({.start = 220, .end = 230, .place = {.device = 0}, .kind = EventKind::Kernel}, 0);
+  IntervalSet part;
+  part.add({75, 110});
+  part.add({200, 300});
+  const DeviceTotals totals = device_totals(std::move(builder).finish(), TimeFilter(part)).at(0);
+  EXPECT_EQ(totals.upload, (DirectionTotals{1, 250, 25}));
+  EXPECT_EQ(totals.kernels, 1);
+  EXPECT_EQ(totals.idle, 30);
 }
 
 TEST(Totals, ACopyOfUnknownSizeMakesTheBytesUnknown) {

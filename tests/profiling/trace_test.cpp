@@ -17,7 +17,7 @@ TEST(TraceBuilder, SortsJoinsAndCountsFromItsOwnStart) {
                .place = {9, none, 0, 13},
                .kind = EventKind::Upload},
               7);
-  builder.add_wait({.process = 9, .stream = 13}, 8);
+  builder.add_link({.stream = {.process = 9, .stream = 13}, .correlation = 8});
   builder.add({.start = epoch + 25, .end = epoch + 95, .place = host}, 8);
   builder.add({.start = epoch + 10, .end = epoch + 20, .place = host}, 7);
   builder.add({.start = epoch + 5, .end = epoch + 6, .place = {.process = 10, .thread = 5}}, 7);

@@ -93,6 +93,7 @@ Trace random_trace(std::uint32_t seed, int most) {
         is_gpu_work(event.kind) ? Place{.device = below(2), .stream = below(3)} : Place{.thread = below(2)};
     if (is_copy(event.kind)) {
       event.bytes = below(5000);
+      event.merged = below(4) / 3;
       event.source = static_cast<MemoryKind>(below(memory_kind_count));
     }
     builder.add(event, below(most + 1));

@@ -1,0 +1,30 @@
+// What can be asked of a picture, in the words that the command line and the export dialog share. Drawing is
+// the window program's.
+#pragma once
+
+#include <array>
+#include <string>
+
+namespace copyscope {
+
+enum class PictureView { Overview, Timeline, Bandwidth, Copies, Compare, Window, Handout };
+constexpr std::array<std::string_view, 7> picture_view_names{"overview", "timeline", "bandwidth", "copies",
+                                                             "compare",  "window",   "handout"};
+
+enum class Look { Light, Dark, Greyscale };
+constexpr std::array<std::string_view, 3> look_names{"light", "dark", "greyscale"};
+
+/// A picture is laid out in units, of which ordinary text takes about 12.
+struct PictureSize {
+  int width = 1100;
+  int height = 0;        ///< 0 for as much as its content needs.
+  double pixels = 2;     ///< For each unit, in a PNG at scale 1.
+  double points = 0.75;  ///< For each unit, in a PDF or an SVG.
+};
+
+/// "fit", "slide", "paper", "a4" or pixels such as "1600x900". Throws an Error.
+PictureSize parse_picture_size(std::string_view text);
+/// "2", "0.5" or "2x". Throws an Error.
+double parse_picture_scale(std::string_view text);
+
+}  // namespace copyscope

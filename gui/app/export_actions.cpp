@@ -1,0 +1,124 @@
+#include "gui/app/export_actions.h"
+
+#include <QFileInfo>
+#include <QMenu>
+
+#include "engine/report/csv_report.h"
+#include "gui/app/dialogs.h"
+#include "gui/export/export_dialog.h"
+#include "gui/theme/widgets.h"
+#include "profiling/base/files.h"
+
+namespace copyscope {
+
+ExportActions::ExportActions(QWidget* window, Document& document, const Selection& selection, Views views)
+    : QObject(window),
+      window_(window),
+      document_(document),
+      selection_(selection),
+      views_(std::move(views)),
+      menu_(new QMenu("&Export", window)) {
+  QList<QAction*> needing_a_run;
+  const auto add = [&](const char* text, const char* name, const std::function<void()>& act) {
+    needing_a_run.append(menu_->addAction(text, this, act));
+    needing_a_run.back()->setObjectName(name);
+    return needing_a_run.back();
+  };
+  add("A &Picture…", "export-picture", [this] { ask_for_picture(); })->setShortcut(Qt::CTRL | Qt::Key_E);
+  add("The Session as a PDF &Handout…", "export-handout", [this] {
+    ask_for_file("-handout.pdf", [this](const QString& path) {
+      handout_ = std::make_unique<Handout>(document_.snapshot().session, Look::Light);
+      continue_handout(path);
+    });
+  });
+  menu_->addSeparator();
+  const auto add_table = [&](const char* text, const char* name, const char* ending,
+                             void (*write)(const Session&, RunIndex, std::ostream&)) {
+    add(text, name, [this, ending, write] {
+      export_file(ending, [session = document_.session(), run = *selection_.index(),
+                           write](const std::filesystem::path& path) {
+        write_file(path, [&](std::ostream& out) { write(session, run, out); });
+      });
+    });
+  };
+  add_table("All &Runs as CSV…", "export-runs", ".csv",
+            [](const Session& session, RunIndex, std::ostream& out) { write_runs_csv(session, out); });
+  add_table("This Run's &Events as CSV…", "export-events", "-events.csv", write_events_csv);
+  menu_
+      ->addAction("The Experiment as &YAML…", this,
+                  [this] {
+                    finish_typing();
+                    export_file(
+                        ".yaml",
+                        bytes_writer(QByteArray::fromStdString(document_.snapshot().session.experiment)));
+                  })
+      ->setObjectName("export-experiment");
+  const auto enable = [this, needing_a_run] {
+    for (QAction* action : needing_a_run)
+      action->setEnabled(selection_.run() != nullptr && !selection_.loading());
+  };
+  connect(&selection_, &Selection::lanes_changed, this, enable);
+  enable();
+}
+
+void ExportActions::ask_for_picture() {
+  auto* dialog = new ExportDialog(views_.picture(), window_);
+  connect(dialog, &ExportDialog::save_requested, this, &ExportActions::export_file);
+  connect(dialog, &ExportDialog::copied, this, [this] { emit status("The picture is on the clipboard."); });
+  dialog->open();
+}
+
+void ExportActions::ask_for_file(const QString& name_ending,
+                                 const std::function<void(const QString&)>& chosen) {
+  const QString suffix = QFileInfo(name_ending).suffix();
+  ask_file_to_save(window_, "Export", QString("%1 files (*.%2)").arg(suffix.toUpper(), suffix),
+                   views_.suggested_file(name_ending), chosen);
+}
+
+void ExportActions::export_file(const QString& name_ending, const FileWriter& write) {
+  ask_for_file(name_ending, [this, write](const QString& path) { write_to(path, write); });
+}
+
+void ExportActions::fail(const QString& message) {
+  message.isEmpty() ? emit status("The export was cancelled.")
+                    : show_error(window_, "Cannot export", message);
+}
+
+void ExportActions::write_to(const QString& path, const FileWriter& write) {
+  writer_.start(
+      [write, path](const Task& /*task*/) {
+        write(path.toStdString());
+        return path;
+      },
+      [this](const QString& written) { emit status("Exported " + written); },
+      [this](const QString& message) { fail(message); });
+}
+
+void ExportActions::continue_handout(const QString& path) {
+  const auto guarded = [this](const std::function<void()>& draw) {
+    try {
+      draw();
+    } catch (const Error& error) {
+      fail(error.what());
+    }
+  };
+  const std::shared_ptr<const PackedTrace> trace = handout_->next_trace();
+  if (!trace) {
+    guarded([&] { write_to(path, bytes_writer(std::exchange(handout_, nullptr)->finish())); });
+    return;
+  }
+  emit status(QString("Drawing the handout: %1%").arg(static_cast<int>(100 * handout_->share_done())));
+  loader_.start(
+      [trace](const Task& task) {
+        return index_lanes(unpack_trace(*trace, task.part(0, 0.5)), task.part(0.5, 1));
+      },
+      [this, path, guarded](const std::shared_ptr<const LaneIndex>& lanes) {
+        guarded([&] {
+          handout_->add_next(lanes);
+          continue_handout(path);
+        });
+      },
+      [this](const QString& message) { fail(message); });
+}
+
+}  // namespace copyscope

@@ -1,0 +1,175 @@
+#include "gui/app/workbench.h"
+
+#include <QBoxLayout>
+#include <QSettings>
+#include <QTabWidget>
+
+#include "gui/app/dialogs.h"
+#include "gui/charts/chart_view.h"
+#include "gui/charts/scatter_view.h"
+#include "gui/composer/composer.h"
+#include "gui/panels/compare_panel.h"
+#include "gui/panels/details_panel.h"
+#include "gui/panels/event_table.h"
+#include "gui/panels/machine_panel.h"
+#include "gui/panels/notes_panel.h"
+#include "gui/panels/run_list.h"
+#include "gui/panels/verdict_bar.h"
+#include "gui/theme/widgets.h"
+#include "gui/timeline/navigation.h"
+#include "gui/timeline/timeline_view.h"
+
+namespace copyscope {
+namespace {
+
+struct SplitterPart {
+  QWidget* widget;
+  int size;
+  int stretch;
+};
+
+QSplitter* fill_splitter(QSplitter* splitter, const QString& name,
+                         std::initializer_list<SplitterPart> parts) {
+  splitter->setObjectName("split-" + name);
+  splitter->setHandleWidth(1);
+  splitter->setChildrenCollapsible(false);
+  QList<int> sizes;
+  for (const SplitterPart& part : parts) {
+    splitter->addWidget(part.widget);
+    splitter->setStretchFactor(splitter->count() - 1, part.stretch);
+    sizes.append(part.size);
+  }
+  splitter->setSizes(sizes);
+  splitter->restoreState(QSettings().value("layout/" + splitter->objectName()).toByteArray());
+  return splitter;
+}
+
+QWidget* on_paper(std::initializer_list<QWidget*> widgets) {
+  auto* sheet = new QWidget;
+  sheet->setProperty("role", "paper");
+  QBoxLayout* column = make_column(sheet, 0);
+  for (QWidget* widget : widgets) column->addWidget(widget, widget == *std::rbegin(widgets) ? 1 : 0);
+  return sheet;
+}
+
+}  // namespace
+
+Workbench::Workbench(Document& document, Selection& selection, Search& search, RunControl& control)
+    : document_(document),
+      selection_(selection),
+      composer_(new Composer(document)),
+      timeline_(new TimelineView(document, selection, search)),
+      chart_(new ChartView(document, selection)),
+      verdict_(new VerdictBar(selection)),
+      tabs_(new QTabWidget) {
+  QSplitter* left = fill_splitter(new QSplitter(Qt::Vertical), "left",
+                                  {{composer_, 490, 1}, {new RunList(document, selection, control), 130, 1}});
+  middle_ = fill_splitter(new QSplitter(Qt::Vertical), "middle",
+                          {{on_paper({verdict_, timeline_}), 590, 5}, {make_tabs(search, control), 290, 3}});
+  auto* right = new DetailsPanel(document, selection);
+  left->setMinimumWidth(290);
+  middle_->setMinimumWidth(560);
+  right->setMinimumWidth(240);
+  fill_splitter(this, "main", {{left, 316, 0}, {middle_, 600, 1}, {right, 280, 0}});
+  connect(right, &DetailsPanel::run_requested, this, &Workbench::run_requested);
+  connect(&control, &RunControl::gpus_found, right,
+          [right](const Hello& hello) { right->set_has_gpu(!hello.devices.empty()); });
+  connect(&document, &Document::was_reset, this, &Workbench::restore_view_state);
+}
+
+QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
+  auto* compare = new ComparePanel(document_, selection_);
+  const auto action = [this](const char* name) { return timeline_->findChild<QAction*>(name); };
+  auto* notes = new NotesPanel(document_, selection_,
+                               {{"Add a note", action("add-note")},
+                                {"Mark the range", action("mark")},
+                                {"Start or end an arrow", action("add-arrow")},
+                                {"Name this view", action("name-view")}});
+  const std::initializer_list<std::pair<const char*, QWidget*>> pages{
+      {"Chart", chart_},
+      {"Copies", new ScatterView(selection_)},
+      {"Events", new EventTable(selection_, search)},
+      {"Compare", compare},
+      {"Notes", notes},
+      {"Machine", new MachinePanel(control)}};
+  tabs_->setObjectName("tabs");
+  for (const auto& [title, page] : pages) {
+    const int number = tabs_->addTab(page, title);
+    tab_actions_.append(add_key(*this, title, "",
+                                {QKeySequence(Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + number))},
+                                [this, number] {
+                                  tabs_->setCurrentIndex(number);
+                                  tabs_->currentWidget()->setFocus();
+                                }));
+    tab_actions_.back()->setObjectName("tab-" + QString(title).toLower());
+  }
+  tab_actions_.prepend(add_key(*this, "Timeline", "focus-timeline", {Qt::CTRL | Qt::Key_0, Qt::Key_F6},
+                               [this] { timeline_->setFocus(); }));
+  tabs_->setCurrentIndex(QSettings().value("layout/tab").toInt());
+  connect(compare, &ComparePanel::file_wanted, this, [this, compare] {
+    ask_file_to_open(window(), [compare](const QString& path) { compare->add_file(path); });
+  });
+  connect(&selection_, &Selection::other_changed, this, [this, compare] {
+    if (selection_.other()) tabs_->setCurrentWidget(compare);
+  });
+  connect(notes, &NotesPanel::view_chosen, timeline_, &TimelineView::show_view);
+  connect(notes, &NotesPanel::note_chosen, timeline_, &TimelineView::show_note);
+  return on_paper({tabs_});
+}
+
+void Workbench::save_layout() const {
+  QSettings settings;
+  for (const QSplitter* splitter : findChildren<const QSplitter*>() << this)
+    settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
+  // The Machine tab would start by loading the link.
+  settings.setValue("layout/tab", tabs_->currentIndex() == tabs_->count() - 1 ? 0 : tabs_->currentIndex());
+  if (!selection_.other())
+    settings.setValue("layout/tracks", qt_text(name_of(timeline_->scene().tracks.grouping)));
+}
+
+std::map<std::string, std::string> Workbench::view_state() const {
+  std::map<std::string, std::string> state{{"chart_parameter", chart_->parameter()},
+                                           {"chart_figure", chart_->figure()},
+                                           {"tracks", write_track_choices(timeline_->scene().tracks)}};
+  const Session& session = document_.session();
+  if (selection_.index()) state["run"] = std::to_string(session.run_number(*selection_.index()));
+  if (selection_.other_index())
+    state["compare"] = std::to_string(session.run_number(*selection_.other_index()));
+  if (const std::optional<Interval> range = timeline_->range())
+    state["range"] = std::to_string(range->start) + ' ' + std::to_string(range->end);
+  return state;
+}
+
+void Workbench::restore_view_state() {
+  const Session& session = document_.session();
+  std::map<std::string, std::string> state = session.view;
+  chart_->choose(state["chart_parameter"], state["chart_figure"]);
+  if (const std::optional<RunIndex> other = session.saved_run("compare")) selection_.compare_with(*other);
+  timeline_->set_tracks(
+      state.contains("tracks")
+          ? read_track_choices(state["tracks"])
+          : TrackChoices{grouping_named(QSettings().value("layout/tracks").toString().toStdString())});
+  const QString range = qt_text(state["range"]);
+  if (const Interval time{range.section(' ', 0, 0).toLongLong(), range.section(' ', 1, 1).toLongLong()};
+      time.start >= 0 && time.start < time.end)
+    timeline_->set_range(time);
+}
+
+PictureRequest Workbench::picture() const {
+  return {.sweep = *selection_.sweep(),
+          .run = selection_.index()->run,
+          .lanes = selection_.lanes(),
+          .other = selection_.other(),
+          .other_lanes = selection_.lanes(1),
+          .scene = timeline_->scene(),
+          .parameter = chart_->parameter(),
+          .metric = chart_->figure()};
+}
+
+void Workbench::set_presenting(std::optional<double> scale) {
+  for (QWidget* panel : {widget(0), widget(2), middle_->widget(1)}) panel->setVisible(!scale);
+  verdict_->set_presenting(scale);
+  timeline_->set_presenting(scale);
+}
+
+}  // namespace copyscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QSplitter>
+
+#include "gui/export/picture.h"
+#include "gui/state/run_control.h"
+
+class QTabWidget;
+
+namespace copyscope {
+
+class ChartView;
+class Composer;
+class TimelineView;
+class VerdictBar;
+
+/// The panels around a session, and how they are arranged: for a session, which is saved with it, and for the
+/// user, which is kept in their settings.
+class Workbench : public QSplitter {
+  Q_OBJECT
+
+ public:
+  Workbench(Document& document, Selection& selection, Search& search, RunControl& control);
+
+  Composer& composer() const { return *composer_; }
+  TimelineView& timeline() const { return *timeline_; }
+  /// One for each tab, which shows it.
+  const QList<QAction*>& tab_actions() const { return tab_actions_; }
+
+  std::map<std::string, std::string> view_state() const;
+  PictureRequest picture() const;
+  void save_layout() const;
+  /// Only the verdict and the timeline, with text of this scale; or everything again.
+  void set_presenting(std::optional<double> scale);
+
+ signals:
+  void run_requested();
+
+ private:
+  QWidget* make_tabs(Search& search, RunControl& control);
+  void restore_view_state();
+
+  Document& document_;
+  Selection& selection_;
+  Composer* composer_;
+  TimelineView* timeline_;
+  ChartView* chart_;
+  VerdictBar* verdict_;
+  QTabWidget* tabs_;
+  QSplitter* middle_ = nullptr;
+  QList<QAction*> tab_actions_;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,244 @@
+#include "gui/export/bands.h"
+
+#include "engine/experiment/describe.h"
+#include "engine/experiment/typed_values.h"
+#include "engine/experiment/yaml.h"
+#include "gui/charts/scatter_chart.h"
+#include "gui/charts/sweep_chart.h"
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+#include "gui/timeline/budget_bar.h"
+#include "gui/timeline/scene_painter.h"
+#include "gui/timeline/shapes.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+QRect inside_margins(const QRect& area) {
+  return area.adjusted(picture_margin, 0, -picture_margin, 0);
+}
+
+Band plot_band(int height, int least, const std::shared_ptr<QCustomPlot>& plot) {
+  return {height,
+          [plot](QCPPainter& painter, const QRect& area) {
+            // Axis ticks follow the size that the plot had when it was last laid out.
+            plot->setViewport({{}, area.size()});
+            plot->replot();
+            painter.translate(area.topLeft());
+            plot->toPainter(&painter, area.width(), area.height());
+          },
+          least};
+}
+
+void paint_band(QCPPainter& painter, const Band& band, const QRect& area) {
+  painter.save();
+  if (band.paint) band.paint(painter, area);
+  painter.restore();
+}
+
+void add_step_lines(const std::vector<Step>& steps, int depth, int width, Bands& bands) {
+  constexpr int indent = 12;
+  for (const Step& step : steps) {
+    const Band line = text_band(width - depth * indent, describe_step(step.kind, step.fields),
+                                ui_font(12, !step.steps.empty()), theme().text, 3);
+    bands.push_back(beside({{depth * indent, {}}, {width - depth * indent, line}}));
+    add_step_lines(step.steps, depth + 1, width, bands);
+  }
+}
+
+}  // namespace
+
+Band stacked(Bands bands) {
+  Band whole;
+  for (const Band& band : bands) {
+    whole.height += band.height;
+    whole.least += band.least > 0 ? band.least : band.height;
+  }
+  whole.paint = [all = std::move(bands)](QCPPainter& painter, const QRect& area) {
+    Bands shown = all;
+    const auto sum = [&](const auto& part) {
+      return std::transform_reduce(shown.begin(), shown.end(), 0, std::plus(), part);
+    };
+    const auto give = [](const Band& band) { return band.least > 0 ? band.height - band.least : 0; };
+    while (shown.size() > 2 &&
+           sum([&](const Band& band) { return band.height - give(band); }) > area.height())
+      shown.erase(shown.end() - 2);
+    const double change = ratio(area.height() - sum([](const Band& band) { return band.height; }), sum(give));
+    int top = area.top();
+    for (const Band& band : shown) {
+      const int height = band.height + static_cast<int>(std::floor(change * give(band)));
+      paint_band(painter, band, {area.left(), top, area.width(), height});
+      top += height;
+    }
+  };
+  return whole;
+}
+
+Band beside(const std::vector<std::pair<int, Band>>& columns) {
+  Band whole;
+  for (const auto& [width, band] : columns) whole.height = std::max(whole.height, band.height);
+  whole.paint = [columns](QCPPainter& painter, const QRect& area) {
+    int left = area.left();
+    for (const auto& [width, band] : columns) {
+      paint_band(painter, band, {left, area.top(), width, area.height()});
+      left += width;
+    }
+  };
+  return whole;
+}
+
+Band text_band(int width, const std::string& text, const QFont& font, const QColor& colour, int padding) {
+  if (text.empty()) return {};
+  const QRect room(0, 0, width - 2 * picture_margin, 0);
+  return {QFontMetrics(font).boundingRect(room, Qt::TextWordWrap, qt_text(text)).height() + padding,
+          [=](QPainter& painter, const QRect& area) {
+            painter.setFont(font);
+            painter.setPen(colour);
+            painter.drawText(inside_margins(area), Qt::TextWordWrap | Qt::TextDontClip, qt_text(text));
+          }};
+}
+
+Band heading_band(int width, const std::string& text) {
+  Band band = stacked({{10}, text_band(width, text, ui_font(13, true), theme().text, 4)});
+  band.least = 0;
+  return band;
+}
+
+Band title_band(int width, const std::string& title, const std::string& subtitle,
+                const std::vector<Source>& sources) {
+  QStringList words;
+  for (const Source source : sources) words.append(qt_text(capitalized(std::string(name_of(source)))));
+  words.removeDuplicates();
+  const QString badge = words.join(" and ");
+  const int room = QFontMetrics(ui_font(12, true)).horizontalAdvance(badge) + 32;
+  const QColor colour = std::ranges::count(sources, Source::Simulated) > 0 ? theme().caution : theme().good;
+  const Band heading = text_band(width - room - 10, title, ui_font(21, true), theme().text, 2);
+  const Band below = text_band(width, subtitle, ui_font(13), theme().muted, 0);
+  return {16 + heading.height + below.height + 10, [=](QCPPainter& painter, const QRect& area) {
+            const QRect box(area.right() - picture_margin - room, area.top() + 17, room, 24);
+            painter.setRenderHint(QPainter::Antialiasing);
+            painter.setPen(Qt::NoPen);
+            painter.setBrush(theme().tint(colour));
+            painter.drawRoundedRect(box, 12, 12);
+            paint_text(painter, box, badge, ui_font(12, true), colour, Qt::AlignHCenter);
+            paint_band(painter, heading, area.adjusted(0, 16, -room - 10, 0));
+            paint_band(painter, below, area.adjusted(0, 16 + heading.height, 0, 0));
+          }};
+}
+
+Band figures_band(const std::vector<Headline>& figures) {
+  return {52, [=](QPainter& painter, const QRect& area) {
+            QRect box = inside_margins(area);
+            box.setSize({box.width() / 5 - 4, 26});
+            for (const Headline& figure : figures) {
+              paint_text(painter, box, qt_text(figure.value), ui_font(19, true),
+                         figure.bad ? theme().bad : theme().text);
+              paint_text(painter, box.translated(0, 21), qt_text(figure.caption), ui_font(12), theme().muted);
+              box.translate(box.width() + 4, 0);
+            }
+          }};
+}
+
+Band table_band(const std::vector<std::vector<std::string>>& rows, bool headed, int column_width) {
+  constexpr int row_height = 19;
+  return {row_height * static_cast<int>(rows.size()), [=](QPainter& painter, const QRect& area) {
+            QRect line = inside_margins(area);
+            line.setHeight(row_height);
+            for (const std::vector<std::string>& row : rows) {
+              const bool heading = headed && &row == rows.data();
+              QRect rest = line;
+              for (std::size_t column = row.size() - 1; column > 0; --column) {
+                const QString text = qt_text(row[column]);
+                const int width = column_width > 0
+                                      ? column_width
+                                      : std::min(rest.width() * 2 / 3,
+                                                 QFontMetrics(ui_font(12)).horizontalAdvance(text) + 8);
+                paint_text(painter, rest.adjusted(rest.width() - width, 0, 0, 0), text, ui_font(12, heading),
+                           theme().text, Qt::AlignRight);
+                rest.setWidth(rest.width() - width);
+              }
+              paint_text(painter, rest, qt_text(row.front()), ui_font(12, heading),
+                         heading ? theme().text : theme().muted);
+              if (heading)
+                painter.fillRect(QRectF(line.left(), line.bottom(), line.width(), 1), theme().line);
+              line.translate(0, row_height);
+            }
+          }};
+}
+
+Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>>& budgets) {
+  constexpr int bar_height = 18;
+  const int room = width - Frame::tracks_left - Frame::right_margin;
+  Nanoseconds longest = 0;
+  for (const auto& [label, budget] : budgets) longest = std::max(longest, budget.total());
+  Bands bars;
+  for (const auto& each : budgets) {
+    const Legend legend = budget_legend(each.second, room);
+    bars.push_back({bar_height + legend.height(), [=](QPainter& painter, const QRect& area) {
+                      const QRectF bar(area.left() + Frame::tracks_left, area.top(), room, bar_height);
+                      paint_text(painter,
+                                 QRectF(area.left() + picture_margin, bar.top(),
+                                        Frame::tracks_left - picture_margin, bar_height),
+                                 qt_text(each.first), ui_font(12), theme().muted);
+                      paint_budget(painter, bar, each.second, longest);
+                      legend.paint(painter, bar.bottomLeft());
+                    }});
+  }
+  Band band = stacked(bars);
+  band.least = 0;
+  return band;
+}
+
+Band timeline_band(int width, const Scene& scene) {
+  const int natural = Frame::natural_height(scene, width);
+  return {natural,
+          [=](QPainter& painter, const QRect& area) {
+            // Rather the engines alone than some streams cut off.
+            Scene fewer = scene;
+            if (scene.tracks.grouping == Grouping::Both && Frame(scene, area).most_scroll() > 0)
+              fewer.tracks.grouping = Grouping::Engines;
+            paint_frame(painter, Frame(fewer, area));
+          },
+          std::min(natural - 1, 60 + 90 * static_cast<int>(scene.panes.size()))};
+}
+
+Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height) {
+  const int bars = static_cast<int>(std::min<std::size_t>(data.ranking.size(), 30));
+  const auto chart = std::make_shared<SweepChart>();
+  chart->set_data(sweep, data);
+  chart->set_current(current);
+  return bars > 0 ? plot_band(20 + 30 * bars, 16 + 15 * std::min(bars, 8), chart)
+                  : plot_band(height, 140, chart);
+}
+
+Band scatter_band(const CopyScatter& scatter, int height) {
+  const auto chart = std::make_shared<ScatterChart>();
+  chart->set_data(scatter);
+  return plot_band(height, 140, chart);
+}
+
+std::string chart_title(const ChartData& data) {
+  return std::string(data.metric->title) +
+         (data.parameter.empty()
+              ? ""
+              : ", by " + (same_name(data.parameter, "chunk") ? "chunk size" : data.parameter));
+}
+
+Bands experiment_bands(int width, const std::string& yaml) {
+  if (yaml.empty()) return {};
+  const Experiment experiment = read_experiment(yaml, "The experiment");
+  Bands bands;
+  if (!experiment.parameters.empty()) bands.push_back(heading_band(width, "Parameters"));
+  for (const Parameter& each : experiment.parameters)
+    bands.push_back(table_band({{each.name, typed_values(each)}}, false, 0));
+  bands.push_back(heading_band(width, "Buffers"));
+  for (const Buffer& each : experiment.buffers)
+    bands.push_back(
+        table_band({{each.name, each.fields.text("memory") + ", " + each.fields.text("size")}}, false, 0));
+  bands.push_back(heading_band(width, "Steps"));
+  add_step_lines(experiment.steps, 0, width, bands);
+  return bands;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,53 @@
+// The strips that pictures and handouts are stacked from. They are made and painted within one ThemeScope, on
+// the window's thread.
+#pragma once
+
+#include <QColor>
+#include <QFont>
+#include <QRect>
+
+#include "engine/report/chart_data.h"
+#include "engine/report/copy_scatter.h"
+#include "engine/report/verdict.h"
+#include "gui/timeline/scene.h"
+
+class QCPPainter;
+
+namespace copyscope {
+
+constexpr int picture_margin = 20;
+
+struct Band {
+  int height = 0;
+  std::function<void(QCPPainter&, const QRect&)> paint{};
+  int least = 0;  ///< Above 0, it can shrink to this, and grow.
+};
+using Bands = std::vector<Band>;
+
+/// One above the other. Those that can change their height share what is over, or missing; if the rest still
+/// has no room, it is left out from the last but one upwards.
+Band stacked(Bands bands);
+/// Side by side. Each comes with its width.
+Band beside(const std::vector<std::pair<int, Band>>& columns);
+
+/// Wrapped to `width`, which includes the margins.
+Band text_band(int width, const std::string& text, const QFont& font, const QColor& colour, int padding = 6);
+Band heading_band(int width, const std::string& text);
+/// With a badge that says where the data came from.
+Band title_band(int width, const std::string& title, const std::string& subtitle,
+                const std::vector<Source>& sources);
+Band figures_band(const std::vector<Headline>& figures);
+/// The first column is text, and the others are right-aligned. With `headed`, the first row is their
+/// headings.
+Band table_band(const std::vector<std::vector<std::string>>& rows, bool headed, int column_width);
+/// Several share one scale.
+Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>>& budgets);
+Band timeline_band(int width, const Scene& scene);
+Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height);
+Band scatter_band(const CopyScatter& scatter, int height);
+
+std::string chart_title(const ChartData& data);
+/// An experiment's parameters, buffers and steps, a line each.
+Bands experiment_bands(int width, const std::string& yaml);
+
+}  // namespace copyscope

@@ -1,0 +1,146 @@
+#include "gui/export/export_program.h"
+
+#include <QCommandLineParser>
+
+#include <fmt/core.h>
+
+#include "engine/experiment/schema.h"
+#include "gui/export/handout.h"
+#include "profiling/base/files.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+std::shared_ptr<const LaneIndex> lanes_of(const std::shared_ptr<const PackedTrace>& trace) {
+  return trace ? index_lanes(unpack_trace(*trace)) : nullptr;
+}
+
+class ExportArguments {
+ public:
+  explicit ExportArguments(const QCommandLineParser& arguments) : arguments_(arguments) {}
+
+  void run() const {
+    const std::string output = text("export");
+    const std::string ending = file_ending(output);
+    const double scale = parse_picture_scale(text("scale"));
+    PictureRequest request{.size = parse_picture_size(text("size")),
+                           .look = text("theme") == "dark"          ? Look::Dark
+                                   : text("theme").starts_with('g') ? Look::Greyscale
+                                                                    : Look::Light};
+    const bool comparing = !text("with").empty() || !text("with-run").empty();
+    const std::string view = !text("view").empty()    ? text("view")
+                             : comparing              ? "compare"
+                             : !text("named").empty() ? "timeline"
+                                                      : "overview";
+    request.view =
+        static_cast<PictureView>(std::ranges::find(picture_view_names, view) - picture_view_names.begin());
+    if (request.view == PictureView::Handout && ending != ".pdf")
+      throw bad_input("A handout has pages, so name a .pdf file.");
+    const Session session = open_results(arguments_.positionalArguments().value(0).toStdString());
+    if (request.view == PictureView::Handout) {
+      Handout handout(session, request.look);
+      while (const auto trace = handout.next_trace()) handout.add_next(lanes_of(trace));
+      bytes_writer(handout.finish())(output);
+      return;
+    }
+    choose_runs(session, request);
+    choose_chart(request);
+    choose_part(request);
+    picture_writer(compose_picture(request), ending, scale)(output);
+  }
+
+ private:
+  std::string text(const char* option) const { return arguments_.value(option).toStdString(); }
+
+  RunIndex numbered(const Session& session, const char* option) const {
+    return text(option).empty() ? *session.first_to_show()
+                                : session.find_run(arguments_.value(option).toLongLong());
+  }
+
+  /// With no number, a view's name chooses the run that has it.
+  RunIndex main_run(const Session& session) const {
+    const auto is_wanted = [this](const NamedView& view) {
+      return same_name(view.name, trim(text("named")));
+    };
+    for (std::size_t sweep = 0; text("run").empty() && sweep < session.sweeps.size(); ++sweep) {
+      for (std::size_t run = 0; run < session.sweeps[sweep].runs.size(); ++run) {
+        if (std::ranges::any_of(session.run({sweep, run}).markup.views, is_wanted)) return {sweep, run};
+      }
+    }
+    return numbered(session, "run");
+  }
+
+  void choose_runs(const Session& session, PictureRequest& request) const {
+    const RunIndex index = main_run(session);
+    request.sweep = session.sweeps[index.sweep];
+    request.run = index.run;
+    request.lanes = lanes_of(session.run(index).trace);
+    if (text("with").empty() && text("with-run").empty()) {
+      if (request.view == PictureView::Compare)
+        throw bad_input("Say what to compare with: --with FILE, --with-run N, or both.");
+      return;
+    }
+    const Session other = text("with").empty() ? session : open_results(text("with"));
+    const RunIndex other_index = numbered(other, "with-run");
+    request.other = other.sweeps[other_index.sweep].with_only(other_index.run);
+    request.other_lanes = lanes_of(other.run(other_index).trace);
+    request.scene.tracks.grouping = Grouping::Engines;
+  }
+
+  void choose_chart(PictureRequest& request) const {
+    request.parameter = text("against");
+    const std::vector<std::string> swept = swept_parameters(request.sweep);
+    if (!request.parameter.empty() && std::ranges::none_of(swept, [&](const std::string& each) {
+          return same_name(each, request.parameter);
+        }))
+      throw bad_input(fmt::format("{} is not a swept parameter. {}", in_quotes(request.parameter),
+                                  suggestion(request.parameter, swept)));
+    if (text("figure").empty()) return;
+    const Metric& metric = find_metric(text("figure"));
+    if (chart_data(request.sweep, "", metric.key).metric != &metric)
+      throw bad_input(fmt::format("None of these runs has the figure {}.", metric.key));
+    request.metric = metric.key;
+  }
+
+  void choose_part(PictureRequest& request) const {
+    if (const std::string name(trim(text("named"))); !name.empty()) {
+      const std::vector<NamedView>& views = request.sweep.runs[request.run].markup.views;
+      const auto view =
+          std::ranges::find_if(views, [&](const NamedView& each) { return same_name(each.name, name); });
+      if (view == views.end())
+        throw bad_input(fmt::format(
+            "There is no view called {}. {}", in_quotes(name),
+            views.empty() ? "Views are named in the window, with V." : suggestion(name, names_of(views))));
+      request.use_view(*view);
+    }
+    if (!text("tracks").empty()) request.scene.tracks.grouping = grouping_named(text("tracks"));
+    if (!request.lanes || (text("from").empty() && text("to").empty())) return;
+    const Nanoseconds length = std::max(request.lanes->trace.length(),
+                                        request.other_lanes ? request.other_lanes->trace.length() : 0);
+    const Nanoseconds from =
+        text("from").empty() || text("from") == "0" ? 0 : parse_as(Dimension::Duration, text("from"));
+    const Nanoseconds to =
+        text("to").empty() ? length : std::min(length, parse_as(Dimension::Duration, text("to")));
+    if (from >= to)
+      throw bad_input(fmt::format("--from must be before --to, and within the run's {}.",
+                                  format_duration(static_cast<double>(length))));
+    request.scene.range = {from, to};
+  }
+
+  const QCommandLineParser& arguments_;
+};
+
+}  // namespace
+
+void add_export_options(QCommandLineParser& arguments) {
+  for (const char* option : {"export", "view", "run", "against", "figure", "size", "scale", "theme", "tracks",
+                             "named", "from", "to", "with", "with-run"})
+    arguments.addOption({option, "As for `copyscope export`.", "value"});
+}
+
+void export_from_arguments(const QCommandLineParser& arguments) {
+  ExportArguments(arguments).run();
+}
+
+}  // namespace copyscope

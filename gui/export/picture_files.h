@@ -1,0 +1,42 @@
+// A picture as pixels, SVG or PDF. Drawing is for the window's thread, and needs no display and no fonts.
+#pragma once
+
+#include <QBuffer>
+#include <QImage>
+#include <filesystem>
+
+#include "gui/export/picture.h"
+
+class QPdfWriter;
+
+namespace copyscope {
+
+/// Throws an Error if it would have too many pixels.
+QSize pixel_size(const Picture& picture, double scale);
+QImage picture_image(const Picture& picture, double scale);
+QByteArray picture_svg(const Picture& picture);
+
+/// A PDF of one picture a page.
+class PdfPages {
+ public:
+  explicit PdfPages(const std::string& title);
+  ~PdfPages();
+  PdfPages(const PdfPages&) = delete;
+  PdfPages& operator=(const PdfPages&) = delete;
+
+  void add(const Picture& page);
+  QByteArray finish();
+
+ private:
+  QBuffer buffer_;
+  std::unique_ptr<QPdfWriter> writer_;
+  std::unique_ptr<QCPPainter> painter_;
+};
+
+/// Writes a file, on any thread. Throws an Error.
+using FileWriter = std::function<void(const std::filesystem::path&)>;
+FileWriter bytes_writer(const QByteArray& bytes);
+/// Draws now, and leaves the slow rest for the writer. `ending` is ".png", ".svg" or ".pdf".
+FileWriter picture_writer(const Picture& picture, std::string_view ending, double scale);
+
+}  // namespace copyscope

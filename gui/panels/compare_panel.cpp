@@ -1,0 +1,144 @@
+#include "gui/panels/compare_panel.h"
+
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QHeaderView>
+#include <QPushButton>
+#include <QTreeWidget>
+
+#include "engine/report/comparison.h"
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+
+namespace copyscope {
+
+ComparePanel::ComparePanel(const Document& document, Selection& selection)
+    : document_(document),
+      selection_(selection),
+      choice_(new Dropdown("compare-with")),
+      verdict_(make_paragraph("", "", 15, true)),
+      caveats_(make_paragraph("", "muted", 12)),
+      rows_(new QTreeWidget) {
+  choice_->setAccessibleName("The run to compare with");
+  choice_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  choice_->setMaxVisibleItems(24);
+  verdict_->setObjectName("compare-verdict");
+  rows_->setObjectName("differences");
+  rows_->setAccessibleName("Differences");
+  rows_->setFont(ui_font(12));
+  rows_->setRootIsDecorated(false);
+  rows_->setHeaderLabels({"", "A", "B", "Change"});
+  rows_->header()->setFont(ui_font(12));
+  rows_->header()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
+  rows_->header()->setStretchLastSection(false);
+  rows_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  rows_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+  QPushButton* browse = make_button("Another file…", "compare-file");
+  QBoxLayout* left = make_column(nullptr, 7);
+  left->addWidget(make_section_title("A is the run on show. B is"));
+  QBoxLayout* chooser = make_row(nullptr, 6);
+  chooser->addWidget(choice_, 1);
+  chooser->addWidget(browse);
+  left->addLayout(chooser);
+  left->addWidget(verdict_);
+  left->addWidget(caveats_);
+  left->addStretch();
+  QBoxLayout* row = make_row(this, 18, {20, 10, 10, 0});
+  row->addLayout(left, 4);
+  row->addWidget(rows_, 5);
+  setFocusProxy(choice_);
+
+  connect(browse, &QPushButton::clicked, this, &ComparePanel::file_wanted);
+  connect(choice_, &QComboBox::activated, this, &ComparePanel::choose);
+  connect(&document, &Document::results_changed, this, &ComparePanel::list_runs);
+  connect(&selection, &Selection::other_changed, this, &ComparePanel::list_runs);
+  connect(&selection, &Selection::run_changed, this, &ComparePanel::show_differences);
+  list_runs();
+}
+
+void ComparePanel::add_file(const QString& name) {
+  opener_.start([file = name.toStdString()](const Task& task) { return open_results(file, task); },
+                [this, name](Session opened) {
+                  file_ = std::move(opened);
+                  file_name_ = QFileInfo(name).fileName();
+                  run_in_file_ = file_.first_to_show();
+                  const std::vector<Run>& runs = file_.sweeps[run_in_file_->sweep].runs;
+                  const auto twin = selection_.run() == nullptr
+                                        ? runs.end()
+                                        : std::ranges::find(runs, selection_.run()->name, &Run::name);
+                  if (twin != runs.end()) run_in_file_->run = twin - runs.begin();
+                  selection_.compare_with(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
+                },
+                [this](const QString& message) {
+                  caveats_->setText(message);
+                  set_look(caveats_, "role", "bad");
+                });
+}
+
+/// An entry holds its run's number, which is negative for the other file's.
+void ComparePanel::list_runs() {
+  choice_->clear();
+  choice_->addItem("Nothing", 0);
+  for (const Session* session : {&document_.session(), &std::as_const(file_)}) {
+    const bool own = session != &file_;
+    for (std::size_t sweep = 0; sweep < session->sweeps.size(); ++sweep) {
+      const Sweep& runs = session->sweeps[sweep];
+      QString origin = own ? "" : " · " + file_name_;
+      if (session->sweeps.size() > 1)
+        origin += QString(" · set %1, %2").arg(sweep + 1).arg(qt_text(name_of(runs.source)));
+      for (std::size_t run = 0; run < runs.runs.size(); ++run) {
+        const std::optional<Timing> time = runs.runs[run].time();
+        choice_->addItem(qt_text(runs.runs[run].label()) + " · " +
+                             (time ? duration_text(time->median) : "failed") + origin,
+                         static_cast<int>((own ? 1 : -1) * session->run_number({sweep, run})));
+        const bool from_file = selection_.other() && !selection_.other_index();
+        if (own != from_file && (own ? selection_.other_index() : run_in_file_) == RunIndex{sweep, run})
+          choice_->setCurrentIndex(choice_->count() - 1);
+      }
+    }
+  }
+  show_differences();
+}
+
+void ComparePanel::choose(int position) {
+  const int number = choice_->itemData(position).toInt();
+  if (number >= 0) {
+    number == 0 ? selection_.compare_with(std::nullopt)
+                : selection_.compare_with(document_.session().find_run(number));
+    return;
+  }
+  run_in_file_ = file_.find_run(-number);
+  selection_.compare_with(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
+}
+
+void ComparePanel::show_differences() {
+  rows_->clear();
+  const std::optional<Sweep>& other = selection_.other();
+  const bool comparing = other && selection_.run() != nullptr;
+  rows_->setHeaderHidden(!comparing);
+  verdict_->setVisible(comparing);
+  set_look(caveats_, "role", "muted");
+  if (!comparing) {
+    caveats_->setText(
+        "Choose a second run, or Ctrl-click one in the list. It is stacked under the first, on the same time "
+        "axis.");
+    return;
+  }
+  const Comparison comparison =
+      compare_runs({selection_.sweep(), selection_.run()}, {&*other, &other->runs.front()});
+  verdict_->setText(qt_text(comparison.verdict));
+  set_look(verdict_, "role",
+           comparison.outcome == Outcome::Faster     ? "good"
+           : comparison.outcome == Outcome::TooClose ? ""
+                                                     : "bad");
+  QStringList caveats;
+  for (const std::string& each : comparison.caveats) caveats.append(qt_text(each));
+  caveats_->setText(caveats.join(' '));
+  for (const Difference& each : comparison.differences) {
+    auto* item = new QTreeWidgetItem(
+        rows_, {qt_text(each.label), qt_text(each.a), qt_text(each.b), qt_text(each.change)});
+    for (const int column : {1, 2, 3}) item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+  }
+}
+
+}  // namespace copyscope

@@ -1,0 +1,135 @@
+#include "gui/timeline/budget_bar.h"
+
+#include <QMouseEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include "engine/report/facts.h"
+#include "engine/report/metrics.h"
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+#include "gui/timeline/frame.h"
+#include "gui/timeline/shapes.h"
+
+namespace copyscope {
+namespace {
+
+constexpr int budget_bar_height = 24;
+
+std::vector<QRectF> share_boxes(const QRectF& area, const TimeBudget& budget, Nanoseconds whole) {
+  std::vector<QRectF> boxes;
+  double left = area.left();
+  for (const TimeShare& share : shares_to_show(budget))
+    left =
+        boxes.emplace_back(left, area.top(), area.width() * ratio(share.time, whole), area.height()).right();
+  return boxes;
+}
+
+QString share_percent(const TimeShare& share, const TimeBudget& budget) {
+  return qt_text(format_percent(ratio(share.time, budget.total())));
+}
+
+}  // namespace
+
+void paint_budget(QPainter& painter, const QRectF& area, const TimeBudget& budget, Nanoseconds whole) {
+  const std::vector<TimeShare> shares = shares_to_show(budget);
+  const std::vector<QRectF> boxes = share_boxes(area, budget, whole);
+  const QFont font = ui_font(11);
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    const QColor ink = theme().ink(shares[i].cause);
+    const QRectF box = boxes[i].adjusted(0, 0, boxes[i].width() > 3 ? -1 : 0, 0);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(ink.lightness() > 215 ? QPen(theme().line, 0.7) : QPen(Qt::NoPen));
+    painter.setBrush(ink);
+    painter.drawRoundedRect(box, 2, 2);
+    const QString percent = share_percent(shares[i], budget);
+    const QString title = qt_text(cause_title(shares[i])) + ' ' + percent;
+    for (const QString& text : {is_idle(shares[i].cause) ? "Idle: " + title : title, title, percent}) {
+      if (QFontMetricsF(font).horizontalAdvance(text) + 6 > box.width()) continue;
+      paint_text(painter, box, text, font, text_on(ink), Qt::AlignHCenter);
+      break;
+    }
+  }
+}
+
+Legend budget_legend(const TimeBudget& budget, int width) {
+  Legend legend(width);
+  for (const TimeShare& share : shares_to_show(budget)) {
+    if (ratio(share.time, budget.total()) >= 0.005)
+      legend.add(theme().ink(share.cause), qt_text(cause_title(share)) + ' ' + share_percent(share, budget));
+  }
+  return legend;
+}
+
+BudgetBar::BudgetBar(Selection& selection) : selection_(selection) {
+  setObjectName("budget");
+  setAccessibleName("Where the time went");
+  setMouseTracking(true);
+  set_scale(1);
+  for (const auto changed : {&Selection::run_changed, &Selection::range_changed})
+    connect(&selection, changed, this, qOverload<>(&QWidget::update));
+}
+
+void BudgetBar::set_scale(double scale) {
+  scale_ = scale;
+  setFixedHeight(static_cast<int>(budget_bar_height * scale));
+}
+
+const TimeBudget* BudgetBar::budget() const {
+  const TimeBudget* whole = selection_.run() == nullptr ? nullptr : main_budget(*selection_.run());
+  if (whole == nullptr || !selection_.range_totals()) return whole;
+  const std::vector<TimeBudget>& parts = selection_.range_totals()->budgets;
+  const auto found = std::ranges::find(parts, whole->device, &TimeBudget::device);
+  return found == parts.end() ? whole : &*found;
+}
+
+QRectF BudgetBar::bar() const {
+  return {Frame::tracks_left, 1, width() / scale_ - Frame::tracks_left - Frame::right_margin,
+          budget_bar_height - 6};
+}
+
+std::vector<QRectF> BudgetBar::boxes() const {
+  return budget() == nullptr ? std::vector<QRectF>() : share_boxes(bar(), *budget(), budget()->total());
+}
+
+void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
+  if (budget() == nullptr) return;
+  QPainter painter(this);
+  painter.scale(scale_, scale_);
+  const bool of_range = selection_.range_totals().has_value();
+  const QString label = of_range ? "Time in the range"
+                        : selection_.run()->budgets.size() > 1
+                            ? QString("Time of GPU %1").arg(budget()->device)
+                            : "Where the time went";
+  paint_text(painter,
+             {Frame::label_left, bar().top(), Frame::tracks_left - Frame::label_left, bar().height()}, label,
+             ui_font(12), of_range ? theme().accent : theme().muted);
+  paint_budget(painter, bar(), *budget(), budget()->total());
+}
+
+std::optional<TimeShare> BudgetBar::share_at(QPointF position) const {
+  const std::vector<QRectF> all = boxes();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (all[i].contains(position / scale_)) return shares_to_show(*budget())[i];
+  }
+  return std::nullopt;
+}
+
+void BudgetBar::mouseMoveEvent(QMouseEvent* event) {
+  const std::optional<TimeShare> share = share_at(event->position());
+  setCursor(share && is_idle(share->cause) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+  QString text;
+  if (share) {
+    text = qt_text(cause_title(*share)) + ": " + duration_text(share->time) + ", " +
+           share_percent(*share, *budget()) + '\n' + qt_text(cause_meaning(*share)) +
+           (is_idle(share->cause) ? "\nClick to see the worst such gap." : "");
+  }
+  QToolTip::showText(event->globalPosition().toPoint(), plain_tooltip(text), this);
+}
+
+void BudgetBar::mousePressEvent(QMouseEvent* event) {
+  if (const std::optional<TimeShare> share = share_at(event->position()))
+    selection_.go_to_worst(budget()->device, *share);
+}
+
+}  // namespace copyscope

@@ -1,0 +1,75 @@
+#include "gui/timeline/legend.h"
+
+#include <QPainter>
+
+#include "gui/theme/theme.h"
+#include "gui/timeline/shapes.h"
+
+namespace copyscope {
+namespace {
+
+constexpr double swatch_room = 14;
+
+double legend_width(const QString& text) {
+  return QFontMetricsF(ui_font(11)).horizontalAdvance(text);
+}
+
+}  // namespace
+
+bool Legend::has_room_for(const QString& text) const {
+  return next_.x() + swatch_room + legend_width(text) <= width_;
+}
+
+void Legend::add(const QColor& colour, const QString& name, bool hatched) {
+  const double width = swatch_room + legend_width(name);
+  if (next_.x() > 0 && next_.x() + width > width_) next_ = {0, next_.y() + line_height};
+  entries_.push_back({colour, name, hatched, next_});
+  next_.rx() += std::ceil(width) + 12;
+}
+
+void Legend::paint(QPainter& painter, QPointF corner) const {
+  for (const Entry& entry : entries_) {
+    const QRectF line(corner + entry.at + QPointF(0, 3), QSizeF(width_ - entry.at.x(), line_height));
+    const QRectF swatch(line.left(), line.top() + 4, 10, 10);
+    if (entry.colour.isValid()) {
+      painter.setRenderHint(QPainter::Antialiasing);
+      painter.setPen(entry.colour.lightness() > 215 ? QPen(theme().line, 0.7) : QPen(Qt::NoPen));
+      painter.setBrush(entry.colour);
+      painter.drawRoundedRect(swatch, 2, 2);
+    }
+    if (entry.hatched) paint_hatching(painter, swatch, theme().paper);
+    paint_text(painter, line.adjusted(swatch_room, 0, 0, 0), entry.name, ui_font(11), theme().muted);
+  }
+}
+
+Legend timeline_legend(const Scene& scene, int width) {
+  std::set<LaneKind> used;
+  std::optional<LaneKind> pageable;
+  for (const Pane& pane : scene.panes) {
+    for (const Track& track : pane.index->tracks) {
+      for (const Row& row : track.rows) {
+        for (const Lane& lane : row.lanes) {
+          if (lane.size() > 0) used.insert(lane.kind());
+          if (lane.pageable() && !pageable) pageable = lane.kind();
+        }
+      }
+    }
+  }
+  const std::initializer_list<std::pair<LaneKind, const char*>> names{
+      {LaneKind::Upload, "upload"},     {LaneKind::Kernel, "kernel"},
+      {LaneKind::Download, "download"}, {LaneKind::LocalCopy, "local copy"},
+      {LaneKind::Memset, "memset"},     {LaneKind::Overlap, "overlap"},
+      {LaneKind::Idle, "idle"},         {LaneKind::Call, "call"},
+      {LaneKind::Sync, "host waits"},   {LaneKind::HostWork, "CPU work"},
+      {LaneKind::Overhead, "driver"},   {LaneKind::Range, "range"}};
+  Legend legend(width);
+  for (const auto& [kind, name] : names) {
+    if (used.contains(kind)) legend.add(theme().ink(kind), name);
+  }
+  if (pageable) legend.add(theme().ink(*pageable), "pageable", true);
+  const QString hint = "Where events are thinner than a pixel, height is the busy share.";
+  if (!used.empty() && legend.has_room_for(hint)) legend.add({}, hint);
+  return legend;
+}
+
+}  // namespace copyscope

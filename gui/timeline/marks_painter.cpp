@@ -1,0 +1,124 @@
+// What the timeline itself draws over the tracks: the selection, links, the measured range and the cursor.
+#include <QPainter>
+
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+#include "gui/timeline/scene_painter.h"
+#include "gui/timeline/shapes.h"
+
+namespace copyscope {
+namespace {
+
+bool is_in_view(const Frame& frame, Interval time) {
+  return frame.x_of(time.end) >= frame.area().left() && frame.x_of(time.start) <= frame.area().right();
+}
+
+std::vector<QRectF> shown_boxes(const Frame& frame, const Pick& pick) {
+  std::vector<QRectF> boxes;
+  for (const auto& [rect, placed] : frame.boxes_of(pick)) {
+    if (frame.shows(rect, placed->pinned)) boxes.push_back(rect);
+  }
+  return boxes;
+}
+
+void paint_outline(QPainter& painter, const Frame& frame, const Pick& pick, const QPen& pen) {
+  if (!is_in_view(frame, pick.item.time)) return;
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(pen);
+  painter.setBrush(Qt::NoBrush);
+  for (const QRectF& box : shown_boxes(frame, pick))
+    painter.drawRoundedRect(box.adjusted(-1, -1, 1, 1), 2, 2);
+}
+
+void paint_link(QPainter& painter, const Frame& frame, const Link& link, const QPen& pen) {
+  const std::vector<QRectF> sources = shown_boxes(frame, link.from);
+  const std::vector<QRectF> targets = shown_boxes(frame, link.to);
+  if (sources.empty() || targets.empty() ||
+      !is_in_view(frame, {link.from.item.time.start, link.to.item.time.start}))
+    return;
+  const QRectF& from = sources.front();
+  const QRectF& to = targets.front();
+  // Work that follows in the same row needs no arrow.
+  if (from.top() == to.top()) return;
+  const bool down = from.top() < to.top();
+  const double x = link.waits ? from.right() : std::min(from.center().x(), to.left());
+  paint_arrow(painter, {x, down ? from.bottom() : from.top()},
+              {to.left() + std::min(2.0, to.width() / 2), down ? to.top() : to.bottom()}, pen, true);
+}
+
+void paint_all_links(QPainter& painter, const Frame& frame, std::size_t side) {
+  constexpr EventId most_events = 300;
+  const Trace& trace = frame.scene().panes[side].index->trace;
+  const EventId first = trace.started_before(frame.time_at(frame.area().left()));
+  const EventId end = trace.started_before(frame.time_at(frame.area().right()));
+  for (EventId id = first; id < end && end - first <= most_events; ++id) {
+    if (const EventId call = trace.columns().call[id]; call != none)
+      paint_link(painter, frame, {{item_for_event(trace, call), side}, {item_for_event(trace, id), side}},
+                 QPen(with_alpha(theme().text, 130), 0.8));
+  }
+}
+
+/// A dashed line where the shorter run ends, and how the two stand.
+void paint_difference(QPainter& painter, const Frame& frame, double bottom) {
+  const std::vector<Pane>& panes = frame.scene().panes;
+  const std::size_t shorter = panes[1].index->trace.length() <= panes[0].index->trace.length() ? 1 : 0;
+  const double x = frame.x_of(panes[shorter].index->trace.length());
+  if (x < frame.area().left() || x > frame.area().right()) return;
+  painter.setPen(QPen(theme().muted, 1, Qt::DashLine));
+  painter.drawLine(QPointF(x, frame.area().top()), QPointF(x, bottom));
+  const PlacedPane& placed = frame.layout().panes[shorter];
+  const QRectF room(x + 10, frame.y_of((placed.top + placed.bottom) / 2) - 10, frame.area().right() - x - 10,
+                    20);
+  const QString text = qt_text(frame.scene().difference);
+  if (frame.shows(room, false) && QFontMetricsF(ui_font(14, true)).horizontalAdvance(text) < room.width())
+    paint_text(painter, room, text, ui_font(14, true), theme().text);
+}
+
+void paint_on_ruler(QPainter& painter, const Frame& frame, double x, const QString& text,
+                    const QColor& colour) {
+  const QFont font = ui_font(11, true);
+  paint_pill(painter, pill_box(text, font, {x, frame.area().top() - 13}, frame.area()), text, font, colour,
+             colour);
+}
+
+void paint_measured(QPainter& painter, const Frame& frame, Interval time, double bottom) {
+  if (!is_in_view(frame, time)) return;
+  const double top = frame.area().top() - 13;
+  const QRectF band(QPointF(frame.x_within(time.start), top), QPointF(frame.x_within(time.end), bottom));
+  painter.setRenderHint(QPainter::Antialiasing, false);
+  painter.fillRect(band, with_alpha(theme().accent, 28));
+  painter.fillRect(QRectF(band.left(), top, band.width(), 1), theme().accent);
+  for (const Nanoseconds edge : {time.start, time.end}) {
+    if (is_in_view(frame, {edge, edge}))
+      painter.fillRect(QRectF(frame.x_of(edge) - 0.5, top, 1, band.height()), theme().accent);
+  }
+  paint_on_ruler(painter, frame, band.center().x(), duration_text(time.length()), theme().accent);
+}
+
+}  // namespace
+
+void paint_marks(QPainter& painter, const Frame& frame) {
+  const Scene& scene = frame.scene();
+  const QRectF& area = frame.area();
+  const double bottom = std::min(area.bottom(), frame.y_of(frame.layout().height));
+  if (scene.panes.size() > 1) paint_difference(painter, frame, bottom);
+  for (std::size_t side = 0; scene.all_links && side < scene.panes.size(); ++side)
+    paint_all_links(painter, frame, side);
+  if (scene.measured) paint_measured(painter, frame, *scene.measured, bottom);
+  if (scene.hovered) paint_outline(painter, frame, *scene.hovered, QPen(theme().muted, 1.5));
+  for (const Link& link : scene.links) {
+    const QColor colour = link.waits ? theme().ink(LaneKind::Idle) : theme().accent;
+    paint_outline(painter, frame, link.from == scene.selected ? link.to : link.from, QPen(colour, 1.5));
+    paint_link(painter, frame, link, QPen(colour, 1.5, link.waits ? Qt::DotLine : Qt::SolidLine));
+  }
+  if (scene.selected) paint_outline(painter, frame, *scene.selected, QPen(theme().text, 2));
+  if (!scene.cursor) return;
+  const Nanoseconds now = std::llround(*scene.cursor);
+  const double x = frame.x_within(now);
+  painter.fillRect(QRectF(QPointF(x, area.top()), QPointF(area.right() + 2, bottom)),
+                   with_alpha(theme().paper, 222));
+  painter.fillRect(QRectF(x - 0.75, area.top() - 5, 1.5, bottom - area.top() + 5), theme().text);
+  paint_on_ruler(painter, frame, x, duration_text(now), theme().text);
+}
+
+}  // namespace copyscope

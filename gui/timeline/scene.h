@@ -1,0 +1,54 @@
+// All that a timeline shows, as plain data. The screen and pictures draw the same scenes.
+#pragma once
+
+#include "engine/report/comparison.h"
+#include "gui/state/search.h"
+
+namespace copyscope {
+
+/// One run. Two are stacked on one time axis.
+struct Pane {
+  std::shared_ptr<const LaneIndex> index;
+  std::string title{};  ///< Shown if there are two.
+  std::vector<Note> notes{};
+};
+
+/// An arrow from a call to its work or, if it `waits`, from other work to the work that it held up.
+struct Link {
+  Pick from;
+  Pick to;
+  bool waits = false;
+};
+
+struct Scene {
+  std::vector<Pane> panes{};
+  TrackChoices tracks{};
+  std::optional<std::pair<double, double>> range{};  ///< In nanoseconds; by default everything.
+  std::string difference{};                          ///< Of the shorter pane from the other: "2.1× as fast".
+  bool all_links = false;                            ///< From every call to its work, where they are few.
+
+  std::optional<Pick> selected{};
+  std::vector<Link> links{};
+  std::optional<Interval> measured{};
+
+  // Only on the screen.
+  bool interactive = false;
+  int scroll = 0;
+  std::optional<Pick> hovered{};
+  std::string hovered_track{};  ///< Whose label the pointer is on.
+  std::string current_track{};  ///< Where the keys act.
+  std::size_t current_pane = 0;
+  EventList matches{};
+  std::optional<double> cursor{};  ///< What comes after it is veiled.
+  std::optional<Note> unfinished_arrow{};
+
+  Nanoseconds length() const;
+  /// Makes `run` the only pane.
+  void show(RunRef run, std::shared_ptr<const LaneIndex> index);
+  /// Adds `b` under `a`, which is on show.
+  void stack(RunRef a, RunRef b, std::shared_ptr<const LaneIndex> index);
+  /// Sets `selected` and its links.
+  void select(const std::optional<Pick>& pick);
+};
+
+}  // namespace copyscope

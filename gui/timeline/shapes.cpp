@@ -1,0 +1,123 @@
+#include "gui/timeline/shapes.h"
+
+#include <QPaintEngine>
+#include <QPainter>
+#include <QPainterPath>
+#include <cmath>
+
+namespace copyscope {
+namespace {
+
+/// Where a corner would lie on a straight edge, it moves the last one instead.
+void add_corner(QPolygonF& outline, QPointF corner) {
+  const qsizetype count = outline.size();
+  if (count >= 2 && outline[count - 1].y() == corner.y() && outline[count - 2].y() == corner.y()) {
+    outline.back() = corner;
+  } else if (count == 0 || outline.back() != corner) {
+    outline.append(corner);
+  }
+}
+
+QPolygonF outline_of(std::span<const QRectF> columns) {
+  const auto rounded = [](double x, double y) { return QPointF(x, std::round(2 * y) / 2); };
+  QPolygonF outline;
+  for (const QRectF& column : columns) {
+    add_corner(outline, rounded(column.left(), column.top()));
+    add_corner(outline, rounded(column.right(), column.top()));
+  }
+  for (auto column = columns.rbegin(); column != columns.rend(); ++column) {
+    add_corner(outline, rounded(column->right(), column->bottom()));
+    add_corner(outline, rounded(column->left(), column->bottom()));
+  }
+  return outline;
+}
+
+}  // namespace
+
+QColor with_alpha(QColor colour, int alpha) {
+  colour.setAlpha(alpha);
+  return colour;
+}
+
+void paint_hatching(QPainter& painter, const QRectF& box, const QColor& colour) {
+  constexpr double spacing = 6;
+  QList<QLineF> lines;
+  // Each line is where x + y has one value.
+  for (int line = static_cast<int>(std::ceil((box.left() + box.top()) / spacing));
+       line * spacing < box.right() + box.bottom(); ++line) {
+    const double sum = line * spacing;
+    const double left = std::max(box.left(), sum - box.bottom());
+    const double right = std::min(box.right(), sum - box.top());
+    lines.append({left, sum - left, right, sum - right});
+  }
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen(colour, 1, Qt::SolidLine, Qt::FlatCap));
+  painter.drawLines(lines);
+}
+
+void paint_columns(QPainter& painter, std::span<const QRectF> columns, const QColor& colour) {
+  const bool raster = painter.paintEngine()->type() == QPaintEngine::Raster;
+  painter.setRenderHint(QPainter::Antialiasing, !raster);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(colour);
+  while (!columns.empty()) {
+    const auto is_apart = [raster](const QRectF& a, const QRectF& b) {
+      return a.right() != b.left() ||
+             (raster && (std::abs(a.top() - b.top()) > 0.01 || a.bottom() != b.bottom()));
+    };
+    const std::size_t count = std::min<std::size_t>(
+        columns.size(), std::ranges::adjacent_find(columns, is_apart) - columns.begin() + 1);
+    const QRectF whole(columns.front().topLeft(), columns[count - 1].bottomRight());
+    raster       ? painter.fillRect(whole, colour)
+    : count == 1 ? painter.drawRect(whole)
+                 : painter.drawPolygon(outline_of(columns.first(count)));
+    columns = columns.subspan(count);
+  }
+}
+
+void paint_arrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen, bool curved) {
+  const QPointF bend(0, (to.y() - from.y()) / 2);
+  const QPointF before = curved && std::abs(bend.y()) > 2 ? to - bend : from;
+  if (QLineF(before, to).length() < 1) return;
+  const QPointF ahead = (to - before) / QLineF(before, to).length() * (3 + 2.2 * pen.widthF());
+  const QPointF aside(-ahead.y() / 2, ahead.x() / 2);
+  QPainterPath path(from);
+  before == from ? path.lineTo(to - ahead) : path.cubicTo(from + bend, before - ahead, to - ahead);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(pen);
+  painter.setBrush(Qt::NoBrush);
+  painter.drawPath(path);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(pen.color());
+  painter.drawPolygon(QPolygonF({to, to - ahead + aside, to - ahead - aside}));
+}
+
+void paint_text(QPainter& painter, const QRectF& box, const QString& text, const QFont& font,
+                const QColor& colour, Qt::Alignment alignment) {
+  painter.setFont(font);
+  painter.setPen(colour);
+  painter.drawText(box,
+                   static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine | Qt::TextDontClip,
+                   QFontMetricsF(font).elidedText(text, Qt::ElideRight, box.width() + 1));
+}
+
+QRectF pill_box(const QString& text, const QFont& font, QPointF centre, const QRectF& within) {
+  QRectF box(0, 0, std::min(within.width(), std::ceil(QFontMetricsF(font).horizontalAdvance(text)) + 14),
+             font.pixelSize() + 7);
+  box.moveCenter(centre);
+  box.moveLeft(std::clamp(box.left(), within.left(), std::max(within.left(), within.right() - box.width())));
+  return box;
+}
+
+void paint_pill(QPainter& painter, const QRectF& box, const QString& text, const QFont& font,
+                const QColor& colour, const QColor& ground) {
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen(colour, 1));
+  painter.setBrush(ground);
+  painter.drawRoundedRect(box, 4, 4);
+  paint_text(painter, box.adjusted(6, 0, -6, 0), text, font,
+             colour == ground ? QColor(ground.lightness() > 140 ? Qt::black : Qt::white) : colour,
+             Qt::AlignHCenter);
+}
+
+}  // namespace copyscope

@@ -1,0 +1,228 @@
+#include "profiling/analysis/causes.h"
+
+#include <array>
+
+#include "profiling/analysis/coverage.h"
+#include "profiling/analysis/totals.h"
+
+namespace copyscope {
+namespace {
+
+/// No call needs this long to hand work over, and no idle GPU this long to start it.
+constexpr Nanoseconds longest_latency = 50 * microsecond;
+
+/// Whether a call of this name waits by its nature. The words are the same in the driver's API and in HIP.
+bool is_blocking_name(std::string_view name) {
+  const auto has = [&](std::string_view word) { return name.find(word) != std::string_view::npos; };
+  constexpr std::array words{"Synchronize", "Memcpy",       "alloc",         "Alloc",
+                             "Free",        "HostRegister", "HostUnregister"};
+  return !has("Async") && std::ranges::any_of(words, has);
+}
+
+void append_part(std::vector<GapPart>& parts, const GapPart& part) {
+  if (part.time.length() <= 0) return;
+  if (!parts.empty() && parts.back().cause == part.cause && parts.back().culprit == part.culprit) {
+    parts.back().time.end = part.time.end;
+  } else {
+    parts.push_back(part);
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Cause cause) {
+  constexpr std::array<std::string_view, cause_count> names{
+      "kernels",      "overlap", "transfers",      "other-work",     "host-busy",
+      "host-blocked", "event",   "default-stream", "launch-latency", "unknown"};
+  return names.at(static_cast<std::size_t>(cause));
+}
+
+Nanoseconds TimeBudget::total() const {
+  Nanoseconds sum = 0;
+  for (const TimeShare& share : shares) sum += share.time;
+  return sum;
+}
+
+TimeShare TimeBudget::worst_idleness() const {
+  TimeShare worst;
+  for (const TimeShare& share : shares) {
+    if (is_idle(share.cause) && share.time > worst.time) worst = share;
+  }
+  return worst;
+}
+
+Explainer::Explainer(const Trace& trace, const Task& task)
+    : trace_(trace), waits_(trace, task), holds_host_(trace.size()) {
+  std::map<Place, std::uint32_t> threads;
+  for (const Place& place : trace.tables().places)
+    thread_of_place_.push_back(
+        threads.try_emplace({place.process, place.thread}, threads.size()).first->second);
+  blocking_calls_.resize(threads.size());
+  std::vector<bool> blocking_names;
+  for (const std::string& name : trace.tables().names) blocking_names.push_back(is_blocking_name(name));
+
+  const EventColumns& events = trace.columns();
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (events.call[id] != none && trace.is_pageable(id)) holds_host_[events.call[id]] = true;
+  }
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (!is_call(events.kind[id])) continue;
+    if (!holds_host_[id] && events.kind[id] != EventKind::Sync && !blocking_names[events.name[id]] &&
+        events.end[id] - events.start[id] <= longest_latency)
+      continue;
+    holds_host_[id] = true;
+    std::vector<EventId>& calls = blocking_calls_[thread_of_place_[events.place[id]]];
+    if (calls.empty() || events.end[calls.back()] <= events.start[id]) calls.push_back(id);
+  }
+}
+
+std::optional<BlockingSplit> Explainer::split_of(EventId call) const {
+  const EventColumns& events = trace_.columns();
+  if (!holds_host_[call] || events.kind[call] != EventKind::Call) return std::nullopt;
+  const auto first = events.call.begin();
+  const auto last = first + std::max(call, trace_.started_before(events.end[call]));
+  const auto work = static_cast<EventId>(std::find(first + call, last, call) - first);
+  if (first + work == last || !is_copy(events.kind[work])) return std::nullopt;
+  const Wait wait = wait_of(work);
+  const Nanoseconds ready =
+      wait.blocker == none ? events.start[call] : std::min(events.end[wait.blocker], events.start[work]);
+  return BlockingSplit{ready - events.start[call], events.end[call] - ready, wait.blocker};
+}
+
+void Explainer::explain_host(Interval time, EventId call, std::vector<GapPart>& parts) const {
+  if (time.length() <= 0) return;
+  const EventColumns& events = trace_.columns();
+  const std::vector<EventId>& calls = blocking_calls_[thread_of_place_[events.place[call]]];
+  auto each = std::ranges::partition_point(calls, [&](EventId id) { return events.end[id] <= time.start; });
+  for (; each != calls.end() && events.start[*each] < time.end; ++each) {
+    const Interval blocked{std::max(time.start, events.start[*each]), std::min(time.end, events.end[*each])};
+    append_part(parts, {Cause::HostBusy, {time.start, blocked.start}});
+    append_part(parts, {Cause::HostBlocked, blocked, *each});
+    time.start = blocked.end;
+  }
+  append_part(parts, {Cause::HostBusy, time});
+}
+
+void Explainer::explain(Interval gap, EventId work, const Wait& wait, std::vector<GapPart>& parts) const {
+  const EventColumns& events = trace_.columns();
+  const auto take_until = [&gap](Nanoseconds time) {
+    const Interval taken{gap.start, std::clamp(time, gap.start, gap.end)};
+    gap.start = taken.end;
+    return taken;
+  };
+  const EventId call = events.call[work];
+  const bool ordered = wait.reason == WaitReason::Event || wait.reason == WaitReason::DefaultStream;
+  const Cause order = wait.reason == WaitReason::Event ? Cause::Event : Cause::DefaultStream;
+  if (call != none) explain_host(take_until(events.start[call]), call, parts);
+  if (ordered) append_part(parts, {order, take_until(events.end[wait.blocker]), wait.blocker});
+  if (call != none) {
+    append_part(parts, holds_host_[call] ? GapPart{Cause::HostBlocked, take_until(events.end[call]), call}
+                                         : GapPart{Cause::LaunchLatency, take_until(events.end[call])});
+  }
+  if (gap.length() > longest_latency || (call == none && wait.blocker == none)) {
+    append_part(parts, {Cause::Unknown, gap});
+  } else {
+    append_part(parts, ordered ? GapPart{order, gap, wait.blocker} : GapPart{Cause::LaunchLatency, gap});
+  }
+}
+
+EventId Explainer::work_after(std::uint32_t device, Interval gap) const {
+  const EventColumns& events = trace_.columns();
+  for (EventId id = trace_.started_before(gap.end); id < trace_.size() && events.start[id] == gap.end; ++id) {
+    if (is_gpu_work(events.kind[id]) && trace_.place(id).device == device) return id;
+  }
+  return none;
+}
+
+std::vector<GapPart> Explainer::parts_of(std::uint32_t device, Interval gap) const {
+  const EventId work = work_after(device, gap);
+  if (work == none) return {{Cause::Unknown, gap}};
+  std::vector<GapPart> parts;
+  explain(gap, work, wait_of(work), parts);
+  return parts;
+}
+
+void Explainer::each_gap(const OnGap& visit, const Task& task) const {
+  struct Device {
+    Union busy;
+    EventId last_call = none;
+  };
+  const EventColumns& events = trace_.columns();
+  std::map<std::uint32_t, Device> devices;
+  std::vector<GapPart> parts;
+  WaitIndex::Walk walk(waits_);
+  for (EventId id = 0; id < trace_.size(); ++id) {
+    task.reach(id, trace_.size());
+    if (!is_gpu_work(events.kind[id])) continue;
+    Device& device = devices[trace_.place(id).device];
+    if (const Interval gap{device.busy.reach, events.start[id]}; gap.length() > 0) {
+      parts.clear();
+      explain(gap, id, walk.wait_of(id), parts);
+      visit(trace_.place(id).device, gap, parts);
+    }
+    device.busy.add({events.start[id], events.end[id]});
+    if (events.call[id] != none) device.last_call = events.call[id];
+    walk.pass(id);
+  }
+  // After a device's last work, the thread that issued it has the run to finish.
+  for (const auto& [id, device] : devices) {
+    const Interval rest{device.busy.reach, trace_.length()};
+    parts.clear();
+    device.last_call == none ? append_part(parts, {Cause::Unknown, rest})
+                             : explain_host(rest, device.last_call, parts);
+    visit(id, rest, parts);
+  }
+}
+
+std::vector<TimeBudget> Explainer::budgets(const TimeFilter& filter, const Task& task) const {
+  using Key = std::pair<Cause, NameId>;
+  std::map<std::uint32_t, std::map<Key, Nanoseconds>> sums;
+  each_gap(
+      [&](std::uint32_t device, Interval /*gap*/, const std::vector<GapPart>& parts) {
+        std::map<Key, Nanoseconds>& own = sums[device];
+        for (const GapPart& part : parts) {
+          const NameId call = part.cause == Cause::HostBlocked ? trace_.columns().name[part.culprit] : 0;
+          own[{part.cause, call}] += filter.read(part.time).length();
+        }
+      },
+      task);
+  for (const DeviceTotals& totals : device_totals(trace_, filter)) {
+    std::map<Key, Nanoseconds>& own = sums[totals.id];
+    own[{Cause::Kernels, 0}] = totals.kernel - totals.overlap;
+    own[{Cause::Overlap, 0}] = totals.overlap;
+    own[{Cause::Transfers, 0}] = totals.transfer - totals.overlap;
+    own[{Cause::OtherWork, 0}] =
+        totals.span - totals.idle - (totals.kernel + totals.transfer - totals.overlap);
+  }
+  std::vector<TimeBudget> all;
+  for (const auto& [device, own] : sums) {
+    TimeBudget& budget = all.emplace_back(TimeBudget{device});
+    for (const auto& [key, time] : own) {
+      if (time > 0) budget.shares.push_back({key.first, trace_.text(key.second), time});
+    }
+    std::ranges::stable_sort(budget.shares, {},
+                             [](const TimeShare& each) { return std::pair(each.cause, -each.time); });
+  }
+  return all;
+}
+
+std::optional<Interval> Explainer::worst_gap(std::uint32_t device, const TimeShare& share,
+                                             const Task& task) const {
+  std::optional<Interval> worst;
+  Nanoseconds most = 0;
+  each_gap(
+      [&](std::uint32_t own, Interval gap, const std::vector<GapPart>& parts) {
+        if (own != device || gap.start == 0 || gap.end == trace_.length()) return;
+        Nanoseconds sum = 0;
+        for (const GapPart& part : parts) {
+          if (part.cause == share.cause &&
+              (share.call.empty() || trace_.text(trace_.columns().name[part.culprit]) == share.call))
+            sum += part.time.length();
+        }
+        if (sum > most) std::tie(worst, most) = std::pair(gap, sum);
+      },
+      task);
+  return worst;
+}
+
+}  // namespace copyscope

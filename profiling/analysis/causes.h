@@ -1,0 +1,99 @@
+// Why a GPU was idle, and where all of a run's time went. docs/measuring.md gives the rules in words.
+#pragma once
+
+#include <functional>
+
+#include "profiling/analysis/intervals.h"
+#include "profiling/analysis/waits.h"
+
+namespace copyscope {
+
+/// What a device did at some moment or, from HostBusy on, why it did nothing.
+enum class Cause {
+  Kernels,
+  Overlap,
+  Transfers,
+  OtherWork,
+  HostBusy,
+  HostBlocked,
+  Event,
+  DefaultStream,
+  LaunchLatency,
+  Unknown,
+};
+constexpr int cause_count = 10;
+constexpr bool is_idle(Cause cause) {
+  return cause >= Cause::HostBusy;
+}
+/// For files and scripts: "host-busy".
+std::string_view name_of(Cause cause);
+
+/// A stretch of an idle gap that has one cause.
+struct GapPart {
+  Cause cause = Cause::Unknown;
+  Interval time{};
+  EventId culprit = none;  ///< The call that blocked, or the work that was awaited.
+};
+
+struct TimeShare {
+  Cause cause = Cause::Unknown;
+  std::string call{};  ///< For HostBlocked.
+  Nanoseconds time = 0;
+
+  bool operator==(const TimeShare&) const = default;
+};
+
+/// One device's shares, by cause and then the largest first. They add up to the trace's length.
+struct TimeBudget {
+  std::uint32_t device = 0;
+  std::vector<TimeShare> shares{};
+
+  Nanoseconds total() const;
+  /// The largest share of idleness, which has no time if there is none.
+  TimeShare worst_idleness() const;
+  bool operator==(const TimeBudget&) const = default;
+};
+
+/// A call that holds the host until its copy is done.
+struct BlockingSplit {
+  Nanoseconds waiting = 0;  ///< From its start, for earlier work.
+  Nanoseconds moving = 0;   ///< The rest: staging, and the copy itself.
+  EventId blocker = none;
+};
+
+/// Immutable once it is built. The trace must outlast it.
+class Explainer {
+ public:
+  explicit Explainer(const Trace& trace, const Task& task = {});
+
+  Wait wait_of(EventId work) const { return waits_.of(work); }
+  /// Nothing for a call that issues no copy, or returns before its copy starts.
+  std::optional<BlockingSplit> split_of(EventId call) const;
+
+  /// The work that starts when a device's idle gap ends, or `none`.
+  EventId work_after(std::uint32_t device, Interval gap) const;
+  /// In order of time. They cover the gap.
+  std::vector<GapPart> parts_of(std::uint32_t device, Interval gap) const;
+
+  /// In order of device. With a filter they add up to its part of the trace.
+  std::vector<TimeBudget> budgets(const TimeFilter& filter = {}, const Task& task = {}) const;
+  /// The gap, between two pieces of work, that adds most to a share.
+  std::optional<Interval> worst_gap(std::uint32_t device, const TimeShare& share,
+                                    const Task& task = {}) const;
+
+ private:
+  using OnGap = std::function<void(std::uint32_t device, Interval gap, const std::vector<GapPart>& parts)>;
+
+  void each_gap(const OnGap& visit, const Task& task) const;
+  void explain(Interval gap, EventId work, const Wait& wait, std::vector<GapPart>& parts) const;
+  /// What the thread of `call` did meanwhile.
+  void explain_host(Interval time, EventId call, std::vector<GapPart>& parts) const;
+
+  const Trace& trace_;
+  WaitIndex waits_;
+  std::vector<bool> holds_host_;
+  std::vector<std::uint32_t> thread_of_place_;
+  std::vector<std::vector<EventId>> blocking_calls_;  ///< For each thread, less those inside others.
+};
+
+}  // namespace copyscope

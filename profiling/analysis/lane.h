@@ -1,0 +1,83 @@
+// A Lane holds items of one kind that do not overlap, with running totals of their durations and bytes. The
+// busy time of any stretch is then a difference of two totals, so drawing costs a binary search a pixel.
+//
+// To stay small it keeps only the events' ids, and a total for every eighth item: about five bytes an event.
+#pragma once
+
+#include <span>
+
+#include "profiling/analysis/intervals.h"
+#include "profiling/trace/trace.h"
+
+namespace copyscope {
+
+enum class LaneKind {
+  Upload,
+  Download,
+  LocalCopy,
+  Kernel,
+  Memset,
+  Call,
+  Sync,
+  Overhead,
+  HostWork,
+  Range,
+  Overlap,
+  Idle
+};
+
+LaneKind lane_kind(EventKind kind);
+
+/// Moments in rising order, such as the edges of pixels, with how many of a trace's events start before each.
+struct Moments {
+  Moments(const Trace& trace, std::vector<double> moments);
+
+  std::vector<double> times;
+  std::vector<EventId> started;
+};
+
+class Lane {
+ public:
+  /// `columns` must outlast it. Overlap and idle lanes hold stretches, and have none.
+  Lane(LaneKind kind, bool pageable, const EventColumns* columns)
+      : kind_(kind), pageable_(pageable), columns_(columns) {}
+
+  /// In order of time.
+  void add(EventId event);
+  void add(Interval stretch);
+
+  LaneKind kind() const { return kind_; }
+  bool pageable() const { return pageable_; }
+  std::size_t size() const { return columns_ == nullptr ? stretches_.size() : events_.size(); }
+  EventId event(std::size_t item) const { return columns_ == nullptr ? none : events_[item]; }
+  Interval time(std::size_t item) const {
+    return columns_ == nullptr ? stretches_[item]
+                               : Interval{columns_->start[events_[item]], columns_->end[events_[item]]};
+  }
+  /// 0 where they are unknown.
+  Bytes bytes(std::size_t item) const { return std::max<Bytes>(0, columns_->bytes[events_[item]]); }
+
+  /// The durations of the items before this one, added up.
+  Nanoseconds busy_before(std::size_t item) const;
+  /// The same for the bytes of uploads and downloads.
+  Bytes bytes_before(std::size_t item) const;
+
+  /// How many items start before `time`.
+  std::size_t started_before(double time) const;
+  /// The same for each of some moments, far faster than one by one.
+  std::vector<std::uint32_t> started_before(const Moments& moments) const;
+
+ private:
+  static constexpr std::size_t stride = 8;
+
+  LaneKind kind_;
+  bool pageable_;
+  const EventColumns* columns_;
+  std::vector<EventId> events_;
+  std::vector<Interval> stretches_;
+  /// Before every stride-th item and, last, of all.
+  std::vector<Nanoseconds> busy_{0};
+  std::vector<Bytes> bytes_{0};
+};
+
+}  // namespace copyscope
