@@ -119,7 +119,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
 
 void Workbench::save_layout() const {
   QSettings settings;
-  for (const QSplitter* splitter : findChildren<const QSplitter*>() << this)
+  for (const QSplitter* splitter : findChildren<const QSplitter*>() + QList<const QSplitter*>{this})
     settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
   // The Machine tab would start by loading the link.
   settings.setValue("layout/tab", tabs_->currentIndex() == tabs_->count() - 1 ? 0 : tabs_->currentIndex());

@@ -31,14 +31,16 @@ ActivityBar::ActivityBar()
   auto* timer = new QTimer(this);
   connect(timer, &QTimer::timeout, this, &ActivityBar::refresh);
   timer->start(100);
-  hide();
+  refresh();
 }
 
 void ActivityBar::refresh() {
   constexpr qint64 moment = 200;
   const Job* job = Job::under_way().empty() ? nullptr : Job::under_way().front();
   cancel_->setEnabled(job != nullptr);
-  setVisible(job != nullptr && job->milliseconds() > moment);
+  // A status bar shows its widgets as it sees fit, so the parts hide themselves.
+  for (QWidget* part : findChildren<QWidget*>())
+    part->setVisible(job != nullptr && job->milliseconds() > moment);
   if (job == nullptr) return;
   title_->setText(job->title() + "…");
   progress_->setValue(static_cast<int>(100 * job->task().done()));

@@ -54,10 +54,13 @@ std::string cell_text(const Trace& trace, EventId id, EventField field) {
 }  // namespace
 
 void EventModel::set_events(std::shared_ptr<const LaneIndex> index, EventList rows) {
-  beginResetModel();
+  // A view takes time for each row when its model is reset, which a new order of as many rows can spare it.
+  const bool as_many = index && index == index_ &&
+                       (rows ? rows->size() : index->trace.size()) == static_cast<std::size_t>(rowCount());
+  if (!as_many) beginResetModel();
   index_ = std::move(index);
   rows_ = std::move(rows);
-  endResetModel();
+  as_many ? emit dataChanged(this->index(0, 0), this->index(0, columnCount() - 1)) : endResetModel();
 }
 
 int EventModel::row_of(EventId event) const {

@@ -146,7 +146,11 @@ void EventTable::mark_stale() {
 
 void EventTable::show_rows(const EventList& rows) {
   const int column = std::max(0, table_->currentIndex().column());
+  const QScopedValueRollback following(following_, true);
+  table_->selectionModel()->clear();
   model_->set_events(selection_.lanes(), rows);
+  table_->viewport()->update();
+  table_->scrollToTop();
   const std::string all = counted(selection_.lanes() ? selection_.lanes()->trace.size() : 0, "event");
   count_->setText(
       !search_.matches() && !search_.status().isEmpty()
@@ -154,7 +158,6 @@ void EventTable::show_rows(const EventList& rows) {
           : qt_text(
                 (search_.matches() || selection_.range() ? format_count(model_->rowCount()) + " of " : "") +
                 all + (selection_.range() ? ", in the measured range" : "")));
-  const QScopedValueRollback following(following_, true);
   if (table_->hasFocus())
     table_->selectionModel()->setCurrentIndex(model_->index(0, column), QItemSelectionModel::NoUpdate);
 }

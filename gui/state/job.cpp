@@ -7,6 +7,20 @@ namespace copyscope {
 
 namespace {
 
+/// Not Qt's global pool, which painting waits for.
+QThreadPool& job_pool() {
+  static QThreadPool* const pool = [] {
+    // A job may only be waiting, for a worker or a disk, and must not hold up the others on a small machine.
+    constexpr int fewest_threads = 4;
+    auto* fresh = new QThreadPool(qApp);
+    // Its jobs post to the application, so they must end before it does.
+    qAddPostRoutine([] { job_pool().waitForDone(); });
+    fresh->setMaxThreadCount(std::max(fresh->maxThreadCount(), fewest_threads));
+    return fresh;
+  }();
+  return *pool;
+}
+
 std::vector<Job*>& titled_jobs() {
   static std::vector<Job*> jobs;
   return jobs;
@@ -30,12 +44,8 @@ void Job::start_erased(std::function<std::function<void()>(const Task&)> work, O
   task_ = Task::watched();
   clock_.start();
   if (!title_.isEmpty()) titled_jobs().push_back(this);
-  // A job may only be waiting, for a worker or a disk, and must not hold up the others on a small machine.
-  constexpr int fewest_threads = 4;
-  QThreadPool* pool = QThreadPool::globalInstance();
-  pool->setMaxThreadCount(std::max(pool->maxThreadCount(), fewest_threads));
-  pool->start([this, ticket = std::weak_ptr(ticket_), work = std::move(work), on_error = std::move(on_error),
-               task = task_, application = qApp] {
+  job_pool().start([this, ticket = std::weak_ptr(ticket_), work = std::move(work),
+                    on_error = std::move(on_error), task = task_, application = qApp] {
     std::function<void()> deliver;
     try {
       task.reach(0.0);

@@ -214,8 +214,8 @@ QColor Theme::series(std::size_t index) const {
   return (dark() ? on_dark : on_light).at(index % on_light.size());
 }
 
-QColor Theme::tint(const QColor& colour) const {
-  const auto mix = [](int ground, int over) { return ground + (over - ground) * 14 / 100; };
+QColor Theme::tint(const QColor& colour, int percent) const {
+  const auto mix = [percent](int ground, int over) { return ground + (over - ground) * percent / 100; };
   return {mix(paper.red(), colour.red()), mix(paper.green(), colour.green()),
           mix(paper.blue(), colour.blue())};
 }

@@ -35,7 +35,7 @@ struct Theme {
   QColor series(std::size_t index) const;
   static constexpr std::size_t series_colours = 7;
   /// `colour` thinned with the paper, as a ground for text of that colour.
-  QColor tint(const QColor& colour) const;
+  QColor tint(const QColor& colour, int percent = 14) const;
 };
 
 const Theme& theme();

@@ -16,6 +16,7 @@ Legend budget_legend(const TimeBudget& budget, int width);
 /// For the busiest device of the run on show or, if there is one, of the measured range. A click on a cause
 /// of idleness goes to the gap that has most of it.
 class BudgetBar : public QWidget {
+  Q_OBJECT
  public:
   explicit BudgetBar(Selection& selection);
 

@@ -99,6 +99,7 @@ RowGeometry row_geometry(const Row& row, const PixelGrid& grid) {
   const Viewport& view = grid.view;
   RowGeometry geometry;
   std::vector<double> filled(view.width);
+  geometry.slivers.reserve(row.lanes.size() * view.width);
   const double pixel_time = view.span() / view.width;
   for (const Lane& lane : row.lanes) {
     LaneWalker walker(lane, view, geometry.bars);

@@ -50,6 +50,7 @@ struct Sliver {
   double top = 0;
 };
 
+/// In the order of the lanes, and then from left to right.
 struct RowGeometry {
   std::vector<Bar> bars;
   std::vector<Sliver> slivers;

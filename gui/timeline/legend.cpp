@@ -10,8 +10,11 @@ namespace {
 
 constexpr double swatch_room = 14;
 
+/// Every move of the pointer lays a timeline out, with the same few words.
 double legend_width(const QString& text) {
-  return QFontMetricsF(ui_font(11)).horizontalAdvance(text);
+  static QHash<QString, double> widths;
+  if (!widths.contains(text)) widths[text] = QFontMetricsF(ui_font(11)).horizontalAdvance(text);
+  return widths[text];
 }
 
 }  // namespace

@@ -81,13 +81,13 @@ void paint_boxes(QPainter& painter, const std::vector<QRectF>& boxes, const QCol
   paint_columns(painter, plain, ink);
 }
 
-void paint_slivers(QPainter& painter, const QRectF& area, const Lane& lane,
-                   const std::vector<Sliver>& slivers, std::vector<QRectF>& covered) {
+void paint_slivers(QPainter& painter, const QRectF& area, const Lane& lane, std::span<const Sliver> slivers,
+                   std::vector<QRectF>& covered) {
   constexpr double least_height = 2;
   std::vector<QRectF> grounds;
   std::vector<QRectF> columns;
+  columns.reserve(slivers.size());
   for (const Sliver& sliver : slivers) {
-    if (sliver.lane != &lane) continue;
     const QRectF whole(area.left() + sliver.x, area.top(), 1, area.height());
     // The pale ground shows that something is there, however small its share.
     if (sliver.bottom == 0) grounds.push_back(whole);
@@ -151,7 +151,9 @@ void paint_row(QPainter& painter, const QRectF& area, const Track& track, const 
     return QRectF(area.left() + bar.left, area.top(), bar.right - bar.left, area.height());
   };
   std::vector<QRectF> pageable;
-  for (const Lane& lane : row.lanes) paint_slivers(painter, area, lane, geometry.slivers, pageable);
+  for (const Lane& lane : row.lanes)
+    paint_slivers(painter, area, lane, std::ranges::equal_range(geometry.slivers, &lane, {}, &Sliver::lane),
+                  pageable);
   for (const Lane& lane : row.lanes) {
     std::vector<QRectF> boxes;
     for (const Bar& bar : geometry.bars) {
@@ -198,7 +200,8 @@ void paint_bandwidth(QPainter& painter, const QRectF& area, const BandwidthCurve
       const double height = std::max(1.0, std::round(std::min(1.0, curve[x] / top) * room));
       columns.emplace_back(area.left() + static_cast<double>(x), up ? axis - height : axis + 1, 1, height);
     }
-    paint_columns(painter, columns, with_alpha(theme().ink(up ? LaneKind::Upload : LaneKind::Download), 190));
+    paint_columns(painter, columns,
+                  theme().tint(theme().ink(up ? LaneKind::Upload : LaneKind::Download), 72));
   }
 }
 

@@ -60,11 +60,13 @@ void paint_columns(QPainter& painter, std::span<const QRectF> columns, const QCo
   painter.setRenderHint(QPainter::Antialiasing, !raster);
   painter.setPen(Qt::NoPen);
   painter.setBrush(colour);
+  // On pixels, columns that round to the same height are filled as one.
+  const double pixels = painter.deviceTransform().m22();
+  const auto is_apart = [raster, pixels](const QRectF& a, const QRectF& b) {
+    return a.right() != b.left() || (raster && (qRound(a.top() * pixels) != qRound(b.top() * pixels) ||
+                                                qRound(a.bottom() * pixels) != qRound(b.bottom() * pixels)));
+  };
   while (!columns.empty()) {
-    const auto is_apart = [raster](const QRectF& a, const QRectF& b) {
-      return a.right() != b.left() ||
-             (raster && (std::abs(a.top() - b.top()) > 0.01 || a.bottom() != b.bottom()));
-    };
     const std::size_t count = std::min<std::size_t>(
         columns.size(), std::ranges::adjacent_find(columns, is_apart) - columns.begin() + 1);
     const QRectF whole(columns.front().topLeft(), columns[count - 1].bottomRight());

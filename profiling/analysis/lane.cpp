@@ -98,8 +98,18 @@ std::size_t Lane::started_before(double time) const {
 
 std::vector<std::uint32_t> Lane::started_before(const Moments& moments) const {
   // A trace is in order of start, so ids can stand for times, and the search never leaves the lane.
-  return columns_ == nullptr ? count_below(stretches_, rounded_up(moments.times), &Interval::start)
-                             : count_below(events_, moments.started);
+  if (columns_ == nullptr) return count_below(stretches_, rounded_up(moments.times), &Interval::start);
+  std::vector<std::uint32_t> counts = count_below(events_, moments.started);
+  // What the caller reads next is far apart in memory, so all of it is asked for at once.
+  for (const std::uint32_t count : counts) {
+    if (count == 0) continue;
+    __builtin_prefetch(&busy_[count / stride]);
+    for (const EventId event : {events_[(count - 1) / stride * stride], events_[count - 1]}) {
+      __builtin_prefetch(&columns_->start[event]);
+      __builtin_prefetch(&columns_->end[event]);
+    }
+  }
+  return counts;
 }
 
 }  // namespace copyscope

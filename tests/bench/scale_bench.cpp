@@ -10,7 +10,6 @@
 #include <random>
 
 #include <fmt/core.h>
-#include <fmt/ranges.h>
 
 #include "engine/experiment/check.h"
 #include "engine/experiment/yaml.h"
@@ -126,8 +125,8 @@ void measure_session(const std::string& file) {
   const std::vector<double> frames = frame_times(plot);
   say("a frame of all of it, ms", frames.front());
   say("a frame at the slowest zoom, ms", std::ranges::max(frames));
-  if (qEnvironmentVariableIsSet("EACH_ZOOM")) std::cerr << fmt::format("{:.1f}\n", fmt::join(frames, " "));
 
+  QCoreApplication::processEvents();
   std::vector<EventId> found;
   say("search, ms", milliseconds_of([&] { found = EventQuery("-memset >1ns").find_in(index->trace); }));
   say("sort by duration, ms",

@@ -32,7 +32,10 @@ TimeShare main_idleness(const char* lesson, std::int64_t number) {
 
 TEST(RecordedCauses, NameWhatTheLessonsAreAbout) {
   EXPECT_EQ(main_idleness("hidden-sync", 3).call, "cudaFree");
-  EXPECT_EQ(main_idleness("default-stream", 1).cause, Cause::DefaultStream);
+  const std::vector<copyscope::Run> trap = open_lesson("default-stream").session.sweeps.at(0).runs;
+  for (const std::size_t run : {0, 1})
+    EXPECT_EQ(std::ranges::count(main_budget(trap.at(run))->shares, Cause::DefaultStream, &TimeShare::cause),
+              1 - run);
   EXPECT_EQ(main_idleness("pinned", 2).cause, Cause::HostBlocked);
 }
 

@@ -28,7 +28,8 @@ DeviceProfile plain_profile() {
           .kernel = {nanosecond_a_byte},
           .latency = {},
           .memory = {},
-          .pieces = {}};
+          .pieces = {},
+          .placement = {}};
 }
 
 Trace simulated(const std::string& steps, const DeviceProfile& profile) {
@@ -156,7 +157,8 @@ TEST(Calibration, RecoversTheProfileOfASimulatedDevice) {
   SimulatedRunner runner(truth);
   std::size_t probes = 0;
   const DeviceProfile found = calibrate_device(runner, [&](std::size_t) { ++probes; }, {});
-  EXPECT_EQ(probes, calibration_run_count());
+  // The simulator refuses no NUMA node, so eight are measured, where the count expects one and a refusal.
+  EXPECT_EQ(probes, calibration_run_count() + std::size_t{7} * 3 - 1);
   EXPECT_EQ(found.upload.pinned, truth.upload.pinned);
   EXPECT_EQ(found.upload.largest_unblocked, truth.upload.largest_unblocked);
   EXPECT_NEAR(found.upload.duplex_speed, truth.upload.duplex_speed, 0.02);

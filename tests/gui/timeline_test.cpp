@@ -184,10 +184,9 @@ TEST_F(Timeline, RunsOfOneSessionOrTwoAreStackedAndJudged) {
 }
 
 TEST_F(Timeline, ALoadCanBeCancelledAndTriedAgain) {
-  QThreadPool::globalInstance()->waitForDone();
-  const int threads = QThreadPool::globalInstance()->maxThreadCount();
+  const int threads = qApp->findChild<QThreadPool*>()->maxThreadCount();
   QSemaphore gate;
-  for (int i = 0; i < threads; ++i) QThreadPool::globalInstance()->start([&] { gate.acquire(); });
+  for (int i = 0; i < threads; ++i) qApp->findChild<QThreadPool*>()->start([&] { gate.acquire(); });
   window.selection().show_run({0, 0});
   wait_for([&] { return showing<QLabel>("activity") != nullptr; });
   EXPECT_EQ(text_of("activity"), "Loading the timeline…");
@@ -197,7 +196,7 @@ TEST_F(Timeline, ALoadCanBeCancelledAndTriedAgain) {
   EXPECT_THAT(text_of("timeline-placeholder"), HasSubstr("cancelled"));
   window.selection().show_run({0, 0});
   wait_for([&] { return window.selection().lanes() != nullptr; });
-  QThreadPool::globalInstance()->waitForDone();
+  qApp->findChild<QThreadPool*>()->waitForDone();
 }
 
 TEST_F(Timeline, TheLayoutIsRemembered) {

@@ -80,6 +80,7 @@ class Window : public testing::Test {
 
   void pick(const QString& list, const QString& text) const {
     auto* box = find<QComboBox>(list);
+    box->setFocus();
     ASSERT_GE(box->findText(text), 0) << text.toStdString();
     while (box->currentText() != text)
       QTest::keyClick(box, box->findText(text) < box->currentIndex() ? Qt::Key_Up : Qt::Key_Down);

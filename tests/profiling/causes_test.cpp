@@ -75,7 +75,7 @@ TEST_F(Causes, AnEventIsFollowedThroughAnIdleStreamToAnotherGpu) {
   work(EventKind::Upload, 1, 503, 600, call("cudaMemcpyAsync", 5, 6));
   const LaneIndex& index = finish();
   EXPECT_EQ(idleness(), (Shares{{"host-busy", 5}, {"event", 498}}));
-  EXPECT_EQ(index.explainer->wait_of(index.trace.size() - 1), (Wait{WaitReason::Event, 0}));
+  EXPECT_EQ(index.explainer->wait_of(index.trace.size() - 1), (Wait{WaitReason::Event, 1}));
 }
 
 TEST_F(Causes, OnlyAStreamThatMeetsTheLegacyStreamWaitsForIt) {
