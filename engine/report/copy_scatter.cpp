@@ -48,7 +48,7 @@ CopyScatter copy_scatter(const Sweep& sweep, const Trace& trace, const Task& tas
     scatter.curve_source = "There is no profile of this GPU to hold them against.";
     return scatter;
   }
-  scatter.curve_source = fmt::format("Lines: {} profile of {}.",
+  scatter.curve_source = fmt::format("Lines: {} profile of {}, dashed for pageable memory.",
                                      sweep.profile.empty() ? "the bundled" : "the", profile->device.name);
   double largest = 256 * mebibyte;
   for (const ScatterPoint& point : scatter.points) largest = std::max(largest, point.size);

@@ -22,7 +22,7 @@ ScatterChart::ScatterChart() {
   yAxis->setLabel("GB/s on the wire");
   legend->setBorderPen(Qt::NoPen);
   legend->setFont(ui_font(11));
-  legend->setRowSpacing(-3);
+  legend->setRowSpacing(0);
   legend->setIconSize(20, 14);
   axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignLeft | Qt::AlignTop);
   axisRect()->insetLayout()->setMargins({});

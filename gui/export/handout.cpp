@@ -39,17 +39,18 @@ Bands run_tables(const Sweep& sweep) {
   Bands tables;
   for (std::size_t first = 0; first < sweep.runs.size(); first += rows_in_table) {
     std::vector<std::vector<std::string>> rows{
-        {"Run", "End to end", "Spread", "Up, GB/s", "Down, GB/s", "GPU idle, %", "Data"}};
+        {"Run", "End to end", "Spread", "Up, GB/s", "Down, GB/s", "GPU idle", "Data"}};
     for (const Run& run :
          std::span(sweep.runs).subspan(first, std::min(rows_in_table, sweep.runs.size() - first))) {
       const auto figure = [&](const char* key) {
         const std::optional<Figure> found = find_metric(key).of(run);
         return found ? format_significant(found->value) : "";
       };
+      const std::optional<Figure> idle = find_metric("idle_percent").of(run);
       rows.push_back({run.label(),
                       run.time() ? format_duration(static_cast<double>(run.time()->median)) : "failed",
                       run.samples.size() > 1 ? format_spread(*run.time()) : "", figure("upload_gbps"),
-                      figure("download_gbps"), figure("idle_percent"),
+                      figure("download_gbps"), idle ? format_percent(idle->value / 100) : "",
                       !run.verified   ? ""
                       : *run.verified ? "verified"
                                       : "wrong"});

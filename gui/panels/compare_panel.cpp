@@ -33,7 +33,8 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   rows_->header()->setStretchLastSection(false);
   rows_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   rows_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  QPushButton* browse = make_button("Another file…", "compare-file");
+  QPushButton* browse = make_button("File…", "compare-file", "small");
+  browse->setToolTip("Compare with a run of another session, or with a trace");
   QBoxLayout* left = make_column(nullptr, 7);
   left->addWidget(make_section_title("A is the run on show. B is"));
   QBoxLayout* chooser = make_row(nullptr, 6);
@@ -43,8 +44,8 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   left->addWidget(verdict_);
   left->addWidget(caveats_);
   left->addStretch();
-  QBoxLayout* row = make_row(this, 18, {20, 10, 10, 0});
-  row->addLayout(left, 4);
+  QBoxLayout* row = make_row(this, 10, {20, 10, 4, 0});
+  row->addLayout(left, 3);
   row->addWidget(rows_, 5);
   setFocusProxy(choice_);
 

@@ -18,7 +18,7 @@ namespace {
 
 /// A kernel's name or a path has no spaces to wrap at.
 QString breakable(QString text) {
-  static const QRegularExpression joint(R"((\S{12,}?[:_<(,/]+|\S{22}))");
+  static const QRegularExpression joint(R"((\S{9,}?(?:[:_<(,/]+|[a-z](?=[A-Z]))|\S{20}))");
   return text.replace(joint, "\\1\u200B");
 }
 
@@ -99,9 +99,11 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
   for (const Fact& fact : facts) {
     QBoxLayout* row = make_row(nullptr, 10);
     column->addLayout(row);
-    auto* label = new ElidedLabel("muted");
-    label->setText(qt_text(fact.label));
-    row->addWidget(label, 0, Qt::AlignTop);
+    constexpr std::size_t short_label = 21;
+    const bool wraps = fact.label.size() > short_label;
+    QLabel* label = wraps ? make_paragraph(breakable(qt_text(fact.label)), "muted")
+                          : make_label(qt_text(fact.label), "muted");
+    row->addWidget(label, wraps ? 100 : 0, Qt::AlignTop);
     if (fact.link == none) {
       // A short value keeps its line, and its label gives way.
       constexpr std::size_t short_value = 16;
@@ -116,7 +118,7 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
     }
     QPushButton* link = make_button(qt_text(fact.value), "fact-link", "link");
     link->setCursor(Qt::PointingHandCursor);
-    link->setMinimumWidth(std::min(150, link->sizeHint().width()));
+    link->setMinimumWidth(std::min(wraps ? 80 : 140, link->sizeHint().width()));
     connect(link, &QPushButton::clicked, this,
             [this, event = fact.link] { selection_.go_to(event, selection_.pick()->side); });
     row->addWidget(link, 1);
@@ -175,7 +177,7 @@ QWidget* DetailsPanel::make_budget(const TimeBudget& budget) {
   for (std::size_t i = 0; i < shares.size(); ++i) {
     QBoxLayout* row = make_row(nullptr, 6);
     column->addLayout(row);
-    row->addWidget(new Swatch([cause = shares[i].cause] { return theme().ink(cause); }));
+    row->addWidget(new Swatch([cause = shares[i].cause] { return theme().ink(cause); }), 0, Qt::AlignTop);
     QWidget* line = make_facts({facts[i]});
     line->setToolTip(plain_tooltip(qt_text(facts[i].label + ". " + cause_meaning(shares[i]))));
     row->addWidget(line, 1);
@@ -210,7 +212,8 @@ void DetailsPanel::show_item() {
   append(*item_, make_section_title(!selection_.other()         ? "Selection"
                                     : !range && pick->side == 1 ? "Selection, in B"
                                                                 : "Selection, in A"));
-  QLabel* title = make_paragraph(breakable(qt_text(details.title)), "", 14, true);
+  QLabel* title = make_paragraph(
+      details.title.size() > 30 ? breakable(qt_text(details.title)) : qt_text(details.title), "", 14, true);
   title->setObjectName("selection-title");
   append(*item_, title);
   if (!details.meaning.empty()) {

@@ -63,6 +63,12 @@ void EventModel::set_events(std::shared_ptr<const LaneIndex> index, EventList ro
   as_many ? emit dataChanged(this->index(0, 0), this->index(0, columnCount() - 1)) : endResetModel();
 }
 
+void EventModel::mark_sorted(EventField field, bool descending) {
+  sorted_column_ = static_cast<int>(field);
+  descending_ = descending;
+  emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
+}
+
 int EventModel::row_of(EventId event) const {
   if (!index_ || event == none) return -1;
   if (!rows_) return static_cast<int>(event);
@@ -95,7 +101,8 @@ QVariant EventModel::headerData(int section, Qt::Orientation orientation, int ro
   if (orientation != Qt::Horizontal) return {};
   if (role == Qt::TextAlignmentRole)
     return static_cast<int>(Qt::AlignVCenter | (is_figure(section) ? Qt::AlignRight : Qt::AlignLeft));
-  return role == Qt::DisplayRole ? event_columns.at(section).title : QVariant();
+  const QString arrow = section != sorted_column_ ? "" : descending_ ? " ↓" : " ↑";
+  return role == Qt::DisplayRole ? event_columns.at(section).title + arrow : QVariant();
 }
 
 std::string events_for_a_spreadsheet(const Trace& trace, const std::vector<EventId>& events,

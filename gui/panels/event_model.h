@@ -17,6 +17,8 @@ class EventModel : public QAbstractTableModel {
   void set_events(std::shared_ptr<const LaneIndex> index, EventList rows);
   const std::shared_ptr<const LaneIndex>& lanes() const { return index_; }
   EventId event_at(int row) const { return rows_ ? (*rows_)[row] : row; }
+  /// For the headings. The rows come sorted.
+  void mark_sorted(EventField field, bool descending);
   /// -1 if it is not listed.
   int row_of(EventId event) const;
 
@@ -28,6 +30,8 @@ class EventModel : public QAbstractTableModel {
  private:
   std::shared_ptr<const LaneIndex> index_;
   EventList rows_;
+  int sorted_column_ = 0;
+  bool descending_ = false;
 };
 
 /// Tab-separated, with headings that name the units and with plain numbers, as a spreadsheet wants them.

@@ -82,13 +82,13 @@ void EventTable::set_up_table() {
   // Highlighting would ask of every row whether it is selected.
   header->setHighlightSections(false);
   header->setSectionsClickable(true);
-  header->setSortIndicatorShown(true);
+
   header->setSortIndicator(0, Qt::AscendingOrder);
   header->setStretchLastSection(true);
   disconnect(header, &QHeaderView::sectionPressed, table_, nullptr);
   disconnect(header, &QHeaderView::sectionEntered, table_, nullptr);
   int column = 0;
-  for (const int width : {124, 80, 104, 165, 76, 92, 128, 118, 76, 180})
+  for (const int width : {124, 84, 104, 165, 76, 96, 134, 118, 80, 220})
     header->resizeSection(column++, width);
   connect(header, &QHeaderView::sortIndicatorChanged, this, &EventTable::mark_stale);
   QAction* sort = table_->addAction("Sort by This Column");
@@ -100,10 +100,14 @@ void EventTable::set_up_table() {
         header->sortIndicatorSection() == section && header->sortIndicatorOrder() == Qt::AscendingOrder;
     header->setSortIndicator(section, again ? Qt::DescendingOrder : Qt::AscendingOrder);
   });
-  connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-          [this](const QModelIndex& cell) {
-            if (cell.isValid() && !following_) selection_.go_to(model_->event_at(cell.row()));
-          });
+  // The current row alone is not the user's choice: taking the focus sets it too.
+  const auto follow = [this] {
+    const QModelIndex cell = table_->currentIndex();
+    if (!following_ && table_->selectionModel()->isSelected(cell))
+      selection_.go_to(model_->event_at(cell.row()));
+  };
+  connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, follow);
+  connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, follow);
   connect(table_, &QTableView::activated, this, [this](const QModelIndex& cell) {
     selection_.go_to(model_->event_at(cell.row()));
     emit selection_.reveal_requested(true);
@@ -122,6 +126,7 @@ void EventTable::mark_stale() {
   if (stale_) return;
   const auto field = static_cast<EventField>(table_->horizontalHeader()->sortIndicatorSection());
   const bool descending = table_->horizontalHeader()->sortIndicatorOrder() == Qt::DescendingOrder;
+  model_->mark_sorted(field, descending);
   const bool in_order = field == EventField::Start && !descending;
   if (!index || (in_order && !selection_.range())) {
     show_rows(search_.matches());
@@ -160,6 +165,10 @@ void EventTable::show_rows(const EventList& rows) {
                 all + (selection_.range() ? ", in the measured range" : "")));
   if (table_->hasFocus())
     table_->selectionModel()->setCurrentIndex(model_->index(0, column), QItemSelectionModel::NoUpdate);
+  // After a sort, the user wants its top.
+  if (table_->horizontalHeader()->sortIndicatorSection() == 0 &&
+      table_->horizontalHeader()->sortIndicatorOrder() == Qt::AscendingOrder)
+    show_pick();
 }
 
 void EventTable::show_pick() {
@@ -167,7 +176,7 @@ void EventTable::show_pick() {
   const std::optional<Pick>& pick = selection_.pick();
   const EventId event = pick && pick->side == 0 ? pick->item.event : none;
   const QModelIndex current = table_->currentIndex();
-  if (current.isValid() && model_->event_at(current.row()) == event) return;
+  if (table_->selectionModel()->isSelected(current) && model_->event_at(current.row()) == event) return;
   const QScopedValueRollback following(following_, true);
   table_->setCurrentIndex(model_->index(model_->row_of(event), std::max(0, current.column())));
 }

@@ -161,7 +161,7 @@ void Swatch::paintEvent(QPaintEvent* /*event*/) {
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
   painter.setBrush(colour_());
-  painter.drawRoundedRect(rect(), 2, 2);
+  painter.drawRoundedRect(rect().adjusted(0, 3, 0, 0), 2, 2);
 }
 
 Entry::Entry() {

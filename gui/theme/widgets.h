@@ -65,7 +65,7 @@ class ElidedLabel : public QLabel {
 /// A small square, whose colour is asked for anew each time, as the theme may change.
 class Swatch : public QWidget {
  public:
-  explicit Swatch(std::function<QColor()> colour) : colour_(std::move(colour)) { setFixedSize(10, 10); }
+  explicit Swatch(std::function<QColor()> colour) : colour_(std::move(colour)) { setFixedSize(10, 13); }
 
  protected:
   void paintEvent(QPaintEvent* event) override;

@@ -30,7 +30,8 @@ int height_of_a_row(const Track& track, int usual) {
 
 class TrackPlacer {
  public:
-  TrackPlacer(const Scene& scene, int row_height) : scene_(scene), row_height_(row_height) {}
+  TrackPlacer(const Scene& scene, int row_height, bool with_bandwidth)
+      : scene_(scene), row_height_(row_height), with_bandwidth_(with_bandwidth) {}
 
   TrackLayout run() && {
     for (std::size_t pane = 0; pane < scene_.panes.size(); ++pane) {
@@ -75,6 +76,7 @@ class TrackPlacer {
     for (const Track& track : pane.index->tracks) {
       if (!is_shown(track.group, scene_.tracks.grouping) || scene_.tracks.pinned.contains(track.key()))
         continue;
+      if (track.group == TrackGroup::Bandwidth && !with_bandwidth_) continue;
       const bool hidden = headed && scene_.tracks.folded.contains(track.section);
       if (headed && track.section != section) add_heading(track.section, true, hidden);
       section = track.section;
@@ -85,6 +87,7 @@ class TrackPlacer {
 
   const Scene& scene_;
   int row_height_;
+  bool with_bandwidth_;
   int y_ = 0;
   TrackLayout layout_;
 };
@@ -92,12 +95,15 @@ class TrackPlacer {
 }  // namespace
 
 TrackLayout lay_out_tracks(const Scene& scene, int height) {
+  // Seeing both of two runs matters more than their bandwidth.
+  const bool with_bandwidth =
+      scene.panes.size() < 2 || TrackPlacer(scene, thinnest_row, true).run().height <= height;
   int fits = thinnest_row;
   for (int most = tallest_row; fits < most;) {
     const int middle = (fits + most + 1) / 2;
-    TrackPlacer(scene, middle).run().height <= height ? fits = middle : most = middle - 1;
+    TrackPlacer(scene, middle, with_bandwidth).run().height <= height ? fits = middle : most = middle - 1;
   }
-  return TrackPlacer(scene, fits).run();
+  return TrackPlacer(scene, fits, with_bandwidth).run();
 }
 
 }  // namespace copyscope

@@ -126,6 +126,16 @@ void Explainer::explain(Interval gap, EventId work, const Wait& wait, std::vecto
   }
 }
 
+/// After a device's last work, the thread that issued it has the run to finish.
+void Explainer::explain_end(std::uint32_t device, Interval gap, std::vector<GapPart>& parts) const {
+  for (EventId id = trace_.started_before(gap.start + 1); id-- > 0;) {
+    if (trace_.columns().call[id] == none || trace_.place(id).device != device) continue;
+    explain_host(gap, trace_.columns().call[id], parts);
+    return;
+  }
+  append_part(parts, {Cause::Unknown, gap});
+}
+
 EventId Explainer::work_after(std::uint32_t device, Interval gap) const {
   const EventColumns& events = trace_.columns();
   for (EventId id = trace_.started_before(gap.end); id < trace_.size() && events.start[id] == gap.end; ++id) {
@@ -136,40 +146,32 @@ EventId Explainer::work_after(std::uint32_t device, Interval gap) const {
 
 std::vector<GapPart> Explainer::parts_of(std::uint32_t device, Interval gap) const {
   const EventId work = work_after(device, gap);
-  if (work == none) return {{Cause::Unknown, gap}};
   std::vector<GapPart> parts;
-  explain(gap, work, wait_of(work), parts);
+  work == none ? explain_end(device, gap, parts) : explain(gap, work, wait_of(work), parts);
   return parts;
 }
 
 void Explainer::each_gap(const OnGap& visit, const Task& task) const {
-  struct Device {
-    Union busy;
-    EventId last_call = none;
-  };
   const EventColumns& events = trace_.columns();
-  std::map<std::uint32_t, Device> devices;
+  std::map<std::uint32_t, Union> devices;
   std::vector<GapPart> parts;
   WaitIndex::Walk walk(waits_);
   for (EventId id = 0; id < trace_.size(); ++id) {
     task.reach(id, trace_.size());
     if (!is_gpu_work(events.kind[id])) continue;
-    Device& device = devices[trace_.place(id).device];
-    if (const Interval gap{device.busy.reach, events.start[id]}; gap.length() > 0) {
+    Union& busy = devices[trace_.place(id).device];
+    if (const Interval gap{busy.reach, events.start[id]}; gap.length() > 0) {
       parts.clear();
       explain(gap, id, walk.wait_of(id), parts);
       visit(trace_.place(id).device, gap, parts);
     }
-    device.busy.add({events.start[id], events.end[id]});
-    if (events.call[id] != none) device.last_call = events.call[id];
+    busy.add({events.start[id], events.end[id]});
     walk.pass(id);
   }
-  // After a device's last work, the thread that issued it has the run to finish.
-  for (const auto& [id, device] : devices) {
-    const Interval rest{device.busy.reach, trace_.length()};
+  for (const auto& [id, busy] : devices) {
+    const Interval rest{busy.reach, trace_.length()};
     parts.clear();
-    device.last_call == none ? append_part(parts, {Cause::Unknown, rest})
-                             : explain_host(rest, device.last_call, parts);
+    explain_end(id, rest, parts);
     visit(id, rest, parts);
   }
 }
@@ -212,7 +214,7 @@ std::optional<Interval> Explainer::worst_gap(std::uint32_t device, const TimeSha
   Nanoseconds most = 0;
   each_gap(
       [&](std::uint32_t own, Interval gap, const std::vector<GapPart>& parts) {
-        if (own != device || gap.start == 0 || gap.end == trace_.length()) return;
+        if (own != device) return;
         Nanoseconds sum = 0;
         for (const GapPart& part : parts) {
           if (part.cause == share.cause &&

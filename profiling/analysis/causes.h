@@ -77,7 +77,7 @@ class Explainer {
 
   /// In order of device. With a filter they add up to its part of the trace.
   std::vector<TimeBudget> budgets(const TimeFilter& filter = {}, const Task& task = {}) const;
-  /// The gap, between two pieces of work, that adds most to a share.
+  /// The gap that adds most to a share.
   std::optional<Interval> worst_gap(std::uint32_t device, const TimeShare& share,
                                     const Task& task = {}) const;
 
@@ -86,6 +86,7 @@ class Explainer {
 
   void each_gap(const OnGap& visit, const Task& task) const;
   void explain(Interval gap, EventId work, const Wait& wait, std::vector<GapPart>& parts) const;
+  void explain_end(std::uint32_t device, Interval gap, std::vector<GapPart>& parts) const;
   /// What the thread of `call` did meanwhile.
   void explain_host(Interval time, EventId call, std::vector<GapPart>& parts) const;
 

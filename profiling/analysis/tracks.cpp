@@ -3,7 +3,6 @@
 #include <array>
 #include <queue>
 #include <set>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -84,7 +83,6 @@ struct DevicePackers {
   Lane overlap{LaneKind::Overlap, false, nullptr};
   Lane idle{LaneKind::Idle, false, nullptr};
   bool has_sizes = false;
-  bool begun = false;
 
   void add(const Trace& trace, EventId id) {
     const EventColumns& events = trace.columns();
@@ -97,7 +95,7 @@ struct DevicePackers {
         .add(trace, id);
     const Coverage::Change change = coverage.add(kind, {events.start[id], events.end[id]});
     overlap.add(change.overlap);
-    if (std::exchange(begun, true)) idle.add(change.idle);
+    idle.add(change.idle);
     has_sizes = has_sizes || (is_transfer(kind) && events.bytes[id] > 0);
   }
 };
@@ -154,6 +152,7 @@ std::vector<Track> engine_tracks(const Trace& trace, const Task& task) {
       if (i == 2 && device.has_sizes)
         tracks.push_back({TrackGroup::Bandwidth, section, "Bandwidth", {}, place.device});
     }
+    device.idle.add(Interval{device.coverage.busy.reach, trace.length()});
     tracks.push_back({TrackGroup::Summary, section, "Overlap, idle", std::vector<Row>(1), place.device});
     for (Lane* lane : {&device.overlap, &device.idle})
       tracks.back().rows[0].lanes.push_back(std::move(*lane));

@@ -124,7 +124,7 @@ RC_GTEST_PROP(Budgets, AGapsPartsCoverIt, (std::uint32_t seed)) {
     }
     const std::vector<DeviceTotals> totals = device_totals(index->trace);
     const DeviceTotals& own = *std::ranges::find(totals, track.device, &DeviceTotals::id);
-    RC_ASSERT(gaps.busy_before(gaps.size()) == own.idle);
+    RC_ASSERT(gaps.busy_before(gaps.size()) == index->trace.length() - (own.span - own.idle));
     RC_ASSERT(track.rows[0].lanes[0].busy_before(track.rows[0].lanes[0].size()) == own.overlap);
   }
 }
