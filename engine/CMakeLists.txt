@@ -7,11 +7,11 @@ copyscope_folder(protocol PUBLIC copyscope_trace nlohmann_json::nlohmann_json)
 copyscope_folder(model PUBLIC copyscope_verify copyscope_protocol copyscope_analysis)
 copyscope_embed(copyscope_model embedded_profiles profiles/*.json)
 
-copyscope_folder(session PUBLIC copyscope_model PRIVATE SQLite::SQLite3 PkgConfig::zstd PkgConfig::xxhash)
+copyscope_folder(session PUBLIC copyscope_model PRIVATE copyscope_formats PkgConfig::zstd)
 target_compile_options(copyscope_session PRIVATE $<$<CONFIG:Release>:-O3>)  # For unpacking events.
 copyscope_folder(report PUBLIC copyscope_session PRIVATE copyscope_formats)
 
-copyscope_folder(run PUBLIC copyscope_report PRIVATE copyscope_spool Boost::filesystem)
+copyscope_folder(run PUBLIC copyscope_report PRIVATE copyscope_spool copyscope_formats Boost::filesystem)
 copyscope_embed(copyscope_run embedded_lessons lessons/*.copyscope lessons/*.yaml)
 
 copyscope_folder(cli PUBLIC copyscope_run copyscope_report PRIVATE CLI11::CLI11)

@@ -3,10 +3,25 @@ target_compile_definitions(copyscope_base PRIVATE COPYSCOPE_VERSION="${PROJECT_V
 copyscope_folder(trace PUBLIC copyscope_base)
 copyscope_folder(analysis PUBLIC copyscope_trace)
 copyscope_folder(spool PUBLIC copyscope_trace PRIVATE PkgConfig::xxhash)
-copyscope_folder(formats PUBLIC copyscope_trace)
+copyscope_folder(formats PUBLIC copyscope_analysis PRIVATE copyscope_spool nlohmann_json::nlohmann_json simdjson::simdjson
+                 SQLite::SQLite3 ZLIB::ZLIB PkgConfig::dw PkgConfig::xxhash)
 
 if(COPYSCOPE_HAS_CUDA)
   # CUPTI is loaded at run time, so only its headers are needed here.
   copyscope_folder(cupti PUBLIC copyscope_spool PRIVATE ${CMAKE_DL_LIBS})
   target_include_directories(copyscope_cupti SYSTEM PUBLIC $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+# The library for recorded programs compiles what it needs of the other folders itself. So it brings no shared
+  # library, and no symbol but its two entry points, into a program that may have its own versions of them.
+  file(GLOB sources CONFIGURE_DEPENDS inject/*.cpp cupti/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/recorder\\.cpp$")
+  add_library(copyscope-inject MODULE ${sources} spool/block.cpp spool/writer.cpp trace/event.cpp base/text.cpp base/units.cpp)
+  target_include_directories(copyscope-inject PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(copyscope-inject SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(copyscope-inject PRIVATE XXH_INLINE_ALL)
+  target_compile_options(copyscope-inject PRIVATE -fno-sanitize=all)
+  target_link_libraries(copyscope-inject PRIVATE fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(copyscope-inject PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc -Wl,-z,nodelete,-z,defs
+                      -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map)
+  get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
+  set_target_properties(copyscope-inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} BUILD_RPATH ${cupti_folder})
 endif()

@@ -19,14 +19,16 @@ struct RunOptions {
 int run_command(const RunOptions& options);
 
 struct ReportOptions {
-  std::string file;
+  std::vector<std::string> files;
+  std::optional<std::string> range;
   std::optional<std::int64_t> run;
   bool json = false;
 };
 int report_command(const ReportOptions& options);
 
 struct ExportOptions {
-  std::string file;
+  std::vector<std::string> files;
+  std::string range;
   std::string output;
   std::string view;
   std::optional<std::int64_t> run;
@@ -44,7 +46,20 @@ struct ExportOptions {
 };
 int export_command(const ExportOptions& options);
 
+struct RecordOptions {
+  std::vector<std::string> command;
+  std::string output;
+  std::string delay;
+  std::string duration;
+  std::string range;
+  bool arguments = false;
+  bool stacks = false;
+  bool hash = false;
+};
+int record_command(const RecordOptions& options);
+
 struct CompareOptions {
+  std::optional<std::string> range;
   std::string a;
   std::string b;
   std::optional<std::int64_t> run_a;
@@ -63,8 +78,8 @@ int calibrate_command(const CalibrateOptions& options);
 int lessons_command(const bool& json);
 int doctor_command(const unsigned short& device);
 
-/// `file` may be empty.
-int open_command(const std::string& file);
+/// `files` may be empty.
+int open_command(const std::vector<std::string>& files);
 
 /// Parses the command line and runs its command. Prints any error, and returns the exit code.
 int dispatch(int argc, const char* const* argv);

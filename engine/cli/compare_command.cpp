@@ -5,6 +5,7 @@
 #include "engine/cli/commands.h"
 #include "engine/report/comparison.h"
 #include "engine/run/open.h"
+#include "engine/session/trace_run.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -20,6 +21,16 @@ double parse_tolerance(std::string_view text) {
   return percent / 100;
 }
 
+Session open_limited(const std::string& file, const std::optional<std::string>& range) {
+  Session session = open_results({file});
+  for (Sweep& sweep : session.sweeps) {
+    for (Run& run : sweep.runs) {
+      if (range) run = limited_to_range(run, run.trace ? unpack_trace(*run.trace) : Trace(), *range);
+    }
+  }
+  return session;
+}
+
 RunRef numbered_run(const Session& session, std::optional<std::int64_t> number) {
   const RunIndex index = number ? session.find_run(*number) : *session.first_to_show();
   return {&session.sweeps[index.sweep], &session.run(index)};
@@ -29,8 +40,8 @@ RunRef numbered_run(const Session& session, std::optional<std::int64_t> number) 
 
 int compare_command(const CompareOptions& options) {
   const double tolerance = options.fail_if_slower ? parse_tolerance(*options.fail_if_slower) : 0;
-  const Session a = open_results(options.a);
-  const Session b = open_results(options.b.empty() ? options.a : options.b);
+  const Session a = open_limited(options.a, options.range);
+  const Session b = open_limited(options.b.empty() ? options.a : options.b, options.range);
   if (options.b.empty() && !(options.run_a && options.run_b))
     throw bad_input("Name a second file or, for two runs of this one, give --run-a N and --run-b N.");
   const RunPairs pairs = options.run_a || options.run_b

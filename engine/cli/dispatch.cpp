@@ -1,4 +1,5 @@
 #include <iostream>
+#include <span>
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -16,6 +17,7 @@ constexpr const char* main_footer =
     R"(With no command, the window opens. `copyscope COMMAND --help` tells more.
 
 Examples:
+  copyscope record -o mine.copyscope -- ./my_program
   copyscope run overlap -o mine.copyscope
   copyscope run pipeline.yaml --set chunk=1MiB,4MiB --set streams=4 --json
   copyscope export mine.copyscope -o timeline.png --view timeline --run 3
@@ -43,9 +45,32 @@ void add_choice(CLI::App& sub, const char* flag, std::string& value, const char*
       ->type_name("WORD");
 }
 
+constexpr const char* file_help =
+    "A session, a lesson's name, or an Nsight Systems or PyTorch trace; for several ranks, their files or "
+    "their folder";
+constexpr const char* range_help = "Only the time in the NVTX ranges, operators or steps of this name";
+
+void describe_record(CLI::App& sub, RecordOptions& options) {
+  // From the program's name on, every word is the program's.
+  sub.positionals_at_end();
+  sub.add_option("PROGRAM", options.command, "After --, the program and its arguments");
+  sub.add_option("-o,--output", options.output, "The session to write; by default PROGRAM.copyscope")
+      ->type_name("SESSION");
+  sub.add_option("--delay", options.delay, "Start this long after the program does, as in 5s")
+      ->type_name("TIME");
+  sub.add_option("--duration", options.duration, "Stop recording after this long; the program goes on")
+      ->type_name("TIME");
+  sub.add_option("--range", options.range, "Record only what the NVTX ranges of this name issue")
+      ->type_name("NAME");
+  sub.add_flag("--arguments", options.arguments, "Add each copy's addresses, pitch and shape");
+  sub.add_flag("--stacks", options.stacks, "Tie each copy and sync to its source line; compile with -g");
+  sub.add_flag("--hash", options.hash, "Find uploads of bytes that the GPU already has");
+}
+
 void describe_compare(CLI::App& sub, CompareOptions& options) {
   sub.add_option("A", options.a, "The baseline: a session, a trace or a lesson's name")->required();
   sub.add_option("B", options.b, "The other; runs of the same name are paired");
+  sub.add_option("--range", options.range, range_help)->type_name("NAME");
   sub.add_option("--run-a", options.run_a, "Only this run of A, numbered from 1")->type_name("N");
   sub.add_option("--run-b", options.run_b, "Only this run of B")->type_name("N");
   sub.add_option("--fail-if-slower", options.fail_if_slower,
@@ -55,7 +80,8 @@ void describe_compare(CLI::App& sub, CompareOptions& options) {
 }
 
 void describe_export(CLI::App& sub, ExportOptions& options) {
-  sub.add_option("FILE", options.file, "A session, a trace or a lesson's name")->required();
+  sub.add_option("FILE", options.files, file_help)->required();
+  sub.add_option("--range", options.range, "For a picture: only the time in this range")->type_name("NAME");
   sub.add_option("-o,--output", options.output, "A .png, .svg, .pdf, .csv, .json, .yaml or .copyscope file")
       ->type_name("OUT")
       ->required();
@@ -80,9 +106,17 @@ void describe_export(CLI::App& sub, ExportOptions& options) {
       ->type_name("KEY");
 }
 
-void add_commands(CLI::App& app, int& code) {
-  add_command(app, "open", "Open a session, an experiment or a lesson in the window", open_command, code,
-              [](CLI::App& sub, std::string& file) { sub.add_option("FILE", file, "What to open"); });
+/// `program` is what follows "--", once the command line is parsed.
+void add_commands(CLI::App& app, int& code, const std::vector<std::string>& program) {
+  add_command(
+      app, "open", "Open a session, an experiment, a trace or a lesson in the window", open_command, code,
+      [](CLI::App& sub, std::vector<std::string>& files) { sub.add_option("FILE", files, file_help); });
+  add_command(app, "record", "Record an unmodified CUDA program: record [OPTIONS] -- PROGRAM ARGS",
+              record_command, code, [&program](CLI::App& sub, RecordOptions& options) {
+                describe_record(sub, options);
+                sub.parse_complete_callback(
+                    [&] { options.command.insert(options.command.end(), program.begin(), program.end()); });
+              });
   add_command(
       app, "run", "Run an experiment on a GPU or, with none, on the simulator", run_command, code,
       [](CLI::App& sub, RunOptions& options) {
@@ -100,9 +134,10 @@ void add_commands(CLI::App& app, int& code) {
             ->type_name("TIME");
         sub.add_flag("--json", options.json, "Print JSON in place of the table");
       });
-  add_command(app, "report", "Print the results in a session", report_command, code,
+  add_command(app, "report", "Print the results in a session, or the totals of a trace", report_command, code,
               [](CLI::App& sub, ReportOptions& options) {
-                sub.add_option("FILE", options.file, "A session or a lesson's name")->required();
+                sub.add_option("FILE", options.files, file_help)->required();
+                sub.add_option("--range", options.range, range_help)->type_name("NAME");
                 sub.add_option("--run", options.run, "Only this run, numbered from 1, with its totals")
                     ->type_name("N");
                 sub.add_flag("--json", options.json, "Print JSON in place of the table");
@@ -146,11 +181,18 @@ int dispatch(int argc, const char* const* argv) {
     app.set_version_flag("--version", fmt::format("copyscope {}", version()));
     app.footer(main_footer);
     app.require_subcommand(0, 1);
-    add_commands(app, code);
+    std::vector<std::string> program;
+    add_commands(app, code, program);
     if (argc > 1) require_known_command(app, argv[1]);
     try {
-      app.parse(argc, argv);
-      if (app.get_subcommands().empty()) code = open_command("");
+      // CLI11 would read a list into a program's argument such as "[1,2]", so it never sees them.
+      const std::span words(argv, argc);
+      const auto divide = argc > 1 && words[1] == std::string_view("record")
+                              ? std::ranges::find(words, std::string_view("--"))
+                              : words.end();
+      if (divide != words.end()) program.assign(divide + 1, words.end());
+      app.parse(static_cast<int>(divide - words.begin()), argv);
+      if (app.get_subcommands().empty()) code = open_command({});
     } catch (const CLI::ParseError& error) {
       return app.exit(error) == 0 ? 0 : static_cast<int>(Failure::BadInput);
     }

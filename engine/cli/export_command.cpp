@@ -19,15 +19,17 @@ RunIndex chosen_run(const Session& session, const ExportOptions& options) {
 }
 
 void export_experiment(const ExportOptions& options) {
-  const Session session = open_file(options.file).session;
+  const Session session = open_file(options.files).session;
+  if (session.experiment.empty()) throw bad_input("A trace has no experiment to export.");
   write_file(options.output, options.run ? session.sweeps[session.find_run(*options.run).sweep].experiment
                                          : session.experiment);
 }
 
 void export_table(const ExportOptions& options) {
-  const Session session = open_results(options.file);
+  const Session session = open_results(options.files);
   const RunIndex run = chosen_run(session, options);
-  const bool events = options.view == "timeline" || (options.view.empty() && options.run);
+  const bool events =
+      options.view == "timeline" || (options.view.empty() && (options.run || session.experiment.empty()));
   write_file(options.output, [&](std::ostream& out) {
     events ? write_events_csv(session, run, out) : write_runs_csv(session, out);
   });
@@ -37,12 +39,13 @@ void export_table(const ExportOptions& options) {
 [[noreturn]] void export_picture(const ExportOptions& options) {
   const auto number = [](std::optional<std::int64_t> run) { return run ? std::to_string(*run) : ""; };
   setenv("QT_QPA_PLATFORM", "offscreen", 1);
-  become_window_program({"--export=" + options.output, "--view=" + options.view,
-                         "--run=" + number(options.run), "--against=" + options.against,
-                         "--figure=" + options.figure, "--size=" + options.size, "--scale=" + options.scale,
-                         "--theme=" + options.theme, "--tracks=" + options.tracks, "--named=" + options.named,
-                         "--from=" + options.from, "--to=" + options.to, "--with=" + options.other,
-                         "--with-run=" + number(options.other_run), "--", options.file});
+  become_window_program(
+      {"--export=" + options.output, "--view=" + options.view, "--run=" + number(options.run),
+       "--against=" + options.against, "--figure=" + options.figure, "--size=" + options.size,
+       "--scale=" + options.scale, "--theme=" + options.theme, "--tracks=" + options.tracks,
+       "--named=" + options.named, "--from=" + options.from, "--to=" + options.to, "--with=" + options.other,
+       "--with-run=" + number(options.other_run), "--range=" + options.range},
+      options.files);
 }
 
 }  // namespace
@@ -50,13 +53,23 @@ void export_table(const ExportOptions& options) {
 int export_command(const ExportOptions& options) {
   const std::string ending = file_ending(options.output);
   require_writable(options.output);
+  for (const std::string& file : options.files) {
+    if (std::error_code ignored;
+        std::filesystem::equivalent(file, options.output, ignored) && ending != session_ending)
+      throw bad_input(fmt::format("{} is the file that is being read, so it is left alone. Name another.",
+                                  options.output));
+  }
   if (ending == ".png" || ending == ".svg" || ending == ".pdf") export_picture(options);
   if (ending == ".csv") {
     export_table(options);
+  } else if (ending == ".json") {
+    const Session session = open_results(options.files);
+    write_file(options.output,
+               [&](std::ostream& out) { write_chrome_trace(session, chosen_run(session, options), out); });
   } else if (ending == ".yaml" || ending == ".yml") {
     export_experiment(options);
   } else if (ending == session_ending) {
-    save_session(open_results(options.file), options.output);
+    save_session(open_results(options.files), options.output);
   } else {
     throw bad_input(fmt::format(
         "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml or .copyscope.",

@@ -2,11 +2,12 @@
 
 #include "engine/cli/commands.h"
 #include "engine/cli/window_program.h"
+#include "engine/run/import_trace.h"
 #include "engine/run/open.h"
 
 namespace copyscope {
 
-int open_command(const std::string& file) {
+int open_command(const std::vector<std::string>& files) {
   const auto is_set = [](const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr && *value != '\0';
@@ -18,10 +19,13 @@ int open_command(const std::string& file) {
   copyscope export mine.copyscope -o mine.png  draw its timeline and chart
   copyscope --help)");
   }
-  if (file.empty()) become_window_program({});
-  // A file that cannot be opened is reported here, where it was named.
-  open_file(file);
-  become_window_program({"--", file});
+  // A file that cannot be opened is reported here, where it was named. A trace is too slow to read twice.
+  const auto is_quick = [](const std::string& file) {
+    const FileKind kind = kind_of_file(file);
+    return !std::filesystem::is_directory(file) && (kind == FileKind::Session || kind == FileKind::Other);
+  };
+  if (std::ranges::any_of(files, is_quick)) open_file(files);
+  become_window_program({}, files);
 }
 
 }  // namespace copyscope

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "engine/cli/commands.h"
+#include "engine/cli/session_target.h"
 #include "engine/cli/terminal.h"
 #include "engine/experiment/typed_values.h"
 #include "engine/report/json_report.h"
@@ -17,20 +18,6 @@
 
 namespace copyscope {
 namespace {
-
-/// A slip such as `-o pipeline.yaml` must not cost the user their experiment.
-void require_session_target(const std::filesystem::path& output) {
-  require_writable(output);
-  if (const std::string ending = file_ending(output);
-      ending == ".csv" || ending == ".png" || ending == ".svg" || ending == ".pdf" || ending == ".json") {
-    throw bad_input(fmt::format(
-        "-o writes a session, so name a .copyscope file. For {}, use --json or `copyscope export`.", ending));
-  }
-  if (std::filesystem::exists(output) && std::filesystem::file_size(output) > 0 && !is_session_file(output)) {
-    throw bad_input(fmt::format(
-        "{} exists and is not a session, so it is left alone. Name a .copyscope file.", output.string()));
-  }
-}
 
 Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
                         const std::stop_token& stop) {
@@ -48,7 +35,11 @@ Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& o
 }  // namespace
 
 int run_command(const RunOptions& options) {
-  Opened opened = open_file(options.experiment);
+  Opened opened = open_file({options.experiment});
+  if (opened.session.experiment.empty())
+    throw bad_input(
+        fmt::format("{0} is a trace, and has no experiment to run. See it with: copyscope report {0}",
+                    options.experiment));
   Experiment& written = opened.experiment;
   for (const std::string& setting : options.settings) apply_setting(written, setting);
   const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);

@@ -10,7 +10,9 @@
 
 namespace copyscope {
 
-void become_window_program(std::vector<std::string> arguments) {
+void become_window_program(std::vector<std::string> arguments, const std::vector<std::string>& files) {
+  arguments.emplace_back("--");
+  arguments.insert(arguments.end(), files.begin(), files.end());
   std::string program = sibling_program("copyscope-gui");
   std::vector<char*> pointers{program.data()};
   for (std::string& argument : arguments) pointers.push_back(argument.data());

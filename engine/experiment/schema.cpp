@@ -319,8 +319,8 @@ const std::vector<FieldSpec>& environment_fields() {
   static const std::vector<FieldSpec> specs{
       rare({"CUDA_DEVICE_MAX_CONNECTIONS", FieldType::Count,
             "Hardware queues. Streams beyond this many share them.", "8", 1, 32}),
-      rare({"CUDA_DEVICE_MAX_COPY_CONNECTIONS", FieldType::Count, "Hardware queues for copies.", "as above",
-            1, 32}),
+      rare({"CUDA_DEVICE_MAX_COPY_CONNECTIONS", FieldType::Count, "Hardware queues for copies.", "same", 1,
+            32}),
       rare({"CUDA_LAUNCH_BLOCKING", FieldType::Count, "With 1, the host waits for every kernel.", "0", 0, 1}),
       rare(choice_field("CUDA_SCALE_LAUNCH_QUEUES", "How much work can be queued before a call waits.",
                         {"1x", "0.25x", "0.5x", "2x", "4x"}))};

@@ -15,7 +15,7 @@ std::string choose_parameter(const Sweep& sweep, std::string_view wanted) {
     const bool is_size = setting.quantity && setting.quantity->dimension == Dimension::Size;
     const int rank = same_name(setting.name, wanted)                       ? 4
                      : is_size && lower(setting.name).starts_with("chunk") ? 3
-                     : is_size                                             ? 2
+                     : is_size || !variant_of({setting}).empty()           ? 2
                      : setting.quantity                                    ? 1
                                                                            : 0;
     if (rank > best_rank) std::tie(chosen, best_rank) = std::pair(&setting, rank);

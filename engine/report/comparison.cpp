@@ -97,8 +97,7 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b) {
     caveats.push_back(
         fmt::format("A is {} and B is {}.", name_of(a.sweep->source), name_of(b.sweep->source)));
   if (a.sweep->device.name != b.sweep->device.name) caveats.emplace_back("They are of different GPUs.");
-  if (a.run->traffic != b.run->traffic && a.run->traffic != Traffic{} && b.run->traffic != Traffic{})
-    caveats.emplace_back("They move different amounts of data.");
+  if (a.run->moves_other_data_than(*b.run)) caveats.emplace_back("They move different amounts of data.");
   const auto unrepeated = [](RunRef side) {
     return side.sweep->source != Source::Simulated && std::ssize(side.run->samples) < fewest_for_a_spread;
   };
@@ -162,6 +161,14 @@ std::string label_beside(RunRef own, RunRef other) {
   if (const auto time = own.run->time()) label += " · " + format_duration(static_cast<double>(time->median));
   if (own.sweep->provenance() != other.sweep->provenance()) label += " · " + own.sweep->provenance();
   return label;
+}
+
+RunIndex twin_in(const Session& session, const std::string& name) {
+  RunIndex index = *session.first_to_show();
+  const std::vector<Run>& runs = session.sweeps[index.sweep].runs;
+  if (const auto twin = std::ranges::find(runs, name, &Run::name); twin != runs.end())
+    index.run = twin - runs.begin();
+  return index;
 }
 
 RunPairs pair_runs(const Session& a, const Session& b) {

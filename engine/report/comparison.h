@@ -44,6 +44,9 @@ using RunPairs = std::vector<std::pair<RunRef, RunRef>>;
 std::string comparison_text(const RunPairs& pairs);
 std::string comparison_json(const RunPairs& pairs);
 
+/// The run that a session opens on or, if its sweep has one, the run of this name.
+RunIndex twin_in(const Session& session, const std::string& name);
+
 /// Runs of one name in the two sessions' last sweeps or, if there are none, the runs that they open on.
 RunPairs pair_runs(const Session& a, const Session& b);
 

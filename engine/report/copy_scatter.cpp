@@ -48,8 +48,9 @@ CopyScatter copy_scatter(const Sweep& sweep, const Trace& trace, const Task& tas
     scatter.curve_source = "There is no profile of this GPU to hold them against.";
     return scatter;
   }
-  scatter.curve_source = fmt::format("Lines: {} profile of {}, dashed for pageable memory.",
-                                     sweep.profile.empty() ? "the bundled" : "the", profile->device.name);
+  scatter.curve_source = fmt::format(
+      "Lines: {} profile of {}{}.", sweep.profile.empty() ? "the bundled" : "the", profile->device.name,
+      std::ranges::any_of(scatter.points, &ScatterPoint::pageable) ? ", dashed for pageable memory" : "");
   double largest = 256 * mebibyte;
   for (const ScatterPoint& point : scatter.points) largest = std::max(largest, point.size);
   for (const EventKind direction : {EventKind::Upload, EventKind::Download}) {

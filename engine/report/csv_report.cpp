@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/report/metrics.h"
+#include "profiling/formats/chrome_writer.h"
 #include "profiling/formats/csv.h"
 
 namespace copyscope {
@@ -22,6 +23,11 @@ std::vector<std::string> all_parameter_names(const Session& session) {
     }
   }
   return names;
+}
+
+Trace events_of(const Run& run) {
+  if (!run.trace) throw bad_input("that run has no timeline");
+  return unpack_trace(*run.trace);
 }
 
 void write_fixed_columns(CsvWriter& csv, const Sweep& sweep, const Run& run) {
@@ -81,9 +87,12 @@ void write_runs_csv(const Session& session, std::ostream& out) {
 }
 
 void write_events_csv(const Session& session, RunIndex index, std::ostream& out) {
-  const Run& run = session.run(index);
-  if (!run.trace) throw bad_input("that run has no timeline");
-  write_events_csv(unpack_trace(*run.trace), name_of(session.sweeps[index.sweep].source), out);
+  write_events_csv(events_of(session.run(index)), name_of(session.sweeps[index.sweep].source), out);
+}
+
+void write_chrome_trace(const Session& session, RunIndex index, std::ostream& out) {
+  write_chrome_trace(*index_lanes(events_of(session.run(index))), name_of(session.sweeps[index.sweep].source),
+                     out);
 }
 
 }  // namespace copyscope

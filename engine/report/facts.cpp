@@ -75,7 +75,8 @@ std::vector<Fact> totals_facts(const std::vector<DeviceTotals>& devices) {
       if (const auto rate = direction.wire_bandwidth())
         facts.push_back({name + " on the wire", format_bandwidth(*rate)});
     };
-    if (devices.size() > 1) facts.push_back({"Device", fmt::format("{} {}", device.id, device.name)});
+    if (devices.size() > 1)
+      facts.push_back({"Device", std::string(trim(fmt::format("GPU {} {}", device.id, device.name)))});
     facts.push_back({"GPU span", format_duration(static_cast<double>(device.span))});
     if (device.kernels > 0) add_time("In kernels", device.kernel);
     if (device.transfer > 0) add_time("In transfers", device.transfer);

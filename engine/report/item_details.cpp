@@ -26,7 +26,7 @@ const char* wait_text(WaitReason reason) {
     case WaitReason::Stream: return "it is next in that stream";
     case WaitReason::Event: return "a CUDA event ties them";
     case WaitReason::DefaultStream: return "the default stream orders them";
-    default: return "that had its engine";
+    default: return "the GPU had no room for it until that work was done or nearly so";
   }
 }
 
@@ -80,7 +80,10 @@ void add_argument_facts(const Trace& trace, EventId call, std::vector<Fact>& fac
   if (source) facts.push_back({"From", fmt::format("{:#x}", static_cast<std::uint64_t>(*source))});
   if (const auto target = detail(Detail::TargetAddress))
     facts.push_back({source ? "To" : "Address", fmt::format("{:#x}", static_cast<std::uint64_t>(*target))});
-  if (detail(Detail::Repeated)) facts.push_back({"Contents", "already on the GPU"});
+  if (const auto repeat = detail(Detail::Repeated))
+    facts.push_back({"Its bytes", *repeat == static_cast<std::int64_t>(Repeat::InPlace)
+                                      ? "were on the GPU already"
+                                      : "had been sent before"});
 }
 
 ItemDetails event_details(const LaneIndex& index, EventId id) {
@@ -108,7 +111,7 @@ ItemDetails event_details(const LaneIndex& index, EventId id) {
   if (is_call(event.kind)) add_call_facts(index, id, facts);
   if (const EventId call = is_call(event.kind) ? id : trace.columns().call[id]; call != none)
     add_argument_facts(trace, call, facts);
-  if (event.step != 0) facts.push_back({"Caused by", trace.text(event.step)});
+  if (event.step != 0) facts.push_back({"Origin", trace.text(event.step)});
   return {event_title(trace, id), "", facts};
 }
 

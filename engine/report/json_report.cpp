@@ -34,6 +34,21 @@ Json device_json(const DeviceTotals& device) {
           {"download_ns", device.download.busy}};
 }
 
+Json sites_json(const std::vector<CallSite>& sites) {
+  Json list = Json::array();
+  for (const CallSite& each : sites) {
+    list.push_back({{"call", each.call},
+                    {"site", each.site.empty() ? Json() : Json(each.site)},
+                    {"calls", each.calls},
+                    {"lost_ns", each.lost},
+                    {"host_ns", each.host_time},
+                    {"bytes", each.bytes},
+                    {"repeated_bytes", each.repeated_bytes},
+                    {"resent_bytes", each.resent_bytes}});
+  }
+  return list;
+}
+
 Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
   Json json{{"number", number},
             {"name", run.name},
@@ -70,7 +85,8 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
 
 }  // namespace
 
-std::string json_report(const Session& session, std::optional<RunIndex> only) {
+std::string json_report(const Session& session, std::optional<RunIndex> only,
+                        const std::vector<CallSite>* its_sites) {
   Json runs = Json::array();
   std::int64_t number = 0;
   for (const Sweep& sweep : session.sweeps) {
@@ -79,6 +95,7 @@ std::string json_report(const Session& session, std::optional<RunIndex> only) {
       if (!only || &run == &session.run(*only)) runs.push_back(run_json(sweep, run, number));
     }
   }
+  if (its_sites != nullptr) runs[0]["call_sites"] = sites_json(*its_sites);
   return json_text(Json{{"format", 1}, {"runs", runs}}, 2) + '\n';
 }
 

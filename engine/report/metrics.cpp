@@ -40,12 +40,23 @@ std::optional<Figure> percentage(const Run& run) {
   return Figure{percent, percent, percent};
 }
 
-std::optional<Figure> idle_percentage(const Run& run) {
+/// Of the whole timeline, as the causes are.
+std::optional<Figure> percentage_of_the_run(const Run& run,
+                                            Nanoseconds (*part)(const DeviceTotals&, Nanoseconds whole)) {
   const TimeBudget* budget = main_budget(run);
   if (budget == nullptr) return std::nullopt;
-  const DeviceTotals& device = *main_device(run);
-  const double percent = 100 * (1 - ratio(device.span - device.idle, budget->total()));
+  const double percent = 100 * ratio(part(*main_device(run), budget->total()), budget->total());
   return Figure{percent, percent, percent};
+}
+
+std::optional<Figure> idle_percentage(const Run& run) {
+  return percentage_of_the_run(
+      run, [](const DeviceTotals& device, Nanoseconds whole) { return whole - (device.span - device.idle); });
+}
+
+std::optional<Figure> transfer_percentage(const Run& run) {
+  return percentage_of_the_run(
+      run, [](const DeviceTotals& device, Nanoseconds /*whole*/) { return device.transfer; });
 }
 
 constexpr std::array all_metrics{
@@ -60,8 +71,7 @@ constexpr std::array all_metrics{
     Metric{"overlap_percent", "Kernel time overlapped", "%", true,
            percentage<&DeviceTotals::overlap, &DeviceTotals::kernel>},
     Metric{"idle_percent", "GPU idle", "%", false, idle_percentage},
-    Metric{"transfer_percent", "Time in transfers", "%", false,
-           percentage<&DeviceTotals::transfer, &DeviceTotals::span>},
+    Metric{"transfer_percent", "Time in transfers", "%", false, transfer_percentage},
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "engine/report/explanation.h"
 #include "engine/report/facts.h"
 #include "engine/report/metrics.h"
-#include "engine/report/text_table.h"
+#include "engine/report/site_table.h"
 #include "engine/report/verdict.h"
 #include "profiling/base/text.h"
 
@@ -110,7 +110,8 @@ std::string sweep_report(const Session& session, std::size_t index) {
     if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
     text += budget_report(best);
   }
-  const Experiment experiment = read_experiment(session.experiment, "The experiment");
+  const Experiment experiment =
+      session.experiment.empty() ? Experiment() : read_experiment(session.experiment, "The experiment");
   if (const std::string lesson = explanation_of(experiment, sweep); !lesson.empty())
     text += '\n' + wrapped(experiment.description) + '\n' + wrapped(lesson);
   if (std::ssize(sweep.runs) < sweep.planned_runs)
@@ -119,6 +120,24 @@ std::string sweep_report(const Session& session, std::size_t index) {
 }
 
 }  // namespace
+
+std::string call_site_report(const std::vector<CallSite>& sites) {
+  constexpr std::size_t most_rows = 10;
+  if (sites.empty()) return "";
+  std::vector<TextRow> rows = call_site_rows(sites);
+  rows.resize(std::min(rows.size(), most_rows + 1));
+  return printable("\nCall sites, by time lost:\n" + format_table(rows, call_site_alignment, 1) +
+                   wrapped(time_lost_meaning));
+}
+
+std::string range_report(const std::vector<RangeGroup>& ranges) {
+  constexpr std::size_t most_rows = 8;
+  std::vector<TextRow> rows;
+  for (std::size_t i = 0; i < std::min(ranges.size(), most_rows); ++i)
+    rows.push_back({format_duration(static_cast<double>(ranges[i].time)), format_count(ranges[i].count) + "×",
+                    ranges[i].name});
+  return rows.empty() ? "" : printable("\nThe longest ranges, for --range:\n" + format_table(rows, "rrl"));
+}
 
 std::string text_report(const Session& session) {
   std::string text;

@@ -29,16 +29,4 @@ std::string format_table(const std::vector<TextRow>& rows, std::string_view alig
   return text;
 }
 
-std::string wrapped(std::string_view text) {
-  constexpr std::size_t width = 100;
-  std::string lines;
-  while (!text.empty()) {
-    const std::size_t end =
-        std::min({text.size(), text.find('\n'), text.size() > width ? text.rfind(' ', width) : text.size()});
-    lines.append(text.substr(0, end)) += '\n';
-    text.remove_prefix(std::min(text.size(), end + 1));
-  }
-  return lines;
-}
-
 }  // namespace copyscope

@@ -13,7 +13,4 @@ using TextRow = std::vector<std::string>;
 std::string format_table(const std::vector<TextRow>& rows, std::string_view alignment,
                          std::size_t heading_rows = 0);
 
-/// Broken at spaces into lines that fit a terminal.
-std::string wrapped(std::string_view text);
-
 }  // namespace copyscope

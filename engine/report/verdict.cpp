@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/report/comparison.h"
 #include "engine/report/metrics.h"
 #include "profiling/base/text.h"
 
@@ -14,6 +15,8 @@ namespace {
 std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) {
   const Nanoseconds time = run.time()->median;
   const bool pageable = device.pageable_copies > 0;
+  if (!device.upload.bytes || !device.download.bytes)
+    return "The GPU only copies, and the trace does not say how much.";
   if (run.traffic == Traffic{}) return "Managed pages move as they are touched.";
   if (run.traffic.upload > 0 && run.traffic.download > 0) {
     const double both = ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer);
@@ -76,10 +79,12 @@ std::string verdict(const Run& run) {
   if (!run.time()) return "This run failed.";
   if (run.has_diagnostic("incomplete")) return "Part of the data never arrived, so this time proves nothing.";
   if (run.verified == false) return "The data came out wrong, so this time proves nothing.";
+  if (!run.trace && (run.has_diagnostic("no-gpu-work") || run.has_diagnostic("not-traced")))
+    return "No GPU work was recorded.";
   if (!run.trace) return "This run was timed, but has no timeline.";
   const DeviceTotals* device = main_device(run);
-  if (device == nullptr) return "The GPU had nothing to do.";
-  if (device->transfer == 0 && run.traffic != Traffic{})
+  if (device == nullptr || device->span == 0) return "The GPU had nothing to do.";
+  if (device->transfer == 0 && run.traffic != Traffic{} && run.devices.size() == 1)
     return "Kernels reach across the link themselves: there are no copies.";
 
   if (device->overlap > 0 && device->upload.bytes > run.traffic.upload + mebibyte)
@@ -92,6 +97,12 @@ std::string verdict(const Run& run) {
   if (device->transfer == 0) return "Nothing crosses the link: all the work is on the GPU.";
   if (tiny && device->kernel == 0 && device->copies > 1 && run.traffic != Traffic{})
     return "The pieces are too small: each copy's fixed cost outweighs its bytes.";
+  if (device->kernel > 20 * device->transfer)
+    return fmt::format("Kernels take the time: transfers are {} of the run.",
+                       format_percent(ratio(device->transfer, run.time()->median)));
+  if (device->transfer > 20 * device->kernel && device->kernel > 0)
+    return fmt::format("Transfers take the time: kernels are {} of the run.",
+                       format_percent(ratio(device->kernel, run.time()->median)));
   return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
 }
 
@@ -107,6 +118,10 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
   if (sweep.source == Source::Simulated) {
     figures.push_back({format_duration(static_cast<double>(time->median)), "end to end, simulated",
                        "Predicted from a device profile. Nothing was measured."});
+  } else if (sweep.experiment.empty()) {
+    figures.push_back({format_duration(static_cast<double>(time->median)), "in all, while traced",
+                       "From the first event to the last or, where a range is chosen, the time in that "
+                       "range. Tracing slows small calls."});
   } else {
     figures.push_back({format_duration(static_cast<double>(time->median)),
                        time->samples > 1 ? "end to end, " + format_spread(*time) : "end to end, one pass",
@@ -116,11 +131,15 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
   }
   const bool upload = run.traffic.upload >= run.traffic.download;
   const std::string direction = upload ? "upload" : "download";
-  if (const auto rate = find_metric(direction + "_gbps").of(run)) {
+  if (const auto rate = find_metric(direction + "_wire_gbps").of(run); rate && sweep.experiment.empty()) {
+    // A program does much besides copying, so its bytes over all its time say little.
+    figures.push_back({format_bandwidth(rate->value), direction + ", on the wire",
+                       fmt::format("The {}s' bytes over the time in which they ran.", direction)});
+  } else if (const auto whole = find_metric(direction + "_gbps").of(run)) {
     std::string meaning = fmt::format("The {}s' bytes over the end-to-end time.", direction);
     if (const auto wire = find_metric(direction + "_wire_gbps").of(run))
       meaning += fmt::format(" On the wire, while they ran, they reached {}.", format_bandwidth(wire->value));
-    figures.push_back({format_bandwidth(rate->value), direction + ", end to end", meaning});
+    figures.push_back({format_bandwidth(whole->value), direction + ", end to end", meaning});
   }
   if (const DeviceTotals* device = main_device(run)) {
     if (device->kernel > 0 && device->transfer > 0) {
@@ -133,7 +152,7 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
                        run.traced_time ? "GPU idle, while traced" : "GPU idle",
                        "The share of the timeline in which the GPU did nothing."});
   }
-  figures.push_back(data_headline(sweep, run));
+  if (!sweep.experiment.empty()) figures.push_back(data_headline(sweep, run));
   return figures;
 }
 
@@ -146,14 +165,10 @@ std::string standing(const Sweep& sweep, std::size_t run) {
   const Run& best = sweep.runs[*fastest];
   const Run& slower = run == *fastest ? *std::ranges::max_element(sweep.runs, {}, time_of) : sweep.runs[run];
   const double times = ratio(time_of(slower), time_of(best));
-  const bool tie = slower.time()->too_close_to_call(*best.time());
+  const bool tie = compare_runs({&sweep, &best}, {&sweep, &slower}).outcome == Outcome::TooClose;
   const std::string factor =
       times < 1.5 ? format_percent(times - 1) + " longer" : format_significant(times) + "× as long";
-  // With no planned traffic, the data is moved by page faults or not at all.
-  const char* caveat =
-      slower.traffic == best.traffic || slower.traffic == Traffic{} || best.traffic == Traffic{}
-          ? ""
-          : " They move different amounts of data.";
+  const char* caveat = slower.moves_other_data_than(best) ? " They move different amounts of data." : "";
   if (run == *fastest) {
     return tie ? fmt::format("All {} runs are too close to call.", ranked)
                : fmt::format("The fastest of {} runs. The slowest takes {}.{}", ranked, factor, caveat);
@@ -167,7 +182,7 @@ std::string tracing_note(const Run& run) {
   const std::optional<Timing> time = run.time();
   if (!time || !run.traced_time) return "";
   const double change = ratio(*run.traced_time, time->median) - 1;
-  return fmt::format("The traced pass took {}, {} {} than untraced.",
+  return fmt::format("Traced, it took {}: {} {} than untraced.",
                      format_duration(static_cast<double>(*run.traced_time)), format_percent(std::abs(change)),
                      change < 0 ? "less" : "more");
 }

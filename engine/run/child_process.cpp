@@ -12,6 +12,7 @@
 #include <boost/process/exe.hpp>
 #include <boost/process/pipe.hpp>
 #include <boost/process/posix.hpp>
+#include <boost/process/search_path.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
@@ -48,6 +49,10 @@ bool ends_within(bp::child& child, std::chrono::milliseconds patience) {
 }
 
 }  // namespace
+
+std::string find_program(const std::string& name) {
+  return bp::search_path(name).string();
+}
 
 struct ChildProcess::State {
   bp::pipe input = make_private_pipe();

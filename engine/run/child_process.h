@@ -8,6 +8,9 @@
 
 namespace copyscope {
 
+/// Its path, if it is on the PATH, and otherwise nothing.
+std::string find_program(const std::string& name);
+
 /// A program that we talk to through its stdin and stdout. No shell is involved. It is killed when this is
 /// destroyed. For one thread at a time.
 class ChildProcess {

@@ -7,6 +7,7 @@
 
 #include "engine/experiment/limits.h"
 #include "engine/experiment/yaml.h"
+#include "engine/run/import_trace.h"
 #include "engine/session/session_file.h"
 #include "profiling/base/embedded.h"
 #include "profiling/base/files.h"
@@ -32,6 +33,47 @@ Lesson read_lesson(const std::string& name) {
   return {name, read_experiment(std::string(lesson_file(name + ".yaml")), name)};
 }
 
+const char* find_lesson(std::string_view name) {
+  const auto* found =
+      std::ranges::find_if(lesson_names, [&](const char* each) { return same_word(each, name); });
+  return found == lesson_names.end() ? nullptr : *found;
+}
+
+Opened open_traces(const std::vector<std::string>& names, const Task& task) {
+  std::vector<std::filesystem::path> files;
+  for (const std::string& name : names) {
+    const std::vector<std::filesystem::path> own =
+        std::filesystem::is_directory(name) ? traces_in(name) : std::vector<std::filesystem::path>{name};
+    if (own.empty()) throw bad_input(fmt::format("{} is a folder, and has no traces in it.", name));
+    files.insert(files.end(), own.begin(), own.end());
+  }
+  return {Opened::Kind::Trace, {.sweeps = {import_traces(files, task)}}, {}};
+}
+
+Opened open_experiment(const std::string& name) {
+  const std::string start = read_file_start(name, limits::file_size + 1);
+  const char* kinds = "a session, an experiment, an Nsight Systems export or a PyTorch trace";
+  if (file_ending(name) == ".qdstrm")
+    throw bad_input(fmt::format(
+        "{} is Nsight Systems' raw stream. Turn it into a report with its QdstrmImporter first.", name));
+  // Text in UTF-16 has zeros too, but never three in a row.
+  if (start.find(std::string(3, '\0')) != std::string::npos)
+    throw bad_input(fmt::format("{} is a file of another kind: it is not {}.", name, kinds));
+  if (std::ssize(start) > limits::file_size)
+    throw bad_input(
+        fmt::format("{} is not a session or a trace, and is over the limit of {} for an experiment.", name,
+                    format_size(limits::file_size)));
+  try {
+    Experiment experiment = read_experiment(start, name);
+    return {
+        Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, std::move(experiment)};
+  } catch (const Error& error) {
+    if (file_ending(name) == ".yaml" || file_ending(name) == ".yml") throw;
+    throw bad_input(fmt::format("{} is {}not {}.\n{}", name, trim(start).empty() ? "empty, and so " : "",
+                                kinds, error.what()));
+  }
+}
+
 }  // namespace
 
 std::vector<Lesson> lessons() {
@@ -41,13 +83,12 @@ std::vector<Lesson> lessons() {
 }
 
 Opened open_lesson(std::string_view name) {
-  const auto* found =
-      std::ranges::find_if(lesson_names, [&](const char* each) { return same_word(each, name); });
-  if (found == lesson_names.end()) {
+  const char* found = find_lesson(name);
+  if (found == nullptr) {
     throw bad_input(fmt::format("There is no file or lesson called {}. {}", in_quotes(name),
                                 suggestion(name, {lesson_names.begin(), lesson_names.end()})));
   }
-  Lesson lesson = read_lesson(*found);
+  Lesson lesson = read_lesson(found);
   Session session = load_session_bytes(lesson_file(lesson.name + std::string(session_ending)), name);
   session.experiment = write_experiment(lesson.experiment);
   // The first variant is the asker's own way.
@@ -55,22 +96,28 @@ Opened open_lesson(std::string_view name) {
   return {Opened::Kind::Lesson, std::move(session), std::move(lesson.experiment)};
 }
 
-Opened open_file(const std::string& name, const Task& task) {
+Opened open_file(const std::vector<std::string>& names, const Task& task) {
+  const std::string& name = names.at(0);
   std::error_code ignored;
-  const bool is_file =
-      std::filesystem::exists(name, ignored) && !std::filesystem::is_directory(name, ignored);
-  if (!is_file && name.find_first_of("/.") == std::string::npos) return open_lesson(name);
-  if (is_session_file(name)) {
-    Session session = load_session(name, task);
-    Experiment experiment = read_experiment(session.experiment, "The experiment in " + name);
-    return {Opened::Kind::SessionFile, std::move(session), std::move(experiment)};
-  }
-  Experiment experiment = read_experiment(read_file(name, limits::file_size), name);
-  return {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, std::move(experiment)};
+  const bool is_folder = std::filesystem::is_directory(name, ignored);
+  const bool is_word = name.find_first_of("/.") == std::string::npos;
+  if (names.size() == 1 && is_word &&
+      (is_folder ? find_lesson(name) != nullptr : !std::filesystem::exists(name, ignored)))
+    return open_lesson(name);
+  const FileKind kind = kind_of_file(name);
+  if (names.size() > 1 || is_folder || (kind != FileKind::Session && kind != FileKind::Other))
+    return open_traces(names, task);
+  if (kind == FileKind::Other) return open_experiment(name);
+  Session session = load_session(name, task);
+  Experiment experiment = session.experiment.empty()
+                              ? Experiment()
+                              : read_experiment(session.experiment, "The experiment in " + name);
+  return {Opened::Kind::SessionFile, std::move(session), std::move(experiment)};
 }
 
-Session open_results(const std::string& name, const Task& task) {
-  Opened opened = open_file(name, task);
+Session open_results(const std::vector<std::string>& names, const Task& task) {
+  const std::string& name = names.at(0);
+  Opened opened = open_file(names, task);
   if (!opened.session.first_to_show()) {
     throw bad_input(fmt::format(
         "{0} has an experiment, but no results. Run it first: copyscope run {0} -o results.copyscope", name));

@@ -6,18 +6,19 @@
 namespace copyscope {
 
 struct Opened {
-  enum class Kind { SessionFile, ExperimentFile, Lesson };
+  enum class Kind { SessionFile, ExperimentFile, Lesson, Trace, Recording };
 
   Kind kind = Kind::SessionFile;
   Session session;        ///< With no sweeps, for an experiment file.
   Experiment experiment;  ///< With its lines, for an experiment file. It may have mistakes in its values.
 };
 
-/// Opens a session file, an experiment file or, where no file has that name, a lesson. Throws an Error.
-Opened open_file(const std::string& name, const Task& task = {});
+/// Opens a session, an experiment or a trace, known by its content, or a lesson where no file has that name.
+/// Several names, or a folder, are the traces of one job's ranks. Throws an Error.
+Opened open_file(const std::vector<std::string>& names, const Task& task = {});
 
 /// As open_file, but throws an Error if there are no runs.
-Session open_results(const std::string& name, const Task& task = {});
+Session open_results(const std::vector<std::string>& names, const Task& task = {});
 
 struct Lesson {
   std::string name;

@@ -39,7 +39,8 @@ class WorkerLink {
 
   ChildProcess process_;
   BlockReader blocks_;
-  SpoolReader spool_;
+  TraceBuilder builder_;
+  SpoolReader spool_{builder_};
   Hello hello_;
 };
 

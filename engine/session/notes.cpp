@@ -3,12 +3,18 @@
 #include <array>
 
 #include "engine/protocol/json.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 
 std::string_view name_of(NoteKind kind) {
   constexpr std::array<std::string_view, note_kind_count> names{"note", "arrow", "range"};
   return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string Note::lines() const {
+  constexpr std::size_t width = 70;
+  return std::string(trim(wrapped(text, width)));
 }
 
 std::string_view name_of(Grouping grouping) {

@@ -23,6 +23,8 @@ struct Note {
   std::string end_track{};
 
   Interval time() const { return {std::min(start, end), std::max(start, end)}; }
+  /// Its text in lines that fit over a timeline.
+  std::string lines() const;
   bool operator==(const Note&) const = default;
 };
 

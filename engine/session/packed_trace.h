@@ -14,8 +14,6 @@ struct ColumnBlock {
 };
 
 constexpr std::int64_t events_in_block = 1 << 17;
-/// Room for the calls, the work and the overheads of a run at the limit of operations.
-constexpr std::int64_t most_events_in_trace = 64'000'000;
 
 struct PackedTrace {
   TraceTables tables;

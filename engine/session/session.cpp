@@ -24,6 +24,13 @@ bool Run::failed() const {
          });
 }
 
+bool Run::moves_other_data_than(const Run& other) const {
+  const Bytes difference =
+      std::abs(traffic.upload - other.traffic.upload) + std::abs(traffic.download - other.traffic.download);
+  return traffic != Traffic{} && other.traffic != Traffic{} &&
+         100 * difference > traffic.upload + traffic.download;
+}
+
 bool Run::has_diagnostic(std::string_view code) const {
   return std::ranges::find(diagnostics, code, &Diagnostic::code) != diagnostics.end();
 }
@@ -53,6 +60,8 @@ std::optional<std::size_t> Sweep::fastest() const {
 
 std::string Sweep::provenance() const {
   if (source == Source::Simulated) return "Simulated from a profile of " + device.name;
+  if (source == Source::Imported) return "Imported from a trace of " + device.name;
+  if (source == Source::Recorded && (runs.empty() || runs.front().devices.empty())) return "Recorded";
   return fmt::format("{} on {}", capitalized(std::string(name_of(source))), device.name);
 }
 

@@ -21,6 +21,9 @@ enum class Source { Measured, Recorded, Imported, Simulated };
 constexpr int source_count = 4;
 std::string_view name_of(Source source);
 
+/// The name of a device whose trace does not give it.
+constexpr const char* unnamed_gpu = "an unnamed GPU";
+
 /// The result at one point of a sweep.
 struct Run {
   std::string name{};
@@ -46,6 +49,9 @@ struct Run {
   bool sound() const { return !failed() && verified != false; }
   /// Whether it competes with the others: it is sound, and not there for reference.
   bool ranked() const { return sound() && !has_diagnostic("reference"); }
+  /// By more than a hundredth. With no traffic, data is moved by page faults or not at all, and nothing is
+  /// known.
+  bool moves_other_data_than(const Run& other) const;
   bool has_diagnostic(std::string_view code) const;
   /// Its name in few words: "4 MiB × 4 streams".
   std::string label() const;
@@ -56,7 +62,7 @@ struct Run {
 /// One experiment, run once over its points on one device.
 struct Sweep {
   std::string name{};
-  std::string experiment{};  ///< YAML.
+  std::string experiment{};  ///< YAML. Empty for a trace of a program.
   Source source = Source::Measured;
   DeviceInfo device{};
   std::string profile{};          ///< JSON, if it was simulated.

@@ -16,7 +16,7 @@ void save_session(const Session& session, const std::filesystem::path& path, con
 Session load_session(const std::filesystem::path& path, const Task& task = {});
 Session load_session_bytes(std::string_view bytes, std::string_view name);
 
-/// Whether a file is meant as a session, by its first bytes or its ending.
-bool is_session_file(const std::filesystem::path& path);
+/// Whether the first bytes of a file are a session's.
+bool has_session_header(std::string_view start);
 
 }  // namespace copyscope

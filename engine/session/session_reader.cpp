@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "engine/protocol/json.h"
-#include "engine/session/database.h"
 #include "engine/session/file_schema.h"
 #include "engine/session/session_file.h"
 #include "profiling/base/files.h"
+#include "profiling/formats/database.h"
 
 namespace copyscope {
 namespace {
@@ -224,11 +224,10 @@ Session load_session_bytes(std::string_view bytes, std::string_view name) {
   return open_and_read(bytes, name, {}, [&] { return Database::open_untrusted_bytes(bytes); });
 }
 
-bool is_session_file(const std::filesystem::path& path) {
-  // Looking into a pipe would use up its first bytes.
-  std::error_code ignored;
-  return file_ending(path) == session_ending || (std::filesystem::is_regular_file(path, ignored) &&
-                                                 read_file_start(path, sqlite_magic.size()) == sqlite_magic);
+bool has_session_header(std::string_view start) {
+  constexpr std::size_t application_id_at = 68;
+  return start.starts_with(sqlite_magic) &&
+         start.substr(std::min(start.size(), application_id_at)).starts_with("CSCP");
 }
 
 }  // namespace copyscope

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "engine/protocol/json.h"
-#include "engine/session/database.h"
 #include "engine/session/file_schema.h"
 #include "engine/session/session_file.h"
 #include "profiling/base/files.h"
 #include "profiling/base/version.h"
+#include "profiling/formats/database.h"
 
 namespace copyscope {
 namespace {

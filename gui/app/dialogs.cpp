@@ -23,11 +23,11 @@ QMessageBox* open_message(QWidget* parent, QMessageBox::Icon icon, const QString
 }
 
 QFileDialog* make_file_dialog(QWidget* parent, const QString& title, const QString& filter,
-                              const std::function<void(const QString&)>& chosen) {
+                              const std::function<void(const QStringList&)>& chosen) {
   auto* dialog = new QFileDialog(parent, title, "", filter);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   QObject::connect(dialog, &QFileDialog::accepted, parent,
-                   [dialog, chosen] { chosen(dialog->selectedFiles().value(0)); });
+                   [dialog, chosen] { chosen(dialog->selectedFiles()); });
   return dialog;
 }
 
@@ -37,10 +37,12 @@ void show_error(QWidget* parent, const QString& title, const QString& message) {
   open_message(parent, QMessageBox::Warning, title, message);
 }
 
-void ask_file_to_open(QWidget* parent, const std::function<void(const QString&)>& chosen) {
-  QFileDialog* dialog = make_file_dialog(
-      parent, "Open", "Sessions and experiments (*.copyscope *.yaml *.yml);;All files (*)", chosen);
-  dialog->setFileMode(QFileDialog::ExistingFile);
+void ask_file_to_open(QWidget* parent, const std::function<void(const QStringList&)>& chosen) {
+  QFileDialog* dialog = make_file_dialog(parent, "Open",
+                                         "Sessions, experiments and traces (*.copyscope *.yaml *.yml "
+                                         "*.sqlite *.nsys-rep *.json *.gz);;All files (*)",
+                                         chosen);
+  dialog->setFileMode(QFileDialog::ExistingFiles);
   dialog->open();
 }
 
@@ -48,7 +50,8 @@ void ask_file_to_save(QWidget* parent, const QString& title, const QString& filt
                       const std::function<void(const QString&)>& chosen) {
   const QString ending = '.' + QFileInfo(suggestion).suffix();
   // Qt adds the ending only to a name with no dot, which "results v1.2" has.
-  QFileDialog* dialog = make_file_dialog(parent, title, filter, [chosen, ending](const QString& path) {
+  QFileDialog* dialog = make_file_dialog(parent, title, filter, [chosen, ending](const QStringList& paths) {
+    const QString& path = paths.front();
     const bool is_meant = path.endsWith(ending, Qt::CaseInsensitive) || path.endsWith(".yml") ||
                           QFileInfo::exists(path + ending);
     chosen(is_meant ? path : path + ending);

@@ -1,7 +1,7 @@
 // The window's questions and messages. None of them blocks: each returns at once and calls back.
 #pragma once
 
-#include <QString>
+#include <QStringList>
 #include <functional>
 
 class QMenuBar;
@@ -11,7 +11,7 @@ namespace copyscope {
 
 void show_error(QWidget* parent, const QString& title, const QString& message);
 
-void ask_file_to_open(QWidget* parent, const std::function<void(const QString&)>& chosen);
+void ask_file_to_open(QWidget* parent, const std::function<void(const QStringList&)>& chosen);
 /// `suggestion` is a file name with its ending, which a name typed without one gets too.
 void ask_file_to_save(QWidget* parent, const QString& title, const QString& filter, const QString& suggestion,
                       const std::function<void(const QString&)>& chosen);

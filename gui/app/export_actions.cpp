@@ -44,16 +44,15 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
   add_table("All &Runs as CSV…", "export-runs", ".csv",
             [](const Session& session, RunIndex, std::ostream& out) { write_runs_csv(session, out); });
   add_table("This Run's &Events as CSV…", "export-events", "-events.csv", write_events_csv);
-  menu_
-      ->addAction("The Experiment as &YAML…", this,
-                  [this] {
-                    finish_typing();
-                    export_file(
-                        ".yaml",
-                        bytes_writer(QByteArray::fromStdString(document_.snapshot().session.experiment)));
-                  })
-      ->setObjectName("export-experiment");
-  const auto enable = [this, needing_a_run] {
+  add_table("This Run as a &Chrome Trace, for Perfetto…", "export-chrome", "-chrome.json",
+            write_chrome_trace);
+  QAction* as_yaml = menu_->addAction("The Experiment as &YAML…", this, [this] {
+    finish_typing();
+    export_file(".yaml", bytes_writer(QByteArray::fromStdString(document_.snapshot().session.experiment)));
+  });
+  as_yaml->setObjectName("export-experiment");
+  const auto enable = [this, needing_a_run, as_yaml] {
+    as_yaml->setEnabled(!document_.is_of_a_program());
     for (QAction* action : needing_a_run)
       action->setEnabled(selection_.run() != nullptr && !selection_.loading());
   };

@@ -11,6 +11,7 @@
 #include "engine/experiment/limits.h"
 #include "engine/session/session_file.h"
 #include "gui/app/dialogs.h"
+#include "gui/app/record_dialog.h"
 #include "gui/composer/text_dialog.h"
 #include "gui/theme/widgets.h"
 
@@ -46,7 +47,8 @@ void FileActions::fill_menu(QMenu& menu, QMenu* export_menu) {
   add("&New", "new", QKeySequence::New,
       guarded([this] { document_.reset({Opened::Kind::ExperimentFile, {}, starter_experiment()}, ""); }));
   add("&Open…", "open", QKeySequence::Open,
-      guarded([this] { ask_file_to_open(window_, [this](const QString& path) { open(path); }); }));
+      guarded([this] { ask_file_to_open(window_, [this](const QStringList& paths) { open(paths); }); }));
+  add("Record &program…", "record", Qt::CTRL | Qt::SHIFT | Qt::Key_R, guarded([this] { record(); }));
   menu.addMenu(recent_menu_);
   menu.addSeparator();
   add("&Save", "save", QKeySequence::Save, [this] { save(false); });
@@ -58,7 +60,8 @@ void FileActions::fill_menu(QMenu& menu, QMenu* export_menu) {
 
 QString FileActions::document_name() const {
   if (!document_.path().isEmpty()) return QFileInfo(document_.path()).fileName();
-  const std::string& name = document_.draft().experiment().name;
+  const std::string& name = document_.is_of_a_program() ? document_.session().sweeps.front().name
+                                                        : document_.draft().experiment().name;
   return name.empty() ? "Untitled" : qt_text(name);
 }
 
@@ -74,14 +77,23 @@ void FileActions::after_saving_or_discarding(const std::function<void()>& action
   });
 }
 
-void FileActions::open(const QString& name) {
+void FileActions::record() {
+  auto* dialog = new RecordDialog(window_);
+  connect(dialog, &RecordDialog::recorded, this, [this](const Sweep& sweep) {
+    document_.reset({Opened::Kind::Recording, {.sweeps = {sweep}}, {}}, "");
+  });
+  dialog->open();
+}
+
+void FileActions::open(const QStringList& names) {
+  const QString& name = names.front();
   emit status("Opening " + name + "…");
-  opener_.start([file = name.toStdString()](const Task& task) { return open_file(file, task); },
-                [this, name](Opened opened) {
+  opener_.start([files = std_texts(names)](const Task& task) { return open_file(files, task); },
+                [this, name, alone = names.size() == 1](Opened opened) {
                   const QString path =
                       opened.kind == Opened::Kind::Lesson ? "" : QFileInfo(name).absoluteFilePath();
                   document_.reset(std::move(opened), path);
-                  if (!path.isEmpty()) remember(path);
+                  if (!path.isEmpty() && alone) remember(path);
                   emit status("");
                 },
                 [this, name](const QString& message) {
@@ -158,7 +170,7 @@ void FileActions::fill_recent_menu() {
   recent_menu_->clear();
   for (const QString& path : QSettings().value(recent_key).toStringList()) {
     recent_menu_->addAction(QString(path).replace('&', "&&"), this,
-                            [this, path] { after_saving_or_discarding([this, path] { open(path); }); });
+                            [this, path] { after_saving_or_discarding([this, path] { open({path}); }); });
   }
   recent_menu_->setEnabled(!recent_menu_->isEmpty());
 }

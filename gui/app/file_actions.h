@@ -8,7 +8,7 @@ class QMenu;
 
 namespace copyscope {
 
-/// New, Open, Save and the recent files. Files are read and written off the window's thread, and
+/// New, Open, Record, Save and the recent files. Files are read and written off the window's thread, and
 /// nothing replaces unsaved work without asking.
 class FileActions : public QObject {
   Q_OBJECT
@@ -20,8 +20,8 @@ class FileActions : public QObject {
   FileActions(QWidget* window, Document& document, RunControl& control, ViewState view_state);
 
   void fill_menu(QMenu& menu, QMenu* export_menu);
-  /// A file or a lesson, without asking about unsaved work.
-  void open(const QString& name);
+  /// A file, a lesson or the traces of several ranks, without asking about unsaved work.
+  void open(const QStringList& names);
   /// Does `action` once any unsaved work has been saved or given up.
   void after_saving_or_discarding(const std::function<void()>& action);
   /// The file's name, or else the experiment's.
@@ -33,6 +33,7 @@ class FileActions : public QObject {
   void status(const QString& message);
 
  private:
+  void record();
   void save(bool choose_file, const std::function<void()>& then = {});
   void write_session(const QString& path, const std::function<void()>& then);
   void remember(const QString& path);

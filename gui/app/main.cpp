@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
     return export_picture(arguments);
   }
   apply_theme(QSettings().value("dark").toBool());
-  MainWindow window(arguments.positionalArguments().value(0));
+  MainWindow window(arguments.positionalArguments());
   window.show();
   return QApplication::exec();
 }

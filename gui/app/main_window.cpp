@@ -2,6 +2,7 @@
 
 #include <QCloseEvent>
 #include <QMenuBar>
+#include <QMimeData>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
@@ -22,7 +23,7 @@
 
 namespace copyscope {
 
-MainWindow::MainWindow(const QString& file)
+MainWindow::MainWindow(const QStringList& files)
     : workbench_(new Workbench(document_, selection_, search_, control_)),
       files_(new FileActions(this, document_, control_, [this] { return workbench_->view_state(); })),
       exports_(new ExportActions(this, document_, selection_,
@@ -37,6 +38,8 @@ MainWindow::MainWindow(const QString& file)
   add_view_menus();
   add_status_bar();
   resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
+  // Its frame would push the status bar off a small screen.
+  if (height() == screen()->availableSize().height()) setWindowState(Qt::WindowMaximized);
   restoreGeometry(QSettings().value("layout/window").toByteArray());
 
   connect(workbench_, &Workbench::run_requested, this, &MainWindow::run);
@@ -51,7 +54,8 @@ MainWindow::MainWindow(const QString& file)
   connect(&control_, &RunControl::started, &selection_, &Selection::start_following);
   connect(&control_, &RunControl::finished, &selection_, &Selection::finish_following);
 
-  file.isEmpty() ? document_.reset(open_lesson(first_lesson), "") : files_->open(file);
+  setAcceptDrops(true);
+  files.isEmpty() ? document_.reset(open_lesson(first_lesson), "") : files_->open(files);
   control_.find_gpus();
   workbench_->timeline().setFocus();
 }
@@ -92,7 +96,8 @@ void MainWindow::add_menus() {
   redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
   edit->addActions({undo, redo});
   edit->addSeparator();
-  edit->addAction("Edit as &Text…", Qt::CTRL | Qt::Key_T, &workbench_->composer(), &Composer::edit_as_text);
+  QAction* as_text = edit->addAction("Edit as &Text…", Qt::CTRL | Qt::Key_T, &workbench_->composer(),
+                                     &Composer::edit_as_text);
 
   QMenu* run_menu = menuBar()->addMenu("&Run");
   QAction* start = run_menu->addAction("&Run", this, &MainWindow::run);
@@ -101,14 +106,17 @@ void MainWindow::add_menus() {
   start->setShortcuts({Qt::Key_F5, Qt::CTRL | Qt::Key_R});
   start->setObjectName("run");
   stop->setObjectName("stop");
-  const auto enable = [this, start, stop] {
-    start->setEnabled(!control_.running());
+  const auto enable = [this, start, stop, as_text] {
+    start->setEnabled(!control_.running() && !document_.is_of_a_program());
+    as_text->setEnabled(!document_.is_of_a_program());
     stop->setEnabled(control_.running());
   };
   connect(&control_, &RunControl::started, this, enable);
   connect(&control_, &RunControl::finished, this, enable);
+  connect(&document_, &Document::was_reset, this, enable);
   enable();
-  run_bar_ = new RunBar(control_, start, stop, show_lessons_, exports_->menu());
+  run_bar_ =
+      new RunBar(control_, {start, stop, findChild<QAction*>("record"), show_lessons_}, exports_->menu());
   addToolBar(run_bar_);
 }
 
@@ -193,7 +201,8 @@ void MainWindow::add_status_bar() {
     const Run* run = selection_.run();
     std::string text = run == nullptr ? "" : selection_.sweep()->provenance();
     if (run != nullptr && run->trace) text += " · " + counted(run->trace->events, "event");
-    if (run != nullptr && run->traced_time) text += " · " + counted(run->lost.total(), "record") + " lost";
+    if (run != nullptr && run->trace && selection_.sweep()->source != Source::Simulated)
+      text += " · " + counted(run->lost.total(), "record") + " lost";
     source->setText(qt_text(text));
   });
 }
@@ -207,6 +216,17 @@ void MainWindow::run() {
   }
   workbench_->composer().scroll_to_first_mistake();
   show_error(this, "Cannot run", "Mend this first:\n\n" + qt_text(problems.front().message));
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  const QList<QUrl> urls = event->mimeData()->urls();
+  if (!urls.isEmpty() && std::ranges::all_of(urls, &QUrl::isLocalFile)) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  QStringList paths;
+  for (const QUrl& url : event->mimeData()->urls()) paths.append(url.toLocalFile());
+  files_->after_saving_or_discarding([this, paths] { files_->open(paths); });
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -18,8 +18,8 @@ class Workbench;
 /// The menus and bars around the workbench. It owns the state that all of them share.
 class MainWindow : public QMainWindow {
  public:
-  /// Opens `file` or, if it is empty, the first lesson.
-  explicit MainWindow(const QString& file = {});
+  /// Opens `files` or, if there are none, the first lesson.
+  explicit MainWindow(const QStringList& files = {});
   ~MainWindow() override;
 
   Document& document() { return document_; }
@@ -27,6 +27,8 @@ class MainWindow : public QMainWindow {
   const RunControl& control() const { return control_; }
 
  protected:
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
   void closeEvent(QCloseEvent* event) override;
 
  private:

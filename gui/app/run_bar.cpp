@@ -25,14 +25,14 @@ QPushButton* button_for(QAction* action, const char* role) {
 
 }  // namespace
 
-RunBar::RunBar(RunControl& control, QAction* run, QAction* stop, QAction* lessons, QMenu* export_menu)
+RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu)
     : progress_(new QProgressBar),
       activity_(new ElidedLabel("muted")),
       device_note_(make_label("Device", "muted")),
       devices_(new Dropdown("device")) {
   setMovable(false);
   toggleViewAction()->setVisible(false);
-  QPushButton* run_button = button_for(run, "primary");
+  QPushButton* run_button = button_for(actions.front(), "primary");
   run_button->setFont(ui_font(13, true));
   QPushButton* export_button = make_button("Export…", "export-button");
   export_button->setMenu(export_menu);
@@ -46,8 +46,7 @@ RunBar::RunBar(RunControl& control, QAction* run, QAction* stop, QAction* lesson
   auto* content = new QWidget;
   QBoxLayout* row = make_row(content, 8);
   row->addWidget(run_button);
-  row->addWidget(button_for(stop, ""));
-  row->addWidget(button_for(lessons, ""));
+  for (QAction* action : actions.mid(1)) row->addWidget(button_for(action, ""));
   row->addWidget(export_button);
   row->addSpacing(12);
   row->addWidget(progress_);

@@ -13,7 +13,8 @@ namespace copyscope {
 /// The toolbar: Run and Stop with their progress, Export, and the choice of device.
 class RunBar : public QToolBar {
  public:
-  RunBar(RunControl& control, QAction* run, QAction* stop, QAction* lessons, QMenu* export_menu);
+  /// Each action gets a button. The first is Run.
+  RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu);
 
   /// As for `copyscope run --device`.
   QString device() const;

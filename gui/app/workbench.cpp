@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QSettings>
+#include <QStackedWidget>
 #include <QTabWidget>
 
 #include "gui/app/dialogs.h"
@@ -13,7 +14,9 @@
 #include "gui/panels/event_table.h"
 #include "gui/panels/machine_panel.h"
 #include "gui/panels/notes_panel.h"
+#include "gui/panels/program_panel.h"
 #include "gui/panels/run_list.h"
+#include "gui/panels/sites_panel.h"
 #include "gui/panels/verdict_bar.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/navigation.h"
@@ -61,9 +64,21 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, R
       timeline_(new TimelineView(document, selection, search)),
       chart_(new ChartView(document, selection)),
       verdict_(new VerdictBar(selection)),
+      sites_(new SitesPanel(selection)),
       tabs_(new QTabWidget) {
-  QSplitter* left = fill_splitter(new QSplitter(Qt::Vertical), "left",
-                                  {{composer_, 490, 1}, {new RunList(document, selection, control), 130, 1}});
+  auto* left = new QStackedWidget;
+  left->addWidget(fill_splitter(new QSplitter(Qt::Vertical), "left",
+                                {{composer_, 490, 1}, {new RunList(document, selection, control), 130, 1}}));
+  left->addWidget(new ProgramPanel(selection));
+  connect(&document, &Document::was_reset, this, [this, left] {
+    const bool program = document_.is_of_a_program();
+    left->setCurrentIndex(program ? 1 : 0);
+    // A program has no sweep to chart.
+    const bool was_on_chart = tabs_->currentIndex() == 0;
+    tabs_->setTabVisible(0, !program);
+    if (program && was_on_chart) tabs_->setCurrentWidget(sites_);
+    if (!program && tabs_->currentWidget() == sites_) tabs_->setCurrentIndex(0);
+  });
   middle_ = fill_splitter(new QSplitter(Qt::Vertical), "middle",
                           {{on_paper({verdict_, timeline_}), 590, 5}, {make_tabs(search, control), 290, 3}});
   auto* right = new DetailsPanel(document, selection);
@@ -71,6 +86,7 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, R
   middle_->setMinimumWidth(560);
   right->setMinimumWidth(240);
   fill_splitter(this, "main", {{left, 316, 0}, {middle_, 600, 1}, {right, 280, 0}});
+  connect(timeline_, &TimelineView::view_shown, verdict_, &VerdictBar::set_view_name);
   connect(right, &DetailsPanel::run_requested, this, &Workbench::run_requested);
   connect(&control, &RunControl::gpus_found, right,
           [right](const Hello& hello) { right->set_has_gpu(!hello.devices.empty()); });
@@ -89,6 +105,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
       {"Chart", chart_},
       {"Copies", new ScatterView(selection_)},
       {"Events", new EventTable(selection_, search)},
+      {"Calls", sites_},
       {"Compare", compare},
       {"Notes", notes},
       {"Machine", new MachinePanel(control)}};
@@ -98,6 +115,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
     tab_actions_.append(add_key(*this, title, "",
                                 {QKeySequence(Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + number))},
                                 [this, number] {
+                                  if (!tabs_->isTabVisible(number)) return;
                                   tabs_->setCurrentIndex(number);
                                   tabs_->currentWidget()->setFocus();
                                 }));
@@ -107,7 +125,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
                                [this] { timeline_->setFocus(); }));
   tabs_->setCurrentIndex(QSettings().value("layout/tab").toInt());
   connect(compare, &ComparePanel::file_wanted, this, [this, compare] {
-    ask_file_to_open(window(), [compare](const QString& path) { compare->add_file(path); });
+    ask_file_to_open(window(), [compare](const QStringList& paths) { compare->add_file(paths); });
   });
   connect(&selection_, &Selection::other_changed, this, [this, compare] {
     if (selection_.other()) tabs_->setCurrentWidget(compare);
@@ -156,7 +174,7 @@ void Workbench::restore_view_state() {
 }
 
 PictureRequest Workbench::picture() const {
-  return {.sweep = *selection_.sweep(),
+  return {.sweep = selection_.sweep_as_shown(),
           .run = selection_.index()->run,
           .lanes = selection_.lanes(),
           .other = selection_.other(),

@@ -46,6 +46,7 @@ class Workbench : public QSplitter {
   TimelineView* timeline_;
   ChartView* chart_;
   VerdictBar* verdict_;
+  QWidget* sites_;
   QTabWidget* tabs_;
   QSplitter* middle_ = nullptr;
   QList<QAction*> tab_actions_;

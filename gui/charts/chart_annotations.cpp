@@ -8,7 +8,9 @@ namespace {
 
 constexpr int widest_name = 190;
 constexpr double name_height = 14;
-constexpr const char* ceiling_name = "best on the wire";
+QString ceiling_name(double ceiling) {
+  return qt_text(format_significant(ceiling)) + " on the wire";
+}
 
 struct EndLabel {
   QString text;
@@ -31,7 +33,7 @@ void spread_labels(std::vector<EndLabel>& labels, double top, double bottom) {
 
 int SweepChart::Annotations::right_margin(const ChartData& chart) {
   const QFontMetrics metrics(ui_font(12, true));
-  int widest = chart.ceiling ? metrics.horizontalAdvance(ceiling_name) : 0;
+  int widest = chart.ceiling ? metrics.horizontalAdvance(ceiling_name(*chart.ceiling)) : 0;
   for (const ChartSeries& series : chart.series)
     widest = std::max(widest, metrics.horizontalAdvance(qt_text(series.label)));
   return std::min(widest, widest_name) + 22;
@@ -45,7 +47,7 @@ void SweepChart::Annotations::draw_series_names(QPainter& painter) const {
     const double y = std::round(chart_.yAxis->coordToPixel(*data.ceiling));
     painter.setPen(QPen(theme().muted, 1, Qt::DashLine));
     painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
-    labels.push_back({ceiling_name, theme().muted, y, false});
+    labels.push_back({ceiling_name(*data.ceiling), theme().muted, y, false});
   }
   for (std::size_t i = 0; i < data.series.size(); ++i) {
     // Lines that end at one point keep the order in which they came to it.

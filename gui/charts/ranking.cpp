@@ -46,6 +46,7 @@ QString SweepChart::Ranking::figure_text(const ChartPoint& point) const {
   if (!chart_.run_sound_[point.run]) return text + " · wrong";
   if (!chart_.run_ranked_[point.run]) return data.best ? text + " · reference" : text;
   if (point.run == data.best->run) return text + " · best";
+  if (chart_.run_tied_[point.run] && is_time) return text + " · tied";
   return is_time
              ? text + " · " + qt_text(format_significant(point.figure.value / data.best->figure.value)) + "×"
              : text;
@@ -78,7 +79,8 @@ void SweepChart::Ranking::draw(QCPPainter* plot_painter) {
     const QRectF line = row(rank);
     const double middle = line.center().y();
     const bool sound = chart_.run_sound_[point.run];
-    const bool best = data.best && point.run == data.best->run;
+    const bool best = data.best && (point.run == data.best->run ||
+                                    (chart_.run_tied_[point.run] && data.metric->unit == "ms"));
     if (point.run == chart_.current_) painter.fillRect(line, theme().accent_tint);
     const QRectF bar(QPointF(left, middle - 0.27 * line.height()),
                      QPointF(x_of(point.figure.value), middle + 0.27 * line.height()));

@@ -1,5 +1,6 @@
 #include "gui/charts/sweep_chart.h"
 
+#include "engine/report/comparison.h"
 #include "gui/charts/chart_annotations.h"
 #include "gui/charts/ranking.h"
 #include "gui/theme/plots.h"
@@ -20,7 +21,7 @@ class ValueTicker : public QCPAxisTickerText {
     QVector<double> kept;
     double free_from = -1e9;
     for (auto tick = mTicks.cbegin(); tick != mTicks.cend(); ++tick) {
-      const double half = metrics.horizontalAdvance(tick.value()) / 2 + 5;
+      const double half = metrics.horizontalAdvance(tick.value()) / 2 + 1;
       const double x = axis_.coordToPixel(tick.key());
       if (x - half < free_from) continue;
       kept.append(tick.key());
@@ -60,10 +61,15 @@ void SweepChart::set_data(const Sweep& sweep, ChartData chart) {
   run_labels_.clear();
   run_sound_.clear();
   run_ranked_.clear();
+  run_tied_.clear();
+  const std::optional<std::size_t> fastest = sweep.fastest();
   for (const Run& run : sweep.runs) {
     run_labels_.push_back(qt_text(run.label()));
     run_sound_.push_back(run.sound());
     run_ranked_.push_back(run.ranked());
+    run_tied_.push_back(run.ranked() &&
+                        compare_runs({&sweep, &sweep.runs[*fastest]}, {&sweep, &run}).outcome ==
+                            Outcome::TooClose);
   }
   rebuild();
 }

@@ -45,6 +45,7 @@ class SweepChart : public QCustomPlot {
   std::vector<QString> run_labels_;
   std::vector<bool> run_sound_;
   std::vector<bool> run_ranked_;
+  std::vector<bool> run_tied_;  ///< With the fastest.
   Ranking* ranking_;
   std::optional<std::size_t> current_;
 };

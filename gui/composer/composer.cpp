@@ -19,7 +19,7 @@ namespace {
 
 std::string describe_sweep(const CheckedExperiment& checked) {
   if (!checked.problems.empty())
-    return counted(std::ssize(checked.problems), "mistake") + " to mend before it can run";
+    return counted(std::ssize(checked.problems), "mistake") + " to mend: " + checked.problems.front().message;
   Cost most;
   for (const PlannedRun& run : checked.runs) {
     most.pinned_bytes = std::max(most.pinned_bytes, run.cost.pinned_bytes);
@@ -58,7 +58,7 @@ Composer::Composer(Document& document)
       name_(new Entry),
       description_(make_paragraph("", "muted", 12)),
       steps_(new StepList(draft_)),
-      summary_(new ElidedLabel("muted", 12)) {
+      summary_(make_paragraph("", "muted", 12)) {
   name_->setObjectName("experiment-name");
   name_->setAccessibleName("The experiment's name");
   name_->setPlaceholderText("Name this experiment");

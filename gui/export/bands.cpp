@@ -192,6 +192,10 @@ Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>
 
 Band timeline_band(int width, const Scene& scene) {
   const int natural = Frame::natural_height(scene, width);
+  Scene least = scene;
+  if (scene.tracks.grouping == Grouping::Both) least.tracks.grouping = Grouping::Engines;
+  const Frame crushed(least, {0, 0, width, 0});
+  constexpr int most_insisted_on = 300;
   return {natural,
           [=](QPainter& painter, const QRect& area) {
             // Rather the engines alone than some streams cut off.
@@ -200,7 +204,8 @@ Band timeline_band(int width, const Scene& scene) {
               fewer.tracks.grouping = Grouping::Engines;
             paint_frame(painter, Frame(fewer, area));
           },
-          std::min(natural - 1, 60 + 90 * static_cast<int>(scene.panes.size()))};
+          std::min({natural - 1, most_insisted_on,
+                    Frame::ruler_height + crushed.layout().height + crushed.legend().height() + 4})};
 }
 
 Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height) {

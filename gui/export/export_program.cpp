@@ -5,7 +5,10 @@
 #include <fmt/core.h>
 
 #include "engine/experiment/schema.h"
+#include "engine/session/trace_run.h"
 #include "gui/export/handout.h"
+#include "gui/theme/widgets.h"
+#include "profiling/analysis/ranges.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
@@ -37,7 +40,7 @@ class ExportArguments {
         static_cast<PictureView>(std::ranges::find(picture_view_names, view) - picture_view_names.begin());
     if (request.view == PictureView::Handout && ending != ".pdf")
       throw bad_input("A handout has pages, so name a .pdf file.");
-    const Session session = open_results(arguments_.positionalArguments().value(0).toStdString());
+    const Session session = open_results(std_texts(arguments_.positionalArguments()));
     if (request.view == PictureView::Handout) {
       Handout handout(session, request.look);
       while (const auto trace = handout.next_trace()) handout.add_next(lanes_of(trace));
@@ -71,18 +74,31 @@ class ExportArguments {
     return numbered(session, "run");
   }
 
+  void limit_to_range(PictureRequest& request) const {
+    const Trace no_events;
+    const Trace& trace = request.lanes ? request.lanes->trace : no_events;
+    Run& run = request.sweep.runs[request.run];
+    run = limited_to_range(run, trace, text("range"));
+    const Interval reach = time_in_range(trace, text("range")).reach();
+    request.scene.range = {reach.start, reach.end};
+  }
+
   void choose_runs(const Session& session, PictureRequest& request) const {
     const RunIndex index = main_run(session);
     request.sweep = session.sweeps[index.sweep];
     request.run = index.run;
     request.lanes = lanes_of(session.run(index).trace);
+    if (!text("range").empty()) limit_to_range(request);
+    std::optional<RunIndex> saved;
     if (text("with").empty() && text("with-run").empty()) {
-      if (request.view == PictureView::Compare)
-        throw bad_input("Say what to compare with: --with FILE, --with-run N, or both.");
-      return;
+      if (request.view != PictureView::Compare) return;
+      saved = session.saved_run("compare");
+      if (!saved) throw bad_input("Say what to compare with: --with FILE, --with-run N, or both.");
     }
-    const Session other = text("with").empty() ? session : open_results(text("with"));
-    const RunIndex other_index = numbered(other, "with-run");
+    const Session other = text("with").empty() ? session : open_results({text("with")});
+    const RunIndex other_index = saved                      ? *saved
+                                 : text("with-run").empty() ? twin_in(other, session.run(index).name)
+                                                            : numbered(other, "with-run");
     request.other = other.sweeps[other_index.sweep].with_only(other_index.run);
     request.other_lanes = lanes_of(other.run(other_index).trace);
     request.scene.tracks.grouping = Grouping::Engines;
@@ -135,7 +151,7 @@ class ExportArguments {
 
 void add_export_options(QCommandLineParser& arguments) {
   for (const char* option : {"export", "view", "run", "against", "figure", "size", "scale", "theme", "tracks",
-                             "named", "from", "to", "with", "with-run"})
+                             "named", "from", "to", "with", "with-run", "range"})
     arguments.addOption({option, "As for `copyscope export`.", "value"});
 }
 

@@ -92,8 +92,10 @@ void Handout::introduce_sweeps_until(std::size_t end) {
       add_band(text_band(text_width,
                          "The timelines of " + counted(static_cast<std::int64_t>(drawn), "run") + " follow.",
                          ui_font(12), theme().muted));
-    for (const Band& line : experiment_bands(text_width * 2 / 3, sweep.experiment))
-      add_band(beside({{text_width * 2 / 3, line}}));
+    const Bands lines = experiment_bands(text_width * 2 / 3, sweep.experiment);
+    if (const int height = stacked(lines).height; height < page_room / 2 && used_ + height > page_room)
+      end_page();
+    for (const Band& line : lines) add_band(beside({{text_width * 2 / 3, line}}));
   }
 }
 

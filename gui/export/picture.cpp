@@ -68,7 +68,7 @@ class PictureComposer {
   }
 
   std::string run_title() const {
-    return run_.name == sweep_.name ? sweep_.name : sweep_.name + ": " + run_.name;
+    return run_.name.starts_with(sweep_.name) ? run_.name : sweep_.name + " · " + run_.name;
   }
 
   Scene scene(bool comparing) const {
@@ -79,6 +79,12 @@ class PictureComposer {
     scene.show({&sweep_, &run_}, request_.lanes);
     if (comparing)
       scene.stack({&sweep_, &run_}, {&*request_.other, &request_.other->runs.front()}, request_.other_lanes);
+    for (Pane& pane : scene.panes) {
+      std::erase_if(pane.notes, [&](const Note& note) {
+        return scene.range && (static_cast<double>(note.time().end) < scene.range->first ||
+                               static_cast<double>(note.time().start) > scene.range->second);
+      });
+    }
     scene.select(request_.scene.selected);
     return scene;
   }
@@ -117,8 +123,12 @@ class PictureComposer {
       budgets.emplace_back(
           run_.budgets.size() > 1 ? "Time of GPU " + std::to_string(budget->device) : "Where the time went",
           *budget);
-    bands.push_back(budget_band(width_, budgets));
+    // Under the legend, where it cannot be taken for a track on the time axis.
     if (request_.lanes) bands.push_back(timeline_band(width_, scene(false)));
+    bands.push_back(budget_band(width_, budgets));
+    const auto& range = request_.scene.range;
+    if (range && range->second - range->first < 0.99 * static_cast<double>(run_.time()->median))
+      footer_ += " The timeline shows a part; the figures are of the whole.";
     if (run_.traced_time) footer_ += ' ' + tracing_note(run_);
     if (run_.lost.total() > 0) footer_ += ' ' + counted(run_.lost.total(), "record") + " lost.";
     if (with_chart && !chart_.parameter.empty()) {
@@ -160,10 +170,10 @@ class PictureComposer {
 
 /// All that the window shows, less its controls. It has more room than other pictures, and so smaller text.
 Picture compose_window(const PictureRequest& request) {
-  constexpr double room = 1.45;
+  constexpr int width = 1536;
   constexpr int side = 280;
-  const PictureSize size{static_cast<int>(request.size.width * room),
-                         static_cast<int>(request.size.height * room), request.size.pixels / room,
+  const double room = ratio(width, request.size.width);
+  const PictureSize size{width, qRound(request.size.height * room), request.size.pixels / room,
                          request.size.points / room};
   Bands left = experiment_bands(side, request.sweep.experiment);
   const int left_width = left.empty() ? 0 : side;

@@ -57,17 +57,12 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   list_runs();
 }
 
-void ComparePanel::add_file(const QString& name) {
-  opener_.start([file = name.toStdString()](const Task& task) { return open_results(file, task); },
-                [this, name](Session opened) {
+void ComparePanel::add_file(const QStringList& names) {
+  opener_.start([files = std_texts(names)](const Task& task) { return open_results(files, task); },
+                [this, name = names.front()](Session opened) {
                   file_ = std::move(opened);
                   file_name_ = QFileInfo(name).fileName();
-                  run_in_file_ = file_.first_to_show();
-                  const std::vector<Run>& runs = file_.sweeps[run_in_file_->sweep].runs;
-                  const auto twin = selection_.run() == nullptr
-                                        ? runs.end()
-                                        : std::ranges::find(runs, selection_.run()->name, &Run::name);
-                  if (twin != runs.end()) run_in_file_->run = twin - runs.begin();
+                  run_in_file_ = twin_in(file_, selection_.run() == nullptr ? "" : selection_.run()->name);
                   selection_.compare_with(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
                 },
                 [this](const QString& message) {
@@ -134,6 +129,8 @@ void ComparePanel::show_differences() {
                                                      : "bad");
   QStringList caveats;
   for (const std::string& each : comparison.caveats) caveats.append(qt_text(each));
+  if (!selection_.other_index())
+    caveats.append("B stays in its own file, and is not saved with this session.");
   caveats_->setText(caveats.join(' '));
   for (const Difference& each : comparison.differences) {
     auto* item = new QTreeWidgetItem(

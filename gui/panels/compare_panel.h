@@ -18,7 +18,7 @@ class ComparePanel : public QWidget {
   ComparePanel(const Document& document, Selection& selection);
 
   /// Offers a file's runs, and compares with the one that is most like the run on show.
-  void add_file(const QString& name);
+  void add_file(const QStringList& names);
 
  signals:
   void file_wanted();

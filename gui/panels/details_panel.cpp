@@ -16,12 +16,6 @@
 namespace copyscope {
 namespace {
 
-/// A kernel's name or a path has no spaces to wrap at.
-QString breakable(QString text) {
-  static const QRegularExpression joint(R"((\S{9,}?(?:[:_<(,/]+|[a-z](?=[A-Z]))|\S{20}))");
-  return text.replace(joint, "\\1\u200B");
-}
-
 /// Shown at once, as a widget that waits for the next event to appear makes the panel jump.
 void append(QBoxLayout& layout, QWidget* widget) {
   layout.addWidget(widget);
@@ -58,7 +52,8 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
   auto* card = new QFrame;
   card->setProperty("role", "card");
   QBoxLayout* column = make_column(card, 7, {12, 10, 12, 11});
-  QLabel* title = make_paragraph(qt_text(run.label()), "", 14, true);
+  QLabel* title = make_paragraph(
+      sweep.experiment.empty() ? breakable(qt_text(run.label())) : qt_text(run.label()), "", 14, true);
   title->setObjectName("run-title");
   column->addWidget(title);
   const RunIndex index = *selection_.index();
@@ -127,6 +122,7 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
 }
 
 bool DetailsPanel::is_of_the_draft(const Sweep& sweep) const {
+  if (sweep.experiment.empty()) return true;
   // The words around an experiment do not change its runs.
   Experiment draft = document_.draft().experiment();
   const bool same_text = sweep.experiment == write_experiment(draft);
@@ -222,6 +218,12 @@ void DetailsPanel::show_item() {
     append(*item_, meaning);
   }
   append(*item_, make_facts(details.facts));
+  if (!range && pick->side == 0 && pick->item.kind == LaneKind::Range) {
+    QPushButton* button = make_button("Totals of this range", "measure-range", "small");
+    connect(button, &QPushButton::clicked, this,
+            [this, time = pick->item.time] { selection_.measure(time); });
+    append(*item_, button);
+  }
   if (const std::optional<RangeTotals>& totals = selection_.range_totals()) {
     item_->addSpacing(8);
     add_totals(*item_, totals->devices, totals->budgets);

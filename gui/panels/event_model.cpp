@@ -25,7 +25,7 @@ constexpr std::array<EventColumn, event_field_count> event_columns{{{"Start", "n
                                                                     {"Memory", ""},
                                                                     {"Where", ""},
                                                                     {"Queued", "ns"},
-                                                                    {"Caused by", ""}}};
+                                                                    {"Origin", ""}}};
 
 bool is_figure(int column) {
   return *event_columns.at(column).unit != '\0';
@@ -63,9 +63,9 @@ void EventModel::set_events(std::shared_ptr<const LaneIndex> index, EventList ro
   as_many ? emit dataChanged(this->index(0, 0), this->index(0, columnCount() - 1)) : endResetModel();
 }
 
-void EventModel::mark_sorted(EventField field, bool descending) {
-  sorted_column_ = static_cast<int>(field);
-  descending_ = descending;
+void EventModel::mark_sorted(int column, Qt::SortOrder order) {
+  sorted_column_ = column;
+  order_ = order;
   emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
 }
 
@@ -101,7 +101,7 @@ QVariant EventModel::headerData(int section, Qt::Orientation orientation, int ro
   if (orientation != Qt::Horizontal) return {};
   if (role == Qt::TextAlignmentRole)
     return static_cast<int>(Qt::AlignVCenter | (is_figure(section) ? Qt::AlignRight : Qt::AlignLeft));
-  const QString arrow = section != sorted_column_ ? "" : descending_ ? " ↓" : " ↑";
+  const QString arrow = section != sorted_column_ ? "" : order_ == Qt::DescendingOrder ? " ↓" : " ↑";
   return role == Qt::DisplayRole ? event_columns.at(section).title + arrow : QVariant();
 }
 

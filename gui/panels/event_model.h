@@ -18,7 +18,9 @@ class EventModel : public QAbstractTableModel {
   const std::shared_ptr<const LaneIndex>& lanes() const { return index_; }
   EventId event_at(int row) const { return rows_ ? (*rows_)[row] : row; }
   /// For the headings. The rows come sorted.
-  void mark_sorted(EventField field, bool descending);
+  void mark_sorted(int column, Qt::SortOrder order);
+  int sorted_column() const { return sorted_column_; }
+  Qt::SortOrder sort_order() const { return order_; }
   /// -1 if it is not listed.
   int row_of(EventId event) const;
 
@@ -31,7 +33,7 @@ class EventModel : public QAbstractTableModel {
   std::shared_ptr<const LaneIndex> index_;
   EventList rows_;
   int sorted_column_ = 0;
-  bool descending_ = false;
+  Qt::SortOrder order_ = Qt::AscendingOrder;
 };
 
 /// Tab-separated, with headings that name the units and with plain numbers, as a spreadsheet wants them.

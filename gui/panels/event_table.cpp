@@ -88,8 +88,11 @@ void EventTable::set_up_table() {
   disconnect(header, &QHeaderView::sectionPressed, table_, nullptr);
   disconnect(header, &QHeaderView::sectionEntered, table_, nullptr);
   int column = 0;
-  for (const int width : {124, 84, 104, 165, 76, 96, 134, 118, 80, 220})
+  for (const int width : {116, 80, 96, 150, 70, 92, 134, 118, 80, 230})
     header->resizeSection(column++, width);
+
+  header->setSectionsMovable(true);
+  header->moveSection(static_cast<int>(EventField::Step), static_cast<int>(EventField::Memory));
   connect(header, &QHeaderView::sortIndicatorChanged, this, &EventTable::mark_stale);
   QAction* sort = table_->addAction("Sort by This Column");
   sort->setShortcut(Qt::Key_Space);
@@ -126,7 +129,7 @@ void EventTable::mark_stale() {
   if (stale_) return;
   const auto field = static_cast<EventField>(table_->horizontalHeader()->sortIndicatorSection());
   const bool descending = table_->horizontalHeader()->sortIndicatorOrder() == Qt::DescendingOrder;
-  model_->mark_sorted(field, descending);
+
   const bool in_order = field == EventField::Start && !descending;
   if (!index || (in_order && !selection_.range())) {
     show_rows(search_.matches());
@@ -145,6 +148,8 @@ void EventTable::mark_stale() {
       },
       [this](const EventList& rows) { show_rows(rows); },
       [this](const QString& message) {
+        const QSignalBlocker quiet(table_->horizontalHeader());
+        table_->horizontalHeader()->setSortIndicator(model_->sorted_column(), model_->sort_order());
         count_->setText(message.isEmpty() ? "Sorting was cancelled." : message);
       });
 }
@@ -154,6 +159,8 @@ void EventTable::show_rows(const EventList& rows) {
   const QScopedValueRollback following(following_, true);
   table_->selectionModel()->clear();
   model_->set_events(selection_.lanes(), rows);
+  model_->mark_sorted(table_->horizontalHeader()->sortIndicatorSection(),
+                      table_->horizontalHeader()->sortIndicatorOrder());
   table_->viewport()->update();
   table_->scrollToTop();
   const std::string all = counted(selection_.lanes() ? selection_.lanes()->trace.size() : 0, "event");

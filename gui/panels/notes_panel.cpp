@@ -71,6 +71,7 @@ void NotesPanel::refresh() {
         list_, {qt_text(kind) + "   ", qt_text(text),
                 duration_text(time.start) + (time.length() > 0 ? " to " + duration_text(time.end) : "")});
     item->setTextAlignment(2, Qt::AlignRight | Qt::AlignVCenter);
+    item->setToolTip(1, plain_tooltip(qt_text(text)));
     item->setFont(0, ui_font(12, true));
   };
   for (const NamedView& view : markup.views) add("view", view.name, view.time);

@@ -104,6 +104,9 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
     selection_.compare_with(run);
     mark_current();
   });
+  // Choosing the run on show again resumes a load that was cancelled.
+  for (const auto chosen : {&QTreeWidget::itemClicked, &QTreeWidget::itemActivated})
+    connect(runs_, chosen, this, [this] { selection_.show_run(*selection_.index()); });
   connect(sweeps_, &QComboBox::activated, this, [this](int index) {
     const Sweep& sweep = document_.session().sweeps.at(index);
     if (!sweep.runs.empty())

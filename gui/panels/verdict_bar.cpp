@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 
+#include "engine/report/comparison.h"
 #include "engine/report/verdict.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
@@ -41,12 +42,17 @@ VerdictBar::VerdictBar(const Selection& selection)
   column->addLayout(top);
   column->addWidget(subtitle_);
   column->addLayout(figures_);
-  connect(&selection, &Selection::run_changed, this, &VerdictBar::refresh);
+  connect(&selection, &Selection::run_changed, this, [this] { set_view_name(""); });
   refresh();
 }
 
 void VerdictBar::set_presenting(std::optional<double> scale) {
   presenting_ = scale;
+  set_view_name("");
+}
+
+void VerdictBar::set_view_name(const QString& name) {
+  view_name_ = name;
   refresh();
 }
 
@@ -63,10 +69,15 @@ void VerdictBar::refresh() {
   sentence_->setText(run == nullptr ? "Nothing has run yet." : qt_text(verdict(*run)));
   if (run == nullptr) return;
   const Sweep& sweep = *selection_.sweep();
-  subtitle_->setText(qt_text(run->label() + ". " + sweep.provenance() + ". Space plays, and Esc leaves."));
+  subtitle_->setText(qt_text(run->label() + ". " + sweep.provenance() + ". " + tracing_note(*run)));
+  if (const std::optional<Sweep>& other = selection_.other(); presenting_ && other)
+    sentence_->setText(qt_text(compare_runs({&sweep, run}, {&*other, &other->runs.front()}).verdict));
+  if (presenting_ && !view_name_.isEmpty()) sentence_->setText(view_name_);
   badge_->setText(qt_text(capitalized(std::string(name_of(sweep.source)))));
   badge_->setToolTip(plain_tooltip(qt_text(sweep.provenance())));
   set_look(badge_, "role", sweep.source == Source::Simulated ? "caution-badge" : "good-badge");
+  // Beside a comparison they would be taken for both runs'.
+  if (presenting_ && selection_.other()) return;
   for (const Headline& headline : headlines(sweep, *run)) {
     QWidget* figure = make_figure(headline, scale);
     figures_->addWidget(figure);

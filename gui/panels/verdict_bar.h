@@ -16,6 +16,8 @@ class VerdictBar : public QWidget {
 
   /// Larger by this scale, and with what the hidden panels would say.
   void set_presenting(std::optional<double> scale);
+  /// While presenting, it is the title.
+  void set_view_name(const QString& name);
 
  private:
   void refresh();
@@ -26,6 +28,7 @@ class VerdictBar : public QWidget {
   QBoxLayout* figures_;
   QLabel* subtitle_;
   std::optional<double> presenting_;
+  QString view_name_;
 };
 
 }  // namespace copyscope

@@ -12,13 +12,15 @@ class Document::MarkupEdit : public QUndoCommand {
 
   void undo() override { redo(); }
   void redo() override {
-    for (Sweep& sweep : document_.session_.sweeps) {
-      for (Run& run : sweep.runs) {
-        if (run.trace && run.trace == trace_.lock()) std::swap(run.markup, other_);
-      }
+    std::vector<Sweep>& sweeps = document_.session_.sweeps;
+    for (std::size_t sweep = 0; sweep < sweeps.size(); ++sweep) {
+      std::vector<Run>& runs = sweeps[sweep].runs;
+      const auto run = std::ranges::find(runs, trace_.lock(), &Run::trace);
+      if (run == runs.end() || !run->trace) continue;
+      std::swap(run->markup, other_);
+      ++document_.results_revision_;
+      emit document_.markup_changed({sweep, static_cast<std::size_t>(run - runs.begin())});
     }
-    ++document_.results_revision_;
-    emit document_.markup_changed();
     emit document_.file_changed();
   }
 
@@ -49,9 +51,12 @@ bool Document::modified() const {
 void Document::reset(Opened opened, const QString& path) {
   session_ = std::move(opened.session);
   path_ = opened.kind == Opened::Kind::SessionFile ? path : QString();
-  origin_ = opened.kind == Opened::Kind::ExperimentFile ? path : QString();
+  origin_ =
+      opened.kind == Opened::Kind::ExperimentFile || opened.kind == Opened::Kind::Trace ? path : QString();
   saved_experiment_ = opened.experiment;
   saved_results_revision_ = ++results_revision_;
+  // A recording is nowhere else.
+  if (opened.kind == Opened::Kind::Recording) ++results_revision_;
   // Whatever points into the old session must let go before anything is redrawn.
   emit was_reset();
   draft_.reset(std::move(opened.experiment));
@@ -84,7 +89,7 @@ void Document::remove_sweep(std::size_t index) {
 
 Document::Snapshot Document::snapshot() const {
   Snapshot snapshot{session_, draft_.experiment(), results_revision_};
-  snapshot.session.experiment = write_experiment(snapshot.experiment);
+  if (!is_of_a_program()) snapshot.session.experiment = write_experiment(snapshot.experiment);
   return snapshot;
 }
 

@@ -19,9 +19,14 @@ class Document : public QObject {
   const Session& session() const { return session_; }
   /// Empty until it is saved as a session.
   const QString& path() const { return path_; }
-  /// What it was opened from, if that was an experiment file.
+  /// What it was opened from, if that was an experiment file or a trace.
   const QString& origin() const { return origin_; }
   bool modified() const;
+  /// It is a program's trace, and has no experiment.
+  bool is_of_a_program() const {
+    return session_.experiment.empty() && !session_.sweeps.empty() &&
+           session_.sweeps.front().experiment.empty();
+  }
 
   /// `path` is the file that it came from, if any.
   void reset(Opened opened, const QString& path);
@@ -47,7 +52,7 @@ class Document : public QObject {
   /// Another session was opened.
   void was_reset();
   void sweep_removed();
-  void markup_changed();
+  void markup_changed(copyscope::RunIndex run);
   /// Sweeps or runs came or went. When runs come fast, this is sent once for several.
   void results_changed();
   /// The path or `modified` may have changed.

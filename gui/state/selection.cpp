@@ -1,5 +1,7 @@
 #include "gui/state/selection.h"
 
+#include "engine/session/trace_run.h"
+
 namespace copyscope {
 
 Selection::Selection(const Document& document) : document_(document) {
@@ -11,6 +13,11 @@ Selection::Selection(const Document& document) : document_(document) {
   };
   connect(&document, &Document::was_reset, this, start_over);
   connect(&document, &Document::sweep_removed, this, start_over);
+  // A change to notes that cannot be seen, as by Undo, would pass unnoticed.
+  connect(&document, &Document::markup_changed, this, [this](RunIndex changed) {
+    show_run(changed);
+    if (limited_) limited_->markup = document_.session().run(changed).markup;
+  });
   connect(&document, &Document::results_changed, this, [this] {
     const std::vector<Sweep>& sweeps = document_.session().sweeps;
     if (!following_ || sweeps.empty() || sweeps.back().runs.empty()) return;
@@ -24,12 +31,34 @@ const Sweep* Selection::sweep() const {
 }
 
 const Run* Selection::run() const {
-  return index_ ? &sweep()->runs[index_->run] : nullptr;
+  return !index_ ? nullptr : limited_ ? &*limited_ : &sweep()->runs[index_->run];
+}
+
+Sweep Selection::sweep_as_shown() const {
+  Sweep shown = *sweep();
+  shown.runs[index_->run] = *run();
+  return shown;
+}
+
+void Selection::limit_to(const std::string& range) {
+  if (!lanes()) return;
+  const auto apply = [this, range](std::optional<Run> limited) {
+    limit_ = range;
+    limited_ = std::move(limited);
+    emit run_changed();
+    emit limit_changed();
+  };
+  limiter_.start(
+      [whole = sweep()->runs[index_->run], index = lanes(), range](const Task& task) {
+        return range.empty() ? std::nullopt
+                             : std::optional(limited_to_range(whole, index->trace, range, task));
+      },
+      apply, [](const QString& /*message*/) {});
 }
 
 void Selection::show_run(RunIndex index) {
   following_ = false;
-  if (index_ != index || (!lanes() && !loading())) show(index);
+  if (index_ != index || !load_error().isEmpty()) show(index);
 }
 
 void Selection::finish_following() {
@@ -54,7 +83,9 @@ void Selection::load(std::size_t side, const Run* run) {
       },
       [this, side](const QString& message) {
         sides_.at(side).error =
-            message.isEmpty() ? "Loading was cancelled. Choose the run again to see its timeline." : message;
+            message.isEmpty()
+                ? "Loading was cancelled. Choose the run again, or press Ctrl+Page Down, to see its timeline."
+                : message;
         emit lanes_changed(side);
       });
 }
@@ -62,6 +93,9 @@ void Selection::load(std::size_t side, const Run* run) {
 void Selection::show(const std::optional<RunIndex>& index) {
   index_ = index;
   pick_.reset();
+  limit_.clear();
+  limited_.reset();
+  limiter_.cancel();
   gap_finder_.cancel();
   load(0, run());
   measure(std::nullopt);

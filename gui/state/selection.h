@@ -33,6 +33,11 @@ class Selection : public QObject {
   /// Null if no run is on show. Do not keep them: adding a run moves them.
   const Sweep* sweep() const;
   const Run* run() const;
+  /// A copy of the sweep, in which the run on show is as `run` gives it.
+  Sweep sweep_as_shown() const;
+
+  /// The name of the range that `run` is limited to. Empty for all of it.
+  const std::string& limit() const { return limit_; }
 
   /// The other run, alone in a copy of its sweep. It may be from another file, and then has no index.
   const std::optional<Sweep>& other() const { return other_; }
@@ -50,6 +55,7 @@ class Selection : public QObject {
 
   /// The user's choice, which ends any following.
   void show_run(RunIndex index);
+  void limit_to(const std::string& range);
   void compare_with(RunIndex index);
   void compare_with(std::optional<Sweep> other);
 
@@ -67,6 +73,8 @@ class Selection : public QObject {
 
  signals:
   void run_changed();
+  /// With run_changed, as the figures of `run` are others.
+  void limit_changed();
   void other_changed();
   void lanes_changed(std::size_t side);
   void pick_changed();
@@ -85,6 +93,8 @@ class Selection : public QObject {
 
   const Document& document_;
   std::optional<RunIndex> index_;
+  std::string limit_;
+  std::optional<Run> limited_;
   std::optional<Sweep> other_;
   std::optional<RunIndex> other_index_;
   std::array<Side, 2> sides_;
@@ -92,6 +102,7 @@ class Selection : public QObject {
   std::optional<Interval> range_;
   std::optional<RangeTotals> range_totals_;
   bool following_ = false;
+  Job limiter_{"Adding up the range"};
   Job adder_{"Adding up the range"};
   Job gap_finder_{"Looking for the gap"};
 };

@@ -155,7 +155,7 @@ QString font_family() {
 QColor Theme::ink(LaneKind kind) const {
   if (look == Look::Greyscale) {
     // In the order of LaneKind. The three main ones are far apart.
-    constexpr std::array<int, 12> greys{40, 190, 150, 100, 115, 70, 222, 150, 135, 232, 150, 0};
+    constexpr std::array<int, 12> greys{45, 178, 160, 108, 125, 132, 230, 160, 195, 236, 76, 0};
     const int grey = greys.at(static_cast<std::size_t>(kind));
     return {grey, grey, grey};
   }
@@ -180,7 +180,8 @@ QColor Theme::ink(Cause cause) const {
   switch (cause) {
     case Cause::Kernels: return ink(LaneKind::Kernel);
     case Cause::Overlap: return ink(LaneKind::Overlap);
-    case Cause::Transfers: return ink(LaneKind::Upload);
+    // Neither upload's ink nor download's, as it is both.
+    case Cause::Transfers: return look == Look::Greyscale ? 0xA6A6A6 : 0x4F7089;
     case Cause::OtherWork: return ink(LaneKind::LocalCopy);
     default: break;
   }

@@ -7,6 +7,7 @@
 #include <QKeyEvent>
 #include <QPainter>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScrollArea>
 #include <QStyle>
 #include <QStyledItemDelegate>
@@ -38,6 +39,17 @@ bool claims_undo_keys(const QEvent* event) {
 }
 
 }  // namespace
+
+std::vector<std::string> std_texts(const QStringList& texts) {
+  std::vector<std::string> converted(texts.size());
+  std::ranges::transform(texts, converted.begin(), &QString::toStdString);
+  return converted;
+}
+
+QString breakable(QString text) {
+  static const QRegularExpression joint(R"((\S{9,}?(?:[:_<(,/]+|[a-z](?=[A-Z]))|\S{20}))");
+  return text.replace(joint, "\\1\u200B");
+}
 
 QString plain_tooltip(const QString& text) {
   return text.isEmpty() ? text : "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";

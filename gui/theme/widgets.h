@@ -19,6 +19,11 @@ inline QString qt_text(std::string_view text) {
   return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
+std::vector<std::string> std_texts(const QStringList& texts);
+
+/// With places to wrap in it, as a kernel's or a file's name has no spaces.
+QString breakable(QString text);
+
 /// A count of nanoseconds, as people read it.
 inline QString duration_text(Nanoseconds time) {
   return qt_text(format_duration(static_cast<double>(time)));

@@ -72,7 +72,9 @@ BudgetBar::BudgetBar(Selection& selection) : selection_(selection) {
 
 void BudgetBar::set_scale(double scale) {
   scale_ = scale;
-  setFixedHeight(static_cast<int>(budget_bar_height * scale));
+  // Nobody in a class can point at it for its legend.
+  constexpr int legend_height = 17;
+  setFixedHeight(static_cast<int>((budget_bar_height + (scale > 1 ? legend_height : 0)) * scale));
 }
 
 const TimeBudget* BudgetBar::budget() const {
@@ -97,7 +99,8 @@ void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.scale(scale_, scale_);
   const bool of_range = selection_.range_totals().has_value();
-  const QString label = of_range ? "Time in the range"
+  const QString label = of_range || !selection_.limit().empty() ? "Time in the range"
+                        : selection_.other()                    ? "Where A's time went"
                         : selection_.run()->budgets.size() > 1
                             ? QString("Time of GPU %1").arg(budget()->device)
                             : "Where the time went";
@@ -105,6 +108,8 @@ void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
              {Frame::label_left, bar().top(), Frame::tracks_left - Frame::label_left, bar().height()}, label,
              ui_font(12), of_range ? theme().accent : theme().muted);
   paint_budget(painter, bar(), *budget(), budget()->total());
+  if (scale_ > 1)
+    budget_legend(*budget(), static_cast<int>(bar().width())).paint(painter, bar().bottomLeft());
 }
 
 std::optional<TimeShare> BudgetBar::share_at(QPointF position) const {

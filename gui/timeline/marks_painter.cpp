@@ -58,6 +58,18 @@ void paint_all_links(QPainter& painter, const Frame& frame, std::size_t side) {
   }
 }
 
+void outline_matches(QPainter& painter, const Frame& frame, const std::vector<EventId>& matches) {
+  constexpr std::ptrdiff_t most_outlined = 300;
+  const Trace& trace = frame.scene().panes.front().index->trace;
+  const auto first =
+      std::ranges::lower_bound(matches, trace.started_before(frame.time_at(frame.area().left())));
+  const auto end =
+      std::ranges::lower_bound(matches, trace.started_before(frame.time_at(frame.area().right())));
+  if (end - first > most_outlined) return;
+  for (const EventId match : std::ranges::subrange(first, end))
+    paint_outline(painter, frame, {item_for_event(trace, match)}, QPen(theme().note(), 1.2));
+}
+
 /// A dashed line where the shorter run ends, and how the two stand.
 void paint_difference(QPainter& painter, const Frame& frame, double bottom) {
   const std::vector<Pane>& panes = frame.scene().panes;
@@ -104,6 +116,7 @@ void paint_marks(QPainter& painter, const Frame& frame) {
   if (scene.panes.size() > 1) paint_difference(painter, frame, bottom);
   for (std::size_t side = 0; scene.all_links && side < scene.panes.size(); ++side)
     paint_all_links(painter, frame, side);
+  if (scene.matches) outline_matches(painter, frame, *scene.matches);
   if (scene.measured) paint_measured(painter, frame, *scene.measured, bottom);
   if (scene.hovered) paint_outline(painter, frame, *scene.hovered, QPen(theme().muted, 1.5));
   for (const Link& link : scene.links) {

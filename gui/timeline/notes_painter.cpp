@@ -41,15 +41,17 @@ class NotePainter {
 
   /// In the lowest row that has room, or else beside the label that is in its way.
   QRectF place_label(const QString& text, double x) {
+    const int rows = TrackLayout::rows_of(text.count('\n') + 1);
     const auto in_row = [&](int row) {
-      return pill_box(text, font_, {x, frame_.y_of(placed_.top + row * TrackLayout::note_row_height + 10)},
+      return pill_box(text, font_,
+                      {x, frame_.y_of(placed_.top + (2 * row + rows) * TrackLayout::note_row_height / 2 - 1)},
                       frame_.area());
     };
     const auto in_the_way = [&](const QRectF& box) {
       return std::ranges::find_if(
           labels_, [&](const auto& other) { return other.first.adjusted(-3, 0, 3, 0).intersects(box); });
     };
-    int row = placed_.note_rows - 1;
+    int row = std::max(0, placed_.note_rows - rows);
     while (row > 0 && in_the_way(in_row(row)) != labels_.end()) --row;
     QRectF box = in_row(row);
     for (auto other = in_the_way(box); other != labels_.end(); other = in_the_way(box))
@@ -61,7 +63,7 @@ class NotePainter {
 
   void add_text(const Note& note) {
     const QPointF point = anchor(note.start, note.track);
-    const QRectF box = place_label(qt_text(note.text), point.x());
+    const QRectF box = place_label(qt_text(note.lines()), point.x());
     painter_.setRenderHint(QPainter::Antialiasing);
     painter_.setPen(QPen(theme().note(), 1.2));
     painter_.drawLine(
@@ -76,7 +78,7 @@ class NotePainter {
     const double right = std::max(left + 1, frame_.x_within(note.end));
     const QString length = duration_text(note.time().length());
     const double top =
-        place_label(note.text.empty() ? length : qt_text(note.text) + " · " + length, (left + right) / 2)
+        place_label(note.text.empty() ? length : qt_text(note.lines()) + " · " + length, (left + right) / 2)
             .center()
             .y();
     const double bottom = std::min(frame_.area().bottom(), frame_.y_of(placed_.bottom));
@@ -94,12 +96,12 @@ class NotePainter {
     painter_.drawLine(from, to);
     paint_arrow(painter_, from, to, QPen(theme().note(), 2), false);
     if (note.text.empty()) return;
-    QRectF box = pill_box(qt_text(note.text), font_, (from + to) / 2, frame_.area());
+    QRectF box = pill_box(qt_text(note.lines()), font_, (from + to) / 2, frame_.area());
     // On a short arrow it would hide the arrow.
     if (box.adjusted(-14, -8, 14, 8).contains(to))
-      box = pill_box(qt_text(note.text), font_,
+      box = pill_box(qt_text(note.lines()), font_,
                      {std::max(from.x(), to.x()) + 10 + box.width() / 2, box.center().y()}, frame_.area());
-    labels_.emplace_back(box, qt_text(note.text));
+    labels_.emplace_back(box, qt_text(note.lines()));
   }
 
   QPainter& painter_;

@@ -39,7 +39,7 @@ struct BarLabel {
 };
 
 void paint_label(QPainter& painter, const BarLabel& label) {
-  const double room = label.box.width() - 5;
+  const double room = label.box.width() - (label.box.width() < 24 ? 0.5 : 5);
   const auto fits = [&](const QString& text) {
     return static_cast<double>(text.size()) * least_letter_width <= room &&
            laid_out(text).size().width() <= room;

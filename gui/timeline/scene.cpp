@@ -18,7 +18,7 @@ void Scene::stack(RunRef a, RunRef b, std::shared_ptr<const LaneIndex> index) {
 
   // It stands beside the shorter timeline, so it speaks of that one.
   const bool a_is_shorter = panes[0].index->trace.length() < panes[1].index->trace.length();
-  difference = (a_is_shorter ? compare_runs(b, a) : compare_runs(a, b)).brief;
+  difference = a_is_shorter ? "A: " + compare_runs(b, a).brief : "B: " + compare_runs(a, b).brief;
 }
 
 void Scene::select(const std::optional<Pick>& pick) {

@@ -37,20 +37,23 @@ double round_top(double rate) {
 }
 
 /// Where copies are a few pixels wide, their rate flickers from pixel to pixel, and says no more than their
-/// bars do. It is then averaged over some pixels.
-std::vector<double> calmed(std::vector<double> rates) {
+/// bars do. It is then averaged over some pixels, and this returns true.
+bool calm(std::vector<double>& rates) {
   constexpr std::ptrdiff_t reach = 6;
   const double jump = 0.15 * std::ranges::max(rates);
   std::ptrdiff_t jumps = 0;
   for (std::size_t x = 1; x < rates.size(); ++x) jumps += std::abs(rates[x] - rates[x - 1]) > jump ? 1 : 0;
-  if (7 * jumps < std::ssize(rates)) return rates;
+  const std::ptrdiff_t used =
+      rates.rend() - std::find_if(rates.rbegin(), rates.rend(), [](double rate) { return rate > 0; });
+  if (jumps < 20 || 5 * jumps < 2 * used) return false;
   std::vector<double> means(rates.size());
-  for (std::ptrdiff_t x = 0; x < std::ssize(rates); ++x) {
+  for (std::ptrdiff_t x = 0; x < used; ++x) {
     const std::ptrdiff_t first = std::max<std::ptrdiff_t>(0, x - reach);
-    const std::ptrdiff_t end = std::min(std::ssize(rates), x + reach + 1);
+    const std::ptrdiff_t end = std::min(used, x + reach + 1);
     means[x] = std::reduce(rates.begin() + first, rates.begin() + end) / static_cast<double>(end - first);
   }
-  return means;
+  rates = std::move(means);
+  return true;
 }
 
 class TrackPainter {
@@ -65,8 +68,9 @@ class TrackPainter {
         continue;
       for (const LaneKind direction : {LaneKind::Upload, LaneKind::Download}) {
         std::vector<double>& curve = curves_[&placed].at(direction == LaneKind::Upload ? 0 : 1);
-        curve = calmed(bandwidth_by_pixel(*scene_.panes[placed.pane].index, placed.track->device, direction,
-                                          grids_[placed.pane]));
+        curve = bandwidth_by_pixel(*scene_.panes[placed.pane].index, placed.track->device, direction,
+                                   grids_[placed.pane]);
+        if (calm(curve)) averaged_.insert(&placed);
         top_rate_ = std::max(top_rate_, round_top(std::ranges::max(curve)));
       }
     }
@@ -113,7 +117,9 @@ class TrackPainter {
                Frame::tracks_left - Frame::label_left - (has_pin ? 20 : 6), std::min(strip.height(), 40.0));
     QString text = qt_text(track.label);
     if (track.group == TrackGroup::Bandwidth)
-      text = top_rate_ > 0 ? QString("GB/s, 0 to %1").arg(top_rate_) : "GB/s";
+      text = top_rate_ > 0
+                 ? QString(averaged_.contains(&placed) ? "Mean GB/s, 0–%1" : "GB/s, 0–%1").arg(top_rate_)
+                 : "GB/s";
     // A pinned track has left its heading behind.
     if (placed.pinned && scene_.panes[placed.pane].index->several_owners)
       text = qt_text(track.section) + ": " + text;
@@ -147,6 +153,7 @@ class TrackPainter {
   const Scene& scene_;
   std::vector<PixelGrid> grids_;
   std::map<const PlacedTrack*, BandwidthCurves> curves_;
+  std::set<const PlacedTrack*> averaged_;
   double top_rate_ = 0;
 };
 
@@ -165,7 +172,7 @@ void paint_matches(QPainter& painter, const QRectF& area, const std::vector<Even
     if (next != matches.end() && *next < grid.edges.started[x + 1])
       ticks.emplace_back(area.left() + x, area.top(), 2, area.height());
   }
-  paint_columns(painter, ticks, theme().accent);
+  paint_columns(painter, ticks, theme().note());
 }
 
 void paint_ruler(QPainter& painter, const Frame& frame) {

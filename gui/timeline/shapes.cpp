@@ -104,8 +104,9 @@ void paint_text(QPainter& painter, const QRectF& box, const QString& text, const
 }
 
 QRectF pill_box(const QString& text, const QFont& font, QPointF centre, const QRectF& within) {
-  QRectF box(0, 0, std::min(within.width(), std::ceil(QFontMetricsF(font).horizontalAdvance(text)) + 14),
-             font.pixelSize() + 7);
+  const QSizeF size = QFontMetricsF(font).size(0, text);
+  QRectF box(0, 0, std::min(within.width(), std::ceil(size.width()) + 14),
+             (font.pixelSize() + 3) * static_cast<double>(text.count('\n') + 1) + 4);
   box.moveCenter(centre);
   box.moveLeft(std::clamp(box.left(), within.left(), std::max(within.left(), within.right() - box.width())));
   return box;
@@ -117,9 +118,13 @@ void paint_pill(QPainter& painter, const QRectF& box, const QString& text, const
   painter.setPen(QPen(colour, 1));
   painter.setBrush(ground);
   painter.drawRoundedRect(box, 4, 4);
-  paint_text(painter, box.adjusted(6, 0, -6, 0), text, font,
-             colour == ground ? QColor(ground.lightness() > 140 ? Qt::black : Qt::white) : colour,
-             Qt::AlignHCenter);
+  QRectF line(box.left() + 6, box.top() + 2, box.width() - 12, font.pixelSize() + 3);
+  for (const QString& part : text.split('\n')) {
+    paint_text(painter, line, part, font,
+               colour == ground ? QColor(ground.lightness() > 140 ? Qt::black : Qt::white) : colour,
+               Qt::AlignHCenter);
+    line.translate(0, line.height());
+  }
 }
 
 }  // namespace copyscope

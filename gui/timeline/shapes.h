@@ -25,7 +25,8 @@ void paint_arrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen, b
 void paint_text(QPainter& painter, const QRectF& box, const QString& text, const QFont& font,
                 const QColor& colour, Qt::Alignment alignment = Qt::AlignLeft);
 
-/// The box of a label that is centred on `centre`, moved and cut to lie between the sides of `within`.
+/// The box of a label, of one line or more, that is centred on `centre`, moved and cut to lie between the
+/// sides of `within`.
 QRectF pill_box(const QString& text, const QFont& font, QPointF centre, const QRectF& within);
 void paint_pill(QPainter& painter, const QRectF& box, const QString& text, const QFont& font,
                 const QColor& colour, const QColor& ground);

@@ -114,6 +114,7 @@ void Teaching::show_view(const NamedView& view) {
   cancel();
   plot_.edit([&](Scene& scene) { scene.tracks = view.tracks; });
   plot_.show_range(static_cast<double>(view.time.start), static_cast<double>(view.time.end));
+  emit view_shown(qt_text(view.name));
 }
 
 void Teaching::step_view(bool forward) {

@@ -13,6 +13,7 @@ class TimelinePlot;
 /// Adding notes, arrows, ranges and named views to the run on show, and playing it. It is never seen: it is a
 /// widget so that its actions() can be listed in a menu.
 class Teaching : public QWidget {
+  Q_OBJECT
  public:
   Teaching(TimelinePlot& plot, Document& document, Selection& selection);
 
@@ -21,6 +22,9 @@ class Teaching : public QWidget {
   void show_view(const NamedView& view);
   /// Stops playing, or gives up an arrow. Returns whether there was anything to stop.
   bool cancel();
+
+ signals:
+  void view_shown(const QString& name);
 
  private:
   bool has_run() const { return selection_.lanes() != nullptr; }

@@ -9,6 +9,7 @@
 #include "gui/timeline/overview_strip.h"
 #include "gui/timeline/teaching.h"
 #include "gui/timeline/timeline_plot.h"
+#include "profiling/analysis/ranges.h"
 
 namespace copyscope {
 
@@ -62,6 +63,14 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
     if (fit) plot_->fit(selection_.pick()->item.time);
     plot_->reveal(*selection_.pick());
   });
+  connect(&selection, &Selection::limit_changed, this, [this] {
+    const Trace& trace = selection_.lanes()->trace;
+    const Interval reach = selection_.limit().empty() ? Interval{0, trace.length()}
+                                                      : time_in_range(trace, selection_.limit()).reach();
+    plot_->show_range(static_cast<double>(reach.start), static_cast<double>(reach.end));
+    show_panes();
+  });
+  connect(teaching_, &Teaching::view_shown, this, &TimelineView::view_shown);
   connect(plot_, &TimelinePlot::picked, &selection, &Selection::select);
   connect(plot_, &TimelinePlot::measured, &selection, &Selection::measure);
   connect(plot_, &TimelinePlot::menu_requested, this, &TimelineView::show_menu);
@@ -207,6 +216,7 @@ void TimelineView::show_note(const Note& note) {
 
 void TimelineView::set_presenting(std::optional<double> scale) {
   for (QWidget* control : controls_) control->setVisible(!scale);
+  plot_->findChild<QAction*>("find")->setEnabled(!scale);
   budget_->set_scale(scale.value_or(1));
   plot_->set_scale(scale.value_or(1));
   plot_->setFocus();

@@ -40,6 +40,7 @@ class TimelineView : public QWidget {
  signals:
   /// Escape was pressed with nothing left to clear.
   void escaped();
+  void view_shown(const QString& name);
 
  private:
   QWidget* make_controls();

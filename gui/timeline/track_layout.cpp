@@ -5,7 +5,7 @@
 namespace copyscope {
 namespace {
 
-constexpr int tallest_row = 34;
+constexpr int tallest_row = 40;
 constexpr int thinnest_row = 13;
 
 bool is_shown(TrackGroup group, Grouping grouping) {
@@ -62,12 +62,14 @@ class TrackPlacer {
   }
 
   void place_pane(std::size_t number) {
-    constexpr std::int64_t most_note_rows = 4;
+    constexpr std::int64_t most_note_rows = 5;
     const Pane& pane = scene_.panes[number];
     if (number > 0) y_ += row_height_ / 3;
     if (scene_.panes.size() > 1) add_heading(pane.title, false, false);
-    const std::int64_t notes =
-        std::ranges::count_if(pane.notes, [](const Note& note) { return note.kind != NoteKind::Arrow; });
+    std::int64_t notes = 0;
+    for (const Note& note : pane.notes)
+      notes +=
+          note.kind == NoteKind::Arrow ? 0 : TrackLayout::rows_of(std::ranges::count(note.lines(), '\n') + 1);
     PlacedPane& placed =
         layout_.panes.emplace_back(PlacedPane{y_, static_cast<int>(std::min(most_note_rows, notes))});
     y_ += placed.note_rows * TrackLayout::note_row_height;

@@ -35,6 +35,8 @@ struct PlacedPane {
 /// Pinned tracks come first. Scrolling moves all else, and has been applied.
 struct TrackLayout {
   static constexpr int note_row_height = 23;
+  /// How many of those a note of some lines takes.
+  static int rows_of(std::int64_t lines) { return static_cast<int>((2 * lines + 3) / 3); }
 
   std::vector<PlacedTrack> tracks;
   std::vector<PlacedHeading> headings;

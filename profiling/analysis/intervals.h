@@ -24,6 +24,8 @@ class IntervalSet {
 
   const std::vector<Interval>& intervals() const { return intervals_; }
   Nanoseconds length() const;
+  /// From its first start to its last end. It must not be empty.
+  Interval reach() const { return {intervals_.front().start, intervals_.back().end}; }
 
  private:
   std::vector<Interval> intervals_;

@@ -15,7 +15,7 @@ struct DeviceTally {
   Union upload{};
   Union download{};
 
-  void add(const Trace& trace, EventId id, Interval time) {
+  void add(const Trace& trace, EventId id, Interval time, const TimeFilter& filter) {
     const EventColumns& events = trace.columns();
     const EventKind kind = events.kind[id];
     totals.overlap += coverage.add(kind, time).overlap.length();
@@ -27,12 +27,7 @@ struct DeviceTally {
     DirectionTotals& direction = kind == EventKind::Upload ? totals.upload : totals.download;
     ++direction.copies;
     if (events.bytes[id] == unknown_bytes) direction.bytes.reset();
-    if (!direction.bytes) return;
-    const Nanoseconds whole = events.end[id] - events.start[id];
-    *direction.bytes +=
-        time.length() == whole
-            ? events.bytes[id]
-            : std::llround(static_cast<double>(events.bytes[id]) * ratio(time.length(), whole));
+    if (direction.bytes) *direction.bytes += bytes_within(trace, id, filter);
   }
 
   DeviceTotals finish() {
@@ -53,6 +48,15 @@ std::optional<double> DirectionTotals::bandwidth_over(Nanoseconds time) const {
   return ratio(*bytes, time);
 }
 
+Bytes bytes_within(const Trace& trace, EventId copy, const TimeFilter& filter) {
+  const EventColumns& events = trace.columns();
+  const Interval whole{events.start[copy], events.end[copy]};
+  const Nanoseconds part = filter.read(whole).length();
+  return part == whole.length()
+             ? events.bytes[copy]
+             : std::llround(static_cast<double>(events.bytes[copy]) * ratio(part, whole.length()));
+}
+
 std::vector<DeviceTotals> device_totals(const Trace& trace, const TimeFilter& filter) {
   const EventColumns& events = trace.columns();
   std::map<std::uint32_t, DeviceTally> tallies;
@@ -63,7 +67,7 @@ std::vector<DeviceTotals> device_totals(const Trace& trace, const TimeFilter& fi
     auto tally = tallies.find(device);
     if (tally == tallies.end())
       tally = tallies.emplace(device, DeviceTally{{device, trace.device_name(device)}, time.start}).first;
-    tally->second.add(trace, id, time);
+    tally->second.add(trace, id, time, filter);
   }
   std::vector<DeviceTotals> totals;
   totals.reserve(tallies.size());

@@ -40,6 +40,9 @@ struct DeviceTotals {
   bool operator==(const DeviceTotals&) const = default;
 };
 
+/// A copy's share of its bytes, if `filter` cuts it.
+Bytes bytes_within(const Trace& trace, EventId copy, const TimeFilter& filter);
+
 /// In order of device id. A copy that `filter` cuts counts as a copy, with its share of the bytes.
 std::vector<DeviceTotals> device_totals(const Trace& trace, const TimeFilter& filter = {});
 

@@ -102,6 +102,17 @@ void write_file(const fs::path& path, std::string_view bytes) {
   write_file(path, [&](std::ostream& file) { file << bytes; });
 }
 
+TemporaryFolder::TemporaryFolder(const std::string& prefix) {
+  std::string name = prefix + "XXXXXX";
+  if (mkdtemp(name.data()) == nullptr)
+    throw run_failed(fmt::format("The folder {} cannot be made: {}.", name, std::strerror(errno)));
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  if (std::error_code ignored; !kept_) std::filesystem::remove_all(path_, ignored);
+}
+
 std::string file_ending(const fs::path& path) {
   return lower(path.extension().string());
 }

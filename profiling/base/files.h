@@ -28,6 +28,23 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// Throws now if `path` plainly could not be written later, so that no long run ends in that error.
 void require_writable(const std::filesystem::path& path);
 
+/// A new folder that only this user can read, removed with all that it holds.
+class TemporaryFolder {
+ public:
+  /// Its name starts with `prefix`. By default it is among the system's temporary files.
+  explicit TemporaryFolder(const std::string& prefix = std::filesystem::temp_directory_path() / "copyscope-");
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+  void keep() { kept_ = true; }
+
+ private:
+  std::filesystem::path path_;
+  bool kept_ = false;
+};
+
 /// The ending in lower case, with its dot.
 std::string file_ending(const std::filesystem::path& path);
 

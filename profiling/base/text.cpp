@@ -86,6 +86,28 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("'{}…'", text.substr(0, cut));
 }
 
+std::string wrapped(std::string_view text, std::size_t width) {
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t end =
+        std::min({text.size(), text.find('\n'), text.size() > width ? text.rfind(' ', width) : text.size()});
+    lines.append(text.substr(0, end)) += '\n';
+    text.remove_prefix(std::min(text.size(), end + 1));
+  }
+  return lines;
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("._-/").find(static_cast<char>(byte)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char byte : text) word += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
+  return word + '\'';
+}
+
 std::string join_words(const std::vector<std::string>& words, std::string_view last) {
   std::string result;
   for (std::size_t i = 0; i < words.size(); ++i) {

@@ -178,6 +178,7 @@ std::string format_duration(double nanoseconds) {
 }
 
 std::string format_bandwidth(double bytes_per_ns) {
+  if (bytes_per_ns > 0 && bytes_per_ns < 0.01) return "<0.01 GB/s";
   return format_significant(bytes_per_ns) + " GB/s";
 }
 

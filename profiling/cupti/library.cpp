@@ -28,6 +28,10 @@ CuptiLibrary load_cupti() {
   resolve(library.register_callbacks, "cuptiActivityRegisterCallbacks");
   resolve(library.set_attribute, "cuptiActivitySetAttribute");
   resolve(library.enable, "cuptiActivityEnable");
+  resolve(library.disable, "cuptiActivityDisable");
+  resolve(library.enable_runtime_call, "cuptiActivityEnableRuntimeApi");
+  resolve(library.enable_driver_call, "cuptiActivityEnableDriverApi");
+  resolve(library.enable_callback, "cuptiEnableCallback");
   resolve(library.enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
   resolve(library.configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
   resolve(library.flush_all, "cuptiActivityFlushAll");
@@ -44,7 +48,8 @@ CuptiLibrary load_cupti() {
 void CuptiLibrary::check(CUptiResult result, const char* what) const {
   if (result == CUPTI_SUCCESS) return;
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    throw run_failed("Another profiler or debugger holds CUPTI. Run Copyscope outside it.");
+    throw run_failed(
+        "Another profiler or debugger holds CUPTI, which serves one at a time. Run without that one.");
   }
   const char* reason = "an unknown error";
   result_string(result, &reason);

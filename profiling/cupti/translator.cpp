@@ -67,11 +67,6 @@ Record timed_record(const Activity& activity, Place place, EventKind kind) {
 
 }  // namespace
 
-std::string plain_call_name(std::string_view name) {
-  while (name.starts_with('_')) name.remove_prefix(1);
-  return std::string(name.substr(0, name.find('_')));
-}
-
 template <class Activity>
 Record ActivityTranslator::gpu_record(const Activity& activity, EventKind kind) const {
   return timed_record(activity,
@@ -116,6 +111,15 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       emit(record);
       break;
     }
+    case CUPTI_ACTIVITY_KIND_MEMORY2: add_allocation(activity_as<CUpti_ActivityMemory4>(activity)); break;
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+      if (const auto& device = activity_as<CUpti_ActivityDevice5>(activity);
+          device.name != nullptr && device.isCudaVisible != 0)
+        spool_.add({.place = {.device = device.id},
+                    .name = spool_.name(device.name),
+                    .type = RecordType::DeviceName});
+      break;
+    case CUPTI_ACTIVITY_KIND_DRIVER:
     case CUPTI_ACTIVITY_KIND_RUNTIME: add_call(activity_as<CUpti_ActivityAPI>(activity)); break;
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
       add_wait(activity_as<CUpti_ActivitySynchronization2>(activity));
@@ -144,9 +148,16 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
 }
 
 void ActivityTranslator::emit(const Record& record) {
-  // One with no time may belong to the stretch, and must then be counted as lost.
-  const Nanoseconds start = record.start == 0 ? kept_.first : record.start;
-  if (start >= kept_.first && start < kept_.second) spool_.add(record);
+  if (wanted_ && wanted_(record)) spool_.add(record);
+}
+
+void ActivityTranslator::add_allocation(const CUpti_ActivityMemory4& memory) {
+  for (const auto& [key, value] :
+       {std::pair{Detail::Size, memory.bytes}, {Detail::TargetAddress, memory.address}}) {
+    Record record = detail_record(process_, memory.correlationId, key, static_cast<std::int64_t>(value));
+    record.start = static_cast<Nanoseconds>(memory.timestamp);
+    emit(record);
+  }
 }
 
 void ActivityTranslator::add_migration(const CUpti_ActivityUnifiedMemoryCounter3& counter) {
@@ -163,10 +174,12 @@ void ActivityTranslator::add_migration(const CUpti_ActivityUnifiedMemoryCounter3
 }
 
 void ActivityTranslator::add_call(const CUpti_ActivityAPI& call) {
-  const auto [name, added] = call_names_.try_emplace(call.cbid);
+  const bool of_driver = call.kind == CUPTI_ACTIVITY_KIND_DRIVER;
+  const auto [name, added] = call_names_.try_emplace(2 * call.cbid + (of_driver ? 1 : 0));
   if (added) {
     const char* text = "unknown call";
-    cupti_library().callback_name(CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid, &text);
+    cupti_library().callback_name(of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API,
+                                  call.cbid, &text);
     name->second = spool_.name(plain_call_name(text));
   }
   Record record = timed_record(call, {.process = process_, .thread = call.threadId}, EventKind::Call);

@@ -16,8 +16,8 @@ class ActivityTranslator {
   ActivityTranslator(SpoolWriter& spool, std::uint32_t process) : spool_(spool), process_(process) {}
 
   void translate(const CUpti_Activity& activity);
-  /// Passes on only the records that start in this stretch of CUPTI's clock.
-  void keep(Nanoseconds from, Nanoseconds until) { kept_ = {from, until}; }
+  /// Passes on only the records that `wanted` accepts. At first there are none.
+  void keep(std::function<bool(const Record&)> wanted) { wanted_ = std::move(wanted); }
 
  private:
   template <class Activity>
@@ -25,6 +25,7 @@ class ActivityTranslator {
   void emit(const Record& record);
   void add_migration(const CUpti_ActivityUnifiedMemoryCounter3& counter);
   void add_call(const CUpti_ActivityAPI& call);
+  void add_allocation(const CUpti_ActivityMemory4& memory);
   void add_link(const CallLink& link, std::uint64_t time);
   void add_stream(std::uint32_t stream, StreamOrder order);
   void add_wait(const CUpti_ActivitySynchronization2& wait);
@@ -33,13 +34,9 @@ class ActivityTranslator {
 
   SpoolWriter& spool_;
   std::uint32_t process_;
-  std::pair<Nanoseconds, Nanoseconds> kept_{};
+  std::function<bool(const Record&)> wanted_;
   std::unordered_map<std::uint32_t, std::uint32_t> call_names_;
   std::map<std::string, std::uint32_t, std::less<>> kernel_names_;
 };
-
-/// "cudaMemcpyAsync" for "cudaMemcpyAsync_ptsz_v7000", and "cudaLaunchKernel" for
-/// "__cudaLaunchKernel_v13000".
-std::string plain_call_name(std::string_view name);
 
 }  // namespace copyscope

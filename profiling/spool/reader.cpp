@@ -25,31 +25,67 @@ NameId SpoolReader::name_in_trace(std::uint32_t name) {
   return entry->second;
 }
 
-void SpoolReader::read(const Record& record) {
+void SpoolReader::add_event(const Record& record) {
+  if (record.start <= 0 || record.end <= 0 || static_cast<int>(record.kind) >= event_kind_count) {
+    builder_.add_lost({.untimed = 1});
+    return;
+  }
+  latest_ = std::max(latest_, record.end);
+  builder_.add({.start = record.start,
+                .end = record.end,
+                .bytes = record.bytes,
+                .place = record.place,
+                .name = name_in_trace(record.name),
+                .merged = record.count - 1,
+                .kind = record.kind,
+                .source = record.source,
+                .target = record.target},
+               record.correlation);
+}
+
+void SpoolReader::read_of_program(const Record& record) {
+  const std::uint32_t process = record.place.process;
   switch (record.type) {
-    case RecordType::Event:
-      if (record.start <= 0 || record.end <= 0) {
-        builder_.add_lost({.untimed = 1});
-        break;
-      }
-      builder_.add({.start = record.start,
-                    .end = record.end,
-                    .bytes = record.bytes,
-                    .place = record.place,
-                    .name = name_in_trace(record.name),
-                    .merged = record.count - 1,
-                    .kind = record.kind,
-                    .source = record.source,
-                    .target = record.target},
-                   record.correlation);
+    case RecordType::RangeBegin: open_ranges_[record.correlation] = record; break;
+    case RecordType::RangeEnd:
+      open_ranges_.erase(record.correlation);
+      add_event(record);
       break;
+    case RecordType::CallDetail:
+      builder_.add_detail(process, record.correlation, static_cast<Detail>(record.count), record.bytes);
+      break;
+    case RecordType::Site: {
+      const auto [site, added] = sites_.try_emplace(record.name);
+      if (added && naming_.site) site->second = builder_.intern(naming_.site(names_[record.name]));
+      builder_.add_site(process, record.correlation, site->second);
+      break;
+    }
+    case RecordType::HostName: builder_.name_host(process, record.place.thread, names_[record.name]); break;
+    case RecordType::Status: statuses_[static_cast<ProcessStatus>(record.count)] = names_[record.name]; break;
+    default: break;
+  }
+}
+
+void SpoolReader::end_open_ranges() {
+  for (auto& [id, range] : std::exchange(open_ranges_, {})) {
+    range.end = std::max(range.start, latest_);
+    add_event(range);
+  }
+}
+
+void SpoolReader::read(Record record) {
+  if (naming_.process && !process_) process_ = naming_.process(record.place.process);
+  record.place.process = process_.value_or(record.place.process);
+  switch (record.type) {
+    case RecordType::Event: add_event(record); break;
     case RecordType::Link:
       builder_.add_link(
           {static_cast<CallLink::Type>(record.count), record.place, record.correlation, record.name});
       break;
     case RecordType::Order:
-      if (record.count < stream_order_count)
-        stream_orders_[record.place] = static_cast<StreamOrder>(record.count);
+      if (record.count >= stream_order_count) break;
+      builder_.order_stream(record.place,
+                            stream_orders_[record.place] = static_cast<StreamOrder>(record.count));
       break;
     case RecordType::StepMark:
       builder_.add_mark({record.start, record.place.thread, name_in_trace(record.name), record.count,
@@ -62,6 +98,7 @@ void SpoolReader::read(const Record& record) {
     case RecordType::Cover: builder_.cover(record.start, record.end); break;
     case RecordType::Dropped: builder_.add_lost({.dropped = record.count}); break;
     case RecordType::DeviceName: builder_.name_device(record.place.device, names_[record.name]); break;
+    default: read_of_program(record);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
 #include "profiling/spool/block.h"
@@ -8,22 +9,43 @@
 
 namespace copyscope {
 
-/// Turns the blocks of one spool into traces, one after another.
+/// Feeds the blocks of one spool to a builder.
 class SpoolReader {
  public:
+  /// For a spool that is one of several, from a recorded program.
+  struct Naming {
+    std::function<std::uint32_t(std::uint32_t process)> process;  ///< Asked once.
+    std::function<std::string(std::string_view stack)> site;
+  };
+
+  explicit SpoolReader(TraceBuilder& builder, Naming naming = {})
+      : builder_(builder), naming_(std::move(naming)) {}
+
   /// Takes a block of records or a name; messages are the caller's.
   void read(const Block& block);
-  /// The trace of all that was read since the last call.
+  /// Those that never ended last as long as anything in this spool.
+  void end_open_ranges();
+  const std::map<ProcessStatus, std::string>& statuses() const { return statuses_; }
+
+  /// The trace of all that was read since the last call. It leaves the builder empty.
   Trace take_trace();
 
  private:
-  void read(const Record& record);
+  void read(Record record);
+  void read_of_program(const Record& record);
+  void add_event(const Record& record);
   NameId name_in_trace(std::uint32_t name);
 
-  TraceBuilder builder_;
+  TraceBuilder& builder_;
+  Naming naming_;
+  std::optional<std::uint32_t> process_;
+  Nanoseconds latest_ = 0;
   std::unordered_map<std::uint32_t, std::string> names_;  ///< These outlast a trace.
   std::map<Place, StreamOrder> stream_orders_;            ///< As do these.
   std::unordered_map<std::uint32_t, NameId> names_in_trace_;
+  std::unordered_map<std::uint32_t, NameId> sites_;
+  std::unordered_map<std::uint32_t, Record> open_ranges_;
+  std::map<ProcessStatus, std::string> statuses_;
 };
 
 }  // namespace copyscope

@@ -17,6 +17,21 @@ enum class RecordType : std::uint8_t {
 
   Restart,  ///< The records so far are replaced by those that follow.
   Order,    ///< The stream `place` has the StreamOrder `count`. This outlasts a Restart.
+  // From recorded programs:
+  RangeBegin,  ///< An event with no end yet, which `correlation` stands for.
+  RangeEnd,
+  CallDetail,  ///< The call `correlation` has the Detail `count`, whose value is `bytes`.
+  Site,        ///< The call `correlation` was made from the stack `name`.
+  HostName,    ///< The thread or the process `place` is called `name`.
+  Status,      ///< The process has the ProcessStatus `count`, with the message `name`.
+};
+
+enum class ProcessStatus : std::uint8_t {
+  Tracing,
+  Refused,    ///< CUPTI could not be used.
+  Displaced,  ///< Another profiler took its records.
+  Ended,
+  TimeIsUp,  ///< It went on, but the recording was over.
 };
 
 /// One fact in the spool, as it lies there. Times are on the tracer's clock, where 0 means "not timed".
@@ -34,5 +49,18 @@ struct Record {
   MemoryKind target = MemoryKind::Unknown;
 };
 static_assert(sizeof(Record) == 56 && std::has_unique_object_representations_v<Record>);
+
+inline Record status_record(ProcessStatus status, std::uint32_t message = 0) {
+  return {.name = message, .count = static_cast<std::uint32_t>(status), .type = RecordType::Status};
+}
+
+inline Record detail_record(std::uint32_t process, std::uint32_t correlation, Detail key,
+                            std::int64_t value) {
+  return {.bytes = value,
+          .place = {.process = process},
+          .correlation = correlation,
+          .count = static_cast<std::uint32_t>(key),
+          .type = RecordType::CallDetail};
+}
 
 }  // namespace copyscope

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <span>
+
+#include "profiling/base/error.h"
 
 namespace copyscope {
 
@@ -15,10 +18,9 @@ std::uint64_t key_in(std::uint32_t process, std::uint32_t number) {
 }  // namespace
 
 NameId TraceBuilder::intern(std::string_view name) {
-  const auto [entry, added] =
-      name_ids_.try_emplace(std::string(name), static_cast<NameId>(tables_.names.size()));
-  if (added) tables_.names.emplace_back(name);
-  return entry->second;
+  if (const auto found = name_ids_.find(name); found != name_ids_.end()) return found->second;
+  tables_.names.emplace_back(name);
+  return name_ids_[tables_.names.back()] = static_cast<NameId>(tables_.names.size() - 1);
 }
 
 std::uint32_t TraceBuilder::intern(const Place& place) {
@@ -33,7 +35,8 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
     ++tables_.lost.untimed;
     return;
   }
-  cover(event.start, event.end);
+  if (std::ssize(events_.start) >= most_events_in_trace)
+    throw bad_input("The trace has more than the limit of 64 million events. Record a shorter stretch.");
   if (event.merged > 0) facts_.push_back({size(), Detail::Merged, event.merged});
   events_.start.push_back(event.start);
   events_.end.push_back(event.end);
@@ -82,6 +85,18 @@ void TraceBuilder::order_stream(Place stream, StreamOrder order) {
 
 void TraceBuilder::name_host(std::uint32_t process, std::uint32_t thread, std::string_view name) {
   tables_.host_names[{process, thread}] = name;
+}
+
+void TraceBuilder::shift_since(std::size_t first, Nanoseconds by) {
+  // Unsigned, so that a file's absurd times wrap round, and are then refused, instead of overflowing.
+  for (std::vector<Nanoseconds>* times : {&events_.start, &events_.end}) {
+    for (Nanoseconds& time : std::span(*times).subspan(first))
+      time = static_cast<Nanoseconds>(static_cast<std::uint64_t>(time) + by);
+  }
+}
+
+Nanoseconds TraceBuilder::latest_end_since(std::size_t first) const {
+  return first < size() ? std::ranges::max(std::span(events_.end).subspan(first)) : 0;
 }
 
 void TraceBuilder::cover(Nanoseconds start, Nanoseconds end) {
@@ -218,10 +233,13 @@ Trace TraceBuilder::finish() && {
   for (const Place& place : tables_.places)
     streams.insert({.process = place.process, .stream = place.stream});
   std::erase_if(tables_.stream_orders, [&](const auto& each) { return !streams.contains(each.first); });
+  std::erase_if(tables_.device_names, [&](const auto& each) {
+    return std::ranges::find(tables_.places, each.first, &Place::device) == tables_.places.end();
+  });
+  if (size() > 0) cover(events_.start.front(), latest_end_since(0));
   if (covered_) {
-    for (Nanoseconds& time : events_.start) time -= covered_->first;
-    for (Nanoseconds& time : events_.end) time -= covered_->first;
-    tables_.length = covered_->second - covered_->first;
+    shift_since(0, static_cast<Nanoseconds>(-static_cast<std::uint64_t>(covered_->first)));
+    tables_.length = static_cast<Nanoseconds>(static_cast<std::uint64_t>(covered_->second) - covered_->first);
   }
   return Trace(std::move(tables_), std::move(events_), take_details());
 }

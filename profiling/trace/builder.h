@@ -34,7 +34,7 @@ class TraceBuilder {
  public:
   NameId intern(std::string_view name);
 
-  /// An event that ends before it starts is counted as lost.
+  /// An event that ends before it starts is counted as lost. Throws an Error past the limit of events.
   void add(const Event& event, std::uint32_t correlation);
   void add_link(const CallLink& link) { links_.push_back(link); }
   /// To the call with this correlation id.
@@ -51,6 +51,9 @@ class TraceBuilder {
   /// Names a thread or, with none, a process.
   void name_host(std::uint32_t process, std::uint32_t thread, std::string_view name);
   std::size_t size() const { return events_.start.size(); }
+  /// These are of the events that were added since `size` was `first`.
+  void shift_since(std::size_t first, Nanoseconds by);
+  Nanoseconds latest_end_since(std::size_t first) const;
   /// Makes the trace cover at least this stretch, such as a pass from its first step until the device is
   /// idle.
   void cover(Nanoseconds start, Nanoseconds end);
@@ -58,6 +61,9 @@ class TraceBuilder {
   Trace finish() &&;
 
  private:
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+  };
   struct Fact {
     std::uint64_t owner = 0;  ///< An event or, until the calls are joined, a process and a correlation id.
     Detail key = Detail::Merged;
@@ -77,7 +83,7 @@ class TraceBuilder {
 
   TraceTables tables_;
   EventColumns events_;  ///< Until join_calls, the `call` column holds correlation ids.
-  std::unordered_map<std::string, NameId> name_ids_{{"", 0}};
+  std::unordered_map<std::string, NameId, TextHash, std::equal_to<>> name_ids_{{"", 0}};
   std::map<Place, std::uint32_t> place_ids_;
   std::vector<CallLink> links_;
   std::vector<Fact> facts_;

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "profiling/base/text.h"
+
 namespace copyscope {
 
 std::string_view name_of(EventKind kind) {
@@ -9,6 +11,26 @@ std::string_view name_of(EventKind kind) {
       "upload", "download", "device copy", "host copy", "peer copy", "kernel",
       "memset", "call",     "sync",        "overhead",  "host work", "range"};
   return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string plain_call_name(std::string_view name) {
+  while (name.starts_with('_')) name.remove_prefix(1);
+  return std::string(name.substr(0, name.find('_')));
+}
+
+EventKind call_kind(std::string_view name) {
+  return name.find("Synchronize") == std::string_view::npos ? EventKind::Call : EventKind::Sync;
+}
+
+std::string_view range_stem(std::string_view name) {
+  const std::size_t counter = name.find_last_not_of("0123456789");
+  if (counter != std::string_view::npos && counter > 0 && name[counter] == '#')
+    return name.substr(0, counter);
+  return name.substr(0, std::min(name.find(", seq = "), name.find(", op_id = ")));
+}
+
+bool names_range(std::string_view wanted, std::string_view name) {
+  return same_name(wanted, name) || same_name(wanted, range_stem(name));
 }
 
 std::string_view name_of(StreamOrder order) {

@@ -48,9 +48,15 @@ enum class Detail : std::uint8_t {
   Depth,
   SourcePitch,
   TargetPitch,
-  Repeated,  ///< 1 if it uploads bytes that the device has already.
+  Repeated,  ///< A Repeat.
 };
 constexpr int detail_count = 12;
+
+/// Of an upload whose bytes have been uploaded before.
+enum class Repeat : std::uint8_t {
+  InPlace = 1,  ///< And no copy, memset or free has touched them since.
+  Replaced,
+};
 
 /// Stands for a missing number: no event, no stream, no chunk.
 constexpr std::uint32_t none = 0xFFFFFFFF;
@@ -99,6 +105,17 @@ constexpr bool is_gpu_work(EventKind kind) {
 constexpr bool is_call(EventKind kind) {
   return kind == EventKind::Call || kind == EventKind::Sync;
 }
+
+/// "cudaMemcpyAsync" for "cudaMemcpyAsync_ptsz_v7000", and "cudaLaunchKernel" for
+/// "__cudaLaunchKernel_v13000".
+std::string plain_call_name(std::string_view name);
+/// Sync or Call, by the name alone.
+EventKind call_kind(std::string_view name);
+/// A range's name without the counter that frameworks append: "ProfilerStep" for "ProfilerStep#12", and
+/// "aten::add" for "aten::add, op_id = 7".
+std::string_view range_stem(std::string_view name);
+/// Whether `wanted` is a range's name or its stem, in any letter case.
+bool names_range(std::string_view wanted, std::string_view name);
 
 std::string_view name_of(EventKind kind);     ///< "upload", "device copy"
 std::string_view name_of(MemoryKind kind);    ///< "pinned"

@@ -9,6 +9,9 @@
 
 namespace copyscope {
 
+/// Room for the calls, the work and the overheads of a run at the limit of operations.
+constexpr std::int64_t most_events_in_trace = 64'000'000;
+
 /// One entry an event in each column, in order of start.
 struct EventColumns {
   std::vector<Nanoseconds> start;

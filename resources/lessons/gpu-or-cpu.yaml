@@ -32,7 +32,6 @@ explanation: >-
   Copies grow as N² and the work as N³, so a large enough job always repays them. A small one cannot repay
   even the calls.
 
-  One CPU core against the GPU with its copies: {time: CPU at N = 32} against {time: GPU at N = 32} at N = 32,
-  {time: CPU at N = 128} against {time: GPU at N = 128} at 128, and {time: CPU at N = 512} against {time: GPU
-  at N = 512} at 512.
-  Compare each pair: the GPU repays its copies from the first size at which it is the faster.
+  One CPU core takes {ratio: CPU at N = 32 / GPU at N = 32} the time of the GPU with its copies at N = 32,
+  {ratio: CPU at N = 128 / GPU at N = 128} at N = 128, and {ratio: CPU at N = 512 / GPU at N = 512} at N = 512.
+  The GPU repays its copies where that passes 1×.

@@ -15,8 +15,8 @@ steps:
       - kernel: {buffer: work, rounds: 2000}
       - copy: {from: work, to: output}
 explanation: >-
-  In one piece the three stages take turns: {time: chunk 256 MiB, streams 1}. Chunks alone change nothing, as
-  one stream keeps them in order: {time: chunk 4 MiB, streams 1}. On four streams, one chunk goes up while
+  In one piece the three stages take turns: {time: chunk 256 MiB, streams 1}. Chunks of 4 MiB alone change nothing, as
+  one stream keeps them in order: {time: chunk 4 MiB, streams 1}. On four streams, one such chunk goes up while
   another is computed and a third comes down: {time: chunk 4 MiB, streams 4}.
 
   Each chunk costs three calls, so tiny ones lose the gain: {time: chunk 64 KiB, streams 4} at 64 KiB. The

@@ -106,7 +106,7 @@ void measure_session(const std::string& file) {
   const double memory_before = peak_memory();
   std::optional<MainWindow> window;
   say("open to the first frame, ms", milliseconds_of([&] {
-        window.emplace(QString::fromStdString(file)).resize(1600, 960);
+        window.emplace(QStringList{QString::fromStdString(file)}).resize(1600, 960);
         window->show();
         while (!window->selection().lanes()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
         window->findChild<TimelinePlot*>()->replot(QCustomPlot::rpImmediateRefresh);

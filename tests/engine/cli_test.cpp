@@ -1,35 +1,12 @@
 // The real program, as a script would call it.
-#include <cstdlib>
-
-#include <nlohmann/json.hpp>
-
-#include "profiling/base/files.h"
-#include "tests/support/support.h"
+#include "tests/support/command.h"
 
 namespace copyscope {
 namespace {
 
-class Cli : public testing::Test {
+class Cli : public Command {
  protected:
-  /// Runs in the scratch folder, with no display and no GPU, and returns the exit code.
-  int copyscope(const std::string& arguments) {
-    const std::string command =
-        "cd '" + scratch.path().string() +
-        "' && env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM CUDA_VISIBLE_DEVICES= " + prefix + " '" +
-        sibling_program("copyscope").string() + "' " + arguments + " >stdout 2>stderr";
-    const int status = std::system(command.c_str());
-    out = file_text(scratch / "stdout");
-    err = file_text(scratch / "stderr");
-    return WEXITSTATUS(status);
-  }
-
-  nlohmann::json runs() const { return nlohmann::json::parse(out).at("runs"); }
-
-  Scratch scratch;
   std::string pipeline = scratch.write("pipeline.yaml", small_pipeline());
-  std::string prefix;
-  std::string out;
-  std::string err;
 };
 
 TEST_F(Cli, RunWithNoGpuSimulatesAndSaysSo) {

@@ -15,12 +15,13 @@ Trace translated(const Activities&... activities) {
   const int file = open(scratch.write("spool", "").c_str(), O_WRONLY);
   SpoolWriter spool(file);
   ActivityTranslator translator(spool, 1);
-  translator.keep(100, 1000);
+  translator.keep([](const Record& record) { return record.start == 0 || record.start >= 100; });
   (translator.translate(reinterpret_cast<const CUpti_Activity&>(activities)), ...);
   spool.flush();
   close(file);
   BlockReader blocks;
-  SpoolReader reader;
+  TraceBuilder builder;
+  SpoolReader reader(builder);
   blocks.feed(file_text(scratch / "spool"));
   while (const auto block = blocks.next()) reader.read(*block);
   return reader.take_trace();

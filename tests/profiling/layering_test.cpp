@@ -30,29 +30,12 @@ std::vector<Include> product_includes() {
 }
 
 TEST(Layering, AFolderIncludesOnlyFoldersBelowIt) {
-  const std::vector<std::string> upwards{"profiling/base",
-                                         "profiling/trace",
-                                         "profiling/analysis",
-                                         "profiling/spool",
-                                         "profiling/formats",
-                                         "profiling/cupti",
-                                         "engine/experiment",
-                                         "engine/verify",
-                                         "engine/protocol",
-                                         "engine/cuda",
-                                         "engine/model",
-                                         "engine/session",
-                                         "engine/report",
-                                         "engine/run",
-                                         "engine/cli",
-                                         "gui/theme",
-                                         "gui/state",
-                                         "gui/composer",
-                                         "gui/timeline",
-                                         "gui/charts",
-                                         "gui/panels",
-                                         "gui/export",
-                                         "gui/app"};
+  const std::vector<std::string> upwards{
+      "profiling/base",  "profiling/trace",  "profiling/analysis", "profiling/spool", "profiling/formats",
+      "profiling/cupti", "profiling/inject", "engine/experiment",  "engine/verify",   "engine/protocol",
+      "engine/cuda",     "engine/model",     "engine/session",     "engine/report",   "engine/run",
+      "engine/cli",      "gui/theme",        "gui/state",          "gui/composer",    "gui/timeline",
+      "gui/charts",      "gui/panels",       "gui/export",         "gui/app"};
   const auto level = [&](const std::string& folder) {
     return std::ranges::find(upwards, folder) - upwards.begin();
   };
@@ -77,7 +60,8 @@ TEST(Layering, QtCudaAndCuptiStayInTheirFolders) {
                                                       {"profiling/cupti/recorder", "engine/cuda"},
                                                       {"profiling/cupti/", "profiling/cupti"},
                                                       {"engine/cli/", "engine/cli"},
-                                                      {"sqlite3", "engine/session"},
+                                                      {"profiling/cupti/", "profiling/inject"},
+                                                      {"sqlite3", "profiling/formats"},
                                                       {"yaml-cpp/", "engine/experiment"}};
   for (const Include& include : product_includes()) {
     bool restricted = false;

@@ -24,19 +24,9 @@ std::string file_text(const std::filesystem::path& path) {
   return read_file_start(path, static_cast<Bytes>(std::filesystem::file_size(path)));
 }
 
-Scratch::Scratch() {
-  std::string pattern = std::filesystem::temp_directory_path() / "copyscope-test-XXXXXX";
-  path_ = mkdtemp(pattern.data());
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 std::string Scratch::write(const std::string& name, std::string_view bytes) const {
-  write_file(path_ / name, bytes);
-  return path_ / name;
+  write_file(path() / name, bytes);
+  return path() / name;
 }
 
 std::string error_of(const std::function<void()>& action) {

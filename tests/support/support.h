@@ -8,6 +8,7 @@
 
 #include "engine/experiment/check.h"
 #include "engine/session/session.h"
+#include "profiling/base/files.h"
 
 namespace copyscope {
 
@@ -23,20 +24,11 @@ std::filesystem::path shared_file(const std::string& name);
 std::string file_text(const std::filesystem::path& path);
 
 /// A new folder that is removed with this.
-class Scratch {
+class Scratch : public TemporaryFolder {
  public:
-  Scratch();
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  const std::filesystem::path& path() const { return path_; }
-  std::string operator/(const std::string& name) const { return path_ / name; }
+  std::string operator/(const std::string& name) const { return path() / name; }
   /// Returns its path.
   std::string write(const std::string& name, std::string_view bytes) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 /// The message of the Error that `action` throws; "no error" if it throws none.

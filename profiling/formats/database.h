@@ -1,4 +1,4 @@
-// The little of SQLite that session files need. Values are always bound, never spliced into SQL.
+// The little of SQLite that sessions and importers need. Values are always bound, never spliced into SQL.
 #pragma once
 
 #include <filesystem>
@@ -34,6 +34,7 @@ class Statement {
     (bind(++position, values), ...);
     return *this;
   }
+  bool has_column(std::string_view name) const;
   /// Moves to the next row, if there is one.
   bool next();
 
@@ -59,6 +60,7 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
 };
 
+/// For one thread at a time.
 class Database {
  public:
   static Database create(const std::filesystem::path& path);

@@ -1,4 +1,4 @@
-#include "engine/session/database.h"
+#include "profiling/formats/database.h"
 
 #include <fmt/core.h>
 #include <sqlite3.h>
@@ -45,6 +45,13 @@ void Statement::bind_null(int position) {
   check(sqlite3_bind_null(statement_.get(), position));
 }
 
+bool Statement::has_column(std::string_view name) const {
+  for (int column = 0; column < sqlite3_column_count(statement_.get()); ++column) {
+    if (name == sqlite3_column_name(statement_.get(), column)) return true;
+  }
+  return false;
+}
+
 bool Statement::next() {
   const int status = sqlite3_step(statement_.get());
   if (status != SQLITE_ROW && status != SQLITE_DONE) check(status);
@@ -76,7 +83,7 @@ std::uint64_t Statement::hash_row(std::uint64_t seed) const {
 
 Database::Database(const std::string& name, int flags) : database_(nullptr, sqlite3_close) {
   sqlite3* database = nullptr;
-  const int status = sqlite3_open_v2(name.c_str(), &database, flags, nullptr);
+  const int status = sqlite3_open_v2(name.c_str(), &database, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   database_.reset(database);
   check_status(database, status);
   for (const int option :

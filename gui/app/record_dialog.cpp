@@ -1,0 +1,193 @@
+#include "gui/app/record_dialog.h"
+
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QPlainTextEdit>
+#include <QProcess>
+#include <QPushButton>
+#include <QSettings>
+#include <csignal>
+
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+RecordDialog::RecordDialog(QWidget* parent)
+    : QDialog(parent),
+      form_(make_form()),
+      output_(new QPlainTextEdit),
+      state_(make_paragraph("", "muted")),
+      start_(make_button("Record", "start-recording", "primary")),
+      close_(make_button("Close", "stop-recording")) {
+  constexpr int most_lines = 2000;
+  setWindowTitle("Record a program");
+  setAttribute(Qt::WA_DeleteOnClose);
+  resize(680, 560);
+  output_->setObjectName("program-output");
+  output_->setReadOnly(true);
+  output_->setMaximumBlockCount(most_lines);
+  output_->setFont(ui_font(12));
+  output_->setPlaceholderText(
+      "The program's output appears here. It gets no input; for that, use copyscope record in a terminal.");
+  state_->setObjectName("record-state");
+  start_->setDefault(true);
+  QBoxLayout* buttons = make_row(nullptr, 8);
+  buttons->addWidget(state_, 1);
+  for (QPushButton* button : {close_, start_}) buttons->addWidget(button, 0, Qt::AlignBottom);
+  QBoxLayout* column = make_column(this, 10, {18, 16, 18, 14});
+  column->addWidget(form_);
+  column->addWidget(output_, 1);
+  column->addLayout(buttons);
+  connect(start_, &QPushButton::clicked, this, &RecordDialog::start);
+  connect(close_, &QPushButton::clicked, this, &RecordDialog::reject);
+  connect(&watcher_, &QTimer::timeout, this, &RecordDialog::watch);
+}
+
+RecordDialog::~RecordDialog() {
+  if (watcher_.isActive()) program_->signal(SIGTERM);
+}
+
+QLineEdit* RecordDialog::add_entry(QFormLayout& form, const QString& label, const QString& name,
+                                   const QString& example) {
+  auto* entry = new QLineEdit(QSettings().value("record/" + name).toString());
+  entry->setObjectName("record-" + name);
+  entry->setAccessibleName(label);
+  entry->setPlaceholderText(example);
+  QBoxLayout* row = make_row(nullptr, 6);
+  row->addWidget(entry, 1);
+  form.addRow(make_label(label, "muted"), row);
+  connect(entry, &QLineEdit::textChanged, this,
+          [name](const QString& text) { QSettings().setValue("record/" + name, text); });
+  if (name != "command" && name != "folder") return entry;
+  QPushButton* browse = make_button("Browse…", "browse-" + name, "small");
+  browse->setAutoDefault(false);
+  row->addWidget(browse);
+  connect(browse, &QPushButton::clicked, this, [this, entry, is_folder = name == "folder"] {
+    auto* chooser = new QFileDialog(this);
+    chooser->setAttribute(Qt::WA_DeleteOnClose);
+    chooser->setFileMode(is_folder ? QFileDialog::Directory : QFileDialog::ExistingFile);
+    connect(chooser, &QFileDialog::fileSelected, entry, [=](const QString& path) {
+      entry->setText(is_folder || !path.contains(' ') ? path : '"' + path + '"');
+    });
+    chooser->open();
+  });
+  return entry;
+}
+
+QWidget* RecordDialog::make_form() {
+  auto* page = new QWidget;
+  auto* form = new QFormLayout(page);
+  form->setContentsMargins({});
+  form->setVerticalSpacing(7);
+  add_entry(*form, "Command", "command", "./solver --size 4096, or python train.py");
+  add_entry(*form, "In the folder", "folder", QDir::currentPath());
+  add_entry(*form, "Start after", "delay", "at once; or a time such as 5 s");
+  add_entry(*form, "Record for", "duration", "until it ends");
+  add_entry(*form, "Only the range", "range", "everything; or the name of an NVTX range");
+  const std::initializer_list<std::pair<const char*, const char*>> extras{
+      {"stacks", "Source lines of copies and syncs (compile with -g)"},
+      {"hash", "Uploads of bytes that the GPU already has"},
+      {"arguments", "Addresses, pitch and shape of copies"}};
+  for (const auto& [name, text] : extras) {
+    const QString key = QString("record/") + name;
+    auto* box = new QCheckBox(text);
+    box->setObjectName(QString("record-") + name);
+    box->setChecked(QSettings().value(key).toBool());
+    connect(box, &QCheckBox::toggled, this, [key](bool on) { QSettings().setValue(key, on); });
+    form->addRow(make_label(name == extras.begin()->first ? "Also, more slowly" : "", "muted"), box);
+  }
+  return page;
+}
+
+RecordRequest RecordDialog::request() const {
+  const auto text = [this](const char* name) {
+    return findChild<QLineEdit*>(QString("record-") + name)->text().trimmed();
+  };
+  const auto is_on = [this](const char* name) {
+    return findChild<QCheckBox*>(QString("record-") + name)->isChecked();
+  };
+  const auto at_home = [](const QString& path) {
+    return (path == "~" || path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path).toStdString();
+  };
+  RecordRequest wanted{.directory = at_home(text("folder")),
+                       .range = text("range").toStdString(),
+                       .arguments = is_on("arguments"),
+                       .stacks = is_on("stacks"),
+                       .hash = is_on("hash")};
+  for (const QString& word : QProcess::splitCommand(text("command"))) wanted.command.push_back(at_home(word));
+  if (!text("delay").isEmpty())
+    wanted.delay = parse_recording_time("Start after", text("delay").toStdString());
+  if (!text("duration").isEmpty())
+    wanted.duration = parse_recording_time("Record for", text("duration").toStdString());
+  return wanted;
+}
+
+void RecordDialog::show_state(const QString& message, bool bad) {
+  const bool busy = watcher_.isActive() || reader_.running();
+  state_->setText(message);
+  set_look(state_, "role", bad ? "bad" : "muted");
+  form_->setEnabled(!busy);
+  start_->setEnabled(!busy);
+  close_->setText(!watcher_.isActive() ? "Close" : interrupted_ ? "Kill" : "Stop");
+}
+
+void RecordDialog::start() {
+  try {
+    RecordRequest wanted = request();
+    folder_ = std::make_shared<TemporaryFolder>();
+    wanted.log = folder_->path() / "output";
+    const std::filesystem::path spools = folder_->path() / "spools";
+    std::filesystem::create_directory(spools);
+    program_ = std::make_shared<RecordedProgram>(wanted, spools);
+    log_.close();
+    log_.setFileName(qt_text(wanted.log));
+    log_.open(QIODevice::ReadOnly | QIODevice::Unbuffered);
+  } catch (const std::exception& error) {
+    show_state(error.what(), true);
+    return;
+  }
+  output_->clear();
+  interrupted_ = false;
+  watcher_.start(100);
+  show_state("Recording…", false);
+}
+
+void RecordDialog::watch() {
+  constexpr qint64 most_at_once = 64 * kibibyte;
+  const bool ended = program_->exit_code().has_value();
+  log_.seek(std::max(log_.pos(), log_.size() - most_at_once));
+  if (const QByteArray more = log_.read(most_at_once); !more.isEmpty()) {
+    output_->moveCursor(QTextCursor::End);
+    output_->insertPlainText(QString::fromUtf8(more));
+  }
+  if (!ended) return;
+  watcher_.stop();
+  reader_.start([program = program_, folder = folder_](const Task& task) { return program->result(task); },
+                [this](const Sweep& sweep) {
+                  const Run& run = sweep.runs.front();
+                  if (run.trace) {
+                    accept();
+                    emit recorded(sweep);
+                    return;
+                  }
+                  QStringList reasons;
+                  for (const Diagnostic& each : run.diagnostics) reasons.append(qt_text(each.message));
+                  show_state(reasons.join(' '), true);
+                },
+                [this](const QString& message) { show_state(message, true); });
+  show_state("Reading the recording…", false);
+}
+
+void RecordDialog::reject() {
+  if (!watcher_.isActive()) {
+    QDialog::reject();
+    return;
+  }
+  program_->signal(std::exchange(interrupted_, true) ? SIGKILL : SIGINT);
+  show_state("Stopping. What has been recorded is kept.", false);
+}
+
+}  // namespace copyscope

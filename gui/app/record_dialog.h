@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QDialog>
+#include <QFile>
+#include <QTimer>
+
+#include "engine/run/record_program.h"
+#include "gui/state/job.h"
+#include "profiling/base/files.h"
+
+class QCheckBox;
+class QFormLayout;
+class QLabel;
+class QLineEdit;
+class QPlainTextEdit;
+
+namespace copyscope {
+
+/// Asks what to record, runs it while showing its output, and reads the recording. The choices are remembered
+/// in the user's settings, never in a session.
+class RecordDialog : public QDialog {
+  Q_OBJECT
+
+ public:
+  explicit RecordDialog(QWidget* parent);
+  ~RecordDialog() override;
+
+  /// While the program runs, this only stops it.
+  void reject() override;
+
+ signals:
+  /// The dialog stays open if the recording has no GPU work, with the reason and the output.
+  void recorded(const copyscope::Sweep& sweep);
+
+ private:
+  QWidget* make_form();
+  QLineEdit* add_entry(QFormLayout& form, const QString& label, const QString& name, const QString& example);
+  RecordRequest request() const;
+  void start();
+  void watch();
+  void show_state(const QString& message, bool bad);
+
+  QWidget* form_;
+  QPlainTextEdit* output_;
+  QLabel* state_;
+  QPushButton* start_;
+  QPushButton* close_;
+  std::shared_ptr<TemporaryFolder> folder_;
+  std::shared_ptr<RecordedProgram> program_;
+  bool interrupted_ = false;
+  QFile log_;
+  QTimer watcher_;
+  Job reader_{"Reading the recording"};
+};
+
+}  // namespace copyscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/state/selection.h"
+#include "profiling/analysis/ranges.h"
+
+class QLabel;
+class QLineEdit;
+class QTreeWidget;
+
+namespace copyscope {
+
+/// In place of the composer, for the trace of a program: its named ranges, to which the totals can be
+/// limited.
+class ProgramPanel : public QWidget {
+ public:
+  explicit ProgramPanel(Selection& selection);
+
+ private:
+  void load_ranges();
+  void list_ranges();
+
+  Selection& selection_;
+  QLabel* name_;
+  QLabel* hint_;
+  QLineEdit* filter_;
+  QTreeWidget* list_;
+  std::vector<RangeGroup> groups_;
+  Job job_;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,87 @@
+#include "gui/panels/sites_panel.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QTreeWidget>
+
+#include "engine/report/site_table.h"
+#include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
+#include "profiling/analysis/ranges.h"
+
+namespace copyscope {
+
+SitesPanel::SitesPanel(Selection& selection)
+    : selection_(selection), hint_(new ElidedLabel("muted", 12)), list_(new QTreeWidget) {
+  list_->setObjectName("call-sites");
+  list_->setAccessibleName("Call sites, by time lost");
+  list_->setFont(ui_font(12));
+  list_->setRootIsDecorated(false);
+  list_->setAllColumnsShowFocus(true);
+  list_->header()->setFont(ui_font(12));
+  list_->header()->setStretchLastSection(false);
+  list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  hint_->setContentsMargins(6, 0, 0, 0);
+  QBoxLayout* column = make_column(this, 2, {14, 6, 6, 0});
+  column->addWidget(hint_);
+  column->addWidget(list_, 1);
+  setFocusProxy(list_);
+  const auto mark_stale = [this] {
+    stale_ = true;
+    refresh();
+  };
+  connect(&selection, &Selection::lanes_changed, this, mark_stale);
+  connect(&selection, &Selection::limit_changed, this, mark_stale);
+  connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
+    if (list_->selectedItems().isEmpty()) return;
+    selection_.go_to(list_->selectedItems().front()->data(0, Qt::UserRole).toUInt());
+    emit selection_.reveal_requested(true);
+  });
+}
+
+void SitesPanel::showEvent(QShowEvent* /*event*/) {
+  refresh();
+}
+
+void SitesPanel::refresh() {
+  if (!stale_ || !isVisible()) return;
+  stale_ = false;
+  job_.cancel();
+  show_sites({});
+  if (!selection_.lanes()) return;
+  job_.start(
+      [index = selection_.lanes(), range = selection_.limit()](const Task& task) {
+        return rank_call_sites(index->trace,
+                               range.empty() ? TimeFilter() : TimeFilter(time_in_range(index->trace, range)),
+                               task);
+      },
+      [this](const std::vector<CallSite>& sites) { show_sites(sites); },
+      [this](const QString& message) {
+        stale_ = true;
+        hint_->setText(message);
+      });
+}
+
+void SitesPanel::show_sites(const std::vector<CallSite>& sites) {
+  constexpr std::size_t most_listed = 1000;
+  list_->clear();
+  list_->setHeaderHidden(sites.empty());
+  const bool lacks_lines = selection_.sweep() != nullptr && selection_.sweep()->source == Source::Recorded &&
+                           !sites.empty() && sites.front().site.empty();
+  hint_->setText(sites.empty() ? "The calls that copy, wait or allocate appear here."
+                               : (lacks_lines ? "Record with source lines to see where these are. " : "") +
+                                     QString(time_lost_meaning));
+  const std::vector<TextRow> rows = call_site_rows(sites);
+  for (std::size_t row = 0; row < std::min(rows.size(), most_listed); ++row) {
+    QTreeWidgetItem* item = row == 0 ? list_->headerItem() : new QTreeWidgetItem(list_);
+    if (row > 0) item->setData(0, Qt::UserRole, sites[row - 1].longest);
+    for (int column = 0; column < std::ssize(rows[row]); ++column) {
+      item->setText(column, qt_text(rows[row][column]) + (row == 0 ? "" : " "));
+      item->setTextAlignment(
+          column, Qt::AlignVCenter | (call_site_alignment[column] == 'r' ? Qt::AlignRight : Qt::AlignLeft));
+      if (row == 0 || !rows[row][column].empty()) list_->setColumnHidden(column, row == 0);
+    }
+  }
+}
+
+}  // namespace copyscope

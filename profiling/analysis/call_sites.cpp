@@ -1,0 +1,85 @@
+#include "profiling/analysis/call_sites.h"
+
+#include <array>
+
+#include "profiling/analysis/coverage.h"
+
+namespace copyscope {
+namespace {
+
+enum class SiteKind { Other, Copies, Holds };
+
+SiteKind site_kind(std::string_view call) {
+  const auto has = [&](std::string_view word) { return call.find(word) != std::string_view::npos; };
+  if (has("AddMem") || has("Params")) return SiteKind::Other;
+  if (has("Memcpy") || has("Prefetch")) return SiteKind::Copies;
+  return std::ranges::any_of(
+             std::array{"Synchronize", "alloc", "Alloc", "Free", "HostRegister", "HostUnregister"}, has)
+             ? SiteKind::Holds
+             : SiteKind::Other;
+}
+
+struct SiteTally {
+  CallSite site;
+  Union in_calls;
+  Union involved;
+};
+
+/// On the filter's clock: when kernels ran, and when anything did.
+std::array<TimeFilter, 2> gpu_time(const Trace& trace, const TimeFilter& filter) {
+  const EventColumns& events = trace.columns();
+  IntervalSet kernels;
+  IntervalSet busy;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (!is_gpu_work(events.kind[id])) continue;
+    const Interval time = filter.read({events.start[id], events.end[id]});
+    busy.add(time);
+    if (events.kind[id] == EventKind::Kernel) kernels.add(time);
+  }
+  return {TimeFilter(kernels), TimeFilter(busy)};
+}
+
+}  // namespace
+
+std::vector<CallSite> rank_call_sites(const Trace& trace, const TimeFilter& filter, const Task& task) {
+  const EventColumns& events = trace.columns();
+  const auto [kernels, busy] = gpu_time(trace, filter);
+  std::vector<SiteKind> kinds(trace.tables().names.size());
+  std::ranges::transform(trace.tables().names, kinds.begin(), site_kind);
+  std::map<std::pair<NameId, NameId>, SiteTally> tallies;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    task.reach(id, trace.size());
+    const EventId call = is_call(events.kind[id]) ? id : is_copy(events.kind[id]) ? events.call[id] : none;
+    const Interval whole{events.start[id], events.end[id]};
+    if (call == none || kinds[events.name[call]] == SiteKind::Other || !filter.admits(whole)) continue;
+    SiteTally& tally = tallies[{events.name[call], events.step[call]}];
+    CallSite& site = tally.site;
+    const Interval fresh = tally.involved.add(filter.read(whole));
+    site.lost +=
+        fresh.length() - (kinds[events.name[call]] == SiteKind::Copies ? kernels : busy).read(fresh).length();
+    if (site.longest == none || whole.length() > events.end[site.longest] - events.start[site.longest])
+      site.longest = id;
+    if (id == call) {
+      ++site.calls;
+      site.host_time += tally.in_calls.add(filter.read(whole)).length();
+      continue;
+    }
+    const Bytes bytes = std::max<Bytes>(0, events.bytes[id]);
+    site.bytes += bytes;
+    if (const auto repeat =
+            events.kind[id] == EventKind::Upload ? trace.detail(call, Detail::Repeated) : std::nullopt)
+      (*repeat == static_cast<std::int64_t>(Repeat::InPlace) ? site.repeated_bytes : site.resent_bytes) +=
+          bytes;
+  }
+  std::vector<CallSite> sites;
+  sites.reserve(tallies.size());
+  for (auto& [key, tally] : tallies) {
+    tally.site.call = trace.text(key.first);
+    tally.site.site = trace.text(key.second);
+    sites.push_back(std::move(tally.site));
+  }
+  std::ranges::stable_sort(sites, std::greater(), &CallSite::lost);
+  return sites;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,53 @@
+#include "profiling/analysis/ranges.h"
+
+#include <fmt/core.h>
+
+#include "profiling/analysis/coverage.h"
+#include "profiling/base/error.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+std::vector<RangeGroup> range_groups(const Trace& trace) {
+  const EventColumns& events = trace.columns();
+  std::map<std::string_view, std::pair<std::int64_t, Union>> stems;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (events.kind[id] != EventKind::Range || events.name[id] == 0) continue;
+    auto& [count, time] = stems[range_stem(trace.text(events.name[id]))];
+    ++count;
+    time.add({events.start[id], events.end[id]});
+  }
+  std::vector<RangeGroup> groups;
+  groups.reserve(stems.size());
+  for (const auto& [stem, tally] : stems)
+    groups.push_back({std::string(stem), tally.first, tally.second.length});
+  std::ranges::stable_sort(groups, std::greater(), &RangeGroup::time);
+  return groups;
+}
+
+IntervalSet time_in_range(const Trace& trace, std::string_view name) {
+  const EventColumns& events = trace.columns();
+  for (const bool exactly : {true, false}) {
+    std::vector<bool> wanted;
+    for (const std::string& each : trace.tables().names)
+      wanted.push_back(exactly ? each == name || range_stem(each) == name : names_range(trim(name), each));
+    IntervalSet time;
+    for (EventId id = 0; id < trace.size(); ++id) {
+      if (events.kind[id] == EventKind::Range && wanted[events.name[id]])
+        time.add({events.start[id], events.end[id]});
+    }
+    if (!time.intervals().empty()) return time;
+  }
+  constexpr std::size_t most_offered = 12;
+  std::vector<std::string> names;
+  for (const RangeGroup& group : range_groups(trace)) names.push_back(group.name);
+  // All are searched for a near miss, but only the longest are listed.
+  std::string advice = suggestion(name, names);
+  if (!advice.starts_with("Did you") && names.size() > most_offered)
+    advice = suggestion(name, {names.begin(), names.begin() + most_offered});
+  throw bad_input(
+      fmt::format("There is no range called {}. {}", in_quotes(name),
+                  names.empty() ? "This run has no ranges: a program names them with NVTX." : advice));
+}
+
+}  // namespace copyscope

@@ -1,0 +1,131 @@
+#include "profiling/cupti/program_recorder.h"
+
+#include <array>
+#include <atomic>
+
+#include "profiling/cupti/call_readers.h"
+#include "profiling/cupti/collector.h"
+#include "profiling/cupti/library.h"
+
+namespace copyscope {
+namespace {
+
+struct ProgramRecorder {
+  SpoolWriter& spool;
+  ProgramHooks hooks;
+  std::array<std::vector<CallType>, 2> types{};  ///< Of the runtime's calls and the driver's, by id.
+  std::atomic<bool> managed = false;
+  std::atomic<std::uint32_t> last_wait = 0;    ///< The correlation id of the last sync that returned.
+  std::atomic<std::uint32_t> last_record = 0;  ///< The highest that a call's record had.
+};
+
+/// Never destroyed, like the collector.
+ProgramRecorder* program = nullptr;
+
+void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  const CallType& type = program->types.at(of_driver ? 1 : 0).at(id);
+  // The runtime's calls make the driver's, which are then not the program's own.
+  thread_local int depth = 0;
+  if (data.callbackSite == CUPTI_API_EXIT) {
+    depth = std::max(0, depth - 1);
+    if (type.does == CallInProgress::Does::Wait && depth == 0) program->last_wait = data.correlationId;
+    return;
+  }
+  if (depth++ > 0) return;
+  if (type.does == CallInProgress::Does::Allocate &&
+      std::string_view(data.functionName).find("Managed") != std::string_view::npos)
+    program->managed = true;
+  if (!of_driver && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) collect_records(false);
+  if (program->hooks.calls == ProgramHooks::Calls::None) return;
+  CallInProgress call{type.does, data.correlationId};
+  if (type.read != nullptr && data.functionParams != nullptr) type.read(data.functionParams, call);
+  program->hooks.on_call(call);
+}
+
+void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                const void* data) try {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    enable_migrations(std::nullopt);
+  } else if (domain == CUPTI_CB_DOMAIN_STATE) {
+    const char* reason = static_cast<const CUpti_StateData*>(data)->notification.message;
+    program->spool.add(status_record(
+        ProcessStatus::Refused,
+        program->spool.name(std::string("CUPTI gave up: ") + (reason == nullptr ? "" : reason))));
+  } else {
+    on_api_call(domain == CUPTI_CB_DOMAIN_DRIVER_API, id, *static_cast<const CUpti_CallbackData*>(data));
+  }
+} catch (...) {
+  // Nothing may be thrown into the program.
+  program->spool.add({.type = RecordType::Dropped});
+}
+
+void choose_calls(CUpti_SubscriberHandle subscriber, bool of_driver) {
+  using Does = CallInProgress::Does;
+  const CuptiLibrary& cupti = cupti_library();
+  const CUpti_CallbackDomain domain = of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+  // The loaded CUPTI may know more calls than our headers do.
+  constexpr CUpti_CallbackId most_calls = 2048;
+  std::vector<CallType>& types = program->types.at(of_driver ? 1 : 0);
+  types.resize(most_calls);
+  for (CUpti_CallbackId id = 1; id < most_calls; ++id) {
+    const char* text = nullptr;
+    if (cupti.callback_name(domain, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
+    const std::string_view name = text;
+    const CallType& type = types[id] = call_type(name);
+    if (type.chatty) {
+      (of_driver ? cupti.enable_driver_call : cupti.enable_runtime_call)(id, 0);
+      continue;
+    }
+    const bool always = type.does == Does::Wait || name.find("Managed") != std::string_view::npos ||
+                        name.starts_with("cudaDeviceReset");
+    if (always || program->hooks.calls == ProgramHooks::Calls::All ||
+        (program->hooks.calls == ProgramHooks::Calls::MemoryAndWaits && type.does != Does::Other))
+      cupti.enable_callback(1, subscriber, domain, id);
+  }
+}
+
+}  // namespace
+
+void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
+  const CuptiLibrary& cupti = cupti_library();
+  program = new ProgramRecorder{spool, std::move(hooks)};
+  CUpti_SubscriberHandle subscriber = start_collector(spool, Buffering::Prompt, on_cupti_callback);
+  with_translator([](ActivityTranslator& translator) {
+    translator.keep([](const Record& record) {
+      if (record.type == RecordType::Event && record.kind == EventKind::Call &&
+          record.correlation > program->last_record)
+        program->last_record = record.correlation;
+      if (record.source == MemoryKind::Managed) program->managed = true;
+      return program->hooks.wanted(record);
+    });
+  });
+  enable_usual_kinds();
+  enable_kinds({CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_DEVICE});
+  for (const bool of_driver : {false, true}) choose_calls(subscriber, of_driver);
+  cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+  cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+}
+
+void collect_records(bool finally) {
+  cupti_library().flush_all(finally ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  if (const std::uint32_t dropped = take_dropped_count(); dropped > 0)
+    program->spool.add({.count = dropped, .type = RecordType::Dropped});
+}
+
+void stop_program_recorder() {
+  for (const CUpti_ActivityKind kind :
+       {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+        CUPTI_ACTIVITY_KIND_CUDA_EVENT})
+    cupti_library().disable(kind);
+}
+
+bool uses_managed_memory() {
+  return program->managed;
+}
+
+bool records_went_elsewhere() {
+  return program->last_wait > program->last_record;
+}
+
+}  // namespace copyscope

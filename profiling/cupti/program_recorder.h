@@ -1,0 +1,38 @@
+// Records all of a program's CUDA activity into a spool, from inside that program.
+#pragma once
+
+#include <functional>
+
+#include "profiling/cupti/call.h"
+#include "profiling/spool/writer.h"
+
+namespace copyscope {
+
+struct ProgramHooks {
+  enum class Calls { None, MemoryAndWaits, All };
+
+  /// Whether a record goes into the spool. It is called on CUPTI's threads.
+  std::function<bool(const Record&)> wanted;
+  Calls calls = Calls::None;
+  /// Before each of those calls, on the thread that makes it.
+  std::function<void(const CallInProgress&)> on_call;
+};
+
+/// Call once, from within the driver's initialization. Throws an Error if CUPTI is missing, too old or held
+/// by another tool.
+void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks);
+
+/// Spools the records of finished work or, `finally`, all that there are. Never call it in a forked child.
+void collect_records(bool finally);
+
+/// Spares the program the cost of records that are no longer wanted.
+void stop_program_recorder();
+
+/// The driver keeps page migrations in a small queue, which only collecting empties.
+bool uses_managed_memory();
+
+/// After the final collection: whether the program made calls whose records never came, as happens when it
+/// starts a profiler of its own.
+bool records_went_elsewhere();
+
+}  // namespace copyscope

@@ -1,0 +1,292 @@
+#include "profiling/formats/chrome_reader.h"
+
+#include <charconv>
+#include <cmath>
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include "profiling/base/text.h"
+#include "profiling/formats/json_batches.h"
+
+namespace copyscope {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+/// The text of a number, or of a string without its quotes. The numbers are too long for a double.
+using Token = std::string_view;
+
+Token token_of(ondemand::value value) {
+  Token token = value.raw_json_token();
+  token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
+  return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
+}
+
+std::optional<std::int64_t> whole_number(Token token) {
+  std::int64_t number = 0;
+  return std::from_chars(token.data(), token.data() + token.size(), number).ec == std::errc()
+             ? std::optional(number)
+             : std::nullopt;
+}
+
+std::uint32_t id_in(Token token) {
+  return static_cast<std::uint32_t>(whole_number(token).value_or(none));
+}
+
+std::optional<Nanoseconds> from_microseconds(Token token) {
+  constexpr std::int64_t latest = 4'000'000'000'000'000;
+  if (token.find_first_of("eE") != Token::npos) {
+    const long double value = std::strtold(std::string(token).c_str(), nullptr);
+    return std::abs(value) < latest ? std::optional<Nanoseconds>(std::llround(value * 1000)) : std::nullopt;
+  }
+  const std::optional<std::int64_t> whole = whole_number(token);
+  if (!whole || *whole > latest || *whole < -latest) return std::nullopt;
+  const Token digits = token.substr(std::min(token.size() - 1, token.find('.')) + 1, 4);
+  std::int64_t tenths = whole_number(digits).value_or(0);
+  for (std::size_t place = digits.size(); place < 4; ++place) tenths *= 10;
+  return *whole * microsecond + (token.front() == '-' ? -1 : 1) * ((tenths + 5) / 10);
+}
+
+/// Its tokens point into the batch.
+struct ChromeEvent {
+  Token phase, category, name, process, thread, start, duration;
+  Token correlation, device, stream, bytes, awaited_stream, awaited_call;
+  Token own_process, own_thread, copies;  ///< Only our exports have these.
+};
+
+void read_arguments(ondemand::object arguments, ChromeEvent& event) {
+  for (ondemand::field field : arguments) {
+    const ondemand::raw_json_string key = field.key();
+    Token* const token = key == "correlation"                         ? &event.correlation
+                         : key == "device" || key == "inDevice"       ? &event.device
+                         : key == "stream"                            ? &event.stream
+                         : key == "bytes"                             ? &event.bytes
+                         : key == "wait_on_stream"                    ? &event.awaited_stream
+                         : key == "wait_on_cuda_event_record_corr_id" ? &event.awaited_call
+                         : key == "copyscope process"                 ? &event.own_process
+                         : key == "copyscope thread"                  ? &event.own_thread
+                         : key == "copyscope copies"                  ? &event.copies
+                                                                      : nullptr;
+    if (token != nullptr) *token = token_of(field.value());
+  }
+}
+
+ChromeEvent read_event(ondemand::object object) {
+  ChromeEvent event;
+  for (ondemand::field field : object) {
+    const ondemand::raw_json_string key = field.key();
+    ondemand::value value = field.value();
+    if (key == "name") {
+      // A name with a wrong escape in it is kept as it is written.
+      event.name = token_of(value);
+      if (std::string_view plain;
+          event.name.find('\\') != Token::npos && value.get_string().get(plain) == simdjson::SUCCESS)
+        event.name = plain;
+    } else if (key == "args") {
+      if (value.type() == ondemand::json_type::object) read_arguments(value.get_object(), event);
+    } else if (Token* const token = key == "ph"    ? &event.phase
+                                    : key == "cat" ? &event.category
+                                    : key == "pid" ? &event.process
+                                    : key == "tid" ? &event.thread
+                                    : key == "ts"  ? &event.start
+                                    : key == "dur" ? &event.duration
+                                                   : nullptr) {
+      *token = token_of(value);
+    }
+  }
+  return event;
+}
+
+/// Any copy is an Upload here; its name gives its direction.
+std::optional<EventKind> kind_in(Token category) {
+  const std::string word = lower(category);
+  if (word == "kernel" || word == "concurrent_kernel") return EventKind::Kernel;
+  if (word == "gpu_memcpy" || word == "memcpy") return EventKind::Upload;
+  if (word == "gpu_memset" || word == "memset") return EventKind::Memset;
+  if (word.ends_with("runtime") || word.ends_with("driver")) return EventKind::Call;
+  if (word == "cpu_op" || word == "operator" || word == "user_annotation") return EventKind::Range;
+  if (word == "host_work") return EventKind::HostWork;
+  return word == "overhead" ? std::optional(EventKind::Overhead) : std::nullopt;
+}
+
+/// From a name such as "Memcpy HtoD (Pageable -> Device)".
+void describe_copy(Token name, Event& copy) {
+  const auto has = [&](Token word) { return name.find(word) != Token::npos; };
+  copy.kind = has("HtoD") || has("HtoA") || has("HostToDevice")   ? EventKind::Upload
+              : has("DtoH") || has("AtoH") || has("DeviceToHost") ? EventKind::Download
+              : has("HtoH")                                       ? EventKind::HostCopy
+              : has("PtoP")                                       ? EventKind::PeerCopy
+                                                                  : EventKind::DeviceCopy;
+  const auto memory = [](Token side) {
+    const std::string word = lower(side);
+    for (int kind = 1; kind < memory_kind_count; ++kind) {
+      if (word.find(name_of(static_cast<MemoryKind>(kind))) != std::string::npos)
+        return static_cast<MemoryKind>(kind);
+    }
+    return MemoryKind::Unknown;
+  };
+  if (const std::size_t arrow = name.find("->"); arrow != Token::npos) {
+    copy.source = memory(name.substr(0, arrow));
+    copy.target = memory(name.substr(arrow));
+  }
+}
+
+class ChromeReader {
+ public:
+  explicit ChromeReader(Import& import)
+      : import_(import), builder_(import.builder), first_(builder_.size()) {}
+
+  void read_batch(std::string& batch) {
+    batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
+    ondemand::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
+    for (ondemand::value each : document.get_array()) {
+      if (each.type() == ondemand::json_type::object) add(read_event(each.get_object()));
+    }
+  }
+
+  void read_rest(const std::string& rest) {
+    const simdjson::padded_string padded(rest);
+    ondemand::document document = parser_.iterate(padded);
+    Nanoseconds base = 0;
+    for (ondemand::field field : document.get_object()) {
+      const ondemand::raw_json_string key = field.key();
+      ondemand::value value = field.value();
+      if (key == "baseTimeNanoseconds") base = whole_number(token_of(value)).value_or(0);
+      if (key == "copyscopeSource") import_.simulated = import_.simulated || token_of(value) == "simulated";
+      if (std::int64_t rank = 0; key == "distributedInfo" && value["rank"].get(rank) == simdjson::SUCCESS)
+        builder_.name_host(process(""), none, fmt::format("Rank {}", rank));
+      if (key == "deviceProperties" && value.type() == ondemand::json_type::array)
+        name_devices(value.get_array());
+    }
+    builder_.shift_since(first_, base);
+    if (earliest_) import_.note_time(*earliest_ + std::clamp<Nanoseconds>(base, 0, Nanoseconds{1} << 62));
+  }
+
+  bool saw_events() const { return saw_events_; }
+
+ private:
+  void name_devices(ondemand::array devices) {
+    for (ondemand::value device : devices) {
+      std::int64_t id = 0;
+      if (std::string_view name;
+          device["id"].get(id) == simdjson::SUCCESS && device["name"].get(name) == simdjson::SUCCESS)
+        builder_.name_device(static_cast<std::uint32_t>(id), name);
+    }
+  }
+
+  /// A file is of one process, unless we wrote it: the pid of GPU work is only its device.
+  std::uint32_t process(Token own) {
+    const auto [entry, added] =
+        processes_.try_emplace(static_cast<std::uint32_t>(whole_number(own).value_or(0)));
+    if (added) entry->second = import_.new_process(entry->first);
+    return entry->second;
+  }
+
+  std::uint32_t thread(Token name) {
+    if (const std::uint32_t number = id_in(name); number != none) return number;
+    return named_threads_.try_emplace(std::string(name), named_threads_.size() + 1).first->second;
+  }
+
+  void add(const ChromeEvent& given) {
+    saw_events_ = saw_events_ || !given.phase.empty();
+    if (given.phase == "B" || given.phase == "E") add_half(given);
+    if (given.phase != "X") return;
+    if (given.category == "cuda_sync") add_link(given);
+    const std::optional<Nanoseconds> start = from_microseconds(given.start);
+    const std::optional<Nanoseconds> duration = from_microseconds(given.duration);
+    if (given.category == "copyscope_run" && start && duration && first_ == 0)
+      builder_.cover(*start, *start + *duration);
+    if (std::optional<Event> event = describe(given)) {
+      event->start = start.value_or(0);
+      event->end = start && duration ? *start + *duration : event->start - 1;
+      if (event->start > 0) earliest_ = std::min(earliest_.value_or(event->start), event->start);
+      builder_.add(*event, static_cast<std::uint32_t>(whole_number(given.correlation).value_or(0)));
+    }
+  }
+
+  /// All but its times.
+  std::optional<Event> describe(const ChromeEvent& given) {
+    const std::optional<EventKind> kind = kind_in(given.category);
+    if (!kind) return std::nullopt;
+    Event event{.place = {process(given.own_process)},
+                .kind = *kind == EventKind::Call ? call_kind(given.name) : *kind};
+    if (*kind == EventKind::Upload) describe_copy(given.name, event);
+    if (!is_gpu_work(event.kind) || event.kind == EventKind::Kernel)
+      event.name = builder_.intern(*kind == EventKind::Call ? plain_call_name(given.name) : given.name);
+    if (!is_gpu_work(event.kind)) {
+      event.place.thread = thread(given.own_thread.empty() ? given.thread : given.own_thread);
+      return event;
+    }
+    if (event.kind != EventKind::Kernel)
+      event.bytes = std::max(unknown_bytes, whole_number(given.bytes).value_or(unknown_bytes));
+    event.merged = static_cast<std::uint32_t>(whole_number(given.copies).value_or(1) - 1);
+    event.place.device = static_cast<std::uint32_t>(
+        whole_number(given.device.empty() ? given.process : given.device).value_or(0));
+    // Old files have the stream only as a thread such as "stream 7".
+    event.place.stream =
+        id_in(given.stream.empty() ? given.thread.substr(given.thread.rfind(' ') + 1) : given.stream);
+    return event;
+  }
+
+  /// The format also lets an event be written as its beginning and its end.
+  void add_half(const ChromeEvent& given) {
+    std::vector<std::pair<std::optional<Event>, std::uint32_t>>& open =
+        open_[std::string(given.process) + ' ' + std::string(given.thread)];
+    const Nanoseconds time = from_microseconds(given.start).value_or(0);
+    if (given.phase == "B") {
+      constexpr std::size_t deepest = 10'000;
+      if (open.size() >= deepest) return;
+      open.emplace_back(describe(given), whole_number(given.correlation).value_or(0));
+      if (open.back().first) open.back().first->start = time;
+    } else if (!open.empty()) {
+      if (std::optional<Event>& event = open.back().first) {
+        event->end = time;
+        builder_.add(*event, open.back().second);
+      }
+      open.pop_back();
+    }
+  }
+
+  /// The call that recorded an event stands for the event.
+  void add_link(const ChromeEvent& given) {
+    const std::uint32_t own = process(given.own_process);
+    const std::uint32_t record = id_in(given.awaited_call);
+    if (record != none)
+      builder_.add_link(
+          {CallLink::Type::Records, {.process = own, .stream = id_in(given.awaited_stream)}, record, record});
+    builder_.add_link(
+        {given.name == "Stream Wait Event" ? CallLink::Type::StreamWaits : CallLink::Type::HostWaits,
+         {.process = own, .stream = id_in(given.stream)},
+         id_in(given.correlation),
+         record});
+  }
+
+  Import& import_;
+  TraceBuilder& builder_;
+  std::size_t first_;
+  ondemand::parser parser_;
+  bool saw_events_ = false;
+  std::optional<Nanoseconds> earliest_;
+  std::map<std::uint32_t, std::uint32_t> processes_;
+  std::map<std::string, std::uint32_t> named_threads_;
+  std::map<std::string, std::vector<std::pair<std::optional<Event>, std::uint32_t>>> open_;
+};
+
+}  // namespace
+
+void read_chrome_trace(const std::filesystem::path& file, Import& import, const Task& task) {
+  try {
+    ChromeReader reader(import);
+    const std::string rest =
+        read_event_batches(file, [&](std::string& batch) { reader.read_batch(batch); }, task);
+    reader.read_rest(rest);
+    if (rest == "{}" && !reader.saw_events())
+      throw bad_input(
+          fmt::format("{} is JSON, but not a Chrome trace: its list holds no events.", file.string()));
+  } catch (const simdjson::simdjson_error& error) {
+    throw bad_input(fmt::format("{} is damaged: its JSON cannot be read. {}", file.string(), error.what()));
+  }
+}
+
+}  // namespace copyscope

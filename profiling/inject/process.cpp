@@ -1,0 +1,189 @@
+#include "profiling/inject/process.h"
+
+#include <csignal>
+#include <limits>
+#include <thread>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "profiling/cupti/program_recorder.h"
+#include "profiling/inject/settings.h"
+
+namespace copyscope {
+namespace {
+
+std::atomic<RecordedProcess*> this_process = nullptr;
+std::atomic_flag being_made;
+/// This one is not reset by a fork: a child cannot use its parent's CUDA, and would hang in its CUPTI.
+std::atomic_flag cuda_started;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+Nanoseconds time_variable(const char* name, Nanoseconds otherwise) {
+  return variable(name).empty() ? otherwise : std::strtoll(variable(name).c_str(), nullptr, 10);
+}
+
+std::string process_name() {
+  for (const char* launcher : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}) {
+    if (const std::string rank = variable(launcher); !rank.empty()) return "Rank " + rank;
+  }
+  return fmt::format("{} ({})", program_invocation_short_name, getpid());
+}
+
+/// The file is open only for a moment, as a program may close any descriptor and reuse its number.
+void append_to(const std::string& file, std::string_view bytes) {
+  const int error = errno;
+  if (const int descriptor = open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); descriptor >= 0) {
+    write_all(descriptor, bytes);
+    close(descriptor);
+  }
+  errno = error;
+}
+
+}  // namespace
+
+Nanoseconds RecordedProcess::now() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+RecordedProcess* RecordedProcess::current() {
+  if (RecordedProcess* known = this_process) return known;
+  static const std::string folder = variable(inject_variable::folder);
+  static const bool watching = !folder.empty() &&
+                               pthread_atfork(nullptr, nullptr,
+                                              [] {
+                                                this_process = nullptr;
+                                                being_made.clear();
+                                              }) == 0 &&
+                               std::atexit([] {
+                                 if (RecordedProcess* process = this_process)
+                                   process->finish(ProcessStatus::Ended);
+                               }) == 0;
+  if (!watching) return nullptr;
+  while (being_made.test_and_set()) std::this_thread::yield();
+  if (this_process == nullptr) {
+    std::string file = fmt::format("{}/{}-XXXXXX.spool", folder, now());
+    close(mkostemps(file.data(), std::string_view(".spool").size(), O_CLOEXEC));
+    this_process = new RecordedProcess(file);
+  }
+  being_made.clear();
+  return this_process;
+}
+
+RecordedProcess::RecordedProcess(const std::string& file)
+    : id_(getpid()),
+      spool_([file](std::string_view bytes) { append_to(file, bytes); }),
+      gate_(time_variable(inject_variable::from, 0),
+            time_variable(inject_variable::until, std::numeric_limits<Nanoseconds>::max()),
+            variable(inject_variable::range)),
+      wants_arguments_(!variable(inject_variable::arguments).empty()) {
+  spool_.add({.place = {.process = id_}, .name = spool_.name(process_name()), .type = RecordType::HostName});
+  spool_.flush();
+  // The program's signals are for its own threads.
+  sigset_t all{};
+  sigset_t before{};
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  std::thread([this] { keep_flushing(); }).detach();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void RecordedProcess::start_cuda() {
+  if (cuda_started.test_and_set()) return;
+  if (!variable(inject_variable::stacks).empty()) stacks_ = std::make_unique<StackTaker>(spool_);
+  if (!variable(inject_variable::hash).empty()) uploads_ = std::make_unique<UploadMemory>();
+  using Calls = ProgramHooks::Calls;
+  try {
+    start_program_recorder(spool_, {[this](const Record& record) { return gate_.admits(record); },
+                                    gate_.has_range()                         ? Calls::All
+                                    : wants_arguments_ || stacks_ || uploads_ ? Calls::MemoryAndWaits
+                                                                              : Calls::None,
+                                    [this](const CallInProgress& call) { on_call(call); }});
+    // Handlers run last to first, and this one must come before CUDA's own.
+    std::atexit([] {
+      if (RecordedProcess* process = this_process) process->finish(ProcessStatus::Ended);
+    });
+    tracing_ = true;
+    spool_.add(status_record(ProcessStatus::Tracing));
+  } catch (const std::exception& error) {
+    spool_.add(status_record(ProcessStatus::Refused, spool_.name(error.what())));
+  }
+  spool_.flush();
+}
+
+void RecordedProcess::on_call(const CallInProgress& call) {
+  using Does = CallInProgress::Does;
+  const Nanoseconds time = now();
+  // What went up before the gate opened is on the device all the same.
+  const std::optional<Repeat> repeat = uploads_ && time < gate_.until() ? uploads_->note(call) : std::nullopt;
+  if (!gate_.is_open(time)) return;
+  gate_.note_call(call.correlation);
+  if (call.does == Does::Other) return;
+  const auto add = [&](Detail key, std::int64_t value) {
+    spool_.add(detail_record(id_, call.correlation, key, value));
+  };
+  if (repeat) add(Detail::Repeated, static_cast<std::int64_t>(*repeat));
+  if (stacks_) {
+    // An allocator may hold a lock that another Python thread is waiting for.
+    const std::uint32_t stack = stacks_->take(call.does != Does::Allocate && call.does != Does::Free);
+    spool_.add({.place = {.process = id_},
+                .correlation = call.correlation,
+                .name = stack,
+                .type = RecordType::Site});
+  }
+  if (!wants_arguments_) return;
+  if (call.source != nullptr) add(Detail::SourceAddress, reinterpret_cast<std::intptr_t>(call.source));
+  if (call.target != nullptr) add(Detail::TargetAddress, reinterpret_cast<std::intptr_t>(call.target));
+  if (!call.shape) return;
+  add(Detail::Width, call.shape->width);
+  add(Detail::Height, call.shape->height);
+  if (call.shape->depth > 1) add(Detail::Depth, call.shape->depth);
+  add(Detail::SourcePitch, call.shape->source_pitch);
+  add(Detail::TargetPitch, call.shape->target_pitch);
+}
+
+void RecordedProcess::keep_flushing() {
+  constexpr int ticks_in_a_period = 25;
+  // Work that was issued in time has a moment to finish.
+  constexpr Nanoseconds grace = second / 2;
+  for (int tick = 1; now() - grace < gate_.until(); tick = tick % ticks_in_a_period + 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    if (tick < ticks_in_a_period && !(tracing_ && uses_managed_memory())) continue;
+    const std::scoped_lock lock(flushing_);
+    if (finished_) return;
+    if (tracing_) collect_records(false);
+    spool_.flush();
+  }
+  finish(ProcessStatus::TimeIsUp);
+}
+
+void RecordedProcess::finish(ProcessStatus how) {
+  // A program that exits from a signal handler may be holding what a flush needs.
+  const std::unique_lock lock(flushing_, std::chrono::seconds(5));
+  if (!lock || std::exchange(finished_, true)) return;
+  if (tracing_) {
+    if (how == ProcessStatus::TimeIsUp) stop_program_recorder();
+    collect_records(true);
+    if (how == ProcessStatus::Ended && records_went_elsewhere())
+      spool_.add(status_record(ProcessStatus::Displaced));
+  }
+  spool_.add(status_record(how));
+  spool_.flush();
+}
+
+}  // namespace copyscope
+
+/// The driver calls this as it starts, in the library that CUDA_INJECTION64_PATH names.
+extern "C" [[gnu::visibility("default")]] int
+InitializeInjection() try {  // NOLINT(readability-identifier-naming)
+  if (copyscope::RecordedProcess* process = copyscope::RecordedProcess::current()) process->start_cuda();
+  return 1;
+} catch (...) {
+  return 1;
+}

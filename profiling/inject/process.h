@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "profiling/inject/gate.h"
+#include "profiling/inject/stacks.h"
+#include "profiling/inject/upload_memory.h"
+
+namespace copyscope {
+
+/// The recording of the process that this library is loaded into. It is never destroyed, and any thread may
+/// call it.
+class RecordedProcess {
+ public:
+  /// Made on first use, and again in a forked child. Null if no recording is wanted.
+  static RecordedProcess* current();
+  /// On CUPTI's clock, which needs no CUPTI to be read.
+  static Nanoseconds now();
+
+  SpoolWriter& spool() { return spool_; }
+  Gate& gate() { return gate_; }
+  std::uint32_t id() const { return id_; }
+
+  void start_cuda();
+
+ private:
+  explicit RecordedProcess(const std::string& file);
+
+  void on_call(const CallInProgress& call);
+  void keep_flushing();
+  void finish(ProcessStatus how);
+
+  std::uint32_t id_;
+  SpoolWriter spool_;
+  Gate gate_;
+  bool wants_arguments_;
+  std::unique_ptr<StackTaker> stacks_;
+  std::unique_ptr<UploadMemory> uploads_;
+  std::atomic<bool> tracing_ = false;
+  std::timed_mutex flushing_;
+  bool finished_ = false;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,18 @@
+// How `copyscope record` tells the injected library what to do: through the environment, which the program's
+// children inherit.
+#pragma once
+
+namespace copyscope::inject_variable {
+
+/// Each process adds a spool to this folder. Without it the library does nothing.
+constexpr const char* folder = "COPYSCOPE_RECORD_FOLDER";
+/// Nanoseconds of the real-time clock.
+constexpr const char* from = "COPYSCOPE_RECORD_FROM";
+constexpr const char* until = "COPYSCOPE_RECORD_UNTIL";
+constexpr const char* range = "COPYSCOPE_RECORD_RANGE";
+/// Each is on unless it is missing or empty.
+constexpr const char* arguments = "COPYSCOPE_RECORD_ARGUMENTS";
+constexpr const char* stacks = "COPYSCOPE_RECORD_STACKS";
+constexpr const char* hash = "COPYSCOPE_RECORD_HASH";
+
+}  // namespace copyscope::inject_variable

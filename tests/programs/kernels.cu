@@ -1,0 +1,38 @@
+#include <array>
+
+#include <cuda_runtime.h>
+#include <device_launch_parameters.h>
+
+#include "tests/programs/kernels.h"
+
+namespace known {
+
+template <class Word>
+__global__ void increment(Word* words, int count) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < static_cast<unsigned>(count)) ++words[i];
+}
+
+__device__ long long now() {
+  long long time = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
+__global__ void delay(long long nanoseconds) {
+  for (const long long start = now(); now() - start < nanoseconds;) {
+  }
+}
+
+}  // namespace known
+
+cudaError_t launch_increment(int* words, int count, cudaStream_t stream) {
+  std::array<void*, 2> arguments{static_cast<void*>(&words), &count};
+  return cudaLaunchKernel(known::increment<int>, dim3((count + 255) / 256), dim3(256), arguments.data(), 0,
+                          stream);
+}
+
+cudaError_t launch_delay(long long nanoseconds, cudaStream_t stream) {
+  std::array<void*, 1> arguments{&nanoseconds};
+  return cudaLaunchKernel(known::delay, dim3(1), dim3(1), arguments.data(), 0, stream);
+}
