@@ -26,7 +26,7 @@ function(copyscope_tests folder)
 endfunction()
 
 copyscope_tests(profiling GTest::gtest_main copyscope_formats $<TARGET_NAME_IF_EXISTS:copyscope_cupti>)
-copyscope_tests(engine GTest::gtest_main copyscope_verify SQLite::SQLite3)
+copyscope_tests(engine GTest::gtest_main copyscope_verify copyscope_formats SQLite::SQLite3 ZLIB::ZLIB)
 copyscope_tests(gui copyscope_app Qt6::Test)
 # Two tests on one GPU would spoil each other's times.
 set(test_properties RESOURCE_LOCK gpu)
@@ -34,6 +34,8 @@ copyscope_tests(gpu GTest::gtest_main)
 
 add_executable(pipeline-bench bench/pipeline_bench.cpp)
 target_link_libraries(pipeline-bench PRIVATE copyscope_model benchmark::benchmark_main)
+add_executable(make-traces bench/make_traces.cpp)
+target_link_libraries(make-traces PRIVATE copyscope_formats)
 add_executable(scale-bench bench/scale_bench.cpp)
 target_link_libraries(scale-bench PRIVATE copyscope_app)
 
@@ -45,6 +47,12 @@ if(COPYSCOPE_HAS_CUDA)
   target_include_directories(known-work PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(known-work PRIVATE -g)
   target_link_libraries(known-work PRIVATE CUDA::cudart_static)
+  # The parts of the injected library that can be tested outside it. One test finds its own source line.
+  foreach(part gate stacks upload_memory)
+    target_sources(profiling-tests PRIVATE ${PROJECT_SOURCE_DIR}/profiling/inject/${part}.cpp)
+  endforeach()
+  target_compile_options(profiling-tests PRIVATE -g1)
+  target_link_libraries(profiling-tests PRIVATE PkgConfig::xxhash)
   # Where the tests find libcupti, which names calls even with no GPU.
   get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
   set_target_properties(profiling-tests PROPERTIES BUILD_RPATH ${cupti_folder})

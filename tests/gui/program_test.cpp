@@ -1,0 +1,70 @@
+// Traces of programs in the window.
+#include "tests/gui/timeline_driver.h"
+
+namespace copyscope {
+namespace {
+
+using Programs = Timeline;
+
+TEST_F(Programs, ADroppedTraceOpensAndARangeLimitsItsTotals) {
+  QMimeData files;
+  files.setUrls({QUrl::fromLocalFile(QString::fromStdString(source_file("tests/data/program.spool")))});
+  QDragEnterEvent enter({400, 300}, Qt::CopyAction, &files, Qt::LeftButton, {});
+  QDropEvent drop({400, 300}, Qt::CopyAction, &files, Qt::LeftButton, {});
+  QApplication::sendEvent(&window, &enter);
+  QApplication::sendEvent(&window, &drop);
+  wait_for([&] {
+    return showing<QTreeWidget>("ranges") != nullptr && find<QTreeWidget>("ranges")->topLevelItemCount() == 2;
+  });
+  EXPECT_EQ(text_of("source-badge"), "Recorded");
+  EXPECT_FALSE(find<QPushButton>("run-button")->isEnabled());
+  EXPECT_EQ(window.selection().run()->devices.at(0).copies, 4);
+
+  auto* ranges = find<QTreeWidget>("ranges");
+  QTest::mouseClick(ranges->viewport(), Qt::LeftButton, {},
+                    ranges->visualItemRect(ranges->topLevelItem(1)).center());
+  wait_for([&] { return window.selection().limit() == "work"; });
+  EXPECT_EQ(window.selection().run()->devices.at(0).copies, 2);
+  EXPECT_EQ(text_of("headline"), ranges->topLevelItem(1)->text(2).toStdString());
+
+  auto* sites = find<QTreeWidget>("call-sites");
+  wait_for([&] { return sites->topLevelItemCount() == 3; });
+  QTest::mouseClick(sites->viewport(), Qt::LeftButton, {},
+                    sites->visualItemRect(sites->topLevelItem(0)).center());
+  EXPECT_EQ(text_of("selection-title"), "cudaMemcpy");
+
+  press(Qt::Key_S, Qt::ControlModifier);
+  name_file(scratch / "program");
+  wait_for_file(scratch / "program.copyscope");
+  EXPECT_EQ(open_results({scratch / "program.copyscope"}).run({}).devices.at(0).copies, 4)
+      << "the limit is a way of looking, not a cut";
+}
+
+TEST_F(Programs, TheRecordDialogShowsOutputStopsAndExplainsOrOpens) {
+  if (!std::filesystem::exists(sibling_program("libcopyscope-inject.so")))
+    GTEST_SKIP() << "Built without CUDA";
+  click("record-button");
+  type("record-command", "no-such-program");
+  click("start-recording");
+  EXPECT_THAT(text_of("record-state"), HasSubstr("could not be started"));
+  type("record-command", R"(sh -c "echo '<b>hello'; sleep 600")");
+  click("start-recording");
+  wait_for([&] { return find<QPlainTextEdit>("program-output")->toPlainText() == "<b>hello\n"; });
+  click("stop-recording");
+  wait_for([&] { return find<QPushButton>("start-recording")->isEnabled(); });
+  EXPECT_THAT(text_of("record-state"), HasSubstr("never started CUDA"));
+
+  // With no GPU, a stand-in leaves the spool that the program left on one.
+  const std::string stand_in =
+      R"(sh -c "cp )" + source_file("tests/data/program.spool").string() + R"( $COPYSCOPE_RECORD_FOLDER")";
+  type("record-command",
+       QString::fromStdString(no_gpu_reason().empty() ? sibling_program("known-work").string() + " every-kind"
+                                                      : stand_in));
+  click("start-recording");
+  wait_for([&] { return window.document().is_of_a_program() && window.selection().lanes(); });
+  EXPECT_EQ(window.selection().run()->devices.at(0).kernels, 2);
+  EXPECT_TRUE(window.isWindowModified());
+}
+
+}  // namespace
+}  // namespace copyscope
