@@ -91,6 +91,10 @@ Opened open_lesson(std::string_view name) {
   Lesson lesson = read_lesson(found);
   Session session = load_session_bytes(lesson_file(lesson.name + std::string(session_ending)), name);
   session.experiment = write_experiment(lesson.experiment);
+  // A lesson's words may be improved without measuring again.
+  Experiment recorded = read_experiment(session.sweeps.front().experiment, lesson.name);
+  recorded.explanation = lesson.experiment.explanation;
+  session.sweeps.front().experiment = write_experiment(recorded);
   // The first variant is the asker's own way.
   if (!variant_of(session.run({}).parameters).empty()) session.view["run"] = "1";
   return {Opened::Kind::Lesson, std::move(session), std::move(lesson.experiment)};

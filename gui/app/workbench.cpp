@@ -83,8 +83,8 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, R
                           {{on_paper({verdict_, timeline_}), 590, 5}, {make_tabs(search, control), 290, 3}});
   auto* right = new DetailsPanel(document, selection);
   left->setMinimumWidth(290);
-  middle_->setMinimumWidth(560);
-  right->setMinimumWidth(240);
+  middle_->setMinimumWidth(600);
+  right->setMinimumWidth(280);
   fill_splitter(this, "main", {{left, 316, 0}, {middle_, 600, 1}, {right, 280, 0}});
   connect(timeline_, &TimelineView::view_shown, verdict_, &VerdictBar::set_view_name);
   connect(right, &DetailsPanel::run_requested, this, &Workbench::run_requested);

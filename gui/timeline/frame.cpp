@@ -40,6 +40,7 @@ QRectF Frame::track_area(const PlacedTrack& placed) const {
 }
 
 QRectF Frame::row_area(const PlacedTrack& placed, std::size_t row) const {
+  if (placed.folded && placed.track->group == TrackGroup::Ranges) return track_area(placed);
   if (placed.folded) return track_area(placed).adjusted(0, 3, 0, -3);
   const int parting = placed.rows() > 1 && placed.row_height > 3 ? 1 : 0;
   return {area_.left(), y_of(placed.top + static_cast<int>(row) * placed.row_height), area_.width(),

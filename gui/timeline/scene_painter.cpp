@@ -141,7 +141,7 @@ class TrackPainter {
       ground.setRight(frame_.x_within(index.trace.length()));
       painter_.fillRect(ground, theme().grid);
     }
-    constexpr std::size_t most_rows_folded = 4;
+    const std::size_t most_rows_folded = track.group == TrackGroup::Ranges ? 1 : 4;
     for (std::size_t row = 0; row < track.rows.size() && (!placed.folded || row < most_rows_folded); ++row) {
       if (const QRectF area = frame_.row_area(placed, row); frame_.shows(area, placed.pinned))
         paint_row(painter_, area, track, track.rows[row], grids_[placed.pane], index);

@@ -49,9 +49,11 @@ class TrackPlacer {
 
  private:
   void place(const Track& track, std::size_t pane, bool pinned) {
-    const bool folded = scene_.tracks.folded.contains(track.key());
-    const PlacedTrack placed{
-        &track, pane, y_, folded ? thinnest_row - 1 : height_of_a_row(track, row_height_), folded, pinned};
+    // Deep ranges would push the GPU out of sight, so they start folded, to their outermost row.
+    const bool ranges = track.group == TrackGroup::Ranges;
+    const bool folded = scene_.tracks.folded.contains(track.key()) != (ranges && track.rows.size() > 3);
+    const int row_height = folded && !ranges ? thinnest_row - 1 : height_of_a_row(track, row_height_);
+    const PlacedTrack placed{&track, pane, y_, row_height, folded, pinned};
     y_ += layout_.tracks.emplace_back(placed).height() + (row_height_ >= 20 ? 5 : row_height_ >= 15 ? 3 : 2);
   }
 
