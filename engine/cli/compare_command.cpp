@@ -23,10 +23,14 @@ double parse_tolerance(std::string_view text) {
 
 Session open_limited(const std::string& file, const std::optional<std::string>& range) {
   Session session = open_results({file});
-  for (Sweep& sweep : session.sweeps) {
-    for (Run& run : sweep.runs) {
-      if (range) run = limited_to_range(run, run.trace ? unpack_trace(*run.trace) : Trace(), *range);
+  if (!range) return session;
+  try {
+    for (Sweep& sweep : session.sweeps) {
+      for (Run& run : sweep.runs)
+        run = limited_to_range(run, run.trace ? unpack_trace(*run.trace) : Trace(), *range);
     }
+  } catch (const Error& error) {
+    throw bad_input(fmt::format("{}: {}", file, error.what()));
   }
   return session;
 }

@@ -60,6 +60,9 @@ int export_command(const ExportOptions& options) {
                                   options.output));
   }
   if (ending == ".png" || ending == ".svg" || ending == ".pdf") export_picture(options);
+  if (!options.range.empty())
+    throw bad_input(
+        "--range limits only a picture. For a range's totals, use `copyscope report --range NAME --json`.");
   if (ending == ".csv") {
     export_table(options);
   } else if (ending == ".json") {

@@ -34,7 +34,7 @@ int wait_passing_signals(RecordedProgram& program, const sigset_t& signals) {
   }
 }
 
-void tell_about(const Sweep& sweep, const std::string& output) {
+void tell_about(const Sweep& sweep, const std::string& output, bool saved) {
   const Run& run = sweep.runs.front();
   std::string text;
   for (const Diagnostic& each : run.diagnostics) text += wrapped("Copyscope: " + each.message);
@@ -51,6 +51,9 @@ void tell_about(const Sweep& sweep, const std::string& output) {
         counted(copies, "copy", "copies"), counted(kernels, "kernel"),
         format_duration(static_cast<double>(run.time()->median)), verdict(run), shell_word(output),
         shell_word(output));
+  } else {
+    text += saved ? fmt::format("That is noted in {}.\n", output)
+                  : fmt::format("{} is left as it was.\n", output);
   }
   std::cerr << printable(text);
 }
@@ -82,8 +85,10 @@ int record_command(const RecordOptions& options) {
   const int code = wait_passing_signals(program, signals);
   try {
     const Session session{.sweeps = {program.result()}};
-    save_session(session, output);
-    tell_about(session.sweeps.front(), output);
+    const bool worth_saving =
+        session.run({}).trace || !std::filesystem::exists(output) || std::filesystem::is_empty(output);
+    if (worth_saving) save_session(session, output);
+    tell_about(session.sweeps.front(), output, worth_saving);
   } catch (const std::exception& error) {
     spools.keep();
     std::cerr << printable(

@@ -122,10 +122,15 @@ std::string_view name_of(Outcome outcome) {
 Comparison compare_runs(RunRef a, RunRef b) {
   Comparison result{.differences = differences_of(*a.run, *b.run)};
   for (const auto& [letter, run] : {std::pair{'B', b.run}, {'A', a.run}}) {
-    if (run->sound() && run->time()->median > 0) continue;
+    const bool partial =
+        std::ranges::any_of(std::array{"program-failed", "cut-short", "no-gpu-work", "not-traced"},
+                            [whole = run](const char* code) { return whole->has_diagnostic(code); });
+    if (run->sound() && run->time()->median > 0 && !partial) continue;
     result.brief = "cannot be compared";
     result.verdict = fmt::format("{} {}, so the times cannot be compared.", letter,
-                                 run->verified == false ? "has wrong data" : "failed");
+                                 partial ? "is not a whole recording of a program that succeeded"
+                                 : run->verified == false ? "has wrong data"
+                                                          : "failed");
     return result;
   }
   const Timing first = trusted_time(a);

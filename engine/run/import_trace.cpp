@@ -39,6 +39,48 @@ void read_nsight_report(const std::filesystem::path& report, Import& import, con
   read_nsight_export(exported, import, task);
 }
 
+struct FileSpan {
+  std::string name;
+  std::size_t events = 0;
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+};
+
+/// Holds the file whose events begin at `first` against those before it, as one rank against the others.
+void join_rank(const std::filesystem::path& file, std::size_t first, std::vector<FileSpan>& earlier,
+               Import& import) {
+  TraceBuilder& builder = import.builder;
+  if (builder.size() == first) return;
+  const FileSpan own{file.filename(), builder.size() - first, builder.earliest_start_since(first),
+                     builder.latest_end_since(first)};
+  const auto twin = std::ranges::find_if(earlier, [&](const FileSpan& each) {
+    return each.events == own.events && each.start == own.start && each.end == own.end;
+  });
+  if (twin != earlier.end()) {
+    import.diagnostics.push_back(
+        {Severity::Warning, "same-trace",
+         fmt::format("{} and {} seem to be the same trace, so the totals count it twice.", twin->name,
+                     own.name)});
+  }
+  earlier.push_back(own);
+  const FileSpan& lead = earlier.front();
+  const auto hours = [](Nanoseconds time) { return ratio(time, 3600 * second); };
+  if (hours(own.start) - hours(lead.end) < 1 && hours(lead.start) - hours(own.end) < 1) return;
+  builder.shift_since(first, static_cast<Nanoseconds>(static_cast<std::uint64_t>(lead.start) - own.start));
+  import.diagnostics.push_back({Severity::Warning, "clocks-differ",
+                                fmt::format("{} and {} are over an hour apart, and are shown as starting "
+                                            "together. If they are not of one job, "
+                                            "the totals mean nothing: compare them instead.",
+                                            lead.name, own.name)});
+}
+
+/// A job's folder often holds its settings too.
+bool is_other_json(const std::filesystem::path& file) {
+  const std::string start = read_file_start(file, limits::file_size + 1);
+  return std::ssize(start) <= limits::file_size && !start.starts_with("\x1F\x8B") &&
+         start.find("\"ph\"") == std::string::npos && start.find("\"traceEvents\"") == std::string::npos;
+}
+
 bool has_gpu_work(const Trace& trace) {
   return std::ranges::any_of(trace.columns().kind, is_gpu_work);
 }
@@ -113,6 +155,7 @@ std::vector<std::filesystem::path> traces_in(const std::filesystem::path& folder
     const bool exported =
         kind == FileKind::NsightReport &&
         std::filesystem::exists(std::filesystem::path(entry.path()).replace_extension(".sqlite"));
+    if (kind == FileKind::ChromeTrace && is_other_json(entry.path())) continue;
     if (kind != FileKind::Session && kind != FileKind::Other && !exported) files.push_back(entry.path());
   }
   std::ranges::sort(files);
@@ -122,8 +165,10 @@ std::vector<std::filesystem::path> traces_in(const std::filesystem::path& folder
 Sweep import_traces(const std::vector<std::filesystem::path>& files, const Task& task) {
   Import import;
   std::vector<std::filesystem::path> spools;
+  std::vector<FileSpan> spans;
   for (std::int64_t i = 0; i < std::ssize(files); ++i) {
     const Task part = task.part(0.7 * ratio(i, std::ssize(files)), 0.7 * ratio(i + 1, std::ssize(files)));
+    const std::size_t first = import.builder.size();
     switch (kind_of_file(files[i])) {
       case FileKind::NsightExport: read_nsight_export(files[i], import, part); break;
       case FileKind::NsightReport: read_nsight_report(files[i], import, part); break;
@@ -135,6 +180,7 @@ Sweep import_traces(const std::vector<std::filesystem::path>& files, const Task&
             fmt::format("{} is not a trace. Only the traces of one job's ranks can be opened together.",
                         files[i].string()));
     }
+    join_rank(files[i], first, spans, import);
   }
   read_recording(spools, import, task.part(0, 0.7));
   const Trace trace = std::move(import.builder).finish();

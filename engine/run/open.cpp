@@ -52,6 +52,8 @@ Opened open_traces(const std::vector<std::string>& names, const Task& task) {
 
 Opened open_experiment(const std::string& name) {
   const std::string start = read_file_start(name, limits::file_size + 1);
+  if (start.find("\"traceEvents\"") != std::string::npos && std::filesystem::is_fifo(name))
+    throw bad_input("A trace cannot be read from a pipe. Name its file, which may be gzipped.");
   const char* kinds = "a session, an experiment, an Nsight Systems export or a PyTorch trace";
   if (file_ending(name) == ".qdstrm")
     throw bad_input(fmt::format(

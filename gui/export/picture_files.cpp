@@ -95,7 +95,11 @@ PdfPages::~PdfPages() = default;
 void PdfPages::add(const Picture& page) {
   const QPageSize size(size_at(page, page.size.points), QPageSize::Point, {}, QPageSize::ExactMatch);
   writer_->setPageLayout(QPageLayout(size, QPageLayout::Portrait, {}));
-  painter_ ? static_cast<void>(writer_->newPage()) : painter_.reset(new QCPPainter(writer_.get()));
+  if (painter_) {
+    writer_->newPage();
+  } else {
+    painter_ = std::make_unique<QCPPainter>(writer_.get());
+  }
   paint_picture(*painter_, page, page.size.points);
 }
 

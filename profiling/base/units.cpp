@@ -80,14 +80,14 @@ NumberAndUnit split_number(std::string_view typed) {
 }
 
 const Unit& find_unit(const std::string& name, std::string_view typed) {
-  std::vector<std::string> known;
+  std::array<std::vector<std::string>, 2> known;
   for (const Unit& unit : units) {
     const auto matches = [&](std::string_view other) { return same_name(other, name); };
     if (matches(unit.name) || std::ranges::any_of(unit.other_names, matches)) return unit;
-    known.emplace_back(unit.name);
+    known.at(unit.dimension == Dimension::Size ? 0 : 1).emplace_back(unit.name);
   }
-  throw bad_input(fmt::format("{} has the unknown unit {}. Use {}.", in_quotes(typed), in_quotes(name),
-                              join_words(known)));
+  throw bad_input(fmt::format("{} has the unknown unit {}. Use {} for a size, and {} for a time.",
+                              in_quotes(typed), in_quotes(name), join_words(known[0]), join_words(known[1])));
 }
 
 /// The unit that divides the amount and leaves the smallest number.

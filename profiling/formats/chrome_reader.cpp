@@ -23,6 +23,14 @@ Token token_of(ondemand::value value) {
   return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
 }
 
+/// One with a wrong escape in it is kept as it is written.
+std::string_view text_of(ondemand::value value) {
+  const Token token = token_of(value);
+  std::string_view plain;
+  return token.find('\\') != Token::npos && value.get_string().get(plain) == simdjson::SUCCESS ? plain
+                                                                                               : token;
+}
+
 std::optional<std::int64_t> whole_number(Token token) {
   std::int64_t number = 0;
   return std::from_chars(token.data(), token.data() + token.size(), number).ec == std::errc()
@@ -52,7 +60,7 @@ std::optional<Nanoseconds> from_microseconds(Token token) {
 struct ChromeEvent {
   Token phase, category, name, process, thread, start, duration;
   Token correlation, device, stream, bytes, awaited_stream, awaited_call;
-  Token own_process, own_thread, copies;  ///< Only our exports have these.
+  Token own_process, own_thread, copies, step;  ///< Only our exports have these.
 };
 
 void read_arguments(ondemand::object arguments, ChromeEvent& event) {
@@ -68,7 +76,11 @@ void read_arguments(ondemand::object arguments, ChromeEvent& event) {
                          : key == "copyscope thread"                  ? &event.own_thread
                          : key == "copyscope copies"                  ? &event.copies
                                                                       : nullptr;
-    if (token != nullptr) *token = token_of(field.value());
+    if (token != nullptr) {
+      *token = token_of(field.value());
+    } else if (key == "caused by") {
+      event.step = text_of(field.value());
+    }
   }
 }
 
@@ -78,11 +90,7 @@ ChromeEvent read_event(ondemand::object object) {
     const ondemand::raw_json_string key = field.key();
     ondemand::value value = field.value();
     if (key == "name") {
-      // A name with a wrong escape in it is kept as it is written.
-      event.name = token_of(value);
-      if (std::string_view plain;
-          event.name.find('\\') != Token::npos && value.get_string().get(plain) == simdjson::SUCCESS)
-        event.name = plain;
+      event.name = text_of(value);
     } else if (key == "args") {
       if (value.type() == ondemand::json_type::object) read_arguments(value.get_object(), event);
     } else if (Token* const token = key == "ph"    ? &event.phase
@@ -138,6 +146,9 @@ class ChromeReader {
       : import_(import), builder_(import.builder), first_(builder_.size()) {}
 
   void read_batch(std::string& batch) {
+    // PyTorch now and then writes a name from freed memory, which must not cost the whole trace.
+    if (!simdjson::validate_utf8(batch))
+      std::ranges::replace_if(batch, [](unsigned char byte) { return byte > 0x7F; }, '?');
     batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
     ondemand::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
     for (ondemand::value each : document.get_array()) {
@@ -158,6 +169,11 @@ class ChromeReader {
         builder_.name_host(process(""), none, fmt::format("Rank {}", rank));
       if (key == "deviceProperties" && value.type() == ondemand::json_type::array)
         name_devices(value.get_array());
+    }
+    // Where the clock is far from 0, that is how PyTorch writes a time that it did not get.
+    for (auto& [event, correlation] : at_zero_) {
+      if (earliest_ > 3600 * second) event.end = -1;
+      builder_.add(event, correlation);
     }
     builder_.shift_since(first_, base);
     if (earliest_) import_.note_time(*earliest_ + std::clamp<Nanoseconds>(base, 0, Nanoseconds{1} << 62));
@@ -201,7 +217,12 @@ class ChromeReader {
       event->start = start.value_or(0);
       event->end = start && duration ? *start + *duration : event->start - 1;
       if (event->start > 0) earliest_ = std::min(earliest_.value_or(event->start), event->start);
-      builder_.add(*event, static_cast<std::uint32_t>(whole_number(given.correlation).value_or(0)));
+      const auto correlation = static_cast<std::uint32_t>(whole_number(given.correlation).value_or(0));
+      if (constexpr std::size_t most_kept = 1'000'000; event->start == 0 && at_zero_.size() < most_kept) {
+        at_zero_.emplace_back(*event, correlation);
+      } else {
+        builder_.add(*event, correlation);
+      }
     }
   }
 
@@ -211,6 +232,7 @@ class ChromeReader {
     if (!kind) return std::nullopt;
     Event event{.place = {process(given.own_process)},
                 .kind = *kind == EventKind::Call ? call_kind(given.name) : *kind};
+    if (!given.step.empty()) event.step = builder_.intern(given.step);
     if (*kind == EventKind::Upload) describe_copy(given.name, event);
     if (!is_gpu_work(event.kind) || event.kind == EventKind::Kernel)
       event.name = builder_.intern(*kind == EventKind::Call ? plain_call_name(given.name) : given.name);
@@ -268,6 +290,7 @@ class ChromeReader {
   ondemand::parser parser_;
   bool saw_events_ = false;
   std::optional<Nanoseconds> earliest_;
+  std::vector<std::pair<Event, std::uint32_t>> at_zero_;
   std::map<std::uint32_t, std::uint32_t> processes_;
   std::map<std::string, std::uint32_t> named_threads_;
   std::map<std::string, std::vector<std::pair<std::optional<Event>, std::uint32_t>>> open_;

@@ -74,11 +74,15 @@ class NsightReader {
     std::optional<std::pair<NameId, EventKind>> call;
   };
 
-  /// A column that the table lacks reads as NULL.
+  /// A column that the table lacks reads as NULL, unless its rows mean nothing without it.
   template <class Visitor>
   void each(const std::string& table, Columns columns, const Visitor& visit) {
     if (!tables_.contains(table)) return;
     const Statement all = file_.prepare("SELECT * FROM " + table);
+    for (const std::string column : columns) {
+      if ((column == "start" || column == "copyKind") && !all.has_column(column))
+        throw DatabaseError(fmt::format("{} has no column {}", table, column));
+    }
     std::string list;
     for (const char* column : columns)
       list += (list.empty() ? "" : ", ") + (all.has_column(column) ? fmt::format("[{}]", column) : "NULL");

@@ -17,7 +17,8 @@ void Gate::enter_range(Nanoseconds now) {
 
 void Gate::leave_range(Nanoseconds now) {
   const std::scoped_lock lock(mutex_);
-  if (depth_ > 0 && --depth_ == 0) stays_.back().end = now;
+  if (depth_ == 0) return;
+  if (--depth_ == 0) stays_.back().end = now;
 }
 
 void Gate::note_call(std::uint32_t correlation) {

@@ -101,7 +101,7 @@ std::uint32_t StackTaker::take(bool may_wait) {
   if (const std::string line = may_wait ? python.current_line() : ""; !line.empty()) return spool_.name(line);
   std::array<void*, 40> frames{};
   const std::span taken(frames.data(), backtrace(frames.data(), frames.size()));
-  const std::uint64_t hash = XXH3_64bits(taken.data(), taken.size_bytes());
+  const std::uint64_t hash = XXH3_64bits(std::as_bytes(taken).data(), taken.size_bytes());
   if (const std::scoped_lock lock(mutex_); known_.contains(hash)) return known_[hash];
   const std::uint32_t name = spool_.name(describe_stack(taken));
   const std::scoped_lock lock(mutex_);

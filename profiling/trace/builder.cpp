@@ -95,6 +95,10 @@ void TraceBuilder::shift_since(std::size_t first, Nanoseconds by) {
   }
 }
 
+Nanoseconds TraceBuilder::earliest_start_since(std::size_t first) const {
+  return first < size() ? std::ranges::min(std::span(events_.start).subspan(first)) : 0;
+}
+
 Nanoseconds TraceBuilder::latest_end_since(std::size_t first) const {
   return first < size() ? std::ranges::max(std::span(events_.end).subspan(first)) : 0;
 }

@@ -53,6 +53,7 @@ class TraceBuilder {
   std::size_t size() const { return events_.start.size(); }
   /// These are of the events that were added since `size` was `first`.
   void shift_since(std::size_t first, Nanoseconds by);
+  Nanoseconds earliest_start_since(std::size_t first) const;
   Nanoseconds latest_end_since(std::size_t first) const;
   /// Makes the trace cover at least this stretch, such as a pass from its first step until the device is
   /// idle.

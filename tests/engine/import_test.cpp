@@ -99,11 +99,16 @@ TEST_F(Importing, AChromeTraceIsReadInEverySpelling) {
   const Trace plain = trace_in({scratch.write("a.txt", chrome_trace(first + ',' + other))});
   EXPECT_THAT(plain.columns().end, ElementsAre(2500, 12'501));
   EXPECT_EQ(plain.event(0).source, MemoryKind::Pinned);
-  for (const std::string& text :
-       {"\xEF\xBB\xBF\r\n[\r\n" + other + ",\r\n" + first + "\r\n]\r\n", '[' + first + ',' + other + ",\n",
-        R"({"x": ["\"traceEvents\"", "]"], "y": {"traceEvents": [1]}, "traceEvents" : [)" + first +
-            ",{\"name\": \"a\n\\q\", \"ph\": \"i\"}," + other + "]}"})
+  const std::vector<std::string> spellings{
+      "\xEF\xBB\xBF\r\n[\r\n" + other + ",\r\n" + first + "\r\n]\r\n", '[' + first + ',' + other + ",\n",
+      R"({"x": ["\"traceEvents\"", "]"], "y": {"traceEvents": [1]}, "traceEvents" : [)" + first +
+          ",{\"name\": \"a\n\\q\xC3\", \"ph\": \"i\"}," + other + "]}"};
+  for (const std::string& text : spellings)
     EXPECT_EQ(trace_in({scratch.write("b.yaml", text)}), plain) << text;
+  const Trace untimed =
+      trace_in({scratch.write("c", chrome_trace(upload_event("0") + ',' + first + ',' + other))});
+  EXPECT_EQ(untimed.columns().end, plain.columns().end);
+  EXPECT_EQ(untimed.tables().lost.untimed, 1);
 
   // Larger than a batch, so that events and escapes straddle its edges.
   std::string many;
@@ -146,6 +151,19 @@ TEST_F(Importing, RanksLandOnOneTimelineAndRangesLimitTheTotals) {
   EXPECT_EQ(out, of_folder);
 }
 
+TEST_F(Importing, FilesThatAreNotOfOneJobAreSaidToBeSo) {
+  std::filesystem::create_directory(scratch / "job");
+  scratch.write("job/config.json", R"({"rate": 1})");
+  const std::string early = scratch.write("job/early.json", chrome_trace(upload_event("10")));
+  EXPECT_TRUE(open_results({early, early}).run({}).has_diagnostic("same-trace"));
+  scratch.write("job/late.json", chrome_trace(upload_event("1712195495506161")));
+  const copyscope::Run both = open_results({scratch / "job"}).run({});
+  EXPECT_TRUE(both.has_diagnostic("clocks-differ"));
+  EXPECT_EQ(both.devices.at(0).copies, 2);
+  EXPECT_EQ(both.time()->median, 2500);
+  EXPECT_EQ(copyscope("export job -o part.json --range step"), 2);
+}
+
 TEST_F(Importing, AnNsightExportIsReadByItsColumnsNames) {
   write_database(scratch / "profile", small_export);
   const Trace trace = trace_in({scratch / "profile"});
@@ -178,6 +196,7 @@ TEST_F(Importing, ABadFileIsToldWhatIsWrongWithIt) {
   write_database(scratch / "other", "CREATE TABLE t (x)");
   write_database(scratch / "cpu", "CREATE TABLE StringIds (id, value)");
   write_database(scratch / "whole", small_export);
+  write_database(scratch / "aimless", "CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end)");
   const std::initializer_list<std::pair<std::string, const char*>> cases{
       {whole.substr(0, whole.size() - 9), "cut short"},
       {file_text(scratch / "whole").substr(0, 9000), "cut short"},
@@ -185,6 +204,7 @@ TEST_F(Importing, ABadFileIsToldWhatIsWrongWithIt) {
       {chrome_trace(R"({"ph": "X", "cat": "cpu_op", "name": "a", "ts": 1, "dur": 1})"), "no GPU work"},
       {file_text(scratch / "cpu"), "no GPU work"},
       {file_text(scratch / "other"), "not a Copyscope session or an export of Nsight Systems"},
+      {file_text(scratch / "aimless"), "no column copyKind"},
       {R"({"name": "a package"})", "no traceEvents"},
       {chrome_trace(R"({"ph" "X"})"), "damaged"},
       {std::string("\x89PNG\0\0\0\r", 8), "another kind"},

@@ -51,6 +51,17 @@ TEST_F(Recording, TheProgramsInputOutputAndCodeAreUntouched) {
   EXPECT_THAT(traces_in(scratch.path()), IsEmpty());
 }
 
+TEST_F(Recording, AFailedProgramReplacesNothingAndIsNeverFaster) {
+  ASSERT_EQ(copyscope("export pinned -o good.copyscope"), 0) << err;
+  const std::string good = file_text(scratch / "good.copyscope");
+  EXPECT_EQ(copyscope("record -o good.copyscope -- false"), 1);
+  EXPECT_EQ(file_text(scratch / "good.copyscope"), good);
+  EXPECT_EQ(copyscope("record -- false"), 1);
+  EXPECT_THAT(err, HasSubstr("false.copyscope"));
+  EXPECT_EQ(copyscope("compare good.copyscope false.copyscope --fail-if-slower 5%"), 1);
+  EXPECT_THAT(out, HasSubstr("cannot be compared"));
+}
+
 TEST_F(Recording, BadUsageStartsNothing) {
   scratch.write("notes.txt", "mine");
   for (const char* arguments : {"-o notes.txt -- touch ran", "--delay soon -- touch ran",

@@ -113,6 +113,15 @@ TEST_F(GpuRecord, ForksAndRanksLandOnOneTimeline) {
               testing::IsSupersetOf({Pair(testing::_, "Rank 0"), Pair(testing::_, "Rank 1")}));
 }
 
+TEST_F(GpuRecord, RanksOfOpenMpiAreNamed) {
+  if (std::system("mpirun --version 2>/dev/null | grep -q 'Open MPI'") != 0)
+    GTEST_SKIP() << "Open MPI is not installed";
+  ASSERT_EQ(record_command("mpirun --allow-run-as-root --oversubscribe -n 2 " + program + " graph"), 0)
+      << err;
+  EXPECT_EQ(run.devices.at(0).kernels, 10);
+  EXPECT_THAT(trace.tables().host_names, testing::Contains(Pair(testing::_, "Rank 1")));
+}
+
 TEST_F(GpuRecord, AnAbruptEndLosesAboutASecondAtMost) {
   for (const auto& [scene, microseconds, code] : {std::tuple{"crash", 100, 139},
                                                   {"exit", 2000, 5},
