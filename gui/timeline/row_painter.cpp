@@ -49,7 +49,7 @@ void paint_label(QPainter& painter, const BarLabel& label) {
   QString text = found == label.texts.end() ? "" : qt_text(*found);
   if (text.isEmpty() && label.may_be_cut && room > 36) {
     // A length in steps of four gives labels that recur.
-    text = qt_text(label.texts.front()).left(static_cast<int>(room / 6.2) / 4 * 4) + "…";
+    text = qt_text(label.texts.front()).left(static_cast<qsizetype>(room / 6.2) / 4 * 4) + "…";
     if (!fits(text)) return;
   }
   if (text.isEmpty()) return;

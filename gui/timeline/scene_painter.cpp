@@ -43,8 +43,8 @@ bool calm(std::vector<double>& rates) {
   const double jump = 0.15 * std::ranges::max(rates);
   std::ptrdiff_t jumps = 0;
   for (std::size_t x = 1; x < rates.size(); ++x) jumps += std::abs(rates[x] - rates[x - 1]) > jump ? 1 : 0;
-  const std::ptrdiff_t used =
-      rates.rend() - std::find_if(rates.rbegin(), rates.rend(), [](double rate) { return rate > 0; });
+  std::ptrdiff_t used = std::ssize(rates);
+  while (used > 0 && rates[used - 1] <= 0) --used;
   if (jumps < 20 || 5 * jumps < 2 * used) return false;
   std::vector<double> means(rates.size());
   for (std::ptrdiff_t x = 0; x < used; ++x) {

@@ -25,9 +25,9 @@ QPolygonF outline_of(std::span<const QRectF> columns) {
     add_corner(outline, rounded(column.left(), column.top()));
     add_corner(outline, rounded(column.right(), column.top()));
   }
-  for (auto column = columns.rbegin(); column != columns.rend(); ++column) {
-    add_corner(outline, rounded(column->right(), column->bottom()));
-    add_corner(outline, rounded(column->left(), column->bottom()));
+  for (std::size_t i = columns.size(); i-- > 0;) {
+    add_corner(outline, rounded(columns[i].right(), columns[i].bottom()));
+    add_corner(outline, rounded(columns[i].left(), columns[i].bottom()));
   }
   return outline;
 }

@@ -70,7 +70,7 @@ class TimelinePlot : public QCustomPlot {
     bool moved = false;
   };
 
-  void show_view(const Viewport& view, bool gradual);
+  void show_view(const Viewport& wanted, bool gradual);
   QPointF position_of(const QSinglePointEvent* event) const { return event->position() / scale(); }
   Note anchor_at(QPointF position) const;
   void drag_to(QPointF position);

@@ -82,7 +82,7 @@ struct RangeStack {
 };
 thread_local RangeStack range_stack;
 
-int push_in(nvtxDomainHandle_t domain, std::string_view name) noexcept {
+int push_in(nvtxDomainHandle_t domain, std::string_view name) {
   RangeStack& stack = range_stack;
   if (stack.depth < stack.ranges.size()) {
     stack.ranges.at(stack.depth) = begin_range(name);
@@ -92,7 +92,7 @@ int push_in(nvtxDomainHandle_t domain, std::string_view name) noexcept {
 }
 
 /// Each domain nests by itself, so its innermost range need not be the last that was pushed.
-int pop_in(nvtxDomainHandle_t domain) noexcept {
+int pop_in(nvtxDomainHandle_t domain) {
   RangeStack& stack = range_stack;
   if (stack.depth > stack.ranges.size()) return static_cast<int>(--stack.depth);
   for (auto level = static_cast<std::ptrdiff_t>(stack.depth); level-- > 0;) {
@@ -113,7 +113,7 @@ struct SharedNvtx {
 };
 SharedNvtx* shared_nvtx = nullptr;
 
-nvtxRangeId_t start_range(std::string_view name) noexcept {
+nvtxRangeId_t start_range(std::string_view name) {
   constexpr std::size_t most_open = 1 << 16;
   const OpenRange range = begin_range(name);
   const std::scoped_lock lock(shared_nvtx->mutex);
@@ -122,7 +122,7 @@ nvtxRangeId_t start_range(std::string_view name) noexcept {
   return range.record.correlation;
 }
 
-void stop_range(nvtxRangeId_t id) noexcept {
+void stop_range(nvtxRangeId_t id) {
   std::unique_lock lock(shared_nvtx->mutex);
   const auto range = shared_nvtx->started.extract(id);
   lock.unlock();
@@ -199,8 +199,9 @@ void install_all(const NvtxExportTableCallbacks& tables) {
 }  // namespace copyscope
 
 /// Each part of a program that uses NVTX calls this first, in the library that NVTX_INJECTION64_PATH names.
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(
-    NvtxGetExportTableFunc_t export_table) {  // NOLINT(readability-identifier-naming)
+    NvtxGetExportTableFunc_t export_table) {
   using copyscope::shared_nvtx;
   static const bool ready = [] {
     shared_nvtx = new copyscope::SharedNvtx;

@@ -83,7 +83,7 @@ TEST_F(MainJob, OnAGpu) {
   choose("tab-machine");
   wait_for([&] { return find<QAbstractButton>("check-machine")->isEnabled(); });
   EXPECT_TRUE(window.grab().save(QString::fromStdString(scratch / "machine.png")));
-  // The README's picture comes from here.
+  // The README's picture is of this session.
   if (const char* folder = std::getenv("COPYSCOPE_KEEP")) std::filesystem::copy(scratch.path(), folder);
 }
 
