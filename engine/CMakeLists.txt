@@ -1,4 +1,6 @@
 copyscope_folder(experiment PUBLIC copyscope_trace PRIVATE yaml-cpp)
+copyscope_folder(code PUBLIC copyscope_experiment)
+copyscope_embed(copyscope_code embedded_helpers code/*.cuh)
 copyscope_folder(verify PUBLIC copyscope_experiment)
 # Making the expected bytes is most of a run's checking time, and -O3 vectorizes it.
 target_compile_options(copyscope_verify PRIVATE $<$<CONFIG:Release>:-O3>)
@@ -11,7 +13,7 @@ copyscope_folder(session PUBLIC copyscope_model PRIVATE copyscope_formats PkgCon
 target_compile_options(copyscope_session PRIVATE $<$<CONFIG:Release>:-O3>)  # For unpacking events.
 copyscope_folder(report PUBLIC copyscope_session PRIVATE copyscope_formats)
 
-copyscope_folder(run PUBLIC copyscope_report PRIVATE copyscope_spool copyscope_formats Boost::filesystem)
+copyscope_folder(run PUBLIC copyscope_report copyscope_code PRIVATE copyscope_spool copyscope_formats Boost::filesystem)
 copyscope_embed(copyscope_run embedded_lessons lessons/*.copyscope lessons/*.yaml)
 
 copyscope_folder(cli PUBLIC copyscope_run copyscope_report PRIVATE CLI11::CLI11)

@@ -27,6 +27,7 @@ endfunction()
 
 copyscope_tests(profiling GTest::gtest_main copyscope_formats $<TARGET_NAME_IF_EXISTS:copyscope_cupti>)
 copyscope_tests(engine GTest::gtest_main copyscope_verify copyscope_formats SQLite::SQLite3 ZLIB::ZLIB)
+target_compile_definitions(engine-tests PRIVATE COPYSCOPE_NVCC="$<$<BOOL:${COPYSCOPE_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>")
 copyscope_tests(gui copyscope_app Qt6::Test)
 # Two tests on one GPU would spoil each other's times.
 set(test_properties RESOURCE_LOCK gpu)

@@ -82,7 +82,8 @@ void describe_compare(CLI::App& sub, CompareOptions& options) {
 void describe_export(CLI::App& sub, ExportOptions& options) {
   sub.add_option("FILE", options.files, file_help)->required();
   sub.add_option("--range", options.range, "For a picture: only the time in this range")->type_name("NAME");
-  sub.add_option("-o,--output", options.output, "A .png, .svg, .pdf, .csv, .json, .yaml or .copyscope file")
+  sub.add_option("-o,--output", options.output,
+                 "A .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope file")
       ->type_name("OUT")
       ->required();
   add_choice(sub, "--view", options.view, "overview, timeline, bandwidth, copies, compare, window or handout",

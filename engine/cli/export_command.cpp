@@ -5,6 +5,8 @@
 
 #include "engine/cli/commands.h"
 #include "engine/cli/window_program.h"
+#include "engine/code/cuda_code.h"
+#include "engine/experiment/yaml.h"
 #include "engine/report/csv_report.h"
 #include "engine/run/open.h"
 #include "engine/session/session_file.h"
@@ -23,6 +25,23 @@ void export_experiment(const ExportOptions& options) {
   if (session.experiment.empty()) throw bad_input("A trace has no experiment to export.");
   write_file(options.output, options.run ? session.sweeps[session.find_run(*options.run).sweep].experiment
                                          : session.experiment);
+}
+
+void export_code(const ExportOptions& options) {
+  const Session session = open_file(options.files).session;
+  if (session.experiment.empty()) throw bad_input("A trace has no experiment to write as code.");
+  const std::optional<RunIndex> shown =
+      session.first_to_show() ? std::optional(chosen_run(session, options)) : std::nullopt;
+  const std::string& file = options.files.front();
+  const CheckedExperiment checked = require_valid(
+      read_experiment(shown ? session.sweeps[shown->sweep].experiment : session.experiment, file), file);
+  const std::int64_t number =
+      shown ? static_cast<std::int64_t>(run_named(checked, session.run(*shown).name)) + 1
+            : options.run.value_or(1);
+  if (number < 1 || number > std::ssize(checked.runs))
+    throw bad_input(fmt::format("There is no run {}: the experiment has {}.", number,
+                                counted(std::ssize(checked.runs), "run")));
+  write_file(options.output, cuda_code(checked, number - 1).text());
 }
 
 void export_table(const ExportOptions& options) {
@@ -69,13 +88,15 @@ int export_command(const ExportOptions& options) {
     const Session session = open_results(options.files);
     write_file(options.output,
                [&](std::ostream& out) { write_chrome_trace(session, chosen_run(session, options), out); });
+  } else if (ending == ".cu") {
+    export_code(options);
   } else if (ending == ".yaml" || ending == ".yml") {
     export_experiment(options);
   } else if (ending == session_ending) {
     save_session(open_results(options.files), options.output);
   } else {
     throw bad_input(fmt::format(
-        "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml or .copyscope.",
+        "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope.",
         options.output));
   }
   return 0;

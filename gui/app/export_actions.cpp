@@ -3,6 +3,7 @@
 #include <QFileInfo>
 #include <QMenu>
 
+#include "engine/code/cuda_code.h"
 #include "engine/report/csv_report.h"
 #include "gui/app/dialogs.h"
 #include "gui/export/export_dialog.h"
@@ -51,8 +52,16 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
     export_file(".yaml", bytes_writer(QByteArray::fromStdString(document_.snapshot().session.experiment)));
   });
   as_yaml->setObjectName("export-experiment");
-  const auto enable = [this, needing_a_run, as_yaml] {
-    as_yaml->setEnabled(!document_.is_of_a_program());
+  QAction* as_code = menu_->addAction("The Experiment as C&UDA Code…", this, [this] {
+    finish_typing();
+    const CheckedExperiment& checked = document_.draft().checked();
+    if (checked.runs.empty()) return fail("Mend the experiment's mistakes first.");
+    const std::size_t run = run_named(checked, selection_.run() != nullptr ? selection_.run()->name : "");
+    export_file(".cu", bytes_writer(QByteArray::fromStdString(cuda_code(checked, run).text())));
+  });
+  as_code->setObjectName("export-code");
+  const auto enable = [this, needing_a_run, as_yaml, as_code] {
+    for (QAction* action : {as_yaml, as_code}) action->setEnabled(!document_.is_of_a_program());
     for (QAction* action : needing_a_run)
       action->setEnabled(selection_.run() != nullptr && !selection_.loading());
   };

@@ -9,6 +9,8 @@
 #include "gui/charts/chart_view.h"
 #include "gui/charts/scatter_view.h"
 #include "gui/composer/composer.h"
+#include "gui/composer/step_list.h"
+#include "gui/panels/code_panel.h"
 #include "gui/panels/compare_panel.h"
 #include "gui/panels/details_panel.h"
 #include "gui/panels/event_table.h"
@@ -101,6 +103,12 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
                                 {"Mark the range", action("mark")},
                                 {"Start or end an arrow", action("add-arrow")},
                                 {"Name this view", action("name-view")}});
+  auto* code = new CodePanel(document_, selection_);
+  StepList* steps = &composer_->steps();
+  connect(code, &CodePanel::step_chosen, steps, &StepList::open);
+  connect(steps, &StepList::opened, code, [code, steps] { code->show_step(steps->open_step()); });
+  connect(&document_, &Document::was_reset, this,
+          [this, code] { tabs_->setTabVisible(tabs_->indexOf(code), !document_.is_of_a_program()); });
   const std::initializer_list<std::pair<const char*, QWidget*>> pages{
       {"Chart", chart_},
       {"Copies", new ScatterView(selection_)},
@@ -108,6 +116,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
       {"Calls", sites_},
       {"Compare", compare},
       {"Notes", notes},
+      {"Code", code},
       {"Machine", new MachinePanel(control)}};
   tabs_->setObjectName("tabs");
   for (const auto& [title, page] : pages) {

@@ -17,6 +17,7 @@ class Composer : public QWidget {
  public:
   explicit Composer(Document& document);
 
+  StepList& steps() const { return *steps_; }
   void edit_as_text();
   void scroll_to_first_mistake();
 

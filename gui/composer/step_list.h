@@ -13,7 +13,9 @@ class StepList : public QWidget {
   explicit StepList(Draft& draft);
 
   void add_step(StepKind kind);
+  void open(const StepPath& path);
   void close_step();
+  const StepPath& open_step() const { return open_; }
 
  signals:
   /// A card was opened, and should be scrolled into view.
@@ -30,7 +32,7 @@ class StepList : public QWidget {
   void connect_card(StepCard* card);
   /// Applies a change that returns the step to open afterwards.
   void restructure(const QString& what, const std::function<StepPath(Experiment&)>& change);
-  void open(const StepPath& path);
+
   Drop drop_at(QPoint screen_position) const;
 
   Draft& draft_;

@@ -32,10 +32,10 @@ std::vector<Include> product_includes() {
 TEST(Layering, AFolderIncludesOnlyFoldersBelowIt) {
   const std::vector<std::string> upwards{
       "profiling/base",  "profiling/trace",  "profiling/analysis", "profiling/spool", "profiling/formats",
-      "profiling/cupti", "profiling/inject", "engine/experiment",  "engine/verify",   "engine/protocol",
-      "engine/cuda",     "engine/model",     "engine/session",     "engine/report",   "engine/run",
-      "engine/cli",      "gui/theme",        "gui/state",          "gui/composer",    "gui/timeline",
-      "gui/charts",      "gui/panels",       "gui/export",         "gui/app"};
+      "profiling/cupti", "profiling/inject", "engine/experiment",  "engine/code",     "engine/verify",
+      "engine/protocol", "engine/cuda",      "engine/model",       "engine/session",  "engine/report",
+      "engine/run",      "engine/cli",       "gui/theme",          "gui/state",       "gui/composer",
+      "gui/timeline",    "gui/charts",       "gui/panels",         "gui/export",      "gui/app"};
   const auto level = [&](const std::string& folder) {
     return std::ranges::find(upwards, folder) - upwards.begin();
   };

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/code/listing.h"
+#include "engine/experiment/check.h"
+
+namespace copyscope {
+
+/// One run of an experiment as a stand-alone CUDA program, which times its steps as the worker does.
+Listing cuda_code(const CheckedExperiment& experiment, std::size_t run);
+
+/// The run of that name, or else the first.
+std::size_t run_named(const CheckedExperiment& experiment, std::string_view name);
+
+}  // namespace copyscope
