@@ -7,17 +7,6 @@
 #include "engine/code/listing.h"
 
 namespace copyscope {
-namespace {
-
-bool has_placement(const PlanBuffer& buffer) {
-  return buffer.numa_node || buffer.huge_pages;
-}
-
-bool is_from_system(const PlanBuffer& buffer) {
-  return has_placement(buffer) || buffer.memory == Memory::Pageable || buffer.memory == Memory::Registered;
-}
-
-}  // namespace
 
 std::string buffer_identifier(const Plan& frame, std::size_t buffer) {
   const PlanBuffer& own = frame.buffers[buffer];
@@ -35,8 +24,8 @@ std::string allocation_code(const Plan& frame, std::size_t buffer, const std::st
   const PlanBuffer& own = frame.buffers[buffer];
   const std::string name = buffer_identifier(frame, buffer);
   const std::string size = size_literal(own.size);
-  if (is_from_system(own)) {
-    std::string code = has_placement(own) ? fmt::format("{} = allocate_placed({}, {}, {});", name, size,
+  if (own.from_system()) {
+    std::string code = own.placed() ? fmt::format("{} = allocate_placed({}, {}, {});", name, size,
                                                         own.numa_node.value_or(-1), own.huge_pages)
                                           : fmt::format("{} = allocate_pageable({});", name, size);
     if (own.page_locked())
@@ -60,9 +49,9 @@ std::string release_code(const Plan& frame, std::size_t buffer, const std::strin
   const PlanBuffer& own = frame.buffers[buffer];
   const std::string name = buffer_identifier(frame, buffer);
   std::string code =
-      is_from_system(own) && own.page_locked() ? fmt::format("CHECK(cudaHostUnregister({}));\n", name) : "";
-  code += has_placement(own)    ? fmt::format("munmap({}, {});", name, size_literal(own.size))
-          : is_from_system(own) ? fmt::format("std::free({});", name)
+      own.from_system() && own.page_locked() ? fmt::format("CHECK(cudaHostUnregister({}));\n", name) : "";
+  code += own.placed()    ? fmt::format("munmap({}, {});", name, size_literal(own.size))
+          : own.from_system() ? fmt::format("std::free({});", name)
           : own.memory == Memory::Pool
               ? fmt::format("CHECK(cudaFreeAsync({}, {}));", name, stream)
               : fmt::format("CHECK(cudaFree{}({}));", own.on_host() ? "Host" : "", name);

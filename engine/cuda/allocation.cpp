@@ -57,9 +57,8 @@ void Allocation::acquire(cudaStream_t stream) {
   void* data = nullptr;
   const Bytes size = buffer_.size;
   const Memory memory = buffer_.memory;
-  const bool from_system = is_placed() || memory == Memory::Pageable || memory == Memory::Registered;
-  if (from_system) {
-    data = is_placed() ? map_placed_pages() : std::malloc(size);
+  if (buffer_.from_system()) {
+    data = buffer_.placed() ? map_placed_pages() : std::malloc(size);
   } else if (memory == Memory::Device) {
     data = allocate_on_device();
   } else if (memory == Memory::Pool) {
@@ -76,7 +75,7 @@ void Allocation::acquire(cudaStream_t stream) {
   if (data == nullptr)
     throw out_of_memory(fmt::format("The host has no {} of memory left.", format_size(size)));
   data_ = static_cast<std::byte*>(data);
-  if (from_system && memory != Memory::Pageable) pin();
+  if (buffer_.from_system() && buffer_.page_locked()) pin();
 }
 
 void Allocation::pin() {
@@ -94,9 +93,9 @@ void Allocation::release(cudaStream_t stream) noexcept {
   if (data_ == nullptr) return;
   unpin();
   const Memory memory = buffer_.memory;
-  if (is_placed()) {
+  if (buffer_.placed()) {
     munmap(data_, buffer_.size);
-  } else if (memory == Memory::Pageable || memory == Memory::Registered) {
+  } else if (buffer_.from_system()) {
     std::free(data_);
   } else if (memory == Memory::Pool) {
     cudaFreeAsync(data_, stream);

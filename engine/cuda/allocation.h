@@ -26,7 +26,7 @@ class Allocation {
   bool suits(const PlanBuffer& other) const;
 
  private:
-  bool is_placed() const { return buffer_.numa_node || buffer_.huge_pages; }
+  
   void* map_placed_pages() const;
   void* allocate_on_device() const;
 

@@ -3,11 +3,8 @@
 namespace copyscope {
 
 cudaMemcpyKind memcpy_kind(const Plan& plan, const Op& copy) {
-  if (plan.buffers[copy.source].memory == Memory::Managed ||
-      plan.buffers[copy.target].memory == Memory::Managed)
-    return cudaMemcpyDefault;
-  switch (plan.direction(copy)) {
-    case EventKind::Upload: return cudaMemcpyHostToDevice;
+    switch (plan.stated_direction(copy).value_or(EventKind::PeerCopy)) {
+case EventKind::Upload: return cudaMemcpyHostToDevice;
     case EventKind::Download: return cudaMemcpyDeviceToHost;
     case EventKind::HostCopy: return cudaMemcpyHostToHost;
     case EventKind::DeviceCopy: return cudaMemcpyDeviceToDevice;

@@ -131,7 +131,7 @@ cudaError_t Executor::issue(const Op& op, cudaStream_t stream) {
       return launch_multiply_add(data + words.first, words.count, op.amount, round_multiplier,
                                  round_increment, stream);
     }
-    case OpKind::Spin: return launch_spin(op.amount, stream);
+    case OpKind::Spin: return launch_spin(op.amount, op.helpers > 0, stream);
     case OpKind::Memset: return cudaMemsetAsync(target(), static_cast<int>(op.amount), op.bytes, stream);
     case OpKind::Prefetch:
       return cudaMemPrefetchAsync(

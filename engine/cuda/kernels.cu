@@ -75,8 +75,14 @@ cudaError_t launch_copy(void* target, const void* source, std::int64_t bytes, cu
                 static_cast<const char*>(source), aligned ? bytes / 16 : 0, bytes);
 }
 
-cudaError_t launch_spin(std::int64_t nanoseconds, cudaStream_t stream) {
-  return launch(spin, 1, 1, stream, static_cast<std::uint64_t>(nanoseconds));
+cudaError_t launch_spin(std::int64_t nanoseconds, bool fills, cudaStream_t stream) {
+  static const int blocks_that_fill = [] {
+    int blocks = 1;
+    int threads = 0;
+    cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, spin, 0, threads_in_block);
+    return blocks;
+  }();
+  return launch(spin, fills ? blocks_that_fill : 1, fills ? threads_in_block : 1, stream, static_cast<std::uint64_t>(nanoseconds));
 }
 
 }  // namespace copyscope

@@ -15,6 +15,6 @@ cudaError_t launch_multiply_add(std::uint32_t* words, std::int64_t count, std::i
 cudaError_t launch_copy(void* target, const void* source, std::int64_t bytes, cudaStream_t stream);
 
 /// One thread that watches the GPU's clock, so kernels on other streams can run beside it.
-cudaError_t launch_spin(std::int64_t nanoseconds, cudaStream_t stream);
+cudaError_t launch_spin(std::int64_t nanoseconds, bool fills, cudaStream_t stream);
 
 }  // namespace copyscope

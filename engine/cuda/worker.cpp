@@ -46,6 +46,7 @@ bool Worker::serve(const Request& request) {
 Result Worker::run_point(const Request& request) {
   if (!hello_.no_trace_reason.empty()) throw run_failed(hello_.no_trace_reason);
   report("allocating");
+  quick_ = request.quick;
   if (request.experiment != yaml_) {
     experiment_ = require_valid(read_experiment(request.experiment, "request"), "request");
     yaml_ = request.experiment;
@@ -63,6 +64,7 @@ Result Worker::run_point(const Request& request) {
   const Traffic traffic = plan.traffic();
   Result result{.upload_bytes = traffic.upload, .download_bytes = traffic.download};
   const auto verify_passes = [&] {
+    if (quick_) return;
     report("checking every byte");
     for (std::int64_t pass = 0; pass < executor.passes(); ++pass) expected.apply(plan);
     result.diagnostics = workspace_.verify(plan, expected);
@@ -99,7 +101,7 @@ Nanoseconds Worker::warm_up(Executor& executor, Nanoseconds first_pass) {
   constexpr Nanoseconds long_pass = second;
   if (first_pass >= long_pass) return first_pass;
   // An idle GPU lowers its clocks and its link speed, and takes a moment to raise them.
-  const Nanoseconds enough = std::exchange(warmed_up_, true) ? 20 * millisecond : 150 * millisecond;
+  const Nanoseconds enough = (!std::exchange(warmed_up_, true) ? 150 : quick_ ? 5 : 20) * millisecond;
   std::vector<Nanoseconds> times;
   for (Nanoseconds spent = 0; spent < enough; spent += times.back()) {
     report("warming up");
@@ -125,10 +127,11 @@ Nanoseconds Worker::trace_typical_pass(Executor& executor, const Plan& plan) {
 
 std::vector<Nanoseconds> Worker::time_passes(Executor& executor) {
   std::vector<Nanoseconds> samples;
+  Nanoseconds spent = 0;
   do {
     report("timing");
-    samples.push_back(fresh_pass(executor));
-  } while (!enough_samples(samples));
+    spent += samples.emplace_back(fresh_pass(executor));
+  } while (quick_ ? samples.size() < 3 || (spent < 40 * millisecond && samples.size() < 200) : !enough_samples(samples));
   return samples;
 }
 
@@ -138,7 +141,7 @@ Nanoseconds Worker::trace_pass(Executor& executor, const Plan& plan) {
   if (std::ranges::any_of(
           plan.buffers, [](const PlanBuffer& each) { return each.used && each.memory == Memory::Managed; })) {
     discard_records();
-    check(launch_spin(0, nullptr), "warm up");
+    check(launch_spin(0, false, nullptr), "warm up");
     check(cudaDeviceSynchronize(), "warm up");
   }
   begin_capture();

@@ -34,6 +34,7 @@ class Worker {
   std::string yaml_;
   CheckedExperiment experiment_;
   Workspace workspace_;
+  bool quick_ = false;  ///< As the request in hand says.
   bool warmed_up_ = false;
   bool records_migrations_ = false;
   const char* last_activity_ = nullptr;

@@ -61,6 +61,7 @@ void ActionBinder::bind_kernel() {
   }
   node.op.kind = values.find("rounds") ? OpKind::Kernel : OpKind::Spin;
   node.op.amount = values["rounds"] + values["duration"];
+  if (node.op.kind == OpKind::Spin) node.op.helpers = static_cast<std::uint8_t>(values["fills"]);
   const PlanBuffer& target = bind_target();
   if (target.on_host() && target.memory != Memory::Mapped) {
     values.reject(

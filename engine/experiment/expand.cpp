@@ -94,10 +94,7 @@ class Expander {
       op.target_offset -= before;
       op.bytes += before + std::min(scope.halo, node.extent - scope.offset - op.bytes);
     }
-    // A bare cudaMemcpy would not be ordered with any other stream.
-    if (node.blocking && op.kind == OpKind::Copy && op.shape == 0 &&
-        scope.stream.kind == StreamKind::Legacy && is_transfer(plan_.direction(op)))
-      op.kind = OpKind::CopyBare;
+        if (node.blocking && plan_.can_be_bare(op, scope.stream.kind)) op.kind = OpKind::CopyBare;
     plan_.ops.push_back(op);
     if (node.blocking && op.kind != OpKind::CopyBare)
       plan_.ops.push_back(control_op(op, OpKind::SyncStream, op.stream));

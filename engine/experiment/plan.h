@@ -37,6 +37,9 @@ struct PlanBuffer {
   /// Managed memory is neither on the device nor on the host for good.
   bool on_host() const { return !on_device() && memory != Memory::Managed; }
   bool page_locked() const { return on_host() && memory != Memory::Pageable; }
+  bool placed() const { return numa_node || huge_pages; }
+  /// By malloc or mmap, and not by CUDA.
+  bool from_system() const { return placed() || memory == Memory::Pageable || memory == Memory::Registered; }
 };
 
 enum class StreamKind : std::uint8_t { NonBlocking, Blocking, Legacy, PerThread, InGraph };
@@ -45,11 +48,14 @@ struct PlanStream {
   StreamKind kind = StreamKind::NonBlocking;
   bool high_priority = false;
   int number = 0;  ///< Among its kind. For a per-thread stream, the thread.
+  int device = 0;   ///< These two are 0 in an experiment. A replayed trace may have several, numbered from 0.
+  int process = 0;
 
   /// Whether it waits for the legacy stream, and holds it up.
   bool meets_legacy() const { return kind == StreamKind::Blocking || kind == StreamKind::PerThread; }
   /// Whether CUDA orders its work after that of another stream, unasked.
   bool waits_for(const PlanStream& other) const {
+    if (device != other.device || process != other.process) return false;
     return kind == StreamKind::Legacy ? other.meets_legacy()
                                       : meets_legacy() && other.kind == StreamKind::Legacy;
   }
@@ -69,7 +75,7 @@ enum class OpKind : std::uint8_t {
   Kernel,      ///< `amount` rounds on each aligned 4 bytes within its part.
   HostKernel,  ///< The same by the CPU.
   Memset,      ///< With the byte `amount`.
-  Spin,        ///< A kernel that takes `amount` nanoseconds and changes nothing.
+  Spin,        ///< A kernel that takes `amount` nanoseconds and changes nothing. With `helpers` it fills the GPU.
   Prefetch,    ///< To the device, or to the host if `amount` is 1.
   Alloc,
   Free,
@@ -138,6 +144,10 @@ struct Plan {
   int threads = 1;
 
   EventKind direction(const Op& copy) const;
+  /// The direction that CUDA is told. With none it goes by the addresses, as managed and peer memory need.
+  std::optional<EventKind> stated_direction(const Op& copy) const;
+  /// Whether a blocking copy is a bare cudaMemcpy, and not a copy and a sync.
+  bool can_be_bare(const Op& copy, StreamKind stream) const;
   Traffic traffic() const;
 
   /// Calls `visit(source offset, target offset, bytes)` for each contiguous piece that `copy` moves.

@@ -12,9 +12,10 @@ namespace copyscope {
 namespace {
 
 constexpr Bytes largest_probe = 256 * mebibyte;
-constexpr std::array link_sizes{kibibyte, 16 * kibibyte, 64 * kibibyte, 256 * kibibyte,
+constexpr std::array call_sizes{4 * kibibyte, 8 * kibibyte, 16 * kibibyte, 24 * kibibyte, 25 * kibibyte, 32 * kibibyte, 64 * kibibyte};
+constexpr std::array link_sizes{kibibyte, 16 * kibibyte, 32 * kibibyte, 64 * kibibyte, 256 * kibibyte,
                                 mebibyte, 4 * mebibyte,  16 * mebibyte, largest_probe};
-constexpr std::array local_sizes{kibibyte, mebibyte, 16 * mebibyte, largest_probe};
+constexpr std::array local_sizes{kibibyte, 256 * kibibyte, mebibyte, 16 * mebibyte, largest_probe};
 constexpr std::array coarse_sizes{64 * kibibyte, 4 * mebibyte, largest_probe / 2};
 constexpr std::array unblocked_sizes{16 * kibibyte, 64 * kibibyte, 256 * kibibyte, mebibyte, 4 * mebibyte};
 /// Enough to drown the fixed costs of a pass, and too few to fill the launch queue.
@@ -22,7 +23,9 @@ constexpr int probe_repeats = 256;
 
 constexpr const char* upload_step = "{copy: {from: host, to: gpu}}";
 constexpr const char* download_step = "{copy: {from: gpu, to: host}}";
+constexpr const char* sweep_step = "{kernel: {buffer: gpu, rounds: 1}}";
 constexpr const char* spin_step = "{kernel: {buffer: gpu, duration: 20 us}}";
+constexpr const char* long_kernel = "{kernel: {buffer: gpu2, duration: 2 ms, stream: 1}}";
 constexpr double spin_time = 20 * microsecond;
 
 /// The median duration of the first `most` events of a kind.
@@ -45,9 +48,9 @@ class Calibrator {
     measure_latency();
     profile_.upload = measure_link(EventKind::Upload, upload_step);
     profile_.download = measure_link(EventKind::Download, download_step);
+    measure_local_work();
     measure_gaps();
     measure_duplex();
-    measure_local_work();
     measure_memory();
     measure_pieces();
     measure_placement();
@@ -56,11 +59,11 @@ class Calibrator {
 
  private:
   /// Runs steps on two host and two device buffers of one size.
-  Measurement probe(Bytes size, const std::string& steps, const char* memory = "pinned") const {
+  Measurement probe(Bytes size, const std::string& steps, const char* memory = "pinned", bool traced = true) const {
     return measure_(fmt::format(
         "buffers: {{host: {{memory: {0}, size: {1}}}, gpu: {{memory: device, size: {1}}},\n"
         "          host2: {{memory: {0}, size: {1}}}, gpu2: {{memory: device, size: {1}}}}}\nsteps: [{2}]",
-        memory, size, steps));
+        memory, size, steps), traced);
   }
 
   struct Series {
@@ -80,21 +83,20 @@ class Calibrator {
   }
 
   /// Calls that come before a long kernel on another stream delay it by just the host's time for them.
-  double call_time(const char* step) const {
-    constexpr const char* long_kernel = "{kernel: {buffer: gpu2, duration: 10 ms, stream: 1}}";
-    const Nanoseconds alone = probe(kibibyte, long_kernel).time;
-    const Nanoseconds after =
-        probe(kibibyte, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel))
-            .time;
-    return std::round(std::max(0.0, ratio(after - alone, probe_repeats)));
+    void measure_call(const char* step, double& untraced, double& tracing) const {
+    
+    const Measurement alone = probe(kibibyte, long_kernel);
+    const Measurement after = probe(kibibyte, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel));
+    untraced = std::round(std::max(0.0, ratio(after.time - alone.time, probe_repeats)));
+    tracing = std::round(std::max(0.0, ratio(after.trace.length() - alone.trace.length(), probe_repeats) - untraced));
   }
 
   void measure_latency() {
     LatencyProfile& latency = profile_.latency;
-    latency.copy_call = call_time(upload_step);
-    latency.launch_call = call_time("{kernel: {buffer: gpu, rounds: 1}}");
+    measure_call(upload_step, latency.copy_call, profile_.tracing.copy_call);
+    measure_call(sweep_step, latency.launch_call, profile_.tracing.launch_call);
 
-    // A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace tells the
+// A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace tells the
     // last.
     const Series trips = series(kibibyte, "{copy: {from: host, to: gpu, blocking: true}}");
     const double both =
@@ -117,6 +119,13 @@ class Calibrator {
                                         std::min(pageable.each, typical_duration(pageable.trace, direction)));
       link.pageable_call.points.emplace_back(size, pageable.each);
     }
+    const auto calls_time = [&](Bytes size) {
+      return time_of(size, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel));
+    };
+    const double smallest = calls_time(kibibyte);
+    link.pinned_call.points = {{kibibyte, 0}};
+    for (const Bytes size : call_sizes)
+      link.pinned_call.points.emplace_back(size, std::round(std::max(0.0, calls_time(size) - smallest) / probe_repeats));
     // If the copy behind a long kernel holds the host, a second long kernel on another stream starts late.
     constexpr Nanoseconds long_time = 4 * millisecond;
     for (const Bytes size : unblocked_sizes) {
@@ -124,7 +133,7 @@ class Calibrator {
           "{{kernel: {{buffer: gpu, duration: {0} ns}}}}, {1}, {{kernel: {{buffer: gpu2, duration: {0} ns, "
           "stream: 1}}}}",
           long_time, step);
-      if (probe(size, steps, "pageable").time < 2 * long_time) link.largest_unblocked = size;
+      if (probe(size, steps, "pageable", false).time < 2 * long_time) link.largest_unblocked = size;
     }
     return link;
   }
@@ -142,8 +151,8 @@ class Calibrator {
     profile_.kernel.spin_extra = std::max(0.0, spin - spin_time);
     latency.kernel_gap = std::max(0.0, spins.each - spin);
 
-    const double stages = series(size, fmt::format("{}, {}, {}", upload_step, spin_step, download_step)).each;
-    latency.handoff = std::round(std::max(0.0, stages - up - spin - profile_.download.pinned.at(size)) / 3);
+    const double stages = series(size, fmt::format("{}, {}, {}", upload_step, sweep_step, download_step)).each;
+    latency.handoff = std::round(std::max(0.0, stages - up - profile_.kernel.sweep.at(size) - profile_.download.pinned.at(size)) / 3);
   }
 
   void measure_duplex() {
@@ -167,7 +176,7 @@ class Calibrator {
       };
       add(profile_.device_copy, "{copy: {from: gpu, to: gpu2}}", EventKind::DeviceCopy);
       add(profile_.memset, "{memset: gpu}", EventKind::Memset);
-      add(profile_.kernel.sweep, "{kernel: {buffer: gpu, rounds: 1}}", EventKind::Kernel);
+      add(profile_.kernel.sweep, sweep_step, EventKind::Kernel);
       profile_.host_copy.points.emplace_back(
           size, series(size, "{copy: {from: host, to: host2}}", "pageable").each);
     }
@@ -181,7 +190,7 @@ class Calibrator {
   }
 
   double time_of(Bytes size, const std::string& steps, const char* memory = "pinned") const {
-    return static_cast<double>(probe(size, steps, memory).time);
+    return static_cast<double>(probe(size, steps, memory, false).time);
   }
 
   void measure_memory() {
@@ -273,7 +282,7 @@ DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure) {
 std::size_t calibration_run_count() {
   // With one NUMA node.
   constexpr std::size_t single_probes = 27;
-  return single_probes + 2 * (2 * link_sizes.size() + unblocked_sizes.size()) + 4 * local_sizes.size() +
+  return single_probes + 2 * (2 * link_sizes.size() + 1 + call_sizes.size() + unblocked_sizes.size()) + 4 * local_sizes.size() +
          8 * coarse_sizes.size();
 }
 

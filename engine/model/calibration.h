@@ -9,11 +9,11 @@ namespace copyscope {
 
 struct Measurement {
   Nanoseconds time = 0;  ///< End to end, untraced.
-  Trace trace;
+  Trace trace;  ///< Empty unless it was asked for.
 };
 
 /// Runs an experiment, given as YAML, that has one point.
-using Measure = std::function<Measurement(const std::string& experiment)>;
+using Measure = std::function<Measurement(const std::string& experiment, bool traced)>;
 
 /// Makes a profile from small experiments that each isolate one cost. Times on the device come from their
 /// traces; the host's costs come from their untraced times, as tracing inflates those.

@@ -1,6 +1,7 @@
 #include "engine/model/call_model.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace copyscope {
 namespace {
@@ -148,6 +149,7 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) const {
     call.host_time += pieces * piece.batch;
   } else {
     work.duration += pieces * piece.pinned_row;
+ call.host_time += link.extra_call_time(op.bytes);
   }
   if (op.kind == OpKind::CopyBare) call.waits_for_work = true;
   if (plan_.streams[op.stream].kind == StreamKind::InGraph) work.least_gap = piece.graph_gap;
@@ -173,10 +175,13 @@ CallModel CallModeller::model_kernel(const Op& op) {
   }
   const double filling = std::max({kernel.sweep.at(op.bytes) - floor, across,
                                    amount * static_cast<double>(op.bytes) / 4 / kernel.rounds_rate});
-  call.work.push_back(op.kind == OpKind::Spin ? computing(work, amount + kernel.spin_extra, 0)
+  // Blocks are dealt out whole, so the multiprocessor with the most of them ends last.
+  const double wave = 256.0 * std::max(1, profile_.device.multiprocessors);
+  const double in_waves = amount * std::ceil(static_cast<double>(op.bytes) / 4 / wave) * wave / kernel.rounds_rate;
+  call.work.push_back(op.kind == OpKind::Spin ? computing(work, amount + kernel.spin_extra, op.helpers > 0 ? amount + kernel.spin_extra : 0)
                       : op.kind == OpKind::Memset
                           ? sweeping(work, profile_.memset, op.bytes)
-                          : computing(work, floor + std::max(filling, amount * kernel.round_time), filling));
+                          : computing(work, floor + std::max({filling, in_waves, amount * kernel.round_time}), filling));
   const auto blocking = plan_.environment.find("CUDA_LAUNCH_BLOCKING");
   call.waits_for_work = blocking != plan_.environment.end() && blocking->second == "1";
   return call;
@@ -209,8 +214,7 @@ CallModel CallModeller::model_allocation(const Op& op) {
         takes || buffer.memory == Memory::Pool ? CallModel::Wait::Nothing : CallModel::Wait::Device,
         placement_of(op.target).pinning * pair.at(op.bytes) / 2};
   };
-  if (op.kind == OpKind::Register || op.kind == OpKind::Unregister || buffer.memory == Memory::Registered ||
-      (buffer.page_locked() && (buffer.numa_node || buffer.huge_pages))) {
+  if (op.kind == OpKind::Register || op.kind == OpKind::Unregister || (buffer.page_locked() && buffer.from_system())) {
     registered_[op.target] = takes;
     return half_of(costs.registering, "cudaHostRegister", "cudaHostUnregister");
   }

@@ -21,19 +21,22 @@ std::size_t slot(Engine engine) {
 GpuModel::GpuModel(const DeviceProfile& profile, const std::vector<PlanStream>& streams, int queues,
                    OnFinish on_finish)
     : profile_(profile), queues_(queues), on_finish_(std::move(on_finish)) {
-  for (const PlanStream& stream : streams) streams_.push_back({stream});
+  for (const PlanStream& stream : streams) { streams_.push_back({stream});
+ devices_.resize(std::max<std::size_t>(devices_.size(), stream.device + 1)); }
 }
 
-GpuModel::EngineState& GpuModel::engine_of(const Work& work) {
-  const bool one_copy_engine = profile_.device.copy_engines < 2;
-  return engines_.at(slot(work.engine == Engine::Download && one_copy_engine ? Engine::Upload : work.engine));
+GpuModel::EngineState& GpuModel::engine_of(int stream) {
+  const Engine engine = head(stream).engine;
+  const bool shared = engine == Engine::Download && profile_.device.copy_engines < 2;
+  return devices_[streams_[stream].stream.device].engines.at(slot(shared ? Engine::Upload : engine));
 }
 
-double GpuModel::speed(const Work& work) const {
-  if (work.engine == Engine::Compute) return 1 / std::max(1.0, running_load_[slot(Engine::Compute)]);
-  const bool duplex =
-      std::min(running_load_[slot(Engine::Upload)], running_load_[slot(Engine::Download)]) > no_load;
-  return duplex ? (work.engine == Engine::Upload ? profile_.upload : profile_.download).duplex_speed : 1;
+double GpuModel::speed(int stream) const {
+  const Engine engine = head(stream).engine;
+  const std::array<double, 3>& load = devices_[streams_[stream].stream.device].running_load;
+  if (engine == Engine::Compute) return 1 / std::max(1.0, load[slot(Engine::Compute)]);
+  const bool duplex = std::min(load[slot(Engine::Upload)], load[slot(Engine::Download)]) > no_load;
+  return duplex ? (engine == Engine::Upload ? profile_.upload : profile_.download).duplex_speed : 1;
 }
 
 std::vector<Milestone> GpuModel::all_before(int stream) const {
@@ -65,7 +68,7 @@ void GpuModel::schedule_head(int stream) {
                      : state.last_engine != work.engine                ? latency.handoff
                      : work.engine == Engine::Compute                  ? latency.kernel_gap
                                                                        : latency.copy_gap;
-  arrivals_.push({std::max({work.earliest, state.last_end + std::max(gap, work.least_gap), now_}),
+  arrivals_.push({std::max({work.earliest, state.last_end + work.gap.value_or(std::max(gap, work.least_gap)), now_}),
                   work.correlation, stream, false});
 }
 
@@ -87,7 +90,7 @@ void GpuModel::admit(EngineState& engine) {
 }
 
 double GpuModel::finish_time(const Running& running) const {
-  return now_ + std::max(0.0, running.remaining) / speed(head(running.stream));
+  return now_ + std::max(0.0, running.remaining) / speed(running.stream);
 }
 
 double GpuModel::next_time() const {
@@ -100,7 +103,7 @@ void GpuModel::step() {
   const double next = next_time();
   const auto done =
       std::ranges::find_if(running_, [&](const Running& each) { return finish_time(each) <= next; });
-  for (Running& each : running_) each.remaining -= (next - now_) * speed(head(each.stream));
+  for (Running& each : running_) each.remaining -= (next - now_) * speed(each.stream);
   now_ = next;
   if (done == running_.end()) {
     const Arrival arrival = arrivals_.top();
@@ -111,10 +114,10 @@ void GpuModel::step() {
   const Running ended = *done;
   running_.erase(done);
   const Work& work = head(ended.stream);
-  EngineState& engine = engine_of(work);
+  EngineState& engine = engine_of(ended.stream);
   engine.load -= work.load;
   --engine.count;
-  running_load_.at(slot(work.engine)) -= work.load;
+  devices_[streams_[ended.stream].stream.device].running_load.at(slot(work.engine)) -= work.load;
   if (work.engine != Engine::Compute) engine.free_at = now_ + profile_.latency.engine_gap;
   admit(engine);
   finish(ended.stream, ended.start);
@@ -126,10 +129,10 @@ void GpuModel::arrive(const Arrival& arrival) {
     finish(arrival.stream, now_);
   } else if (arrival.admitted) {
     running_.push_back({arrival.stream, now_, work.duration});
-    running_load_.at(slot(work.engine)) += work.load;
+    devices_[streams_[arrival.stream].stream.device].running_load.at(slot(work.engine)) += work.load;
   } else {
-    engine_of(work).waiting.push_back(arrival.stream);
-    admit(engine_of(work));
+    engine_of(arrival.stream).waiting.push_back(arrival.stream);
+    admit(engine_of(arrival.stream));
   }
 }
 

@@ -32,6 +32,7 @@ struct Work {
   double load = 1;      ///< The share of the compute engine that it uses.
   double earliest = 0;
   double least_gap = 0;  ///< After the work before it in its stream.
+  std::optional<double> gap{};  ///< The same where it was measured, in place of the profile's.
   std::vector<Milestone> after{};
   Event event{};  ///< The submitter's own, as is `correlation`.
   std::uint32_t correlation = 0;
@@ -84,6 +85,10 @@ class GpuModel {
     bool admitted = false;
     auto operator<=>(const Arrival&) const = default;
   };
+  struct DeviceState {
+    std::array<EngineState, 3> engines;
+    std::array<double, 3> running_load{};
+  };
   struct Running {
     int stream = 0;
     double start = 0;
@@ -91,8 +96,8 @@ class GpuModel {
   };
 
   const Work& head(int stream) const { return streams_[stream].pending.front(); }
-  EngineState& engine_of(const Work& work);
-  double speed(const Work& work) const;
+  EngineState& engine_of(int stream);
+  double speed(int stream) const;
   double finish_time(const Running& running) const;
   void schedule_head(int stream);
   void arrive(const Arrival& arrival);
@@ -103,10 +108,10 @@ class GpuModel {
   int queues_;
   OnFinish on_finish_;
   std::vector<StreamState> streams_;
-  std::array<EngineState, 3> engines_;
+  std::vector<DeviceState> devices_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<Running> running_;
-  std::array<double, 3> running_load_{};
+  
   double now_ = 0;
 };
 

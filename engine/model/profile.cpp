@@ -24,17 +24,18 @@ void from_json(const nlohmann::json& json, Curve& curve) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkProfile, pinned, pageable, pageable_call, staged, largest_unblocked,
-                                   duplex_speed)
+                                   duplex_speed, pinned_call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelProfile, sweep, round_time, rounds_rate, spin_extra,
                                    host_rounds_rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryProfile, device, pinned, pool, registering, fault, prefetch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PieceProfile, pinned_row, pageable_row, batch, graph_gap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LatencyProfile, copy_call, launch_call, start, wake, copy_gap, engine_gap,
                                    kernel_gap, handoff)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracingProfile, copy_call, launch_call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, pinned_copy, pageable_copy, pinning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlacementProfile, numa_nodes, huge_pages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceProfile, device, measured_on, upload, download, device_copy,
-                                   host_copy, memset, kernel, latency, memory, pieces, placement)
+                                   host_copy, memset, kernel, latency, memory, pieces, placement, tracing, derived)
 
 namespace {
 
@@ -44,10 +45,10 @@ bool is_sane_time(double time) {
   return time >= 0 && time <= 100 * second;
 }
 
-bool is_sane(const Curve& curve) {
+bool is_sane(const Curve& curve, bool may_be_free = false) {
   Bytes previous = 0;
   for (const auto& [size, time] : curve.points) {
-    if (size <= previous || !is_sane_time(time) || time == 0) return false;
+    if (size <= previous || !is_sane_time(time) || (time == 0 && !may_be_free)) return false;
     previous = size;
   }
   return previous > 0;
@@ -55,7 +56,7 @@ bool is_sane(const Curve& curve) {
 
 bool is_sane(const LinkProfile& link) {
   return is_sane(link.pinned) && is_sane(link.pageable) && is_sane(link.pageable_call) &&
-         is_sane(link.staged) && link.duplex_speed >= 0.01 && link.duplex_speed <= 1;
+         is_sane(link.staged) && is_sane(link.pinned_call, true) && link.duplex_speed >= 0.01 && link.duplex_speed <= 1;
 }
 
 bool is_sane_placement(const Placement& place) {
@@ -78,14 +79,14 @@ bool is_sane(const DeviceProfile& profile) {
                          profile.pieces.pinned_row,
                          profile.pieces.pageable_row,
                          profile.pieces.batch,
-                         profile.pieces.graph_gap};
+                         profile.pieces.graph_gap, profile.tracing.copy_call, profile.tracing.launch_call};
   const MemoryProfile& memory = profile.memory;
   const std::array curves{&profile.device_copy, &profile.host_copy, &profile.memset, &profile.kernel.sweep,
                           &memory.device,       &memory.pinned,     &memory.pool,    &memory.registering,
                           &memory.fault,        &memory.prefetch};
   return is_sane(profile.upload) && is_sane(profile.download) &&
          std::ranges::all_of(curves, [](const Curve* curve) { return is_sane(*curve); }) &&
-         profile.kernel.host_rounds_rate >= 0.01 && profile.kernel.rounds_rate >= 1 &&
+         profile.device.multiprocessors >= 1 && profile.kernel.host_rounds_rate >= 0.01 && profile.kernel.rounds_rate >= 1 &&
          std::ranges::all_of(times, is_sane_time) &&
          std::ranges::all_of(profile.placement.numa_nodes, is_sane_placement) &&
          is_sane_placement(profile.placement.huge_pages.value_or(Placement()));
@@ -99,6 +100,34 @@ double Curve::at(Bytes size) const {
   const auto& [below_size, below_time] = *std::prev(above);
   if (above == points.end()) return below_time * ratio(size, below_size);
   return std::lerp(below_time, above->second, ratio(size - below_size, above->first - below_size));
+}
+
+DeviceProfile derive_profile(DeviceProfile profile, const Derivation& changes) {
+  std::vector<std::string> words;
+  if (const auto speed = changes.link_speed) {
+    if (!(*speed >= 0.1 && *speed <= 2000)) throw bad_input("A link's speed must be from 0.1 to 2,000 GB/s.");
+    const double factor = profile.upload.speed() / *speed;
+    for (LinkProfile* link : {&profile.upload, &profile.download}) {
+      // A copy's fixed cost stays, and so does the CPU's time for staging.
+      const double fixed = link->pinned.at(1);
+      for (auto& [size, time] : link->pinned.points) time = std::round(fixed + (time - fixed) * factor);
+      for (Curve* curve : {&link->pageable, &link->pageable_call, &link->staged}) {
+        for (auto& [size, time] : curve->points) time = std::max(time, link->pinned.at(size));
+      }
+    }
+    for (auto& [size, time] : profile.memory.prefetch.points) time = std::round(time * factor);
+    for (auto& [size, time] : profile.memory.fault.points) time = std::max(time, profile.memory.prefetch.at(size));
+    words.push_back("a link of " + format_bandwidth(*speed));
+  }
+  if (const auto engines = changes.copy_engines) {
+    if (*engines < 1 || *engines > 64) throw bad_input("A GPU must have from 1 to 64 copy engines.");
+    profile.device.copy_engines = *engines;
+    words.push_back(counted(*engines, "copy engine"));
+  }
+  if (words.empty()) return profile;
+  profile.derived += (profile.derived.empty() ? "" : ", then ") + join_words(words, "and");
+  profile.device.name = fmt::format("{} (derived: {})", profile.device.name.substr(0, profile.device.name.find(" (derived")), profile.derived);
+  return profile;
 }
 
 std::string write_profile(const DeviceProfile& profile) {

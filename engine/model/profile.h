@@ -2,6 +2,7 @@
 // docs/simulator.md says how each figure is measured.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -25,6 +26,13 @@ struct LinkProfile {
   Curve staged{};               ///< End to end, by `method: staged`.
   Bytes largest_unblocked = 0;  ///< A pageable copy above this size makes the host wait for its stream.
   double duplex_speed = 1;      ///< The share of its speed that is left while the other direction is busy.
+  /// What the call of a pinned copy takes beyond LatencyProfile::copy_call, by size and level beyond the last
+  /// point. The driver writes a small upload's bytes into the command itself.
+  Curve pinned_call{{{1, 0}}};
+
+  /// Of a large pinned copy, in GB/s.
+  double speed() const { return static_cast<double>(pinned.points.back().first) / pinned.points.back().second; }
+  double extra_call_time(Bytes size) const { return pinned_call.at(std::min(size, pinned_call.points.back().first)); }
 
   bool operator==(const LinkProfile&) const = default;
 };
@@ -93,6 +101,14 @@ struct LatencyProfile {
   bool operator==(const LatencyProfile&) const = default;
 };
 
+/// What tracing adds to the figures of the same names in LatencyProfile.
+struct TracingProfile {
+  double copy_call = 0;
+  double launch_call = 0;
+
+  bool operator==(const TracingProfile&) const = default;
+};
+
 struct DeviceProfile {
   DeviceInfo device;
   std::string measured_on;  ///< A date.
@@ -106,9 +122,18 @@ struct DeviceProfile {
   MemoryProfile memory;
   PieceProfile pieces;
   PlacementProfile placement;
+  TracingProfile tracing{};
+  std::string derived{};  ///< What was changed, if its figures are not all as they were measured.
 
   bool operator==(const DeviceProfile&) const = default;
 };
+
+struct Derivation {
+  std::optional<double> link_speed{};  ///< Of a large pinned upload, in GB/s.
+  std::optional<int> copy_engines{};
+};
+/// The profile of a machine that differs in these things alone. Its device's name says so. Throws an Error.
+DeviceProfile derive_profile(DeviceProfile profile, const Derivation& changes);
 
 std::string write_profile(const DeviceProfile& profile);
 /// Throws an Error that names `file`.

@@ -23,7 +23,7 @@ void from_json(const nlohmann::json& json, DeviceInfo& device) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, severity, code, message)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, device, experiment, run, read_link)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, device, experiment, run, read_link, quick)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkState, driver, generation, width, gpu_generation, most_width,
                                    gpu_numa_node, cpu_numa_node, numa_nodes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Hello, protocol, devices, no_gpu_reason, no_trace_reason,

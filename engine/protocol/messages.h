@@ -26,6 +26,7 @@ struct Request {
   std::string experiment{};  ///< YAML. The worker expands it, as a Plan can be very large.
   std::size_t run = 0;
   bool read_link = false;  ///< Asks the timing worker for Result::link.
+  bool quick = false;      ///< For calibration's many probes: fewer passes, and no data is checked.
 };
 
 struct Hello {

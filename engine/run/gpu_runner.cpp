@@ -97,7 +97,7 @@ Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {
 
 void GpuRunner::run(const CheckedExperiment& experiment, std::size_t point, Run& run,
                     const OnActivity& on_activity, const std::stop_token& stop) {
-  const Job job{{device_.id, write_experiment(experiment.experiment), point, options_.read_link},
+  const Job job{{device_.id, write_experiment(experiment.experiment), point, options_.read_link, effort != Effort::Full},
                 options_.timeout.value_or(patience_for(experiment.runs[point].cost)),
                 on_activity,
                 stop};
@@ -113,6 +113,7 @@ void GpuRunner::run(const CheckedExperiment& experiment, std::size_t point, Run&
   run.traffic = {timed.upload_bytes, timed.download_bytes};
   run.verified = timed.verified;
   link_ = timed.link;
+  if (effort == Effort::UntracedProbe) return;
   if (no_trace_reason_.empty()) add_trace(job, run);
   if (!no_trace_reason_.empty())
     run.diagnostics.push_back({Severity::Warning, "no-trace", "There is no timeline. " + no_trace_reason_});

@@ -12,6 +12,12 @@ namespace copyscope {
 /// Says what a run is busy with, as in "timing".
 using OnActivity = std::function<void(std::string_view activity)>;
 
+enum class Effort {
+  Full,
+  Probe,         ///< Fewer passes, and no data is checked.
+  UntracedProbe,  ///< The same with no timeline.
+};
+
 /// For one thread at a time.
 class Runner {
  public:
@@ -22,6 +28,9 @@ class Runner {
   /// Fills in the results of one point. If the point fails, the run says why; only Stopped is thrown.
   virtual void run(const CheckedExperiment& experiment, std::size_t point, Run& run,
                    const OnActivity& on_activity, const std::stop_token& stop) = 0;
+
+  /// For the runs that follow.
+  Effort effort = Effort::Full;
 };
 
 }  // namespace copyscope

@@ -7,7 +7,8 @@
 namespace copyscope {
 
 enum class RecordType : std::uint8_t {
-  Event,       ///< All fields. `count` is how many copies it stands for.
+  Event,       ///< All fields. `count` is how many copies it stands for, or one more than a kernel's
+               ///< Event::threads.
   Link,        ///< A CallLink: `count` is its type, and `name` its CUDA event.
   StepMark,    ///< From `start`, `place.thread` issued the step `name`; `count` is its chunk,
                ///< and `correlation` the name of its stream.

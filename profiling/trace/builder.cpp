@@ -38,6 +38,7 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
   if (std::ssize(events_.start) >= most_events_in_trace)
     throw bad_input("The trace has more than the limit of 64 million events. Record a shorter stretch.");
   if (event.merged > 0) facts_.push_back({size(), Detail::Merged, event.merged});
+  if (event.threads > 0) facts_.push_back({size(), Detail::Threads, event.threads});
   events_.start.push_back(event.start);
   events_.end.push_back(event.end);
   events_.bytes.push_back(event.bytes);

@@ -35,7 +35,7 @@ enum class StreamOrder : std::uint8_t {
 };
 constexpr int stream_order_count = 3;
 
-/// A fact that few events have. All but the first are facts of a call.
+/// A fact that few events have. All but the first and the last are facts of a call.
 enum class Detail : std::uint8_t {
   Merged,     ///< As Event::merged.
   Awaits,     ///< The call that recorded the CUDA event which this one waits for.
@@ -49,8 +49,9 @@ enum class Detail : std::uint8_t {
   SourcePitch,
   TargetPitch,
   Repeated,  ///< A Repeat.
+  Threads,   ///< As Event::threads.
 };
-constexpr int detail_count = 12;
+constexpr int detail_count = 13;
 
 /// Of an upload whose bytes have been uploaded before.
 enum class Repeat : std::uint8_t {
@@ -86,12 +87,20 @@ struct Event {
   NameId step = 0;             ///< The experiment's step, or the program's source line, that caused it.
   std::uint32_t chunk = none;  ///< That step's slice, from 0.
   std::uint32_t merged = 0;    ///< How many more copies of a batch the driver put in this record.
+  std::uint32_t threads = 0;   ///< Of a kernel that leaves room for others; see narrow_threads.
   EventKind kind = EventKind::Call;
   MemoryKind source = MemoryKind::Unknown;
   MemoryKind target = MemoryKind::Unknown;
 
   Nanoseconds duration() const { return end - start; }
 };
+
+/// About how many threads keep a large GPU's arithmetic busy.
+constexpr double threads_that_fill = 65536;
+/// What Event::threads holds for a kernel of this many threads: 0 for one that may fill the GPU.
+constexpr std::uint32_t narrow_threads(double threads) {
+  return threads >= 1 && threads < threads_that_fill ? static_cast<std::uint32_t>(threads) : 0;
+}
 
 constexpr bool is_copy(EventKind kind) {
   return kind <= EventKind::PeerCopy;

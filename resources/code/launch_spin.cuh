@@ -5,7 +5,9 @@ __global__ void spin(long nanoseconds) {
   while (now - start < nanoseconds);
 }
 
-void launch_spin(long nanoseconds, cudaStream_t stream) {
-  spin<<<1, 1, 0, stream>>>(nanoseconds);
+void launch_spin(long nanoseconds, cudaStream_t stream, bool fills = false) {
+  int blocks = 1, threads = 1;
+  if (fills) CHECK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, spin, 0, 256));
+  spin<<<blocks, threads, 0, stream>>>(nanoseconds);
   CHECK(cudaGetLastError());
 }

@@ -13,6 +13,14 @@ __global__ void increment(Word* words, int count) {
   if (i < static_cast<unsigned>(count)) ++words[i];
 }
 
+__global__ void smooth(float* values, std::size_t count, int rounds) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i >= count) return;
+  float value = values[i];
+  for (int round = 0; round < rounds; ++round) value = value * 0.999F + 0.5F;
+  values[i] = value;
+}
+
 __device__ long long now() {
   long long time = 0;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
@@ -30,6 +38,11 @@ cudaError_t launch_increment(int* words, int count, cudaStream_t stream) {
   std::array<void*, 2> arguments{static_cast<void*>(&words), &count};
   return cudaLaunchKernel(known::increment<int>, dim3((count + 255) / 256), dim3(256), arguments.data(), 0,
                           stream);
+}
+
+cudaError_t launch_smooth(float* values, std::size_t count, int rounds, cudaStream_t stream) {
+  std::array<void*, 3> arguments{static_cast<void*>(&values), &count, &rounds};
+  return cudaLaunchKernel(known::smooth, dim3((count + 255) / 256), dim3(256), arguments.data(), 0, stream);
 }
 
 cudaError_t launch_delay(long long nanoseconds, cudaStream_t stream) {
