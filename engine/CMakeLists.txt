@@ -9,7 +9,9 @@ copyscope_folder(protocol PUBLIC copyscope_trace nlohmann_json::nlohmann_json)
 copyscope_folder(model PUBLIC copyscope_verify copyscope_protocol copyscope_analysis)
 copyscope_embed(copyscope_model embedded_profiles profiles/*.json)
 
-copyscope_folder(session PUBLIC copyscope_model PRIVATE copyscope_formats PkgConfig::zstd)
+copyscope_folder(advice PUBLIC copyscope_model)
+
+copyscope_folder(session PUBLIC copyscope_advice PRIVATE copyscope_formats PkgConfig::zstd)
 target_compile_options(copyscope_session PRIVATE $<$<CONFIG:Release>:-O3>)  # For unpacking events.
 copyscope_folder(report PUBLIC copyscope_session PRIVATE copyscope_formats)
 

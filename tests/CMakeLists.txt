@@ -37,6 +37,8 @@ add_executable(pipeline-bench bench/pipeline_bench.cpp)
 target_link_libraries(pipeline-bench PRIVATE copyscope_model benchmark::benchmark_main)
 add_executable(make-traces bench/make_traces.cpp)
 target_link_libraries(make-traces PRIVATE copyscope_formats)
+add_executable(prediction-bench bench/prediction_bench.cpp)
+target_link_libraries(prediction-bench PRIVATE copyscope_run)
 add_executable(scale-bench bench/scale_bench.cpp)
 target_link_libraries(scale-bench PRIVATE copyscope_app)
 

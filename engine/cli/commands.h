@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/experiment/check.h"
+#include "engine/run/advise.h"
+
 namespace copyscope {
 
 struct RunOptions {
@@ -15,16 +18,30 @@ struct RunOptions {
   std::string device = "auto";
   std::string timeout;
   bool json = false;
+  bool tune = false;
+  std::string profile;  ///< For tuning.
 };
 int run_command(const RunOptions& options);
+/// Runs it, prints the results, and saves them after `earlier` if there is an output.
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
+                   std::vector<Sweep> earlier);
 
 struct ReportOptions {
   std::vector<std::string> files;
   std::optional<std::string> range;
   std::optional<std::int64_t> run;
+  std::string profile;
   bool json = false;
 };
 int report_command(const ReportOptions& options);
+AdviceOptions advice_options(const ReportOptions& options);
+
+struct TryOptions {
+  ReportOptions trace;
+  std::vector<std::string> rules;
+  RunOptions running;
+};
+int try_command(const TryOptions& options);
 
 struct ExportOptions {
   std::vector<std::string> files;
@@ -72,6 +89,9 @@ int compare_command(const CompareOptions& options);
 struct CalibrateOptions {
   std::string output;
   std::string device = "0";
+  std::string from;
+  std::optional<std::string> link;
+  std::optional<int> copy_engines;
 };
 int calibrate_command(const CalibrateOptions& options);
 

@@ -18,6 +18,7 @@ constexpr const char* main_footer =
 
 Examples:
   copyscope record -o mine.copyscope -- ./my_program
+  copyscope report mine.copyscope
   copyscope run overlap -o mine.copyscope
   copyscope run pipeline.yaml --set chunk=1MiB,4MiB --set streams=4 --json
   copyscope export mine.copyscope -o timeline.png --view timeline --run 3
@@ -65,6 +66,35 @@ void describe_record(CLI::App& sub, RecordOptions& options) {
   sub.add_flag("--arguments", options.arguments, "Add each copy's addresses, pitch and shape");
   sub.add_flag("--stacks", options.stacks, "Tie each copy and sync to its source line; compile with -g");
   sub.add_flag("--hash", options.hash, "Find uploads of bytes that the GPU already has");
+}
+
+constexpr const char* profile_help =
+    "A file or a bundled name; by default the calibrated or bundled profile of the same GPU";
+
+void describe_running(CLI::App& sub, RunOptions& options, const char* output_help) {
+  sub.add_option("-o,--output", options.output, output_help)->type_name("SESSION");
+  sub.add_option("--device", options.device, "auto (the default), a GPU's number, sim or sim:PROFILE")
+      ->type_name("DEVICE");
+  sub.add_option("--timeout", options.timeout, "Give up on a run whose worker is silent this long, as in 90s")
+      ->type_name("TIME");
+  sub.add_flag("--json", options.json, "Print JSON in place of the table");
+}
+
+void describe_run(CLI::App& sub, RunOptions& options) {
+  sub.add_option("EXPERIMENT", options.experiment, "An experiment file, a session or a lesson's name")
+      ->required();
+  sub.add_option("--set", options.settings,
+                 "Replace a parameter: 4MiB, a list as 1,2,4, or a range as 4K..1M,x4")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  describe_running(sub, options, "Save the results as a session");
+}
+
+void describe_trace(CLI::App& sub, ReportOptions& options) {
+  sub.add_option("FILE", options.files, file_help)->required();
+  sub.add_option("--range", options.range, range_help)->type_name("NAME");
+  sub.add_option("--run", options.run, "Only this run, numbered from 1")->type_name("N");
+  sub.add_option("--profile", options.profile, profile_help)->type_name("PROFILE");
 }
 
 void describe_compare(CLI::App& sub, CompareOptions& options) {
@@ -118,30 +148,28 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
                 sub.parse_complete_callback(
                     [&] { options.command.insert(options.command.end(), program.begin(), program.end()); });
               });
-  add_command(
-      app, "run", "Run an experiment on a GPU or, with none, on the simulator", run_command, code,
-      [](CLI::App& sub, RunOptions& options) {
-        sub.add_option("EXPERIMENT", options.experiment, "An experiment file, a session or a lesson's name")
-            ->required();
-        sub.add_option("-o,--output", options.output, "Save the results as a session")->type_name("SESSION");
-        sub.add_option("--set", options.settings,
-                       "Replace a parameter: 4MiB, a list as 1,2,4, or a range as 4K..1M,x4")
-            ->type_name("NAME=VALUE")
-            ->allow_extra_args(false);
-        sub.add_option("--device", options.device, "auto (the default), a GPU's number, sim or sim:PROFILE")
-            ->type_name("DEVICE");
-        sub.add_option("--timeout", options.timeout,
-                       "Give up on a run whose worker is silent this long, as in 90s")
-            ->type_name("TIME");
-        sub.add_flag("--json", options.json, "Print JSON in place of the table");
-      });
-  add_command(app, "report", "Print the results in a session, or the totals of a trace", report_command, code,
-              [](CLI::App& sub, ReportOptions& options) {
-                sub.add_option("FILE", options.files, file_help)->required();
-                sub.add_option("--range", options.range, range_help)->type_name("NAME");
-                sub.add_option("--run", options.run, "Only this run, numbered from 1, with its totals")
-                    ->type_name("N");
+  add_command(app, "run", "Run an experiment on a GPU or, with none, on the simulator", run_command, code,
+              describe_run);
+  add_command(app, "tune", "Find an experiment's best parameters, running only the most promising",
+              run_command, code, [](CLI::App& sub, RunOptions& options) {
+                options.tune = true;
+                describe_run(sub, options);
+                sub.add_option("--profile", options.profile, profile_help)->type_name("PROFILE");
+              });
+  add_command(app, "report", "Print a run's totals and findings, or the results in a session", report_command,
+              code, [](CLI::App& sub, ReportOptions& options) {
+                describe_trace(sub, options);
                 sub.add_flag("--json", options.json, "Print JSON in place of the table");
+              });
+  add_command(app, "try", "Run a trace's copies and kernel times before and after a finding's fix",
+              try_command, code, [](CLI::App& sub, TryOptions& options) {
+                describe_trace(sub, options.trace);
+                sub.add_option("--fix", options.rules, "A finding's id, or several; by default the first")
+                    ->type_name("ID")
+                    ->delimiter(',')
+                    ->allow_extra_args(false);
+                describe_running(sub, options.running,
+                                 "Save the results as a session or, in a .yaml, only write the experiment");
               });
   add_command(app, "compare", "Say whether run B is faster than run A, slower, or too close to call",
               compare_command, code, describe_compare);
@@ -154,11 +182,19 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
               [](CLI::App& sub, unsigned short& device) {
                 sub.add_option("--device", device, "The GPU's number; by default 0")->type_name("N");
               });
-  add_command(app, "calibrate", "Measure a GPU into a profile for the simulator", calibrate_command, code,
-              [](CLI::App& sub, CalibrateOptions& options) {
+  add_command(app, "calibrate", "Measure a GPU into a profile for predictions, or derive one",
+              calibrate_command, code, [](CLI::App& sub, CalibrateOptions& options) {
                 sub.add_option("-o,--output", options.output, "The file to write; by default it is printed")
                     ->type_name("PROFILE");
                 sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
+                sub.add_option("--from", options.from, "Measure nothing, and derive from this profile")
+                    ->type_name("PROFILE");
+                sub.add_option("--link", options.link,
+                               "With --from: the speed of a large pinned upload, as in 25GB/s")
+                    ->type_name("GB/s");
+                sub.add_option("--copy-engines", options.copy_engines,
+                               "With --from: with 1, the directions take turns")
+                    ->type_name("N");
               });
 }
 

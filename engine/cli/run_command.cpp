@@ -11,6 +11,7 @@
 #include "engine/report/text_report.h"
 #include "engine/run/open.h"
 #include "engine/run/run_sweep.h"
+#include "engine/run/tune.h"
 #include "engine/session/session_file.h"
 #include "engine/verify/forewarn.h"
 #include "profiling/base/files.h"
@@ -21,15 +22,18 @@ namespace {
 
 Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
                         const std::stop_token& stop) {
+  const auto profile = options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile));
   WorkerOptions worker;
   if (!options.timeout.empty()) worker.timeout = parse_as(Dimension::Duration, options.timeout);
   const ChosenRunner chosen = choose_runner(options.device, worker, stop);
   if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
-  ProgressBar bar(experiment.runs.size());
-  const auto show = [&](std::size_t point, std::string_view activity) {
-    bar.show(point, experiment.run_name(point), activity);
-  };
-  return run_sweep(experiment, *chosen.runner, {.on_activity = show}, stop);
+  ProgressBar bar(options.tune ? tuning_runs(experiment.runs.size()) : experiment.runs.size());
+  const SweepObserver observer{
+      .on_activity = [&](std::size_t done, std::size_t point, std::string_view activity) {
+        bar.show(done, experiment.run_name(point), activity);
+      }};
+  return options.tune ? tune(experiment, *chosen.runner, profile, observer, stop)
+                      : run_sweep(experiment, *chosen.runner, observer, stop);
 }
 
 }  // namespace
@@ -43,6 +47,15 @@ int run_command(const RunOptions& options) {
   Experiment& written = opened.experiment;
   for (const std::string& setting : options.settings) apply_setting(written, setting);
   const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
+  // A session that is run into itself keeps its earlier runs.
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(options.experiment, options.output, ignored))
+    opened.session.sweeps.clear();
+  return run_and_report(experiment, options, std::move(opened.session.sweeps));
+}
+
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
+                   std::vector<Sweep> earlier) {
   if (!options.output.empty()) require_session_target(options.output);
 
   constexpr double operations_for_a_quick_look = 300'000;
@@ -55,14 +68,15 @@ int run_command(const RunOptions& options) {
   const Sweep sweep = run_with_progress(experiment, options, interrupt.token());
   Session session{.experiment = sweep.experiment, .sweeps = {sweep}};
   // Printed first, so that the results are not lost if the save fails.
-  std::cout << (options.json ? json_report(session) : text_report(session)) << std::flush;
+  std::cout << (options.json ? json_report(session, advise_all(session)) : text_report(session))
+            << std::flush;
+  if (options.tune)
+    (options.json ? std::cerr : std::cout)
+        << printable(tuning_summary(sweep, experiment.runs.size())) << '\n';
   const bool stopped = std::ssize(sweep.runs) < sweep.planned_runs;
   if (!options.output.empty() && !sweep.runs.empty()) {
-    // A session that is run into itself keeps its earlier runs.
-    if (std::error_code ignored; std::filesystem::equivalent(options.experiment, options.output, ignored)) {
-      opened.session.sweeps.push_back(sweep);
-      session.sweeps = std::move(opened.session.sweeps);
-    }
+    earlier.push_back(sweep);
+    session.sweeps = std::move(earlier);
     save_session(session, options.output);
     std::cerr << printable(fmt::format("Saved {}. See it with: copyscope open {}\n",
                                        counted(std::ssize(sweep.runs), "run"), options.output));

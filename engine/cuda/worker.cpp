@@ -52,6 +52,10 @@ Result Worker::run_point(const Request& request) {
     yaml_ = request.experiment;
   }
   const Plan plan = experiment_.plan(request.run);
+  // The tracing worker follows every piece of every pass to check the data.
+  most_warm_ups_ = !traced_ ? SIZE_MAX
+                            : 1 + static_cast<std::size_t>(
+                                      1e6 / std::max(1.0, experiment_.runs.at(request.run).cost.operations));
 
   if (traced_ && !std::exchange(records_migrations_, true)) record_page_migrations(request.device);
   check(cudaSetDevice(request.device), "use the GPU");
@@ -103,7 +107,7 @@ Nanoseconds Worker::warm_up(Executor& executor, Nanoseconds first_pass) {
   // An idle GPU lowers its clocks and its link speed, and takes a moment to raise them.
   const Nanoseconds enough = (!std::exchange(warmed_up_, true) ? 150 : quick_ ? 5 : 20) * millisecond;
   std::vector<Nanoseconds> times;
-  for (Nanoseconds spent = 0; spent < enough; spent += times.back()) {
+  for (Nanoseconds spent = 0; spent < enough && times.size() < most_warm_ups_; spent += times.back()) {
     report("warming up");
     times.push_back(fresh_pass(executor));
   }
@@ -131,7 +135,8 @@ std::vector<Nanoseconds> Worker::time_passes(Executor& executor) {
   do {
     report("timing");
     spent += samples.emplace_back(fresh_pass(executor));
-  } while (quick_ ? samples.size() < 3 || (spent < 40 * millisecond && samples.size() < 200) : !enough_samples(samples));
+  } while (quick_ ? samples.size() < 3 || (spent < 40 * millisecond && samples.size() < 200)
+                  : !enough_samples(samples));
   return samples;
 }
 

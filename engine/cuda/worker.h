@@ -35,6 +35,7 @@ class Worker {
   CheckedExperiment experiment_;
   Workspace workspace_;
   bool quick_ = false;  ///< As the request in hand says.
+  std::size_t most_warm_ups_ = 0;
   bool warmed_up_ = false;
   bool records_migrations_ = false;
   const char* last_activity_ = nullptr;

@@ -48,14 +48,13 @@ struct PlanStream {
   StreamKind kind = StreamKind::NonBlocking;
   bool high_priority = false;
   int number = 0;  ///< Among its kind. For a per-thread stream, the thread.
-  int device = 0;   ///< These two are 0 in an experiment. A replayed trace may have several, numbered from 0.
-  int process = 0;
+  int device = 0;  ///< 0 in an experiment. A replayed trace may have several.
 
   /// Whether it waits for the legacy stream, and holds it up.
   bool meets_legacy() const { return kind == StreamKind::Blocking || kind == StreamKind::PerThread; }
   /// Whether CUDA orders its work after that of another stream, unasked.
   bool waits_for(const PlanStream& other) const {
-    if (device != other.device || process != other.process) return false;
+    if (device != other.device) return false;
     return kind == StreamKind::Legacy ? other.meets_legacy()
                                       : meets_legacy() && other.kind == StreamKind::Legacy;
   }
@@ -75,8 +74,8 @@ enum class OpKind : std::uint8_t {
   Kernel,      ///< `amount` rounds on each aligned 4 bytes within its part.
   HostKernel,  ///< The same by the CPU.
   Memset,      ///< With the byte `amount`.
-  Spin,        ///< A kernel that takes `amount` nanoseconds and changes nothing. With `helpers` it fills the GPU.
-  Prefetch,    ///< To the device, or to the host if `amount` is 1.
+  Spin,  ///< A kernel that takes `amount` nanoseconds and changes nothing. With `helpers` it fills the GPU.
+  Prefetch,  ///< To the device, or to the host if `amount` is 1.
   Alloc,
   Free,
   Register,

@@ -12,7 +12,8 @@ namespace copyscope {
 namespace {
 
 constexpr Bytes largest_probe = 256 * mebibyte;
-constexpr std::array call_sizes{4 * kibibyte, 8 * kibibyte, 16 * kibibyte, 24 * kibibyte, 25 * kibibyte, 32 * kibibyte, 64 * kibibyte};
+constexpr std::array call_sizes{8 * kibibyte, 24 * kibibyte, 32 * kibibyte};
+constexpr std::array duplex_sizes{256 * kibibyte, mebibyte, 4 * mebibyte};
 constexpr std::array link_sizes{kibibyte, 16 * kibibyte, 32 * kibibyte, 64 * kibibyte, 256 * kibibyte,
                                 mebibyte, 4 * mebibyte,  16 * mebibyte, largest_probe};
 constexpr std::array local_sizes{kibibyte, 256 * kibibyte, mebibyte, 16 * mebibyte, largest_probe};
@@ -45,25 +46,36 @@ class Calibrator {
 
   DeviceProfile run(const DeviceInfo& device) {
     profile_.device = device;
-    measure_latency();
-    profile_.upload = measure_link(EventKind::Upload, upload_step);
-    profile_.download = measure_link(EventKind::Download, download_step);
-    measure_local_work();
-    measure_gaps();
-    measure_duplex();
-    measure_memory();
-    measure_pieces();
-    measure_placement();
+    const std::array<std::function<void()>, 7> stages{
+        [this] { measure_link(profile_.upload, EventKind::Upload, upload_step); },
+        [this] { measure_link(profile_.download, EventKind::Download, download_step); },
+        [this] { measure_local_work(); },
+        [this] {
+          measure_gaps();
+          measure_duplex();
+        },
+        [this] { measure_memory(); },
+        [this] { measure_pieces(); },
+        [this] { measure_placement(); }};
+    // The host's speed drifts by a third within seconds on a shared machine, so its costs are measured again
+    // before each stage, and the medians kept.
+    for (const auto& stage : stages) {
+      measure_latency();
+      stage();
+    }
     return profile_;
   }
 
  private:
   /// Runs steps on two host and two device buffers of one size.
-  Measurement probe(Bytes size, const std::string& steps, const char* memory = "pinned", bool traced = true) const {
-    return measure_(fmt::format(
-        "buffers: {{host: {{memory: {0}, size: {1}}}, gpu: {{memory: device, size: {1}}},\n"
-        "          host2: {{memory: {0}, size: {1}}}, gpu2: {{memory: device, size: {1}}}}}\nsteps: [{2}]",
-        memory, size, steps), traced);
+  Measurement probe(Bytes size, const std::string& steps, const char* memory = "pinned",
+                    bool traced = true) const {
+    return measure_(
+        fmt::format("buffers: {{host: {{memory: {0}, size: {1}}}, gpu: {{memory: device, size: {1}}},\n"
+                    "          host2: {{memory: {0}, size: {1}}}, gpu2: {{memory: device, size: "
+                    "{1}}}}}\nsteps: [{2}]",
+                    memory, size, steps),
+        traced);
   }
 
   struct Series {
@@ -82,36 +94,59 @@ class Calibrator {
                                                                   static_cast<double>(count)))};
   }
 
+  /// Adds a sample of a figure, and sets the figure to the median of its samples so far.
+  void settle(double& figure, double sample) {
+    std::vector<Nanoseconds>& samples = samples_[&figure];
+    samples.push_back(std::llround(std::max(0.0, sample)));
+    figure = static_cast<double>(summarize(samples).median);
+  }
+
   /// Calls that come before a long kernel on another stream delay it by just the host's time for them.
-    void measure_call(const char* step, double& untraced, double& tracing) const {
-    
-    const Measurement alone = probe(kibibyte, long_kernel);
-    const Measurement after = probe(kibibyte, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel));
-    untraced = std::round(std::max(0.0, ratio(after.time - alone.time, probe_repeats)));
-    tracing = std::round(std::max(0.0, ratio(after.trace.length() - alone.trace.length(), probe_repeats) - untraced));
+  Measurement calls_before_kernel(const char* step, Bytes size, bool traced) const {
+    return probe(size, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel),
+                 "pinned", traced);
   }
 
   void measure_latency() {
     LatencyProfile& latency = profile_.latency;
-    measure_call(upload_step, latency.copy_call, profile_.tracing.copy_call);
+    const Measurement alone = probe(kibibyte, long_kernel);
+    const auto measure_call = [&](const char* step, double& untraced, double& tracing) {
+      const Measurement after = calls_before_kernel(step, kibibyte, true);
+      const double each = ratio(after.time - alone.time, probe_repeats);
+      settle(untraced, each);
+      settle(tracing, ratio(after.trace.length() - alone.trace.length(), probe_repeats) - each);
+      return each;
+    };
     measure_call(sweep_step, latency.launch_call, profile_.tracing.launch_call);
+    const double copy_call = measure_call(upload_step, latency.copy_call, profile_.tracing.copy_call);
+    std::vector<std::pair<Bytes, double>>& extra = profile_.upload.pinned_call.points;
+    extra.resize(1 + call_sizes.size());
+    extra.front() = {kibibyte, 0};
+    for (std::size_t i = 0; i < call_sizes.size(); ++i) {
+      extra[i + 1].first = call_sizes.at(i);
+      settle(
+          extra[i + 1].second,
+          ratio(calls_before_kernel(upload_step, call_sizes.at(i), false).time - alone.time, probe_repeats) -
+              copy_call);
+    }
 
-// A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace tells the
-    // last.
+    // A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace tells the
+    // second.
     const Series trips = series(kibibyte, "{copy: {from: host, to: gpu, blocking: true}}");
     const double both =
-        std::max(0.0, trips.each - latency.copy_call - typical_duration(trips.trace, EventKind::Upload));
+        std::max(0.0, trips.each - copy_call - typical_duration(trips.trace, EventKind::Upload));
     std::vector<Nanoseconds> starts;
     const EventColumns& events = trips.trace.columns();
     for (EventId id = 0; id < trips.trace.size(); ++id) {
       if (events.call[id] != none) starts.push_back(events.start[id] - events.end[events.call[id]]);
     }
-    latency.start = starts.empty() ? 0 : std::clamp(static_cast<double>(summarize(starts).median), 0.0, both);
-    latency.wake = both - latency.start;
+    const double start =
+        starts.empty() ? 0 : std::clamp(static_cast<double>(summarize(starts).median), 0.0, both);
+    settle(latency.start, start);
+    settle(latency.wake, both - start);
   }
 
-  LinkProfile measure_link(EventKind direction, const char* step) const {
-    LinkProfile link;
+  void measure_link(LinkProfile& link, EventKind direction, const char* step) const {
     for (const Bytes size : link_sizes) {
       link.pinned.points.emplace_back(size, typical_duration(series(size, step).trace, direction));
       const Series pageable = series(size, step, "pageable");
@@ -119,13 +154,6 @@ class Calibrator {
                                         std::min(pageable.each, typical_duration(pageable.trace, direction)));
       link.pageable_call.points.emplace_back(size, pageable.each);
     }
-    const auto calls_time = [&](Bytes size) {
-      return time_of(size, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel));
-    };
-    const double smallest = calls_time(kibibyte);
-    link.pinned_call.points = {{kibibyte, 0}};
-    for (const Bytes size : call_sizes)
-      link.pinned_call.points.emplace_back(size, std::round(std::max(0.0, calls_time(size) - smallest) / probe_repeats));
     // If the copy behind a long kernel holds the host, a second long kernel on another stream starts late.
     constexpr Nanoseconds long_time = 4 * millisecond;
     for (const Bytes size : unblocked_sizes) {
@@ -135,7 +163,6 @@ class Calibrator {
           long_time, step);
       if (probe(size, steps, "pageable", false).time < 2 * long_time) link.largest_unblocked = size;
     }
-    return link;
   }
 
   void measure_gaps() {
@@ -151,22 +178,40 @@ class Calibrator {
     profile_.kernel.spin_extra = std::max(0.0, spin - spin_time);
     latency.kernel_gap = std::max(0.0, spins.each - spin);
 
-    const double stages = series(size, fmt::format("{}, {}, {}", upload_step, sweep_step, download_step)).each;
-    latency.handoff = std::round(std::max(0.0, stages - up - profile_.kernel.sweep.at(size) - profile_.download.pinned.at(size)) / 3);
+    const double stages =
+        series(size, fmt::format("{}, {}, {}", upload_step, sweep_step, download_step)).each;
+    latency.handoff = std::round(
+        std::max(0.0, stages - up - profile_.kernel.sweep.at(size) - profile_.download.pinned.at(size)) / 3);
   }
 
   void measure_duplex() {
     constexpr Bytes size = 16 * mebibyte;
     // The faster direction ends sooner, so only the early copies surely had company.
     constexpr std::size_t early = 8;
-    const Trace both =
-        series(size, "{copy: {from: host, to: gpu}}, {copy: {from: gpu2, to: host2, stream: 1}}").trace;
+    constexpr const char* both_ways =
+        "{copy: {from: host, to: gpu}}, {copy: {from: gpu2, to: host2, stream: 1}}";
+    const Trace both = series(size, both_ways).trace;
     const auto speed = [&](const LinkProfile& link, EventKind kind) {
       return std::clamp(std::round(1000 * link.pinned.at(size) / typical_duration(both, kind, early)) / 1000,
                         0.01, 1.0);
     };
     profile_.upload.duplex_speed = speed(profile_.upload, EventKind::Upload);
     profile_.download.duplex_speed = speed(profile_.download, EventKind::Download);
+
+    // Smaller copies hinder each other more, or less. Their untraced time tells by how much.
+    profile_.duplex_by_size.points.clear();
+    for (const Bytes small : duplex_sizes) {
+      const double up = profile_.upload.pinned.at(small);
+      const double down = profile_.download.pinned.at(small);
+      const double together =
+          std::min(up / profile_.upload.duplex_speed, down / profile_.download.duplex_speed);
+      const double alone =
+          up + down - together * (profile_.upload.duplex_speed + profile_.download.duplex_speed);
+      const double measured = series(small, both_ways).each - profile_.latency.copy_gap - alone;
+      profile_.duplex_by_size.points.emplace_back(
+          small, std::clamp(std::round(1000 * together / std::max(1.0, measured)) / 1000, 0.5, 2.0));
+    }
+    profile_.duplex_by_size.points.emplace_back(size, 1);
   }
 
   void measure_local_work() {
@@ -206,6 +251,15 @@ class Calibrator {
       add(memory.registering, "{register: host}, {unregister: host}", "pageable");
       add(memory.fault, "{kernel: {buffer: host, rounds: 1}}", "managed");
       add(memory.prefetch, "{prefetch: host}", "managed");
+      constexpr const char* touch = "{host: {buffer: host, rounds: 1}}";
+      const double back =
+          time_of(
+              size,
+              fmt::format("{{prefetch: host}}, {{prefetch: {{buffer: host, to: host}}}}, sync, {}", touch),
+              "managed") -
+          time_of(size, touch, "pageable");
+      const double up = memory.prefetch.points.back().second;
+      memory.prefetch_back.points.emplace_back(size, std::max(up, back - up));
       add(profile_.upload.staged, "{copy: {from: host, to: gpu, method: staged}}", "pageable");
       add(profile_.download.staged, "{copy: {from: gpu, to: host, method: staged}}", "pageable");
     }
@@ -271,6 +325,7 @@ class Calibrator {
 
   const Measure& measure_;
   DeviceProfile profile_;
+  std::map<const double*, std::vector<Nanoseconds>> samples_;
 };
 
 }  // namespace
@@ -281,9 +336,11 @@ DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure) {
 
 std::size_t calibration_run_count() {
   // With one NUMA node.
-  constexpr std::size_t single_probes = 27;
-  return single_probes + 2 * (2 * link_sizes.size() + 1 + call_sizes.size() + unblocked_sizes.size()) + 4 * local_sizes.size() +
-         8 * coarse_sizes.size();
+  constexpr std::size_t single_probes = 22;
+  constexpr std::size_t stages = 7;
+  return single_probes + stages * (4 + call_sizes.size()) +
+         2 * (2 * link_sizes.size() + unblocked_sizes.size()) + duplex_sizes.size() + 4 * local_sizes.size() +
+         10 * coarse_sizes.size();
 }
 
 }  // namespace copyscope

@@ -8,8 +8,6 @@ namespace {
 
 /// Work on the multiprocessors, of which `filling` nanoseconds use all of them.
 Work computing(Work work, double duration, double filling) {
-  // The hardware runs at most 128 kernels at once.
-  constexpr double least_load = 1.0 / 128;
   work.engine = Engine::Compute;
   work.duration = std::max(1.0, duration);
   work.load = std::clamp(filling / work.duration, least_load, 1.0);
@@ -95,7 +93,8 @@ CallModel CallModeller::model(const Op& op) {
     case OpKind::Memset: return model_kernel(op);
     case OpKind::Prefetch:
       return {"cudaMemPrefetchAsync", Wait::Nothing, call,
-              migrate(op.target, op.target_offset, op.bytes, op.amount == 0, profile_.memory.prefetch)};
+              migrate(op.target, op.target_offset, op.bytes, op.amount == 0,
+                      op.amount == 0 ? profile_.memory.prefetch : profile_.memory.prefetch_back)};
     case OpKind::Record: return {"cudaEventRecord", Wait::Nothing, call, {{.engine = Engine::None}}};
     case OpKind::Wait: return {"cudaStreamWaitEvent", Wait::Nothing, call, {{.engine = Engine::None}}};
     case OpKind::SyncEvent: return {"cudaEventSynchronize", Wait::Event};
@@ -149,7 +148,7 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) const {
     call.host_time += pieces * piece.batch;
   } else {
     work.duration += pieces * piece.pinned_row;
- call.host_time += link.extra_call_time(op.bytes);
+    call.host_time += link.pinned_call.level_at(op.bytes);
   }
   if (op.kind == OpKind::CopyBare) call.waits_for_work = true;
   if (plan_.streams[op.stream].kind == StreamKind::InGraph) work.least_gap = piece.graph_gap;
@@ -177,11 +176,14 @@ CallModel CallModeller::model_kernel(const Op& op) {
                                    amount * static_cast<double>(op.bytes) / 4 / kernel.rounds_rate});
   // Blocks are dealt out whole, so the multiprocessor with the most of them ends last.
   const double wave = 256.0 * std::max(1, profile_.device.multiprocessors);
-  const double in_waves = amount * std::ceil(static_cast<double>(op.bytes) / 4 / wave) * wave / kernel.rounds_rate;
-  call.work.push_back(op.kind == OpKind::Spin ? computing(work, amount + kernel.spin_extra, op.helpers > 0 ? amount + kernel.spin_extra : 0)
-                      : op.kind == OpKind::Memset
-                          ? sweeping(work, profile_.memset, op.bytes)
-                          : computing(work, floor + std::max({filling, in_waves, amount * kernel.round_time}), filling));
+  const double in_waves =
+      amount * std::ceil(static_cast<double>(op.bytes) / 4 / wave) * wave / kernel.rounds_rate;
+  call.work.push_back(
+      op.kind == OpKind::Spin
+          ? computing(work, amount + kernel.spin_extra, op.helpers > 0 ? amount + kernel.spin_extra : 0)
+      : op.kind == OpKind::Memset
+          ? sweeping(work, profile_.memset, op.bytes)
+          : computing(work, floor + std::max({filling, in_waves, amount * kernel.round_time}), filling));
   const auto blocking = plan_.environment.find("CUDA_LAUNCH_BLOCKING");
   call.waits_for_work = blocking != plan_.environment.end() && blocking->second == "1";
   return call;
@@ -214,7 +216,8 @@ CallModel CallModeller::model_allocation(const Op& op) {
         takes || buffer.memory == Memory::Pool ? CallModel::Wait::Nothing : CallModel::Wait::Device,
         placement_of(op.target).pinning * pair.at(op.bytes) / 2};
   };
-  if (op.kind == OpKind::Register || op.kind == OpKind::Unregister || (buffer.page_locked() && buffer.from_system())) {
+  if (op.kind == OpKind::Register || op.kind == OpKind::Unregister ||
+      (buffer.page_locked() && buffer.from_system())) {
     registered_[op.target] = takes;
     return half_of(costs.registering, "cudaHostRegister", "cudaHostUnregister");
   }

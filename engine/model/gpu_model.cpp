@@ -9,6 +9,8 @@ namespace {
 
 /// A kernel starts while the one before it is still emptying the GPU.
 constexpr double most_compute_load = 1.25;
+/// A kernel with less load than this lets any other start.
+constexpr double leaves_room = 0.95;
 /// What is left of a sum of loads, from rounding, when nothing runs.
 constexpr double no_load = 1e-6;
 
@@ -21,8 +23,10 @@ std::size_t slot(Engine engine) {
 GpuModel::GpuModel(const DeviceProfile& profile, const std::vector<PlanStream>& streams, int queues,
                    OnFinish on_finish)
     : profile_(profile), queues_(queues), on_finish_(std::move(on_finish)) {
-  for (const PlanStream& stream : streams) { streams_.push_back({stream});
- devices_.resize(std::max<std::size_t>(devices_.size(), stream.device + 1)); }
+  for (const PlanStream& stream : streams) {
+    streams_.push_back({stream});
+    devices_.resize(std::max<std::size_t>(devices_.size(), stream.device + 1));
+  }
 }
 
 GpuModel::EngineState& GpuModel::engine_of(int stream) {
@@ -34,9 +38,18 @@ GpuModel::EngineState& GpuModel::engine_of(int stream) {
 double GpuModel::speed(int stream) const {
   const Engine engine = head(stream).engine;
   const std::array<double, 3>& load = devices_[streams_[stream].stream.device].running_load;
-  if (engine == Engine::Compute) return 1 / std::max(1.0, load[slot(Engine::Compute)]);
+  if (const double all = load[slot(Engine::Compute)]; engine == Engine::Compute) {
+    if (all <= most_compute_load) return 1 / std::max(1.0, all);
+    const int first = std::ranges::find_if(running_, [&](const Running& each) {
+                        return head(each.stream).engine == engine &&
+                               streams_[each.stream].stream.device == streams_[stream].stream.device;
+                      })->stream;
+    // A kernel that started in the room which another leaves gets only that room.
+    const double taken = head(first).load;
+    return taken >= leaves_room ? 1 / all : stream == first ? 1 : (1 - taken) / (all - taken);
+  }
   const bool duplex = std::min(load[slot(Engine::Upload)], load[slot(Engine::Download)]) > no_load;
-  return duplex ? (engine == Engine::Upload ? profile_.upload : profile_.download).duplex_speed : 1;
+  return duplex ? profile_.duplex_speed(engine == Engine::Upload, head(stream).event.bytes) : 1;
 }
 
 std::vector<Milestone> GpuModel::all_before(int stream) const {
@@ -54,7 +67,7 @@ void GpuModel::submit(int stream, Work work) {
   if (streams_[stream].pending.size() == 1) schedule_head(stream);
 }
 
-void GpuModel::schedule_head(int stream) {
+void GpuModel::schedule_head(int stream, bool waited) {
   const StreamState& state = streams_[stream];
   const Work& work = head(stream);
   if (const auto unmet =
@@ -68,7 +81,8 @@ void GpuModel::schedule_head(int stream) {
                      : state.last_engine != work.engine                ? latency.handoff
                      : work.engine == Engine::Compute                  ? latency.kernel_gap
                                                                        : latency.copy_gap;
-  arrivals_.push({std::max({work.earliest, state.last_end + work.gap.value_or(std::max(gap, work.least_gap)), now_}),
+  arrivals_.push({std::max({work.earliest, state.last_end + work.gap.value_or(std::max(gap, work.least_gap)),
+                            now_ + (waited ? work.lag : 0)}),
                   work.correlation, stream, false});
 }
 
@@ -80,7 +94,9 @@ void GpuModel::admit(EngineState& engine) {
     const auto next = urgent == engine.waiting.end() ? engine.waiting.begin() : urgent;
     const Work& work = head(*next);
     // An urgent kernel gets its blocks in between those of one that is running.
-    const bool has_room = engine.load + work.load <= most_compute_load + (next == urgent ? 1 : 0);
+    const bool has_room =
+        (engine.count == 1 && engine.load < leaves_room && work.engine == Engine::Compute) ||
+        engine.load + work.load <= most_compute_load + (next == urgent ? 1 : 0);
     if (engine.count > 0 && (!has_room || engine.count >= queues_)) return;
     engine.load += work.load;
     ++engine.count;
@@ -146,7 +162,7 @@ void GpuModel::finish(int stream, double start) {
   state.pending.pop_front();
   ++state.finished;
   if (!state.pending.empty()) schedule_head(stream);
-  for (const int waiter : std::exchange(state.waiters, {})) schedule_head(waiter);
+  for (const int waiter : std::exchange(state.waiters, {})) schedule_head(waiter, true);
 }
 
 }  // namespace copyscope

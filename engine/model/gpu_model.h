@@ -26,15 +26,19 @@ struct Milestone {
   std::size_t count = 0;
 };
 
+/// The hardware runs at most 128 kernels at once.
+constexpr double least_load = 1.0 / 128;
+
 struct Work {
   Engine engine = Engine::Compute;
   double duration = 0;  ///< With the GPU to itself.
   double load = 1;      ///< The share of the compute engine that it uses.
   double earliest = 0;
-  double least_gap = 0;  ///< After the work before it in its stream.
+  double least_gap = 0;         ///< After the work before it in its stream.
   std::optional<double> gap{};  ///< The same where it was measured, in place of the profile's.
   std::vector<Milestone> after{};
-  Event event{};  ///< The submitter's own, as is `correlation`.
+  double lag = 0;  ///< After the last of those, if it had to wait for one.
+  Event event{};   ///< The submitter's own, as is `correlation`.
   std::uint32_t correlation = 0;
 };
 
@@ -99,7 +103,7 @@ class GpuModel {
   EngineState& engine_of(int stream);
   double speed(int stream) const;
   double finish_time(const Running& running) const;
-  void schedule_head(int stream);
+  void schedule_head(int stream, bool waited = false);
   void arrive(const Arrival& arrival);
   void admit(EngineState& engine);
   void finish(int stream, double start);
@@ -111,7 +115,7 @@ class GpuModel {
   std::vector<DeviceState> devices_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<Running> running_;
-  
+
   double now_ = 0;
 };
 

@@ -27,7 +27,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkProfile, pinned, pageable, pageable_call,
                                    duplex_speed, pinned_call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelProfile, sweep, round_time, rounds_rate, spin_extra,
                                    host_rounds_rate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryProfile, device, pinned, pool, registering, fault, prefetch)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryProfile, device, pinned, pool, registering, fault, prefetch,
+                                   prefetch_back)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PieceProfile, pinned_row, pageable_row, batch, graph_gap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LatencyProfile, copy_call, launch_call, start, wake, copy_gap, engine_gap,
                                    kernel_gap, handoff)
@@ -35,7 +36,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracingProfile, copy_call, launch_call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, pinned_copy, pageable_copy, pinning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlacementProfile, numa_nodes, huge_pages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceProfile, device, measured_on, upload, download, device_copy,
-                                   host_copy, memset, kernel, latency, memory, pieces, placement, tracing, derived)
+                                   host_copy, memset, kernel, latency, memory, pieces, placement, tracing,
+                                   duplex_by_size, derived)
 
 namespace {
 
@@ -56,7 +58,8 @@ bool is_sane(const Curve& curve, bool may_be_free = false) {
 
 bool is_sane(const LinkProfile& link) {
   return is_sane(link.pinned) && is_sane(link.pageable) && is_sane(link.pageable_call) &&
-         is_sane(link.staged) && is_sane(link.pinned_call, true) && link.duplex_speed >= 0.01 && link.duplex_speed <= 1;
+         is_sane(link.staged) && is_sane(link.pinned_call, true) && link.duplex_speed >= 0.01 &&
+         link.duplex_speed <= 1;
 }
 
 bool is_sane_placement(const Placement& place) {
@@ -79,15 +82,18 @@ bool is_sane(const DeviceProfile& profile) {
                          profile.pieces.pinned_row,
                          profile.pieces.pageable_row,
                          profile.pieces.batch,
-                         profile.pieces.graph_gap, profile.tracing.copy_call, profile.tracing.launch_call};
+                         profile.pieces.graph_gap,
+                         profile.tracing.copy_call,
+                         profile.tracing.launch_call};
   const MemoryProfile& memory = profile.memory;
-  const std::array curves{&profile.device_copy, &profile.host_copy, &profile.memset, &profile.kernel.sweep,
-                          &memory.device,       &memory.pinned,     &memory.pool,    &memory.registering,
-                          &memory.fault,        &memory.prefetch};
+  const std::array curves{&profile.device_copy,  &profile.host_copy,    &profile.memset,
+                          &profile.kernel.sweep, &memory.device,        &memory.pinned,
+                          &memory.pool,          &memory.registering,   &memory.fault,
+                          &memory.prefetch,      &memory.prefetch_back, &profile.duplex_by_size};
   return is_sane(profile.upload) && is_sane(profile.download) &&
          std::ranges::all_of(curves, [](const Curve* curve) { return is_sane(*curve); }) &&
-         profile.device.multiprocessors >= 1 && profile.kernel.host_rounds_rate >= 0.01 && profile.kernel.rounds_rate >= 1 &&
-         std::ranges::all_of(times, is_sane_time) &&
+         profile.device.multiprocessors >= 1 && profile.kernel.host_rounds_rate >= 0.01 &&
+         profile.kernel.rounds_rate >= 1 && std::ranges::all_of(times, is_sane_time) &&
          std::ranges::all_of(profile.placement.numa_nodes, is_sane_placement) &&
          is_sane_placement(profile.placement.huge_pages.value_or(Placement()));
 }
@@ -116,7 +122,8 @@ DeviceProfile derive_profile(DeviceProfile profile, const Derivation& changes) {
       }
     }
     for (auto& [size, time] : profile.memory.prefetch.points) time = std::round(time * factor);
-    for (auto& [size, time] : profile.memory.fault.points) time = std::max(time, profile.memory.prefetch.at(size));
+    for (auto& [size, time] : profile.memory.fault.points)
+      time = std::max(time, profile.memory.prefetch.at(size));
     words.push_back("a link of " + format_bandwidth(*speed));
   }
   if (const auto engines = changes.copy_engines) {
@@ -126,7 +133,9 @@ DeviceProfile derive_profile(DeviceProfile profile, const Derivation& changes) {
   }
   if (words.empty()) return profile;
   profile.derived += (profile.derived.empty() ? "" : ", then ") + join_words(words, "and");
-  profile.device.name = fmt::format("{} (derived: {})", profile.device.name.substr(0, profile.device.name.find(" (derived")), profile.derived);
+  profile.device.name =
+      fmt::format("{} (derived: {})", profile.device.name.substr(0, profile.device.name.find(" (derived")),
+                  profile.derived);
   return profile;
 }
 

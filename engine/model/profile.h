@@ -15,6 +15,8 @@ struct Curve {
   std::vector<std::pair<Bytes, double>> points;  ///< By rising size.
 
   double at(Bytes size) const;
+  /// The same, but level beyond the last point.
+  double level_at(Bytes size) const { return at(std::min(size, points.back().first)); }
   bool operator==(const Curve&) const = default;
 };
 
@@ -26,13 +28,14 @@ struct LinkProfile {
   Curve staged{};               ///< End to end, by `method: staged`.
   Bytes largest_unblocked = 0;  ///< A pageable copy above this size makes the host wait for its stream.
   double duplex_speed = 1;      ///< The share of its speed that is left while the other direction is busy.
-  /// What the call of a pinned copy takes beyond LatencyProfile::copy_call, by size and level beyond the last
-  /// point. The driver writes a small upload's bytes into the command itself.
+  /// What the call of a pinned copy takes beyond LatencyProfile::copy_call, by size. The driver writes a
+  /// small upload's bytes into the command itself.
   Curve pinned_call{{{1, 0}}};
 
   /// Of a large pinned copy, in GB/s.
-  double speed() const { return static_cast<double>(pinned.points.back().first) / pinned.points.back().second; }
-  double extra_call_time(Bytes size) const { return pinned_call.at(std::min(size, pinned_call.points.back().first)); }
+  double speed() const {
+    return static_cast<double>(pinned.points.back().first) / pinned.points.back().second;
+  }
 
   bool operator==(const LinkProfile&) const = default;
 };
@@ -56,6 +59,7 @@ struct MemoryProfile {
   Curve registering;
   Curve fault;  ///< Managed pages that move because they are touched.
   Curve prefetch;
+  Curve prefetch_back;  ///< To the host, with what its first touch of the pages then costs.
 
   bool operator==(const MemoryProfile&) const = default;
 };
@@ -123,8 +127,14 @@ struct DeviceProfile {
   PieceProfile pieces;
   PlacementProfile placement;
   TracingProfile tracing{};
-  std::string derived{};  ///< What was changed, if its figures are not all as they were measured.
+  Curve duplex_by_size{{{1, 1}}};  ///< A factor on both directions' `duplex_speed`.
+  std::string derived{};           ///< What was changed, if its figures are not all as they were measured.
 
+  /// The share of its speed that a copy keeps while the other direction is busy.
+  double duplex_speed(bool is_upload, Bytes size) const {
+    return std::clamp((is_upload ? upload : download).duplex_speed * duplex_by_size.level_at(size), 0.01,
+                      1.0);
+  }
   bool operator==(const DeviceProfile&) const = default;
 };
 

@@ -2,15 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "engine/report/text_table.h"
 #include "profiling/analysis/event_query.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
-
-std::string time_text(Nanoseconds time) {
-  return format_duration(static_cast<double>(time));
-}
 
 /// "download of chunk 6"
 std::string work_name(const Trace& trace, EventId id) {

@@ -49,6 +49,39 @@ Json sites_json(const std::vector<CallSite>& sites) {
   return list;
 }
 
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json findings_json(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Finding& each : findings) {
+    list.push_back({{"rule", each.rule},
+                    {"saving_ns", each.saving},
+                    {"predicted_ns", each.predicted.time},
+                    {"message", each.fix.happened + ' ' + each.fix.change},
+                    {"untraced_ns", each.predicted.untraced},
+                    {"title", each.fix.title},
+                    {"change", each.fix.change},
+                    {"assumes", each.fix.assumes},
+                    {"one_off", text_or_null(each.fix.one_off)},
+                    {"range", text_or_null(each.range)},
+                    {"site", text_or_null(each.site)},
+                    {"evidence", {{"start_ns", each.evidence.start}, {"end_ns", each.evidence.end}}}});
+  }
+  return list;
+}
+
+void add_advice(Json& run, const Advice& advice) {
+  run["findings"] = findings_json(advice.findings);
+  run["later_findings"] = findings_json(advice.later);
+  run["replay"] = {{"error", advice.replay_error},
+                   {"untraced_ns", advice.unchanged.untraced},
+                   {"all_fixes_ns", advice.together ? Json(advice.together->time) : Json()},
+                   {"basis", advice.basis},
+                   {"notes", advice.notes}};
+}
+
 Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
   Json json{{"number", number},
             {"name", run.name},
@@ -85,14 +118,16 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
 
 }  // namespace
 
-std::string json_report(const Session& session, std::optional<RunIndex> only,
+std::string json_report(const Session& session, const AdviceByRun& advice, std::optional<RunIndex> only,
                         const std::vector<CallSite>* its_sites) {
   Json runs = Json::array();
   std::int64_t number = 0;
   for (const Sweep& sweep : session.sweeps) {
     for (const Run& run : sweep.runs) {
       ++number;
-      if (!only || &run == &session.run(*only)) runs.push_back(run_json(sweep, run, number));
+      if (only && &run != &session.run(*only)) continue;
+      runs.push_back(run_json(sweep, run, number));
+      if (const auto own = advice.find(&run); own != advice.end()) add_advice(runs.back(), own->second);
     }
   }
   if (its_sites != nullptr) runs[0]["call_sites"] = sites_json(*its_sites);

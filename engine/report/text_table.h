@@ -4,7 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "profiling/base/units.h"
+
 namespace copyscope {
+
+inline std::string time_text(Nanoseconds time) {
+  return format_duration(static_cast<double>(time));
+}
 
 using TextRow = std::vector<std::string>;
 

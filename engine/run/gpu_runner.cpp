@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/experiment/yaml.h"
+#include "engine/run/profile_cache.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
@@ -72,7 +73,7 @@ GpuRunner::GpuRunner(int device, WorkerOptions options, const std::stop_token& s
 }
 
 Sweep GpuRunner::blank_sweep() const {
-  return {.source = Source::Measured, .device = device_};
+  return {.source = Source::Measured, .device = device_, .profile = cached_profile_text(device_.name)};
 }
 
 Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {
@@ -97,7 +98,8 @@ Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {
 
 void GpuRunner::run(const CheckedExperiment& experiment, std::size_t point, Run& run,
                     const OnActivity& on_activity, const std::stop_token& stop) {
-  const Job job{{device_.id, write_experiment(experiment.experiment), point, options_.read_link, effort != Effort::Full},
+  const Job job{{device_.id, write_experiment(experiment.experiment), point, options_.read_link,
+                 effort != Effort::Full},
                 options_.timeout.value_or(patience_for(experiment.runs[point].cost)),
                 on_activity,
                 stop};

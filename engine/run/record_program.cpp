@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "engine/run/import_trace.h"
+#include "engine/run/profile_cache.h"
 #include "engine/run/run_sweep.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
@@ -145,6 +146,7 @@ Sweep RecordedProgram::result(const Task& task) const {
       : request_.delay > 0 || request_.duration ? " Its work may lie outside the delay and the duration."
                                                 : "";
   Sweep sweep = import_recording(folder_, command_name(request_.command), time_, why_empty, task);
+  sweep.profile = cached_profile_text(sweep.device.name);
   sweep.started = started_;
   Run& run = sweep.runs.front();
   if (!other_profiler_.empty()) {

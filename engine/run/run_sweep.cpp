@@ -60,16 +60,24 @@ ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options
 
 Sweep run_sweep(const CheckedExperiment& experiment, Runner& runner, const SweepObserver& observer,
                 const std::stop_token& stop) {
+  return run_points(experiment, runner,
+                    {experiment.runs.size(), [](const Sweep& so_far) { return so_far.runs.size(); }},
+                    observer, stop);
+}
+
+Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const PointChoice& choice,
+                 const SweepObserver& observer, const std::stop_token& stop) {
   Sweep sweep = runner.blank_sweep();
   sweep.name = experiment.experiment.name.empty() ? "Untitled experiment" : experiment.experiment.name;
   sweep.experiment = write_experiment(experiment.experiment);
   sweep.started = timestamp_now();
-  sweep.planned_runs = std::ssize(experiment.runs);
+  sweep.planned_runs = static_cast<std::int64_t>(choice.count);
   if (observer.on_start) observer.on_start(sweep);
-  for (std::size_t point = 0; point < experiment.runs.size() && !stop.stop_requested(); ++point) {
+  while (sweep.runs.size() < choice.count && !stop.stop_requested()) {
+    const std::size_t point = choice.next(sweep);
     Run run{.name = experiment.run_name(point), .parameters = experiment.runs[point].point};
     const OnActivity on_activity = [&](std::string_view activity) {
-      if (observer.on_activity) observer.on_activity(point, activity);
+      if (observer.on_activity) observer.on_activity(sweep.runs.size(), point, activity);
     };
     try {
       on_activity("starting");
@@ -80,6 +88,7 @@ Sweep run_sweep(const CheckedExperiment& experiment, Runner& runner, const Sweep
     }
     for (const Problem& warning : experiment.warnings)
       run.diagnostics.push_back({Severity::Warning, "unused-parameter", warning.message});
+    if (choice.annotate) choice.annotate(point, run);
     if (observer.on_run) observer.on_run(run);
     sweep.runs.push_back(std::move(run));
   }

@@ -65,7 +65,7 @@ struct Sweep {
   std::string experiment{};  ///< YAML. Empty for a trace of a program.
   Source source = Source::Measured;
   DeviceInfo device{};
-  std::string profile{};          ///< JSON, if it was simulated.
+  std::string profile{};          ///< JSON: what it was simulated from, or its GPU's if that was calibrated.
   std::string started{};          ///< UTC, as 2026-01-31T12:00:00Z.
   std::int64_t planned_runs = 0;  ///< More than there are, if it was stopped.
   std::vector<Run> runs{};

@@ -8,6 +8,7 @@
 #include <QStackedWidget>
 #include <QStatusBar>
 
+#include "engine/experiment/yaml.h"
 #include "gui/app/dialogs.h"
 #include "gui/app/export_actions.h"
 #include "gui/app/file_actions.h"
@@ -24,7 +25,7 @@
 namespace copyscope {
 
 MainWindow::MainWindow(const QStringList& files)
-    : workbench_(new Workbench(document_, selection_, search_, control_)),
+    : workbench_(new Workbench(document_, selection_, search_, findings_, control_)),
       files_(new FileActions(this, document_, control_, [this] { return workbench_->view_state(); })),
       exports_(new ExportActions(this, document_, selection_,
                                  {[this] { return workbench_->picture(); },
@@ -42,7 +43,11 @@ MainWindow::MainWindow(const QStringList& files)
   if (height() == screen()->availableSize().height()) setWindowState(Qt::WindowMaximized);
   restoreGeometry(QSettings().value("layout/window").toByteArray());
 
-  connect(workbench_, &Workbench::run_requested, this, &MainWindow::run);
+  connect(workbench_, &Workbench::run_requested, this, [this] { run(RunControl::Points::All); });
+  connect(&findings_, &Findings::trial_ready, this, &MainWindow::open_trial);
+  connect(&findings_, &Findings::failed, this,
+          [this](const QString& message) { show_error(this, "Cannot try that", message); });
+  connect(&control_, &RunControl::calibrated, &findings_, &Findings::search);
   connect(&document_, &Document::file_changed, this, [this] {
     setWindowTitle(files_->document_name().replace("[*]", "[*][*]") + "[*] – Copyscope");
     setWindowModified(document_.modified());
@@ -51,7 +56,7 @@ MainWindow::MainWindow(const QStringList& files)
           [this](const QString& reason) { show_error(this, "Cannot do that", reason); });
   connect(&control_, &RunControl::failed, this,
           [this](const QString& message) { show_error(this, "Cannot run", message); });
-  connect(&control_, &RunControl::started, &selection_, &Selection::start_following);
+
   connect(&control_, &RunControl::finished, &selection_, &Selection::finish_following);
 
   setAcceptDrops(true);
@@ -100,23 +105,31 @@ void MainWindow::add_menus() {
                                      &Composer::edit_as_text);
 
   QMenu* run_menu = menuBar()->addMenu("&Run");
-  QAction* start = run_menu->addAction("&Run", this, &MainWindow::run);
+  QAction* start = run_menu->addAction("&Run", this, [this] { run(RunControl::Points::All); });
+  QAction* tune =
+      run_menu->addAction("&Tune", Qt::CTRL | Qt::Key_F5, this, [this] { run(RunControl::Points::Best); });
+  QAction* calibrate = run_menu->addAction("&Calibrate the GPU", &control_, &RunControl::calibrate);
   QAction* stop = run_menu->addAction("&Stop", Qt::SHIFT | Qt::Key_F5, &control_, &RunControl::stop);
   run_menu->addAction(activity_->cancel_action());
   start->setShortcuts({Qt::Key_F5, Qt::CTRL | Qt::Key_R});
   start->setObjectName("run");
   stop->setObjectName("stop");
-  const auto enable = [this, start, stop, as_text] {
+  tune->setObjectName("tune");
+  tune->setStatusTip("Simulates every point, and runs only the most promising");
+  const auto enable = [this, start, tune, calibrate, stop, as_text] {
     start->setEnabled(!control_.running() && !document_.is_of_a_program());
+    tune->setEnabled(start->isEnabled());
+    calibrate->setEnabled(!control_.running() && control_.has_gpu());
     as_text->setEnabled(!document_.is_of_a_program());
     stop->setEnabled(control_.running());
   };
   connect(&control_, &RunControl::started, this, enable);
   connect(&control_, &RunControl::finished, this, enable);
   connect(&document_, &Document::was_reset, this, enable);
+  connect(&control_, &RunControl::gpus_found, this, enable);
   enable();
-  run_bar_ =
-      new RunBar(control_, {start, stop, findChild<QAction*>("record"), show_lessons_}, exports_->menu());
+  run_bar_ = new RunBar(control_, {start, tune, stop, findChild<QAction*>("record"), show_lessons_},
+                        exports_->menu());
   addToolBar(run_bar_);
 }
 
@@ -207,11 +220,30 @@ void MainWindow::add_status_bar() {
   });
 }
 
-void MainWindow::run() {
+void MainWindow::open_trial(const Experiment& experiment) {
+  auto* trial = new MainWindow;
+  trial->setAttribute(Qt::WA_DeleteOnClose);
+  trial->setObjectName("trial");
+  trial->document_.reset(
+      {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, experiment}, "");
+  if (control_.device() != "auto") trial->control_.choose_device(control_.device());
+  trial->resize(size());
+  trial->show();
+  connect(&trial->control_, &RunControl::finished, trial, [trial] {
+    const std::vector<Sweep>& sweeps = trial->document_.session().sweeps;
+    if (sweeps.empty() || sweeps.back().runs.size() != 2) return;
+    trial->selection_.show_run({sweeps.size() - 1, 0});
+    trial->selection_.compare_with(RunIndex{sweeps.size() - 1, 1});
+  });
+  trial->run(RunControl::Points::All);
+}
+
+void MainWindow::run(RunControl::Points points) {
   finish_typing();
   const std::vector<Problem>& problems = document_.draft().checked().problems;
   if (problems.empty()) {
-    control_.start(run_bar_->device());
+    selection_.start_following();
+    control_.start(points);
     return;
   }
   workbench_->composer().scroll_to_first_mistake();

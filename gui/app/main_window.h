@@ -2,6 +2,7 @@
 
 #include <QMainWindow>
 
+#include "gui/state/findings.h"
 #include "gui/state/run_control.h"
 #include "gui/state/search.h"
 
@@ -36,7 +37,9 @@ class MainWindow : public QMainWindow {
   void add_menus();
   void add_view_menus();
   void add_status_bar();
-  void run();
+  void run(RunControl::Points points);
+  /// In a window of its own, so that this one keeps its trace.
+  void open_trial(const Experiment& experiment);
   void step_run(int by);
   void set_presenting(bool presenting);
   void save_layout() const;
@@ -45,6 +48,7 @@ class MainWindow : public QMainWindow {
   Selection selection_{document_};
   RunControl control_{document_};
   Search search_{selection_};
+  Findings findings_{selection_};
   Workbench* workbench_;
   FileActions* files_;
   ExportActions* exports_;

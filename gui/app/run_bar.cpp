@@ -14,7 +14,8 @@ namespace {
 QPushButton* button_for(QAction* action, const char* role) {
   QPushButton* button = make_button(action->iconText(), action->objectName() + "-button", role);
   button->setMinimumWidth(72);
-  button->setToolTip(action->iconText() + " (" + action->shortcut().toString() + ")");
+  button->setToolTip(action->iconText() + " (" + action->shortcut().toString() + ")" +
+                     (action->statusTip().isEmpty() ? "" : ". " + action->statusTip()));
   button->setEnabled(action->isEnabled());
   button->setCheckable(action->isCheckable());
   QObject::connect(action, &QAction::toggled, button, &QPushButton::setChecked);
@@ -41,6 +42,7 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
   progress_->setFixedWidth(160);
   devices_->setAccessibleName("Device");
   devices_->setMinimumWidth(200);
+  devices_->setMaximumWidth(330);
   devices_->addItem("Looking for a GPU…", "auto");
 
   auto* content = new QWidget;
@@ -58,8 +60,19 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
   addWidget(content);
   progress_->hide();
 
-  connect(devices_, &QComboBox::activated, this, [this, &control] { control.choose_gpu(device().toInt()); });
-  connect(&control, &RunControl::gpus_found, this, &RunBar::list_devices);
+  connect(devices_, &QComboBox::activated, this,
+          [this, &control] { control.choose_device(devices_->currentData().toString()); });
+  connect(&control, &RunControl::gpus_found, this, [this, &control](const Hello& hello) {
+    list_devices(hello);
+    control.choose_device(control.device() == "auto" ? devices_->currentData().toString() : control.device());
+  });
+
+  connect(&control, &RunControl::device_changed, this, [this, &control] {
+    if (devices_->findData(control.device()) < 0)
+      devices_->addItem("Simulated " + qt_text(control.profile().device.name), control.device());
+    devices_->setCurrentIndex(devices_->findData(control.device()));
+    if (control.has_gpu()) devices_->setToolTip(plain_tooltip(devices_->currentText()));
+  });
   connect(&control, &RunControl::progressed, this, [this](int done, int total, const QString& what) {
     progress_->setRange(0, std::max(1, total));
     progress_->setValue(done);
@@ -70,10 +83,6 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
     progress_->hide();
     activity_->setText(summary);
   });
-}
-
-QString RunBar::device() const {
-  return devices_->currentData().toString();
 }
 
 void RunBar::list_devices(const Hello& hello) {

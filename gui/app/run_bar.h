@@ -16,9 +16,6 @@ class RunBar : public QToolBar {
   /// Each action gets a button. The first is Run.
   RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu);
 
-  /// As for `copyscope run --device`.
-  QString device() const;
-
  private:
   void list_devices(const Hello& hello);
 

@@ -9,11 +9,13 @@
 #include "gui/charts/chart_view.h"
 #include "gui/charts/scatter_view.h"
 #include "gui/composer/composer.h"
+#include "gui/composer/forecast.h"
 #include "gui/composer/step_list.h"
 #include "gui/panels/code_panel.h"
 #include "gui/panels/compare_panel.h"
 #include "gui/panels/details_panel.h"
 #include "gui/panels/event_table.h"
+#include "gui/panels/findings_panel.h"
 #include "gui/panels/machine_panel.h"
 #include "gui/panels/notes_panel.h"
 #include "gui/panels/program_panel.h"
@@ -59,10 +61,11 @@ QWidget* on_paper(std::initializer_list<QWidget*> widgets) {
 
 }  // namespace
 
-Workbench::Workbench(Document& document, Selection& selection, Search& search, RunControl& control)
+Workbench::Workbench(Document& document, Selection& selection, Search& search, Findings& findings,
+                     RunControl& control)
     : document_(document),
       selection_(selection),
-      composer_(new Composer(document)),
+      composer_(new Composer(document, new Forecast(document.draft(), selection, control))),
       timeline_(new TimelineView(document, selection, search)),
       chart_(new ChartView(document, selection)),
       verdict_(new VerdictBar(selection)),
@@ -83,12 +86,13 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, R
   });
   middle_ = fill_splitter(new QSplitter(Qt::Vertical), "middle",
                           {{on_paper({verdict_, timeline_}), 590, 5}, {make_tabs(search, control), 290, 3}});
-  auto* right = new DetailsPanel(document, selection);
+  auto* right = new DetailsPanel(document, selection, new FindingsPanel(findings));
   left->setMinimumWidth(290);
   middle_->setMinimumWidth(600);
   right->setMinimumWidth(280);
   fill_splitter(this, "main", {{left, 316, 0}, {middle_, 600, 1}, {right, 280, 0}});
   connect(timeline_, &TimelineView::view_shown, verdict_, &VerdictBar::set_view_name);
+  connect(&findings, &Findings::zoom_requested, timeline_, &TimelineView::fit);
   connect(right, &DetailsPanel::run_requested, this, &Workbench::run_requested);
   connect(&control, &RunControl::gpus_found, right,
           [right](const Hello& hello) { right->set_has_gpu(!hello.devices.empty()); });

@@ -11,6 +11,7 @@ namespace copyscope {
 
 class ChartView;
 class Composer;
+class Findings;
 class TimelineView;
 class VerdictBar;
 
@@ -20,7 +21,8 @@ class Workbench : public QSplitter {
   Q_OBJECT
 
  public:
-  Workbench(Document& document, Selection& selection, Search& search, RunControl& control);
+  Workbench(Document& document, Selection& selection, Search& search, Findings& findings,
+            RunControl& control);
 
   Composer& composer() const { return *composer_; }
   TimelineView& timeline() const { return *timeline_; }

@@ -53,7 +53,7 @@ QWidget* make_environment(Draft& draft) {
 
 }  // namespace
 
-Composer::Composer(Document& document)
+Composer::Composer(Document& document, QWidget* forecast)
     : draft_(document.draft()),
       name_(new Entry),
       description_(make_paragraph("", "muted", 12)),
@@ -80,7 +80,9 @@ Composer::Composer(Document& document)
   scroller_ = make_vertical_scroller(form);
   QBoxLayout* column = make_column(this, 0);
   column->addWidget(scroller_, 1);
-  column->addLayout(make_footer());
+  QLayout* footer = make_footer();
+  column->addLayout(footer);
+  footer->addWidget(forecast);
 
   connect(name_, &QLineEdit::textEdited, this, [this](const QString& text) {
     draft_.edit(

@@ -15,7 +15,7 @@ class StepList;
 /// The panel in which an experiment is put together, without typing YAML.
 class Composer : public QWidget {
  public:
-  explicit Composer(Document& document);
+  Composer(Document& document, QWidget* forecast);
 
   StepList& steps() const { return *steps_; }
   void edit_as_text();

@@ -24,7 +24,7 @@ void append(QBoxLayout& layout, QWidget* widget) {
 
 }  // namespace
 
-DetailsPanel::DetailsPanel(Document& document, Selection& selection)
+DetailsPanel::DetailsPanel(Document& document, Selection& selection, QWidget* findings)
     : document_(document),
       selection_(selection),
       run_(make_column(nullptr, 7)),
@@ -33,7 +33,8 @@ DetailsPanel::DetailsPanel(Document& document, Selection& selection)
       totals_(make_column(nullptr, 7)) {
   auto* content = new QWidget;
   QBoxLayout* column = make_column(content, 20, {13, 14, 13, 10});
-  for (QBoxLayout* section : {item_, run_, explanation_, totals_}) column->addLayout(section);
+  for (QBoxLayout* section : {item_, explanation_, run_, totals_}) column->addLayout(section);
+  column->insertWidget(2, findings);
   column->addStretch();
   make_column(this, 0)->addWidget(make_vertical_scroller(content));
   connect(&selection, &Selection::run_changed, this, &DetailsPanel::show_run);

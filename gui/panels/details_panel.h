@@ -14,7 +14,7 @@ namespace copyscope {
 class DetailsPanel : public QWidget {
   Q_OBJECT
  public:
-  DetailsPanel(Document& document, Selection& selection);
+  DetailsPanel(Document& document, Selection& selection, QWidget* findings);
 
   void set_has_gpu(bool has_gpu);
 

@@ -5,11 +5,12 @@
 #include <QScrollArea>
 
 #include "engine/run/doctor.h"
+#include "gui/panels/profile_controls.h"
 #include "gui/theme/widgets.h"
 
 namespace copyscope {
 
-MachinePanel::MachinePanel(const RunControl& control)
+MachinePanel::MachinePanel(RunControl& control)
     : control_(control),
       facts_(make_column(nullptr, 5)),
       advice_(make_column(nullptr, 7)),
@@ -17,6 +18,7 @@ MachinePanel::MachinePanel(const RunControl& control)
   auto* content = new QWidget;
   content->setProperty("role", "paper");
   QBoxLayout* column = make_column(content, 10, {20, 10, 20, 10});
+  column->addWidget(make_profile_controls(control));
   column->addLayout(advice_);
   column->addLayout(facts_);
   column->addWidget(again_, 0, Qt::AlignLeft);

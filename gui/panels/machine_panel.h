@@ -14,7 +14,7 @@ struct Checkup;
 /// What `copyscope doctor` prints. It checks the machine when it is first shown, and on request.
 class MachinePanel : public QWidget {
  public:
-  explicit MachinePanel(const RunControl& control);
+  explicit MachinePanel(RunControl& control);
   ~MachinePanel() override { stop_.request_stop(); }
 
  protected:

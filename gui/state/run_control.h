@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "engine/model/profile.h"
 #include "engine/protocol/messages.h"
 #include "gui/state/document.h"
 #include "gui/state/job.h"
@@ -19,18 +20,31 @@ class RunControl : public QObject {
   /// Looks for GPUs, and then sends gpus_found.
   void find_gpus();
 
+  /// `device` is as for `copyscope run --device`.
+  void choose_device(const QString& device);
+  const QString& device() const { return device_; }
+  bool has_gpu() const { return !gpus_.empty(); }
   /// The GPU that the user chose last, for whatever needs a real one.
   int gpu() const { return gpu_; }
-  void choose_gpu(int gpu) { gpu_ = gpu; }
+  /// The chosen device's, or else the default one.
+  const DeviceProfile& profile() const { return profile_; }
+  /// Keeps it, and chooses it as a simulated device. Throws an Error.
+  void add_profile(const DeviceProfile& profile);
 
+  enum class Points { All, Best };
   bool running() const { return running_; }
-  /// `device` is as for `copyscope run --device`. The draft must have no mistakes.
-  void start(const QString& device);
+  /// The draft must have no mistakes.
+  void start(Points points = Points::All);
+  /// Measures the GPU into the cached profile of its kind.
+  void calibrate();
   /// The runs that have finished are kept.
   void stop();
 
  signals:
   void gpus_found(const copyscope::Hello& hello);
+  void device_changed();
+  void calibrated();
+
   void started();
   void progressed(int done, int total, const QString& what);
   /// `summary` says how it went, for the status bar.
@@ -39,14 +53,19 @@ class RunControl : public QObject {
   void failed(const QString& message);
 
  private:
-  void run_on_thread(const CheckedExperiment& experiment, const std::string& device, int generation,
-                     const std::stop_token& stop);
+  /// Runs `work` on the thread. It returns the summary.
+  void begin(std::function<QString(int generation, const std::stop_token& stop)> work);
+  QString run_on_thread(const CheckedExperiment& experiment, const std::string& device, Points points,
+                        int generation, const std::stop_token& stop);
   /// Has the window's thread do `action`, unless the document has been replaced by then.
   void post(int generation, std::function<void()> action);
   void finish(const QString& summary);
 
   Document& document_;
   bool running_ = false;
+  QString device_ = "auto";
+  std::vector<DeviceInfo> gpus_;
+  DeviceProfile profile_ = load_profile(default_profile);
   int gpu_ = 0;
   int generation_ = 0;
   Job probe_;

@@ -202,6 +202,10 @@ void TimelineView::set_range(Interval range) {
   plot_->edit([&](Scene& scene) { scene.range = {range.start, range.end}; });
 }
 
+void TimelineView::fit(Interval time) {
+  plot_->fit(time);
+}
+
 void TimelineView::show_view(const NamedView& view) {
   teaching_->show_view(view);
 }

@@ -28,6 +28,8 @@ class TimelineView : public QWidget {
   /// What is in view, once the run has loaded.
   std::optional<Interval> range() const;
   void set_range(Interval range);
+  /// As a step that Back undoes.
+  void fit(Interval time);
   void show_view(const NamedView& view);
   void show_note(const Note& note);
   /// Larger, and without the controls.

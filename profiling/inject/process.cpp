@@ -128,6 +128,13 @@ void RecordedProcess::on_call(const CallInProgress& call) {
   const auto add = [&](Detail key, std::int64_t value) {
     spool_.add(detail_record(id_, call.correlation, key, value));
   };
+  if (const Nanoseconds hashed = uploads_ ? now() : time; hashed - time > 5 * microsecond) {
+    spool_.add({.start = time,
+                .end = hashed,
+                .place = {id_, static_cast<std::uint32_t>(gettid())},
+                .name = spool_.name("tracing: hashing an upload"),
+                .kind = EventKind::Overhead});
+  }
   if (repeat) add(Detail::Repeated, static_cast<std::int64_t>(*repeat));
   if (stacks_) {
     // An allocator may hold a lock that another Python thread is waiting for.

@@ -78,7 +78,9 @@ TEST(GpuRunner, AMishapCostsOnlyItsPoint) {
 
 TEST(GpuRunner, StopKeepsTheFinishedRuns) {
   std::stop_source stop;
-  const auto stop_at_second = [&](std::size_t point, std::string_view) { point == 1 && stop.request_stop(); };
+  const auto stop_at_second = [&](std::size_t, std::size_t point, std::string_view) {
+    point == 1 && stop.request_stop();
+  };
   const Sweep sweep = replayed("stall-second", {.on_activity = stop_at_second}, stop.get_token());
   EXPECT_EQ(sweep.runs.size(), 1);
   EXPECT_EQ(sweep.planned_runs, 2);

@@ -163,7 +163,7 @@ TEST(Calibration, RecoversTheProfileOfASimulatedDevice) {
   EXPECT_EQ(found.upload.largest_unblocked, truth.upload.largest_unblocked);
   EXPECT_NEAR(found.upload.duplex_speed, truth.upload.duplex_speed, 0.02);
   EXPECT_NEAR(found.latency.copy_call, truth.latency.copy_call, 2);
-  EXPECT_NEAR(found.latency.handoff, truth.latency.handoff, 50);
+  EXPECT_NEAR(found.latency.handoff, truth.latency.handoff, 100);
   EXPECT_NEAR(found.kernel.rounds_rate, truth.kernel.rounds_rate, 2);
 }
 

@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/advice/rule.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+namespace {
+
+/// The host's own work between calls. Only what recurs counts: one long pause is set-up.
+Fix shorten_pauses(Replay& replay, const Machine& machine) {
+  constexpr double pause = 100 * microsecond;
+  constexpr std::size_t fewest = 3;
+  const auto own_time = [](const ReplayCall& call) { return call.think - call.faults.time; };
+  const auto [first, last] = working_calls(replay);
+  Fix fix;
+  std::vector<double> pauses;
+  for (std::size_t i = first + 1; i <= last; ++i) {
+    if (!replay.calls[i].in_scope || own_time(replay.calls[i]) < pause || replay.calls[i].prefetched > 0)
+      continue;
+    fix.calls.push_back(i);
+    pauses.push_back(own_time(replay.calls[i]));
+  }
+  if (pauses.size() < fewest) return {};
+  std::ranges::sort(pauses, std::greater());
+  const double usual = pauses[fewest - 1];
+  // The loop's first round has its pause before any work.
+  if (first > 0 && own_time(replay.calls[first]) >= usual / 2) fix.calls.insert(fix.calls.begin(), first);
+  double spent = 0;
+  std::map<std::size_t, double> was;
+  for (const std::size_t i : fix.calls) {
+    ReplayCall& call = replay.calls[i];
+    const double saved = own_time(call) > 2 * usual ? usual : own_time(call);
+    was[i] = saved;
+    call.think -= saved;
+    spent += saved;
+  }
+  // The long pauses are the evidence.
+  std::erase_if(fix.calls, [&](std::size_t i) { return was[i] < usual / 4; });
+  fix.title = "Prepare the data while the GPU works";
+  fix.happened = fmt::format(
+      "The host spent {} on its own work between CUDA calls, in pauses of up to about {}, and the GPU ran "
+      "out of work.",
+      format_duration(spent), format_duration(usual));
+  fix.change =
+      machine.pytorch
+          ? "Give the DataLoader num_workers above 0, and persistent_workers=True, until its __next__ no "
+            "longer waits. Move heavy transforms to the GPU."
+          : "Prepare the next inputs on other threads, ahead of their use, or move that work to the GPU.";
+  fix.assumes = "That work can be done ahead, or on enough threads to keep up.";
+  return fix;
+}
+
+/// Long rows of launches become one, as in a graph.
+Fix launch_as_graphs(Replay& replay, const Machine& machine) {
+  constexpr std::size_t shortest_row = 16;
+  constexpr double dispatch = 100 * microsecond;
+  Fix fix;
+  std::vector<std::size_t> row;
+  const auto end_row = [&] {
+    if (row.size() >= shortest_row) fix.calls.insert(fix.calls.end(), row.begin() + 1, row.end());
+    row.clear();
+  };
+  for (const std::size_t i : calls_where(
+           replay, [&](const ReplayCall& call) { return !call.work.empty() || is_sync(replay, call); })) {
+    const ReplayCall& call = replay.calls[i];
+    const bool launches = call.work.size() == 1 && call.work.front().engine() == Engine::Compute;
+    if (!launches || call.think + call.lead > dispatch) end_row();
+    if (launches) row.push_back(i);
+  }
+  end_row();
+  for (const std::size_t i : fix.calls)
+    replay.calls[i].think = replay.calls[i].lead = replay.calls[i].tail = 0;
+  fix.title = "Launch the kernels as a graph";
+  fix.happened = fmt::format("The host takes longer to launch {} than the GPU takes to run them.",
+                             counted(std::ssize(fix.calls), "short kernel"));
+  fix.change = machine.pytorch ? "Use torch.compile(mode=\"reduce-overhead\"), or capture the step with "
+                                 "torch.cuda.graph. A larger batch also helps."
+                               : "Capture the launches in a CUDA graph and launch that, or fuse the kernels.";
+  fix.assumes = "The same kernels run each time, and the host does nothing else between them.";
+  fix.one_off = "The graph must be captured and built once.";
+  return fix;
+}
+
+}  // namespace
+
+Fix fix_host_starved(Replay& replay, const Machine& machine) {
+  Replay other = replay;
+  Fix pauses = shorten_pauses(replay, machine);
+  Fix graphs = launch_as_graphs(other, machine);
+  if (graphs.calls.empty() || (!pauses.calls.empty() && play(replay).time <= play(other).time)) return pauses;
+  replay = std::move(other);
+  return graphs;
+}
+
+}  // namespace copyscope

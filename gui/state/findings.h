@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/run/advise.h"
+#include "gui/state/selection.h"
+
+namespace copyscope {
+
+/// The findings of the run on show, within its chosen range, and which of their fixes are previewed.
+class Findings : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Findings(Selection& selection);
+
+  /// Null until they are worked out, or if the run has no timeline.
+  const Advice* advice() const { return advisor_ ? &advisor_->advice() : nullptr; }
+  bool searching() const { return search_.running(); }
+  const QString& error() const { return error_; }
+  const std::vector<std::string>& previewed() const { return previewed_; }
+
+  /// Looks again, as after a calibration.
+  void search();
+  void show_evidence(const Finding& finding);
+  /// Stacks the prediction for these fixes under the run; with none, takes it away.
+  void preview(std::vector<std::string> rules);
+  /// Builds the experiment, and then sends trial_ready or failed.
+  void try_out(std::vector<std::string> rules);
+
+ signals:
+  void changed();
+  void preview_changed();
+  void zoom_requested(copyscope::Interval time);
+  void trial_ready(const copyscope::Experiment& experiment);
+  void failed(const QString& message);
+
+ private:
+  Selection& selection_;
+  std::shared_ptr<const Advisor> advisor_;
+  std::vector<std::string> previewed_;
+  QString error_;
+  bool stacking_ = false;
+  Job search_{"Looking for findings"};
+  Job preview_{"Predicting"};
+  Job trial_{"Building the experiment"};
+};
+
+}  // namespace copyscope

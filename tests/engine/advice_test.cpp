@@ -1,0 +1,180 @@
+#include <random>
+
+#include <fmt/core.h>
+
+#include "engine/advice/step_folding.h"
+#include "engine/advice/trial.h"
+#include "engine/experiment/yaml.h"
+#include "engine/model/simulator.h"
+#include "engine/run/advise.h"
+#include "engine/run/open.h"
+#include "tests/support/property.h"
+#include "tests/support/support.h"
+
+namespace copyscope {
+namespace {
+
+Advisor advisor_of(const std::string& file, const std::string& range = "") {
+  const Session session = open_results({file});
+  return advise(session.sweeps.front(), session.run({}),
+                std::make_shared<const Trace>(unpack_trace(*session.run({}).trace)), {range});
+}
+
+std::string planted(const std::string& name) {
+  return source_file("tests/data/planted/" + name + ".copyscope");
+}
+
+Advisor advisor_of_steps(const std::string& steps, const DeviceProfile& machine = load_profile("h200")) {
+  return {std::make_shared<const Trace>(simulate(experiment_from(with_buffers(steps)).plan(0), machine)),
+          {.profile = load_profile("h200"), .simulated = true}};
+}
+
+std::vector<std::string> rules_in(const Advisor& advisor) {
+  std::vector<std::string> found;
+  std::ranges::transform(advisor.advice().findings, std::back_inserter(found), &Finding::rule);
+  return found;
+}
+
+TEST(Findings, NameEachPlantedProblemAndPredictItsTwin) {
+  const std::map<std::string, std::string> problems{{"frames", "pageable-memory"},
+                                                    {"records", "small-copies"},
+                                                    {"one-stream", "no-overlap"},
+                                                    {"whole-array", "no-overlap"},
+                                                    {"forgotten-stream", "default-stream"},
+                                                    {"sync-each-chunk", "blocking-sync"},
+                                                    {"loss-each-step", "blocking-sync"},
+                                                    {"scratch-each-chunk", "allocation-in-loop"},
+                                                    {"scratch-each-call", "allocation-in-loop"},
+                                                    {"lookup-table", "repeated-transfer"},
+                                                    {"one-field", "strided-copy"},
+                                                    {"managed-grid", "page-faults"},
+                                                    {"slow-loader", "host-starved"}};
+  std::vector<double> errors;
+  for (const auto& [name, rule] : problems) {
+    SCOPED_TRACE(name);
+    const Advisor slow = advisor_of(planted(name + "-slow"), "work");
+    const Advisor twin = advisor_of(planted(name + "-fixed"), "work");
+    ASSERT_EQ(rules_in(slow).at(0), rule);
+    EXPECT_EQ(rules_in(advisor_of(planted(name + "-slow"))).at(0), rule) << "with its set-up too";
+    EXPECT_EQ(twin.advice().find(rule), nullptr);
+    EXPECT_NEAR(slow.advice().replay_error, 0, 0.03);
+    EXPECT_NEAR(twin.advice().replay_error, 0, 0.03);
+    EXPECT_EQ(slow.advice().findings[0].range, "work");
+    errors.push_back(
+        std::abs(ratio(slow.advice().findings[0].predicted.time, twin.advice().unchanged.time) - 1));
+
+    const Trial trial = make_trial(slow, {rule}, name);
+    const Sweep tried = simulated_session(write_experiment(trial.experiment)).sweeps.front();
+    EXPECT_THAT(tried.runs.at(1).diagnostics, IsEmpty());
+    EXPECT_LT(tried.runs.at(1).time()->median, tried.runs.at(0).time()->median);
+  }
+  std::ranges::sort(errors);
+  EXPECT_LT(errors[errors.size() / 2], 0.1);
+}
+
+TEST(Findings, ClaimLittleOfHealthyPrograms) {
+  for (const std::string name :
+       {"pipeline-slow", "solver-slow", "double-buffer-slow", "one-stream-fixed", "sync-each-chunk-fixed"}) {
+    for (const char* range : {"work", ""}) {
+      const Advice advice = advisor_of(planted(name), range).advice();
+      EXPECT_LE(advice.findings.empty() ? 0 : ratio(advice.findings[0].saving, advice.unchanged.time), 0.05)
+          << name;
+    }
+  }
+}
+
+TEST(Findings, OfOtherToolsTraces) {
+  if (shared_file("traces").empty()) GTEST_SKIP() << "COPYSCOPE_SHARED has no traces";
+  for (const auto& entry : std::filesystem::directory_iterator(shared_file("traces"))) {
+    if (entry.path().extension() != ".gz" && entry.path().extension() != ".sqlite") continue;
+    EXPECT_NEAR(advisor_of(entry.path()).advice().replay_error, 0, 0.03) << entry.path();
+  }
+  const Advisor streams = advisor_of(shared_file("traces/nsys_2026_4streams_no_overlap.sqlite"));
+  EXPECT_THAT(rules_in(streams), ElementsAre("transfer-bound"));
+  EXPECT_THAT(streams.advice().basis, HasSubstr("no profile of this GPU"));
+  EXPECT_THAT(streams.advice().notes.at(0), HasSubstr("Pinning memory took 702 ms"));
+  const Finding starved =
+      advisor_of(shared_file("traces/kineto_2021_resnet50_workers0.json.gz")).advice().findings.at(0);
+  EXPECT_EQ(starved.rule, "host-starved");
+  EXPECT_THAT(starved.range, HasSubstr("DataLoader"));
+  EXPECT_THAT(starved.fix.change, HasSubstr("num_workers"));
+}
+
+TEST(Findings, AFixOffTheCriticalPathSavesNothing) {
+  const std::string copy = "copy: {from: paged, to: a}";
+  EXPECT_THAT(rules_in(advisor_of_steps(copy)), ElementsAre("pageable-memory"));
+  EXPECT_THAT(rules_in(advisor_of_steps("kernel: {buffer: b, duration: 50 ms, stream: 1}, " + copy)),
+              IsEmpty());
+}
+
+TEST(Findings, ASlowLinkIsJudgedByTheProfile) {
+  const Advisor slow =
+      advisor_of_steps("copy: {from: in, to: a}", derive_profile(load_profile("h200"), {12}));
+  ASSERT_THAT(rules_in(slow), ElementsAre("slow-link"));
+  EXPECT_NEAR(ratio(slow.advice().findings[0].predicted.time,
+                    advisor_of_steps("copy: {from: in, to: a}").advice().unchanged.time),
+              1, 0.02);
+  EXPECT_THAT(error_of([&] { make_trial(slow, {"slow-link"}, ""); }), HasSubstr("doctor"));
+}
+
+TEST(Findings, CombineAndTheirPreviewKeepsTheBytes) {
+  const Advisor advisor = advisor_of(planted("frames-slow"), "work");
+  ASSERT_EQ(advisor.advice().later.at(0).rule, "no-overlap");
+  const copyscope::Run pinned = preview({}, advisor, {"pageable-memory"}).runs.at(0);
+  const Sweep both = preview({}, advisor, {"No Overlap"});
+  EXPECT_EQ(both.source, Source::Simulated);
+  EXPECT_EQ(pinned.time()->median, advisor.advice().findings[0].predicted.time);
+  EXPECT_EQ(both.runs[0].time()->median, advisor.advice().together->time);
+  EXPECT_EQ(both.runs[0].traffic, (Traffic{720 * mebibyte, 720 * mebibyte}));
+  EXPECT_EQ(pinned.devices.at(0).pageable_copies, 0);
+  EXPECT_GT(both.runs[0].devices.at(0).overlap, 0);
+  EXPECT_THAT(error_of([&] { advisor.fixed({"slow-link"}); }), HasSubstr("not among the findings"));
+}
+
+RC_GTEST_PROP(Replay, UnchangedItKeepsTheTimeOfAnyPlan, (std::uint32_t seed)) {
+  std::mt19937 random(seed);
+  std::string steps = "record: e";
+  for (auto count = 5 + random() % 40; count > 0; --count) {
+    constexpr std::array work{"copy: {from: in, to: a", "copy: {from: a, to: out",
+                              "copy: {from: paged, to: a", "copy: {from: in, to: b, blocking: true",
+                              "kernel: {buffer: a, rounds: 500"};
+    constexpr std::array order{"sync: {for: stream", "record: {event: e", "wait: {event: e"};
+    const auto kind = random() % 10;
+    steps += kind == 0  ? ", host: 70 us"
+             : kind < 3 ? fmt::format(", {}, stream: {}}}", order.at(random() % order.size()), random() % 3)
+                        : fmt::format(", {}, size: {}, stream: {}}}", work.at(random() % work.size()),
+                                      4 << (random() % 22), random() % 3);
+  }
+  RC_ASSERT(std::abs(advisor_of_steps(steps).advice().replay_error) < 0.03);
+}
+
+RC_GTEST_PROP(Replay, AnyTraceGetsAdviceThatAddsUp, (std::uint32_t seed)) {
+  const Advisor advisor(std::make_shared<const Trace>(random_trace(seed, 60)), {});
+  RC_ASSERT(std::isfinite(advisor.advice().replay_error));
+  for (const Finding& each : advisor.advice().findings)
+    RC_ASSERT(each.saving + each.predicted.time == advisor.advice().unchanged.time);
+  const Replay replay = advisor.fixed({});
+  RC_ASSERT(play(replay, true).calls.size() == replay.calls.size());
+}
+
+void unfold(const std::vector<Step>& steps, std::vector<Step>& flat) {
+  for (const Step& step : steps) {
+    if (step.kind != StepKind::Repeat) flat.push_back(step);
+    for (int round = 0; step.kind == StepKind::Repeat && round < std::stoi(step.fields.text("times"));
+         ++round)
+      unfold(step.steps, flat);
+  }
+}
+
+RC_GTEST_PROP(StepFolding, UnfoldsToTheSameSteps, (const std::vector<bool>& choices)) {
+  std::vector<TimedStep> timed;
+  std::vector<Step> steps;
+  for (const bool choice : choices)
+    timed.push_back({steps.emplace_back(Step{choice ? StepKind::Sync : StepKind::Memset})});
+  std::vector<Step> flat;
+  unfold(fold_steps(timed), flat);
+  RC_ASSERT(flat == steps);
+}
+
+}  // namespace
+}  // namespace copyscope

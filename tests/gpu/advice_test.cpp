@@ -1,0 +1,33 @@
+#include "engine/advice/trial.h"
+#include "engine/run/advise.h"
+#include "engine/run/calibrate_device.h"
+#include "engine/run/open.h"
+#include "engine/run/run_sweep.h"
+#include "tests/support/support.h"
+
+namespace copyscope {
+namespace {
+
+TEST(OnAGpu, CalibrationGivesAProfileThatReadsBack) {
+  SKIP_WITHOUT_GPU();
+  const DeviceProfile profile = calibrate_device(*choose_runner("0", {}, {}).runner, [](std::size_t) {}, {});
+  EXPECT_EQ(read_profile(write_profile(profile), ""), profile);
+  EXPECT_GT(profile.tracing.copy_call, 0);
+}
+
+TEST(OnAGpu, TheTrialOfAFindingRunsAndVerifies) {
+  SKIP_WITHOUT_GPU();
+  for (const std::string name : {"forgotten-stream", "scratch-each-chunk", "one-field", "managed-grid"}) {
+    const Session session = open_results({source_file("tests/data/planted/" + name + "-slow.copyscope")});
+    const Advisor advisor =
+        advise(session.sweeps[0], session.run({}),
+               std::make_shared<const Trace>(unpack_trace(*session.run({}).trace)), {"work"});
+    const Trial trial = make_trial(advisor, {advisor.advice().findings.at(0).rule}, name);
+    const Sweep sweep =
+        run_sweep(require_valid(trial.experiment, name), *choose_runner("0", {}, {}).runner, {}, {});
+    for (const copyscope::Run& run : sweep.runs) EXPECT_EQ(run.verified, true) << name << ' ' << run.name;
+  }
+}
+
+}  // namespace
+}  // namespace copyscope

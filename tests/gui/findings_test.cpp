@@ -1,0 +1,66 @@
+#include <QApplication>
+
+#include "gui/timeline/timeline_view.h"
+#include "tests/gui/window_driver.h"
+
+namespace copyscope {
+namespace {
+
+TEST_F(Window, AFindingIsShownPreviewedAndTried) {
+  window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
+  wait_for([&] { return showing<QAbstractButton>("show-pageable-memory") != nullptr; });
+  EXPECT_EQ(text_of("finding-title"), "Pin the host memory");
+  const Nanoseconds whole = window.selection().run()->time()->median;
+  click("show-pageable-memory");
+  EXPECT_LT(find<TimelineView>()->range()->length(), whole / 4);
+
+  const auto previewed = [&] {
+    return window.selection().lanes(1) ? window.selection().other()->runs.front().time()->median : whole;
+  };
+  click("preview-pageable-memory");
+  wait_for([&] { return previewed() < whole; });
+  const Nanoseconds pinned = previewed();
+  EXPECT_EQ(find<TimelineView>()->scene().panes.size(), 2);
+  click("preview-no-overlap");
+  wait_for([&] { return previewed() < pinned; });
+
+  click("try-pageable-memory");
+  MainWindow* trial = nullptr;
+  wait_for([&] {
+    for (QWidget* each : QApplication::topLevelWidgets())
+      trial = each->objectName() == "trial" ? dynamic_cast<MainWindow*>(each) : trial;
+    return trial != nullptr && trial->selection().other();
+  });
+  EXPECT_EQ(trial->selection().run()->name, "before");
+  EXPECT_THAT(trial->findChildren<QLabel*>("explanation").back()->text().toStdString(),
+              HasSubstr("Predicted from the trace"));
+  EXPECT_TRUE(window.document().is_of_a_program()) << "the trace stays open";
+  delete trial;
+}
+
+TEST_F(Window, TheForecastFollowsEditsAndTheDevice) {
+  const auto forecast = [&] { return find<QAbstractButton>("forecast")->text(); };
+  const auto changes = [&](const std::function<void()>& action) {
+    const QString before = forecast();
+    action();
+    wait_for([&] { return forecast() != before; });
+    EXPECT_THAT(forecast().toStdString(), HasSubstr("Simulated: "));
+  };
+  wait_for([&] { return !forecast().isEmpty(); });
+  changes([&] {
+    window.document().draft().edit("", [](Experiment& draft) { draft.parameters[0].values = {"512 MiB"}; });
+  });
+  changes([&] { pick("device", "Simulated H100"); });
+  click("forecast");
+  EXPECT_EQ(window.selection().other()->source, Source::Simulated);
+}
+
+TEST_F(Window, TuningRunsOnlyAFewPoints) {
+  pick("device", "Simulated H200");
+  click("tune-button");
+  wait_for([&] { return !window.control().running(); });
+  EXPECT_EQ(window.document().session().sweeps.back().runs.size(), 3);
+}
+
+}  // namespace
+}  // namespace copyscope
