@@ -102,16 +102,12 @@ class Calibrator {
   }
 
   /// Calls that come before a long kernel on another stream delay it by just the host's time for them.
-  Measurement calls_before_kernel(const char* step, Bytes size, bool traced) const {
-    return probe(size, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel),
-                 "pinned", traced);
-  }
-
   void measure_latency() {
     LatencyProfile& latency = profile_.latency;
     const Measurement alone = probe(kibibyte, long_kernel);
     const auto measure_call = [&](const char* step, double& untraced, double& tracing) {
-      const Measurement after = calls_before_kernel(step, kibibyte, true);
+      const Measurement after =
+          probe(kibibyte, fmt::format("{{repeat: {}, steps: [{}]}}, {}", probe_repeats, step, long_kernel));
       const double each = ratio(after.time - alone.time, probe_repeats);
       settle(untraced, each);
       settle(tracing, ratio(after.trace.length() - alone.trace.length(), probe_repeats) - each);
@@ -119,15 +115,20 @@ class Calibrator {
     };
     measure_call(sweep_step, latency.launch_call, profile_.tracing.launch_call);
     const double copy_call = measure_call(upload_step, latency.copy_call, profile_.tracing.copy_call);
-    std::vector<std::pair<Bytes, double>>& extra = profile_.upload.pinned_call.points;
+    std::vector<std::pair<Bytes, double>>& extra = profile_.upload.switching_call.points;
     extra.resize(1 + call_sizes.size());
     extra.front() = {kibibyte, 0};
     for (std::size_t i = 0; i < call_sizes.size(); ++i) {
       extra[i + 1].first = call_sizes.at(i);
-      settle(
-          extra[i + 1].second,
-          ratio(calls_before_kernel(upload_step, call_sizes.at(i), false).time - alone.time, probe_repeats) -
-              copy_call);
+      // Its kernel must follow all the calls, and none of the copies.
+      const auto steps = fmt::format(
+          "{{chunks: {{size: {}, streams: 4}}, steps: [{}]}}, {{kernel: {{buffer: gpu2, duration: 2 ms, "
+          "stream: 5}}}}",
+          call_sizes.at(i), upload_step);
+      settle(extra[i + 1].second,
+             (time_of(probe_repeats * call_sizes.at(i), steps) - static_cast<double>(alone.time)) /
+                     probe_repeats -
+                 copy_call);
     }
 
     // A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace tells the

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace copyscope {
 namespace {
@@ -120,7 +121,7 @@ CallModel CallModeller::model_copy(const Op& op) {
 }
 
 /// A peer copy is taken for a download: the profile knows only the link to the host.
-CallModel CallModeller::model_transfer(const Op& op, Work work) const {
+CallModel CallModeller::model_transfer(const Op& op, Work work) {
   const LinkProfile& link = work.engine == Engine::Upload ? profile_.upload : profile_.download;
   const PieceProfile& piece = profile_.pieces;
   const auto pieces = static_cast<double>(op.shape == 0 ? 0 : plan_.shapes[op.shape].piece_count());
@@ -148,7 +149,8 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) const {
     call.host_time += pieces * piece.batch;
   } else {
     work.duration += pieces * piece.pinned_row;
-    call.host_time += link.pinned_call.level_at(op.bytes);
+    if (work.engine == Engine::Upload && std::exchange(last_upload_stream_, op.stream) != op.stream)
+      call.host_time += link.switching_call.level_at(op.bytes);
   }
   if (op.kind == OpKind::CopyBare) call.waits_for_work = true;
   if (plan_.streams[op.stream].kind == StreamKind::InGraph) work.least_gap = piece.graph_gap;

@@ -26,7 +26,7 @@ class CallModeller {
 
  private:
   CallModel model_copy(const Op& op);
-  CallModel model_transfer(const Op& op, Work work) const;
+  CallModel model_transfer(const Op& op, Work work);
   CallModel model_kernel(const Op& op);
   CallModel model_host_work(const Op& op);
   CallModel model_allocation(const Op& op);
@@ -39,6 +39,7 @@ class CallModeller {
 
   const Plan& plan_;
   const DeviceProfile& profile_;
+  std::uint16_t last_upload_stream_ = 0;
   std::vector<bool> registered_;
   std::vector<RangeMap<bool>> on_device_;
 };

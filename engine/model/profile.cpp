@@ -24,7 +24,7 @@ void from_json(const nlohmann::json& json, Curve& curve) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkProfile, pinned, pageable, pageable_call, staged, largest_unblocked,
-                                   duplex_speed, pinned_call)
+                                   duplex_speed, switching_call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelProfile, sweep, round_time, rounds_rate, spin_extra,
                                    host_rounds_rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryProfile, device, pinned, pool, registering, fault, prefetch,
@@ -58,7 +58,7 @@ bool is_sane(const Curve& curve, bool may_be_free = false) {
 
 bool is_sane(const LinkProfile& link) {
   return is_sane(link.pinned) && is_sane(link.pageable) && is_sane(link.pageable_call) &&
-         is_sane(link.staged) && is_sane(link.pinned_call, true) && link.duplex_speed >= 0.01 &&
+         is_sane(link.staged) && is_sane(link.switching_call, true) && link.duplex_speed >= 0.01 &&
          link.duplex_speed <= 1;
 }
 

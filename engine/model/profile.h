@@ -28,9 +28,10 @@ struct LinkProfile {
   Curve staged{};               ///< End to end, by `method: staged`.
   Bytes largest_unblocked = 0;  ///< A pageable copy above this size makes the host wait for its stream.
   double duplex_speed = 1;      ///< The share of its speed that is left while the other direction is busy.
-  /// What the call of a pinned copy takes beyond LatencyProfile::copy_call, by size. The driver writes a
-  /// small upload's bytes into the command itself.
-  Curve pinned_call{{{1, 0}}};
+                            /// What the call of a pinned copy takes beyond LatencyProfile::copy_call when the
+                            /// last one was in another stream.
+  /// Only small uploads have this, whose bytes the driver writes into the stream's own commands.
+  Curve switching_call{{{1, 0}}};
 
   /// Of a large pinned copy, in GB/s.
   double speed() const {

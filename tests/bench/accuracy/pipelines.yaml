@@ -1,8 +1,8 @@
 name: Pipelines
 parameters:
   memory: [pinned, pageable]
-  chunk: [20 KiB, 112 KiB, 700 KiB, 3 MiB, 14 MiB]
-  streams: [1, 2, 5]
+  chunk: [18 KiB, 140 KiB, 560 KiB, 3584 KiB, 12 MiB]
+  streams: [1, 3, 6]
   rounds: [50, 900, 6000]
 buffers:
   in: {memory: $memory, size: 84 MiB}

@@ -1,6 +1,6 @@
 name: Other shapes of work
 parameters:
-  chunk: [12 KiB, 200 KiB, 1200 KiB, 10 MiB]
+  chunk: [10 KiB, 80 KiB, 1280 KiB, 8 MiB]
   streams: [1, 4]
 buffers:
   in: {memory: pinned, size: 40 MiB}
