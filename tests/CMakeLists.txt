@@ -20,7 +20,6 @@ function(copyscope_tests folder)
   target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
   # Tests are long to optimize and quick to run.
   target_compile_options(${folder}-tests PRIVATE -O0)
-  
   gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" ${test_properties})
 endfunction()

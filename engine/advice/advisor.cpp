@@ -38,10 +38,9 @@ Advisor::Advisor(std::shared_ptr<const Trace> trace, AdviceRequest request, cons
   advice_.notes = notes_on(base_, request_);
   // A program's set-up must not hide what its loop wastes, and nobody wants to hear of a microsecond.
   const auto [first, last] = working_calls(base_);
-  const Nanoseconds working =
-      base_.sampled ? time_
-                    : std::clamp(base_.last_work_end - base_.calls[first].time.start, time_ / 10, time_);
-  least_saving_ = std::max(20 * microsecond, working / 40);
+  working_time_ = base_.sampled
+                      ? time_
+                      : std::clamp(base_.last_work_end - base_.calls[first].time.start, time_ / 10, time_);
   find_first(task.part(0.3, 0.7));
   find_later(task.part(0.7, 0.95));
   add_bound(task.part(0.95, 1));
@@ -68,7 +67,7 @@ std::optional<Finding> Advisor::try_rule(const Rule& rule, Replay& replay, Nanos
   if (finding.fix.calls.empty()) return std::nullopt;
   finding.predicted = predict(replay, task);
   finding.saving = before - finding.predicted.time;
-  if (finding.saving < least_saving_) return std::nullopt;
+  if (finding.saving < std::max(20 * microsecond, working_time_ / 40)) return std::nullopt;
   locate(finding, base_);
   return finding;
 }
@@ -116,7 +115,8 @@ void Advisor::add_bound(const Task& task) {
   if (!advice_.findings.empty() && 10 * advice_.findings.front().saving > time_) return;
   Replay replay = base_;
   std::optional<Finding> bound = try_rule(rules().back(), replay, time_, task);
-  if (!bound) return;
+  // Where the link is busy only for a moment of the whole, something else is the limit.
+  if (!bound || 5 * bound->saving < (machine_.counts_set_up ? working_time_ : time_)) return;
   bound->fix.happened += fmt::format(" With half the bytes it would take {}.",
                                      format_duration(static_cast<double>(bound->predicted.time)));
   bound->saving = 0;
@@ -124,7 +124,7 @@ void Advisor::add_bound(const Task& task) {
   advice_.findings.push_back(std::move(*bound));
 }
 
-Replay Advisor::fixed(const std::vector<std::string>& chosen) const {
+std::vector<const Finding*> Advisor::involved(const std::vector<std::string>& chosen) const {
   std::vector<const Finding*> wanted;
   for (const std::string& rule : chosen) {
     wanted.push_back(advice_.find(rule));
@@ -137,14 +137,25 @@ Replay Advisor::fixed(const std::vector<std::string>& chosen) const {
   }
   const auto is_wanted = [&](const Finding& finding) { return std::ranges::count(wanted, &finding) > 0; };
   const bool needs_all_first = std::ranges::any_of(advice_.later, is_wanted);
+  std::vector<const Finding*> all;
+  for (const Finding& first : advice_.findings) {
+    if (first.rule == bound_rule ? is_wanted(first) && wanted.size() == 1
+                                 : needs_all_first || is_wanted(first))
+      all.push_back(&first);
+  }
+  for (const Finding& later : advice_.later) {
+    if (is_wanted(later)) all.push_back(&later);
+  }
+  return all;
+}
+
+Replay Advisor::fixed(const std::vector<std::string>& chosen) const {
+  const std::vector<const Finding*> wanted = involved(chosen);
   Replay replay = base_;
   for (const std::vector<Finding>* list : {&advice_.findings, &advice_.later}) {
     for (const Rule& rule : rules()) {
       const auto finding = std::ranges::find(*list, rule.id, &Finding::rule);
-      if (finding == list->end()) continue;
-      const bool implied = needs_all_first && list == &advice_.findings;
-      if (rule.id == bound_rule ? is_wanted(*finding) && wanted.size() == 1 : implied || is_wanted(*finding))
-        rule.apply(replay, machine_);
+      if (finding != list->end() && std::ranges::count(wanted, &*finding) > 0) rule.apply(replay, machine_);
     }
   }
   return replay;

@@ -22,6 +22,9 @@ struct Finding {
   std::string site{};
   Interval evidence{};   ///< A stretch of the trace that shows it,
   EventId event = none;  ///< and a call there.
+
+  /// What its edit does, as a name for a preview or a trial.
+  std::string action() const { return rule == bound_rule ? "Move half the bytes" : fix.title; }
 };
 
 struct Advice {
@@ -53,8 +56,13 @@ class Advisor {
 
   const Advice& advice() const { return advice_; }
   const AdviceRequest& request() const { return request_; }
-  /// The replay with these rules' fixes, and with all the first findings' if one of them waits for those.
-  /// Throws an Error if a rule is not among the findings.
+  /// The machine that the predictions are for.
+  const DeviceProfile& profile() const { return machine_.expected; }
+  bool has_own_profile() const { return machine_.profiled; }
+  /// These rules' findings and, if one of them waits for the first findings, those too, in the advice's
+  /// order. Throws an Error if a rule is not among the findings.
+  std::vector<const Finding*> involved(const std::vector<std::string>& rules) const;
+  /// The replay with the fixes of all that are involved.
   Replay fixed(const std::vector<std::string>& rules) const;
   Prediction predict(const Replay& fixed, const Task& task = {}) const;
   /// With what tracing added taken out.
@@ -74,7 +82,7 @@ class Advisor {
   double base_time_ = 0;
   double untraced_base_time_ = 0;
   Nanoseconds time_ = 0;
-  Nanoseconds least_saving_ = 0;
+  Nanoseconds working_time_ = 0;  ///< Without the set-up before the first work, and what follows the last.
   Advice advice_;
 };
 

@@ -28,6 +28,9 @@ Machine machine_of(const Trace& trace, const AdviceRequest& request) {
   machine.pytorch = std::ranges::any_of(trace.tables().names, [](const std::string& name) {
     return name.starts_with("aten::") || name.find("at::native::") != std::string::npos;
   });
+  machine.data_loader = std::ranges::any_of(trace.tables().names, [](const std::string& name) {
+    return name.find("DataLoader") != std::string::npos;
+  });
   machine.counts_set_up = request.range.empty() && !request.untraced_time && !machine.pytorch;
   if (request.simulated) machine.expected.tracing = {};
   if (machine.profiled) return machine;
@@ -85,7 +88,8 @@ std::vector<std::string> notes_on(const Replay& replay, const AdviceRequest& req
                                 format_duration(static_cast<double>(replay.stretch.end))));
   if (trace.tables().lost.total() > 0)
     notes.emplace_back("Records were lost, and the work that they stood for is not replayed.");
-  if (!request.range.empty() || request.untraced_time || replay.sampled) return notes;
+  if (!request.range.empty() || replay.sampled) return notes;
+  const bool is_program = !request.untraced_time && !request.simulated;
   const auto [first, last] = working_calls(replay);
   Nanoseconds pinning = 0;
   Nanoseconds unpinning = 0;
@@ -97,13 +101,12 @@ std::vector<std::string> notes_on(const Replay& replay, const AdviceRequest& req
   }
   if (5 * (pinning + unpinning) > trace.length()) {
     notes.push_back(fmt::format(
-        "Pinning memory took {} at the start, and freeing it {} at the end; a program's first call also "
-        "starts CUDA. "
-        "That is paid once, so it is no finding. Data that crosses only once is cheaper through a small "
-        "pinned buffer that is reused.",
-        format_duration(static_cast<double>(pinning)), format_duration(static_cast<double>(unpinning))));
+        "Pinning memory took {} at the start, and freeing it {} at the end{}. That is paid once, so it is no "
+        "finding. Data that crosses only once is cheaper through a small pinned buffer that is reused.",
+        format_duration(static_cast<double>(pinning)), format_duration(static_cast<double>(unpinning)),
+        is_program ? "; a program's first call also starts CUDA" : ""));
   }
-  if (last > 0 && 2 * replay.calls[first].time.start > trace.length())
+  if (is_program && last > 0 && 2 * replay.calls[first].time.start > trace.length())
     notes.emplace_back(
         "Most of the time is before the GPU's first work. To judge the work alone, name it with an NVTX "
         "range and choose that range.");

@@ -45,9 +45,12 @@ Fix shorten_pauses(Replay& replay, const Machine& machine) {
       "out of work.",
       format_duration(spent), format_duration(usual));
   fix.change =
-      machine.pytorch
+      machine.data_loader
           ? "Give the DataLoader num_workers above 0, and persistent_workers=True, until its __next__ no "
             "longer waits. Move heavy transforms to the GPU."
+      : machine.pytorch
+          ? "See what Python does in these pauses; profile with with_stack=True. Do it ahead, on other "
+            "threads or once before the loop, or move it to the GPU."
           : "Prepare the next inputs on other threads, ahead of their use, or move that work to the GPU.";
   fix.assumes = "That work can be done ahead, or on enough threads to keep up.";
   return fix;

@@ -112,7 +112,7 @@ class Pipeliner {
   bool split(const Job& job) {
     constexpr Bytes most_pieces = 16;
     const Bytes pieces = std::min(most_pieces, job.bytes / (2 * mebibyte));
-    if (pieces < 2 || job.kernels == 0 || job.kernels > most_chunk_kernels) return false;
+    if (pieces < 2 || job.kernels > most_chunk_kernels) return false;
     std::vector<ReplayWork> whole;
     for (const std::size_t i : job.calls)
       std::ranges::move(std::exchange(replay_.calls[i].work, {}), std::back_inserter(whole));
@@ -143,6 +143,7 @@ class Pipeliner {
 Fix fix_no_overlap(Replay& replay, const Machine& machine) {
   Fix fix{.title = "Overlap copies with kernels"};
   bool splits = false;
+  bool computes = false;
   std::int64_t count = 0;
   for (const int stream : lone_streams(replay)) {
     const std::vector<Job> jobs = jobs_in(replay, stream);
@@ -156,10 +157,20 @@ Fix fix_no_overlap(Replay& replay, const Machine& machine) {
       if (!splits) pipeline.deal(job);
       pipeline.set_waits(job, splits || (has_passes && job.ends_in_sync) || &job == &jobs.back());
       fix.calls.insert(fix.calls.end(), job.calls.begin(), job.calls.end());
+      computes = computes || job.kernels > 0;
       ++count;
     }
   }
   std::ranges::sort(fix.calls);
+  if (!computes) {
+    fix.title = "Use both directions at once";
+    fix.happened = "Uploads and downloads take turns on one stream, and this GPU has a copy engine for each.";
+    fix.change = machine.pytorch ? "Upload and download on two torch.cuda.Stream()s, with non_blocking=True."
+                                 : "Put the uploads and the downloads on different non-blocking streams, in "
+                                   "chunks if one needs the other.";
+    fix.assumes = "A download needs at most its own part of the uploads.";
+    return fix;
+  }
   const char* can =
       replay.profile.device.copy_engines < 2 ? "a copy and a kernel" : "both directions and a kernel";
   fix.happened = splits ? fmt::format(

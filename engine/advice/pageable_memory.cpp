@@ -37,12 +37,18 @@ Fix fix_pageable_memory(Replay& replay, const Machine& machine) {
   if (machine.counts_set_up) replay.calls[fix.calls.front()].lead += pinning;
   const Bytes bytes = bytes_of(replay, fix.calls);
   fix.title = "Pin the host memory";
-  fix.happened = fmt::format(
-      "{} moved {} of pageable memory at {}. The driver stages it on the CPU and holds the host meanwhile, "
-      "even in an asynchronous call. Pinned memory moves at {}.",
-      counted(std::ssize(fix.calls), "copy", "copies"), format_size(bytes),
-      format_bandwidth(static_cast<double>(bytes) / std::max(1.0, spent)),
-      format_bandwidth(replay.profile.upload.speed()));
+  fix.happened = bytes <= std::ssize(fix.calls) * small_copy
+                     ? fmt::format(
+                           "{} of pageable memory, {} in all, went through the driver's staging. Even an "
+                           "asynchronous call then holds the host, and may wait for other work.",
+                           counted(std::ssize(fix.calls), "small copy", "small copies"), format_size(bytes))
+                     : fmt::format(
+                           "{} moved {} of pageable memory at {}. The driver stages it on the CPU and holds "
+                           "the host meanwhile, "
+                           "even in an asynchronous call. Pinned memory moves at {}.",
+                           counted(std::ssize(fix.calls), "copy", "copies"), format_size(bytes),
+                           format_bandwidth(static_cast<double>(bytes) / std::max(1.0, spent)),
+                           format_bandwidth(replay.profile.upload.speed()));
   fix.change = machine.pytorch
                    ? "Give the DataLoader pin_memory=True, or call pin_memory() on tensors that are reused, "
                      "and move them with .to(device, non_blocking=True)."

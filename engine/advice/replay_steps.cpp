@@ -101,8 +101,9 @@ class StepWriter {
       reach = std::min(work.bytes / width, tebibyte / pitch) * pitch;
     }
     const char* memory = work.memory == MemoryKind::Pageable ? "pageable" : "pinned";
-    const std::string host =
-        buffer(fmt::format("{}_{}{}", memory, up ? "in" : "out", number(work.stream)), memory, reach);
+    const std::string host = buffer(fmt::format("{}{}{}", work.memory == MemoryKind::Pageable ? "pg_" : "",
+                                                up ? "in" : "out", number(work.stream)),
+                                    memory, reach);
     const std::string device =
         buffer(fmt::format("gpu_{}{}", up ? "in" : "out", number(work.stream)), "device", work.bytes);
     shape.insert(shape.begin(), {{"from", up ? host : device}, {"to", up ? device : host}});

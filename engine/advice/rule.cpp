@@ -91,13 +91,11 @@ void move_work(const Replay& replay, ReplayWork& work, int stream) {
 }
 
 std::vector<std::vector<std::size_t>> rows_of_small_copies(const Replay& replay) {
-  // Above this, a copy's fixed cost is a small part of it.
-  constexpr Bytes small = 256 * kibibyte;
   std::vector<std::vector<std::size_t>> rows;
   std::map<std::pair<int, EventKind>, std::size_t> open;
   for (const std::size_t i : calls_where(replay, [](const ReplayCall& call) { return !call.work.empty(); })) {
     const ReplayCall& call = replay.calls[i];
-    if (const ReplayWork* copy = lone_transfer(call); copy != nullptr && copy->bytes <= small) {
+    if (const ReplayWork* copy = lone_transfer(call); copy != nullptr && copy->bytes <= small_copy) {
       const auto [row, added] = open.try_emplace({call.thread, copy->kind}, rows.size());
       (added ? rows.emplace_back() : rows[row->second]).push_back(i);
     } else {

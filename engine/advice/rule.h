@@ -14,6 +14,7 @@ struct Machine {
   DeviceProfile expected;      ///< What it should be able to do.
   bool profiled = false;       ///< `expected` was measured, and is not only inferred from the trace.
   bool pytorch = false;        ///< Changes are to be put in PyTorch's terms.
+  bool data_loader = false;    ///< The trace shows one of PyTorch.
   bool counts_set_up = false;  ///< The time includes the program's set-up, and so any one-off cost.
 };
 
@@ -76,6 +77,8 @@ void retime_copy(Replay& replay, ReplayCall& call);
 void stop_waiting(Replay& replay, ReplayCall& call);
 /// Gives work the profile's delays in place of those that it had where it was.
 void move_work(const Replay& replay, ReplayWork& work, int stream);
+/// Above this, a copy's fixed cost is a small part of it.
+constexpr Bytes small_copy = 256 * kibibyte;
 /// Rows of small copies in one direction, with nothing but syncs between them.
 std::vector<std::vector<std::size_t>> rows_of_small_copies(const Replay& replay);
 /// Replaces copies, and the syncs right after them, by one in the place of `kept`.

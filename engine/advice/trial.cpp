@@ -43,16 +43,15 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& rules, 
   constexpr double most_operations = 1e6;
   const std::array replays{advisor.untraced(advisor.fixed({})), advisor.untraced(advisor.fixed(rules))};
   std::vector<std::string> titles;
-  for (const std::string& rule : rules) {
-    const Finding& finding = *advisor.advice().find(rule);
-    if (finding.rule == "slow-link")
+  for (const Finding* finding : advisor.involved(rules)) {
+    if (finding->rule == "slow-link")
       throw bad_input("No experiment can mend a slow link. `copyscope doctor` examines it.");
-    titles.push_back(finding.fix.title);
+    titles.push_back(finding->action());
   }
   const auto [first, whole] = working_calls(replays[0]);
   for (std::size_t count = std::min(most_calls, whole - first + 1); count > 0; count /= 2) {
     Trial trial{
-        {.name = rules.size() == 1 ? "Try: " + titles.front() : fmt::format("Try {} fixes", rules.size())}};
+        {.name = titles.size() == 1 ? "Try: " + titles.front() : fmt::format("Try {} fixes", titles.size())}};
     Experiment& experiment = trial.experiment;
     BufferNeeds buffers;
     for (const bool after : {false, true}) {
@@ -70,7 +69,8 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& rules, 
                                          first + count <= whole ? "the first part of " : "",
                                          in_quotes(trace_name), join_words(titles, "and"));
     experiment.explanation = fmt::format(
-        "Predicted from the trace: {} before and {} after, or {}× as fast.\nThese runs: {{time: before}} "
+        "Predicted from the trace, for these steps on its own GPU with no tracer: {} before and {} after, or "
+        "{}× as fast.\nThese runs: {{time: before}} "
         "before and {{time: after}} after, or {{ratio: before / after}} as fast.",
         format_duration(static_cast<double>(trial.before)), format_duration(static_cast<double>(trial.after)),
         format_significant(ratio(trial.before, trial.after)));

@@ -22,9 +22,10 @@ struct RunOptions {
   std::string profile;  ///< For tuning.
 };
 int run_command(const RunOptions& options);
-/// Runs it, prints the results, and saves them after `earlier` if there is an output.
-int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
-                   std::vector<Sweep> earlier);
+/// Runs it, prints the results, and saves them after `earlier` if there is an output. `profile` guides
+/// tuning, and is simulated where no device is named.
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options, std::vector<Sweep> earlier,
+                   const std::optional<DeviceProfile>& profile);
 
 struct ReportOptions {
   std::vector<std::string> files;

@@ -21,11 +21,10 @@ namespace copyscope {
 namespace {
 
 Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
-                        const std::stop_token& stop) {
-  const auto profile = options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile));
+                        const std::optional<DeviceProfile>& profile, const std::stop_token& stop) {
   WorkerOptions worker;
   if (!options.timeout.empty()) worker.timeout = parse_as(Dimension::Duration, options.timeout);
-  const ChosenRunner chosen = choose_runner(options.device, worker, stop);
+  const ChosenRunner chosen = choose_runner(options.device, worker, stop, profile);
   if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
   ProgressBar bar(options.tune ? tuning_runs(experiment.runs.size()) : experiment.runs.size());
   const SweepObserver observer{
@@ -51,11 +50,13 @@ int run_command(const RunOptions& options) {
   std::error_code ignored;
   if (!std::filesystem::equivalent(options.experiment, options.output, ignored))
     opened.session.sweeps.clear();
-  return run_and_report(experiment, options, std::move(opened.session.sweeps));
+  return run_and_report(
+      experiment, options, std::move(opened.session.sweeps),
+      options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile)));
 }
 
-int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
-                   std::vector<Sweep> earlier) {
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options, std::vector<Sweep> earlier,
+                   const std::optional<DeviceProfile>& profile) {
   if (!options.output.empty()) require_session_target(options.output);
 
   constexpr double operations_for_a_quick_look = 300'000;
@@ -65,7 +66,7 @@ int run_and_report(const CheckedExperiment& experiment, const RunOptions& option
   }
 
   const InterruptGuard interrupt;
-  const Sweep sweep = run_with_progress(experiment, options, interrupt.token());
+  const Sweep sweep = run_with_progress(experiment, options, profile, interrupt.token());
   Session session{.experiment = sweep.experiment, .sweeps = {sweep}};
   // Printed first, so that the results are not lost if the save fails.
   std::cout << (options.json ? json_report(session, advise_all(session)) : text_report(session))

@@ -9,8 +9,9 @@ namespace copyscope {
 
 void require_session_target(const std::filesystem::path& output) {
   require_writable(output);
-  if (const std::string ending = file_ending(output);
-      ending == ".csv" || ending == ".png" || ending == ".svg" || ending == ".pdf" || ending == ".json") {
+  if (const std::string ending = file_ending(output); ending == ".csv" || ending == ".png" ||
+                                                      ending == ".svg" || ending == ".pdf" ||
+                                                      ending == ".json" || ending == ".cu") {
     throw bad_input(fmt::format(
         "-o writes a session, so name a .copyscope file. For {}, use `copyscope export` on it.", ending));
   }

@@ -33,7 +33,8 @@ int try_command(const TryOptions& options) {
         fmt::format("Saved. Run it with: copyscope run {}\n", shell_word(options.running.output)));
     return 0;
   }
-  return run_and_report(require_valid(trial.experiment, "The trial"), options.running, {});
+  return run_and_report(require_valid(trial.experiment, "The trial"), options.running, {},
+                        advisor.has_own_profile() ? std::optional(advisor.profile()) : std::nullopt);
 }
 
 }  // namespace copyscope

@@ -10,8 +10,8 @@ namespace copyscope {
 namespace {
 
 const char* kind_of_copy(const Plan& frame, const Op& copy) {
-    switch (frame.stated_direction(copy).value_or(EventKind::PeerCopy)) {
-case EventKind::Upload: return "cudaMemcpyHostToDevice";
+  switch (frame.stated_direction(copy).value_or(EventKind::PeerCopy)) {
+    case EventKind::Upload: return "cudaMemcpyHostToDevice";
     case EventKind::Download: return "cudaMemcpyDeviceToHost";
     case EventKind::HostCopy: return "cudaMemcpyHostToHost";
     case EventKind::DeviceCopy: return "cudaMemcpyDeviceToDevice";
@@ -84,7 +84,9 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     case OpKind::Kernel: return with("launch_work({to}, {bytes}, {amount}, {stream});");
     case OpKind::HostKernel: return with("work_on_host({to}, {bytes}, {amount});");
     case OpKind::Memset: return with("CHECK(cudaMemsetAsync({to}, {amount}, {bytes}, {stream}));");
-    case OpKind::Spin: return with(op.helpers > 0 ? "launch_spin({amount}, {stream}, true);" : "launch_spin({amount}, {stream});");
+    case OpKind::Spin:
+      return with(op.helpers > 0 ? "launch_spin({amount}, {stream}, true);"
+                                 : "launch_spin({amount}, {stream});");
     case OpKind::Prefetch:
       return with(
           "CHECK(cudaMemPrefetchAsync({to}, {bytes}, {{cudaMemLocationType{place}, 0}}, 0, {stream}));");

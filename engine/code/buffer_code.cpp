@@ -26,8 +26,8 @@ std::string allocation_code(const Plan& frame, std::size_t buffer, const std::st
   const std::string size = size_literal(own.size);
   if (own.from_system()) {
     std::string code = own.placed() ? fmt::format("{} = allocate_placed({}, {}, {});", name, size,
-                                                        own.numa_node.value_or(-1), own.huge_pages)
-                                          : fmt::format("{} = allocate_pageable({});", name, size);
+                                                  own.numa_node.value_or(-1), own.huge_pages)
+                                    : fmt::format("{} = allocate_pageable({});", name, size);
     if (own.page_locked())
       code += fmt::format("\nCHECK(cudaHostRegister({}, {}, cudaHostRegister{}));", name, size,
                           own.memory == Memory::Mapped ? "Mapped" : "Default");
@@ -50,7 +50,7 @@ std::string release_code(const Plan& frame, std::size_t buffer, const std::strin
   const std::string name = buffer_identifier(frame, buffer);
   std::string code =
       own.from_system() && own.page_locked() ? fmt::format("CHECK(cudaHostUnregister({}));\n", name) : "";
-  code += own.placed()    ? fmt::format("munmap({}, {});", name, size_literal(own.size))
+  code += own.placed()        ? fmt::format("munmap({}, {});", name, size_literal(own.size))
           : own.from_system() ? fmt::format("std::free({});", name)
           : own.memory == Memory::Pool
               ? fmt::format("CHECK(cudaFreeAsync({}, {}));", name, stream)

@@ -118,8 +118,7 @@ class StepCoder {
       at = {at.source + " - before", at.target + " - before", sum_of({"before", at.bytes, "after"}),
             at.stream};
     }
-    if (node.blocking && frame_.can_be_bare(op, scope.family.kind))
-      op.kind = OpKind::CopyBare;
+    if (node.blocking && frame_.can_be_bare(op, scope.family.kind)) op.kind = OpKind::CopyBare;
     if (op.kind == OpKind::Register) code_.registered.insert(op.target);
     if (op.kind == OpKind::Free && code_.registered.contains(op.target))
       lines.add(fmt::format("unpin({});", at.target));

@@ -26,7 +26,6 @@ class Allocation {
   bool suits(const PlanBuffer& other) const;
 
  private:
-  
   void* map_placed_pages() const;
   void* allocate_on_device() const;
 

@@ -3,8 +3,8 @@
 namespace copyscope {
 
 cudaMemcpyKind memcpy_kind(const Plan& plan, const Op& copy) {
-    switch (plan.stated_direction(copy).value_or(EventKind::PeerCopy)) {
-case EventKind::Upload: return cudaMemcpyHostToDevice;
+  switch (plan.stated_direction(copy).value_or(EventKind::PeerCopy)) {
+    case EventKind::Upload: return cudaMemcpyHostToDevice;
     case EventKind::Download: return cudaMemcpyDeviceToHost;
     case EventKind::HostCopy: return cudaMemcpyHostToHost;
     case EventKind::DeviceCopy: return cudaMemcpyDeviceToDevice;

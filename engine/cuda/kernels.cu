@@ -82,7 +82,8 @@ cudaError_t launch_spin(std::int64_t nanoseconds, bool fills, cudaStream_t strea
     cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, spin, 0, threads_in_block);
     return blocks;
   }();
-  return launch(spin, fills ? blocks_that_fill : 1, fills ? threads_in_block : 1, stream, static_cast<std::uint64_t>(nanoseconds));
+  return launch(spin, fills ? blocks_that_fill : 1, fills ? threads_in_block : 1, stream,
+                static_cast<std::uint64_t>(nanoseconds));
 }
 
 }  // namespace copyscope

@@ -94,7 +94,7 @@ class Expander {
       op.target_offset -= before;
       op.bytes += before + std::min(scope.halo, node.extent - scope.offset - op.bytes);
     }
-        if (node.blocking && plan_.can_be_bare(op, scope.stream.kind)) op.kind = OpKind::CopyBare;
+    if (node.blocking && plan_.can_be_bare(op, scope.stream.kind)) op.kind = OpKind::CopyBare;
     plan_.ops.push_back(op);
     if (node.blocking && op.kind != OpKind::CopyBare)
       plan_.ops.push_back(control_op(op, OpKind::SyncStream, op.stream));

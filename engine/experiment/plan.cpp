@@ -23,13 +23,15 @@ EventKind Plan::direction(const Op& copy) const {
 }
 
 std::optional<EventKind> Plan::stated_direction(const Op& copy) const {
-  const bool managed = buffers[copy.source].memory == Memory::Managed || buffers[copy.target].memory == Memory::Managed;
+  const bool managed =
+      buffers[copy.source].memory == Memory::Managed || buffers[copy.target].memory == Memory::Managed;
   return managed || direction(copy) == EventKind::PeerCopy ? std::nullopt : std::optional(direction(copy));
 }
 
 bool Plan::can_be_bare(const Op& copy, StreamKind stream) const {
   // A bare cudaMemcpy would not be ordered with any other stream.
-  return copy.kind == OpKind::Copy && copy.shape == 0 && stream == StreamKind::Legacy && is_transfer(direction(copy));
+  return copy.kind == OpKind::Copy && copy.shape == 0 && stream == StreamKind::Legacy &&
+         is_transfer(direction(copy));
 }
 
 Traffic Plan::traffic() const {

@@ -41,8 +41,7 @@ class ProgramBinder {
                       .huge_pages = values["huge_pages"] == 1,
                       .on_peer = values["gpu"] == 1};
     if (const auto node = values.find("numa")) buffer.numa_node = static_cast<int>(*node);
-    if (values.valid() && buffer.placed() &&
-        (!buffer.on_host() || buffer.memory == Memory::WriteCombined)) {
+    if (values.valid() && buffer.placed() && (!buffer.on_host() || buffer.memory == Memory::WriteCombined)) {
       values.reject(buffer.huge_pages ? "huge_pages" : "numa",
                     "It is for pageable, pinned, registered and mapped memory.");
     }

@@ -9,7 +9,7 @@ namespace copyscope {
 
 struct Measurement {
   Nanoseconds time = 0;  ///< End to end, untraced.
-  Trace trace;  ///< Empty unless it was asked for.
+  Trace trace;           ///< Empty unless it was asked for.
 };
 
 /// Runs an experiment, given as YAML, that has one point.

@@ -33,8 +33,9 @@ AdviceByRun advise_all(const Session& session, const AdviceOptions& options) {
 Sweep preview(const Sweep& sweep, const Advisor& advisor, const std::vector<std::string>& rules,
               const Task& task) {
   const Replay fixed = advisor.fixed(rules);
-  const std::string name = rules.size() == 1 ? advisor.advice().find(rules.front())->fix.title
-                                             : fmt::format("{} fixes together", rules.size());
+  const std::vector<const Finding*> involved = advisor.involved(rules);
+  const std::string name =
+      involved.size() == 1 ? involved.front()->action() : fmt::format("{} fixes together", involved.size());
   const Trace trace = play(fixed, true, task.part(0, 0.4)).trace;
   Run run = run_of_trace("Predicted: " + name, trace, task.part(0.4, 0.7));
   if (const std::string& range = advisor.request().range; !range.empty()) {

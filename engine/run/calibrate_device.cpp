@@ -10,7 +10,7 @@ DeviceProfile calibrate_device(Runner& runner, const std::function<void(std::siz
                                const std::stop_token& stop) {
   std::size_t done = 0;
   DeviceProfile profile = calibrate(runner.blank_sweep().device, [&](const std::string& yaml, bool traced) {
- runner.effort = traced ? Effort::Probe : Effort::UntracedProbe;
+    runner.effort = traced ? Effort::Probe : Effort::UntracedProbe;
     on_progress(std::min(done++, calibration_run_count() - 1));
     Run run;
     runner.run(require_valid(read_experiment(yaml, "probe"), "probe"), 0, run, [](std::string_view) {}, stop);

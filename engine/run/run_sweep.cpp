@@ -28,12 +28,13 @@ void add_plan_verdict(const PlanVerdict& verdict, Run& run) {
 
 }  // namespace
 
-ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options,
-                           const std::stop_token& stop) {
+ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options, const std::stop_token& stop,
+                           const std::optional<DeviceProfile>& stand_in) {
   const std::string choice = lower(trim(device));
   if (choice == "sim" || choice.starts_with("sim:")) {
-    return {std::make_unique<SimulatedRunner>(
-        load_profile(choice == "sim" ? default_profile : std::string(trim(device).substr(4))))};
+    return {std::make_unique<SimulatedRunner>(choice == "sim"
+                                                  ? stand_in.value_or(load_profile(default_profile))
+                                                  : load_profile(std::string(trim(device).substr(4))))};
   }
   int ordinal = 0;
   if (choice != "auto") {
@@ -50,7 +51,7 @@ ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options
     if (reason.ends_with('.')) reason.pop_back();
     if (choice != "auto")
       throw Error(error.failure(), fmt::format("GPU {} cannot be used: {}.", ordinal, reason));
-    DeviceProfile profile = load_profile(default_profile);
+    DeviceProfile profile = stand_in.value_or(load_profile(default_profile));
     std::string notice =
         fmt::format("No GPU can be used: {}. The results are simulated from a profile of {}.", reason,
                     profile.device.name);

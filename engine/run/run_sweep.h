@@ -1,6 +1,7 @@
 // The use case behind `copyscope run` and the window's Run button.
 #pragma once
 
+#include "engine/model/profile.h"
 #include "engine/run/gpu_runner.h"
 
 namespace copyscope {
@@ -11,9 +12,10 @@ struct ChosenRunner {
   std::string fallback_notice{};
 };
 
-/// `device` is "auto", a CUDA ordinal, "sim" or "sim:PROFILE". Throws an Error or Stopped.
-ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options,
-                           const std::stop_token& stop);
+/// `device` is "auto", a CUDA ordinal, "sim" or "sim:PROFILE". `stand_in` replaces the default profile.
+/// Throws an Error or Stopped.
+ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options, const std::stop_token& stop,
+                           const std::optional<DeviceProfile>& stand_in = {});
 
 /// These are called on the thread of run_sweep, and may be empty.
 struct SweepObserver {

@@ -14,7 +14,7 @@ using OnActivity = std::function<void(std::string_view activity)>;
 
 enum class Effort {
   Full,
-  Probe,         ///< Fewer passes, and no data is checked.
+  Probe,          ///< Fewer passes, and no data is checked.
   UntracedProbe,  ///< The same with no timeline.
 };
 

@@ -56,7 +56,6 @@ Sweep tune(const CheckedExperiment& experiment, Runner& runner, std::optional<De
   if (!profile)
     profile = blank.profile.empty() ? profile_of(blank.device.name).value_or(load_profile(default_profile))
                                     : read_profile(blank.profile, "");
-  if (observer.on_activity) observer.on_activity(0, 0, "simulating every point");
   const std::vector<double> predicted = predict_points(experiment, *profile, stop);
   std::vector<std::size_t> chosen;
   std::vector<double> errors;

@@ -71,7 +71,7 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
     if (devices_->findData(control.device()) < 0)
       devices_->addItem("Simulated " + qt_text(control.profile().device.name), control.device());
     devices_->setCurrentIndex(devices_->findData(control.device()));
-    if (control.has_gpu()) devices_->setToolTip(plain_tooltip(devices_->currentText()));
+    devices_->setToolTip(plain_tooltip(devices_->currentText()));
   });
   connect(&control, &RunControl::progressed, this, [this](int done, int total, const QString& what) {
     progress_->setRange(0, std::max(1, total));
@@ -97,7 +97,6 @@ void RunBar::list_devices(const Hello& hello) {
   const QString why = plain_tooltip("No GPU can be used: " + qt_text(hello.no_gpu_reason) +
                                     ". Runs are simulated from a measured profile.");
   device_note_->setToolTip(why);
-  devices_->setToolTip(why);
 }
 
 }  // namespace copyscope

@@ -89,10 +89,7 @@ Composer::Composer(Document& document, QWidget* forecast)
         "Rename experiment", [&](Experiment& experiment) { experiment.name = text.trimmed().toStdString(); },
         name_->objectName());
   });
-  // The card has its size only once the layout has run.
-  connect(steps_, &StepList::opened, this, [this](QWidget* card) {
-    QTimer::singleShot(20, card, [this, card] { scroller_->ensureWidgetVisible(card, 0, 12); });
-  });
+  connect(steps_, &StepList::opened, this, keep_in_view);
   connect(&document, &Document::was_reset, steps_, &StepList::close_step);
   connect(&draft_, &Draft::changed, this, &Composer::refresh);
   refresh();

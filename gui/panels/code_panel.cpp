@@ -63,8 +63,8 @@ void CodePanel::refresh() {
   const std::size_t run = run_named(checked, selection_.run() != nullptr ? selection_.run()->name : "");
   code_ = checked.runs.empty() ? Listing() : cuda_code(checked, run);
   hint_->setText(checked.runs.empty() ? "The code appears once the experiment has no mistakes."
-                                      : "A whole program for " + qt_text(checked.run_name(run)) +
-                                            ". Click a line to open its step.");
+                                      : "The run “" + qt_text(checked.run_name(run)) +
+                                            "” as a whole program. Click a line to open its step.");
   const QSignalBlocker quiet(text_);
   text_->setPlainText(qt_text(code_.text()));
   const auto steps = std::ranges::find(code_.lines, "void steps() {", &CodeLine::text);

@@ -71,7 +71,7 @@ void ComparePanel::add_file(const QStringList& names) {
                 });
 }
 
-/// An entry holds its run's number, which is negative for the other file's.
+/// An entry holds its run's number, which is negative for the other file's. A prediction has none.
 void ComparePanel::list_runs() {
   choice_->clear();
   choice_->addItem("Nothing", 0);
@@ -87,16 +87,23 @@ void ComparePanel::list_runs() {
         choice_->addItem(qt_text(runs.runs[run].label()) + " · " +
                              (time ? duration_text(time->median) : "failed") + origin,
                          static_cast<int>((own ? 1 : -1) * session->run_number({sweep, run})));
-        const bool from_file = selection_.other() && !selection_.other_index();
-        if (own != from_file && (own ? selection_.other_index() : run_in_file_) == RunIndex{sweep, run})
+        const bool from_file = selection_.other() && !selection_.other_index() &&
+                               selection_.other()->runs.front().trace == runs.runs[run].trace;
+        if (own ? selection_.other_index() == RunIndex{sweep, run}
+                : from_file && run_in_file_ == RunIndex{sweep, run})
           choice_->setCurrentIndex(choice_->count() - 1);
       }
     }
+  }
+  if (selection_.other() && choice_->currentIndex() == 0) {
+    choice_->addItem(qt_text(selection_.other()->runs.front().name));
+    choice_->setCurrentIndex(choice_->count() - 1);
   }
   show_differences();
 }
 
 void ComparePanel::choose(int position) {
+  if (choice_->itemData(position).isNull()) return;
   const int number = choice_->itemData(position).toInt();
   if (number >= 0) {
     number == 0 ? selection_.compare_with(std::nullopt)
@@ -129,7 +136,7 @@ void ComparePanel::show_differences() {
                                                      : "bad");
   QStringList caveats;
   for (const std::string& each : comparison.caveats) caveats.append(qt_text(each));
-  if (!selection_.other_index())
+  if (choice_->currentData().toInt() < 0)
     caveats.append("B stays in its own file, and is not saved with this session.");
   caveats_->setText(caveats.join(' '));
   for (const Difference& each : comparison.differences) {

@@ -60,16 +60,11 @@ QLayout* FindingsPanel::make_buttons(const Finding& finding) {
   const auto is_previewed = [this, rule] { return std::ranges::count(findings_.previewed(), rule) > 0; };
   preview->setCheckable(true);
   trial->setEnabled(rule != "slow-link");
-  connect(show, &QPushButton::clicked, this,
-          [this, rule] { findings_.show_evidence(*findings_.advice()->find(rule)); });
-  connect(preview, &QPushButton::clicked, this, [this, rule](bool on) {
-    std::vector<std::string> rules = findings_.previewed();
-    std::erase_if(rules, [&](const std::string& each) {
-      return each == rule || (on && (each == bound_rule || rule == bound_rule));
-    });
-    if (on) rules.push_back(rule);
-    findings_.preview(rules);
+  connect(show, &QPushButton::clicked, this, [this, rule, show] {
+    findings_.show_evidence(*findings_.advice()->find(rule));
+    keep_in_view(show);
   });
+  connect(preview, &QPushButton::clicked, this, [this, rule] { findings_.toggle_preview(rule); });
   connect(&findings_, &Findings::preview_changed, preview,
           [preview, is_previewed] { preview->setChecked(is_previewed()); });
   connect(trial, &QPushButton::clicked, this, [this, rule, is_previewed] {

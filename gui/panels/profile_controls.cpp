@@ -40,7 +40,8 @@ QWidget* make_profile_controls(RunControl& control) {
 
   const auto refresh = [=, &control] {
     const DeviceProfile& profile = control.profile();
-    status->setText(QString("Predictions use a profile of %1, measured on %2.")
+    status->setText(QString("The composer's forecast uses a profile of %1, measured on %2. A run's findings "
+                            "use one of its own GPU.")
                         .arg(qt_text(profile.device.name), qt_text(profile.measured_on)));
     speed->setText(qt_text(format_significant(profile.upload.speed())));
     engines->setCurrentIndex(profile.device.copy_engines < 2 ? 0 : 1);

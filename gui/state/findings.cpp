@@ -47,8 +47,21 @@ void Findings::show_evidence(const Finding& finding) {
   emit zoom_requested(finding.evidence);
 }
 
-void Findings::preview(std::vector<std::string> rules) {
-  previewed_ = std::move(rules);
+void Findings::toggle_preview(const std::string& rule) {
+  std::vector<std::string> rules = previewed_;
+  if (std::erase(rules, rule) == 0) {
+    std::erase_if(rules, [&](const std::string& each) { return each == bound_rule || rule == bound_rule; });
+    rules.push_back(rule);
+  } else if (std::ranges::count(advice()->findings, rule, &Finding::rule) > 0) {
+    for (const Finding& waiting : advice()->later) std::erase(rules, waiting.rule);
+  }
+  preview(rules);
+}
+
+void Findings::preview(const std::vector<std::string>& rules) {
+  previewed_.clear();
+  if (!rules.empty())
+    std::ranges::transform(advisor_->involved(rules), std::back_inserter(previewed_), &Finding::rule);
   preview_.cancel();
   emit preview_changed();
   const auto stack = [this](std::optional<Sweep> prediction) {

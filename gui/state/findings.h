@@ -22,7 +22,9 @@ class Findings : public QObject {
   void search();
   void show_evidence(const Finding& finding);
   /// Stacks the prediction for these fixes under the run; with none, takes it away.
-  void preview(std::vector<std::string> rules);
+  void preview(const std::vector<std::string>& rules);
+  /// Adds a fix to the preview with those that it waits for, or takes it out with those that wait for it.
+  void toggle_preview(const std::string& rule);
   /// Builds the experiment, and then sends trial_ready or failed.
   void try_out(std::vector<std::string> rules);
 

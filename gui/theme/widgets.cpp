@@ -11,6 +11,7 @@
 #include <QScrollArea>
 #include <QStyle>
 #include <QStyledItemDelegate>
+#include <QTimer>
 #include <QToolButton>
 #include <QToolTip>
 
@@ -107,6 +108,14 @@ QScrollArea* make_vertical_scroller(QWidget* content) {
   area->setFocusPolicy(Qt::NoFocus);
   area->setWidget(content);
   return area;
+}
+
+void keep_in_view(QWidget* widget) {
+  QTimer::singleShot(20, widget, [widget] {
+    for (QWidget* outer = widget; outer != nullptr; outer = outer->parentWidget()) {
+      if (auto* area = qobject_cast<QScrollArea*>(outer)) area->ensureWidgetVisible(widget, 0, 12);
+    }
+  });
 }
 
 QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins) {

@@ -43,6 +43,8 @@ QPushButton* make_button(const QString& text, const QString& name, const char* r
 /// A button of one glyph. `purpose` is its tooltip and its name for screen readers.
 QToolButton* make_glyph_button(const QString& glyph, const QString& name, const QString& purpose);
 QScrollArea* make_vertical_scroller(QWidget* content);
+/// Scrolls its panel to it, once the layout has run.
+void keep_in_view(QWidget* widget);
 
 QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins = {});
 QBoxLayout* make_row(QWidget* owner, int spacing, QMargins margins = {});

@@ -246,7 +246,7 @@ void TimelineView::show_lanes(std::size_t side) {
   if (!selection_.lanes(side)) {
     plot_->forget_history();
     plot_->edit([&](Scene& scene) {
-      scene.range.reset();
+      if (side == 0 || selection_.limit().empty()) scene.range.reset();
       // Two runs with all their streams leave no room to see either.
       if (side == 1 && selection_.other() && scene.tracks.grouping == Grouping::Both)
         scene.tracks.grouping = Grouping::Engines;

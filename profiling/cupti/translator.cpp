@@ -108,7 +108,8 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       const auto& kernel = activity_as<CUpti_ActivityKernel9>(activity);
       Record record = gpu_record(kernel, EventKind::Kernel);
       record.name = kernel_name(kernel.name);
-record.count = 1 + narrow_threads(1.0 * kernel.gridX * kernel.gridY * kernel.gridZ * kernel.blockX * kernel.blockY * kernel.blockZ);
+      record.count = 1 + narrow_threads(1.0 * kernel.gridX * kernel.gridY * kernel.gridZ * kernel.blockX *
+                                        kernel.blockY * kernel.blockZ);
       emit(record);
       break;
     }

@@ -146,12 +146,13 @@ class NsightReader {
                           .target = nsight_memory(row.optional_integer(7))});
          });
     each("CUPTI_ACTIVITY_KIND_KERNEL",
-         {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "demangledName", "shortName", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"},
+         {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "demangledName", "shortName",
+          "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"},
          [&](const Statement& row) {
            double threads = 1;
            for (int column = 8; column < 14; ++column) threads *= static_cast<double>(row.integer(column));
            add_work(row, {.name = name(row.optional_integer(row.optional_integer(6) ? 6 : 7)),
-           .threads = narrow_threads(threads),
+                          .threads = narrow_threads(threads),
                           .kind = EventKind::Kernel});
          });
     if (tables_.contains("CUPTI_ACTIVITY_KIND_GRAPH_TRACE") &&

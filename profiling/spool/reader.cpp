@@ -37,7 +37,7 @@ void SpoolReader::add_event(const Record& record) {
                 .place = record.place,
                 .name = name_in_trace(record.name),
                 .merged = record.kind == EventKind::Kernel ? 0 : record.count - 1,
-.threads = record.kind == EventKind::Kernel ? record.count - 1 : 0,
+                .threads = record.kind == EventKind::Kernel ? record.count - 1 : 0,
                 .kind = record.kind,
                 .source = record.source,
                 .target = record.target},

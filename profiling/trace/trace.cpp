@@ -73,7 +73,7 @@ Event Trace::event(EventId id) const {
           .step = columns_.step[id],
           .chunk = columns_.chunk[id],
           .merged = static_cast<std::uint32_t>(detail(id, Detail::Merged).value_or(0)),
-.threads = static_cast<std::uint32_t>(detail(id, Detail::Threads).value_or(0)),
+          .threads = static_cast<std::uint32_t>(detail(id, Detail::Threads).value_or(0)),
           .kind = columns_.kind[id],
           .source = columns_.source[id],
           .target = columns_.target[id]};

@@ -14,10 +14,11 @@
 namespace copyscope {
 namespace {
 
-Advisor advisor_of(const std::string& file, const std::string& range = "") {
+Advisor advisor_of(const std::string& file, const std::string& range = "", int number = 1) {
   const Session session = open_results({file});
-  return advise(session.sweeps.front(), session.run({}),
-                std::make_shared<const Trace>(unpack_trace(*session.run({}).trace)), {range});
+  const Run& run = session.run(session.find_run(number));
+  return advise(session.sweeps.front(), run, std::make_shared<const Trace>(unpack_trace(*run.trace)),
+                {range});
 }
 
 std::string planted(const std::string& name) {
@@ -107,6 +108,19 @@ TEST(Findings, AFixOffTheCriticalPathSavesNothing) {
               IsEmpty());
 }
 
+TEST(Findings, BlameTheLinkOnlyWhereItIsTheLimit) {
+  const std::string up = "copy: {from: in, to: a}";
+  EXPECT_THAT(rules_in(advisor_of_steps(up)), ElementsAre("transfer-bound"));
+  EXPECT_THAT(rules_in(advisor_of_steps(up + ", copy: {from: b, to: out}")), ElementsAre("no-overlap"));
+  const Advice pinning = advisor_of("pinned", "", 2).advice();
+  EXPECT_THAT(pinning.findings, IsEmpty());
+  EXPECT_THAT(pinning.notes, ElementsAre(HasSubstr("Pinning memory took")));
+}
+
+TEST(Findings, SeeSmallCopiesInsideAGraph) {
+  EXPECT_THAT(rules_in(advisor_of("small-copies", "", 3)), ElementsAre("small-copies"));
+}
+
 TEST(Findings, ASlowLinkIsJudgedByTheProfile) {
   const Advisor slow =
       advisor_of_steps("copy: {from: in, to: a}", derive_profile(load_profile("h200"), {12}));
@@ -122,6 +136,7 @@ TEST(Findings, CombineAndTheirPreviewKeepsTheBytes) {
   ASSERT_EQ(advisor.advice().later.at(0).rule, "no-overlap");
   const copyscope::Run pinned = preview({}, advisor, {"pageable-memory"}).runs.at(0);
   const Sweep both = preview({}, advisor, {"No Overlap"});
+  EXPECT_EQ(both.runs[0].name, "Predicted: 2 fixes together");
   EXPECT_EQ(both.source, Source::Simulated);
   EXPECT_EQ(pinned.time()->median, advisor.advice().findings[0].predicted.time);
   EXPECT_EQ(both.runs[0].time()->median, advisor.advice().together->time);

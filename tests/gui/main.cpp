@@ -19,7 +19,8 @@ void fail_on_warning(QtMsgType type, const QMessageLogContext& /*context*/, cons
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   const QTemporaryDir home;
-  for (const char* name : {"XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"}) qputenv(name, home.path().toUtf8());
+  for (const char* name : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"})
+    qputenv(name, home.path().toUtf8());
   qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("copyscope");

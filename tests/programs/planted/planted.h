@@ -1,5 +1,5 @@
-// Ordinary CUDA programs, each with one planted problem and a twin that is fixed by hand. They use none of our
-// code. What they do after setting up is in an NVTX range called "work".
+// Ordinary CUDA programs, each with one planted problem and a twin that is fixed by hand. They use none of
+// our code. What they do after setting up is in an NVTX range called "work".
 #pragma once
 
 #include <functional>
