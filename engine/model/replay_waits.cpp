@@ -137,8 +137,14 @@ class WaitInferrer {
     }
     Seen& seen = seen_[work.event];
     const Nanoseconds engine_free = end_of(seen.engine_before);
-    if (engine_free > ready && start - engine_free < prompt) {
-      if (is_transfer(work.kind)) engine_gaps_.push_back(std::max<Nanoseconds>(0, start - engine_free));
+    const bool waited_for_engine = engine_free > ready && start - engine_free < prompt;
+    if (waited_for_engine) {
+      // A delay that its launch or its own stream could explain says nothing of the engine.
+      const bool explained = static_cast<double>(start - issued) < 1.1 * latency_.start ||
+                             (stream.last_engine != work.engine() &&
+                              static_cast<double>(start - before) < 1.1 * latency_.handoff);
+      if (is_transfer(work.kind) && !explained)
+        engine_gaps_.push_back(std::max<Nanoseconds>(0, start - engine_free));
       directions_take_turns_ =
           directions_take_turns_ ||
           (is_transfer(work.kind) && events_.kind[seen.engine_before] != work.kind && start - ready > prompt);
@@ -153,7 +159,7 @@ class WaitInferrer {
     };
     work.launch = delay(issued, latency_.start);
     work.gap = delay(before, stream.last_engine == work.engine() ? latency_.kernel_gap : latency_.handoff);
-    if (ready != issued && ready != before && ready != engine_free) work.lag = delay(ready, 0);
+    if (ready != issued && ready != before && !waited_for_engine) work.lag = delay(ready, 0);
     if (before > start && work.load < 1)
       work.duration = std::max(0.0, work.duration - static_cast<double>(before - start));
     seen.issued = true;

@@ -115,6 +115,7 @@ void MainWindow::add_menus() {
   start->setObjectName("run");
   stop->setObjectName("stop");
   tune->setObjectName("tune");
+  calibrate->setObjectName("calibrate");
   tune->setStatusTip("Simulates every point, and runs only the most promising");
   const auto enable = [this, start, tune, calibrate, stop, as_text] {
     start->setEnabled(!control_.running() && !document_.is_of_a_program());

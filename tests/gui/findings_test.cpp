@@ -1,5 +1,7 @@
 #include <QApplication>
 
+#include "engine/run/gpu_runner.h"
+#include "engine/run/profile_cache.h"
 #include "gui/timeline/timeline_view.h"
 #include "tests/gui/window_driver.h"
 
@@ -24,6 +26,8 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   click("preview-no-overlap");
   wait_for([&] { return previewed() < pinned; });
 
+  click("preview-pageable-memory");
+  EXPECT_FALSE(window.selection().other()) << "the second fix needs the first";
   click("try-pageable-memory");
   MainWindow* trial = nullptr;
   wait_for([&] {
@@ -53,6 +57,15 @@ TEST_F(Window, TheForecastFollowsEditsAndTheDevice) {
   changes([&] { pick("device", "Simulated H100"); });
   click("forecast");
   EXPECT_EQ(window.selection().other()->source, Source::Simulated);
+}
+
+TEST_F(Window, CalibrateKeepsAProfileOfTheGpu) {
+  SKIP_WITHOUT_GPU();
+  choose("calibrate");
+  wait_for([&] { return !window.control().running(); });
+  const std::optional<DeviceProfile> kept = cached_profile(probe_gpus({}, {}).devices.at(0).name);
+  ASSERT_TRUE(kept);
+  EXPECT_EQ(window.control().profile(), *kept);
 }
 
 TEST_F(Window, TuningRunsOnlyAFewPoints) {

@@ -32,7 +32,7 @@ class Window : public testing::Test {
   }
 
   static void wait_for(const std::function<bool()>& condition) {
-    constexpr int patience = 200'000;
+    constexpr int patience = 120'000;
     if (!QTest::qWaitFor(condition, patience)) throw std::runtime_error("waited in vain");
     QTest::qWait(1);
   }
