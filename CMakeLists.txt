@@ -20,6 +20,8 @@ if(COPYSCOPE_HAS_CUDA)
   add_dependencies(programs copyscope-worker)
 endif()
 
+include(Install)
+
 if(COPYSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -15,7 +15,8 @@ copyscope_folder(session PUBLIC copyscope_advice PRIVATE copyscope_formats PkgCo
 target_compile_options(copyscope_session PRIVATE $<$<CONFIG:Release>:-O3>)  # For unpacking events.
 copyscope_folder(report PUBLIC copyscope_session PRIVATE copyscope_formats)
 
-copyscope_folder(run PUBLIC copyscope_report copyscope_code PRIVATE copyscope_spool copyscope_formats Boost::filesystem)
+copyscope_folder(process PUBLIC copyscope_protocol copyscope_spool PRIVATE Boost::filesystem)
+copyscope_folder(run PUBLIC copyscope_report copyscope_code copyscope_process PRIVATE copyscope_formats)
 copyscope_embed(copyscope_run embedded_lessons lessons/*.copyscope lessons/*.yaml)
 
 copyscope_folder(cli PUBLIC copyscope_run copyscope_report PRIVATE CLI11::CLI11)
@@ -26,7 +27,5 @@ if(COPYSCOPE_HAS_CUDA)
   copyscope_folder(cuda PUBLIC copyscope_verify copyscope_protocol copyscope_spool CUDA::cudart_static
                    PRIVATE copyscope_cupti copyscope_analysis PkgConfig::numa)
   copyscope_program(copyscope-worker cuda)
-  # Where the worker looks for libcupti when it is asked to trace.
-  get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
-  set_target_properties(copyscope-worker PROPERTIES BUILD_RPATH ${cupti_folder})
+  set_target_properties(copyscope-worker PROPERTIES BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
 endif()

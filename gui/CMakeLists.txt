@@ -4,6 +4,8 @@ copyscope_folder(theme PUBLIC Qt6::Widgets copyscope_report)
 set(fonts Inter-Regular.otf Inter-SemiBold.otf)
 list(TRANSFORM fonts PREPEND ${COPYSCOPE_FONT_DIR}/)
 qt_add_resources(copyscope_theme fonts PREFIX /fonts BASE ${COPYSCOPE_FONT_DIR} FILES ${fonts})
+qt_add_resources(copyscope_theme icons PREFIX /icons BASE ${PROJECT_SOURCE_DIR}/resources/packaging
+                 FILES ${PROJECT_SOURCE_DIR}/resources/packaging/copyscope.svg)
 
 copyscope_folder(state PUBLIC Qt6::Widgets copyscope_run copyscope_report)
 copyscope_folder(composer PUBLIC copyscope_state copyscope_theme)

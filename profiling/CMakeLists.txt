@@ -10,7 +10,7 @@ if(COPYSCOPE_HAS_CUDA)
   # CUPTI is loaded at run time, so only its headers are needed here.
   copyscope_folder(cupti PUBLIC copyscope_spool PRIVATE ${CMAKE_DL_LIBS})
   target_include_directories(copyscope_cupti SYSTEM PUBLIC $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
-# The library for recorded programs compiles what it needs of the other folders itself. So it brings no shared
+  # The library for recorded programs compiles what it needs of the other folders itself. So it brings no shared
   # library, and no symbol but its two entry points, into a program that may have its own versions of them.
   file(GLOB sources CONFIGURE_DEPENDS inject/*.cpp cupti/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/recorder\\.cpp$")
@@ -22,6 +22,5 @@ if(COPYSCOPE_HAS_CUDA)
   target_link_libraries(copyscope-inject PRIVATE fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(copyscope-inject PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc -Wl,-z,nodelete,-z,defs
                       -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map)
-  get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
-  set_target_properties(copyscope-inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} BUILD_RPATH ${cupti_folder})
+  set_target_properties(copyscope-inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
 endif()

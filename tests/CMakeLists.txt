@@ -7,6 +7,9 @@ add_library(test_support STATIC support/support.cpp)
 target_link_libraries(test_support PUBLIC copyscope_run copyscope_report copyscope_spool GTest::gmock rapidcheck)
 target_compile_definitions(test_support PRIVATE COPYSCOPE_SOURCE="${PROJECT_SOURCE_DIR}")
 
+add_library(fuzz_support STATIC fuzz/readers.cpp fuzz/database_edits.cpp)
+target_link_libraries(fuzz_support PUBLIC test_support PRIVATE copyscope_formats PkgConfig::zstd)
+
 add_executable(replay-worker support/replay_worker.cpp)
 target_link_libraries(replay-worker PRIVATE copyscope_spool copyscope_protocol)
 
@@ -20,13 +23,14 @@ function(copyscope_tests folder)
   target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
   # Tests are long to optimize and quick to run.
   target_compile_options(${folder}-tests PRIVATE -O0)
-  gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+  gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER -*.DISABLED_*
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" ${test_properties})
 endfunction()
 
 copyscope_tests(profiling GTest::gtest_main copyscope_formats $<TARGET_NAME_IF_EXISTS:copyscope_cupti>)
-copyscope_tests(engine GTest::gtest_main copyscope_verify copyscope_formats SQLite::SQLite3 ZLIB::ZLIB)
-target_compile_definitions(engine-tests PRIVATE COPYSCOPE_NVCC="$<$<BOOL:${COPYSCOPE_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>")
+copyscope_tests(engine GTest::gtest_main fuzz_support copyscope_verify copyscope_formats SQLite::SQLite3 ZLIB::ZLIB)
+target_compile_definitions(engine-tests PRIVATE COPYSCOPE_SANITIZE="${COPYSCOPE_SANITIZE}"
+                           COPYSCOPE_NVCC="$<$<BOOL:${COPYSCOPE_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>")
 copyscope_tests(gui copyscope_app Qt6::Test)
 # Two tests on one GPU would spoil each other's times.
 set(test_properties RESOURCE_LOCK gpu)
@@ -61,6 +65,11 @@ if(COPYSCOPE_HAS_CUDA)
   target_compile_options(profiling-tests PRIVATE -g1)
   target_link_libraries(profiling-tests PRIVATE PkgConfig::xxhash)
   # Where the tests find libcupti, which names calls even with no GPU.
-  get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
-  set_target_properties(profiling-tests PROPERTIES BUILD_RPATH ${cupti_folder})
+  set_target_properties(profiling-tests PROPERTIES BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
+endif()
+
+if(COPYSCOPE_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz-readers fuzz/main.cpp)
+  target_link_libraries(fuzz-readers PRIVATE fuzz_support)
+  target_link_options(fuzz-readers PRIVATE -fsanitize=fuzzer)
 endif()

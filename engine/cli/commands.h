@@ -16,6 +16,7 @@ struct RunOptions {
   std::string output;
   std::vector<std::string> settings;
   std::string device = "auto";
+  std::string via;
   std::string timeout;
   bool json = false;
   bool tune = false;
@@ -67,6 +68,8 @@ int export_command(const ExportOptions& options);
 struct RecordOptions {
   std::vector<std::string> command;
   std::string output;
+  std::string via;
+  std::string folder;
   std::string delay;
   std::string duration;
   std::string range;
@@ -90,6 +93,7 @@ int compare_command(const CompareOptions& options);
 struct CalibrateOptions {
   std::string output;
   std::string device = "0";
+  std::string via;
   std::string from;
   std::optional<std::string> link;
   std::optional<int> copy_engines;
@@ -97,7 +101,12 @@ struct CalibrateOptions {
 int calibrate_command(const CalibrateOptions& options);
 
 int lessons_command(const bool& json);
-int doctor_command(const unsigned short& device);
+
+struct DoctorOptions {
+  unsigned short device = 0;
+  std::string via;
+};
+int doctor_command(const DoctorOptions& options);
 
 /// `files` may be empty.
 int open_command(const std::vector<std::string>& files);

@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "engine/cli/commands.h"
+#include "engine/cli/reference.h"
 #include "engine/report/picture_options.h"
+#include "engine/run/serve.h"
 #include "profiling/base/error.h"
 #include "profiling/base/text.h"
 #include "profiling/base/version.h"
@@ -51,12 +53,20 @@ constexpr const char* file_help =
     "their folder";
 constexpr const char* range_help = "Only the time in the NVTX ranges, operators or steps of this name";
 
+void add_via(CLI::App& sub, std::string& via) {
+  sub.add_option("--via", via,
+                 "On another machine, through a launcher such as 'ssh HOST' or 'srun --gres=gpu:1'")
+      ->type_name("COMMAND");
+}
+
 void describe_record(CLI::App& sub, RecordOptions& options) {
   // From the program's name on, every word is the program's.
   sub.positionals_at_end();
   sub.add_option("PROGRAM", options.command, "After --, the program and its arguments");
   sub.add_option("-o,--output", options.output, "The session to write; by default PROGRAM.copyscope")
       ->type_name("SESSION");
+  add_via(sub, options.via);
+  sub.add_option("--in", options.folder, "Start the program in this folder")->type_name("FOLDER");
   sub.add_option("--delay", options.delay, "Start this long after the program does, as in 5s")
       ->type_name("TIME");
   sub.add_option("--duration", options.duration, "Stop recording after this long; the program goes on")
@@ -75,6 +85,7 @@ void describe_running(CLI::App& sub, RunOptions& options, const char* output_hel
   sub.add_option("-o,--output", options.output, output_help)->type_name("SESSION");
   sub.add_option("--device", options.device, "auto (the default), a GPU's number, sim or sim:PROFILE")
       ->type_name("DEVICE");
+  add_via(sub, options.via);
   sub.add_option("--timeout", options.timeout, "Give up on a run whose worker is silent this long, as in 90s")
       ->type_name("TIME");
   sub.add_flag("--json", options.json, "Print JSON in place of the table");
@@ -179,14 +190,16 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
       app, "lessons", "List the lessons, whose names serve as files", lessons_command, code,
       [](CLI::App& sub, bool& json) { sub.add_flag("--json", json, "Print JSON in place of the list"); });
   add_command(app, "doctor", "Measure this machine's link, and explain a low figure", doctor_command, code,
-              [](CLI::App& sub, unsigned short& device) {
-                sub.add_option("--device", device, "The GPU's number; by default 0")->type_name("N");
+              [](CLI::App& sub, DoctorOptions& options) {
+                add_via(sub, options.via);
+                sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
               });
   add_command(app, "calibrate", "Measure a GPU into a profile for predictions, or derive one",
               calibrate_command, code, [](CLI::App& sub, CalibrateOptions& options) {
                 sub.add_option("-o,--output", options.output, "The file to write; by default it is printed")
                     ->type_name("PROFILE");
                 sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
+                add_via(sub, options.via);
                 sub.add_option("--from", options.from, "Measure nothing, and derive from this profile")
                     ->type_name("PROFILE");
                 sub.add_option("--link", options.link,
@@ -203,6 +216,8 @@ void require_known_command(const CLI::App& app, std::string_view word) {
   std::vector<std::string> names;
   for (const CLI::App* sub : app.get_subcommands({})) names.push_back(sub->get_name());
   if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
+  std::erase_if(names,
+                [&](const std::string& name) { return app.get_subcommand(name)->get_group().empty(); });
   const std::string advice = word.find('.') == std::string_view::npos
                                  ? suggestion(word, names)
                                  : fmt::format("To see that file, use: copyscope open {}", word);
@@ -220,6 +235,9 @@ int dispatch(int argc, const char* const* argv) {
     app.require_subcommand(0, 1);
     std::vector<std::string> program;
     add_commands(app, code, program);
+    // These are for other programs, and are not listed.
+    app.add_subcommand("serve")->group("")->callback(serve);
+    add_reference_command(app);
     if (argc > 1) require_known_command(app, argv[1]);
     try {
       // CLI11 would read a list into a program's argument such as "[1,2]", so it never sees them.
@@ -238,6 +256,9 @@ int dispatch(int argc, const char* const* argv) {
   } catch (const Error& error) {
     std::cerr << printable(error.what()) << '\n';
     return static_cast<int>(error.failure());
+  } catch (const std::bad_alloc&) {
+    std::cerr << "The input is too large for the memory that Copyscope may use here.\n";
+    return static_cast<int>(Failure::BadInput);
   } catch (const std::exception& error) {
     std::cerr << "Copyscope gave up: " << printable(error.what()) << '\n';
     return static_cast<int>(Failure::RunFailed);

@@ -1,14 +1,17 @@
 #include <iostream>
 
 #include "engine/cli/commands.h"
+#include "engine/cli/terminal.h"
 #include "engine/report/text_table.h"
 #include "engine/run/doctor.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 
-int doctor_command(const unsigned short& device) {
-  const Checkup checkup = check_machine(device, {}, {});
+int doctor_command(const DoctorOptions& options) {
+  const InterruptGuard interrupt;
+  const Checkup checkup =
+      check_machine(options.device, {.via = terminal_launcher(options.via)}, interrupt.token());
   std::vector<TextRow> rows;
   rows.reserve(checkup.facts.size());
   for (const Fact& fact : checkup.facts) rows.push_back({fact.label, fact.value});

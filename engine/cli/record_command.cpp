@@ -23,13 +23,13 @@ std::string free_session_name(const std::string& program) {
   return name;
 }
 
-/// The terminal signals the program itself. What is sent to us alone is passed on, and we stay to save.
-int wait_passing_signals(RecordedProgram& program, const sigset_t& signals) {
+/// The terminal signals a local program itself. What is sent to us alone is passed on, and we stay to save.
+int wait_passing_signals(Recording& program, const sigset_t& signals, bool is_remote) {
   for (;;) {
     if (const std::optional<int> code = program.exit_code()) return *code;
     constexpr timespec patience{0, 50 * millisecond};
     if (siginfo_t signal{}; sigtimedwait(&signals, &signal, &patience) > 0 && signal.si_signo != SIGCHLD &&
-                            signal.si_code != SI_KERNEL)
+                            (is_remote || signal.si_code != SI_KERNEL))
       program.signal(signal.si_signo);
   }
 }
@@ -64,10 +64,12 @@ int record_command(const RecordOptions& options) {
   if (options.command.empty())
     throw bad_input("Name a program: copyscope record [-o SESSION] -- PROGRAM ARGS");
   RecordRequest request{.command = options.command,
+                        .directory = options.folder,
                         .range = options.range,
                         .arguments = options.arguments,
                         .stacks = options.stacks,
-                        .hash = options.hash};
+                        .hash = options.hash,
+                        .via = {options.via}};
   if (!options.delay.empty()) request.delay = parse_recording_time("--delay", options.delay);
   if (!options.duration.empty()) request.duration = parse_recording_time("--duration", options.duration);
   const std::string output =
@@ -81,15 +83,17 @@ int record_command(const RecordOptions& options) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD})
     sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  RecordedProgram program(request, spools.path());
-  const int code = wait_passing_signals(program, signals);
+  const bool is_remote = !options.via.empty();
+  const std::unique_ptr<Recording> program = start_recording(request, spools.path());
+  const int code = wait_passing_signals(*program, signals, is_remote);
   try {
-    const Session session{.sweeps = {program.result()}};
+    const Session session{.sweeps = {program->result({})}};
     const bool worth_saving =
         session.run({}).trace || !std::filesystem::exists(output) || std::filesystem::is_empty(output);
     if (worth_saving) save_session(session, output);
     tell_about(session.sweeps.front(), output, worth_saving);
   } catch (const std::exception& error) {
+    if (is_remote) throw;
     spools.keep();
     std::cerr << printable(
         fmt::format("Copyscope: {}\nThe records are kept in {}, which opens like a session.\n", error.what(),

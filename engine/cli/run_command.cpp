@@ -22,7 +22,7 @@ namespace {
 
 Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
                         const std::optional<DeviceProfile>& profile, const std::stop_token& stop) {
-  WorkerOptions worker;
+  WorkerOptions worker{.via = terminal_launcher(options.via)};
   if (!options.timeout.empty()) worker.timeout = parse_as(Dimension::Duration, options.timeout);
   const ChosenRunner chosen = choose_runner(options.device, worker, stop, profile);
   if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
@@ -83,6 +83,9 @@ int run_and_report(const CheckedExperiment& experiment, const RunOptions& option
                                        counted(std::ssize(sweep.runs), "run"), options.output));
   }
   const auto failures = std::ranges::count_if(sweep.runs, &Run::failed);
+  if (!sweep.runs.empty() && sweep.runs.back().has_diagnostic("connection-lost"))
+    throw run_failed(fmt::format("The connection was lost after {} of {}.", sweep.runs.size() - 1,
+                                 counted(sweep.planned_runs, "run")));
   if (stopped) throw run_failed("Stopped before the last run.");
   if (failures > 0)
     throw run_failed(fmt::format("{} of {} failed.", failures, counted(sweep.planned_runs, "run")));

@@ -25,6 +25,11 @@ void note_interrupt(int signal) {
 
 }  // namespace
 
+Launcher terminal_launcher(const std::string& command) {
+  if (!command.empty()) launcher_words(command);
+  return {command, [](std::string_view line) { std::cerr << printable(line) << '\n'; }};
+}
+
 ProgressBar::ProgressBar(std::size_t total) : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {

@@ -1,5 +1,7 @@
 #include "engine/cuda/copy_calls.h"
 
+#include "engine/cuda/handles.h"
+
 namespace copyscope {
 
 cudaMemcpyKind memcpy_kind(const Plan& plan, const Op& copy) {
@@ -33,6 +35,14 @@ cudaError_t copy_pitched(std::byte* target, const std::byte* source, const Shape
   return cudaMemcpy3DAsync(&volume, stream);
 }
 
+#if CUDART_VERSION < 12080
+cudaError_t copy_batch(std::byte* /*target*/, const std::byte* /*source*/, const Plan& /*plan*/,
+                       const Op& /*copy*/, cudaStream_t /*stream*/) {
+  throw Refusal("unsupported",
+                "A batch needs cudaMemcpyBatchAsync, which came with CUDA 12.8. This Copyscope was built "
+                "with an older toolkit.");
+}
+#else
 cudaError_t copy_batch(std::byte* target, const std::byte* source, const Plan& plan, const Op& copy,
                        cudaStream_t stream) {
   // Filling these is part of the call's cost, as it would be in a program; allocating them is not.
@@ -50,8 +60,15 @@ cudaError_t copy_batch(std::byte* target, const std::byte* source, const Plan& p
   cudaMemcpyAttributes attributes{
       .srcAccessOrder = cudaMemcpySrcAccessOrderStream, .srcLocHint = {}, .dstLocHint = {}, .flags = 0};
   std::size_t first = 0;
+#if CUDART_VERSION < 13000
+  std::size_t failed = 0;
+  return cudaMemcpyBatchAsync(targets.data(), const_cast<void**>(sources.data()), sizes.data(), sizes.size(),
+                              &attributes, &first, 1, &failed, stream);
+#else
   return cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), sizes.size(), &attributes, &first,
                               1, stream);
+#endif
 }
+#endif
 
 }  // namespace copyscope

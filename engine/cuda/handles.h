@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include <cuda_runtime_api.h>
+#include <cuda_runtime.h>
 
 #include "engine/experiment/plan.h"
 #include "profiling/base/error.h"

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
@@ -104,6 +105,9 @@ class ExperimentReader {
       fail(entry.line,
            fmt::format("{} is longer than the limit of {} characters.", in_quotes(entry.key), longest));
     }
+    if (boost::locale::conv::utf_to_utf<char>(entry.value.Scalar()) != entry.value.Scalar())
+      fail(entry.line, fmt::format("{} has text in an old encoding, such as Latin-1. Save the file as UTF-8.",
+                                   in_quotes(entry.key)));
     return std::string(trim(entry.value.Scalar()));
   }
 

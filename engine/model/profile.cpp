@@ -152,7 +152,7 @@ std::string write_profile(const DeviceProfile& profile) {
 DeviceProfile read_profile(std::string_view json, std::string_view file) {
   DeviceProfile profile;
   try {
-    const nlohmann::json parsed = nlohmann::json::parse(json);
+    const nlohmann::json parsed = parse_json(json);
     if (const int format = parsed.at("format"); format > profile_format) {
       throw bad_input(
           fmt::format("{} is a profile of format {}, and this Copyscope reads up to {}. Update Copyscope.",

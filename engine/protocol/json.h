@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/protocol/messages.h"
+
 /// Unknown is null.
 template <class Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -19,6 +21,12 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 };
 
 namespace copyscope {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkState, driver, generation, width, gpu_generation, most_width,
+                                   gpu_numa_node, cpu_numa_node, numa_nodes)
+
+/// Throws nlohmann's exceptions, also for nesting or a number that would be unsafe to convert.
+nlohmann::json parse_json(std::string_view text);
 
 /// Users' names need not be valid UTF-8, and must not make the output fail.
 template <class Json>

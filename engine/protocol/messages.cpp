@@ -24,8 +24,6 @@ void from_json(const nlohmann::json& json, DeviceInfo& device) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, severity, code, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, device, experiment, run, read_link, quick)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkState, driver, generation, width, gpu_generation, most_width,
-                                   gpu_numa_node, cpu_numa_node, numa_nodes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Hello, protocol, devices, no_gpu_reason, no_trace_reason,
                                                 cupti_version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, activity)
@@ -45,7 +43,7 @@ std::string encode_message(const WorkerMessage& message) {
 
 Request decode_request(std::string_view line) {
   try {
-    return nlohmann::json::parse(line);
+    return parse_json(line);
   } catch (const nlohmann::json::exception& error) {
     throw bad_input(std::string("The worker was sent something that is not a request: ") + error.what());
   }
@@ -53,7 +51,7 @@ Request decode_request(std::string_view line) {
 
 WorkerMessage decode_message(std::string_view json) {
   try {
-    const nlohmann::json parsed = nlohmann::json::parse(json);
+    const nlohmann::json parsed = parse_json(json);
     if (parsed.contains("hello")) return parsed["hello"].get<Hello>();
     if (parsed.contains("progress")) return parsed["progress"].get<Progress>();
     return parsed.at("result").get<Result>();

@@ -64,9 +64,11 @@ std::vector<Fact> machine_facts(const Examination& found) {
 
 std::string no_gpu_advice(const std::string& reason) {
   if (reason.find("Toolkit") != std::string::npos)
-    return "Install the CUDA Toolkit 13 with CUPTI, put its nvcc on the PATH, and start ./run again.";
+    return "Install the CUDA Toolkit 12.4 or later with CUPTI, put its nvcc on the PATH, and start ./run "
+           "again.";
   if (reason.find("driver") == std::string::npos) return "`nvidia-smi` lists the GPUs that the driver sees.";
-  return "Check that `nvidia-smi` shows a GPU and a driver of version 580 or later. In a container or a "
+  return "Check that `nvidia-smi` shows a GPU and a driver for this build's CUDA version. In a container or "
+         "a "
          "batch job, ask for the GPU to be passed in.";
 }
 
@@ -124,9 +126,11 @@ Checkup diagnose(const Examination& found) {
 
 Checkup check_machine(int device, WorkerOptions options, const std::stop_token& stop) {
   options.read_link = true;
-  std::optional<GpuRunner> runner;
+  std::unique_ptr<MeasuringRunner> runner;
   try {
-    runner.emplace(device, std::move(options), stop);
+    runner = open_gpu(device, options, stop);
+  } catch (const Unreachable& error) {
+    return {.advice = {error.what()}};
   } catch (const Error& error) {
     return {.advice = {fmt::format("GPU {} cannot be used: {}.", device, error.what()),
                        no_gpu_advice(error.what()), "Until then, experiments run on the simulator."}};

@@ -7,6 +7,7 @@
 
 #include "engine/experiment/yaml.h"
 #include "engine/run/profile_cache.h"
+#include "engine/run/remote_runner.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
@@ -47,6 +48,12 @@ void add_new_diagnostics(Run& run, const std::vector<Diagnostic>& more) {
 }
 
 }  // namespace
+
+std::unique_ptr<MeasuringRunner> open_gpu(int device, const WorkerOptions& options,
+                                          const std::stop_token& stop) {
+  if (options.via.command.empty()) return std::make_unique<GpuRunner>(device, options, stop);
+  return std::make_unique<RemoteRunner>(device, options, stop);
+}
 
 Hello probe_gpus(const WorkerOptions& options, const std::stop_token& stop) {
   try {

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "engine/process/remote_link.h"
+#include "engine/process/worker_link.h"
 #include "engine/run/runner.h"
-#include "engine/run/worker_link.h"
 
 namespace copyscope {
 
@@ -11,14 +12,19 @@ struct WorkerOptions {
   /// How long a worker may be silent. By default a minute more than a very slow GPU would need for a pass.
   std::optional<Nanoseconds> timeout{};
   bool read_link = false;
+  Launcher via{};
 };
+
+/// On this machine, or through the options' launcher. Throws Unreachable, Stopped, or as GpuRunner does.
+std::unique_ptr<MeasuringRunner> open_gpu(int device, const WorkerOptions& options,
+                                          const std::stop_token& stop);
 
 /// The GPUs that a worker sees or, if there are none or there is no worker, why. Throws only Stopped.
 Hello probe_gpus(const WorkerOptions& options, const std::stop_token& stop);
 
 /// Runs each point in two workers: one times it, and the other traces it. A worker that is lost costs its
 /// point, and the next point gets a new one.
-class GpuRunner : public Runner {
+class GpuRunner : public MeasuringRunner {
  public:
   /// Throws an Error with Failure::DeviceUnavailable, whose message is the reason, if there is no such GPU.
   GpuRunner(int device, WorkerOptions options, const std::stop_token& stop);
@@ -27,9 +33,8 @@ class GpuRunner : public Runner {
   void run(const CheckedExperiment& experiment, std::size_t point, Run& run, const OnActivity& on_activity,
            const std::stop_token& stop) override;
 
-  /// As the last run found them. The link is read only if the options ask for it.
-  const LinkState& link() const { return link_; }
-  int cupti_version() const { return tracer_ ? tracer_->hello().cupti_version : 0; }
+  const LinkState& link() const override { return link_; }
+  int cupti_version() const override { return tracer_ ? tracer_->hello().cupti_version : 0; }
 
  private:
   struct Job {

@@ -5,7 +5,7 @@
 #include <fmt/chrono.h>
 
 #include "engine/experiment/limits.h"
-#include "engine/run/child_process.h"
+#include "engine/process/child_process.h"
 #include "engine/session/session_file.h"
 #include "engine/session/trace_run.h"
 #include "profiling/base/files.h"

@@ -6,7 +6,7 @@
 namespace copyscope {
 
 struct Opened {
-  enum class Kind { SessionFile, ExperimentFile, Lesson, Trace, Recording };
+  enum class Kind { SessionFile, ExperimentFile, Lesson, Trace, Recording, Recovered };
 
   Kind kind = Kind::SessionFile;
   Session session;        ///< With no sweeps, for an experiment file.

@@ -11,6 +11,7 @@
 
 #include "engine/run/import_trace.h"
 #include "engine/run/profile_cache.h"
+#include "engine/run/remote_recording.h"
 #include "engine/run/run_sweep.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
@@ -62,14 +63,17 @@ pid_t spawn(const RecordRequest& request, const std::map<std::string, std::strin
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
   for (const int number : {SIGPIPE, SIGXFSZ}) sigaddset(&signals, number);
+  if (!request.log.empty()) sigaddset(&signals, SIGINT);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                             (request.log.empty() ? 0 : POSIX_SPAWN_SETSID));
   if (!request.log.empty()) {
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, request.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
-                                     S_IRUSR | S_IWUSR);
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+    for (const auto& [descriptor, log] :
+         {std::pair{STDOUT_FILENO, &request.log},
+          {STDERR_FILENO, request.error_log.empty() ? &request.log : &request.error_log}})
+      posix_spawn_file_actions_addopen(&files, descriptor, log->c_str(), O_WRONLY | O_CREAT | O_APPEND,
+                                       S_IRUSR | S_IWUSR);
   }
   if (!request.directory.empty()) posix_spawn_file_actions_addchdir_np(&files, request.directory.c_str());
   std::vector<std::string> command = request.command;
@@ -111,12 +115,25 @@ Nanoseconds parse_recording_time(const char* what, const std::string& text) {
   }
 }
 
+std::unique_ptr<Recording> start_recording(RecordRequest request, std::filesystem::path folder) {
+  if (request.command.empty()) throw bad_input("Name a program to record.");
+  if (!request.via.command.empty()) return std::make_unique<RemoteRecording>(std::move(request));
+  // Where no shell has read them, as in the window or on another machine.
+  const auto expand_home = [home = std::getenv("HOME")](std::string& word) {
+    if (home != nullptr && (word == "~" || word.starts_with("~/"))) word.replace(0, 1, home);
+  };
+  if (!request.log.empty()) {
+    expand_home(request.directory);
+    std::ranges::for_each(request.command, expand_home);
+  }
+  return std::make_unique<RecordedProgram>(std::move(request), std::move(folder));
+}
+
 RecordedProgram::RecordedProgram(RecordRequest request, std::filesystem::path folder)
     : request_(std::move(request)),
       folder_(std::move(folder)),
       started_(timestamp_now()),
       start_(std::chrono::steady_clock::now()) {
-  if (request_.command.empty()) throw bad_input("Name a program to record.");
   if (std::error_code ignored;
       !request_.directory.empty() && !std::filesystem::is_directory(request_.directory, ignored))
     throw bad_input(fmt::format("There is no folder {}.", in_quotes(request_.directory)));
@@ -126,7 +143,7 @@ RecordedProgram::RecordedProgram(RecordRequest request, std::filesystem::path fo
                                                  : std::map<std::string, std::string>());
 }
 
-void RecordedProgram::signal(int number) const {
+void RecordedProgram::signal(int number) {
   if (!status_) kill(request_.log.empty() ? pid_ : -pid_, number);
 }
 

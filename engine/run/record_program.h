@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "engine/process/remote_link.h"
 #include "engine/session/session.h"
 
 namespace copyscope {
@@ -19,23 +20,37 @@ struct RecordRequest {
   bool hash = false;
   /// If this is given, the program's output goes there and it gets no input. Otherwise it has our terminal.
   std::string log{};
+  std::string error_log{};  ///< With `log`, keeps its stderr apart.
+  Launcher via{};
 };
 
 /// A delay or a duration, in which a bare number is seconds. Throws an Error that starts with `what`.
 Nanoseconds parse_recording_time(const char* what, const std::string& text);
 
 /// An unmodified program, running with our library injected. For one thread at a time.
-class RecordedProgram {
+class Recording {
  public:
-  /// Its processes write to `folder`, which must exist. Throws an Error if it cannot be started.
+  virtual ~Recording() = default;
+
+  /// To the program or, if it has a log or is remote, to all its processes.
+  virtual void signal(int number) = 0;
+  /// Its exit code once it has ended, with 128 added to a signal's number as a shell does.
+  virtual std::optional<int> exit_code() = 0;
+  /// Once it has ended. Throws an Error if a remote one could not be started, or its connection was lost.
+  virtual Sweep result(const Task& task) const = 0;
+};
+
+/// On this machine, its processes write to `folder`, which must exist. Throws an Error if it cannot be
+/// started.
+std::unique_ptr<Recording> start_recording(RecordRequest request, std::filesystem::path folder);
+
+class RecordedProgram : public Recording {
+ public:
   RecordedProgram(RecordRequest request, std::filesystem::path folder);
 
-  /// To the program or, if it has a log, to all its processes.
-  void signal(int number) const;
-  /// Its exit code once it has ended, with 128 added to a signal's number as a shell does.
-  std::optional<int> exit_code();
-  /// Once it has ended.
-  Sweep result(const Task& task = {}) const;
+  void signal(int number) override;
+  std::optional<int> exit_code() override;
+  Sweep result(const Task& task) const override;
 
  private:
   RecordRequest request_;

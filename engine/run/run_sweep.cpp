@@ -45,7 +45,9 @@ ChosenRunner choose_runner(std::string_view device, const WorkerOptions& options
     }
   }
   try {
-    return {std::make_unique<GpuRunner>(ordinal, options, stop)};
+    return {open_gpu(ordinal, options, stop)};
+  } catch (const Unreachable&) {
+    throw;
   } catch (const Error& error) {
     std::string reason = error.what();
     if (reason.ends_with('.')) reason.pop_back();
@@ -74,7 +76,7 @@ Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const Poin
   sweep.started = timestamp_now();
   sweep.planned_runs = static_cast<std::int64_t>(choice.count);
   if (observer.on_start) observer.on_start(sweep);
-  while (sweep.runs.size() < choice.count && !stop.stop_requested()) {
+  while (sweep.runs.size() < choice.count && !stop.stop_requested() && !runner.lost()) {
     const std::size_t point = choice.next(sweep);
     Run run{.name = experiment.run_name(point), .parameters = experiment.runs[point].point};
     const OnActivity on_activity = [&](std::string_view activity) {

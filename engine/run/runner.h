@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "engine/experiment/check.h"
+#include "engine/protocol/messages.h"
 #include "engine/session/session.h"
 
 namespace copyscope {
@@ -29,8 +30,19 @@ class Runner {
   virtual void run(const CheckedExperiment& experiment, std::size_t point, Run& run,
                    const OnActivity& on_activity, const std::stop_token& stop) = 0;
 
+  /// Whether no more can be run, as its machine is out of reach. The last run says why.
+  virtual bool lost() const { return false; }
+
   /// For the runs that follow.
   Effort effort = Effort::Full;
+};
+
+/// One on a real GPU.
+class MeasuringRunner : public Runner {
+ public:
+  /// As the last run found them. The link is read only if the options ask for it.
+  virtual const LinkState& link() const = 0;
+  virtual int cupti_version() const = 0;
 };
 
 }  // namespace copyscope

@@ -124,10 +124,22 @@ Error missing_events() {
   return bad_input("This run's events are damaged: some are missing.");
 }
 
+/// Before any memory is taken on a file's word, its first column must have a block of the right size for it
+/// all.
+void require_blocks(const char* column, std::int64_t values, const BlockMap& blocks) {
+  if (values < 0 || values > most_events_in_trace) throw missing_events();
+  for (std::int64_t first = 0; first < values; first += events_in_block) {
+    const auto block = blocks.find({column, first});
+    if (block == blocks.end()) throw missing_events();
+    const auto size = ZSTD_getFrameContentSize(block->second->data(), block->second->size());
+    if (size == ZSTD_CONTENTSIZE_ERROR ||
+        size < static_cast<std::uint64_t>(std::min(events_in_block, values - first)))
+      throw missing_events();
+  }
+}
+
 template <class Columns>
-void make_room(Columns& columns, std::int64_t values, const BlockMap& blocks, const Task& task) {
-  if (values < 0 || values > std::min(most_events_in_trace, std::ssize(blocks) * events_in_block))
-    throw missing_events();
+void make_room(Columns& columns, std::int64_t values, const Task& task) {
   // Most of this is the system handing over pages, which cores can share.
   std::vector<std::function<void()>> jobs;
   Columns::each(columns, [&](const char*, auto& column) {
@@ -167,9 +179,11 @@ Trace unpack_trace(const PackedTrace& packed, const Task& task) {
   for (const ColumnBlock& block : packed.blocks) blocks[{block.column, block.first_event}] = &block.data;
   EventColumns events;
   DetailColumns details;
-  make_room(events, packed.events, blocks, task.part(0, 0.4));
+  require_blocks("start", packed.events, blocks);
+  require_blocks("detail_event", packed.details, blocks);
+  make_room(events, packed.events, task.part(0, 0.4));
   unpack_columns(events, packed.events, events.start.data(), blocks, task.part(0.4, 0.9));
-  make_room(details, packed.details, blocks, task.part(0.9, 0.9));
+  make_room(details, packed.details, task.part(0.9, 0.9));
   unpack_columns(details, packed.details, nullptr, blocks, task.part(0.9, 1));
   return Trace(packed.tables, std::move(events), std::move(details));
 }

@@ -12,6 +12,8 @@ constexpr std::string_view session_ending = ".copyscope";
 /// If this throws, the old file is as it was.
 void save_session(const Session& session, const std::filesystem::path& path, const Task& task = {});
 
+std::string session_bytes(const Session& session);
+
 /// These throw an Error that says whether the file is of another kind, too new, or damaged.
 Session load_session(const std::filesystem::path& path, const Task& task = {});
 Session load_session_bytes(std::string_view bytes, std::string_view name);

@@ -20,6 +20,23 @@ Enum enum_named(const std::string& text, int count, std::string_view (*namer)(En
   throw DatabaseError("it has an unknown word, " + text);
 }
 
+/// A count, a size or a time. The limit keeps sums of them from overflowing.
+std::int64_t amount(const Statement& row, int column, std::int64_t least = 0) {
+  constexpr std::int64_t most = std::int64_t{1} << 56;
+  const std::int64_t value = row.integer(column);
+  if (value < least || value > most) throw DatabaseError(fmt::format("it has an absurd figure, {}", value));
+  return value;
+}
+
+std::optional<std::int64_t> known_amount(const Statement& row, int column) {
+  return row.optional_integer(column) ? std::optional(amount(row, column)) : std::nullopt;
+}
+
+/// A note may lie before the trace's start.
+Nanoseconds moment(const Statement& row, int column) {
+  return amount(row, column, -(std::int64_t{1} << 56));
+}
+
 Place place_in_row(const Statement& row, int first) {
   const auto part = [&](int i) {
     return static_cast<std::uint32_t>(row.optional_integer(first + i).value_or(none));
@@ -81,18 +98,18 @@ class SessionReader {
       session_.sweeps.push_back({.name = row.text(1),
                                  .experiment = row.text(2),
                                  .source = enum_named<Source>(row.text(3), source_count),
-                                 .device = nlohmann::json::parse(row.text(4)),
+                                 .device = parse_json(row.text(4)),
                                  .profile = row.text(5),
                                  .started = row.text(6),
-                                 .planned_runs = row.integer(7)});
+                                 .planned_runs = amount(row, 7)});
     });
     each_row("runs", [&](const Statement& row) {
       const std::size_t sweep = referred_to(sweeps, row.integer(1));
       std::vector<Run>& runs = session_.sweeps[sweep].runs;
       runs_[row.integer(0)] = {sweep, runs.size()};
       runs.push_back({.name = row.text(2),
-                      .traced_time = row.optional_integer(6),
-                      .traffic = {row.integer(7), row.integer(8)}});
+                      .traced_time = known_amount(row, 6),
+                      .traffic = {amount(row, 7), amount(row, 8)}});
       if (const auto verified = row.optional_integer(9)) runs.back().verified = *verified != 0;
     });
   }
@@ -109,18 +126,18 @@ class SessionReader {
       }
       run_of(row).parameters.push_back(setting);
     });
-    each_row("samples", [&](const Statement& row) { run_of(row).samples.push_back(row.integer(1)); });
+    each_row("samples", [&](const Statement& row) { run_of(row).samples.push_back(amount(row, 1)); });
     each_row("diagnostics", [&](const Statement& row) {
       run_of(row).diagnostics.push_back(
           {enum_named<Severity>(row.text(1), severity_count), row.text(2), row.text(3)});
     });
     each_row("totals", [&](const Statement& row) {
       const auto direction = [&](int first) {
-        return DirectionTotals{row.integer(first), row.optional_integer(first + 1), row.integer(first + 2)};
+        return DirectionTotals{amount(row, first), known_amount(row, first + 1), amount(row, first + 2)};
       };
-      run_of(row).devices.push_back({static_cast<std::uint32_t>(row.integer(1)), row.text(2), row.integer(3),
-                                     row.integer(4), row.integer(5), row.integer(6), row.integer(7),
-                                     row.integer(8), row.integer(9), row.integer(10), direction(11),
+      run_of(row).devices.push_back({static_cast<std::uint32_t>(row.integer(1)), row.text(2), amount(row, 3),
+                                     amount(row, 4), amount(row, 5), amount(row, 6), amount(row, 7),
+                                     amount(row, 8), amount(row, 9), amount(row, 10), direction(11),
                                      direction(14)});
     });
   }
@@ -131,15 +148,15 @@ class SessionReader {
       const auto device = static_cast<std::uint32_t>(row.integer(1));
       if (budgets.empty() || budgets.back().device != device) budgets.push_back({device});
       budgets.back().shares.push_back(
-          {enum_named<Cause>(row.text(2), cause_count), row.text(3), row.integer(4)});
+          {enum_named<Cause>(row.text(2), cause_count), row.text(3), amount(row, 4)});
     });
     each_row("notes", [&](const Statement& row) {
       run_of(row).markup.notes.push_back({enum_named<NoteKind>(row.text(1), note_kind_count), row.text(2),
-                                          row.integer(3), row.integer(4), row.text(5), row.text(6)});
+                                          moment(row, 3), moment(row, 4), row.text(5), row.text(6)});
     });
     each_row("named_views", [&](const Statement& row) {
       run_of(row).markup.views.push_back(
-          {row.text(1), {row.integer(2), row.integer(3)}, read_track_choices(row.text(4))});
+          {row.text(1), {moment(row, 2), moment(row, 3)}, read_track_choices(row.text(4))});
     });
   }
 
@@ -151,10 +168,12 @@ class SessionReader {
     each_row("traces", [&](const Statement& row) {
       Run& run = run_of(row);
       const auto trace = std::make_shared<PackedTrace>();
-      trace->events = row.integer(1);
-      trace->details = row.integer(5);
-      trace->tables.length = row.integer(2);
-      trace->tables.lost = run.lost = {row.integer(3), row.integer(4)};
+      trace->events = amount(row, 1);
+      trace->details = amount(row, 5);
+      if (std::max(trace->events, trace->details) > most_events_in_trace)
+        throw DatabaseError(fmt::format("a run claims more than {} events", most_events_in_trace));
+      trace->tables.length = amount(row, 2);
+      trace->tables.lost = run.lost = {amount(row, 3), amount(row, 4)};
       trace->tables.names.clear();
       run.trace = traces[row.integer(0)] = trace;
     });

@@ -80,35 +80,45 @@ void insert_run(Database& file, std::int64_t sweep, const Run& run, const Task& 
   if (run.trace) insert_trace(file, id, *run.trace, task);
 }
 
+void insert_session(Database& file, const Session& session, const Task& task) {
+  // The file is only renamed into place once it is whole, so it needs no journal.
+  file.execute(
+      fmt::format("PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA "
+                  "application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
+                  session_schema::application_id, session_schema::format_version, session_schema::tables));
+  file.insert("session", session.experiment, fmt::format("Copyscope {}", version()));
+  for (const auto& [key, value] : session.view) file.insert("view", key, value);
+  std::int64_t runs = 0;
+  for (const Sweep& sweep : session.sweeps) runs += std::ssize(sweep.runs);
+  std::int64_t done = 0;
+  for (const Sweep& sweep : session.sweeps) {
+    const std::int64_t id = file.insert("sweeps", next_row, sweep.name, sweep.experiment,
+                                        name_of(sweep.source), json_text(nlohmann::json(sweep.device)),
+                                        sweep.profile, sweep.started, sweep.planned_runs);
+    for (const Run& run : sweep.runs) {
+      insert_run(file, id, run, task.part(ratio(done, runs), ratio(done + 1, runs)));
+      ++done;
+    }
+  }
+  for (const char* table : session_schema::checked_tables)
+    file.insert("checksums", table, file.checksum(table));
+  file.execute("COMMIT");
+  task.reach(1.0);
+}
+
 }  // namespace
 
 void save_session(const Session& session, const std::filesystem::path& path, const Task& task) {
   replace_file(path, [&](const std::filesystem::path& temporary) {
     Database file = Database::create(temporary);
-    // The file is only renamed into place once it is whole, so it needs no journal.
-    file.execute(
-        fmt::format("PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA "
-                    "application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
-                    session_schema::application_id, session_schema::format_version, session_schema::tables));
-    file.insert("session", session.experiment, fmt::format("Copyscope {}", version()));
-    for (const auto& [key, value] : session.view) file.insert("view", key, value);
-    std::int64_t runs = 0;
-    for (const Sweep& sweep : session.sweeps) runs += std::ssize(sweep.runs);
-    std::int64_t done = 0;
-    for (const Sweep& sweep : session.sweeps) {
-      const std::int64_t id = file.insert("sweeps", next_row, sweep.name, sweep.experiment,
-                                          name_of(sweep.source), json_text(nlohmann::json(sweep.device)),
-                                          sweep.profile, sweep.started, sweep.planned_runs);
-      for (const Run& run : sweep.runs) {
-        insert_run(file, id, run, task.part(ratio(done, runs), ratio(done + 1, runs)));
-        ++done;
-      }
-    }
-    for (const char* table : session_schema::checked_tables)
-      file.insert("checksums", table, file.checksum(table));
-    file.execute("COMMIT");
-    task.reach(1.0);
+    insert_session(file, session, task);
   });
+}
+
+std::string session_bytes(const Session& session) {
+  Database file = Database::in_memory();
+  insert_session(file, session, {});
+  return file.bytes();
 }
 
 }  // namespace copyscope

@@ -1,5 +1,6 @@
 #include "gui/app/dialogs.h"
 
+#include <QAbstractButton>
 #include <QBoxLayout>
 #include <QFileDialog>
 #include <QMenuBar>
@@ -20,6 +21,21 @@ QMessageBox* open_message(QWidget* parent, QMessageBox::Icon icon, const QString
   box->setAttribute(Qt::WA_DeleteOnClose);
   box->open();
   return box;
+}
+
+/// The choices are the safe one, for which it calls back with true, the one that loses something, and
+/// neither.
+void ask_either(QWidget* parent, const QString& title, const QString& text, const QStringList& choices,
+                const std::function<void(bool)>& answered) {
+  QMessageBox* box = open_message(parent, QMessageBox::Question, title, text,
+                                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+  box->button(QMessageBox::Save)->setText(choices[0]);
+  box->button(QMessageBox::Discard)->setText(choices[1]);
+  box->button(QMessageBox::Cancel)->setText(choices[2]);
+  box->setDefaultButton(QMessageBox::Save);
+  QObject::connect(box, &QDialog::finished, parent, [answered](int answer) {
+    if (answer == QMessageBox::Save || answer == QMessageBox::Discard) answered(answer == QMessageBox::Save);
+  });
 }
 
 QFileDialog* make_file_dialog(QWidget* parent, const QString& title, const QString& filter,
@@ -66,12 +82,20 @@ void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
                          const std::function<void(bool)>& answered) {
   const QString text = (running ? "The experiment is still running, and will be stopped.\n\n" : "") +
                        ("Save the changes to “" + name + "”?");
-  QMessageBox* box = open_message(parent, QMessageBox::Question, "Unsaved work", text,
-                                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-  box->setDefaultButton(QMessageBox::Save);
-  QObject::connect(box, &QDialog::finished, parent, [answered](int answer) {
-    if (answer == QMessageBox::Save || answer == QMessageBox::Discard) answered(answer == QMessageBox::Save);
-  });
+  ask_either(parent, "Unsaved work", text, {"&Save", "&Discard", "Cancel"}, answered);
+}
+
+void ask_about_changed_file(QWidget* parent, const QString& name, const std::function<void(bool)>& answered) {
+  ask_either(parent, "The file has changed",
+             "“" + name +
+                 "” may have been saved by another window or program since it was opened here. Replacing it "
+                 "would lose that.",
+             {"Save &As…", "&Replace it", "Cancel"}, [answered](bool elsewhere) { answered(!elsewhere); });
+}
+
+void ask_to_recover(QWidget* parent, const QString& what, const std::function<void(bool)>& answered) {
+  ask_either(parent, "Unsaved work", "A window ended without saving " + what + ".",
+             {"&Recover", "&Discard", "Later"}, answered);
 }
 
 void show_keys(QWidget* parent, const QMenuBar& menus) {

@@ -20,6 +20,13 @@ void ask_file_to_save(QWidget* parent, const QString& title, const QString& filt
 void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
                          const std::function<void(bool save)>& answered);
 
+/// Calls back with whether to replace the file, or else to save under another name; not if the user cancels.
+void ask_about_changed_file(QWidget* parent, const QString& name,
+                            const std::function<void(bool replace)>& answered);
+
+/// Calls back with whether to recover it, or else to discard it; not if the user puts it off.
+void ask_to_recover(QWidget* parent, const QString& what, const std::function<void(bool recover)>& answered);
+
 /// The keys of the menus, and the gestures.
 void show_keys(QWidget* parent, const QMenuBar& menus);
 void show_about(QWidget* parent);

@@ -1,5 +1,6 @@
 #include "gui/app/file_actions.h"
 
+#include <QDateTime>
 #include <QDir>
 #include <QFileInfo>
 #include <QMenu>
@@ -26,13 +27,12 @@ FileActions::FileActions(QWidget* window, Document& document, RunControl& contro
     : QObject(window),
       window_(window),
       document_(document),
-
       control_(control),
       view_state_(std::move(view_state)),
       recent_menu_(new QMenu("Open &Recent", window)) {
   recent_menu_->setObjectName("recent-files");
   fill_recent_menu();
-
+  recovery_.on_error = [this](const QString& message) { emit status(message); };
   connect(&document, &Document::was_reset, this, [this] { saver_.cancel(); });
 }
 
@@ -77,8 +77,47 @@ void FileActions::after_saving_or_discarding(const std::function<void()>& action
   });
 }
 
+Document::Snapshot FileActions::snapshot() const {
+  Document::Snapshot all = document_.snapshot();
+  all.session.view = view_state_();
+  return all;
+}
+
+void FileActions::offer_recovery() {
+  const std::optional<Recovery::Orphan> found = Recovery::find_orphan();
+  if (!found) return;
+  const auto offer = [this, orphan = *found](const Recovery::Work& work) {
+    const Session& session = work.opened.session;
+    const std::string& name = session.experiment.empty() && !session.sweeps.empty()
+                                  ? session.sweeps.front().name
+                                  : work.opened.experiment.name;
+    const QString what = QString("“%1”, last changed on %2")
+                             .arg(work.path.isEmpty() ? name.empty() ? "Untitled" : qt_text(name) : work.path,
+                                  QFileInfo(orphan.file).lastModified().toString("d MMMM 'at' HH:mm"));
+    ask_to_recover(window_, what, [this, orphan, work](bool recover) {
+      if (!recover) {
+        orphan.discard();
+        return offer_recovery();
+      }
+      after_saving_or_discarding([this, orphan, work] {
+        opener_.cancel();
+        document_.reset(work.opened, work.path);
+        recovery_.adopt(orphan);
+        emit status("Recovered, and not yet saved.");
+      });
+    });
+  };
+  recoverer_.start([orphan = *found](const Task& task) { return Recovery::read(orphan, task); }, offer,
+                   [this, file = found->file](const QString& message) {
+                     if (message.isEmpty()) return;
+                     QFile::rename(file, file + ".unreadable");
+                     show_error(window_, "Cannot recover unsaved work",
+                                message + "\n\nIt is set aside, with the ending .unreadable.");
+                   });
+}
+
 void FileActions::record() {
-  auto* dialog = new RecordDialog(window_);
+  auto* dialog = new RecordDialog(window_, control_.via());
   connect(dialog, &RecordDialog::recorded, this, [this](const Sweep& sweep) {
     document_.reset({Opened::Kind::Recording, {.sweeps = {sweep}}, {}}, "");
   });
@@ -120,7 +159,10 @@ QString FileActions::suggested_file(const QString& ending) const {
 void FileActions::save(bool choose_file, const std::function<void()>& then) {
   finish_typing();
   if (!choose_file && !document_.path().isEmpty()) {
-    write_session(document_.path(), then);
+    if (saver_.running() || !document_.changed_elsewhere()) return write_session(document_.path(), then);
+    ask_about_changed_file(window_, document_name(), [this, then](bool replace) {
+      replace ? write_session(document_.path(), then) : save(true, then);
+    });
     return;
   }
   ask_file_to_save(window_, "Save the session", "Sessions (*.copyscope)",
@@ -134,11 +176,9 @@ void FileActions::write_session(const QString& path, const std::function<void()>
     QTimer::singleShot(50, this, [this, path, then] { write_session(path, then); });
     return;
   }
-  Document::Snapshot snapshot = document_.snapshot();
-  snapshot.session.view = view_state_();
   emit status("Saving…");
   saver_.start(
-      [snapshot, file = path.toStdString()](const Task& task) {
+      [snapshot = snapshot(), file = path.toStdString()](const Task& task) {
         save_session(snapshot.session, file, task);
         return snapshot;
       },

@@ -2,6 +2,7 @@
 
 #include <QObject>
 
+#include "gui/state/recovery.h"
 #include "gui/state/run_control.h"
 
 class QMenu;
@@ -22,6 +23,8 @@ class FileActions : public QObject {
   void fill_menu(QMenu& menu, QMenu* export_menu);
   /// A file, a lesson or the traces of several ranks, without asking about unsaved work.
   void open(const QStringList& names);
+  /// Asks about the newest work that a window left unsaved when it was killed, if there is any.
+  void offer_recovery();
   /// Does `action` once any unsaved work has been saved or given up.
   void after_saving_or_discarding(const std::function<void()>& action);
   /// The file's name, or else the experiment's.
@@ -34,6 +37,7 @@ class FileActions : public QObject {
 
  private:
   void record();
+  Document::Snapshot snapshot() const;
   void save(bool choose_file, const std::function<void()>& then = {});
   void write_session(const QString& path, const std::function<void()>& then);
   void remember(const QString& path);
@@ -41,11 +45,11 @@ class FileActions : public QObject {
 
   QWidget* window_;
   Document& document_;
-
   RunControl& control_;
   ViewState view_state_;
   QMenu* recent_menu_;
-
+  Recovery recovery_{document_, [this] { return snapshot().session; }};
+  Job recoverer_{"Reading unsaved work"};
   Job opener_{"Opening"};
   Job saver_{"Saving", Job::Unwanted::Finishes};
 };

@@ -2,6 +2,7 @@
 // checked its arguments.
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QIcon>
 #include <QLoggingCategory>
 #include <QSettings>
 #include <csignal>
@@ -47,7 +48,10 @@ int main(int argc, char** argv) {
     return export_picture(arguments);
   }
   apply_theme(QSettings().value("dark").toBool());
+  QApplication::setDesktopFileName("copyscope");
+  QApplication::setWindowIcon(QIcon(":/icons/copyscope.svg"));
   MainWindow window(arguments.positionalArguments());
   window.show();
+  window.offer_recovery();
   return QApplication::exec();
 }

@@ -73,6 +73,10 @@ MainWindow::~MainWindow() {
   delete exports_;
 }
 
+void MainWindow::offer_recovery() {
+  files_->offer_recovery();
+}
+
 void MainWindow::add_lessons_page() {
   auto* page = new LessonsPage;
   pages_->addWidget(page);
@@ -127,7 +131,7 @@ void MainWindow::add_menus() {
   connect(&control_, &RunControl::started, this, enable);
   connect(&control_, &RunControl::finished, this, enable);
   connect(&document_, &Document::was_reset, this, enable);
-  connect(&control_, &RunControl::gpus_found, this, enable);
+  connect(&control_, &RunControl::device_changed, this, enable);
   enable();
   run_bar_ = new RunBar(control_, {start, tune, stop, findChild<QAction*>("record"), show_lessons_},
                         exports_->menu());
@@ -227,7 +231,7 @@ void MainWindow::open_trial(const Experiment& experiment) {
   trial->setObjectName("trial");
   trial->document_.reset(
       {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, experiment}, "");
-  if (control_.device() != "auto") trial->control_.choose_device(control_.device());
+  if (control_.device() != "auto") trial->control_.choose_device(control_.device(), control_.via());
   trial->resize(size());
   trial->show();
   connect(&trial->control_, &RunControl::finished, trial, [trial] {

@@ -23,6 +23,9 @@ class MainWindow : public QMainWindow {
   explicit MainWindow(const QStringList& files = {});
   ~MainWindow() override;
 
+  /// Asks about work that an earlier window left unsaved.
+  void offer_recovery();
+
   Document& document() { return document_; }
   Selection& selection() { return selection_; }
   const RunControl& control() const { return control_; }

@@ -15,11 +15,12 @@
 
 namespace copyscope {
 
-RecordDialog::RecordDialog(QWidget* parent)
+RecordDialog::RecordDialog(QWidget* parent, const QString& via)
     : QDialog(parent),
+      via_(via),
       form_(make_form()),
       output_(new QPlainTextEdit),
-      state_(make_paragraph("", "muted")),
+      state_(make_paragraph(via.isEmpty() ? "" : "It runs on the other machine, through " + via, "muted")),
       start_(make_button("Record", "start-recording", "primary")),
       close_(make_button("Close", "stop-recording")) {
   constexpr int most_lines = 2000;
@@ -61,7 +62,7 @@ QLineEdit* RecordDialog::add_entry(QFormLayout& form, const QString& label, cons
   form.addRow(make_label(label, "muted"), row);
   connect(entry, &QLineEdit::textChanged, this,
           [name](const QString& text) { QSettings().setValue("record/" + name, text); });
-  if (name != "command" && name != "folder") return entry;
+  if ((name != "command" && name != "folder") || !via_.isEmpty()) return entry;
   QPushButton* browse = make_button("Browse…", "browse-" + name, "small");
   browse->setAutoDefault(false);
   row->addWidget(browse);
@@ -83,7 +84,8 @@ QWidget* RecordDialog::make_form() {
   form->setContentsMargins({});
   form->setVerticalSpacing(7);
   add_entry(*form, "Command", "command", "./solver --size 4096, or python train.py");
-  add_entry(*form, "In the folder", "folder", QDir::currentPath());
+  add_entry(*form, "In the folder", "folder",
+            via_.isEmpty() ? QDir::currentPath() : "where the launcher starts");
   add_entry(*form, "Start after", "delay", "at once; or a time such as 5 s");
   add_entry(*form, "Record for", "duration", "until it ends");
   add_entry(*form, "Only the range", "range", "everything; or the name of an NVTX range");
@@ -109,15 +111,13 @@ RecordRequest RecordDialog::request() const {
   const auto is_on = [this](const char* name) {
     return findChild<QCheckBox*>(QString("record-") + name)->isChecked();
   };
-  const auto at_home = [](const QString& path) {
-    return (path == "~" || path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path).toStdString();
-  };
-  RecordRequest wanted{.directory = at_home(text("folder")),
+  RecordRequest wanted{.directory = text("folder").toStdString(),
                        .range = text("range").toStdString(),
                        .arguments = is_on("arguments"),
                        .stacks = is_on("stacks"),
-                       .hash = is_on("hash")};
-  for (const QString& word : QProcess::splitCommand(text("command"))) wanted.command.push_back(at_home(word));
+                       .hash = is_on("hash"),
+                       .via = {via_.toStdString()}};
+  wanted.command = std_texts(QProcess::splitCommand(text("command")));
   if (!text("delay").isEmpty())
     wanted.delay = parse_recording_time("Start after", text("delay").toStdString());
   if (!text("duration").isEmpty())
@@ -141,7 +141,7 @@ void RecordDialog::start() {
     wanted.log = folder_->path() / "output";
     const std::filesystem::path spools = folder_->path() / "spools";
     std::filesystem::create_directory(spools);
-    program_ = std::make_shared<RecordedProgram>(wanted, spools);
+    program_ = start_recording(wanted, spools);
     log_.close();
     log_.setFileName(qt_text(wanted.log));
     log_.open(QIODevice::ReadOnly | QIODevice::Unbuffered);

@@ -22,7 +22,8 @@ class RecordDialog : public QDialog {
   Q_OBJECT
 
  public:
-  explicit RecordDialog(QWidget* parent);
+  /// `via` is a launcher, or empty for this machine.
+  RecordDialog(QWidget* parent, const QString& via);
   ~RecordDialog() override;
 
   /// While the program runs, this only stops it.
@@ -40,13 +41,14 @@ class RecordDialog : public QDialog {
   void watch();
   void show_state(const QString& message, bool bad);
 
+  QString via_;
   QWidget* form_;
   QPlainTextEdit* output_;
   QLabel* state_;
   QPushButton* start_;
   QPushButton* close_;
   std::shared_ptr<TemporaryFolder> folder_;
-  std::shared_ptr<RecordedProgram> program_;
+  std::shared_ptr<Recording> program_;
   bool interrupted_ = false;
   QFile log_;
   QTimer watcher_;

@@ -4,7 +4,7 @@
 #include <QProgressBar>
 #include <QPushButton>
 
-#include "engine/model/profile.h"
+#include "gui/app/device_list.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -27,10 +27,8 @@ QPushButton* button_for(QAction* action, const char* role) {
 }  // namespace
 
 RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu)
-    : progress_(new QProgressBar),
-      activity_(new ElidedLabel("muted")),
-      device_note_(make_label("Device", "muted")),
-      devices_(new Dropdown("device")) {
+    : progress_(new QProgressBar), activity_(new ElidedLabel("muted")) {
+  QLabel* device_note = make_label("Device", "muted");
   setMovable(false);
   toggleViewAction()->setVisible(false);
   QPushButton* run_button = button_for(actions.front(), "primary");
@@ -40,11 +38,6 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
   progress_->setObjectName("progress");
   progress_->setTextVisible(false);
   progress_->setFixedWidth(160);
-  devices_->setAccessibleName("Device");
-  devices_->setMinimumWidth(200);
-  devices_->setMaximumWidth(330);
-  devices_->addItem("Looking for a GPU…", "auto");
-
   auto* content = new QWidget;
   QBoxLayout* row = make_row(content, 8);
   row->addWidget(run_button);
@@ -53,25 +46,19 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
   row->addSpacing(12);
   row->addWidget(progress_);
   row->addWidget(activity_, 1);
-  row->addWidget(device_note_);
-  row->addWidget(devices_);
+  row->addWidget(device_note);
+  row->addWidget(new DeviceList(control));
   activity_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   content->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
   addWidget(content);
   progress_->hide();
 
-  connect(devices_, &QComboBox::activated, this,
-          [this, &control] { control.choose_device(devices_->currentData().toString()); });
-  connect(&control, &RunControl::gpus_found, this, [this, &control](const Hello& hello) {
-    list_devices(hello);
-    control.choose_device(control.device() == "auto" ? devices_->currentData().toString() : control.device());
-  });
-
-  connect(&control, &RunControl::device_changed, this, [this, &control] {
-    if (devices_->findData(control.device()) < 0)
-      devices_->addItem("Simulated " + qt_text(control.profile().device.name), control.device());
-    devices_->setCurrentIndex(devices_->findData(control.device()));
-    devices_->setToolTip(plain_tooltip(devices_->currentText()));
+  connect(&control, &RunControl::gpus_found, this, [device_note](const Hello& hello) {
+    if (!hello.devices.empty()) return;
+    device_note->setText("No GPU here");
+    device_note->setToolTip(plain_tooltip(
+        "No GPU can be used: " + qt_text(hello.no_gpu_reason) +
+        ". Runs are simulated from a measured profile, unless you add a remote GPU to this list."));
   });
   connect(&control, &RunControl::progressed, this, [this](int done, int total, const QString& what) {
     progress_->setRange(0, std::max(1, total));
@@ -83,20 +70,6 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
     progress_->hide();
     activity_->setText(summary);
   });
-}
-
-void RunBar::list_devices(const Hello& hello) {
-  devices_->clear();
-  for (const DeviceInfo& gpu : hello.devices)
-    devices_->addItem(QString("%1 · %2").arg(gpu.id).arg(qt_text(gpu.name)), QString::number(gpu.id));
-  for (const std::string& name : bundled_profile_names())
-    devices_->addItem("Simulated " + qt_text(name).toUpper(), "sim:" + qt_text(name));
-  if (!hello.devices.empty()) return;
-  devices_->setCurrentIndex(devices_->findData(QString("sim:") + default_profile));
-  device_note_->setText("No GPU found");
-  const QString why = plain_tooltip("No GPU can be used: " + qt_text(hello.no_gpu_reason) +
-                                    ". Runs are simulated from a measured profile.");
-  device_note_->setToolTip(why);
 }
 
 }  // namespace copyscope

@@ -4,7 +4,6 @@
 
 #include "gui/state/run_control.h"
 
-class QComboBox;
 class QLabel;
 class QProgressBar;
 
@@ -17,12 +16,8 @@ class RunBar : public QToolBar {
   RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu);
 
  private:
-  void list_devices(const Hello& hello);
-
   QProgressBar* progress_;
   QLabel* activity_;
-  QLabel* device_note_;
-  QComboBox* devices_;
 };
 
 }  // namespace copyscope

@@ -94,8 +94,8 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   connect(timeline_, &TimelineView::view_shown, verdict_, &VerdictBar::set_view_name);
   connect(&findings, &Findings::zoom_requested, timeline_, &TimelineView::fit);
   connect(right, &DetailsPanel::run_requested, this, &Workbench::run_requested);
-  connect(&control, &RunControl::gpus_found, right,
-          [right](const Hello& hello) { right->set_has_gpu(!hello.devices.empty()); });
+  connect(&control, &RunControl::device_changed, right,
+          [right, &control] { right->set_has_gpu(control.has_gpu()); });
   connect(&document, &Document::was_reset, this, &Workbench::restore_view_state);
 }
 

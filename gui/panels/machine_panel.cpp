@@ -25,6 +25,11 @@ MachinePanel::MachinePanel(RunControl& control)
   column->addStretch();
   make_column(this, 0)->addWidget(make_vertical_scroller(content));
   connect(again_, &QPushButton::clicked, this, &MachinePanel::start_check);
+  connect(&control, &RunControl::device_changed, this, [this, was = std::pair(0, QString())]() mutable {
+    if (const std::pair now(control_.gpu(), control_.via()); std::exchange(was, now) == now) return;
+    checked_ = false;
+    if (isVisible()) start_check();
+  });
   // Two users of the link would spoil each other's figures.
   connect(&control, &RunControl::started, this, [this] {
     if (job_.running()) start_check();
@@ -43,8 +48,8 @@ void MachinePanel::start_check() {
                                     : "The machine can be checked once the experiment has finished."}});
   if (!checked_) return;
   again_->setEnabled(false);
-  job_.start([device = control_.gpu(),
-              stop = stop_.get_token()](const Task& /*task*/) { return check_machine(device, {}, stop); },
+  job_.start([device = control_.gpu(), options = control_.worker_options(), stop = stop_.get_token()](
+                 const Task& /*task*/) { return check_machine(device, options, stop); },
              [this](const Checkup& checkup) { show_checkup(checkup); },
              [this](const QString& message) { show_checkup({.advice = {message.toStdString()}}); });
 }

@@ -1,5 +1,8 @@
 #include "gui/state/document.h"
 
+#include <QDateTime>
+#include <QFileInfo>
+
 #include "engine/experiment/yaml.h"
 
 namespace copyscope {
@@ -44,19 +47,31 @@ Document::Document() {
   connect(&draft_, &Draft::changed, this, &Document::file_changed);
 }
 
+Document::FileStamp Document::stamp_of(const QString& path) {
+  const QFileInfo file(path);
+  return {file.lastModified().toMSecsSinceEpoch(), file.size()};
+}
+
+bool Document::changed_elsewhere() const {
+  return QFileInfo::exists(path_) && stamp_of(path_) != stamp_;
+}
+
 bool Document::modified() const {
   return results_revision_ != saved_results_revision_ || draft_.experiment() != saved_experiment_;
 }
 
 void Document::reset(Opened opened, const QString& path) {
   session_ = std::move(opened.session);
-  path_ = opened.kind == Opened::Kind::SessionFile ? path : QString();
+  const bool recovered = opened.kind == Opened::Kind::Recovered;
+  path_ = opened.kind == Opened::Kind::SessionFile || recovered ? path : QString();
+  // What became of the file while the work lay lost is not known.
+  stamp_ = recovered ? FileStamp() : stamp_of(path_);
   origin_ =
       opened.kind == Opened::Kind::ExperimentFile || opened.kind == Opened::Kind::Trace ? path : QString();
   saved_experiment_ = opened.experiment;
   saved_results_revision_ = ++results_revision_;
-  // A recording is nowhere else.
-  if (opened.kind == Opened::Kind::Recording) ++results_revision_;
+  // These are nowhere else.
+  if (opened.kind == Opened::Kind::Recording || recovered) ++results_revision_;
   // Whatever points into the old session must let go before anything is redrawn.
   emit was_reset();
   draft_.reset(std::move(opened.experiment));
@@ -95,6 +110,7 @@ Document::Snapshot Document::snapshot() const {
 
 void Document::mark_saved(const Snapshot& saved, const QString& path) {
   path_ = path;
+  stamp_ = stamp_of(path);
   saved_experiment_ = saved.experiment;
   saved_results_revision_ = saved.results_revision;
   emit file_changed();

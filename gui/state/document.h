@@ -22,6 +22,8 @@ class Document : public QObject {
   /// What it was opened from, if that was an experiment file or a trace.
   const QString& origin() const { return origin_; }
   bool modified() const;
+  /// Whether its file is no longer the one that was opened or saved here.
+  bool changed_elsewhere() const;
   /// It is a program's trace, and has no experiment.
   bool is_of_a_program() const {
     return session_.experiment.empty() && !session_.sweeps.empty() &&
@@ -61,11 +63,14 @@ class Document : public QObject {
  private:
   class MarkupEdit;
 
+  using FileStamp = std::pair<qint64, qint64>;
+  static FileStamp stamp_of(const QString& path);
   void note_new_results();
 
   Draft draft_;
   Session session_;
   QString path_;
+  FileStamp stamp_;
   QString origin_;
   Experiment saved_experiment_;
   int results_revision_ = 0;

@@ -15,6 +15,9 @@ namespace {
 
 QString sweep_summary(const Sweep& sweep, const std::string& notice) {
   const std::string planned = counted(sweep.planned_runs, "run");
+  if (!sweep.runs.empty() && sweep.runs.back().has_diagnostic("connection-lost"))
+    return QString::fromStdString(
+        fmt::format("The connection was lost after {} of {}.", sweep.runs.size() - 1, planned));
   std::string text = std::ssize(sweep.runs) < sweep.planned_runs
                          ? fmt::format("Stopped after {} of {}.", sweep.runs.size(), planned)
                          : fmt::format("Finished {}.", planned);
@@ -46,10 +49,15 @@ void RunControl::find_gpus() {
                [this](const QString& message) { emit gpus_found({.no_gpu_reason = message.toStdString()}); });
 }
 
-void RunControl::choose_device(const QString& device) {
+void RunControl::choose_device(const QString& device, const QString& via) {
+  if (via != via_) gpu_ = 0;
   device_ = device;
+  via_ = via;
   try {
-    if (device.startsWith("sim:")) {
+    if (!via.isEmpty()) {
+      gpu_ = device.toInt();
+      profile_ = profile_of(remote_gpus_[via]).value_or(load_profile(default_profile));
+    } else if (device.startsWith("sim:")) {
       profile_ = load_profile(device.mid(4).toStdString());
     } else if (device.toInt() < std::ssize(gpus_)) {
       gpu_ = device.toInt();
@@ -63,24 +71,35 @@ void RunControl::choose_device(const QString& device) {
 
 void RunControl::add_profile(const DeviceProfile& profile) {
   cache_profile(profile);
-  const QString device = QString::fromStdString("sim:" + cached_profile_path(profile.device.name).string());
-
-  choose_device(device);
+  choose_device(QString::fromStdString("sim:" + cached_profile_path(profile.device.name).string()));
 }
 
-void RunControl::begin(std::function<QString(int, const std::stop_token&)> work) {
+void RunControl::begin(const std::string& device,
+                       std::function<QString(const ChosenRunner&, int, const std::stop_token&)> work) {
   if (running_) return;
   running_ = true;
   emit started();
-  emit progressed(0, 0, "Starting");
-  thread_ =
-      std::jthread([this, work = std::move(work), generation = generation_](const std::stop_token& stop) {
+  emit progressed(0, 0, via_.isEmpty() ? "Starting" : "Waiting for " + via_);
+  WorkerOptions options = worker_options();
+  options.via.on_waiting = [this, generation = generation_](std::string_view line) {
+    post(generation, [this, text = QString::fromStdString(printable(line))] { emit progressed(0, 0, text); });
+  };
+  thread_ = std::jthread(
+      [this, device, options, work = std::move(work), generation = generation_](const std::stop_token& stop) {
         QString summary = "Stopped.";
         QString failure;
         try {
-          summary = work(generation, stop);
+          const ChosenRunner chosen = choose_runner(device, options, stop);
+          post(generation, [this, via = QString::fromStdString(options.via.command),
+                            name = chosen.runner->blank_sweep().device.name] {
+            if (via.isEmpty()) return;
+            remote_gpus_[via] = name;
+            choose_device(device_, via_);
+          });
+          summary = work(chosen, generation, stop);
         } catch (const std::exception& error) {
-          if (!stop.stop_requested()) summary = failure = error.what();
+          if (!stop.stop_requested()) failure = error.what();
+          if (!failure.isEmpty()) summary = failure.section('\n', 0, 0);
         }
         post(generation, [this, summary, failure] {
           finish(summary);
@@ -90,26 +109,27 @@ void RunControl::begin(std::function<QString(int, const std::stop_token&)> work)
 }
 
 void RunControl::start(Points points) {
-  begin([this, experiment = document_.draft().checked(), name = device_.toStdString(), points](
-            int generation, const std::stop_token& stop) {
-    return run_on_thread(experiment, name, points, generation, stop);
+  begin(device_.toStdString(), [this, experiment = document_.draft().checked(), points](
+                                   const ChosenRunner& chosen, int generation, const std::stop_token& stop) {
+    return run_on_thread(experiment, chosen, points, generation, stop);
   });
 }
 
 void RunControl::calibrate() {
-  begin([this, gpu = gpu_](int generation, const std::stop_token& stop) {
-    const auto show = [&](std::size_t done) {
-      post(generation, [this, done] {
-        emit progressed(static_cast<int>(done), static_cast<int>(calibration_run_count()), "Calibrating");
+  begin(
+      std::to_string(gpu_), [this](const ChosenRunner& chosen, int generation, const std::stop_token& stop) {
+        const auto show = [&](std::size_t done) {
+          post(generation, [this, done] {
+            emit progressed(static_cast<int>(done), static_cast<int>(calibration_run_count()), "Calibrating");
+          });
+        };
+        cache_profile(calibrate_device(*chosen.runner, show, stop));
+        post(generation, [this] {
+          choose_device(device_, via_);
+          emit calibrated();
+        });
+        return QString("Calibrated. Predictions for this GPU now use its own profile.");
       });
-    };
-    cache_profile(calibrate_device(*choose_runner(std::to_string(gpu), {}, stop).runner, show, stop));
-    post(generation, [this] {
-      choose_device(device_);
-      emit calibrated();
-    });
-    return QString("Calibrated. Predictions for this GPU now use its own profile.");
-  });
 }
 
 void RunControl::stop() {
@@ -130,7 +150,7 @@ void RunControl::finish(const QString& summary) {
   emit finished(summary);
 }
 
-QString RunControl::run_on_thread(const CheckedExperiment& experiment, const std::string& device,
+QString RunControl::run_on_thread(const CheckedExperiment& experiment, const ChosenRunner& chosen,
                                   Points points, int generation, const std::stop_token& stop) {
   const std::size_t total =
       points == Points::All ? experiment.runs.size() : tuning_runs(experiment.runs.size());
@@ -153,7 +173,6 @@ QString RunControl::run_on_thread(const CheckedExperiment& experiment, const std
               document_.add_run(run);
             });
           }};
-  const ChosenRunner chosen = choose_runner(device, {}, stop);
   if (points == Points::All)
     return sweep_summary(run_sweep(experiment, *chosen.runner, observer, stop), chosen.fallback_notice);
   const Sweep sweep = tune(experiment, *chosen.runner, std::nullopt, observer, stop);

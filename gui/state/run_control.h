@@ -4,6 +4,7 @@
 
 #include "engine/model/profile.h"
 #include "engine/protocol/messages.h"
+#include "engine/run/run_sweep.h"
 #include "gui/state/document.h"
 #include "gui/state/job.h"
 
@@ -20,10 +21,12 @@ class RunControl : public QObject {
   /// Looks for GPUs, and then sends gpus_found.
   void find_gpus();
 
-  /// `device` is as for `copyscope run --device`.
-  void choose_device(const QString& device);
+  /// As for `copyscope run --device` and `--via`. A launcher is not started until there is work for it.
+  void choose_device(const QString& device, const QString& via = {});
+  const QString& via() const { return via_; }
+  WorkerOptions worker_options() const { return {.via = {via_.toStdString()}}; }
   const QString& device() const { return device_; }
-  bool has_gpu() const { return !gpus_.empty(); }
+  bool has_gpu() const { return !gpus_.empty() || !via_.isEmpty(); }
   /// The GPU that the user chose last, for whatever needs a real one.
   int gpu() const { return gpu_; }
   /// The chosen device's, or else the default one.
@@ -53,9 +56,11 @@ class RunControl : public QObject {
   void failed(const QString& message);
 
  private:
-  /// Runs `work` on the thread. It returns the summary.
-  void begin(std::function<QString(int generation, const std::stop_token& stop)> work);
-  QString run_on_thread(const CheckedExperiment& experiment, const std::string& device, Points points,
+  /// Runs `work` on the thread, with the runner for `device`. It returns the summary.
+  void begin(
+      const std::string& device,
+      std::function<QString(const ChosenRunner& chosen, int generation, const std::stop_token& stop)> work);
+  QString run_on_thread(const CheckedExperiment& experiment, const ChosenRunner& chosen, Points points,
                         int generation, const std::stop_token& stop);
   /// Has the window's thread do `action`, unless the document has been replaced by then.
   void post(int generation, std::function<void()> action);
@@ -64,6 +69,8 @@ class RunControl : public QObject {
   Document& document_;
   bool running_ = false;
   QString device_ = "auto";
+  QString via_;
+  std::map<QString, std::string> remote_gpus_;  ///< The name of the GPU that each launcher last reached.
   std::vector<DeviceInfo> gpus_;
   DeviceProfile profile_ = load_profile(default_profile);
   int gpu_ = 0;

@@ -16,8 +16,12 @@ CuptiLibrary load_cupti() {
         "CUPTI could not be loaded ({}). It comes with the CUDA Toolkit; add its folder to LD_LIBRARY_PATH.",
         dlerror()));
   }
-  const auto resolve = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(handle, name));
+  const auto find = [&]<class Function>(Function& function, const char* name) {
+    void* found = dlsym(handle, name);
+    if (found != nullptr) function = reinterpret_cast<Function>(found);
+  };
+  const auto resolve = [&](auto& function, const char* name) {
+    find(function, name);
     if (function == nullptr)
       throw run_failed(fmt::format("{} lacks {}. Update the CUDA Toolkit.", soname, name));
   };
@@ -29,17 +33,22 @@ CuptiLibrary load_cupti() {
   resolve(library.set_attribute, "cuptiActivitySetAttribute");
   resolve(library.enable, "cuptiActivityEnable");
   resolve(library.disable, "cuptiActivityDisable");
-  resolve(library.enable_runtime_call, "cuptiActivityEnableRuntimeApi");
-  resolve(library.enable_driver_call, "cuptiActivityEnableDriverApi");
+  find(library.enable_runtime_call, "cuptiActivityEnableRuntimeApi");
+  find(library.enable_driver_call, "cuptiActivityEnableDriverApi");
   resolve(library.enable_callback, "cuptiEnableCallback");
-  resolve(library.enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
+  find(library.enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
   resolve(library.configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
   resolve(library.flush_all, "cuptiActivityFlushAll");
   resolve(library.next_record, "cuptiActivityGetNextRecord");
   resolve(library.dropped_records, "cuptiActivityGetNumDroppedRecords");
   resolve(library.callback_name, "cuptiGetCallbackName");
   resolve(library.timestamp, "cuptiGetTimestamp");
-  resolve(library.version, "cuptiGetVersion");
+  decltype(&cuptiGetVersion) version = nullptr;
+  resolve(version, "cuptiGetVersion");
+  version(&library.loaded_version);
+  if (library.loaded_version < oldest_cupti)
+    throw run_failed(fmt::format(
+        "The {} that is loaded is older than CUDA 12.4's. If it came with PyTorch, update that.", soname));
   return library;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cupti.h>
+#include <cstdint>
+
+#include "profiling/cupti/records.h"
 
 namespace copyscope {
 
@@ -14,17 +16,21 @@ struct CuptiLibrary {
   decltype(&cuptiActivitySetAttribute) set_attribute = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
   decltype(&cuptiActivityDisable) disable = nullptr;
-  decltype(&cuptiActivityEnableRuntimeApi) enable_runtime_call = nullptr;
-  decltype(&cuptiActivityEnableDriverApi) enable_driver_call = nullptr;
   decltype(&cuptiEnableCallback) enable_callback = nullptr;
-  decltype(&cuptiActivityEnableAllSyncRecords) enable_all_sync_records = nullptr;
   decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_migrations = nullptr;
   decltype(&cuptiActivityFlushAll) flush_all = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
   decltype(&cuptiGetCallbackName) callback_name = nullptr;
   decltype(&cuptiGetTimestamp) timestamp = nullptr;
-  decltype(&cuptiGetVersion) version = nullptr;
+  std::uint32_t loaded_version = 0;
+
+  // These only spare records that we do not want. They do nothing where the library is too old to have them.
+  CUptiResult (*enable_runtime_call)(CUpti_CallbackId, std::uint8_t) = [](auto, auto) {
+    return CUPTI_SUCCESS;
+  };
+  CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t) = enable_runtime_call;
+  CUptiResult (*enable_all_sync_records)(std::uint8_t) = [](auto) { return CUPTI_SUCCESS; };
 
   /// Throws an Error that names `what` and CUPTI's reason, unless `result` is success.
   void check(CUptiResult result, const char* what) const;

@@ -69,9 +69,7 @@ Nanoseconds recorder_time() {
 }
 
 int recorder_version() {
-  std::uint32_t version = 0;
-  cupti_library().version(&version);
-  return static_cast<int>(version);
+  return static_cast<int>(cupti_library().loaded_version);
 }
 
 }  // namespace copyscope

@@ -50,7 +50,6 @@ const char* overhead_name(CUpti_ActivityOverheadKind kind) {
   }
 }
 
-// CUPTI writes its newest layout of each record, and those have only ever added fields at the end.
 template <class Activity>
 const Activity& activity_as(const CUpti_Activity& activity) {
   return reinterpret_cast<const Activity&>(activity);
@@ -76,10 +75,14 @@ Record ActivityTranslator::gpu_record(const Activity& activity, EventKind kind) 
 void ActivityTranslator::translate(const CUpti_Activity& activity) {
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
-      const auto& copy = activity_as<CUpti_ActivityMemcpy6>(activity);
+      const auto& copy = activity_as<CopyActivity>(activity);
       Record record = gpu_record(copy, copy_direction(copy.copyKind));
       record.bytes = static_cast<Bytes>(copy.bytes);
-      record.count = static_cast<std::uint32_t>(std::max<std::uint64_t>(1, copy.copyCount));
+#if CUPTI_API_VERSION >= 26
+      if (cupti_library().loaded_version >= cupti_with_batches)
+        record.count = static_cast<std::uint32_t>(
+            std::max<std::uint64_t>(1, activity_as<CUpti_ActivityMemcpy6>(activity).copyCount));
+#endif
       record.source = memory_kind(copy.srcKind);
       record.target = memory_kind(copy.dstKind);
       emit(record);
@@ -94,7 +97,7 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       break;
     }
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
-      add_migration(activity_as<CUpti_ActivityUnifiedMemoryCounter3>(activity));
+      add_migration(activity_as<MigrationActivity>(activity));
       break;
     case CUPTI_ACTIVITY_KIND_MEMSET: {
       const auto& memset = activity_as<CUpti_ActivityMemset4>(activity);
@@ -113,7 +116,7 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       emit(record);
       break;
     }
-    case CUPTI_ACTIVITY_KIND_MEMORY2: add_allocation(activity_as<CUpti_ActivityMemory4>(activity)); break;
+    case CUPTI_ACTIVITY_KIND_MEMORY2: add_allocation(activity_as<AllocationActivity>(activity)); break;
     case CUPTI_ACTIVITY_KIND_DEVICE:
       if (const auto& device = activity_as<CUpti_ActivityDevice5>(activity);
           device.name != nullptr && device.isCudaVisible != 0)
@@ -123,11 +126,9 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       break;
     case CUPTI_ACTIVITY_KIND_DRIVER:
     case CUPTI_ACTIVITY_KIND_RUNTIME: add_call(activity_as<CUpti_ActivityAPI>(activity)); break;
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      add_wait(activity_as<CUpti_ActivitySynchronization2>(activity));
-      break;
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: add_wait(activity_as<WaitActivity>(activity)); break;
     case CUPTI_ACTIVITY_KIND_CUDA_EVENT: {
-      const auto& event = activity_as<CUpti_ActivityCudaEvent2>(activity);
+      const auto& event = activity_as<EventActivity>(activity);
       add_link({CallLink::Type::Records,
                 {.process = process_, .stream = event.streamId},
                 event.correlationId,
@@ -142,7 +143,7 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       break;
     }
     case CUPTI_ACTIVITY_KIND_CONTEXT:
-      add_stream(activity_as<CUpti_ActivityContext3>(activity).nullStreamId, StreamOrder::Legacy);
+      add_stream(activity_as<ContextActivity>(activity).nullStreamId, StreamOrder::Legacy);
       break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD: add_overhead(activity_as<CUpti_ActivityOverhead3>(activity)); break;
     default: break;
@@ -153,7 +154,7 @@ void ActivityTranslator::emit(const Record& record) {
   if (wanted_ && wanted_(record)) spool_.add(record);
 }
 
-void ActivityTranslator::add_allocation(const CUpti_ActivityMemory4& memory) {
+void ActivityTranslator::add_allocation(const AllocationActivity& memory) {
   for (const auto& [key, value] :
        {std::pair{Detail::Size, memory.bytes}, {Detail::TargetAddress, memory.address}}) {
     Record record = detail_record(process_, memory.correlationId, key, static_cast<std::int64_t>(value));
@@ -162,7 +163,7 @@ void ActivityTranslator::add_allocation(const CUpti_ActivityMemory4& memory) {
   }
 }
 
-void ActivityTranslator::add_migration(const CUpti_ActivityUnifiedMemoryCounter3& counter) {
+void ActivityTranslator::add_migration(const MigrationActivity& counter) {
   const bool upload = counter.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
   if (!upload && counter.counterKind != CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH)
     return;
@@ -198,7 +199,7 @@ void ActivityTranslator::add_link(const CallLink& link, std::uint64_t time) {
         .type = RecordType::Link});
 }
 
-void ActivityTranslator::add_wait(const CUpti_ActivitySynchronization2& wait) {
+void ActivityTranslator::add_wait(const WaitActivity& wait) {
   const bool stream_waits = wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT;
   const bool has_stream = stream_waits || wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE;
   const bool has_event = stream_waits || wait.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE;

@@ -3,8 +3,7 @@
 #include <string>
 #include <unordered_map>
 
-#include <cupti.h>
-
+#include "profiling/cupti/records.h"
 #include "profiling/spool/writer.h"
 #include "profiling/trace/builder.h"
 
@@ -23,12 +22,12 @@ class ActivityTranslator {
   template <class Activity>
   Record gpu_record(const Activity& activity, EventKind kind) const;
   void emit(const Record& record);
-  void add_migration(const CUpti_ActivityUnifiedMemoryCounter3& counter);
+  void add_migration(const MigrationActivity& counter);
   void add_call(const CUpti_ActivityAPI& call);
-  void add_allocation(const CUpti_ActivityMemory4& memory);
+  void add_allocation(const AllocationActivity& memory);
   void add_link(const CallLink& link, std::uint64_t time);
   void add_stream(std::uint32_t stream, StreamOrder order);
-  void add_wait(const CUpti_ActivitySynchronization2& wait);
+  void add_wait(const WaitActivity& wait);
   void add_overhead(const CUpti_ActivityOverhead3& overhead);
   std::uint32_t kernel_name(const char* mangled);
 

@@ -98,6 +98,18 @@ Database Database::create(const std::filesystem::path& path) {
   return {std::filesystem::absolute(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
 }
 
+Database Database::in_memory() {
+  return {":memory:", SQLITE_OPEN_READWRITE};
+}
+
+std::string Database::bytes() const {
+  sqlite3_int64 size = 0;
+  const std::unique_ptr<unsigned char, decltype(&sqlite3_free)> data(
+      sqlite3_serialize(database_.get(), "main", &size, 0), sqlite3_free);
+  if (!data) throw std::bad_alloc();
+  return {data.get(), data.get() + size};
+}
+
 Database Database::open_untrusted(const std::filesystem::path& path) {
   Database database(std::filesystem::absolute(path), SQLITE_OPEN_READONLY);
   database.execute("PRAGMA cell_size_check = ON");
@@ -105,7 +117,7 @@ Database Database::open_untrusted(const std::filesystem::path& path) {
 }
 
 Database Database::open_untrusted_bytes(std::string_view bytes) {
-  Database database(":memory:", SQLITE_OPEN_READWRITE);
+  Database database = in_memory();
   auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
   check_status(database.database_.get(),
                sqlite3_deserialize(database.database_.get(), "main", data, std::ssize(bytes),

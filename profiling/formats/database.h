@@ -64,6 +64,7 @@ class Statement {
 class Database {
  public:
   static Database create(const std::filesystem::path& path);
+  static Database in_memory();
   /// Both are read-only, and run nothing that the file defines: no views, triggers or functions.
   static Database open_untrusted(const std::filesystem::path& path);
   static Database open_untrusted_bytes(std::string_view bytes);
@@ -79,6 +80,9 @@ class Database {
     prepare(insert_sql(table, sizeof...(values))).with(values...).next();
     return last_row();
   }
+
+  /// What its file would hold.
+  std::string bytes() const;
 
   /// A hash of every row of a table, in order of rowid.
   std::int64_t checksum(const char* table) const;

@@ -129,7 +129,7 @@ std::string read_event_batches(const std::filesystem::path& file,
       throw refuse("is gzipped, but what it holds is not a Chrome trace. Unpack it first.");
     cutter.feed(std::span(bytes).subspan(skipped, count - skipped));
     if (cutter.held() > largest_part) throw refuse("is not a Chrome trace, or has an event of over 64 MiB.");
-    if (gztell(input.get()) > most_growth_of_gzip * size + 256 * mebibyte)
+    if (gztell(input.get()) > most_growth_of_gzip * gzoffset(input.get()) + 128 * mebibyte)
       throw refuse("unpacks to over 200 times its size. If it is a real trace, unpack it first.");
     task.reach(ratio(gzoffset(input.get()), size));
   }

@@ -17,6 +17,8 @@ enum class BlockType : std::uint32_t {
   Message = 1,  ///< JSON between a worker and its parent.
   Records,      ///< An array of spool Records.
   Name,         ///< A name's number (u32), then its text.
+  Output,       ///< From a remote program: its descriptor (u8), then what it wrote there.
+  Session,      ///< A piece of a session file, with a remote run.
 };
 
 struct Block {

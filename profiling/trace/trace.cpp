@@ -9,6 +9,7 @@ namespace {
 
 /// Keeps sums of times and of bytes far from overflowing.
 constexpr Nanoseconds longest_trace = Nanoseconds{1} << 55;
+constexpr Bytes most_bytes = Bytes{1} << 55;
 constexpr Bytes largest_copy = 16 * tebibyte;
 
 bool is_consistent(const TraceTables& tables, const EventColumns& events) {
@@ -17,6 +18,7 @@ bool is_consistent(const TraceTables& tables, const EventColumns& events) {
   EventColumns::each(events, [&](const char*, const auto& column) { even = even && column.size() == count; });
   if (!even || tables.names.empty() || tables.length < 0 || tables.length > longest_trace) return false;
   Nanoseconds previous = 0;
+  Bytes bytes = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const bool timed =
         previous <= events.start[i] && events.start[i] <= events.end[i] && events.end[i] <= tables.length;
@@ -28,6 +30,8 @@ bool is_consistent(const TraceTables& tables, const EventColumns& events) {
                        events.bytes[i] >= unknown_bytes && events.bytes[i] <= largest_copy;
     if (!timed || !linked || !known) return false;
     previous = events.start[i];
+    bytes += events.bytes[i];
+    if (bytes > most_bytes) return false;
   }
   return true;
 }

@@ -27,7 +27,7 @@ endif()
 
 set(COPYSCOPE_HAS_CUDA OFF)
 if(COPYSCOPE_CUDA)
-  find_package(CUDAToolkit 13.0 QUIET)
+  find_package(CUDAToolkit 12.4 QUIET)
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cupti)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
     # Machine code for every generation that the toolkit knows, and PTX for those to come.
@@ -36,6 +36,8 @@ if(COPYSCOPE_CUDA)
     set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
     enable_language(CUDA)
     set(COPYSCOPE_HAS_CUDA ON)
+    # Where our programs look for libcupti, which they load only when they trace.
+    get_filename_component(COPYSCOPE_CUPTI_FOLDER ${CUDA_cupti_LIBRARY} DIRECTORY)
   endif()
 endif()
 # The set-up script reads this, to say what is left out.

@@ -13,8 +13,14 @@ struct Batch {
     cudaMemcpyAttributes attributes = {};
     attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
     size_t first = 0;
+#if CUDART_VERSION >= 13000
     CHECK(cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), sizes.size(), &attributes,
                                &first, 1, stream));
+#else  // CUDA 12.8 and 12.9
+    size_t failed = 0;
+    CHECK(cudaMemcpyBatchAsync(targets.data(), const_cast<void**>(sources.data()), sizes.data(), sizes.size(),
+                               &attributes, &first, 1, &failed, stream));
+#endif
     targets.clear();
     sources.clear();
     sizes.clear();

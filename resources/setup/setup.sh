@@ -52,6 +52,6 @@ build() {
   ) 9>"$build_dir/lock"
   if [[ $(<"$build_dir/has-cuda") != ON ]]; then
     echo "Built without the GPU parts: experiments are simulated. To measure on a GPU, install the CUDA" \
-      "Toolkit 13 with CUPTI (https://developer.nvidia.com/cuda-downloads) and put its nvcc on the PATH."
+      "Toolkit 12.4 or later with CUPTI (https://developer.nvidia.com/cuda-downloads) and put its nvcc on the PATH."
   fi
 } >&2

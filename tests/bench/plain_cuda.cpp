@@ -87,6 +87,7 @@ struct Bench {
       std::tie(targets.at(i), sources.at(i), sizes.at(i)) =
           std::tuple(device + i * size, pinned + 2 * i * size, size);
     });
+#if CUDART_VERSION >= 13000
     cudaMemcpyAttributes attributes{
         .srcAccessOrder = cudaMemcpySrcAccessOrderStream, .srcLocHint = {}, .dstLocHint = {}, .flags = 0};
     std::size_t first = 0;
@@ -94,6 +95,7 @@ struct Bench {
       require(cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), count, &attributes, &first,
                                    1, stream));
     });
+#endif
     report(group + "Packed first", [&] {
       each([&](std::size_t i) { std::memcpy(pinned + i * size, &plain[2 * i * size], size); });
       upload(0, pinned, count * size);

@@ -49,10 +49,12 @@ TEST(CudaCode, OfEveryLessonAndEveryWayCompiles) {
     std::set<std::string> variants;
     for (std::size_t run = 0; run < experiment.runs.size(); ++run) {
       if (!variants.insert(variant_of(experiment.runs[run].point)).second) continue;
-      programs += fmt::format("namespace program{} {{\n", ++count);
-      for (const CodeLine& line : cuda_code(experiment, run).lines)
+      const Listing code = cuda_code(experiment, run);
+      programs += fmt::format("#if CUDART_VERSION >= {}\nnamespace program{} {{\n",
+                              code.mentions("cudaMemcpyBatchAsync") ? 12080 : 0, ++count);
+      for (const CodeLine& line : code.lines)
         (line.text.starts_with("#include") ? includes : programs).append(line.text) += '\n';
-      programs += "}\n";
+      programs += "}\n#endif\n";
     }
   }
   EXPECT_GT(count, 60);

@@ -1,4 +1,4 @@
-// Recording, as far as it needs no GPU. tests/gpu has the rest.
+// Recorder, as far as it needs no GPU. tests/gpu has the rest.
 #include <csignal>
 
 #include "engine/run/import_trace.h"
@@ -12,7 +12,7 @@
 namespace copyscope {
 namespace {
 
-class Recording : public Command {
+class Recorder : public Command {
  protected:
   void SetUp() override {
     if (!std::filesystem::exists(sibling_program("libcopyscope-inject.so")))
@@ -34,7 +34,7 @@ class Recording : public Command {
   }
 };
 
-TEST_F(Recording, TheProgramsInputOutputAndCodeAreUntouched) {
+TEST_F(Recorder, TheProgramsInputOutputAndCodeAreUntouched) {
   scratch.write("input", "typed\n");
   EXPECT_EQ(
       copyscope(
@@ -51,7 +51,7 @@ TEST_F(Recording, TheProgramsInputOutputAndCodeAreUntouched) {
   EXPECT_THAT(traces_in(scratch.path()), IsEmpty());
 }
 
-TEST_F(Recording, AFailedProgramReplacesNothingAndIsNeverFaster) {
+TEST_F(Recorder, AFailedProgramReplacesNothingAndIsNeverFaster) {
   ASSERT_EQ(copyscope("export pinned -o good.copyscope"), 0) << err;
   const std::string good = file_text(scratch / "good.copyscope");
   EXPECT_EQ(copyscope("record -o good.copyscope -- false"), 1);
@@ -62,7 +62,7 @@ TEST_F(Recording, AFailedProgramReplacesNothingAndIsNeverFaster) {
   EXPECT_THAT(out, HasSubstr("cannot be compared"));
 }
 
-TEST_F(Recording, BadUsageStartsNothing) {
+TEST_F(Recorder, BadUsageStartsNothing) {
   scratch.write("notes.txt", "mine");
   for (const char* arguments : {"-o notes.txt -- touch ran", "--delay soon -- touch ran",
                                 "-o missing/x.copyscope -- touch ran", "-- no-such-program", "--"})
@@ -70,14 +70,14 @@ TEST_F(Recording, BadUsageStartsNothing) {
   EXPECT_FALSE(std::filesystem::exists(scratch / "ran"));
 }
 
-TEST_F(Recording, AnotherProfilerIsLeftAloneAndNamed) {
+TEST_F(Recorder, AnotherProfilerIsLeftAloneAndNamed) {
   prefix = "CUDA_INJECTION64_PATH=/opt/libToolsInjection64.so";
   EXPECT_EQ(copyscope("record -- printenv CUDA_INJECTION64_PATH"), 0);
   EXPECT_EQ(out, "/opt/libToolsInjection64.so\n");
   EXPECT_THAT(err, HasSubstr("Another profiler"));
 }
 
-TEST_F(Recording, RangesOfEveryFormSurviveAFork) {
+TEST_F(Recorder, RangesOfEveryFormSurviveAFork) {
   EXPECT_THAT(ranges_of(""), ElementsAre("child", "crossing", "outer", "registered"));
   EXPECT_THAT(ranges_of("Outer"), ElementsAre("outer", "registered"));
 }

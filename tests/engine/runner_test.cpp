@@ -8,7 +8,7 @@ namespace {
 
 WorkerOptions replaying(const std::string& mishap) {
   return {{sibling_program("replay-worker"), source_file("tests/data/recorded"), mishap},
-          (mishap.starts_with("hang") ? 2 : 60) * second};
+          (mishap.starts_with("hang") || mishap.starts_with("babble") ? 2 : 60) * second};
 }
 
 Sweep replayed(const std::string& mishap, const SweepObserver& observer = {},
@@ -56,6 +56,8 @@ TEST(GpuRunner, AMishapCostsOnlyItsPoint) {
       {"crash-timer", "worker-died", "crashed (Aborted), saying: last words"},
       {"crash-tracer", "worker-died", "crashed"},
       {"hang-timer", "worker-hung", "no sign of life"},
+      {"babble-timer", "worker-hung", "no sign of life"},
+      {"nonsense-timer", "worker-died", "cannot be read"},
       {"garble-tracer", "worker-garbled", "damaged"},
       {"oom-timer", "out-of-memory", "No room"},
       {"wrong-timer", "wrong-data", "wrong"},

@@ -62,13 +62,10 @@ TEST_F(WindowFiles, AFailedOpenOrSaveLosesNothing) {
 }
 
 TEST_F(WindowFiles, RunsAppearAsTheyFinishAndStopKeepsThem) {
-  const std::string worker =
-      scratch.write("worker", "#!/bin/sh\nexec '" + sibling_program("replay-worker").string() + "' '" +
-                                  source_file("tests/data/recorded").string() + "' stall-second \"$@\"");
-  std::filesystem::permissions(worker, std::filesystem::perms::owner_all);
-  qputenv("COPYSCOPE_WORKER", worker.c_str());
+  qputenv("COPYSCOPE_WORKER", scratch.worker("stall-second").c_str());
   find<QComboBox>("device")->insertItem(0, "A recording", "0");
-  pick("device", "A recording");
+  find<QComboBox>("device")->setCurrentIndex(0);
+  emit find<QComboBox>("device")->activated(0);
   choose("open");
   name_file(source_file("tests/data/recorded.yaml"));
   wait_for([&] { return experiment().name == "Every kind of step"; });

@@ -1,4 +1,7 @@
 // Traces of programs in the window.
+#include <QTextDocumentFragment>
+#include <QToolTip>
+
 #include "tests/gui/timeline_driver.h"
 
 namespace copyscope {
@@ -38,6 +41,28 @@ TEST_F(Programs, ADroppedTraceOpensAndARangeLimitsItsTotals) {
   wait_for_file(scratch / "program.copyscope");
   EXPECT_EQ(open_results({scratch / "program.copyscope"}).run({}).devices.at(0).copies, 4)
       << "the limit is a way of looking, not a cut";
+}
+
+TEST_F(Programs, ANameThatLooksLikeMarkupStaysTextInItsTooltipAndDetails) {
+  window.document().reset(
+      open_file({scratch.write(
+          "t.json", R"([{"ph": "X", "cat": "kernel", "name": "<b>=1+1*/", "ts": 1, "dur": 900}])")}),
+      "");
+  wait_for([&] { return window.selection().lanes() != nullptr; });
+  const QPoint place = middle_of(some(LaneKind::Kernel));
+  QHelpEvent rest(QEvent::ToolTip, place, plot()->mapToGlobal(place));
+  QTest::mouseMove(plot(), place);
+  QApplication::sendEvent(plot(), &rest);
+  EXPECT_THAT(QTextDocumentFragment::fromHtml(QToolTip::text()).toPlainText().toStdString(),
+              HasSubstr("<b>=1+1*/"));
+  QTest::mouseClick(plot(), Qt::LeftButton, {}, place);
+  int shown = 0;
+  for (const QLabel* label : window.findChildren<QLabel*>()) {
+    if (!label->text().contains("<b>=")) continue;
+    EXPECT_EQ(label->textFormat(), Qt::PlainText);
+    ++shown;
+  }
+  EXPECT_GT(shown, 0);
 }
 
 TEST_F(Programs, TheRecordDialogShowsOutputStopsAndExplainsOrOpens) {

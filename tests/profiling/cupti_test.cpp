@@ -40,7 +40,11 @@ Activity activity_of(CUpti_ActivityKind kind, std::uint64_t start, std::uint64_t
 TEST(Cupti, ACopyIsTiedToItsCall) {
   auto call = activity_of<CUpti_ActivityAPI>(CUPTI_ACTIVITY_KIND_RUNTIME, 100, 110);
   call.cbid = CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000;
-  auto copy = activity_of<CUpti_ActivityMemcpy6>(CUPTI_ACTIVITY_KIND_MEMCPY, 120, 150);
+  // A newer library's record is longer.
+  struct Longer : CopyActivity {
+    std::array<std::uint64_t, 4> tail;
+  };
+  auto copy = activity_of<Longer>(CUPTI_ACTIVITY_KIND_MEMCPY, 120, 150);
   copy.copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
   copy.dstKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
   copy.bytes = 5 * gibibyte;

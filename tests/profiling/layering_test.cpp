@@ -33,10 +33,10 @@ TEST(Layering, AFolderIncludesOnlyFoldersBelowIt) {
   const std::vector<std::string> upwards{
       "profiling/base",  "profiling/trace",  "profiling/analysis", "profiling/spool", "profiling/formats",
       "profiling/cupti", "profiling/inject", "engine/experiment",  "engine/code",     "engine/verify",
-      "engine/protocol", "engine/cuda",      "engine/model",       "engine/advice",   "engine/session",
-      "engine/report",   "engine/run",       "engine/cli",         "gui/theme",       "gui/state",
-      "gui/composer",    "gui/timeline",     "gui/charts",         "gui/panels",      "gui/export",
-      "gui/app"};
+      "engine/protocol", "engine/process",   "engine/cuda",        "engine/model",    "engine/advice",
+      "engine/session",  "engine/report",    "engine/run",         "engine/cli",      "gui/theme",
+      "gui/state",       "gui/composer",     "gui/timeline",       "gui/charts",      "gui/panels",
+      "gui/export",      "gui/app"};
   const auto level = [&](const std::string& folder) {
     return std::ranges::find(upwards, folder) - upwards.begin();
   };

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include <cuda_runtime_api.h>
+#include <cuda_runtime.h>
 
 /// Adds 1 to each of `count` words.
 cudaError_t launch_increment(int* words, int count, cudaStream_t stream);

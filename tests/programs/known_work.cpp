@@ -154,7 +154,11 @@ void managed(int mebibytes) {
 template <class Function>
 Function driver_function(const char* name) {
   void* function = nullptr;
+#if CUDART_VERSION < 12050
+  require(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault));
+#else
   require(cudaGetDriverEntryPointByVersion(name, &function, CUDA_VERSION, cudaEnableDefault));
+#endif
   return reinterpret_cast<Function>(function);
 }
 

@@ -50,6 +50,9 @@ void misbehave(const std::string& mishap, std::string& output, Result& result) {
     std::raise(SIGABRT);
   }
   if (mishap == "hang") pause();
+  while (mishap == "babble" && std::cout << "CSPL and other garbage\n") {
+  }
+  if (mishap == "nonsense") output = encode_block(BlockType::Message, "[not JSON");
   if (mishap == "garble") output[output.size() - 2] ^= 1;
   if (mishap == "oom")
     result = {.diagnostics = {{Severity::Error, "out-of-memory", "No room."}}, .failed = true};

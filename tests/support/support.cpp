@@ -29,6 +29,17 @@ std::string Scratch::write(const std::string& name, std::string_view bytes) cons
   return path() / name;
 }
 
+std::string Scratch::script(const std::string& name, const std::string& lines) const {
+  std::filesystem::permissions(write(name, "#!/bin/sh\n" + lines + '\n'), std::filesystem::perms::owner_all);
+  return path() / name;
+}
+
+std::string Scratch::worker(const std::string& mishap) const {
+  return script("worker", "echo $$ >>\"$0.pids\"; exec '" + sibling_program("replay-worker").string() +
+                              "' '" + source_file("tests/data/recorded").string() + "' " + mishap +
+                              " \"$@\"");
+}
+
 std::string error_of(const std::function<void()>& action) {
   try {
     action();

@@ -29,6 +29,10 @@ class Scratch : public TemporaryFolder {
   std::string operator/(const std::string& name) const { return path() / name; }
   /// Returns its path.
   std::string write(const std::string& name, std::string_view bytes) const;
+  /// An executable shell script.
+  std::string script(const std::string& name, const std::string& lines) const;
+  /// One that stands in for copyscope-worker, and replays tests/data/recorded with this mishap.
+  std::string worker(const std::string& mishap) const;
 };
 
 /// The message of the Error that `action` throws; "no error" if it throws none.

@@ -1,4 +1,4 @@
-#include "engine/run/child_process.h"
+#include "engine/process/child_process.h"
 
 // Boost.Process 1.74 uses std::transform without including it.
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
 #include <boost/process/pipe.hpp>
 #include <boost/process/posix.hpp>
 #include <boost/process/search_path.hpp>
@@ -62,6 +63,7 @@ struct ChildProcess::State {
   std::string unsent;
   std::string last_errors;
   bool errors_open = true;
+  Role role = Role::Worker;
 
   void read_errors() {
     constexpr std::size_t kept = 400;
@@ -72,13 +74,21 @@ struct ChildProcess::State {
   }
 };
 
-ChildProcess::ChildProcess(const std::vector<std::string>& command) {
+ChildProcess::ChildProcess(const std::vector<std::string>& command, Role role) {
   // Writing to a child that has died must be an error, not our death.
   std::signal(SIGPIPE, SIG_IGN);
   try {
     state_ = std::make_unique<State>();
+    state_->role = role;
+    const auto set_signals = [role](auto& /*executor*/) {
+      sigset_t blocked{};
+      sigemptyset(&blocked);
+      sigprocmask(SIG_SETMASK, &blocked, nullptr);
+      if (role == Role::Launcher) std::signal(SIGINT, SIG_IGN);
+    };
     state_->child =
         bp::child(bp::exe = command.front(), bp::args = std::vector(command.begin() + 1, command.end()),
+                  bp::extend::on_exec_setup = set_signals,
                   bp::posix::fd.bind(STDIN_FILENO, state_->input.native_source()),
                   bp::posix::fd.bind(STDOUT_FILENO, state_->output.native_sink()),
                   bp::posix::fd.bind(STDERR_FILENO, state_->errors.native_sink()));
@@ -96,6 +106,12 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
 }
 
 ChildProcess::~ChildProcess() {
+  if (state_->role == Role::Launcher) {
+    state_->input.close();
+    state_->output.close();
+    if (!ends_within(state_->child, std::chrono::seconds(1))) ::kill(state_->child.id(), SIGTERM);
+    ends_within(state_->child, std::chrono::seconds(2));
+  }
   if (std::error_code ignored; state_->child.running(ignored)) ::kill(state_->child.id(), SIGKILL);
   // Waiting lets the next process have its GPU. One that is stuck in the driver is left behind.
   ends_within(state_->child, std::chrono::seconds(5));
@@ -122,6 +138,10 @@ std::optional<std::string> ChildProcess::read(std::chrono::milliseconds patience
   return bytes.empty() ? std::nullopt : std::optional(std::move(bytes));
 }
 
+std::string_view ChildProcess::last_errors() const {
+  return trim(state_->last_errors);
+}
+
 std::string ChildProcess::finish() {
   std::string how = "closed its output";
   if (ends_within(state_->child, std::chrono::seconds(5))) {
@@ -130,8 +150,8 @@ std::string ChildProcess::finish() {
           : WTERMSIG(status) == SIGKILL ? "was killed, perhaps for want of memory"
                                         : fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
   }
-  state_->read_errors();
-  const std::string_view said = trim(state_->last_errors);
+  for (int piece = 0; piece < 4 && state_->errors_open; ++piece) state_->read_errors();
+  const std::string_view said = last_errors();
   return said.empty() ? how : fmt::format("{}, saying: {}", how, said);
 }
 

@@ -15,8 +15,13 @@ std::string find_program(const std::string& name);
 /// destroyed. For one thread at a time.
 class ChildProcess {
  public:
+  enum class Role {
+    Worker,
+    /// As ssh or srun: Ctrl-C is ours to handle, and it gets a moment to end what it has started.
+    Launcher,
+  };
   /// The program's path, then its arguments. Throws an Error if it cannot be started.
-  explicit ChildProcess(const std::vector<std::string>& command);
+  explicit ChildProcess(const std::vector<std::string>& command, Role role = Role::Worker);
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
@@ -25,6 +30,8 @@ class ChildProcess {
   void send(std::string_view bytes);
   /// What it wrote to stdout within `patience`, which may be nothing; no value once it has closed stdout.
   std::optional<std::string> read(std::chrono::milliseconds patience);
+  /// The last few lines of its stderr.
+  std::string_view last_errors() const;
   /// Ends it, and says how it ended, as in "crashed (Segmentation fault)", with the last of its stderr.
   std::string finish();
 

@@ -1,0 +1,182 @@
+// --via, through a real sshd on loopback whose "GPU" replays a recording.
+#include <csignal>
+#include <iterator>
+#include <sstream>
+#include <thread>
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+
+#include "engine/run/open.h"
+#include "engine/run/run_sweep.h"
+#include "engine/session/session_file.h"
+#include "tests/support/command.h"
+
+namespace copyscope {
+namespace {
+
+int free_port() {
+  const int probe = socket(AF_INET, SOCK_STREAM, 0);
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+  socklen_t size = sizeof address;
+  EXPECT_EQ(bind(probe, reinterpret_cast<sockaddr*>(&address), size), 0);
+  getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size);
+  close(probe);
+  return ntohs(address.sin_port);
+}
+
+bool comes_true(const std::function<bool()>& condition) {
+  for (int tries = 0; tries < 3000 && !condition(); ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  return condition();
+}
+
+class Remote : public Command {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists("/usr/sbin/sshd")) GTEST_SKIP() << "There is no sshd";
+    std::error_code ignored;
+    std::filesystem::create_directories("/run/sshd", ignored);  // As root, sshd insists on it.
+    ASSERT_EQ(std::system(fmt::format("ssh-keygen -q -t ed25519 -N '' -f {}", scratch / "key").c_str()), 0);
+    scratch.worker("none");
+    const int port = free_port();
+    const std::string settings = fmt::format(
+        "ListenAddress 127.0.0.1:{1}\nHostKey {0}/key\nAuthorizedKeysFile {0}/key.pub\nPidFile "
+        "none\nStrictModes no\n"
+        "PasswordAuthentication no\nKbdInteractiveAuthentication no\nPermitUserRC no\nBanner {2}\n"
+        "SetEnv COPYSCOPE_WORKER={0}/worker XDG_CACHE_HOME={0} TMPDIR={0} HOME={0}\n"
+        "ForceCommand echo 'Welcome. CSPL'; eval \"$SSH_ORIGINAL_COMMAND\"\n",
+        scratch.path().string(), port, scratch.write("banner", "Authorized use only.\n"));
+    server.emplace(
+        std::vector<std::string>{"/usr/sbin/sshd", "-D", "-e", "-f", scratch.write("sshd", settings)});
+    ASSERT_TRUE(comes_true([&] {
+      server->read(std::chrono::milliseconds(1));
+      return server->last_errors().find("listening") != std::string_view::npos;
+    })) << server->last_errors();
+    scratch.write("known", fmt::format("[127.0.0.1]:{} {}", port, file_text(scratch / "key.pub")));
+    ssh = fmt::format(
+        "ssh -F none -o BatchMode=yes -o IdentitiesOnly=yes -o IdentityAgent=none -o "
+        "UserKnownHostsFile={0}/known -i {0}/key -p {1} 127.0.0.1",
+        scratch.path().string(), port);
+  }
+
+  int through(const std::string& launcher, const std::string& command, const std::string& more = "") {
+    return copyscope(fmt::format("{} --via '{}' {}", command, launcher, more));
+  }
+
+  bool workers_end() const {
+    return comes_true([&] {
+      std::istringstream pids(file_text(scratch / "worker.pids"));
+      return std::all_of(std::istream_iterator<int>(pids), {}, [](int pid) { return kill(pid, 0) != 0; });
+    });
+  }
+
+  Sweep sweep_until_second(const std::string& launcher, const std::function<void()>& then,
+                           const std::stop_token& stop) {
+    scratch.worker("stall-second");
+    const auto on_activity = [&](std::size_t, std::size_t point, std::string_view) {
+      point == 1 ? then() : void();
+    };
+    return run_sweep(experiment_from(file_text(experiment)),
+                     *choose_runner("0", {.via = {launcher}}, stop).runner, {.on_activity = on_activity},
+                     stop);
+  }
+
+  std::optional<ChildProcess> server;
+  std::string ssh;
+  std::string experiment = source_file("tests/data/recorded.yaml");
+};
+
+TEST_F(Remote, ASweepGivesWhatItWouldLocally) {
+  ASSERT_EQ(through(ssh, "run --json -o far.copyscope " + experiment), 0) << err;
+  const nlohmann::json far = runs();
+  EXPECT_EQ(far[1]["source"], "measured");
+  EXPECT_THAT(err, HasSubstr("[2/2]"));
+  EXPECT_TRUE(workers_end());
+  EXPECT_THAT(file_text(scratch / "far.copyscope"), Not(HasSubstr("127.0.0.1")));
+  prefix = "COPYSCOPE_WORKER=" + scratch / "worker";
+  ASSERT_EQ(copyscope("run --json " + experiment), 0) << err;
+  EXPECT_EQ(runs(), far);
+
+  // As srun: it waits in a queue, runs its words with no shell, and passes on only whole lines.
+  const std::string srun = scratch.script("srun", "echo 'job queued' >&2; sleep 0.3; \"$@\" | sed -u ''");
+  ASSERT_EQ(through(srun, "run --json " + experiment), 0) << err;
+  EXPECT_EQ(runs(), far);
+  EXPECT_THAT(err, HasSubstr("job queued"));
+}
+
+TEST_F(Remote, StopEndsTheFarWorkersAndKeepsTheFinishedRuns) {
+  std::stop_source stop;
+  const Sweep sweep = sweep_until_second(ssh, [&] { stop.request_stop(); }, stop.get_token());
+  ASSERT_EQ(sweep.runs.size(), 1);
+  EXPECT_EQ(sweep.runs[0].verified, true);
+  EXPECT_TRUE(workers_end());
+}
+
+TEST_F(Remote, ADroppedConnectionKeepsTheFinishedRuns) {
+  const std::string launcher = scratch.script("launch", "echo $$ >\"$0.pid\"; exec " + ssh + " \"$@\"");
+  const Sweep sweep =
+      sweep_until_second(launcher, [&] { kill(std::stoi(file_text(launcher + ".pid")), SIGKILL); }, {});
+  ASSERT_EQ(sweep.runs.size(), 2);
+  EXPECT_EQ(sweep.runs[0].devices.at(0).copies, 10);
+  EXPECT_TRUE(sweep.runs[1].has_diagnostic("connection-lost"));
+  EXPECT_TRUE(workers_end());
+}
+
+TEST_F(Remote, WhatIsMissingThereIsExplainedAndNeverSimulated) {
+  const std::string old = scratch.script("old", "exec " + scratch / "worker");
+  const std::initializer_list<std::pair<std::string, const char*>> cases{
+      {ssh + " env COPYSCOPE_PROGRAM=/nowhere", "has no Copyscope. To install it there"},
+      {ssh + " env COPYSCOPE_PROGRAM=" + old, "Both must be the same. To install it there"},
+      {"ssh -tt" + ssh.substr(3), "leave out -t"},
+      {"ssh -l no-such-user" + ssh.substr(3), "Permission denied"},
+      {"no-such-launcher", "not on this machine's PATH"}};
+  for (const auto& [launcher, message] : cases) {
+    EXPECT_EQ(through(launcher, "run overlap"), 3) << launcher;
+    EXPECT_THAT(err, HasSubstr(message));
+  }
+  EXPECT_EQ(through(ssh, "calibrate --device 5"), 3);
+  EXPECT_THAT(err, HasSubstr("has 1 GPU"));
+  EXPECT_EQ(through("ssh $(touch ran)", "run overlap"), 2);
+  EXPECT_FALSE(std::filesystem::exists(scratch / "ran"));
+}
+
+TEST_F(Remote, ARecordingKeepsItsArgumentsOutputCodeAndSignals) {
+  if (!std::filesystem::exists(sibling_program("libcopyscope-inject.so")))
+    GTEST_SKIP() << "Built without CUDA";
+  // With no GPU, a stand-in leaves the spool that a program left on one.
+  const std::string leave_spool =
+      "cp " + source_file("tests/data/program.spool").string() + " $COPYSCOPE_RECORD_FOLDER\n";
+  scratch.script("program", leave_spool + "printf '%s|' \"$@\"; echo own >&2; exit 7");
+  EXPECT_EQ(through(ssh, "record -o far.copyscope --in '~'", "-- ./program 'a b' '$(x)' ''"), 7) << err;
+  EXPECT_EQ(out, "a b|$(x)||");
+  EXPECT_THAT(err, HasSubstr("own\n"));
+  EXPECT_EQ(load_session(scratch / "far.copyscope").run({}).devices.at(0).kernels, 2);
+
+  scratch.script("program", leave_spool + "kill -INT -$(cat group); exec sleep 600");
+  prefix = scratch.script("leader", "echo $$ >group; exec \"$@\"");
+  EXPECT_EQ(through(ssh, "record -o stopped.copyscope --in '~'", "-- ./program"), 130) << err;
+  EXPECT_NE(load_session(scratch / "stopped.copyscope").run({}).trace, nullptr);
+  EXPECT_EQ(through(ssh, "record", "-- no-such-program"), 2);
+}
+
+using Launchers = Command;
+
+TEST_F(Launchers, NothingInASessionOrAnExperimentIsEverRun) {
+  Session session = simulated_session(small_pipeline());
+  const std::string command = "touch " + scratch / "ran";
+  session.view = {{"via", command}, {"device", "0 " + command}, {"recovery_of", command}};
+  session.sweeps[0].device.name = "$(" + command + ')';
+  save_session(session, scratch / "s.copyscope");
+  EXPECT_EQ(copyscope("run s.copyscope"), 0) << err;
+  for (const std::string& line :
+       std::vector<std::string>{"via: " + command, "environment: {LD_PRELOAD: x.so}",
+                                "environment: {CUDA_LAUNCH_BLOCKING: '1; " + command + "'}"}) {
+    scratch.write("e.yaml", small_pipeline() + line);
+    EXPECT_EQ(copyscope("run e.yaml --via env"), 2) << line;
+  }
+  EXPECT_FALSE(std::filesystem::exists(scratch / "ran"));
+}
+
+}  // namespace
+}  // namespace copyscope
