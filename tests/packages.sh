@@ -17,7 +17,7 @@ main_job() {
   "$@" report mine.copyscope --json | grep -c '"no-overlap"' >/dev/null
   for ending in png svg pdf cu; do "$@" export mine.copyscope -o "mine.$ending"; done
   grep -q 'font-family="Inter' mine.svg
-  grep -qa 'FontName /Inter' mine.pdf
+  grep -qa 'FontName .*Inter-Regular' mine.pdf
 }
 
 mkdir "$scratch/root"

@@ -58,6 +58,8 @@ void export_table(const ExportOptions& options) {
 [[noreturn]] void export_picture(const ExportOptions& options) {
   const auto number = [](std::optional<std::int64_t> run) { return run ? std::to_string(*run) : ""; };
   setenv("QT_QPA_PLATFORM", "offscreen", 1);
+  if (!std::filesystem::exists("/etc/fonts/fonts.conf"))
+    setenv("FONTCONFIG_FILE", sibling_program("fonts.conf").c_str(), 0);
   become_window_program(
       {"--export=" + options.output, "--view=" + options.view, "--run=" + number(options.run),
        "--against=" + options.against, "--figure=" + options.figure, "--size=" + options.size,

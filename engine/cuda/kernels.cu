@@ -52,8 +52,8 @@ template <class... Arguments>
 cudaError_t launch(void (*kernel)(Arguments...), std::int64_t blocks, std::int64_t threads,
                    cudaStream_t stream, Arguments... arguments) {
   std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
-  return cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
-                          pointers.data(), 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(static_cast<unsigned>(blocks)),
+                          dim3(static_cast<unsigned>(threads)), pointers.data(), 0, stream);
 }
 
 std::int64_t blocks_for(std::int64_t items) {

@@ -22,10 +22,12 @@ __global__ void plain_read(uint4* target, const uint4* source) {
 cudaError_t launch_rounds(void* data, std::size_t bytes, int rounds, cudaStream_t stream) {
   unsigned factor = 69069;
   std::array<void*, 3> arguments{static_cast<void*>(&data), &rounds, &factor};
-  return cudaLaunchKernel(plain_rounds, dim3(bytes / 4 / 256), dim3(256), arguments.data(), 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(plain_rounds), dim3(bytes / 4 / 256), dim3(256),
+                          arguments.data(), 0, stream);
 }
 
 cudaError_t launch_read(void* target, void* source, std::size_t bytes, cudaStream_t stream) {
   std::array<void*, 2> arguments{static_cast<void*>(&target), static_cast<void*>(&source)};
-  return cudaLaunchKernel(plain_read, dim3(bytes / 16 / 256), dim3(256), arguments.data(), 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(plain_read), dim3(bytes / 16 / 256), dim3(256),
+                          arguments.data(), 0, stream);
 }

@@ -36,16 +36,18 @@ __global__ void delay(long long nanoseconds) {
 
 cudaError_t launch_increment(int* words, int count, cudaStream_t stream) {
   std::array<void*, 2> arguments{static_cast<void*>(&words), &count};
-  return cudaLaunchKernel(known::increment<int>, dim3((count + 255) / 256), dim3(256), arguments.data(), 0,
-                          stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(known::increment<int>), dim3((count + 255) / 256),
+                          dim3(256), arguments.data(), 0, stream);
 }
 
 cudaError_t launch_smooth(float* values, std::size_t count, int rounds, cudaStream_t stream) {
   std::array<void*, 3> arguments{static_cast<void*>(&values), &count, &rounds};
-  return cudaLaunchKernel(known::smooth, dim3((count + 255) / 256), dim3(256), arguments.data(), 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(known::smooth), dim3((count + 255) / 256), dim3(256),
+                          arguments.data(), 0, stream);
 }
 
 cudaError_t launch_delay(long long nanoseconds, cudaStream_t stream) {
   std::array<void*, 1> arguments{&nanoseconds};
-  return cudaLaunchKernel(known::delay, dim3(1), dim3(1), arguments.data(), 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(known::delay), dim3(1), dim3(1), arguments.data(), 0,
+                          stream);
 }
