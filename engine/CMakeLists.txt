@@ -27,5 +27,4 @@ if(COPYSCOPE_HAS_CUDA)
   copyscope_folder(cuda PUBLIC copyscope_verify copyscope_protocol copyscope_spool CUDA::cudart_static
                    PRIVATE copyscope_cupti copyscope_analysis PkgConfig::numa)
   copyscope_program(copyscope-worker cuda)
-  set_target_properties(copyscope-worker PROPERTIES BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
 endif()

@@ -22,5 +22,5 @@ if(COPYSCOPE_HAS_CUDA)
   target_link_libraries(copyscope-inject PRIVATE fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(copyscope-inject PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc -Wl,-z,nodelete,-z,defs
                       -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map)
-  set_target_properties(copyscope-inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
+  set_target_properties(copyscope-inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()

@@ -42,6 +42,8 @@ add_executable(make-traces bench/make_traces.cpp)
 target_link_libraries(make-traces PRIVATE copyscope_formats)
 add_executable(prediction-bench bench/prediction_bench.cpp)
 target_link_libraries(prediction-bench PRIVATE copyscope_run)
+add_executable(screenshots bench/screenshots.cpp)
+target_link_libraries(screenshots PRIVATE copyscope_app Qt6::Test)
 add_executable(scale-bench bench/scale_bench.cpp)
 target_link_libraries(scale-bench PRIVATE copyscope_app)
 

@@ -1,5 +1,5 @@
 // What an experiment may ask for. All of these are checked before anything is expanded or allocated.
-// docs/experiments.md lists them.
+// docs/limits.md lists them.
 #pragma once
 
 #include "profiling/base/units.h"

@@ -3,7 +3,6 @@
 #include <QBoxLayout>
 #include <QGridLayout>
 #include <QPushButton>
-#include <QRegularExpression>
 #include <QScrollArea>
 
 #include "engine/experiment/yaml.h"
@@ -95,7 +94,7 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
   for (const Fact& fact : facts) {
     QBoxLayout* row = make_row(nullptr, 10);
     column->addLayout(row);
-    constexpr std::size_t short_label = 21;
+    constexpr std::size_t short_label = 16;
     const bool wraps = fact.label.size() > short_label;
     QLabel* label = wraps ? make_paragraph(breakable(qt_text(fact.label)), "muted")
                           : make_label(qt_text(fact.label), "muted");
@@ -142,12 +141,10 @@ void DetailsPanel::show_explanation() {
                                ? ""
                                : explanation_of(document_.draft().experiment(), *selection_.sweep());
   if (text.empty()) return;
-  static const QRegularExpression figure_and_unit(R"((\d) ([mµn]s|GB/s|[KM]iB))");
-  QLabel* paragraph =
-      make_paragraph(qt_text(text).replace('\n', "\n\n").replace(figure_and_unit, "\\1\u00A0\\2"));
+  QLabel* paragraph = make_paragraph(with_whole_figures(qt_text(text).replace('\n', "\n\n")));
   paragraph->setObjectName("explanation");
   QPushButton* button = make_button(has_gpu_ ? "Run on my GPU" : "Simulate it (no GPU found)", "run-lesson");
-  button->setToolTip("Adds your results beside these. ");
+  button->setToolTip("Adds your results beside these");
   connect(button, &QPushButton::clicked, this, &DetailsPanel::run_requested);
   for (QWidget* widget :
        std::initializer_list<QWidget*>{make_section_title("What these runs show"), paragraph, button})

@@ -35,7 +35,7 @@ QLabel* make_prose(const std::string& text, const char* role = "", int pixels = 
   constexpr int long_word = 28;
   QStringList words = qt_text(text).remove('`').split(' ');
   for (QString& word : words) word = word.size() > long_word ? breakable(word) : word;
-  QLabel* label = make_paragraph(words.join(' '), role, pixels);
+  QLabel* label = make_paragraph(with_whole_figures(words.join(' ')), role, pixels);
   label->setTextInteractionFlags(Qt::TextSelectableByMouse);
   return label;
 }

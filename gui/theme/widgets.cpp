@@ -52,6 +52,11 @@ QString breakable(QString text) {
   return text.replace(joint, "\\1\u200B");
 }
 
+QString with_whole_figures(QString text) {
+  static const QRegularExpression figure_and_unit(R"((\d) ([mµn]s|GB/s|[KMG]iB))");
+  return text.replace(figure_and_unit, "\\1\u00A0\\2").replace("GB/s", "GB/\u2060s");
+}
+
 QString plain_tooltip(const QString& text) {
   return text.isEmpty() ? text : "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
 }

@@ -24,6 +24,9 @@ std::vector<std::string> std_texts(const QStringList& texts);
 /// With places to wrap in it, as a kernel's or a file's name has no spaces.
 QString breakable(QString text);
 
+/// So that no line ends between a figure and its unit.
+QString with_whole_figures(QString text);
+
 /// A count of nanoseconds, as people read it.
 inline QString duration_text(Nanoseconds time) {
   return qt_text(format_duration(static_cast<double>(time)));

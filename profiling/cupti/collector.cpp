@@ -131,14 +131,19 @@ CUpti_SubscriberHandle start_collector(SpoolWriter& spool, Buffering buffering,
 
 void enable_kinds(std::initializer_list<CUpti_ActivityKind> kinds) {
   for (const CUpti_ActivityKind kind : kinds)
-    cupti_library().check(cupti_library().enable(kind), "switch tracing on");
+    cupti_library().check(cupti_library().enable(kind),
+                          ("record activity of kind " + std::to_string(kind)).c_str());
 }
 
 void enable_usual_kinds() {
   enable_kinds({CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
                 CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_RUNTIME,
-                CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                CUPTI_ACTIVITY_KIND_STREAM, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_OVERHEAD});
+                CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CONTEXT,
+                CUPTI_ACTIVITY_KIND_OVERHEAD});
+  // An older CUPTI may refuse to enable these by themselves. Without them only the causes of waits are
+  // poorer.
+  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_STREAM})
+    cupti_library().enable(kind);
 }
 
 void enable_migrations(std::optional<int> device) {

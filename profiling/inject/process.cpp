@@ -175,7 +175,11 @@ void RecordedProcess::finish(ProcessStatus how) {
   const std::unique_lock lock(flushing_, std::chrono::seconds(5));
   if (!lock || std::exchange(finished_, true)) return;
   if (tracing_) {
-    if (how == ProcessStatus::TimeIsUp) stop_program_recorder();
+    if (how == ProcessStatus::TimeIsUp) {
+      stop_program_recorder();
+      // Work that is still running would be flushed with no time.
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
     collect_records(true);
     if (how == ProcessStatus::Ended && records_went_elsewhere())
       spool_.add(status_record(ProcessStatus::Displaced));

@@ -11,7 +11,8 @@ if(COPYSCOPE_HAS_CUDA)
 endif()
 # Only the portable archive has libraries in these folders. An RPATH, unlike a RUNPATH, also serves the libraries'
 # own needs and Qt's plug-ins, so no environment variable is set that a recorded program would inherit.
-set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+# The build has the same paths: otherwise CMake pads them with empty entries, which mean the current folder.
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/lib" BUILD_WITH_INSTALL_RPATH ON)
 foreach(program IN LISTS programs)
   target_link_options(${program} PRIVATE -Wl,--disable-new-dtags)
   install(TARGETS ${program} DESTINATION ${private})
@@ -23,6 +24,7 @@ if(COPYSCOPE_HAS_CUDA)
   # CUPTI has a folder to itself, as none of our other libraries may reach a recorded program.
   set(cupti_path "$ORIGIN/cupti" ${COPYSCOPE_CUPTI_FOLDER} /usr/local/cuda/lib64 /usr/local/cuda/extras/CUPTI/lib64)
   set_property(TARGET copyscope-worker copyscope-inject APPEND PROPERTY INSTALL_RPATH ${cupti_path})
+  set_target_properties(copyscope-inject PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS copyscope-inject DESTINATION ${private})
 endif()
 
@@ -43,7 +45,7 @@ install(FILES ${packaging}/copyscope.desktop DESTINATION share/applications)
 install(FILES ${packaging}/copyscope.svg DESTINATION share/icons/hicolor/scalable/apps)
 install(FILES ${packaging}/copyscope.xml DESTINATION share/mime/packages)
 install(FILES README.md DESTINATION share/doc/copyscope)
-install(DIRECTORY docs DESTINATION share/doc/copyscope)
+install(DIRECTORY docs DESTINATION share/doc/copyscope PATTERN *.sh EXCLUDE)
 install(FILES /usr/share/doc/fonts-inter/copyright DESTINATION share/doc/copyscope/licences RENAME fonts-inter OPTIONAL)
 
 set(COPYSCOPE_QT_PLUGINS ${QT6_INSTALL_PREFIX}/${QT6_INSTALL_PLUGINS})

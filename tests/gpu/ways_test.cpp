@@ -15,6 +15,8 @@ TEST(GpuWays, AllVerifyAndShowOnTheTimeline) {
   SKIP_WITHOUT_GPU();
   std::map<std::string, Trace> traces;
   for (const copyscope::Run& run : on_the_gpu(file_text(source_file("tests/data/ways.yaml"))).runs) {
+    if (run.has_diagnostic("unsupported") && run.diagnostics.front().message.ends_with("older toolkit."))
+      continue;
     for (const Diagnostic& each : run.diagnostics) ADD_FAILURE() << run.name << ": " << each.message;
     EXPECT_EQ(run.verified, true) << run.name;
     if (run.trace) traces[run.name] = unpack_trace(*run.trace);

@@ -43,7 +43,6 @@ class MainJob : public Window {
     run_to_the_end();
     EXPECT_EQ(text_of("source-badge"), source);
     EXPECT_THAT(text_of("verdict"), HasSubstr("Copies and kernels overlap"));
-    EXPECT_TRUE(window.grab().save(QString::fromStdString(scratch / "window.png")));
     const std::string results = json_report(window.document().session());
 
     press(Qt::Key_S, Qt::ControlModifier);
@@ -82,9 +81,7 @@ TEST_F(MainJob, OnAGpu) {
   }
   choose("tab-machine");
   wait_for([&] { return find<QAbstractButton>("check-machine")->isEnabled(); });
-  EXPECT_TRUE(window.grab().save(QString::fromStdString(scratch / "machine.png")));
-  // The README's picture is of this session.
-  if (const char* folder = std::getenv("COPYSCOPE_KEEP")) std::filesystem::copy(scratch.path(), folder);
+  EXPECT_THAT(text_of("machine-advice"), Not(HasSubstr("cannot be used")));
 }
 
 }  // namespace
