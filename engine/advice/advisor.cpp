@@ -35,7 +35,7 @@ Advisor::Advisor(std::shared_ptr<const Trace> trace, AdviceRequest request, cons
   advice_.replay_error =
       base_.recorded_time() == 0 ? 0 : base_time_ / static_cast<double>(base_.recorded_time()) - 1;
   advice_.basis = basis_of(machine_, base_, advice_.replay_error);
-  advice_.notes = notes_on(base_, request_);
+  advice_.notes = notes_on(base_, machine_, request_);
   // A program's set-up must not hide what its loop wastes, and nobody wants to hear of a microsecond.
   const auto [first, last] = working_calls(base_);
   working_time_ = base_.sampled
@@ -44,6 +44,8 @@ Advisor::Advisor(std::shared_ptr<const Trace> trace, AdviceRequest request, cons
   find_first(task.part(0.3, 0.7));
   find_later(task.part(0.7, 0.95));
   add_bound(task.part(0.95, 1));
+  if (const auto note = advice_.findings.empty() && !request_.range.empty() ? idle_note(base_) : std::nullopt)
+    advice_.notes.push_back(*note);
 }
 
 Replay Advisor::untraced(const Replay& replay) const {

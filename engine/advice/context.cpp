@@ -28,9 +28,6 @@ Machine machine_of(const Trace& trace, const AdviceRequest& request) {
   machine.pytorch = std::ranges::any_of(trace.tables().names, [](const std::string& name) {
     return name.starts_with("aten::") || name.find("at::native::") != std::string::npos;
   });
-  machine.data_loader = std::ranges::any_of(trace.tables().names, [](const std::string& name) {
-    return name.find("DataLoader") != std::string::npos;
-  });
   machine.counts_set_up = request.range.empty() && !request.untraced_time && !machine.pytorch;
   if (request.simulated) machine.expected.tracing = {};
   if (machine.profiled) return machine;
@@ -79,7 +76,8 @@ std::string basis_of(const Machine& machine, const Replay& replay, double replay
       replay.profile.device.copy_engines < 2 ? "one copy at a time" : "a copy engine for each direction");
 }
 
-std::vector<std::string> notes_on(const Replay& replay, const AdviceRequest& request) {
+std::vector<std::string> notes_on(const Replay& replay, const Machine& machine,
+                                  const AdviceRequest& request) {
   std::vector<std::string> notes;
   const Trace& trace = *replay.trace;
   if (replay.sampled)
@@ -108,20 +106,31 @@ std::vector<std::string> notes_on(const Replay& replay, const AdviceRequest& req
   }
   if (is_program && last > 0 && 2 * replay.calls[first].time.start > trace.length())
     notes.emplace_back(
-        "Most of the time is before the GPU's first work. To judge the work alone, name it with an NVTX "
-        "range and choose that range.");
+        fmt::format("Most of the time is before the GPU's first work, and includes the start of CUDA. To "
+                    "judge the work alone, name it with {} and choose that range.",
+                    machine.pytorch ? "record_function" : "an NVTX range"));
   return notes;
 }
 
+std::optional<std::string> idle_note(const Replay& replay) {
+  double busy = 0;
+  for (const std::size_t i : calls_where(replay, [](const ReplayCall& call) { return !call.work.empty(); })) {
+    for (const ReplayWork& work : replay.calls[i].work) busy += work.duration;
+  }
+  if (3 * busy > static_cast<double>(replay.recorded_time())) return std::nullopt;
+  return "The GPU is idle for most of this range all the same, but not for a reason that recurs in it. First "
+         "allocations and the loading of kernels are paid once, so judge an iteration after the warm-up.";
+}
+
 void locate(Finding& finding, const Replay& replay) {
-  constexpr std::size_t calls_shown = 8;
   const Trace& trace = *replay.trace;
   const EventColumns& events = trace.columns();
   const std::vector<std::size_t>& calls = finding.fix.calls;
-  const std::size_t from = calls.size() > 2 * calls_shown ? calls.size() / 2 : 0;
+  const std::size_t from = calls.size() > 16 ? calls.size() / 2 : 0;
   const ReplayCall& shown = replay.calls[calls[from]];
   const bool in_pause =
       finding.rule == "host-starved" && shown.think > static_cast<double>(10 * shown.time.length());
+  const std::size_t calls_shown = in_pause ? 1 : 8;
   finding.event = shown.event;
   Interval& evidence =
       finding.evidence = {shown.time.start - (in_pause ? std::llround(shown.think) : 0), shown.time.end};
@@ -150,8 +159,10 @@ void locate(Finding& finding, const Replay& replay) {
   for (EventId id = trace.started_before(inside.start + 1); id-- > 0 && finding.range.empty();) {
     if (events.kind[id] == EventKind::Range && events.end[id] >= inside.end &&
         trace.place(id).process == trace.place(shown.event).process &&
-        trace.place(id).thread == trace.place(shown.event).thread)
+        trace.place(id).thread == trace.place(shown.event).thread) {
       finding.range = range_stem(trace.text(events.name[id]));
+      if (in_pause && 4 * finding.evidence.length() > events.end[id] - events.start[id]) finding.event = id;
+    }
   }
 }
 

@@ -11,7 +11,9 @@ Machine machine_of(const Trace& trace, const AdviceRequest& request);
 void fit_link(Replay& replay);
 std::string basis_of(const Machine& machine, const Replay& replay, double replay_error);
 /// What a reader should know that is no finding.
-std::vector<std::string> notes_on(const Replay& replay, const AdviceRequest& request);
+std::vector<std::string> notes_on(const Replay& replay, const Machine& machine, const AdviceRequest& request);
+/// For a range in which no fix saves much: why, if the GPU is mostly idle all the same.
+std::optional<std::string> idle_note(const Replay& replay);
 /// Fills in where a finding is.
 void locate(Finding& finding, const Replay& replay);
 

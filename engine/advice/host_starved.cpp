@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -9,16 +10,56 @@ namespace copyscope {
 
 namespace {
 
+constexpr double idle_pause = 100 * microsecond;
+
+/// The host's own time within the ranges of PyTorch's DataLoader.
+Fix load_ahead(Replay& replay) {
+  const EventColumns& events = replay.trace->columns();
+  std::vector<bool> is_loader;
+  std::ranges::transform(
+      replay.trace->tables().names, std::back_inserter(is_loader),
+      [](const std::string& name) { return name.find("DataLoader") != std::string::npos; });
+  std::map<Place, IntervalSet> loading;
+  for (EventId id = 0; id < replay.trace->size(); ++id) {
+    if (events.kind[id] == EventKind::Range && is_loader[events.name[id]])
+      loading[{replay.trace->place(id).process}].add({events.start[id], events.end[id]});
+  }
+  Fix fix;
+  double spent = 0;
+  for (const auto& [process, time] : loading) {
+    const TimeFilter within(time);
+    for (const std::size_t i : calls_where(replay, [](const ReplayCall&) { return true; })) {
+      ReplayCall& call = replay.calls[i];
+      if (replay.threads[call.thread].process != process.process) continue;
+      const auto saved =
+          std::min(call.think,
+                   static_cast<double>(
+                       within.read({call.time.start - std::llround(call.think), call.time.start}).length()));
+      call.think -= saved;
+      spent += saved;
+      if (saved >= idle_pause) fix.calls.push_back(i);
+    }
+  }
+  std::ranges::sort(fix.calls);
+  fix.title = "Load the data while the GPU works";
+  fix.happened = fmt::format("The host spent {} in the DataLoader, and the GPU ran out of work.",
+                             format_duration(spent));
+  fix.change =
+      "Give the DataLoader num_workers above 0, or more of them, and persistent_workers=True, until its "
+      "__next__ no longer waits. Move heavy transforms to the GPU.";
+  fix.assumes = "There are enough cores for the workers to keep up.";
+  return fix;
+}
+
 /// The host's own work between calls. Only what recurs counts: one long pause is set-up.
 Fix shorten_pauses(Replay& replay, const Machine& machine) {
-  constexpr double pause = 100 * microsecond;
   constexpr std::size_t fewest = 3;
   const auto own_time = [](const ReplayCall& call) { return call.think - call.faults.time; };
   const auto [first, last] = working_calls(replay);
   Fix fix;
   std::vector<double> pauses;
   for (std::size_t i = first + 1; i <= last; ++i) {
-    if (!replay.calls[i].in_scope || own_time(replay.calls[i]) < pause || replay.calls[i].prefetched > 0)
+    if (!replay.calls[i].in_scope || own_time(replay.calls[i]) < idle_pause || replay.calls[i].prefetched > 0)
       continue;
     fix.calls.push_back(i);
     pauses.push_back(own_time(replay.calls[i]));
@@ -45,10 +86,7 @@ Fix shorten_pauses(Replay& replay, const Machine& machine) {
       "out of work.",
       format_duration(spent), format_duration(usual));
   fix.change =
-      machine.data_loader
-          ? "Give the DataLoader num_workers above 0, and persistent_workers=True, until its __next__ no "
-            "longer waits. Move heavy transforms to the GPU."
-      : machine.pytorch
+      machine.pytorch
           ? "See what Python does in these pauses; profile with with_stack=True. Do it ahead, on other "
             "threads or once before the loop, or move it to the GPU."
           : "Prepare the next inputs on other threads, ahead of their use, or move that work to the GPU.";
@@ -90,12 +128,18 @@ Fix launch_as_graphs(Replay& replay, const Machine& machine) {
 }  // namespace
 
 Fix fix_host_starved(Replay& replay, const Machine& machine) {
-  Replay other = replay;
-  Fix pauses = shorten_pauses(replay, machine);
-  Fix graphs = launch_as_graphs(other, machine);
-  if (graphs.calls.empty() || (!pauses.calls.empty() && play(replay).time <= play(other).time)) return pauses;
-  replay = std::move(other);
-  return graphs;
+  std::array edits{replay, replay, replay};
+  std::array fixes{load_ahead(edits[0]), shorten_pauses(edits[1], machine),
+                   launch_as_graphs(edits[2], machine)};
+  const double before = play(replay).time;
+  std::array<double, 3> worth{};
+  for (std::size_t i = 0; i < edits.size(); ++i)
+    worth.at(i) = fixes.at(i).calls.empty() ? -1 : before - play(edits.at(i)).time;
+  // The DataLoader's pauses are among all pauses, and knowing the cause is worth more.
+  worth[0] *= 2;
+  const auto best = static_cast<std::size_t>(std::ranges::max_element(worth) - worth.begin());
+  replay = std::move(edits.at(best));
+  return fixes.at(best);
 }
 
 }  // namespace copyscope

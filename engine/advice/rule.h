@@ -14,7 +14,6 @@ struct Machine {
   DeviceProfile expected;      ///< What it should be able to do.
   bool profiled = false;       ///< `expected` was measured, and is not only inferred from the trace.
   bool pytorch = false;        ///< Changes are to be put in PyTorch's terms.
-  bool data_loader = false;    ///< The trace shows one of PyTorch.
   bool counts_set_up = false;  ///< The time includes the program's set-up, and so any one-off cost.
 };
 

@@ -13,10 +13,10 @@ namespace copyscope {
 
 namespace {
 
-DeviceProfile measure_profile(const std::string& device, const std::string& via) {
+DeviceProfile measure_profile(const std::string& device, const ReachOptions& reach) {
   const InterruptGuard interrupt;
   const ChosenRunner chosen =
-      choose_runner(device == "auto" ? "0" : device, {.via = terminal_launcher(via)}, interrupt.token());
+      choose_runner(device == "auto" ? "0" : device, worker_options(reach), interrupt.token());
   ProgressBar bar(calibration_run_count());
   return calibrate_device(
       *chosen.runner, [&](std::size_t done) { bar.show(done, "calibrating", "measuring"); },
@@ -41,7 +41,7 @@ int calibrate_command(const CalibrateOptions& options) {
     throw bad_input("Name the profile to derive from, as in --from h200.");
   if (lower(trim(options.device)).starts_with("sim"))
     throw bad_input("Only a real GPU can be calibrated. Give its number.");
-  const DeviceProfile profile = options.from.empty() ? measure_profile(options.device, options.via)
+  const DeviceProfile profile = options.from.empty() ? measure_profile(options.device, options.reach)
                                                      : derive_profile(load_profile(options.from), changes);
   if (options.output.empty()) {
     std::cout << write_profile(profile);

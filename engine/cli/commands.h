@@ -8,16 +8,24 @@
 
 #include "engine/experiment/check.h"
 #include "engine/run/advise.h"
+#include "engine/run/gpu_runner.h"
 
 namespace copyscope {
+
+/// For the commands that use a GPU.
+struct ReachOptions {
+  std::string via;
+  std::string timeout;
+};
+/// What a launcher says while we wait goes to stderr.
+WorkerOptions worker_options(const ReachOptions& reach);
 
 struct RunOptions {
   std::string experiment;
   std::string output;
   std::vector<std::string> settings;
   std::string device = "auto";
-  std::string via;
-  std::string timeout;
+  ReachOptions reach;
   bool json = false;
   bool tune = false;
   std::string profile;  ///< For tuning.
@@ -68,7 +76,7 @@ int export_command(const ExportOptions& options);
 struct RecordOptions {
   std::vector<std::string> command;
   std::string output;
-  std::string via;
+  ReachOptions reach;
   std::string folder;
   std::string delay;
   std::string duration;
@@ -93,7 +101,7 @@ int compare_command(const CompareOptions& options);
 struct CalibrateOptions {
   std::string output;
   std::string device = "0";
-  std::string via;
+  ReachOptions reach;
   std::string from;
   std::optional<std::string> link;
   std::optional<int> copy_engines;
@@ -104,7 +112,7 @@ int lessons_command(const bool& json);
 
 struct DoctorOptions {
   unsigned short device = 0;
-  std::string via;
+  ReachOptions reach;
 };
 int doctor_command(const DoctorOptions& options);
 

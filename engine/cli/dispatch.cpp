@@ -53,10 +53,14 @@ constexpr const char* file_help =
     "their folder";
 constexpr const char* range_help = "Only the time in the NVTX ranges, operators or steps of this name";
 
-void add_via(CLI::App& sub, std::string& via) {
-  sub.add_option("--via", via,
-                 "On another machine, through a launcher such as 'ssh HOST' or 'srun --gres=gpu:1'")
-      ->type_name("COMMAND");
+void add_reach(CLI::App& sub, ReachOptions& reach) {
+  sub.add_option("--via", reach.via,
+                 "On another machine, through a launcher in quotes, as 'ssh HOST' or 'srun --gres=gpu:1'")
+      ->type_name("COMMAND")
+      ->each([](const std::string& command) { launcher_words(command); });
+  sub.add_option("--timeout", reach.timeout,
+                 "Give up on a worker or a launcher that is silent this long, as in 90s")
+      ->type_name("TIME");
 }
 
 void describe_record(CLI::App& sub, RecordOptions& options) {
@@ -65,7 +69,7 @@ void describe_record(CLI::App& sub, RecordOptions& options) {
   sub.add_option("PROGRAM", options.command, "After --, the program and its arguments");
   sub.add_option("-o,--output", options.output, "The session to write; by default PROGRAM.copyscope")
       ->type_name("SESSION");
-  add_via(sub, options.via);
+  add_reach(sub, options.reach);
   sub.add_option("--in", options.folder, "Start the program in this folder")->type_name("FOLDER");
   sub.add_option("--delay", options.delay, "Start this long after the program does, as in 5s")
       ->type_name("TIME");
@@ -85,9 +89,7 @@ void describe_running(CLI::App& sub, RunOptions& options, const char* output_hel
   sub.add_option("-o,--output", options.output, output_help)->type_name("SESSION");
   sub.add_option("--device", options.device, "auto (the default), a GPU's number, sim or sim:PROFILE")
       ->type_name("DEVICE");
-  add_via(sub, options.via);
-  sub.add_option("--timeout", options.timeout, "Give up on a run whose worker is silent this long, as in 90s")
-      ->type_name("TIME");
+  add_reach(sub, options.reach);
   sub.add_flag("--json", options.json, "Print JSON in place of the table");
 }
 
@@ -191,7 +193,7 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
       [](CLI::App& sub, bool& json) { sub.add_flag("--json", json, "Print JSON in place of the list"); });
   add_command(app, "doctor", "Measure this machine's link, and explain a low figure", doctor_command, code,
               [](CLI::App& sub, DoctorOptions& options) {
-                add_via(sub, options.via);
+                add_reach(sub, options.reach);
                 sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
               });
   add_command(app, "calibrate", "Measure a GPU into a profile for predictions, or derive one",
@@ -199,7 +201,7 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
                 sub.add_option("-o,--output", options.output, "The file to write; by default it is printed")
                     ->type_name("PROFILE");
                 sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
-                add_via(sub, options.via);
+                add_reach(sub, options.reach);
                 sub.add_option("--from", options.from, "Measure nothing, and derive from this profile")
                     ->type_name("PROFILE");
                 sub.add_option("--link", options.link,
@@ -256,6 +258,9 @@ int dispatch(int argc, const char* const* argv) {
   } catch (const Error& error) {
     std::cerr << printable(error.what()) << '\n';
     return static_cast<int>(error.failure());
+  } catch (const Stopped&) {
+    std::cerr << "Stopped.\n";
+    return static_cast<int>(Failure::RunFailed);
   } catch (const std::bad_alloc&) {
     std::cerr << "The input is too large for the memory that Copyscope may use here.\n";
     return static_cast<int>(Failure::BadInput);

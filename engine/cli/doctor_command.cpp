@@ -10,8 +10,7 @@ namespace copyscope {
 
 int doctor_command(const DoctorOptions& options) {
   const InterruptGuard interrupt;
-  const Checkup checkup =
-      check_machine(options.device, {.via = terminal_launcher(options.via)}, interrupt.token());
+  const Checkup checkup = check_machine(options.device, worker_options(options.reach), interrupt.token());
   std::vector<TextRow> rows;
   rows.reserve(checkup.facts.size());
   for (const Fact& fact : checkup.facts) rows.push_back({fact.label, fact.value});

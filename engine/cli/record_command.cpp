@@ -69,7 +69,8 @@ int record_command(const RecordOptions& options) {
                         .arguments = options.arguments,
                         .stacks = options.stacks,
                         .hash = options.hash,
-                        .via = {options.via}};
+                        .via = {options.reach.via},
+                        .timeout = worker_options(options.reach).timeout};
   if (!options.delay.empty()) request.delay = parse_recording_time("--delay", options.delay);
   if (!options.duration.empty()) request.duration = parse_recording_time("--duration", options.duration);
   const std::string output =
@@ -83,7 +84,7 @@ int record_command(const RecordOptions& options) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD})
     sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  const bool is_remote = !options.via.empty();
+  const bool is_remote = !options.reach.via.empty();
   const std::unique_ptr<Recording> program = start_recording(request, spools.path());
   const int code = wait_passing_signals(*program, signals, is_remote);
   try {

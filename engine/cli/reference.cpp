@@ -79,7 +79,9 @@ std::string bash_completion(const CLI::App& app) {
   case ${{COMP_WORDS[1]}} in
 {}  esac
   case ${{COMP_WORDS[COMP_CWORD - 1]}} in
-    --device) words='auto 0 sim sim:h200 sim:h100' ;;
+    --device) words='auto sim' ;;
+    --) words=$(compgen -c -- "$word") ;;
+    --json) ;;
     -*) words='' ;;
   esac
   ((COMP_CWORD > 1)) || words='{}'

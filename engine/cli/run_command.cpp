@@ -10,6 +10,7 @@
 #include "engine/report/json_report.h"
 #include "engine/report/text_report.h"
 #include "engine/run/open.h"
+#include "engine/run/record_program.h"
 #include "engine/run/run_sweep.h"
 #include "engine/run/tune.h"
 #include "engine/session/session_file.h"
@@ -22,9 +23,7 @@ namespace {
 
 Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
                         const std::optional<DeviceProfile>& profile, const std::stop_token& stop) {
-  WorkerOptions worker{.via = terminal_launcher(options.via)};
-  if (!options.timeout.empty()) worker.timeout = parse_as(Dimension::Duration, options.timeout);
-  const ChosenRunner chosen = choose_runner(options.device, worker, stop, profile);
+  const ChosenRunner chosen = choose_runner(options.device, worker_options(options.reach), stop, profile);
   if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
   ProgressBar bar(options.tune ? tuning_runs(experiment.runs.size()) : experiment.runs.size());
   const SweepObserver observer{
@@ -36,6 +35,13 @@ Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& o
 }
 
 }  // namespace
+
+WorkerOptions worker_options(const ReachOptions& reach) {
+  if (!reach.via.empty()) launcher_words(reach.via);
+  return {.timeout = reach.timeout.empty() ? std::nullopt
+                                           : std::optional(parse_recording_time("--timeout", reach.timeout)),
+          .via = {reach.via, [](std::string_view line) { std::cerr << printable(line) << '\n'; }}};
+}
 
 int run_command(const RunOptions& options) {
   Opened opened = open_file({options.experiment});

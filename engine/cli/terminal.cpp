@@ -25,11 +25,6 @@ void note_interrupt(int signal) {
 
 }  // namespace
 
-Launcher terminal_launcher(const std::string& command) {
-  if (!command.empty()) launcher_words(command);
-  return {command, [](std::string_view line) { std::cerr << printable(line) << '\n'; }};
-}
-
 ProgressBar::ProgressBar(std::size_t total) : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {
@@ -63,10 +58,13 @@ InterruptGuard::InterruptGuard()
         if (interrupted) source_.request_stop();
       }) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interrupt);
+  // A closed terminal stops the work too, unless nohup says otherwise.
+  if (std::signal(SIGHUP, note_interrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
 }
 
 InterruptGuard::~InterruptGuard() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+  if (std::signal(SIGHUP, SIG_DFL) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
 }
 
 }  // namespace copyscope

@@ -5,12 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "engine/process/remote_link.h"
-
 namespace copyscope {
-
-/// For `--via`. What it says while we wait goes to stderr.
-Launcher terminal_launcher(const std::string& command);
 
 /// Progress on stderr: a bar that redraws itself on a terminal, and a line for each item elsewhere.
 class ProgressBar {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 #include <yaml-cpp/depthguard.h>
@@ -81,7 +82,9 @@ class ExperimentReader {
       fail({}, fmt::format("An experiment may be at most {} long.", format_size(limits::file_size)));
     }
     try {
-      return YAML::Load(yaml);
+      // yaml-cpp knows every line end but a lone carriage return.
+      return YAML::Load(yaml.find('\n') == std::string::npos ? boost::replace_all_copy(yaml, "\r", "\n")
+                                                             : yaml);
     } catch (const YAML::DeepRecursion&) {
       fail({}, fmt::format("This is nested too deeply. Blocks may nest {} deep.", limits::nesting));
     } catch (const YAML::Exception& error) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include <fmt/core.h>
 
@@ -160,8 +161,8 @@ DeviceProfile read_profile(std::string_view json, std::string_view file) {
     }
     parsed.get_to(profile);
   } catch (const nlohmann::json::exception& error) {
-    throw bad_input(fmt::format("{} is not a device profile, as `copyscope calibrate` writes them: {}", file,
-                                error.what()));
+    throw bad_input(fmt::format("{} is not a device profile, as `copyscope calibrate` writes them:{}", file,
+                                std::strchr(error.what(), ' ')));
   }
   if (!is_sane(profile))
     throw bad_input(

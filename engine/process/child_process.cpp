@@ -146,7 +146,9 @@ std::string ChildProcess::finish() {
   std::string how = "closed its output";
   if (ends_within(state_->child, std::chrono::seconds(5))) {
     const int status = state_->child.native_exit_code();
-    how = !WIFSIGNALED(status)          ? fmt::format("ended with code {}", WEXITSTATUS(status))
+    how = !WIFSIGNALED(status) ? fmt::format("ended with code {}", WEXITSTATUS(status))
+          : state_->role == Role::Launcher
+              ? fmt::format("was ended by a signal ({})", strsignal(WTERMSIG(status)))
           : WTERMSIG(status) == SIGKILL ? "was killed, perhaps for want of memory"
                                         : fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
   }

@@ -11,23 +11,26 @@
 namespace copyscope {
 namespace {
 
+constexpr int made_a_terminal = 117;
 constexpr std::string_view not_installed = "Copyscope was not found";
 
 /// One line, so that the shell has read all of its input when it hands that over. A terminal would garble
 /// blocks.
 std::string finding_script() {
   return fmt::format(
-      R"(if [ -t 1 ]; then exit 126; fi; )"
-      R"(if [ -n "$COPYSCOPE_PROGRAM" ]; then set -- "$COPYSCOPE_PROGRAM"; else )"
+      R"(if [ -t 1 ]; then exit {}; fi; )"
+      R"(if [ -n "$COPYSCOPE_PROGRAM" ]; then set -- "$COPYSCOPE_PROGRAM"; )"
+      R"([ -f "$1" ] || {{ echo "COPYSCOPE_PROGRAM=$1 is not a program there." >&2; exit 127; }}; else )"
       R"sh(set -- "$(command -v copyscope)" ~/.local/bin/copyscope ~/copyscope/bin/copyscope {}; fi; )sh"
       R"(for each; do [ -f "$each" ] && exec "$each" serve; done; echo '{}' >&2; exit 127)"
       "\n",
-      shell_word(sibling_program("copyscope").string()), not_installed);
+      made_a_terminal, shell_word(sibling_program("copyscope").string()), not_installed);
 }
 
 std::string how_to_install() {
   return fmt::format(
-      "To install it there, copy the portable archive over (`cpack` in the build folder makes it), and run:\n"
+      "To install it there, copy the portable archive over (`cpack -G TGZ` in the build folder makes it), "
+      "and run:\n"
       "  mkdir -p ~/copyscope && tar -xf copyscope-{}-linux-*.tar.gz -C ~/copyscope --strip-components=1\n"
       "For another place, end the launcher with: env COPYSCOPE_PROGRAM=FOLDER/bin/copyscope",
       version());
@@ -44,6 +47,8 @@ std::vector<std::string> launcher_words(const std::string& command) {
   std::vector<std::string> words(found.we_wordv, found.we_wordv + found.we_wordc);
   wordfree(&found);
   if (words.empty()) throw bad_input("The launcher is empty. Give a command such as: ssh HOST");
+  if (words == std::vector<std::string>{"ssh"})
+    throw bad_input("The launcher needs a host, and quotes around it all: \"ssh HOST\".");
   return words;
 }
 
@@ -54,7 +59,8 @@ RemoteLink::RemoteLink(const Launcher& launcher, std::optional<Nanoseconds> time
   const std::string name = words.front();
   if (name.find('/') == std::string::npos) words.front() = find_program(name);
   if (words.front().empty())
-    throw Unreachable(fmt::format("The launcher {} is not on this machine's PATH.", in_quotes(name)));
+    throw Unreachable(fmt::format("The launcher {} is not on this machine's PATH.{}", in_quotes(name),
+                                  words.size() == 1 ? " If it is a host, write \"ssh " + name + "\"." : ""));
   words.emplace_back("/bin/sh");
   std::string shown;
   const auto show_waiting = [&] {
@@ -73,16 +79,18 @@ RemoteLink::RemoteLink(const Launcher& launcher, std::optional<Nanoseconds> time
     if (stream_ && stream_->process().last_errors().ends_with(not_installed))
       throw Unreachable(fmt::format("{} reaches a machine that has no Copyscope. {}",
                                     in_quotes(launcher.command), how_to_install()));
-    throw Unreachable(
-        fmt::format("{}\nCheck that `{} hostname` works. It must pass its input on, and make no terminal: "
-                    "leave out -t or --pty.",
-                    error.what(), launcher.command));
+    if (std::string_view(error.what()).find(fmt::format("code {}", made_a_terminal)) !=
+        std::string_view::npos)
+      throw Unreachable("The launcher made a terminal, which would garble the data: leave out -t or --pty.");
+    throw Unreachable(fmt::format("{}\nCheck that this works: {} hostname", error.what(), launcher.command));
   }
-  if (hello.is_object() && hello["protocol"] == remote_protocol && hello["version"] == std::string(version()))
-    return;
   const auto text = [&](const char* key) {
     return hello.is_object() && hello[key].is_string() ? hello[key].get<std::string>() : "unknown";
   };
+  if (text("version") == version() && hello["protocol"] == remote_protocol) {
+    if (launcher.on_waiting) launcher.on_waiting("Connected to " + text("host") + '.');
+    return;
+  }
   throw Unreachable(fmt::format(
       "{} reaches another version of Copyscope: {} is {}, and this is {}. Both must be the same. {}",
       in_quotes(launcher.command), text("program"), text("version"), version(), how_to_install()));

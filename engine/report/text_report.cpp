@@ -105,7 +105,8 @@ std::string sweep_report(const Session& session, std::size_t index) {
   if (!sweep.runs.empty()) text += format_table(rows, "rlrrrrrrrrll", 2) + '\n';
   if (fastest) {
     const Run& best = sweep.runs[*fastest];
-    if (sweep.runs.size() > 1) text += fmt::format("{}: {}\n", best.name, standing(sweep, *fastest));
+    if (const std::string rank = standing(sweep, *fastest); !rank.empty())
+      text += fmt::format("{}: {}\n", best.name, rank);
     text += verdict(best) + '\n';
     if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
     text += budget_report(best);

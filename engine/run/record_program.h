@@ -22,6 +22,7 @@ struct RecordRequest {
   std::string log{};
   std::string error_log{};  ///< With `log`, keeps its stderr apart.
   Launcher via{};
+  std::optional<Nanoseconds> timeout{};  ///< For the launcher.
 };
 
 /// A delay or a duration, in which a bare number is seconds. Throws an Error that starts with `what`.

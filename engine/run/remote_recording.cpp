@@ -26,7 +26,7 @@ std::string RemoteRecording::follow(RecordRequest request) {
   request.via.on_waiting = [&](std::string_view line) { write(2, fmt::format("{}\n", line)); };
   std::string folder;
   try {
-    RemoteLink remote(request.via, std::nullopt, stop_.get_token());
+    RemoteLink remote(request.via, request.timeout, stop_.get_token());
     connected_ = true;
     const auto pass_signal = [&] {
       if (const int number = signal_.exchange(0); number != 0) remote.tell({{"signal", number}});
@@ -39,7 +39,8 @@ std::string RemoteRecording::follow(RecordRequest request) {
   } catch (const Error& error) {
     if (folder.empty()) throw;
     throw run_failed(
-        fmt::format("{}\nWhat was recorded is kept on that machine in {}, which opens like a session.",
+        fmt::format("{}\nIf the program had started CUDA, its records are kept on that machine in {}, which "
+                    "opens like a session.",
                     error.what(), folder));
   }
 }

@@ -8,6 +8,8 @@
 #include <iostream>
 #include <thread>
 
+#include <fmt/core.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "engine/experiment/yaml.h"
@@ -27,9 +29,12 @@ using nlohmann::json;
 class Connection {
  public:
   Connection() {
+    utsname machine{};
+    uname(&machine);
     send({{"hello",
            {{"protocol", remote_protocol},
             {"version", version()},
+            {"host", std::string(machine.nodename)},
             {"program", sibling_program("copyscope")}}}});
     reader_ = std::jthread([this] {
       for (std::string line; std::getline(std::cin, line); changed_.notify_all()) {
@@ -126,7 +131,15 @@ class Server {
     TemporaryFolder spools;
     request.log = logs.path() / "1";
     request.error_log = logs.path() / "2";
-    const std::unique_ptr<Recording> program = start_recording(request, spools.path());
+    std::unique_ptr<Recording> program;
+    try {
+      program = start_recording(request, spools.path());
+    } catch (const Error& error) {
+      if (error.failure() != Failure::BadInput || !request.directory.empty()) throw;
+      throw bad_input(fmt::format(
+          "{}\nThat was in {} on the other machine, to which nothing is copied. --in names another folder.",
+          error.what(), std::filesystem::current_path().string()));
+    }
     connection_.send({{"activity", spools.path()}});
     std::array outputs{std::ifstream(request.log), std::ifstream(request.error_log)};
     try {
@@ -145,7 +158,7 @@ class Server {
       send_result(program->result({}));
       return *code;
     } catch (...) {
-      spools.keep();
+      if (!std::filesystem::is_empty(spools.path())) spools.keep();
       throw;
     }
   }

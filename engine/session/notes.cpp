@@ -35,11 +35,22 @@ std::string write_track_choices(const TrackChoices& choices) {
 
 TrackChoices read_track_choices(std::string_view json) {
   try {
-    const nlohmann::json parsed = nlohmann::json::parse(json);
+    const nlohmann::json parsed = parse_json(json);
     return {grouping_named(parsed.at("by").get<std::string>()), parsed.at("folded"), parsed.at("pinned")};
   } catch (const nlohmann::json::exception&) {
     return {};
   }
+}
+
+std::string write_view_choices(const NamedView& view) {
+  nlohmann::json json = parse_json(write_track_choices(view.tracks));
+  if (!view.compared.empty()) json["with"] = view.compared;
+  return json_text(json);
+}
+
+void read_view_choices(std::string_view json, NamedView& view) {
+  view.tracks = read_track_choices(json);
+  view.compared = parse_json(json).value("with", "");
 }
 
 }  // namespace copyscope

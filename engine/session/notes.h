@@ -50,9 +50,14 @@ struct NamedView {
   std::string name{};
   Interval time{};
   TrackChoices tracks{};
+  std::string compared{};  ///< The name of the run of the same sweep that is stacked under this one, if any.
 
   bool operator==(const NamedView&) const = default;
 };
+
+/// Its tracks and what it is compared with, as JSON.
+std::string write_view_choices(const NamedView& view);
+void read_view_choices(std::string_view json, NamedView& view);
 
 struct Markup {
   std::vector<Note> notes{};

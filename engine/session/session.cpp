@@ -58,6 +58,12 @@ std::optional<std::size_t> Sweep::fastest() const {
   return best;
 }
 
+std::optional<std::size_t> Sweep::run_called(std::string_view run_name) const {
+  const auto found = std::ranges::find(runs, run_name, &Run::name);
+  return run_name.empty() || found == runs.end() ? std::nullopt
+                                                 : std::optional<std::size_t>(found - runs.begin());
+}
+
 std::string Sweep::provenance() const {
   if (source == Source::Simulated) return "Simulated from a profile of " + device.name;
   if (source == Source::Imported) return "Imported from a trace of " + device.name;

@@ -72,6 +72,8 @@ struct Sweep {
 
   /// The run with the least end-to-end time among those that are ranked.
   std::optional<std::size_t> fastest() const;
+  /// An empty name finds none.
+  std::optional<std::size_t> run_called(std::string_view run_name) const;
   /// "Measured on NVIDIA H200", "Simulated from a profile of NVIDIA H200".
   std::string provenance() const;
   /// With the day, as a sentence.

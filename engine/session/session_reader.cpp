@@ -155,8 +155,9 @@ class SessionReader {
                                           moment(row, 3), moment(row, 4), row.text(5), row.text(6)});
     });
     each_row("named_views", [&](const Statement& row) {
-      run_of(row).markup.views.push_back(
-          {row.text(1), {moment(row, 2), moment(row, 3)}, read_track_choices(row.text(4))});
+      NamedView view{row.text(1), {moment(row, 2), moment(row, 3)}};
+      read_view_choices(row.text(4), view);
+      run_of(row).markup.views.push_back(std::move(view));
     });
   }
 

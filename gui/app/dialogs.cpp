@@ -25,8 +25,8 @@ QMessageBox* open_message(QWidget* parent, QMessageBox::Icon icon, const QString
 
 /// The choices are the safe one, for which it calls back with true, the one that loses something, and
 /// neither.
-void ask_either(QWidget* parent, const QString& title, const QString& text, const QStringList& choices,
-                const std::function<void(bool)>& answered) {
+QMessageBox* ask_either(QWidget* parent, const QString& title, const QString& text,
+                        const QStringList& choices, const std::function<void(bool)>& answered) {
   QMessageBox* box = open_message(parent, QMessageBox::Question, title, text,
                                   QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
   box->button(QMessageBox::Save)->setText(choices[0]);
@@ -36,6 +36,7 @@ void ask_either(QWidget* parent, const QString& title, const QString& text, cons
   QObject::connect(box, &QDialog::finished, parent, [answered](int answer) {
     if (answer == QMessageBox::Save || answer == QMessageBox::Discard) answered(answer == QMessageBox::Save);
   });
+  return box;
 }
 
 QFileDialog* make_file_dialog(QWidget* parent, const QString& title, const QString& filter,
@@ -93,9 +94,13 @@ void ask_about_changed_file(QWidget* parent, const QString& name, const std::fun
              {"Save &As…", "&Replace it", "Cancel"}, [answered](bool elsewhere) { answered(!elsewhere); });
 }
 
-void ask_to_recover(QWidget* parent, const QString& what, const std::function<void(bool)>& answered) {
-  ask_either(parent, "Unsaved work", "A window ended without saving " + what + ".",
-             {"&Recover", "&Discard", "Later"}, answered);
+void ask_to_recover(QWidget* parent, const QString& what,
+                    const std::function<void(std::optional<bool>)>& answered) {
+  const QMessageBox* box = ask_either(parent, "Unsaved work", "A window ended without saving " + what + ".",
+                                      {"&Recover", "&Discard", "Later"}, answered);
+  QObject::connect(box, &QDialog::finished, parent, [answered](int answer) {
+    if (answer != QMessageBox::Save && answer != QMessageBox::Discard) answered(std::nullopt);
+  });
 }
 
 void show_keys(QWidget* parent, const QMenuBar& menus) {

@@ -3,6 +3,7 @@
 
 #include <QStringList>
 #include <functional>
+#include <optional>
 
 class QMenuBar;
 class QWidget;
@@ -24,8 +25,9 @@ void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
 void ask_about_changed_file(QWidget* parent, const QString& name,
                             const std::function<void(bool replace)>& answered);
 
-/// Calls back with whether to recover it, or else to discard it; not if the user puts it off.
-void ask_to_recover(QWidget* parent, const QString& what, const std::function<void(bool recover)>& answered);
+/// Calls back with whether to recover it, or else to discard it; with neither if the user puts it off.
+void ask_to_recover(QWidget* parent, const QString& what,
+                    const std::function<void(std::optional<bool> recover)>& answered);
 
 /// The keys of the menus, and the gestures.
 void show_keys(QWidget* parent, const QMenuBar& menus);

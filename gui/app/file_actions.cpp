@@ -50,6 +50,10 @@ void FileActions::fill_menu(QMenu& menu, QMenu* export_menu) {
       guarded([this] { ask_file_to_open(window_, [this](const QStringList& paths) { open(paths); }); }));
   add("Record &program…", "record", Qt::CTRL | Qt::SHIFT | Qt::Key_R, guarded([this] { record(); }));
   menu.addMenu(recent_menu_);
+  add("Recover &Unsaved Work…", "recover", {}, [this] {
+    std::vector<Recovery::Orphan> orphans = Recovery::find_orphans();
+    orphans.empty() ? emit status("No window has left unsaved work.") : offer_recovery(std::move(orphans));
+  });
   menu.addSeparator();
   add("&Save", "save", QKeySequence::Save, [this] { save(false); });
   add("Save &As…", "save-as", Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { save(true); });
@@ -83,10 +87,11 @@ Document::Snapshot FileActions::snapshot() const {
   return all;
 }
 
-void FileActions::offer_recovery() {
-  const std::optional<Recovery::Orphan> found = Recovery::find_orphan();
-  if (!found) return;
-  const auto offer = [this, orphan = *found](const Recovery::Work& work) {
+void FileActions::offer_recovery(std::vector<Recovery::Orphan> orphans) {
+  if (orphans.empty()) return;
+  const Recovery::Orphan orphan = orphans.back();
+  orphans.pop_back();
+  const auto offer = [this, orphan, orphans](const Recovery::Work& work) {
     const Session& session = work.opened.session;
     const std::string& name = session.experiment.empty() && !session.sweeps.empty()
                                   ? session.sweeps.front().name
@@ -94,21 +99,20 @@ void FileActions::offer_recovery() {
     const QString what = QString("“%1”, last changed on %2")
                              .arg(work.path.isEmpty() ? name.empty() ? "Untitled" : qt_text(name) : work.path,
                                   QFileInfo(orphan.file).lastModified().toString("d MMMM 'at' HH:mm"));
-    ask_to_recover(window_, what, [this, orphan, work](bool recover) {
-      if (!recover) {
-        orphan.discard();
-        return offer_recovery();
-      }
-      after_saving_or_discarding([this, orphan, work] {
+    ask_to_recover(window_, what, [this, orphan, orphans, work](std::optional<bool> recover) {
+      if (recover == false) orphan.discard();
+      if (recover != true) return offer_recovery(orphans);
+      after_saving_or_discarding([this, orphan, work, more = !orphans.empty()] {
         opener_.cancel();
         document_.reset(work.opened, work.path);
         recovery_.adopt(orphan);
-        emit status("Recovered, and not yet saved.");
+        emit status(QString("Recovered, and not yet saved.") +
+                    (more ? " There is more under File > Recover Unsaved Work." : ""));
       });
     });
   };
-  recoverer_.start([orphan = *found](const Task& task) { return Recovery::read(orphan, task); }, offer,
-                   [this, file = found->file](const QString& message) {
+  recoverer_.start([orphan](const Task& task) { return Recovery::read(orphan, task); }, offer,
+                   [this, file = orphan.file](const QString& message) {
                      if (message.isEmpty()) return;
                      QFile::rename(file, file + ".unreadable");
                      show_error(window_, "Cannot recover unsaved work",

@@ -23,8 +23,8 @@ class FileActions : public QObject {
   void fill_menu(QMenu& menu, QMenu* export_menu);
   /// A file, a lesson or the traces of several ranks, without asking about unsaved work.
   void open(const QStringList& names);
-  /// Asks about the newest work that a window left unsaved when it was killed, if there is any.
-  void offer_recovery();
+  /// Asks about each, from the last, until one is recovered.
+  void offer_recovery(std::vector<Recovery::Orphan> orphans);
   /// Does `action` once any unsaved work has been saved or given up.
   void after_saving_or_discarding(const std::function<void()>& action);
   /// The file's name, or else the experiment's.

@@ -74,7 +74,7 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::offer_recovery() {
-  files_->offer_recovery();
+  files_->offer_recovery(Recovery::find_orphans());
 }
 
 void MainWindow::add_lessons_page() {

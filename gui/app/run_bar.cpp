@@ -55,11 +55,12 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
 
   connect(&control, &RunControl::gpus_found, this, [device_note](const Hello& hello) {
     if (!hello.devices.empty()) return;
-    device_note->setText("No GPU here");
     device_note->setToolTip(plain_tooltip(
         "No GPU can be used: " + qt_text(hello.no_gpu_reason) +
         ". Runs are simulated from a measured profile, unless you add a remote GPU to this list."));
   });
+  connect(&control, &RunControl::device_changed, this,
+          [device_note, &control] { device_note->setText(control.has_gpu() ? "Device" : "No GPU here"); });
   connect(&control, &RunControl::progressed, this, [this](int done, int total, const QString& what) {
     progress_->setRange(0, std::max(1, total));
     progress_->setValue(done);

@@ -149,7 +149,7 @@ PictureRequest ExportDialog::request() const {
       parse_picture_size(chosen_word(size_) == "custom" ? pixels_->text().toStdString() : chosen_word(size_));
   if (part_->currentIndex() == 1) wanted.scene = {.tracks = shown_.scene.tracks};
   if (part_->currentIndex() > 1)
-    wanted.use_view(shown_.sweep.runs[shown_.run].markup.views[part_->currentIndex() - 2]);
+    wanted.use_view(shown_.sweep.runs[shown_.run].markup.views[part_->currentIndex() - 2], shown_.sweep);
   if (tracks_->currentIndex() > 0) wanted.scene.tracks.grouping = grouping_named(chosen_word(tracks_));
   if (!title_->text().trimmed().isEmpty()) wanted.title = title_->text().simplified().toStdString();
   if (wanted.view == PictureView::Copies && gatherer_.running()) throw run_failed("Gathering the copies…");

@@ -128,7 +128,7 @@ class ExportArguments {
         throw bad_input(fmt::format(
             "There is no view called {}. {}", in_quotes(name),
             views.empty() ? "Views are named in the window, with V." : suggestion(name, names_of(views))));
-      request.use_view(*view);
+      request.use_view(*view, request.sweep);
     }
     if (!text("tracks").empty()) request.scene.tracks.grouping = grouping_named(text("tracks"));
     if (!request.lanes || (text("from").empty() && text("to").empty())) return;

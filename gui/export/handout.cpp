@@ -31,7 +31,9 @@ std::vector<std::size_t> runs_to_draw(const Sweep& sweep) {
   for (const std::size_t run : order) {
     if (sweep.runs[run].markup != Markup()) chosen.insert(run);
   }
-  return {chosen.begin(), chosen.end()};
+  order.assign(chosen.begin(), chosen.end());
+  std::ranges::stable_partition(order, [&](std::size_t run) { return sweep.runs[run].markup != Markup(); });
+  return order;
 }
 
 Bands run_tables(const Sweep& sweep) {
@@ -116,7 +118,8 @@ void Handout::add_next(const std::shared_ptr<const LaneIndex>& lanes) {
   };
   add_picture();
   for (const NamedView& view : session_.run(index).markup.views) {
-    request.use_view(view);
+    request.view = PictureView::Timeline;
+    request.use_view(view, session_.sweeps[index.sweep]);
     add_picture();
   }
 }

@@ -203,9 +203,14 @@ Picture compose_single(const PictureRequest& request) {
 
 }  // namespace
 
-void PictureRequest::use_view(const NamedView& named) {
+void PictureRequest::use_view(const NamedView& named, const Sweep& whole) {
   title = named.name;
   scene = {.tracks = named.tracks, .range = std::pair<double, double>(named.time.start, named.time.end)};
+  const std::optional<std::size_t> compared = whole.run_called(named.compared);
+  if (!compared || !whole.runs[*compared].trace || view != PictureView::Timeline) return;
+  view = PictureView::Compare;
+  other = whole.with_only(*compared);
+  other_lanes = index_lanes(unpack_trace(*whole.runs[*compared].trace));
 }
 
 Picture compose_picture(const PictureRequest& request) {

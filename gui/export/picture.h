@@ -26,7 +26,8 @@ struct PictureRequest {
   std::string parameter{};  ///< Of the chart, as for chart_data.
   std::string metric{};
 
-  void use_view(const NamedView& named);
+  /// A timeline becomes a comparison if the view was of one, with a run of `whole`.
+  void use_view(const NamedView& named, const Sweep& whole);
 };
 
 struct Picture {

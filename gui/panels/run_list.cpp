@@ -71,7 +71,6 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
   runs_->setColumnCount(2);
   runs_->setHeaderHidden(true);
   runs_->setRootIsDecorated(false);
-
   runs_->setAllColumnsShowFocus(true);
   runs_->header()->setStretchLastSection(false);
   runs_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
@@ -87,6 +86,9 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
   add_sweep_actions(control);
 
   connect(&document, &Document::results_changed, this, &RunList::refresh);
+  connect(&selection, &Selection::other_changed, this, [this] {
+    if (selection_.index() && listed_sweep_) mark_current();
+  });
   connect(&selection, &Selection::run_changed, this, [this] {
     selection_.index() && selection_.index()->sweep == listed_sweep_ ? mark_current() : refresh();
   });
@@ -167,8 +169,10 @@ void RunList::mark_current() {
   const QSignalBlocker quiet(runs_);
   for (int row = 0; row < runs_->topLevelItemCount(); ++row) {
     QTreeWidgetItem* item = runs_->topLevelItem(row);
-    if (item->data(0, Qt::UserRole).value<std::size_t>() == selection_.index()->run)
-      runs_->setCurrentItem(item);
+    const RunIndex run{*listed_sweep_, item->data(0, Qt::UserRole).value<std::size_t>()};
+    if (run == selection_.index()) runs_->setCurrentItem(item);
+    item->setData(0, Qt::FontRole,
+                  run == selection_.other_index() ? QVariant(ui_font(13, true)) : QVariant());
   }
 }
 

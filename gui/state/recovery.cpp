@@ -74,12 +74,14 @@ void Recovery::write() {
       });
 }
 
-std::optional<Recovery::Orphan> Recovery::find_orphan() {
-  for (const QFileInfo& file : recovery_folder().entryInfoList({"*.copyscope"}, QDir::Files, QDir::Time)) {
+std::vector<Recovery::Orphan> Recovery::find_orphans() {
+  std::vector<Orphan> found;
+  for (const QFileInfo& file :
+       recovery_folder().entryInfoList({"*.copyscope"}, QDir::Files, QDir::Time | QDir::Reversed)) {
     if (std::shared_ptr<QLockFile> lock = try_to_lock(file.filePath()))
-      return Orphan{file.filePath(), std::move(lock)};
+      found.push_back({file.filePath(), std::move(lock)});
   }
-  return std::nullopt;
+  return found;
 }
 
 Recovery::Work Recovery::read(const Orphan& orphan, const Task& task) {

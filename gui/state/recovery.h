@@ -21,8 +21,8 @@ class Recovery : public QObject {
     std::shared_ptr<QLockFile> lock;
     void discard() const;
   };
-  /// The newest.
-  static std::optional<Orphan> find_orphan();
+  /// The newest last.
+  static std::vector<Orphan> find_orphans();
 
   /// Reads an orphan. `path` is the session file that the work was from, if any. Throws an Error.
   struct Work {

@@ -15,6 +15,8 @@ Selection::Selection(const Document& document) : document_(document) {
   connect(&document, &Document::sweep_removed, this, start_over);
   // A change to notes that cannot be seen, as by Undo, would pass unnoticed.
   connect(&document, &Document::markup_changed, this, [this](RunIndex changed) {
+    if (changed == other_index_) other_->runs.front().markup = document_.session().run(changed).markup;
+    if (changed == other_index_ && changed != index_) return;
     show_run(changed);
     if (limited_) limited_->markup = document_.session().run(changed).markup;
   });

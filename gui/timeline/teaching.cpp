@@ -64,16 +64,23 @@ Note Teaching::here() const {
 
 void Teaching::add_note(Note note) {
   if (!has_run()) return;
+  const bool in_other =
+      selection_.other() && (note.track.empty() ? selection_.pick() && selection_.pick()->side == 1
+                                                : plot_.scene().current_pane == 1);
+  if (in_other && !selection_.other_index()) {
+    emit document_.draft().refused("B is a prediction or from another file, so it cannot keep notes here.");
+    return;
+  }
   const bool needs_text = note.kind == NoteKind::Text;
   const QString what = "Add " + qt_text(name_of(note.kind));
-  ask_text(
-      window(), what, needs_text ? "Its text:" : "Its label, if it needs one:", "",
-      [this, note = std::move(note), what, needs_text, run = *selection_.index()](const std::string& text) {
-        if (needs_text && text.empty()) return;
-        document_.edit_markup(run, what,
-                              [&](Markup& markup) { markup.notes.emplace_back(note).text = text; });
-        selection_.measure(std::nullopt);
-      });
+  ask_text(window(), what, needs_text ? "Its text:" : "Its label, if it needs one:", "",
+           [this, note = std::move(note), what, needs_text,
+            run = in_other ? *selection_.other_index() : *selection_.index()](const std::string& text) {
+             if (needs_text && text.empty()) return;
+             document_.edit_markup(run, what,
+                                   [&](Markup& markup) { markup.notes.emplace_back(note).text = text; });
+             selection_.measure(std::nullopt);
+           });
 }
 
 void Teaching::mark() {
@@ -99,7 +106,9 @@ void Teaching::start_or_end_arrow() {
 void Teaching::name_view() {
   if (!has_run()) return;
   const Viewport view = plot_.view();
-  const NamedView now{"", {std::llround(view.start), std::llround(view.end)}, plot_.scene().tracks};
+  NamedView now{"", {std::llround(view.start), std::llround(view.end)}, plot_.scene().tracks};
+  if (const auto& other = selection_.other_index(); other && other->sweep == selection_.index()->sweep)
+    now.compared = selection_.other()->runs.front().name;
   ask_text(window(), "Name this view", "Its name, which is also the title of its picture:", "",
            [this, now, run = *selection_.index()](const std::string& name) {
              if (name.empty()) return;
@@ -112,6 +121,10 @@ void Teaching::name_view() {
 
 void Teaching::show_view(const NamedView& view) {
   cancel();
+  if (const std::optional<std::size_t> other = selection_.sweep()->run_called(view.compared)) {
+    if (const RunIndex index{selection_.index()->sweep, *other}; selection_.other_index() != index)
+      selection_.compare_with(index);
+  }
   plot_.edit([&](Scene& scene) { scene.tracks = view.tracks; });
   plot_.show_range(static_cast<double>(view.time.start), static_cast<double>(view.time.end));
   emit view_shown(qt_text(view.name));

@@ -155,6 +155,8 @@ void TimelinePlot::mouseReleaseEvent(QMouseEvent* event) {
   } else if (drag->does == Drag::Does::DrawArrow) {
     const Note arrow = *scene().unfinished_arrow;
     edit([](Scene& scene) { scene.unfinished_arrow.reset(); });
+    if (const Frame now = frame(); const PlacedTrack* placed = now.track_at(drag->from.y()))
+      scroll_to(*placed);
     emit arrow_drawn(arrow);
   }
 }

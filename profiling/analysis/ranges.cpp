@@ -41,10 +41,16 @@ IntervalSet time_in_range(const Trace& trace, std::string_view name) {
   constexpr std::size_t most_offered = 12;
   std::vector<std::string> names;
   for (const RangeGroup& group : range_groups(trace)) names.push_back(group.name);
+  const auto holder = std::ranges::find_if(names, [&](const std::string& each) {
+    return lower(each).find(lower(trim(name))) != std::string::npos;
+  });
+  if (holder != names.end() && !trim(name).empty())
+    throw bad_input(fmt::format("There is no range called {}. Did you mean {}?", in_quotes(name),
+                                shell_word(*holder) == *holder ? in_quotes(*holder) : shell_word(*holder)));
   // All are searched for a near miss, but only the longest are listed.
   std::string advice = suggestion(name, names);
   if (!advice.starts_with("Did you") && names.size() > most_offered)
-    advice = suggestion(name, {names.begin(), names.begin() + most_offered});
+    advice = suggestion(name, {names.begin(), names.begin() + most_offered}) + " There are shorter ones too.";
   throw bad_input(
       fmt::format("There is no range called {}. {}", in_quotes(name),
                   names.empty() ? "This run has no ranges: a program names them with NVTX." : advice));

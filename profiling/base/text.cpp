@@ -90,7 +90,8 @@ std::string wrapped(std::string_view text, std::size_t width) {
   std::string lines;
   while (!text.empty()) {
     const std::size_t end =
-        std::min({text.size(), text.find('\n'), text.size() > width ? text.rfind(' ', width) : text.size()});
+        std::min({text.size(), text.find('\n'),
+                  text.size() > width && !text.starts_with("  ") ? text.rfind(' ', width) : text.size()});
     lines.append(text.substr(0, end)) += '\n';
     text.remove_prefix(std::min(text.size(), end + 1));
   }

@@ -27,7 +27,8 @@ std::string printable(std::string_view text);
 /// A user's word in quotes, cut short if it is long.
 std::string in_quotes(std::string_view text);
 
-/// Broken at spaces into lines, each with its line end. By default they fit a terminal.
+/// Broken at spaces into lines, each with its line end. By default they fit a terminal. An indented line is a
+/// command, and stays whole.
 std::string wrapped(std::string_view text, std::size_t width = 100);
 
 /// Quoted if a shell would take it for anything but one plain word.

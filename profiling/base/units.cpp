@@ -37,6 +37,8 @@ constexpr std::array units{
     // The micro sign and the Greek letter look the same, and keyboards give either.
     Unit{"µs", Dimension::Duration, microsecond, {"us", "\u03BCs", "usec", "microseconds"}},
     Unit{"ns", Dimension::Duration, 1, {"nsec", "nanoseconds"}},
+    // Last, so that it is read but never written.
+    Unit{"min", Dimension::Duration, 60 * second, {"minute", "minutes"}},
 };
 
 /// Far above every limit, and still exact in a double.

@@ -99,6 +99,9 @@ TEST(Findings, OfOtherToolsTraces) {
   EXPECT_EQ(starved.rule, "host-starved");
   EXPECT_THAT(starved.range, HasSubstr("DataLoader"));
   EXPECT_THAT(starved.fix.change, HasSubstr("num_workers"));
+  const Advisor step =
+      advisor_of(shared_file("traces/kineto_2021_resnet50_workers0.json.gz"), "ProfilerStep#7");
+  EXPECT_THAT(step.advice().findings.at(0).fix.change, HasSubstr("num_workers"));
 }
 
 TEST(Findings, AFixOffTheCriticalPathSavesNothing) {

@@ -39,8 +39,9 @@ TEST(ExperimentFile, AsPeopleSaveItGivesTheSamePlans) {
   for (const char letter : clean_file) utf16 += {letter, '\0'};
   const CheckedExperiment clean = experiment_from(clean_file);
   for (const std::string& variant :
-       {boost::replace_all_copy(clean_file, "\n", "\r\n"), "\xEF\xBB\xBF" + clean_file, utf16,
-        boost::to_upper_copy(clean_file), boost::replace_all_copy(clean_file, " MiB", "m"),
+       {boost::replace_all_copy(clean_file, "\n", "\r\n"), boost::replace_all_copy(clean_file, "\n", "\r"),
+        "\xEF\xBB\xBF" + clean_file, utf16, boost::to_upper_copy(clean_file),
+        boost::replace_all_copy(clean_file, " MiB", "m"),
         boost::replace_all_copy(clean_file, "\n", "  # note\n\n"),
         boost::replace_all_copy(clean_file, "true", "Yes"),
         boost::replace_all_copy(clean_file, "- sync: device", "- sync")}) {

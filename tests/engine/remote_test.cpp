@@ -126,7 +126,11 @@ TEST_F(Remote, ADroppedConnectionKeepsTheFinishedRuns) {
 TEST_F(Remote, WhatIsMissingThereIsExplainedAndNeverSimulated) {
   const std::string old = scratch.script("old", "exec " + scratch / "worker");
   const std::initializer_list<std::pair<std::string, const char*>> cases{
-      {ssh + " env COPYSCOPE_PROGRAM=/nowhere", "has no Copyscope. To install it there"},
+      {ssh + " env COPYSCOPE_PROGRAM=/nowhere", "/nowhere is not a program there"},
+      // On loopback the far side would find our own program, so this hides it.
+      {scratch.script("elsewhere", "head -1 | sed 's,/copyscope,/absent,g; s,-v copyscope,-v absent,' | " +
+                                       ssh + " \"$@\""),
+       "has no Copyscope. To install it there"},
       {ssh + " env COPYSCOPE_PROGRAM=" + old, "Both must be the same. To install it there"},
       {"ssh -tt" + ssh.substr(3), "leave out -t"},
       {"ssh -l no-such-user" + ssh.substr(3), "Permission denied"},
@@ -137,7 +141,8 @@ TEST_F(Remote, WhatIsMissingThereIsExplainedAndNeverSimulated) {
   }
   EXPECT_EQ(through(ssh, "calibrate --device 5"), 3);
   EXPECT_THAT(err, HasSubstr("has 1 GPU"));
-  EXPECT_EQ(through("ssh $(touch ran)", "run overlap"), 2);
+  for (const char* launcher : {"ssh $(touch ran)", "ssh", ""})
+    EXPECT_EQ(through(launcher, "run overlap"), 2) << launcher;
   EXPECT_FALSE(std::filesystem::exists(scratch / "ran"));
 }
 

@@ -24,7 +24,7 @@ class Recovering : public Window {
     other.start(QCoreApplication::applicationFilePath(),
                 {"--gtest_also_run_disabled_tests", "--gtest_filter=*WorkAndBeKilled"});
     wait_for([] { return !copies().isEmpty(); });
-    EXPECT_FALSE(Recovery::find_orphan()) << "its window is alive";
+    EXPECT_TRUE(Recovery::find_orphans().empty()) << "its window is alive";
     other.kill();
     other.waitForFinished();
   }
@@ -48,8 +48,8 @@ TEST_F(Recovering, UnsavedWorkOutlivesAKill) {
   lose_work(path);
   window.offer_recovery();
   EXPECT_THAT(answer(QMessageBox::Cancel), HasSubstr(path));
-  wait_for([] { return Recovery::find_orphan().has_value(); });
-  window.offer_recovery();
+  wait_for([] { return !Recovery::find_orphans().empty(); });
+  choose("recover");
   answer(QMessageBox::Save);
   wait_for([&] { return experiment().name == "Nearly lost"; });
   EXPECT_TRUE(window.isWindowModified());
@@ -70,7 +70,7 @@ TEST_F(Recovering, WorkThatIsGivenUpIsNotOfferedAgain) {
   choose("new");
   answer(QMessageBox::Discard);
   wait_for([] { return copies().isEmpty(); });
-  EXPECT_FALSE(Recovery::find_orphan());
+  EXPECT_TRUE(Recovery::find_orphans().empty());
 }
 
 TEST_F(Recovering, AFileThatAnotherWindowSavedIsNotReplacedUnasked) {

@@ -1,5 +1,6 @@
 #include <QXmlStreamReader>
 
+#include "engine/session/session_file.h"
 #include "gui/export/picture_files.h"
 #include "tests/gui/timeline_driver.h"
 
@@ -67,6 +68,28 @@ TEST_F(Teach, NotesAndViewsCanBeUndoneAndAreSavedWithTheView) {
   press(Qt::Key_Home);
   press(Qt::Key_PageDown);
   EXPECT_NEAR(view().end, close.end, 1);
+}
+
+TEST_F(Teach, ANoteOnTheLowerRunIsItsOwnAndAViewKeepsBoth) {
+  show_run("overlap", 12);
+  const RunIndex lower{0, 14};
+  window.selection().compare_with(lower);
+  wait_for([&] { return !window.selection().loading(); });
+  const EventId last = window.selection().lanes(1)->trace.size() - 1;
+  window.selection().go_to(last, 1);
+  choose("add-note");
+  answer_with("in B");
+  EXPECT_EQ(window.document().session().run(lower).markup.notes.at(0).text, "in B");
+  EXPECT_EQ(window.selection().index(), (RunIndex{0, 12}));
+  EXPECT_EQ(scene().panes.at(1).notes.size(), 1);
+
+  choose("name-view");
+  answer_with("Both");
+  const Session saved = load_session_bytes(session_bytes(window.document().session()), "");
+  EXPECT_EQ(saved.run({0, 12}).markup.views.at(0).compared, saved.run(lower).name);
+  window.selection().compare_with(std::nullopt);
+  choose("next-view");
+  EXPECT_EQ(window.selection().other_index(), lower);
 }
 
 TEST_F(Teach, AnArrowCanBeDrawnByKeys) {

@@ -67,8 +67,9 @@ TEST(Stacks, NameTheUsersLine) {
   BlockReader blocks;
   blocks.feed(spooled);
   const std::string stack = blocks.next().value().payload.substr(sizeof(std::uint32_t));
-  // Its first frame is the taker's own, which in a real program is in a library that is passed over.
-  EXPECT_EQ(Symbolizer().call_site(stack.substr(stack.find('\n', 1))),
+  // Up to the taker's own frame, a real program has libraries that are passed over. A sanitizer adds one.
+  const std::size_t taker = stack.find("profiling-tests");
+  EXPECT_EQ(Symbolizer().call_site(stack.substr(stack.find('\n', taker))),
             "cupti_inject_test.cpp:" + std::to_string(line) + " in TestBody");
   EXPECT_EQ(Symbolizer().call_site("\n1234 /gone/solver"), "solver+0x1234");
 }
