@@ -70,8 +70,11 @@ if(COPYSCOPE_HAS_CUDA)
   set_target_properties(profiling-tests PROPERTIES BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
 endif()
 
+# Every build compiles and lints the fuzzer's entry, though only Clang can link it.
+add_library(fuzz_entry OBJECT fuzz/main.cpp)
+target_link_libraries(fuzz_entry PUBLIC fuzz_support)
 if(COPYSCOPE_SANITIZE MATCHES fuzzer)
-  add_executable(fuzz-readers fuzz/main.cpp)
-  target_link_libraries(fuzz-readers PRIVATE fuzz_support)
+  add_executable(fuzz-readers)
+  target_link_libraries(fuzz-readers PRIVATE fuzz_entry)
   target_link_options(fuzz-readers PRIVATE -fsanitize=fuzzer)
 endif()

@@ -61,9 +61,9 @@ class Advisor {
   bool has_own_profile() const { return machine_.profiled; }
   /// These rules' findings and, if one of them waits for the first findings, those too, in the advice's
   /// order. Throws an Error if a rule is not among the findings.
-  std::vector<const Finding*> involved(const std::vector<std::string>& rules) const;
+  std::vector<const Finding*> involved(const std::vector<std::string>& chosen) const;
   /// The replay with the fixes of all that are involved.
-  Replay fixed(const std::vector<std::string>& rules) const;
+  Replay fixed(const std::vector<std::string>& chosen) const;
   Prediction predict(const Replay& fixed, const Task& task = {}) const;
   /// With what tracing added taken out.
   Replay untraced(const Replay& replay) const;

@@ -42,7 +42,7 @@ std::vector<std::size_t> join_neighbours(Replay& replay) {
 
 /// Threads that use the legacy stream at the same time, and not in turns, each get their own.
 std::vector<std::size_t> part_threads(Replay& replay) {
-  const std::vector<std::size_t> calls =
+  std::vector<std::size_t> calls =
       calls_where(replay, [&](const ReplayCall& call) { return uses_legacy(replay, call); });
   std::size_t changes = 0;
   for (std::size_t at = 1; at < calls.size(); ++at) {

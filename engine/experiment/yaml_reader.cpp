@@ -88,11 +88,13 @@ class ExperimentReader {
     } catch (const YAML::DeepRecursion&) {
       fail({}, fmt::format("This is nested too deeply. Blocks may nest {} deep.", limits::nesting));
     } catch (const YAML::Exception& error) {
-      fail(
-          {error.mark.line + 1},
-          fmt::format("This is not valid YAML: {}. Check the indentation (spaces, not tabs) and the brackets "
-                      "here and on the line before, and put quotes around text that has a colon.",
-                      error.msg));
+      const char* advice =
+          "Check the indentation (spaces, not tabs) and the brackets here and on the line before, and put "
+          "quotes around text that has a colon.";
+      if (yaml.find("\u00a0") != std::string::npos)
+        advice = "It has no-break spaces, as text from a web page may. Replace them with ordinary ones.";
+      if (trim(yaml).starts_with("```")) advice = "Remove the lines of ``` around it.";
+      fail({error.mark.line + 1}, fmt::format("This is not valid YAML: {}. {}", error.msg, advice));
     }
   }
 

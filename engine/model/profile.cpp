@@ -112,7 +112,8 @@ double Curve::at(Bytes size) const {
 DeviceProfile derive_profile(DeviceProfile profile, const Derivation& changes) {
   std::vector<std::string> words;
   if (const auto speed = changes.link_speed) {
-    if (!(*speed >= 0.1 && *speed <= 2000)) throw bad_input("A link's speed must be from 0.1 to 2,000 GB/s.");
+    if (std::isnan(*speed) || *speed < 0.1 || *speed > 2000)
+      throw bad_input("A link's speed must be from 0.1 to 2,000 GB/s.");
     const double factor = profile.upload.speed() / *speed;
     for (LinkProfile* link : {&profile.upload, &profile.download}) {
       // A copy's fixed cost stays, and so does the CPU's time for staging.

@@ -172,7 +172,7 @@ class WaitInferrer {
     if (call.work.empty()) return false;
     const ReplayWork& work = call.work.front();
     if (work.memory == MemoryKind::Pageable && work.bytes > 64 * kibibyte)
-      return call.time.end > events_.start[work.event] + work.duration / 2;
+      return static_cast<double>(call.time.end - events_.start[work.event]) > work.duration / 2;
     const bool blocking = is_copy(work.kind) && (name.find("Async") == std::string_view::npos ||
                                                  work.memory == MemoryKind::Pageable);
     return blocking ? call.time.end + clock_slack / 3 >= end_of(work.event)

@@ -90,7 +90,7 @@ QWidget* FindingsPanel::make_card(const Advice& advice, const Finding& finding) 
   QBoxLayout* parts = make_column(more, 2);
   for (const auto& [label, text] : finding_parts(advice, finding)) {
     if (label == "Predicted") {
-      column->addWidget(make_prose(label + ' ' + text, "muted", 12));
+      column->addWidget(make_prose("Predicted " + text, "muted", 12));
       continue;
     }
     parts->addWidget(make_label(qt_text(label), "muted", 12, true));

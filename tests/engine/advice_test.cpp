@@ -187,6 +187,7 @@ void unfold(const std::vector<Step>& steps, std::vector<Step>& flat) {
 RC_GTEST_PROP(StepFolding, UnfoldsToTheSameSteps, (const std::vector<bool>& choices)) {
   std::vector<TimedStep> timed;
   std::vector<Step> steps;
+  timed.reserve(choices.size());
   for (const bool choice : choices)
     timed.push_back({steps.emplace_back(Step{choice ? StepKind::Sync : StepKind::Memset})});
   std::vector<Step> flat;

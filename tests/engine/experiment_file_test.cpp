@@ -76,6 +76,9 @@ TEST(ExperimentFile, MistakesNameTheLineTheCauseAndTheNearName) {
               HasSubstr(":3: Parameter 'chunk': The range never ends"));
   EXPECT_THAT(mistake_after("  - sync: device", "    sync: device"), HasSubstr("start it with '- '"));
   EXPECT_THAT(mistake_after("streams: 2}", "streams: 2"), HasSubstr("not valid YAML"));
+  EXPECT_THAT(error_of([] { experiment_from("name:\u00a0Mine\nsteps: []\n"); }),
+              HasSubstr("no-break spaces"));
+  EXPECT_THAT(error_of([] { experiment_from("```yaml\nsteps: []\n```\n"); }), HasSubstr("lines of ```"));
   EXPECT_THAT(error_of([] { experiment_from(""); }), HasSubstr("not an experiment"));
 }
 
