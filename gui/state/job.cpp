@@ -1,25 +1,10 @@
 #include "gui/state/job.h"
 
-#include <QCoreApplication>
-#include <QThreadPool>
+#include "gui/state/threads.h"
 
 namespace copyscope {
 
 namespace {
-
-/// Not Qt's global pool, which painting waits for.
-QThreadPool& job_pool() {
-  static QThreadPool* const pool = [] {
-    // A job may only be waiting, for a worker or a disk, and must not hold up the others on a small machine.
-    constexpr int fewest_threads = 4;
-    auto* fresh = new QThreadPool(qApp);
-    // Its jobs post to the application, so they must end before it does.
-    qAddPostRoutine([] { job_pool().waitForDone(); });
-    fresh->setMaxThreadCount(std::max(fresh->maxThreadCount(), fewest_threads));
-    return fresh;
-  }();
-  return *pool;
-}
 
 std::vector<Job*>& titled_jobs() {
   static std::vector<Job*> jobs;
@@ -44,8 +29,8 @@ void Job::start_erased(std::function<std::function<void()>(const Task&)> work, O
   task_ = Task::watched();
   clock_.start();
   if (!title_.isEmpty()) titled_jobs().push_back(this);
-  job_pool().start([this, ticket = std::weak_ptr(ticket_), work = std::move(work),
-                    on_error = std::move(on_error), task = task_, application = qApp] {
+  run_in_background([this, ticket = std::weak_ptr(ticket_), work = std::move(work),
+                     on_error = std::move(on_error), task = task_] {
     std::function<void()> deliver;
     try {
       task.reach(0.0);
@@ -55,14 +40,11 @@ void Job::start_erased(std::function<std::function<void()>(const Task&)> work, O
     } catch (const std::exception& error) {
       deliver = [on_error, message = QString::fromUtf8(error.what())] { on_error(message); };
     }
-    QMetaObject::invokeMethod(
-        application,
-        [this, ticket, deliver] {
-          if (ticket.expired()) return;
-          cancel();
-          deliver();
-        },
-        Qt::QueuedConnection);
+    return [this, ticket, deliver] {
+      if (ticket.expired()) return;
+      cancel();
+      deliver();
+    };
   });
 }
 

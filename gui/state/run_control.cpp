@@ -137,12 +137,9 @@ void RunControl::stop() {
 }
 
 void RunControl::post(int generation, std::function<void()> action) {
-  QMetaObject::invokeMethod(
-      this,
-      [this, generation, action = std::move(action)] {
-        if (generation == generation_) action();
-      },
-      Qt::QueuedConnection);
+  inbox_.post([this, generation, action = std::move(action)] {
+    if (generation == generation_) action();
+  });
 }
 
 void RunControl::finish(const QString& summary) {

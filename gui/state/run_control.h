@@ -7,6 +7,7 @@
 #include "engine/run/run_sweep.h"
 #include "gui/state/document.h"
 #include "gui/state/job.h"
+#include "gui/state/threads.h"
 
 namespace copyscope {
 
@@ -75,6 +76,7 @@ class RunControl : public QObject {
   DeviceProfile profile_ = load_profile(default_profile);
   int gpu_ = 0;
   int generation_ = 0;
+  Inbox inbox_;
   Job probe_;
   std::stop_source stop_probe_;
   std::jthread thread_;  ///< Last, so that it is joined first.

@@ -78,6 +78,7 @@ TEST_F(Recorder, AnotherProfilerIsLeftAloneAndNamed) {
 }
 
 TEST_F(Recorder, RangesOfEveryFormSurviveAFork) {
+  if (std::string_view(COPYSCOPE_SANITIZE) == "thread") GTEST_SKIP() << "TSan allows no thread after a fork";
   EXPECT_THAT(ranges_of(""), ElementsAre("child", "crossing", "outer", "registered"));
   EXPECT_THAT(ranges_of("Outer"), ElementsAre("outer", "registered"));
 }

@@ -2,8 +2,8 @@
 #include "gui/state/recovery.h"
 
 #include <QDir>
-#include <QProcess>
 
+#include "engine/process/child_process.h"
 #include "engine/session/session_file.h"
 #include "tests/gui/window_driver.h"
 
@@ -16,17 +16,14 @@ class Recovering : public Window {
     return QDir(qEnvironmentVariable("XDG_STATE_HOME") + "/copyscope/unsaved").entryList({"*.copyscope"});
   }
 
-  /// Has another process do DISABLED_WorkAndBeKilled.
+  /// Has another process do DISABLED_WorkAndBeKilled, and kills it.
   void lose_work(const std::string& file) {
-    QProcess other;
     qputenv("COPYSCOPE_TEST_STATE", qgetenv("XDG_STATE_HOME"));
     qputenv("COPYSCOPE_TEST_FILE", file.c_str());
-    other.start(QCoreApplication::applicationFilePath(),
-                {"--gtest_also_run_disabled_tests", "--gtest_filter=*WorkAndBeKilled"});
+    const ChildProcess other({QCoreApplication::applicationFilePath().toStdString(),
+                              "--gtest_also_run_disabled_tests", "--gtest_filter=*WorkAndBeKilled"});
     wait_for([] { return !copies().isEmpty(); });
     EXPECT_TRUE(Recovery::find_orphans().empty()) << "its window is alive";
-    other.kill();
-    other.waitForFinished();
   }
 
   void open_saved(const std::string& path) {
