@@ -60,6 +60,15 @@ std::string lesson_words() {
   return words;
 }
 
+constexpr const char* device_words = "auto sim";
+
+/// Which of three spellings fits what follows the flag: nothing, one of `device_words`, or a file.
+std::string after_flag(const CLI::Option& flag, fmt::format_string<const char* const&> device,
+                       const char* file) {
+  if (flag.get_name() == "--device") return fmt::format(device, device_words);
+  return flag.get_expected_min() > 0 ? file : "";
+}
+
 bool takes_a_lesson(const CLI::App& command) {
   return command.get_name() != "record" && flags_of(command).size() < command.get_options().size();
 }
@@ -79,7 +88,7 @@ std::string bash_completion(const CLI::App& app) {
   case ${{COMP_WORDS[1]}} in
 {}  esac
   case ${{COMP_WORDS[COMP_CWORD - 1]}} in
-    --device) words='auto sim' ;;
+    --device) words='{}' ;;
     --) words=$(compgen -c -- "$word") ;;
     --json) ;;
     -*) words='' ;;
@@ -90,7 +99,7 @@ std::string bash_completion(const CLI::App& app) {
 }}
 complete -o filenames -F _copyscope copyscope
 )sh",
-                     lesson_words(), cases, names);
+                     lesson_words(), cases, device_words, names);
 }
 
 std::string zsh_completion(const CLI::App& app) {
@@ -101,7 +110,7 @@ std::string zsh_completion(const CLI::App& app) {
     cases += fmt::format("  {}) _arguments -S", command->get_name());
     for (const CLI::Option* flag : flags_of(*command))
       cases += ' ' + shell_word(fmt::format("*{}[{}]{}", flag->get_name(), flag->get_description(),
-                                            flag->get_expected_min() > 0 ? ":value:_files" : ""));
+                                            after_flag(*flag, ":device:({})", ":value:_files")));
     cases += takes_a_lesson(*command) ? " '*:file:{_files; compadd $lessons}' ;;\n" : " '*:file:_files' ;;\n";
   }
   return fmt::format(R"(#compdef copyscope
@@ -124,7 +133,7 @@ std::string fish_completion(const CLI::App& app) {
     if (takes_a_lesson(*command)) lines += fmt::format("{} -a '{}'\n", start, lesson_words());
     for (const CLI::Option* flag : flags_of(*command))
       lines += fmt::format("{} -l {}{} -d {}\n", start, flag->get_lnames().front(),
-                           flag->get_expected_min() > 0 ? " -r" : "", shell_word(flag->get_description()));
+                           after_flag(*flag, " -r -a '{}'", " -r"), shell_word(flag->get_description()));
   }
   return lines;
 }

@@ -13,9 +13,9 @@
 namespace copyscope {
 namespace {
 
-QMessageBox* open_message(QWidget* parent, QMessageBox::Icon icon, const QString& title, const QString& text,
+QMessageBox* open_message(QWidget* parent, const QString& title, const QString& text,
                           QMessageBox::StandardButtons buttons = QMessageBox::Ok) {
-  auto* box = new QMessageBox(icon, title, "", buttons, parent);
+  auto* box = new QMessageBox(QMessageBox::NoIcon, title, "", buttons, parent);
   box->setTextFormat(Qt::PlainText);
   box->setText(text);
   box->setAttribute(Qt::WA_DeleteOnClose);
@@ -27,8 +27,8 @@ QMessageBox* open_message(QWidget* parent, QMessageBox::Icon icon, const QString
 /// neither.
 QMessageBox* ask_either(QWidget* parent, const QString& title, const QString& text,
                         const QStringList& choices, const std::function<void(bool)>& answered) {
-  QMessageBox* box = open_message(parent, QMessageBox::Question, title, text,
-                                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+  QMessageBox* box =
+      open_message(parent, title, text, QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
   box->button(QMessageBox::Save)->setText(choices[0]);
   box->button(QMessageBox::Discard)->setText(choices[1]);
   box->button(QMessageBox::Cancel)->setText(choices[2]);
@@ -51,7 +51,7 @@ QFileDialog* make_file_dialog(QWidget* parent, const QString& title, const QStri
 }  // namespace
 
 void show_error(QWidget* parent, const QString& title, const QString& message) {
-  open_message(parent, QMessageBox::Warning, title, message);
+  open_message(parent, title, message);
 }
 
 void ask_file_to_open(QWidget* parent, const std::function<void(const QStringList&)>& chosen) {
@@ -155,7 +155,7 @@ void show_keys(QWidget* parent, const QMenuBar& menus) {
 }
 
 void show_about(QWidget* parent) {
-  open_message(parent, QMessageBox::NoIcon, "About Copyscope",
+  open_message(parent, "About Copyscope",
                "Copyscope " + qt_text(version()) +
                    " shows where CUDA transfer time goes.\n\nThis window uses Qt (LGPL), QCustomPlot (GPL 3) "
                    "and the Inter typeface (OFL).");

@@ -53,7 +53,7 @@ void TextDialog::reject() {
     QDialog::reject();
     return;
   }
-  auto* question = new QMessageBox(QMessageBox::Question, "Edit as text", "Discard what you typed?",
+  auto* question = new QMessageBox(QMessageBox::NoIcon, "Edit as text", "Discard what you typed?",
                                    QMessageBox::Discard | QMessageBox::Cancel, this);
   question->setAttribute(Qt::WA_DeleteOnClose);
   connect(question, &QDialog::finished, this, [this](int answer) {

@@ -131,9 +131,9 @@ void RunList::add_sweep_actions(const RunControl& control) {
                   })
       ->setObjectName("restore-experiment");
   QAction* remove = menu->addAction("Delete These Runs…", this, [this] {
-    auto* question = new QMessageBox(QMessageBox::Question, "Delete runs",
-                                     "Delete this set of runs? This cannot be undone.",
-                                     QMessageBox::Yes | QMessageBox::Cancel, this);
+    auto* question =
+        new QMessageBox(QMessageBox::NoIcon, "Delete runs", "Delete this set of runs? This cannot be undone.",
+                        QMessageBox::Yes | QMessageBox::Cancel, this);
     question->setAttribute(Qt::WA_DeleteOnClose);
     connect(question, &QDialog::finished, this, [this](int answer) {
       if (answer == QMessageBox::Yes) document_.remove_sweep(selection_.index()->sweep);

@@ -38,6 +38,7 @@ QToolBar { border-bottom: 1px solid @line; padding: 3px 10px 7px 10px; spacing: 
 QStatusBar { border-top: 1px solid @line; color: @muted; }
 QStatusBar::item { border: none; }
 QToolTip { background: @paper; color: @text; border: 1px solid @line; padding: 5px; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QSplitter::handle { background: @line; }
 QTabWidget::pane { border: none; border-top: 1px solid @grid; }
 QTabWidget::tab-bar { left: 12px; }

@@ -147,6 +147,11 @@ TEST_F(Teach, EveryPictureIsTrueVectorAndSaysWhereItCameFrom) {
     EXPECT_THAT(svg_text(svg).toStdString(), AllOf(HasSubstr("Measured on NVIDIA H200"), HasSubstr("GB/s")));
     EXPECT_LT(svg.size(), 1'000'000);
   }
+  request.view = PictureView::Compare;
+  const auto words = [&] { return svg_text(picture_svg(compose_picture(request))).toStdString(); };
+  EXPECT_THAT(words(), testing::Not(HasSubstr("had ended")));
+  request.scene.range = {2e7, 3e7};
+  EXPECT_THAT(words(), HasSubstr("This run had ended at 8.32 ms"));
 }
 
 TEST_F(Teach, PresentingEnlargesAndPlays) {
