@@ -12,7 +12,6 @@ constexpr std::array<std::string_view, 7> picture_view_names{"overview", "timeli
                                                              "compare",  "window",   "handout"};
 
 enum class Look { Light, Dark, Greyscale };
-constexpr std::array<std::string_view, 3> look_names{"light", "dark", "greyscale"};
 
 /// A picture is laid out in units, of which ordinary text takes about 12.
 struct PictureSize {
