@@ -79,7 +79,8 @@ cudaError_t launch_spin(std::int64_t nanoseconds, bool fills, cudaStream_t strea
   static const int blocks_that_fill = [] {
     int blocks = 1;
     int threads = 0;
-    cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, spin, 0, threads_in_block);
+    cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, reinterpret_cast<const void*>(spin), 0,
+                                       threads_in_block);
     return blocks;
   }();
   return launch(spin, fills ? blocks_that_fill : 1, fills ? threads_in_block : 1, stream,
