@@ -4,24 +4,14 @@
 #include <QBoxLayout>
 #include <QFileDialog>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QPushButton>
 
+#include "gui/theme/message_box.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/version.h"
 
 namespace copyscope {
 namespace {
-
-QMessageBox* open_message(QWidget* parent, const QString& title, const QString& text,
-                          QMessageBox::StandardButtons buttons = QMessageBox::Ok) {
-  auto* box = new QMessageBox(QMessageBox::NoIcon, title, "", buttons, parent);
-  box->setTextFormat(Qt::PlainText);
-  box->setText(text);
-  box->setAttribute(Qt::WA_DeleteOnClose);
-  box->open();
-  return box;
-}
 
 /// The choices are the safe one, for which it calls back with true, the one that loses something, and
 /// neither.

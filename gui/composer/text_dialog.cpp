@@ -2,12 +2,12 @@
 
 #include <QBoxLayout>
 #include <QFontDatabase>
-#include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTextBlock>
 
 #include "engine/experiment/yaml.h"
+#include "gui/theme/message_box.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
@@ -53,13 +53,11 @@ void TextDialog::reject() {
     QDialog::reject();
     return;
   }
-  auto* question = new QMessageBox(QMessageBox::NoIcon, "Edit as text", "Discard what you typed?",
-                                   QMessageBox::Discard | QMessageBox::Cancel, this);
-  question->setAttribute(Qt::WA_DeleteOnClose);
+  const QMessageBox* question = open_message(this, "Edit as text", "Discard what you typed?",
+                                             QMessageBox::Discard | QMessageBox::Cancel);
   connect(question, &QDialog::finished, this, [this](int answer) {
     if (answer == QMessageBox::Discard) done(Rejected);
   });
-  question->open();
 }
 
 void TextDialog::check_text() {

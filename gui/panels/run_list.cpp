@@ -5,12 +5,12 @@
 #include <QDateTime>
 #include <QHeaderView>
 #include <QMenu>
-#include <QMessageBox>
 #include <QToolButton>
 #include <QTreeWidget>
 #include <numeric>
 
 #include "engine/experiment/yaml.h"
+#include "gui/theme/message_box.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -131,14 +131,12 @@ void RunList::add_sweep_actions(const RunControl& control) {
                   })
       ->setObjectName("restore-experiment");
   QAction* remove = menu->addAction("Delete These Runs…", this, [this] {
-    auto* question =
-        new QMessageBox(QMessageBox::NoIcon, "Delete runs", "Delete this set of runs? This cannot be undone.",
-                        QMessageBox::Yes | QMessageBox::Cancel, this);
-    question->setAttribute(Qt::WA_DeleteOnClose);
+    const QMessageBox* question =
+        open_message(this, "Delete runs", "Delete this set of runs? This cannot be undone.",
+                     QMessageBox::Yes | QMessageBox::Cancel);
     connect(question, &QDialog::finished, this, [this](int answer) {
       if (answer == QMessageBox::Yes) document_.remove_sweep(selection_.index()->sweep);
     });
-    question->open();
   });
   remove->setObjectName("delete-runs");
   connect(&control, &RunControl::started, remove, [remove] { remove->setEnabled(false); });

@@ -70,15 +70,26 @@ void outline_matches(QPainter& painter, const Frame& frame, const std::vector<Ev
     paint_outline(painter, frame, {item_for_event(trace, match)}, QPen(theme().note(), 1.2));
 }
 
+/// A run that is over before the view begins would be blank for no plain reason.
+void paint_ended(QPainter& painter, const Frame& frame, const PlacedPane& placed, Nanoseconds end) {
+  const int top =
+      std::max(placed.top + placed.note_rows * TrackLayout::note_row_height, frame.layout().pinned_height);
+  const QRectF room(frame.area().left(), frame.y_of(top), frame.area().width(), 16);
+  if (top < placed.bottom && frame.shows(room, false))
+    paint_text(painter, room, "← This run had ended at " + duration_text(end), ui_font(12), theme().muted);
+}
+
 /// A dashed line where the shorter run ends, and how the two stand.
 void paint_difference(QPainter& painter, const Frame& frame, double bottom) {
   const std::vector<Pane>& panes = frame.scene().panes;
   const std::size_t shorter = panes[1].index->trace.length() <= panes[0].index->trace.length() ? 1 : 0;
-  const double x = frame.x_of(panes[shorter].index->trace.length());
-  if (x < frame.area().left() || x > frame.area().right()) return;
+  const Nanoseconds end = panes[shorter].index->trace.length();
+  const PlacedPane& placed = frame.layout().panes[shorter];
+  const double x = frame.x_of(end);
+  if (x < frame.area().left()) return paint_ended(painter, frame, placed, end);
+  if (x > frame.area().right()) return;
   painter.setPen(QPen(theme().muted, 1, Qt::DashLine));
   painter.drawLine(QPointF(x, frame.area().top()), QPointF(x, bottom));
-  const PlacedPane& placed = frame.layout().panes[shorter];
   const QRectF room(x + 10, frame.y_of((placed.top + placed.bottom) / 2) - 10, frame.area().right() - x - 10,
                     20);
   const QString text = qt_text(frame.scene().difference);

@@ -89,7 +89,6 @@ class TrackPainter {
       }
       paint_label(placed);
       paint_track(placed);
-      if (!pinned) say_if_ended(placed);
     }
     return left_out;
   }
@@ -132,16 +131,6 @@ class TrackPainter {
     if (has_pin) paint_pin(painter_, pin_area(frame_, placed).center(), placed.pinned);
   }
 
-  /// Of two stacked runs the shorter may be over before the view begins, and would be blank for no plain
-  /// reason.
-  void say_if_ended(const PlacedTrack& placed) {
-    const Nanoseconds end = scene_.panes[placed.pane].index->trace.length();
-    if (static_cast<double>(end) >= frame_.view().start || !ended_.insert(placed.pane).second) return;
-    paint_text(painter_, frame_.track_area(placed),
-               qt_text("← This run had ended at " + format_duration(static_cast<double>(end))), ui_font(12),
-               theme().muted);
-  }
-
   void paint_track(const PlacedTrack& placed) {
     const Track& track = *placed.track;
     const LaneIndex& index = *scene_.panes[placed.pane].index;
@@ -165,7 +154,6 @@ class TrackPainter {
   std::vector<PixelGrid> grids_;
   std::map<const PlacedTrack*, BandwidthCurves> curves_;
   std::set<const PlacedTrack*> averaged_;
-  std::set<std::size_t> ended_;  ///< The panes that have said so.
   double top_rate_ = 0;
 };
 
