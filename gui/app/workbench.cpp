@@ -97,6 +97,26 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   connect(&control, &RunControl::device_changed, right,
           [right, &control] { right->set_has_gpu(control.has_gpu()); });
   connect(&document, &Document::was_reset, this, &Workbench::restore_view_state);
+  connect(&selection, &Selection::lanes_changed, this, &Workbench::make_room_for_two);
+  connect(tabs_, &QTabWidget::currentChanged, this, &Workbench::make_room_for_two);
+  connect(middle_, &QSplitter::splitterMoved, this, [this] { middle_before_borrowing_.clear(); });
+}
+
+void Workbench::make_room_for_two() {
+  QWidget* below = middle_->widget(1);
+  if (!selection_.other() || qobject_cast<ComparePanel*>(tabs_->currentWidget()) == nullptr) {
+    below->setMinimumHeight(0);
+    middle_->restoreState(std::exchange(middle_before_borrowing_, {}));
+    return;
+  }
+  // Enough for the comparison's verdict.
+  constexpr int least_for_tabs = 140;
+  const QList<int> sizes = middle_->sizes();
+  const int borrowed = std::min(timeline_->missing_height(), sizes[1] - least_for_tabs);
+  if (!selection_.lanes(1) || !isVisible() || borrowed <= 0) return;
+  if (middle_before_borrowing_.isEmpty()) middle_before_borrowing_ = middle_->saveState();
+  below->setMinimumHeight(least_for_tabs);
+  middle_->setSizes({sizes[0] + borrowed, sizes[1] - borrowed});
 }
 
 QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
@@ -152,6 +172,8 @@ void Workbench::save_layout() const {
   QSettings settings;
   for (const QSplitter* splitter : findChildren<const QSplitter*>() + QList<const QSplitter*>{this})
     settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
+  if (!middle_before_borrowing_.isEmpty())
+    settings.setValue("layout/" + middle_->objectName(), middle_before_borrowing_);
   // The Machine tab would start by loading the link.
   settings.setValue("layout/tab", tabs_->currentIndex() == tabs_->count() - 1 ? 0 : tabs_->currentIndex());
   if (!selection_.other())

@@ -41,6 +41,8 @@ class Workbench : public QSplitter {
  private:
   QWidget* make_tabs(Search& search, RunControl& control);
   void restore_view_state();
+  /// Two stacked runs borrow height from the Compare tab. A divider that the user then moves stays there.
+  void make_room_for_two();
 
   Document& document_;
   Selection& selection_;
@@ -51,6 +53,7 @@ class Workbench : public QSplitter {
   QWidget* sites_;
   QTabWidget* tabs_;
   QSplitter* middle_ = nullptr;
+  QByteArray middle_before_borrowing_;
   QList<QAction*> tab_actions_;
 };
 

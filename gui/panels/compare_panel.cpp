@@ -4,6 +4,7 @@
 #include <QFileInfo>
 #include <QHeaderView>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QTreeWidget>
 
 #include "engine/report/comparison.h"
@@ -35,7 +36,9 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   rows_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
   QPushButton* browse = make_button("File…", "compare-file", "small");
   browse->setToolTip("Compare with a run of another session, or with a trace");
-  QBoxLayout* left = make_column(nullptr, 7);
+  auto* summary = new QWidget;
+  summary->setProperty("role", "paper");
+  QBoxLayout* left = make_column(summary, 7, {0, 0, 4, 0});
   left->addWidget(make_section_title("A is the run on show. B is"));
   QBoxLayout* chooser = make_row(nullptr, 6);
   chooser->addWidget(choice_, 1);
@@ -45,7 +48,7 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   left->addWidget(caveats_);
   left->addStretch();
   QBoxLayout* row = make_row(this, 10, {20, 10, 4, 0});
-  row->addLayout(left, 3);
+  row->addWidget(make_vertical_scroller(summary), 3);
   row->addWidget(rows_, 5);
   setFocusProxy(choice_);
 
@@ -129,7 +132,7 @@ void ComparePanel::show_differences() {
   }
   const Comparison comparison =
       compare_runs({selection_.sweep(), selection_.run()}, {&*other, &other->runs.front()});
-  verdict_->setText(qt_text(comparison.verdict));
+  verdict_->setText(with_whole_figures(qt_text(comparison.verdict)));
   set_look(verdict_, "role",
            comparison.outcome == Outcome::Faster     ? "good"
            : comparison.outcome == Outcome::TooClose ? ""

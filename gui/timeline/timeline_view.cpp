@@ -218,6 +218,10 @@ void TimelineView::show_note(const Note& note) {
   plot_->show_range(middle - half, middle + half);
 }
 
+int TimelineView::missing_height() const {
+  return plot_->frame().most_scroll();
+}
+
 void TimelineView::set_presenting(std::optional<double> scale) {
   for (QWidget* control : controls_) control->setVisible(!scale);
   plot_->findChild<QAction*>("find")->setEnabled(!scale);

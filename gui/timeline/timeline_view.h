@@ -32,6 +32,8 @@ class TimelineView : public QWidget {
   void fit(Interval time);
   void show_view(const NamedView& view);
   void show_note(const Note& note);
+  /// How much taller it would have to be to show every track.
+  int missing_height() const;
   /// Larger, and without the controls.
   void set_presenting(std::optional<double> scale);
 

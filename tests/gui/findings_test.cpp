@@ -42,6 +42,19 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   delete trial;
 }
 
+TEST_F(Window, APreviewInASmallWindowBorrowsHeightAndGivesItBack) {
+  window.resize(1280, 720);
+  window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
+  wait_for([&] { return showing<QAbstractButton>("preview-pageable-memory") != nullptr; });
+  const auto* tabs = find<QWidget>("tabs");
+  const int before = tabs->height();
+  click("preview-pageable-memory");
+  wait_for([&] { return window.selection().lanes(1) && tabs->height() < before; });
+  EXPECT_EQ(find<TimelineView>()->missing_height(), 0);
+  click("preview-pageable-memory");
+  wait_for([&] { return tabs->height() == before; });
+}
+
 TEST_F(Window, TheForecastFollowsEditsAndTheDevice) {
   const auto forecast = [&] { return find<QAbstractButton>("forecast")->text(); };
   const auto changes = [&](const std::function<void()>& action) {
