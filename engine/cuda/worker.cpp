@@ -63,7 +63,8 @@ Result Worker::run_point(const Request& request) {
   Executor executor(plan, workspace_);
   ExpectedData expected(plan.buffers.size());
   report("filling the buffers");
-  workspace_.fill(expected);
+  // With no data check, filling is only for paging host memory in.
+  workspace_.fill(expected, !quick_);
 
   const Traffic traffic = plan.traffic();
   Result result{.upload_bytes = traffic.upload, .download_bytes = traffic.download};
@@ -102,7 +103,7 @@ Nanoseconds Worker::fresh_pass(Executor& executor) {
 
 /// Returns the time of a typical pass.
 Nanoseconds Worker::warm_up(Executor& executor, Nanoseconds first_pass) {
-  constexpr Nanoseconds long_pass = second;
+  const Nanoseconds long_pass = quick_ && warmed_up_ && !traced_ ? 20 * millisecond : second;
   if (first_pass >= long_pass) return first_pass;
   // An idle GPU lowers its clocks and its link speed, and takes a moment to raise them.
   const Nanoseconds enough = (!std::exchange(warmed_up_, true) ? 150 : quick_ ? 5 : 20) * millisecond;

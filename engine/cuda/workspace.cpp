@@ -123,8 +123,9 @@ void Workspace::through_host(const Allocation& buffer,
   }
 }
 
-void Workspace::fill(const ExpectedData& expected) {
+void Workspace::fill(const ExpectedData& expected, bool device_too) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (buffers_[i]->buffer().on_device() && !device_too) continue;
     through_host(*buffers_[i], [&](Bytes offset, std::span<std::byte> part) {
       fill_with_pattern(expected, i, offset, part);
       if (part.data() != window_.data()) return;

@@ -23,8 +23,8 @@ class Workspace {
 
   /// Undoes what a pass leaves behind: its allocations, its registrations, and managed pages on the GPU.
   void reset();
-  /// Gives every buffer its first contents, which also touches every page.
-  void fill(const ExpectedData& expected);
+  /// Gives buffers their first contents, which also touches every page.
+  void fill(const ExpectedData& expected, bool device_too);
   /// Compares every byte of every buffer that is allocated. Returns an error for each that is wrong.
   std::vector<Diagnostic> verify(const Plan& plan, const ExpectedData& expected);
 

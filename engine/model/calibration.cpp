@@ -84,14 +84,21 @@ class Calibrator {
   };
 
   /// Runs steps on one chunk after another, so that the caches help no more than they would a program.
-  Series series(Bytes chunk, const std::string& steps, const char* memory = "pinned", int streams = 1) const {
+  Series series(Bytes chunk, const std::string& steps, const char* memory = "pinned", int streams = 1,
+                bool traced = true) const {
     const std::int64_t count = std::min<std::int64_t>(probe_repeats, largest_probe / chunk);
-    Measurement result = probe(
-        chunk * count,
-        fmt::format("{{chunks: {{size: {}, streams: {}}}, steps: [{}]}}", chunk, streams, steps), memory);
+    Measurement result =
+        probe(chunk * count,
+              fmt::format("{{chunks: {{size: {}, streams: {}}}, steps: [{}]}}", chunk, streams, steps),
+              memory, traced);
     const double fixed = profile_.latency.start + profile_.latency.wake;
     return {std::move(result.trace), std::round(std::max(1.0, (static_cast<double>(result.time) - fixed) /
                                                                   static_cast<double>(count)))};
+  }
+
+  double time_for_each(Bytes chunk, const std::string& steps, const char* memory = "pinned",
+                       int streams = 1) const {
+    return series(chunk, steps, memory, streams, false).each;
   }
 
   /// Adds a sample of a figure, and sets the figure to the median of its samples so far.
@@ -171,8 +178,9 @@ class Calibrator {
     // Large enough that the host stays ahead of the device.
     constexpr Bytes size = 256 * kibibyte;
     const double up = profile_.upload.pinned.at(size);
-    latency.copy_gap = std::max(0.0, series(size, upload_step).each - up);
-    latency.engine_gap = std::clamp(series(size, upload_step, "pinned", 4).each - up, 0.0, latency.copy_gap);
+    latency.copy_gap = std::max(0.0, time_for_each(size, upload_step) - up);
+    latency.engine_gap =
+        std::clamp(time_for_each(size, upload_step, "pinned", 4) - up, 0.0, latency.copy_gap);
 
     const Series spins = series(size, spin_step);
     const double spin = typical_duration(spins.trace, EventKind::Kernel);
@@ -180,7 +188,7 @@ class Calibrator {
     latency.kernel_gap = std::max(0.0, spins.each - spin);
 
     const double stages =
-        series(size, fmt::format("{}, {}, {}", upload_step, sweep_step, download_step)).each;
+        time_for_each(size, fmt::format("{}, {}, {}", upload_step, sweep_step, download_step));
     latency.handoff = std::round(
         std::max(0.0, stages - up - profile_.kernel.sweep.at(size) - profile_.download.pinned.at(size)) / 3);
   }
@@ -208,7 +216,7 @@ class Calibrator {
           std::min(up / profile_.upload.duplex_speed, down / profile_.download.duplex_speed);
       const double alone =
           up + down - together * (profile_.upload.duplex_speed + profile_.download.duplex_speed);
-      const double measured = series(small, both_ways).each - profile_.latency.copy_gap - alone;
+      const double measured = time_for_each(small, both_ways) - profile_.latency.copy_gap - alone;
       profile_.duplex_by_size.points.emplace_back(
           small, std::clamp(std::round(1000 * together / std::max(1.0, measured)) / 1000, 0.5, 2.0));
     }
@@ -224,7 +232,7 @@ class Calibrator {
       add(profile_.memset, "{memset: gpu}", EventKind::Memset);
       add(profile_.kernel.sweep, sweep_step, EventKind::Kernel);
       profile_.host_copy.points.emplace_back(
-          size, series(size, "{copy: {from: host, to: host2}}", "pageable").each);
+          size, time_for_each(size, "{copy: {from: host, to: host2}}", "pageable"));
     }
     constexpr double rounds = 4000;
     const auto rounds_time = [&](Bytes size) {

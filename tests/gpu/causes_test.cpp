@@ -9,6 +9,7 @@ namespace {
 WaitReason why_the_upload_waited(const std::string& steps) {
   const Sweep sweep =
       run_sweep(experiment_from(with_buffers(steps)), *choose_runner("0", {}, {}).runner, {}, {});
+  if (!sweep.runs.at(0).trace) throw std::runtime_error("The run has no timeline.");
   const Trace trace = unpack_trace(*sweep.runs.at(0).trace);
   const std::vector<EventKind>& kinds = trace.columns().kind;
   return Explainer(trace).wait_of(std::ranges::find(kinds, EventKind::Upload) - kinds.begin()).reason;

@@ -8,10 +8,18 @@ trap 'rm -rf "$logs"' EXIT
 # With no exec, the sanitizer outlives the worker's end and writes its summary.
 printf '#!/bin/sh\ncompute-sanitizer --log-file "%s/%%p.log" "%s/copyscope-worker" "$@"\n' "$logs" "$1" >"$logs/worker"
 chmod +x "$logs/worker"
-COPYSCOPE_WORKER=$logs/worker "$1/gpu-tests" --gtest_filter="${2:-Gpu.APipe*:Gpu.Odd*:GpuWays.*:OnAGpu.TheTrial*}" \
-  >"$logs/tests" 2>&1 || true
+# The sanitizer's pace would hide the planted race, and a worker that is killed leaves no summary.
+filter=${2:-'Gpu.*:GpuWays.*:OnAGpu.TheTrial*:-Gpu.ARace*:Gpu.AWorker*'}
+COPYSCOPE_WORKER=$logs/worker "$1/gpu-tests" --gtest_filter="$filter" >"$logs/tests" 2>&1 || true
 sleep 2
 grep -E '^\[ +(OK|FAILED|SKIPPED) +\].*ms\)' "$logs/tests"
 cat "$logs"/*.log | sort | uniq -c | sort -rn | sed -n 1,20p
-grep -q 'ERROR SUMMARY: 0' "$logs"/*.log
-! grep -E 'ERROR SUMMARY: [1-9]' "$logs"/*.log && ! grep -A2 'run.verified' "$logs/tests"
+fail() {
+  echo "FAILED: $1" >&2
+  exit 1
+}
+grep -q '^\[=*\] .* ran\.' "$logs/tests" || fail "the tests did not run to their end."
+grep -q 'ERROR SUMMARY: 0' "$logs"/*.log || fail "no worker ran to its end."
+if grep -E 'ERROR SUMMARY: [1-9]' "$logs"/*.log; then fail "the sanitizer found errors."; fi
+if grep -A2 'run.verified' "$logs/tests"; then fail "some data was wrong."; fi
+echo "Passed: no memory error, and no wrong data."

@@ -53,6 +53,7 @@ TEST(GpuWays, AHighPriorityKernelOvertakesOneThatFillsTheGpu) {
       "parameters: {priority: [normal, high]}\n" +
       with_buffers("{kernel: {buffer: a, rounds: 40000}}, {host: 1 ms}, {streams: {priority: $priority}, "
                    "steps: [kernel: {buffer: b, size: 1 MiB, rounds: 1, stream: 1}]}"));
+  ASSERT_TRUE(sweep.runs.at(0).trace && sweep.runs.at(1).trace);
   // When the small kernel ends, as a share of the large one.
   const auto small_ends = [&](std::size_t run) {
     const Trace trace = unpack_trace(*sweep.runs.at(run).trace);
