@@ -29,7 +29,9 @@ void export_experiment(const ExportOptions& options) {
 
 void export_code(const ExportOptions& options) {
   const Session session = open_file(options.files).session;
-  if (session.experiment.empty()) throw bad_input("A trace has no experiment to write as code.");
+  if (session.experiment.empty())
+    throw bad_input(
+        "A trace has no experiment to write as code. `copyscope try TRACE -o trial.yaml` makes one from it.");
   const std::optional<RunIndex> shown =
       session.first_to_show() ? std::optional(chosen_run(session, options)) : std::nullopt;
   const std::string& file = options.files.front();

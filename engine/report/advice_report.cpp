@@ -74,8 +74,8 @@ std::string advice_report(const Advice& advice) {
   text += '\n';
   if (advice.together)
     text += fmt::format("All of them together: {}.\n", prediction_text(advice, *advice.together));
-  text += wrapped(basis_text(advice));
   for (const std::string& note : advice.notes) text += wrapped(note);
+  text += wrapped(basis_text(advice));
   return printable(text);
 }
 

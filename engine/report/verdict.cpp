@@ -51,8 +51,8 @@ std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, doub
   const TimeShare worst = main_budget(run) == nullptr ? TimeShare() : main_budget(run)->worst_idleness();
   const bool in_copies = worst.call.find("emcpy") != std::string::npos;
   if (long_gaps && worst.cause == Cause::HostBlocked && !in_copies)
-    return fmt::format("The GPU waits while the host is in {}: it works for {} of the run.", worst.call,
-                       format_percent(busy));
+    return fmt::format("The GPU works for {} of the run, and waits while the host is in {}.",
+                       format_percent(busy), worst.call);
   if (long_gaps && worst.cause == Cause::HostBusy)
     return fmt::format("The host takes the time: the GPU works for {} of the run.", format_percent(busy));
   if (device.pageable_copies > 0 && !tiny_copies && in_copies)

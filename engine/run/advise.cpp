@@ -45,7 +45,8 @@ Sweep preview(const Sweep& sweep, const Advisor& advisor, const std::vector<std:
   run.samples = {advisor.predict(fixed, task.part(0.7, 1)).time};
   return {.name = sweep.name,
           .source = Source::Simulated,
-          .device = sweep.device,
+          .device = advisor.has_own_profile() ? advisor.profile().device : sweep.device,
+          .profile = advisor.has_own_profile() ? write_profile(advisor.profile()) : "",
           .planned_runs = 1,
           .runs = {std::move(run)}};
 }

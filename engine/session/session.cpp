@@ -65,7 +65,8 @@ std::optional<std::size_t> Sweep::run_called(std::string_view run_name) const {
 }
 
 std::string Sweep::provenance() const {
-  if (source == Source::Simulated) return "Simulated from a profile of " + device.name;
+  if (source == Source::Simulated)
+    return (profile.empty() ? "Simulated for " : "Simulated from a profile of ") + device.name;
   if (source == Source::Imported) return "Imported from a trace of " + device.name;
   if (source == Source::Recorded && (runs.empty() || runs.front().devices.empty())) return "Recorded";
   return fmt::format("{} on {}", capitalized(std::string(name_of(source))), device.name);

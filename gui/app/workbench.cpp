@@ -99,10 +99,15 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   connect(&document, &Document::was_reset, this, &Workbench::restore_view_state);
   connect(&selection, &Selection::lanes_changed, this, &Workbench::make_room_for_two);
   connect(tabs_, &QTabWidget::currentChanged, this, &Workbench::make_room_for_two);
-  connect(middle_, &QSplitter::splitterMoved, this, [this] { middle_before_borrowing_.clear(); });
+  connect(middle_, &QSplitter::splitterMoved, this, [this] {
+    middle_before_borrowing_.clear();
+    divider_moved_ = true;
+  });
 }
 
 void Workbench::make_room_for_two() {
+  divider_moved_ = divider_moved_ && selection_.other();
+  if (divider_moved_) return;
   QWidget* below = middle_->widget(1);
   if (!selection_.other() || qobject_cast<ComparePanel*>(tabs_->currentWidget()) == nullptr) {
     below->setMinimumHeight(0);

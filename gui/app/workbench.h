@@ -54,6 +54,7 @@ class Workbench : public QSplitter {
   QTabWidget* tabs_;
   QSplitter* middle_ = nullptr;
   QByteArray middle_before_borrowing_;
+  bool divider_moved_ = false;
   QList<QAction*> tab_actions_;
 };
 

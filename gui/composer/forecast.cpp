@@ -47,6 +47,7 @@ Forecast::Result Forecast::predict(const CheckedExperiment& checked, std::size_t
   Result result{{.name = checked.experiment.name,
                  .source = Source::Simulated,
                  .device = profile.device,
+                 .profile = write_profile(profile),
                  .planned_runs = 1,
                  .runs = {run}}};
   const EventColumns& events = trace.columns();

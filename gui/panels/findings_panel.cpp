@@ -61,8 +61,7 @@ QLayout* FindingsPanel::make_buttons(const Finding& finding) {
   preview->setCheckable(true);
   trial->setEnabled(rule != "slow-link");
   connect(show, &QPushButton::clicked, this, [this, rule, show] {
-    findings_.show_evidence(*findings_.advice()->find(rule));
-    keep_in_view(show);
+    keep_in_place(show, [&] { findings_.show_evidence(*findings_.advice()->find(rule)); });
   });
   connect(preview, &QPushButton::clicked, this, [this, rule] { findings_.toggle_preview(rule); });
   connect(&findings_, &Findings::preview_changed, preview,

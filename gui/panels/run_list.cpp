@@ -100,7 +100,12 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
     }
     const RunIndex run{*listed_sweep_, chosen.front()->data(0, Qt::UserRole).value<std::size_t>()};
     if (!QApplication::keyboardModifiers().testFlag(Qt::ControlModifier)) {
+      // A click on B swaps the two. The keys step past it, and leave it as the baseline.
+      const std::optional<RunIndex> before = selection_.index();
+      const bool swaps =
+          before && run == selection_.other_index() && QApplication::mouseButtons() != Qt::NoButton;
       selection_.show_run(run);
+      if (swaps) selection_.compare_with(*before);
       return;
     }
     selection_.compare_with(run);

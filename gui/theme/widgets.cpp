@@ -9,6 +9,7 @@
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QScrollArea>
+#include <QScrollBar>
 #include <QStyle>
 #include <QStyledItemDelegate>
 #include <QTimer>
@@ -113,6 +114,18 @@ QScrollArea* make_vertical_scroller(QWidget* content) {
   area->setFocusPolicy(Qt::NoFocus);
   area->setWidget(content);
   return area;
+}
+
+void keep_in_place(QWidget* widget, const std::function<void()>& change) {
+  const auto height_in_window = [widget] { return widget->mapTo(widget->window(), QPoint()).y(); };
+  const int before = height_in_window();
+  change();
+  QTimer::singleShot(20, widget, [=] {
+    for (QWidget* outer = widget; outer != nullptr; outer = outer->parentWidget()) {
+      if (auto* area = qobject_cast<QScrollArea*>(outer))
+        area->verticalScrollBar()->setValue(area->verticalScrollBar()->value() + height_in_window() - before);
+    }
+  });
 }
 
 void keep_in_view(QWidget* widget) {

@@ -48,6 +48,8 @@ QToolButton* make_glyph_button(const QString& glyph, const QString& name, const 
 QScrollArea* make_vertical_scroller(QWidget* content);
 /// Scrolls its panel to it, once the layout has run.
 void keep_in_view(QWidget* widget);
+/// Scrolls its panel so that it stays under the pointer, though `change` adds something above it.
+void keep_in_place(QWidget* widget, const std::function<void()>& change);
 
 QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins = {});
 QBoxLayout* make_row(QWidget* owner, int spacing, QMargins margins = {});

@@ -64,10 +64,7 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
     plot_->reveal(*selection_.pick());
   });
   connect(&selection, &Selection::limit_changed, this, [this] {
-    const Trace& trace = selection_.lanes()->trace;
-    const Interval reach = selection_.limit().empty() ? Interval{0, trace.length()}
-                                                      : time_in_range(trace, selection_.limit()).reach();
-    plot_->show_range(static_cast<double>(reach.start), static_cast<double>(reach.end));
+    show_all_of_the_limit();
     show_panes();
   });
   connect(teaching_, &Teaching::view_shown, this, &TimelineView::view_shown);
@@ -230,6 +227,13 @@ void TimelineView::set_presenting(std::optional<double> scale) {
   plot_->setFocus();
 }
 
+void TimelineView::show_all_of_the_limit() {
+  const Trace& trace = selection_.lanes()->trace;
+  const Interval reach = selection_.limit().empty() ? Interval{0, trace.length()}
+                                                    : time_in_range(trace, selection_.limit()).reach();
+  plot_->show_range(static_cast<double>(reach.start), static_cast<double>(reach.end));
+}
+
 void TimelineView::show_panes() {
   plot_->edit([this](Scene& scene) {
     scene.panes.clear();
@@ -257,6 +261,10 @@ void TimelineView::show_lanes(std::size_t side) {
     });
   }
   show_panes();
+  // A prediction that is over before the view begins would look empty. A named view keeps its zoom.
+  if (side == 1 && selection_.lanes() && selection_.lanes(1) && !selection_.other_index() &&
+      plot_->view().start >= static_cast<double>(selection_.lanes(1)->trace.length()))
+    show_all_of_the_limit();
   const Run* run = selection_.run();
   note_->setText(run == nullptr         ? ""
                  : selection_.loading() ? "Loading the timeline…"

@@ -49,6 +49,7 @@ class TimelineView : public QWidget {
  private:
   QWidget* make_controls();
   void add_search(QBoxLayout& row);
+  void show_all_of_the_limit();
   void show_panes();
   void show_lanes(std::size_t side);
   void show_menu(QPoint screen_position, const Note& here);

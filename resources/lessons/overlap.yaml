@@ -15,7 +15,7 @@ steps:
       - kernel: {buffer: work, rounds: 2000}
       - copy: {from: work, to: output}
 explanation: >-
-  In one piece the three stages take turns: {time: chunk 256 MiB, streams 1}. Chunks of 4 MiB alone change nothing, as
+  In one piece the three stages take turns: {time: chunk 256 MiB, streams 1}. Chunks of 4 MiB alone gain nothing, as
   one stream keeps them in order: {time: chunk 4 MiB, streams 1}. On four streams, one such chunk goes up while
   another is computed and a third comes down: {time: chunk 4 MiB, streams 4}.
 

@@ -1,4 +1,5 @@
 #include <QApplication>
+#include <QTreeWidget>
 
 #include "engine/run/gpu_runner.h"
 #include "engine/run/profile_cache.h"
@@ -23,6 +24,7 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   wait_for([&] { return previewed() < whole; });
   const Nanoseconds pinned = previewed();
   EXPECT_EQ(find<TimelineView>()->scene().panes.size(), 2);
+  EXPECT_LT(find<TimelineView>()->range()->start, pinned) << "some of the prediction is in view";
   click("preview-no-overlap");
   wait_for([&] { return previewed() < pinned; });
 
@@ -38,6 +40,11 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   EXPECT_EQ(trial->selection().run()->name, "before");
   EXPECT_THAT(trial->findChildren<QLabel*>("explanation").back()->text().toStdString(),
               HasSubstr("Predicted from the trace"));
+  auto* runs = trial->findChild<QTreeWidget*>("runs");
+  QTest::mouseClick(runs->viewport(), Qt::LeftButton, {},
+                    runs->visualItemRect(runs->topLevelItem(0)).center());
+  EXPECT_EQ(trial->selection().run()->name, "after");
+  EXPECT_EQ(trial->selection().other()->runs.front().name, "before");
   EXPECT_TRUE(window.document().is_of_a_program()) << "the trace stays open";
   delete trial;
 }
@@ -46,6 +53,13 @@ TEST_F(Window, APreviewInASmallWindowBorrowsHeightAndGivesItBack) {
   window.resize(1280, 720);
   window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
   wait_for([&] { return showing<QAbstractButton>("preview-pageable-memory") != nullptr; });
+  auto* show = find<QWidget>("show-pageable-memory");
+  QTest::qWait(50);
+  const QPoint place = show->mapTo(&window, QPoint());
+  click("show-pageable-memory");
+  wait_for([&] {
+    return show->mapTo(&window, QPoint()) == place && show->parentWidget()->parentWidget()->y() > 100;
+  });
   const auto* tabs = find<QWidget>("tabs");
   const int before = tabs->height();
   click("preview-pageable-memory");
