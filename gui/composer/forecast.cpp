@@ -4,6 +4,7 @@
 
 #include "engine/code/cuda_code.h"
 #include "engine/model/simulator.h"
+#include "engine/run/simulated_runner.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -44,12 +45,11 @@ Forecast::Result Forecast::predict(const CheckedExperiment& checked, std::size_t
           .samples = {trace.length()},
           .traffic = plan.traffic()};
   run.attach(trace);
-  Result result{{.name = checked.experiment.name,
-                 .source = Source::Simulated,
-                 .device = profile.device,
-                 .profile = write_profile(profile),
-                 .planned_runs = 1,
-                 .runs = {run}}};
+  Sweep sweep = SimulatedRunner(profile).blank_sweep();
+  sweep.name = checked.experiment.name;
+  sweep.planned_runs = 1;
+  sweep.runs = {run};
+  Result result{std::move(sweep)};
   const EventColumns& events = trace.columns();
   for (EventId id = 0; id < trace.size(); ++id) {
     if (!is_gpu_work(events.kind[id])) continue;

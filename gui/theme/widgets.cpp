@@ -21,6 +21,15 @@
 namespace copyscope {
 namespace {
 
+/// Calls `scroll` with each scroller that the widget is in, the innermost first.
+void scroll_after_layout(QWidget* widget, std::function<void(QScrollArea&)> scroll) {
+  QTimer::singleShot(20, widget, [widget, scroll = std::move(scroll)] {
+    for (QWidget* outer = widget; outer != nullptr; outer = outer->parentWidget()) {
+      if (auto* area = qobject_cast<QScrollArea*>(outer)) scroll(*area);
+    }
+  });
+}
+
 void dress_label(QLabel* label, const char* role, int pixels, bool bold) {
   label->setTextFormat(Qt::PlainText);
   label->setFont(ui_font(pixels, bold));
@@ -120,20 +129,13 @@ void keep_in_place(QWidget* widget, const std::function<void()>& change) {
   const auto height_in_window = [widget] { return widget->mapTo(widget->window(), QPoint()).y(); };
   const int before = height_in_window();
   change();
-  QTimer::singleShot(20, widget, [=] {
-    for (QWidget* outer = widget; outer != nullptr; outer = outer->parentWidget()) {
-      if (auto* area = qobject_cast<QScrollArea*>(outer))
-        area->verticalScrollBar()->setValue(area->verticalScrollBar()->value() + height_in_window() - before);
-    }
+  scroll_after_layout(widget, [=](QScrollArea& area) {
+    area.verticalScrollBar()->setValue(area.verticalScrollBar()->value() + height_in_window() - before);
   });
 }
 
 void keep_in_view(QWidget* widget) {
-  QTimer::singleShot(20, widget, [widget] {
-    for (QWidget* outer = widget; outer != nullptr; outer = outer->parentWidget()) {
-      if (auto* area = qobject_cast<QScrollArea*>(outer)) area->ensureWidgetVisible(widget, 0, 12);
-    }
-  });
+  scroll_after_layout(widget, [widget](QScrollArea& area) { area.ensureWidgetVisible(widget, 0, 12); });
 }
 
 QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins) {

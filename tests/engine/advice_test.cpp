@@ -140,6 +140,7 @@ TEST(Findings, CombineAndTheirPreviewKeepsTheBytes) {
   const copyscope::Run pinned = preview({}, advisor, {"pageable-memory"}).runs.at(0);
   const Sweep both = preview({}, advisor, {"No Overlap"});
   EXPECT_EQ(both.runs[0].name, "Predicted: 2 fixes together");
+  EXPECT_EQ(both.source, Source::Simulated);
   EXPECT_EQ(both.provenance(), "Simulated from a profile of NVIDIA H200");
   const Advisor unprofiled(
       std::make_shared<const Trace>(unpack_trace(*open_results({planted("frames-slow")}).run({}).trace)),
