@@ -5,14 +5,8 @@
 namespace copyscope {
 
 Selection::Selection(const Document& document) : document_(document) {
-  const auto start_over = [this] {
-    following_ = false;
-    index_.reset();
-    compare_with(std::nullopt);
-    show(document_.session().first_to_show());
-  };
-  connect(&document, &Document::was_reset, this, start_over);
-  connect(&document, &Document::sweep_removed, this, start_over);
+  connect(&document, &Document::was_reset, this, &Selection::start_over);
+  connect(&document, &Document::sweep_removed, this, &Selection::start_over);
   // A change to notes that cannot be seen, as by Undo, would pass unnoticed.
   connect(&document, &Document::markup_changed, this, [this](RunIndex changed) {
     if (changed == other_index_) other_->runs.front().markup = document_.session().run(changed).markup;
@@ -92,34 +86,63 @@ void Selection::load(std::size_t side, const Run* run) {
       });
 }
 
-void Selection::show(const std::optional<RunIndex>& index) {
+void Selection::set_run(const std::optional<RunIndex>& index) {
   index_ = index;
   pick_.reset();
   limit_.clear();
   limited_.reset();
-  limiter_.cancel();
-  gap_finder_.cancel();
+  range_.reset();
+  range_totals_.reset();
+  for (Job* job : {&limiter_, &adder_, &gap_finder_}) job->cancel();
   load(0, run());
-  measure(std::nullopt);
+}
+
+void Selection::set_other(std::optional<Sweep> other, const std::optional<RunIndex>& index) {
+  if (pick_ && pick_->side == 1) pick_.reset();
+  other_ = std::move(other);
+  other_index_ = index;
+  load(1, other_ ? &other_->runs.front() : nullptr);
+}
+
+void Selection::announce_run() {
+  emit range_changed();
   emit run_changed();
   emit lanes_changed(0);
   emit pick_changed();
 }
 
-void Selection::compare_with(RunIndex index) {
-  compare_with(document_.session().sweeps.at(index.sweep).with_only(index.run));
-  other_index_ = index;
+void Selection::announce_other() {
   emit other_changed();
+  emit lanes_changed(1);
+}
+
+void Selection::start_over() {
+  const bool was_comparing = other_.has_value();
+  following_ = false;
+  set_other(std::nullopt, std::nullopt);
+  set_run(document_.session().first_to_show());
+  announce_run();
+  if (was_comparing) announce_other();
+}
+
+void Selection::show(RunIndex index) {
+  set_run(index);
+  announce_run();
+}
+
+void Selection::stack(std::optional<Sweep> other, const std::optional<RunIndex>& index) {
+  const std::optional<Pick> before = pick_;
+  set_other(std::move(other), index);
+  announce_other();
+  if (pick_ != before) emit pick_changed();
+}
+
+void Selection::compare_with(RunIndex index) {
+  stack(document_.session().sweeps.at(index.sweep).with_only(index.run), index);
 }
 
 void Selection::compare_with(std::optional<Sweep> other) {
-  if (!other && !other_) return;
-  if (pick_ && pick_->side == 1) select(std::nullopt);
-  other_ = std::move(other);
-  other_index_.reset();
-  load(1, other_ ? &other_->runs.front() : nullptr);
-  emit other_changed();
-  emit lanes_changed(1);
+  if (other || other_) stack(std::move(other), std::nullopt);
 }
 
 void Selection::select(const std::optional<Pick>& pick) {

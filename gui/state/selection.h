@@ -23,6 +23,9 @@ struct RangeTotals {
 
 /// The one selection that every view shares: the run on show, the run that it is compared with, and what is
 /// picked or measured in their timelines.
+///
+/// A listener to any signal may read all of it, so each change is complete before its first signal is sent.
+/// Construct it before anything else that listens to the document: it must be the first to hear of a reset.
 class Selection : public QObject {
   Q_OBJECT
 
@@ -88,7 +91,16 @@ class Selection : public QObject {
     Job loader{"Loading the timeline"};
   };
 
-  void show(const std::optional<RunIndex>& index);
+  /// These two send no signal, so that a change of both runs is complete before any listener looks.
+  void set_run(const std::optional<RunIndex>& index);
+  void set_other(std::optional<Sweep> other, const std::optional<RunIndex>& index);
+  void announce_run();
+  void announce_other();
+
+  /// Forgets everything that pointed into the session, whose runs have been replaced or renumbered.
+  void start_over();
+  void show(RunIndex index);
+  void stack(std::optional<Sweep> other, const std::optional<RunIndex>& index);
   void load(std::size_t side, const Run* run);
 
   const Document& document_;
