@@ -5,6 +5,8 @@
 #include <QFileDialog>
 #include <QMenuBar>
 #include <QPushButton>
+#include <QTimer>
+#include <algorithm>
 
 #include "gui/theme/message_box.h"
 #include "gui/theme/widgets.h"
@@ -39,6 +41,12 @@ QFileDialog* make_file_dialog(QWidget* parent, const QString& title, const QStri
 }
 
 }  // namespace
+
+void after_dialogs(QWidget* window, QObject* owner, const std::function<void()>& action) {
+  constexpr int milliseconds_between_looks = 50;
+  if (std::ranges::none_of(window->findChildren<QDialog*>(), &QDialog::isVisible)) return action();
+  QTimer::singleShot(milliseconds_between_looks, owner, [=] { after_dialogs(window, owner, action); });
+}
 
 void show_error(QWidget* parent, const QString& title, const QString& message) {
   open_message(parent, title, message);

@@ -6,9 +6,14 @@
 #include <optional>
 
 class QMenuBar;
+class QObject;
 class QWidget;
 
 namespace copyscope {
+
+/// Does `action` as soon as the window has no open dialog, unless `owner` is destroyed first. A dialog is
+/// about the session that it was opened on, so a job must not replace that session under it.
+void after_dialogs(QWidget* window, QObject* owner, const std::function<void()>& action);
 
 void show_error(QWidget* parent, const QString& title, const QString& message);
 

@@ -28,8 +28,7 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
   add("A &Picture…", "export-picture", [this] { ask_for_picture(); })->setShortcut(Qt::CTRL | Qt::Key_E);
   add("The Session as a PDF &Handout…", "export-handout", [this] {
     ask_for_file("-handout.pdf", [this](const QString& path) {
-      handout_ = std::make_unique<Handout>(document_.snapshot().session, Look::Light);
-      continue_handout(path);
+      continue_handout(handouts_.emplace(handouts_.end(), document_.snapshot().session, path), nullptr);
     });
   });
   menu_->addSeparator();
@@ -93,7 +92,7 @@ void ExportActions::fail(const QString& message) {
 }
 
 void ExportActions::write_to(const QString& path, const FileWriter& write) {
-  writer_.start(
+  writer_.add(
       [write, path](const Task& /*task*/) {
         write(path.toStdString());
         return path;
@@ -102,31 +101,30 @@ void ExportActions::write_to(const QString& path, const FileWriter& write) {
       [this](const QString& message) { fail(message); });
 }
 
-void ExportActions::continue_handout(const QString& path) {
-  const auto guarded = [this](const std::function<void()>& draw) {
-    try {
-      draw();
-    } catch (const Error& error) {
-      fail(error.what());
-    }
+void ExportActions::continue_handout(std::list<UnfinishedHandout>::iterator handout,
+                                     const std::shared_ptr<const LaneIndex>& lanes) {
+  const auto give_up = [this, handout](const QString& message) {
+    handouts_.erase(handout);
+    fail(message);
   };
-  const std::shared_ptr<const PackedTrace> trace = handout_->next_trace();
-  if (!trace) {
-    guarded([&] { write_to(path, bytes_writer(std::exchange(handout_, nullptr)->finish())); });
+  try {
+    if (lanes) handout->pages.add_next(lanes);
+    if (!handout->pages.next_trace()) {
+      write_to(handout->path, bytes_writer(handout->pages.finish()));
+      handouts_.erase(handout);
+      return;
+    }
+  } catch (const Error& error) {
+    give_up(error.what());
     return;
   }
-  emit status(QString("Drawing the handout: %1%").arg(static_cast<int>(100 * handout_->share_done())));
-  loader_.start(
-      [trace](const Task& task) {
+  emit status(QString("Drawing the handout: %1%").arg(static_cast<int>(100 * handout->pages.share_done())));
+  handout->loader.start(
+      [trace = handout->pages.next_trace()](const Task& task) {
         return index_lanes(unpack_trace(*trace, task.part(0, 0.5)), task.part(0.5, 1));
       },
-      [this, path, guarded](const std::shared_ptr<const LaneIndex>& lanes) {
-        guarded([&] {
-          handout_->add_next(lanes);
-          continue_handout(path);
-        });
-      },
-      [this](const QString& message) { fail(message); });
+      [this, handout](const std::shared_ptr<const LaneIndex>& next) { continue_handout(handout, next); },
+      give_up);
 }
 
 }  // namespace copyscope

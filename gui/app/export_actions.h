@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gui/export/handout.h"
+#include "gui/state/write_queue.h"
 
 class QMenu;
 
@@ -25,12 +26,22 @@ class ExportActions : public QObject {
   void status(const QString& message);
 
  private:
+  struct UnfinishedHandout {
+    UnfinishedHandout(Session session, QString file)
+        : pages(std::move(session), Look::Light), path(std::move(file)) {}
+    Handout pages;
+    QString path;
+    Job loader{"Drawing the handout"};
+  };
+
   void ask_for_picture();
   /// Asks for a file, and then writes it.
   void export_file(const QString& name_ending, const FileWriter& write);
   void ask_for_file(const QString& name_ending, const std::function<void(const QString&)>& chosen);
   void write_to(const QString& path, const FileWriter& write);
-  void continue_handout(const QString& path);
+  /// Adds the run that has just been unpacked, if any, and then unpacks the next or writes the file.
+  void continue_handout(std::list<UnfinishedHandout>::iterator handout,
+                        const std::shared_ptr<const LaneIndex>& lanes);
   void fail(const QString& message);
 
   QWidget* window_;
@@ -38,9 +49,8 @@ class ExportActions : public QObject {
   const Selection& selection_;
   Views views_;
   QMenu* menu_;
-  std::unique_ptr<Handout> handout_;
-  Job loader_{"Drawing the handout"};
-  Job writer_{"Exporting", Job::Unwanted::Finishes};
+  std::list<UnfinishedHandout> handouts_;
+  WriteQueue writer_{"Exporting"};
 };
 
 }  // namespace copyscope

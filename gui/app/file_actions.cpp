@@ -33,7 +33,16 @@ FileActions::FileActions(QWidget* window, Document& document, RunControl& contro
   recent_menu_->setObjectName("recent-files");
   fill_recent_menu();
   recovery_.on_error = [this](const QString& message) { emit status(message); };
-  connect(&document, &Document::was_reset, this, [this] { saver_.cancel(); });
+  connect(&document, &Document::was_reset, this, [this] {
+    ++sessions_shown_;
+    opener_.cancel();
+    emit status("");
+  });
+  const auto count_edit = [this] { ++edits_; };
+  connect(&document.draft(), &Draft::changed, this, count_edit);
+  connect(&document, &Document::markup_changed, this, count_edit);
+  connect(&document, &Document::sweep_removed, this, count_edit);
+  connect(&control, &RunControl::started, this, count_edit);
 }
 
 void FileActions::fill_menu(QMenu& menu, QMenu* export_menu) {
@@ -77,8 +86,19 @@ void FileActions::after_saving_or_discarding(const std::function<void()>& action
   }
   ask_to_save_changes(window_, document_name(), control_.running(), [this, action](bool save_first) {
     control_.stop();
-    save_first ? save(false, action) : action();
+    if (!save_first) return action();
+    save(false, [action, when_allowed = consent_to_replace()] { when_allowed(action); });
   });
+}
+
+std::function<void(const FileActions::Action&)> FileActions::consent_to_replace() {
+  return [this, edits = edits_, session = sessions_shown_, consent = ++consents_](const Action& replace) {
+    after_dialogs(window_, this, [=, this] {
+      if (session != sessions_shown_ || consent != consents_) return;
+      finish_typing();
+      edits == edits_ ? replace() : after_saving_or_discarding(replace);
+    });
+  };
 }
 
 Document::Snapshot FileActions::snapshot() const {
@@ -103,7 +123,6 @@ void FileActions::offer_recovery(std::vector<Recovery::Orphan> orphans) {
       if (recover == false) orphan.discard();
       if (recover != true) return offer_recovery(orphans);
       after_saving_or_discarding([this, orphan, work, more = !orphans.empty()] {
-        opener_.cancel();
         document_.reset(work.opened, work.path);
         recovery_.adopt(orphan);
         emit status(QString("Recovered, and not yet saved.") +
@@ -111,7 +130,10 @@ void FileActions::offer_recovery(std::vector<Recovery::Orphan> orphans) {
       });
     });
   };
-  recoverer_.start([orphan](const Task& task) { return Recovery::read(orphan, task); }, offer,
+  recoverer_.start([orphan](const Task& task) { return Recovery::read(orphan, task); },
+                   [this, offer](const Recovery::Work& work) {
+                     after_dialogs(window_, this, [offer, work] { offer(work); });
+                   },
                    [this, file = orphan.file](const QString& message) {
                      if (message.isEmpty()) return;
                      QFile::rename(file, file + ".unreadable");
@@ -131,26 +153,28 @@ void FileActions::record() {
 void FileActions::open(const QStringList& names) {
   const QString& name = names.front();
   emit status("Opening " + name + "…");
-  opener_.start([files = std_texts(names)](const Task& task) { return open_file(files, task); },
-                [this, name, alone = names.size() == 1](Opened opened) {
-                  const QString path =
-                      opened.kind == Opened::Kind::Lesson ? "" : QFileInfo(name).absoluteFilePath();
-                  document_.reset(std::move(opened), path);
-                  if (!path.isEmpty() && alone) remember(path);
-                  emit status("");
-                },
-                [this, name](const QString& message) {
-                  emit status("");
-                  if (message.isEmpty()) return;
-                  QFile file(name);
-                  if (!name.endsWith(".yaml", Qt::CaseInsensitive) || file.size() > limits::file_size ||
-                      !file.open(QFile::ReadOnly)) {
-                    show_error(window_, "Cannot open", message);
-                    return;
-                  }
-                  // Its mistake is shown at its line, and can be mended there.
-                  (new TextDialog(document_.draft(), QTextStream(&file).readAll(), window_))->open();
-                });
+  opener_.start(
+      [files = std_texts(names)](const Task& task) { return open_file(files, task); },
+      [this, name, alone = names.size() == 1, when_allowed = consent_to_replace()](const Opened& opened) {
+        const QString path = opened.kind == Opened::Kind::Lesson ? "" : QFileInfo(name).absoluteFilePath();
+        emit status("");
+        when_allowed([this, opened, path, alone] {
+          document_.reset(opened, path);
+          if (!path.isEmpty() && alone) remember(path);
+        });
+      },
+      [this, name](const QString& message) {
+        emit status("");
+        if (message.isEmpty()) return;
+        QFile file(name);
+        if (!name.endsWith(".yaml", Qt::CaseInsensitive) || file.size() > limits::file_size ||
+            !file.open(QFile::ReadOnly)) {
+          show_error(window_, "Cannot open", message);
+          return;
+        }
+        // Its mistake is shown at its line, and can be mended there.
+        (new TextDialog(document_.draft(), QTextStream(&file).readAll(), window_))->open();
+      });
 }
 
 QString FileActions::suggested_file(const QString& ending) const {
@@ -175,28 +199,24 @@ void FileActions::save(bool choose_file, const std::function<void()>& then) {
 }
 
 void FileActions::write_session(const QString& path, const std::function<void()>& then) {
-  if (saver_.running()) {
-    // Two saves at once could land in either order.
-    QTimer::singleShot(50, this, [this, path, then] { write_session(path, then); });
-    return;
-  }
   emit status("Saving…");
-  saver_.start(
+  saver_.add(
       [snapshot = snapshot(), file = path.toStdString()](const Task& task) {
         save_session(snapshot.session, file, task);
         return snapshot;
       },
-      [this, path, then](const Document::Snapshot& saved) {
-        document_.mark_saved(saved, path);
+      [this, path, then, session = sessions_shown_](const Document::Snapshot& saved) {
+        if (session == sessions_shown_) document_.mark_saved(saved, path);
         remember(path);
         emit status("Saved " + path);
         if (then) then();
       },
-      [this](const QString& message) {
+      [this, session = sessions_shown_](const QString& message) {
         emit status("Not saved.");
         if (message.isEmpty()) return;
         show_error(window_, "Cannot save",
-                   message + "\n\nAny old file is as it was, and your work is still here. Try Save As.");
+                   message + "\n\nAny old file is as it was" +
+                       (session == sessions_shown_ ? ", and your work is still here. Try Save As." : "."));
       });
 }
 

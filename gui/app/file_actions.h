@@ -4,6 +4,7 @@
 
 #include "gui/state/recovery.h"
 #include "gui/state/run_control.h"
+#include "gui/state/write_queue.h"
 
 class QMenu;
 
@@ -36,6 +37,12 @@ class FileActions : public QObject {
   void status(const QString& message);
 
  private:
+  using Action = std::function<void()>;
+
+  /// Notes that the user has agreed to give up the session as it is now. Call the result when a job is ready
+  /// to replace it: that waits for open dialogs, asks again if there is new work, and does nothing if the
+  /// user has chosen another session since.
+  std::function<void(const Action& replace)> consent_to_replace();
   void record();
   Document::Snapshot snapshot() const;
   void save(bool choose_file, const std::function<void()>& then = {});
@@ -51,7 +58,11 @@ class FileActions : public QObject {
   Recovery recovery_{document_, [this] { return snapshot().session; }};
   Job recoverer_{"Reading unsaved work"};
   Job opener_{"Opening"};
-  Job saver_{"Saving", Job::Unwanted::Finishes};
+  WriteQueue saver_{"Saving"};
+  /// These count what the user has done, so that a job can tell what happened while it ran.
+  int edits_ = 0;
+  int sessions_shown_ = 0;
+  int consents_ = 0;
 };
 
 }  // namespace copyscope

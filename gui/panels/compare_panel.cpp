@@ -54,6 +54,8 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
 
   connect(browse, &QPushButton::clicked, this, &ComparePanel::file_wanted);
   connect(choice_, &QComboBox::activated, this, &ComparePanel::choose);
+  // The file was chosen for comparison with a run of the old session.
+  connect(&document, &Document::was_reset, this, [this] { opener_.cancel(); });
   connect(&document, &Document::results_changed, this, &ComparePanel::list_runs);
   connect(&selection, &Selection::other_changed, this, &ComparePanel::list_runs);
   connect(&selection, &Selection::run_changed, this, &ComparePanel::show_differences);

@@ -61,6 +61,60 @@ TEST_F(WindowFiles, AFailedOpenOrSaveLosesNothing) {
   EXPECT_TRUE(window.isWindowModified());
 }
 
+// Results of jobs arrive only when events are processed, so whatever these tests do before they next wait is
+// done while the job runs.
+
+TEST_F(WindowFiles, AnOpenThatEndsAfterANewEditAsksAgain) {
+  choose("open");
+  name_file(source_file("tests/data/recorded.yaml"));
+  window.document().draft().edit("", [](Experiment& draft) { draft.name = "Typed meanwhile"; });
+  EXPECT_THAT(answer(QMessageBox::Discard), HasSubstr("Typed meanwhile"));
+  EXPECT_EQ(experiment().name, "Every kind of step");
+}
+
+TEST_F(WindowFiles, AnOpenWaitsForADialogAboutTheOldSession) {
+  const Experiment before = experiment();
+  choose("open");
+  name_file(source_file("tests/data/recorded.yaml"));
+  choose("delete-runs");
+  wait_for([] { return Job::under_way().empty(); });
+  ASSERT_EQ(experiment(), before);
+  answer(QMessageBox::Cancel);
+  wait_for([&] { return experiment().name == "Every kind of step"; });
+}
+
+TEST_F(WindowFiles, ASlowOpenDoesNotReplaceASessionThatWasChosenLater) {
+  choose("open");
+  name_file(source_file("tests/data/recorded.yaml"));
+  choose("new");
+  const Experiment fresh = experiment();
+  wait_for([] { return Job::under_way().empty(); });
+  EXPECT_EQ(experiment(), fresh);
+}
+
+TEST_F(WindowFiles, ASaveThatWaitsItsTurnWritesTheSessionThatItWasAskedFor) {
+  choose("save-as");
+  name_file(scratch / "s.copyscope");
+  wait_for_file(scratch / "s.copyscope");
+  choose("save");
+  window.document().draft().edit("", [](Experiment& draft) { draft.name = "Saved last"; });
+  choose("save");
+  window.document().reset(open_lesson("box"), "");
+  wait_for([] { return Job::under_way().empty(); });
+  EXPECT_THAT(load_session(scratch / "s.copyscope").experiment, HasSubstr("Saved last"));
+  EXPECT_TRUE(window.document().path().isEmpty());
+}
+
+TEST_F(WindowFiles, TwoHandoutsAtOnceAreBothWritten) {
+  for (const char* name : {"first.pdf", "second.pdf"}) {
+    choose("export-handout");
+    name_file(scratch / name);
+  }
+  wait_for([] { return Job::under_way().empty(); });
+  for (const char* name : {"first.pdf", "second.pdf"})
+    EXPECT_TRUE(std::filesystem::exists(scratch / name)) << name;
+}
+
 TEST_F(WindowFiles, RunsAppearAsTheyFinishAndStopKeepsThem) {
   qputenv("COPYSCOPE_WORKER", scratch.worker("stall-second").c_str());
   find<QComboBox>("device")->insertItem(0, "A recording", "0");
