@@ -152,7 +152,8 @@ void TimelinePlot::mouseReleaseEvent(QMouseEvent* event) {
     const std::optional<Interval> range = scene().measured;
     emit picked(std::nullopt);
     emit measured(range);
-  } else if (drag->does == Drag::Does::DrawArrow) {
+  } else if (drag->does == Drag::Does::DrawArrow && scene().unfinished_arrow) {
+    // Escape, or a new run on show, may have taken the arrow away while the button was down.
     const Note arrow = *scene().unfinished_arrow;
     edit([](Scene& scene) { scene.unfinished_arrow.reset(); });
     if (const Frame now = frame(); const PlacedTrack* placed = now.track_at(drag->from.y()))

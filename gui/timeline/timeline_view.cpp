@@ -60,6 +60,7 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
   connect(&selection, &Selection::range_changed, this,
           [this] { plot_->edit([this](Scene& scene) { scene.measured = selection_.range(); }); });
   connect(&selection, &Selection::reveal_requested, this, [this](bool fit) {
+    if (!selection_.pick()) return;
     if (fit) plot_->fit(selection_.pick()->item.time);
     plot_->reveal(*selection_.pick());
   });

@@ -1,5 +1,5 @@
 #include "tests/gui/selection_fault.h"
-#include "tests/gui/window_driver.h"
+#include "tests/gui/timeline_driver.h"
 
 namespace copyscope {
 namespace {
@@ -21,6 +21,17 @@ TEST_F(Window, ViewsNeverSeeASelectionThatPointsIntoRunsThatAreGone) {
   stack_two_runs();
   window.document().remove_sweep(0);
   EXPECT_FALSE(selection.other());
+}
+
+TEST_F(Timeline, AnArrowThatIsGivenUpInMidDragIsNotAdded) {
+  const QPoint from = plot()->rect().center();
+  const QPoint to = from + QPoint(60, 0);
+  QTest::mousePress(plot(), Qt::LeftButton, Qt::ControlModifier, from);
+  QTest::mouseMove(plot(), to);
+  ASSERT_TRUE(scene().unfinished_arrow);
+  choose("clear-selection");
+  QTest::mouseRelease(plot(), Qt::LeftButton, Qt::ControlModifier, to);
+  EXPECT_EQ(showing<QInputDialog>(), nullptr);
 }
 
 }  // namespace
