@@ -14,6 +14,7 @@ QString copies_name(EventKind direction, bool pageable) {
 }  // namespace
 
 ScatterChart::ScatterChart() {
+  keep_paintable(*this);
   setObjectName("scatter");
   setAccessibleName("Copies by size and bandwidth");
   axisRect()->setMinimumMargins({64, 10, 24, 0});

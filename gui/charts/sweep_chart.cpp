@@ -44,6 +44,7 @@ QString axis_title(const ChartData& chart) {
 }  // namespace
 
 SweepChart::SweepChart() : ranking_(new Ranking(*this)) {
+  keep_paintable(*this);
   setObjectName("chart");
   setAccessibleName("Chart of the sweep");
   setPlottingHint(QCP::phFastPolylines, false);

@@ -7,6 +7,12 @@
 
 namespace copyscope {
 
+/// Call in the constructor. A layout that is short of room may give a plot no height, as when presenting ends,
+/// and QCustomPlot then tries to paint on a buffer that does not exist.
+inline void keep_paintable(QCustomPlot& plot) {
+  plot.setMinimumSize(1, 1);
+}
+
 /// Call before painting. QCustomPlot reads the screen's pixel ratio only once, and a window may change
 /// screens.
 inline void keep_sharp(QCustomPlot& plot) {

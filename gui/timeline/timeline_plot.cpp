@@ -14,6 +14,7 @@ void toggle_in(std::set<std::string>& keys, const std::string& key) {
 }  // namespace
 
 TimelinePlot::TimelinePlot() : timeline_(new TimelinePlottable(*this)) {
+  keep_paintable(*this);
   setObjectName("timeline");
   setAccessibleName("Timeline");
   setFocusPolicy(Qt::StrongFocus);
