@@ -32,6 +32,12 @@ copyscope_tests(engine GTest::gtest_main fuzz_support copyscope_verify copyscope
 target_compile_definitions(engine-tests PRIVATE COPYSCOPE_SANITIZE="${COPYSCOPE_SANITIZE}"
                            COPYSCOPE_NVCC="$<$<BOOL:${COPYSCOPE_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>")
 copyscope_tests(gui copyscope_app Qt6::Test)
+# A program of its own, so that it is quick to build alone under the sanitizers.
+file(GLOB random_sources CONFIGURE_DEPENDS gui/random/*.cpp)
+add_executable(window-random-tests gui/main.cpp ${random_sources})
+target_link_libraries(window-random-tests PRIVATE test_support copyscope_app Qt6::Test)
+target_compile_options(window-random-tests PRIVATE -O0)
+gtest_discover_tests(window-random-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 # Two tests on one GPU would spoil each other's times.
 set(test_properties RESOURCE_LOCK gpu)
 copyscope_tests(gpu GTest::gtest_main)

@@ -101,6 +101,8 @@ void MainWindow::add_menus() {
   QMenu* edit = menuBar()->addMenu("&Edit");
   QAction* undo = document_.draft().history().createUndoAction(this);
   QAction* redo = document_.draft().history().createRedoAction(this);
+  undo->setObjectName("undo");
+  redo->setObjectName("redo");
   undo->setShortcuts(QKeySequence::Undo);
   redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
   edit->addActions({undo, redo});

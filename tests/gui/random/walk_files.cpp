@@ -1,0 +1,40 @@
+#include "tests/gui/random/walk_files.h"
+
+#include <QDir>
+#include <sstream>
+
+#include "engine/report/csv_report.h"
+#include "engine/run/open.h"
+
+namespace copyscope {
+
+WalkFiles::WalkFiles() {
+  const auto add = [this](const std::string& name, const std::string& bytes) {
+    to_open_.append(QString::fromStdString(scratch_.write(name, bytes)));
+  };
+  for (const char* name : {"planted/frames-slow.copyscope", "planted/one-stream-slow.copyscope",
+                           "planted/sync-each-chunk-slow.copyscope", "planted/whole-array-fixed.copyscope",
+                           "formats/session-1.copyscope", "recorded.yaml"}) {
+    const std::filesystem::path file = source_file("tests/data") / name;
+    add(file.filename(), file_text(file));
+  }
+  add("pipeline.yaml", small_pipeline());
+  std::ostringstream chrome;
+  write_chrome_trace(open_results({to_open_.front().toStdString()}), {}, chrome);
+  add("chrome.json", chrome.str());
+  add("broken.copyscope", "not a database");
+  add("broken.yaml", "steps: [");
+}
+
+void WalkFiles::leave_unsaved_work() const {
+  const QDir folder(qEnvironmentVariable("XDG_STATE_HOME") + "/copyscope/unsaved");
+  folder.mkpath(".");
+  QFile::copy(to_open_.front(), folder.filePath("left.copyscope"));
+}
+
+QString WalkFiles::to_write(int number) const {
+  constexpr int names = 3;
+  return QString::fromStdString(scratch_ / ("written-" + std::to_string(number % names)));
+}
+
+}  // namespace copyscope
