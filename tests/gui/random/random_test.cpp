@@ -25,7 +25,7 @@ TEST(RandomWalks, NeverBreakTheWindow) {
   qputenv("COPYSCOPE_WORKER", (scratch / "no-worker").c_str());
 
   // What a walk reaches depends on the machine's speed, so more of them follow while a state is missing.
-  constexpr int most_extra_walks = 20;
+  constexpr int most_extra_walks = 15;
   States reached;
   const auto reached_all = [&] { return std::ranges::includes(reached, Watcher::wanted()); };
   for (int done = 0; done < walks || (!reached_all() && done < walks + most_extra_walks); ++done) {
@@ -34,8 +34,8 @@ TEST(RandomWalks, NeverBreakTheWindow) {
       walk.step();
       ASSERT_FALSE(HasFailure()) << "with COPYSCOPE_RANDOM_SEED=" << first_seed + done;
     }
+    std::cout << "Reached so far: " << testing::PrintToString(reached) << '\n';
   }
-  std::cout << "Reached " << testing::PrintToString(reached) << '\n';
   EXPECT_THAT(reached, testing::IsSupersetOf(Watcher::wanted()));
 }
 

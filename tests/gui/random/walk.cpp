@@ -17,31 +17,13 @@ namespace {
 
 /// Among some 200 controls, those that change the state most would be used too seldom to meet each other.
 /// Each of these patterns of names is as likely as the next.
-constexpr std::array favourite_controls{"new",
-                                        "open",
-                                        "open",
-                                        "lessons|lesson-list",
-                                        "run|tune",
-                                        "run",
-                                        "stop",
-                                        "runs",
-                                        "runs|sweeps",
-                                        "compare-.*",
-                                        "ranges",
-                                        "preview-.*",
-                                        "preview-.*",
-                                        "(show|try)-.*",
-                                        "add-note|mark|name-view|add-arrow",
-                                        "notes|.*-note",
-                                        "undo",
-                                        "undo|redo",
-                                        "delete-runs",
-                                        "step-\\d.*",
-                                        "present",
-                                        "tab-.*",
-                                        "search|find-next",
-                                        "save|save-as",
-                                        "export-.*"};
+const QStringList favourite_controls =
+    QString(
+        "new open open lessons run|tune run stop runs runs|sweeps compare-.* ranges preview-.* preview-.* "
+        "show-(?!all).*|try-.* add-note|mark|name-view|add-arrow notes|.*-note undo undo|redo delete-runs "
+        "step-\\d.* step-.*|add-.* buffer-.*|parameter-.* present tab-.* search|find-next save|save-as "
+        "export-.*")
+        .split(' ');
 
 /// Unlike in a running application, nothing else deletes the objects that asked for it.
 void process_events() {
@@ -57,7 +39,7 @@ Walk::Walk(int seed, States& reached) : dice_(seed), reached_(reached) {
 
 Walk::~Walk() {
   for (const QPointer<MainWindow>& window : windows_) {
-    if (window) destroy(window);
+    if (window) destroy_while_busy(window);
   }
 }
 
@@ -75,6 +57,11 @@ void Walk::destroy(MainWindow* window) {
   dice_.tell("destroy a window");
   if (window->control().running() || window->selection().loading()) reached_.insert("destroyed while busy");
   delete window;
+}
+
+void Walk::destroy_while_busy(MainWindow* window) {
+  if (QApplication::activeModalWidget() == nullptr) use_named(*window, "run");
+  destroy(window);
 }
 
 void Walk::gather_windows() {
@@ -138,6 +125,16 @@ bool Walk::use_named(const QWidget& root, const QString& pattern) {
   return true;
 }
 
+bool Walk::interrupt_a_run(MainWindow& window) {
+  if (!use_named(window, "run|tune")) return false;
+  // A simulated run may be over by the next step, but the window cannot hear of that until it processes
+  // events.
+  if (QApplication::activeModalWidget() == nullptr)
+    use_named(window, dice_.one_in(2) ? "new" : "open|stop|undo|save|quit");
+  if (QWidget* dialog = QApplication::activeModalWidget()) answer(*dialog);
+  return true;
+}
+
 void Walk::act_in(MainWindow& window) {
   if (!window.isActiveWindow()) {
     window.activateWindow();
@@ -147,7 +144,13 @@ void Walk::act_in(MainWindow& window) {
   }
   // Presenting and the lessons hide most of the controls, so the walk does not stay there long.
   if (window.isFullScreen() && dice_.one_in(4) && use_named(window, "present")) return;
-  if (dice_.one_in(2) && use_named(window, "lesson-list")) return;
+  if (window.findChild<QWidget*>("lesson-list")->isVisible() && dice_.one_in(2) &&
+      use_named(window, "lesson-list|lessons"))
+    return;
+  // These buttons are there only for some runs, so the walk takes its chance.
+  if (!window.selection().other() && dice_.one_in(8) && use_named(window, "preview-.*|compare-fastest"))
+    return;
+  if (dice_.one_in(12) && interrupt_a_run(window)) return;
 
   const int percent = dice_.below(100);
   auto* timeline = window.findChild<QWidget*>("timeline");
@@ -166,7 +169,7 @@ void Walk::act_in(MainWindow& window) {
     dice_.tell(QString("resize to %1 x %2").arg(size.width()).arg(size.height()));
     window.resize(size);
   } else if (percent < 65) {
-    destroy(&window);
+    dice_.one_in(2) ? destroy_while_busy(&window) : static_cast<void>(use_named(window, "dark-theme"));
   } else if (percent < 80) {
     trigger(*dice_.among(usable_actions(window)), dice_);
   } else if (const QList<QWidget*> widgets = usable_widgets(window); !widgets.isEmpty()) {

@@ -24,10 +24,13 @@ class Walk {
   void gather_windows();
   void open_window();
   void destroy(MainWindow* window);
+  void destroy_while_busy(MainWindow* window);
 
   void act_in(MainWindow& window);
   /// Uses one of the controls whose name matches, if there is any. Returns whether there was.
   bool use_named(const QWidget& root, const QString& pattern);
+  /// Starts a run, and does something drastic at once. Returns false if nothing can be run.
+  bool interrupt_a_run(MainWindow& window);
   void answer(QWidget& dialog);
   void answer_with_a_file(QFileDialog& dialog);
   void let_jobs_finish();

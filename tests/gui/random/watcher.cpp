@@ -14,6 +14,11 @@ Watcher::Watcher(MainWindow& window, States& reached) : QObject(&window), window
   on_each_change(window.selection(), this, [this] {
     EXPECT_EQ(selection_fault(window_.document().session(), window_.selection()), "");
   });
+  connect(&window.control(), &RunControl::started, this, [this] { was_running_ = true; });
+  connect(&window.selection(), &Selection::run_changed, this, [this] {
+    const Sweep* sweep = window_.selection().sweep();
+    note("showed a new run", was_running_ && sweep != nullptr && sweep->source == Source::Simulated);
+  });
   connect(&window.document(), &Document::was_reset, this, &Watcher::look_at_reset);
   connect(&window.document(), &Document::sweep_removed, this, [this] { note("deleted runs", true); });
   connect(&window.document(), &Document::markup_changed, this, [this] { note("changed notes", true); });
@@ -66,8 +71,6 @@ void Watcher::look() {
        was_stacked_ && std::ranges::any_of(window_.findChildren<QAbstractButton*>(), is_a_pressed_preview));
   note("presenting", window_.isFullScreen());
   note("showed a program", document.is_of_a_program() && selection.lanes());
-  note("showed a new run",
-       was_running_ && selection.sweep() != nullptr && selection.sweep()->source == Source::Simulated);
   note("limited to a range", !selection.limit().empty());
   note("undid", document.draft().history().canRedo());
   note("tried a fix", window_.objectName() == "trial");
