@@ -14,12 +14,6 @@ add_subdirectory(profiling)
 add_subdirectory(engine)
 add_subdirectory(gui)
 
-# What ./run builds.
-add_custom_target(programs DEPENDS copyscope copyscope-gui)
-if(COPYSCOPE_HAS_CUDA)
-  add_dependencies(programs copyscope-worker)
-endif()
-
 include(Install)
 
 if(COPYSCOPE_TESTS)

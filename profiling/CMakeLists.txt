@@ -1,5 +1,6 @@
 copyscope_folder(base PUBLIC fmt::fmt Threads::Threads)
-target_compile_definitions(copyscope_base PRIVATE COPYSCOPE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(copyscope_base PRIVATE COPYSCOPE_VERSION="${PROJECT_VERSION}"
+                           COPYSCOPE_HAS_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
 copyscope_folder(trace PUBLIC copyscope_base)
 copyscope_folder(analysis PUBLIC copyscope_trace)
 copyscope_folder(spool PUBLIC copyscope_trace PRIVATE PkgConfig::xxhash)
@@ -11,10 +12,11 @@ if(COPYSCOPE_HAS_CUDA)
   copyscope_folder(cupti PUBLIC copyscope_spool PRIVATE ${CMAKE_DL_LIBS})
   target_include_directories(copyscope_cupti SYSTEM PUBLIC $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
   # The library for recorded programs compiles what it needs of the other folders itself. So it brings no shared
-  # library, and no symbol but its two entry points, into a program that may have its own versions of them.
+  # library, and no symbol but its entry points, into a program that may have its own versions of them.
   file(GLOB sources CONFIGURE_DEPENDS inject/*.cpp cupti/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/recorder\\.cpp$")
-  add_library(copyscope-inject MODULE ${sources} spool/block.cpp spool/writer.cpp trace/event.cpp base/text.cpp base/units.cpp)
+  add_library(copyscope-inject MODULE ${sources} spool/block.cpp spool/spool_file.cpp spool/writer.cpp
+              trace/event.cpp base/text.cpp base/units.cpp)
   target_include_directories(copyscope-inject PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(copyscope-inject SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(copyscope-inject PRIVATE XXH_INLINE_ALL)

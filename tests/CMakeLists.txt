@@ -5,7 +5,8 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/support.cpp)
 target_link_libraries(test_support PUBLIC copyscope_run copyscope_report copyscope_spool GTest::gmock rapidcheck)
-target_compile_definitions(test_support PRIVATE COPYSCOPE_SOURCE="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_support PRIVATE COPYSCOPE_SOURCE="${PROJECT_SOURCE_DIR}"
+                           TESTS_HAVE_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
 
 add_library(fuzz_support STATIC fuzz/readers.cpp fuzz/database_edits.cpp)
 target_link_libraries(fuzz_support PUBLIC test_support PRIVATE copyscope_formats PkgConfig::zstd)
@@ -66,6 +67,18 @@ if(COPYSCOPE_HAS_CUDA)
   target_include_directories(planted PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(planted PRIVATE -g1)
   target_link_libraries(planted PRIVATE CUDA::cudart_static)
+  # Stand-ins for machines that we cannot test on. The program loads this CUPTI in place of the real one.
+  add_library(stand-in-cupti SHARED stand_ins/cupti.cpp)
+  set_target_properties(stand-in-cupti PROPERTIES OUTPUT_NAME cupti SOVERSION ${CUDAToolkit_VERSION_MAJOR}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins)
+  target_include_directories(stand-in-cupti PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(stand-in-cupti SYSTEM PUBLIC $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+  add_executable(stand-in-program stand_ins/program.cpp)
+  target_link_libraries(stand-in-program PRIVATE stand-in-cupti ${CMAKE_DL_LIBS})
+  add_executable(wsl-worker ${PROJECT_SOURCE_DIR}/engine/cuda/main.cpp stand_ins/wsl_runtime.cpp)
+  target_link_libraries(wsl-worker PRIVATE copyscope_cuda)
+  target_link_options(wsl-worker PRIVATE -Wl,--wrap=cudaDeviceGetAttribute,--wrap=cudaMemPrefetchAsync)
+  set_target_properties(wsl-worker PROPERTIES BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
   # The parts of the injected library that can be tested outside it. One test finds its own source line.
   foreach(part gate stacks upload_memory)
     target_sources(profiling-tests PRIVATE ${PROJECT_SOURCE_DIR}/profiling/inject/${part}.cpp)

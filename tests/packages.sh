@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Does the main job outside the checkout: from an installed tree that was moved, the .deb, the portable archive
-# and a fresh clone. As root the archive runs in a root folder that has nothing else but glibc.
+# Does the main job outside the checkout: from an installed tree that was moved, the .deb and the portable
+# archive. As root the archive runs in a root folder that has nothing else but glibc.
 # Usage: packages.sh BUILD_FOLDER
 set -euo pipefail
-source=$(cd "$(dirname "$0")/.." && pwd) build=$(cd "$1" && pwd) scratch=$(mktemp -d)
+build=$(cd "$1" && pwd) scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset DISPLAY WAYLAND_DISPLAY QT_QPA_PLATFORM LD_LIBRARY_PATH
 export XDG_CACHE_HOME=$scratch/cache
@@ -62,6 +62,3 @@ if unshare --mount true 2>/dev/null; then
 else
   echo "Skipped: the archive in a bare root folder, which needs root"
 fi
-
-git clone --quiet "file://$source" "$scratch/clone"
-main_job "a fresh clone" "$scratch/clone/run"

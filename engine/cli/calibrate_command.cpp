@@ -6,21 +6,31 @@
 #include "engine/run/calibrate_device.h"
 #include "engine/run/profile_cache.h"
 #include "engine/run/run_sweep.h"
-#include "profiling/base/files.h"
+#include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 
 namespace {
 
-DeviceProfile measure_profile(const std::string& device, const ReachOptions& reach) {
-  const InterruptGuard interrupt;
-  const ChosenRunner chosen =
-      choose_runner(device == "auto" ? "0" : device, worker_options(reach), interrupt.token());
+DeviceProfile measure_profile(const std::string& device, const ReachOptions& reach,
+                              const std::stop_token& stop) {
+  const ChosenRunner chosen = choose_runner(device == "auto" ? "0" : device, worker_options(reach), stop);
   ProgressBar bar(calibration_run_count());
   return calibrate_device(
-      *chosen.runner, [&](std::size_t done) { bar.show(done, "calibrating", "measuring"); },
-      interrupt.token());
+      *chosen.runner, [&](std::size_t done) { bar.show(done, "calibrating", "measuring"); }, stop);
+}
+
+void keep_for_later(const DeviceProfile& profile) {
+  if (!profile.derived.empty())
+    tell("This machine lacks some of CUDA's features, so it has " + profile.derived + '.');
+  try {
+    cache_profile(profile);
+    tell("Findings and tuning on this kind of GPU now use it. It is kept in " +
+         cached_profile_path(profile.device.name).string());
+  } catch (const Error& error) {
+    tell(std::string("It could not be kept for later: ") + error.what());
+  }
 }
 
 double parse_link_speed(const std::string& text) {
@@ -34,30 +44,27 @@ double parse_link_speed(const std::string& text) {
 }  // namespace
 
 int calibrate_command(const CalibrateOptions& options) {
-  if (!options.output.empty()) require_writable(options.output);
+  std::optional<Destination> destination;
+  if (!options.output.empty())
+    destination.emplace(options.output, OutputKind::Profile, std::vector{options.from});
   const Derivation changes{options.link ? std::optional(parse_link_speed(*options.link)) : std::nullopt,
                            options.copy_engines};
   if (options.from.empty() && (changes.link_speed || changes.copy_engines))
     throw bad_input("Name the profile to derive from, as in --from h200.");
   if (lower(trim(options.device)).starts_with("sim"))
     throw bad_input("Only a real GPU can be calibrated. Give its number.");
-  const DeviceProfile profile = options.from.empty() ? measure_profile(options.device, options.reach)
-                                                     : derive_profile(load_profile(options.from), changes);
-  if (options.output.empty()) {
-    std::cout << write_profile(profile);
-  } else {
-    write_file(options.output, write_profile(profile));
-    std::cerr << printable("Saved. Simulate with it: --device sim:" + options.output) << '\n';
+  const InterruptGuard interrupt;
+  const DeviceProfile profile = options.from.empty()
+                                    ? measure_profile(options.device, options.reach, interrupt.token())
+                                    : derive_profile(load_profile(options.from), changes);
+  const InterruptsHeld held;
+  if (options.from.empty()) keep_for_later(profile);
+  if (!destination) {
+    std::cout << write_profile(profile) << std::flush;
+    return 0;
   }
-  if (!options.from.empty()) return 0;
-  try {
-    cache_profile(profile);
-    std::cerr << printable("Findings and tuning on this kind of GPU now use it. It is kept in " +
-                           cached_profile_path(profile.device.name).string())
-              << '\n';
-  } catch (const Error& error) {
-    std::cerr << printable(std::string("It could not be kept for later: ") + error.what()) << '\n';
-  }
+  const Written written = destination->write(text_filler(write_profile(profile)));
+  tell("Saved. Simulate with it: --device sim:" + written.path.string() + '\n' + written.notice);
   return 0;
 }
 

@@ -8,6 +8,7 @@
 
 #include "engine/experiment/check.h"
 #include "engine/run/advise.h"
+#include "engine/run/destination.h"
 #include "engine/run/gpu_runner.h"
 
 namespace copyscope {
@@ -31,10 +32,15 @@ struct RunOptions {
   std::string profile;  ///< For tuning.
 };
 int run_command(const RunOptions& options);
-/// Runs it, prints the results, and saves them after `earlier` if there is an output. `profile` guides
-/// tuning, and is simulated where no device is named.
-int run_and_report(const CheckedExperiment& experiment, const RunOptions& options, std::vector<Sweep> earlier,
-                   const std::optional<DeviceProfile>& profile);
+/// Where `-o` leads, if it is given. The profile of `--device sim:PROFILE` counts among the inputs.
+std::optional<Destination> run_destination(const RunOptions& options, OutputKind kind,
+                                           std::vector<std::string> inputs);
+
+/// Runs it, saves the results, and then prints them. `profile` guides tuning, and is simulated where no
+/// device is named. `view` goes into the session.
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
+                   const std::optional<Destination>& destination, const std::optional<DeviceProfile>& profile,
+                   const std::map<std::string, std::string>& view = {});
 
 struct ReportOptions {
   std::vector<std::string> files;
@@ -77,6 +83,7 @@ struct RecordOptions {
   std::vector<std::string> command;
   std::string output;
   ReachOptions reach;
+  std::string name;
   std::string folder;
   std::string delay;
   std::string duration;

@@ -70,6 +70,9 @@ void describe_record(CLI::App& sub, RecordOptions& options) {
   sub.add_option("-o,--output", options.output, "The session to write; by default PROGRAM.copyscope")
       ->type_name("SESSION");
   add_reach(sub, options.reach);
+  sub.add_option("--name", options.name,
+                 "The run's name; by default the program's, with the numbers and files among its arguments")
+      ->type_name("TEXT");
   sub.add_option("--in", options.folder, "Start the program in this folder")->type_name("FOLDER");
   sub.add_option("--delay", options.delay, "Start this long after the program does, as in 5s")
       ->type_name("TIME");

@@ -1,9 +1,9 @@
 #include <iostream>
 
 #include "engine/cli/commands.h"
-#include "engine/cli/terminal.h"
 #include "engine/report/text_table.h"
 #include "engine/run/doctor.h"
+#include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include "engine/cli/commands.h"
+#include "engine/cli/terminal.h"
 #include "engine/cli/window_program.h"
 #include "engine/code/cuda_code.h"
 #include "engine/experiment/yaml.h"
 #include "engine/report/csv_report.h"
 #include "engine/run/open.h"
-#include "engine/session/session_file.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
@@ -20,14 +20,13 @@ RunIndex chosen_run(const Session& session, const ExportOptions& options) {
   return options.run ? session.find_run(*options.run) : *session.first_to_show();
 }
 
-void export_experiment(const ExportOptions& options) {
+std::string experiment_text(const ExportOptions& options) {
   const Session session = open_file(options.files).session;
   if (session.experiment.empty()) throw bad_input("A trace has no experiment to export.");
-  write_file(options.output, options.run ? session.sweeps[session.find_run(*options.run).sweep].experiment
-                                         : session.experiment);
+  return options.run ? session.sweeps[session.find_run(*options.run).sweep].experiment : session.experiment;
 }
 
-void export_code(const ExportOptions& options) {
+std::string code_text(const ExportOptions& options) {
   const Session session = open_file(options.files).session;
   if (session.experiment.empty())
     throw bad_input(
@@ -43,17 +42,20 @@ void export_code(const ExportOptions& options) {
   if (number < 1 || number > std::ssize(checked.runs))
     throw bad_input(fmt::format("There is no run {}: the experiment has {}.", number,
                                 counted(std::ssize(checked.runs), "run")));
-  write_file(options.output, cuda_code(checked, number - 1).text());
+  return cuda_code(checked, number - 1).text();
 }
 
-void export_table(const ExportOptions& options) {
+Written export_results(const ExportOptions& options, OutputKind kind, const Destination& destination) {
   const Session session = open_results(options.files);
+  if (kind == OutputKind::Session)
+    return destination.is_an_input() ? Written{destination.path()} : destination.save(session);
   const RunIndex run = chosen_run(session, options);
   const bool events =
       options.view == "timeline" || (options.view.empty() && (options.run || session.experiment.empty()));
-  write_file(options.output, [&](std::ostream& out) {
+  return destination.write(text_filler([&](std::ostream& out) {
+    if (kind == OutputKind::ChromeTrace) return write_chrome_trace(session, run, out);
     events ? write_events_csv(session, run, out) : write_runs_csv(session, out);
-  });
+  }));
 }
 
 /// The window's program reads the file, and knows what can be drawn of it.
@@ -74,34 +76,24 @@ void export_table(const ExportOptions& options) {
 }  // namespace
 
 int export_command(const ExportOptions& options) {
-  const std::string ending = file_ending(options.output);
-  require_writable(options.output);
-  for (const std::string& file : options.files) {
-    if (std::error_code ignored;
-        std::filesystem::equivalent(file, options.output, ignored) && ending != session_ending)
-      throw bad_input(fmt::format("{} is the file that is being read, so it is left alone. Name another.",
-                                  options.output));
-  }
-  if (ending == ".png" || ending == ".svg" || ending == ".pdf") export_picture(options);
-  if (!options.range.empty())
-    throw bad_input(
-        "--range limits only a picture. For a range's totals, use `copyscope report --range NAME --json`.");
-  if (ending == ".csv") {
-    export_table(options);
-  } else if (ending == ".json") {
-    const Session session = open_results(options.files);
-    write_file(options.output,
-               [&](std::ostream& out) { write_chrome_trace(session, chosen_run(session, options), out); });
-  } else if (ending == ".cu") {
-    export_code(options);
-  } else if (ending == ".yaml" || ending == ".yml") {
-    export_experiment(options);
-  } else if (ending == session_ending) {
-    save_session(open_results(options.files), options.output);
-  } else {
+  const std::optional<OutputKind> kind = output_kind_of(options.output);
+  if (!kind) {
     throw bad_input(fmt::format(
         "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope.",
         options.output));
+  }
+  if (kind == OutputKind::Png || kind == OutputKind::Svg || kind == OutputKind::Pdf) export_picture(options);
+  if (!options.range.empty())
+    throw bad_input(
+        "--range limits only a picture. For a range's totals, use `copyscope report --range NAME --json`.");
+
+  const Destination destination(options.output, *kind, options.files);
+  if (kind == OutputKind::Code) {
+    tell(destination.write(text_filler(code_text(options))).notice);
+  } else if (kind == OutputKind::Experiment) {
+    tell(destination.write(text_filler(experiment_text(options))).notice);
+  } else {
+    tell(export_results(options, *kind, destination).notice);
   }
   return 0;
 }

@@ -1,9 +1,7 @@
-#include <csignal>
-
 #include "engine/cli/commands.h"
+#include "profiling/base/interrupts.h"
 
 int main(int argc, char** argv) {
-  // Past a file size limit, a save must fail and clean up, not kill us.
-  std::signal(SIGXFSZ, SIG_IGN);
+  copyscope::handle_interrupts();
   return copyscope::dispatch(argc, argv);
 }

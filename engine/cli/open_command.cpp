@@ -2,7 +2,7 @@
 
 #include "engine/cli/commands.h"
 #include "engine/cli/window_program.h"
-#include "engine/run/import_trace.h"
+#include "engine/run/file_kinds.h"
 #include "engine/run/open.h"
 
 namespace copyscope {
@@ -22,7 +22,8 @@ int open_command(const std::vector<std::string>& files) {
   // A file that cannot be opened is reported here, where it was named. A trace is too slow to read twice.
   const auto is_quick = [](const std::string& file) {
     const FileKind kind = kind_of_file(file);
-    return !std::filesystem::is_directory(file) && (kind == FileKind::Session || kind == FileKind::Other);
+    return !std::filesystem::is_directory(file) &&
+           (kind == FileKind::Session || kind == FileKind::Unread || kind == FileKind::Other);
   };
   if (std::ranges::any_of(files, is_quick)) open_file(files);
   become_window_program({}, files);

@@ -1,27 +1,16 @@
 #include <csignal>
-#include <iostream>
 
 #include <fmt/core.h>
 
 #include "engine/cli/commands.h"
-#include "engine/cli/session_target.h"
+#include "engine/cli/terminal.h"
 #include "engine/report/verdict.h"
 #include "engine/run/record_program.h"
-#include "engine/session/session_file.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
-
-/// After the program, and never over an earlier recording.
-std::string free_session_name(const std::string& program) {
-  const std::string stem = std::filesystem::path(program).stem();
-  std::string name = stem + std::string(session_ending);
-  for (int number = 2; std::filesystem::exists(name); ++number)
-    name = fmt::format("{}-{}{}", stem, number, session_ending);
-  return name;
-}
 
 /// The terminal signals a local program itself. What is sent to us alone is passed on, and we stay to save.
 int wait_passing_signals(Recording& program, const sigset_t& signals, bool is_remote) {
@@ -34,7 +23,8 @@ int wait_passing_signals(Recording& program, const sigset_t& signals, bool is_re
   }
 }
 
-void tell_about(const Sweep& sweep, const std::string& output, bool saved) {
+void tell_about(const Sweep& sweep, const Written& written, bool saved) {
+  const std::string output = written.path;
   const Run& run = sweep.runs.front();
   std::string text;
   for (const Diagnostic& each : run.diagnostics) text += wrapped("Copyscope: " + each.message);
@@ -55,7 +45,7 @@ void tell_about(const Sweep& sweep, const std::string& output, bool saved) {
     text += saved ? fmt::format("That is noted in {}.\n", output)
                   : fmt::format("{} is left as it was.\n", output);
   }
-  std::cerr << printable(text);
+  tell(text + written.notice);
 }
 
 }  // namespace
@@ -64,6 +54,7 @@ int record_command(const RecordOptions& options) {
   if (options.command.empty())
     throw bad_input("Name a program: copyscope record [-o SESSION] -- PROGRAM ARGS");
   RecordRequest request{.command = options.command,
+                        .name = options.name,
                         .directory = options.folder,
                         .range = options.range,
                         .arguments = options.arguments,
@@ -73,12 +64,12 @@ int record_command(const RecordOptions& options) {
                         .timeout = worker_options(options.reach).timeout};
   if (!options.delay.empty()) request.delay = parse_recording_time("--delay", options.delay);
   if (!options.duration.empty()) request.duration = parse_recording_time("--duration", options.duration);
-  const std::string output =
-      options.output.empty() ? free_session_name(options.command.front()) : options.output;
-  require_session_target(output);
-
+  const Destination destination =
+      options.output.empty() ? Destination::named_after(std::filesystem::path(options.command.front()).stem())
+                             : Destination(options.output, OutputKind::Session);
   // Beside the session, where it can be found and opened if we are killed too.
-  TemporaryFolder spools(output + ".recording-");
+  SpoolFolder spools(destination.path().string() + ".recording-");
+
   sigset_t signals{};
   sigemptyset(&signals);
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD})
@@ -90,15 +81,13 @@ int record_command(const RecordOptions& options) {
   try {
     const Session session{.sweeps = {program->result({})}};
     const bool worth_saving =
-        session.run({}).trace || !std::filesystem::exists(output) || std::filesystem::is_empty(output);
-    if (worth_saving) save_session(session, output);
-    tell_about(session.sweeps.front(), output, worth_saving);
+        session.run({}).trace || options.output.empty() || stamp_of(destination.path()) == FileStamp();
+    const Written written = worth_saving ? destination.save_results(session) : Written{destination.path()};
+    spools.discard();
+    tell_about(session.sweeps.front(), written, worth_saving);
   } catch (const std::exception& error) {
     if (is_remote) throw;
-    spools.keep();
-    std::cerr << printable(
-        fmt::format("Copyscope: {}\nThe records are kept in {}, which opens like a session.\n", error.what(),
-                    spools.path().string()));
+    tell(fmt::format("Copyscope: {}\n{}", error.what(), spools.where_kept()));
     return code == 0 ? static_cast<int>(Failure::RunFailed) : code;
   }
   return code;

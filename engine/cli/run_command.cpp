@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "engine/cli/commands.h"
-#include "engine/cli/session_target.h"
 #include "engine/cli/terminal.h"
 #include "engine/experiment/typed_values.h"
 #include "engine/report/json_report.h"
@@ -13,9 +12,8 @@
 #include "engine/run/record_program.h"
 #include "engine/run/run_sweep.h"
 #include "engine/run/tune.h"
-#include "engine/session/session_file.h"
 #include "engine/verify/forewarn.h"
-#include "profiling/base/files.h"
+#include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -52,42 +50,56 @@ int run_command(const RunOptions& options) {
   Experiment& written = opened.experiment;
   for (const std::string& setting : options.settings) apply_setting(written, setting);
   const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
-  // A session that is run into itself keeps its earlier runs.
-  std::error_code ignored;
-  if (!std::filesystem::equivalent(options.experiment, options.output, ignored))
-    opened.session.sweeps.clear();
   return run_and_report(
-      experiment, options, std::move(opened.session.sweeps),
+      experiment, options,
+      run_destination(options, OutputKind::Session, {options.experiment, options.profile}),
       options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile)));
 }
 
-int run_and_report(const CheckedExperiment& experiment, const RunOptions& options, std::vector<Sweep> earlier,
-                   const std::optional<DeviceProfile>& profile) {
-  if (!options.output.empty()) require_session_target(options.output);
+std::optional<Destination> run_destination(const RunOptions& options, OutputKind kind,
+                                           std::vector<std::string> inputs) {
+  if (options.output.empty()) return std::nullopt;
+  inputs.push_back(options.device.substr(options.device.find(':') + 1));
+  return Destination(options.output, kind, inputs);
+}
 
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
+                   const std::optional<Destination>& destination, const std::optional<DeviceProfile>& profile,
+                   const std::map<std::string, std::string>& view) {
+  // Until the results are saved, neither Ctrl-C nor a closed pipe may end the program.
+  std::optional<InterruptGuard> interrupt(std::in_place);
   constexpr double operations_for_a_quick_look = 300'000;
   if (std::vector<Problem> warnings = forewarn(experiment, operations_for_a_quick_look); !warnings.empty()) {
     for (Problem& warning : warnings) warning.message.insert(0, "Warning: ");
     std::cerr << printable(list_problems(options.experiment, warnings)) << '\n';
   }
 
-  const InterruptGuard interrupt;
-  const Sweep sweep = run_with_progress(experiment, options, profile, interrupt.token());
-  Session session{.experiment = sweep.experiment, .sweeps = {sweep}};
-  // Printed first, so that the results are not lost if the save fails.
-  std::cout << (options.json ? json_report(session, advise_all(session)) : text_report(session))
+  const Sweep sweep = run_with_progress(experiment, options, profile, interrupt->token());
+  const Session session{.experiment = sweep.experiment, .sweeps = {sweep}, .view = view};
+  std::optional<Error> not_saved;
+  try {
+    if (destination && !sweep.runs.empty()) {
+      const InterruptsHeld held;
+      const Written written = destination->save_results(session);
+      tell(fmt::format("Saved {}. See it with: copyscope open {}\n{}", counted(std::ssize(sweep.runs), "run"),
+                       shell_word(written.path.string()), written.notice));
+    }
+  } catch (const Error& error) {
+    not_saved = error;
+  }
+  // After Ctrl-C the runs are printed at once, without the findings, which can take long.
+  const bool with_findings = !interrupt->token().stop_requested();
+  if (!not_saved) interrupt.reset();
+
+  std::cout << (options.json ? json_report(session, with_findings ? advise_all(session) : AdviceByRun())
+                             : text_report(session))
             << std::flush;
   if (options.tune)
     (options.json ? std::cerr : std::cout)
         << printable(tuning_summary(sweep, experiment.runs.size())) << '\n';
+  if (not_saved) throw Error(*not_saved);
+
   const bool stopped = std::ssize(sweep.runs) < sweep.planned_runs;
-  if (!options.output.empty() && !sweep.runs.empty()) {
-    earlier.push_back(sweep);
-    session.sweeps = std::move(earlier);
-    save_session(session, options.output);
-    std::cerr << printable(fmt::format("Saved {}. See it with: copyscope open {}\n",
-                                       counted(std::ssize(sweep.runs), "run"), options.output));
-  }
   const auto failures = std::ranges::count_if(sweep.runs, &Run::failed);
   if (!sweep.runs.empty() && sweep.runs.back().has_diagnostic("connection-lost"))
     throw run_failed(fmt::format("The connection was lost after {} of {}.", sweep.runs.size() - 1,

@@ -1,8 +1,6 @@
 #include "engine/cli/terminal.h"
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <iostream>
 
 #include <fmt/core.h>
@@ -15,13 +13,6 @@ namespace copyscope {
 namespace {
 
 constexpr const char* clear_line = "\r\x1b[K";
-
-std::atomic<bool> interrupted = false;
-
-void note_interrupt(int signal) {
-  interrupted = true;
-  if (signal == SIGINT) std::signal(SIGINT, SIG_DFL);
-}
 
 }  // namespace
 
@@ -50,21 +41,8 @@ void ProgressBar::show(std::size_t done, std::string_view item, std::string_view
                            width);
 }
 
-InterruptGuard::InterruptGuard()
-    // A signal handler may do no more than set a flag.
-    : watcher_([this](const std::stop_token& done) {
-        while (!done.stop_requested() && !interrupted)
-          std::this_thread::sleep_for(std::chrono::milliseconds(10));
-        if (interrupted) source_.request_stop();
-      }) {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interrupt);
-  // A closed terminal stops the work too, unless nohup says otherwise.
-  if (std::signal(SIGHUP, note_interrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
-}
-
-InterruptGuard::~InterruptGuard() {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
-  if (std::signal(SIGHUP, SIG_DFL) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
+void tell(std::string_view message) {
+  if (!trim(message).empty()) std::cerr << printable(trim(message)) << '\n';
 }
 
 }  // namespace copyscope

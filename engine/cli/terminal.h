@@ -1,9 +1,7 @@
 // What long commands need of a terminal.
 #pragma once
 
-#include <stop_token>
 #include <string>
-#include <thread>
 
 namespace copyscope {
 
@@ -23,20 +21,7 @@ class ProgressBar {
   std::size_t lines_ = 0;
 };
 
-/// While one lives, Ctrl-C and SIGTERM trigger its token, so that finished work can be saved. A second Ctrl-C
-/// ends the program at once.
-class InterruptGuard {
- public:
-  InterruptGuard();
-  ~InterruptGuard();
-  InterruptGuard(const InterruptGuard&) = delete;
-  InterruptGuard& operator=(const InterruptGuard&) = delete;
-
-  std::stop_token token() const { return source_.get_token(); }
-
- private:
-  std::stop_source source_;
-  std::jthread watcher_;
-};
+/// Prints a message on stderr, with a line end. An empty one prints nothing.
+void tell(std::string_view message);
 
 }  // namespace copyscope

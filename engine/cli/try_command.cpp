@@ -1,18 +1,22 @@
-#include <iostream>
 
 #include <fmt/core.h>
 
 #include "engine/advice/trial.h"
 #include "engine/cli/commands.h"
+#include "engine/cli/terminal.h"
 #include "engine/experiment/yaml.h"
 #include "engine/run/advise.h"
 #include "engine/run/open.h"
-#include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 
 int try_command(const TryOptions& options) {
+  std::vector<std::string> inputs = options.trace.files;
+  inputs.push_back(options.trace.profile);
+  const bool only_writes = output_kind_of(options.running.output) == OutputKind::Experiment;
+  const std::optional<Destination> destination =
+      run_destination(options.running, only_writes ? OutputKind::Experiment : OutputKind::Session, inputs);
   const Session session = open_results(options.trace.files);
   const RunIndex index = options.trace.run ? session.find_run(*options.trace.run) : *session.first_to_show();
   const Run& run = session.run(index);
@@ -22,19 +26,22 @@ int try_command(const TryOptions& options) {
              advice_options(options.trace));
   const Advice& advice = advisor.advice();
   if (options.rules.empty() && advice.findings.empty()) {
-    std::cerr << wrapped(nothing_to_fix);
+    tell(wrapped(nothing_to_fix));
     return 0;
   }
   const Trial trial = make_trial(
       advisor, options.rules.empty() ? std::vector{advice.findings.front().rule} : options.rules, run.name);
-  if (const std::string ending = file_ending(options.running.output); ending == ".yaml" || ending == ".yml") {
-    write_file(options.running.output, write_experiment(trial.experiment));
-    std::cerr << printable(
-        fmt::format("Saved. Run it with: copyscope run {}\n", shell_word(options.running.output)));
+  if (only_writes) {
+    const Written written = destination->write(text_filler(write_experiment(trial.experiment)));
+    tell(fmt::format("Saved. Run it with: copyscope run {}\n{}", shell_word(written.path.string()),
+                     written.notice));
     return 0;
   }
-  return run_and_report(require_valid(trial.experiment, "The trial"), options.running, {},
-                        advisor.has_own_profile() ? std::optional(advisor.profile()) : std::nullopt);
+  // A session that gains a trial still opens on the run that was tried.
+  std::map<std::string, std::string> view;
+  if (destination && destination->is_an_input()) view["run"] = std::to_string(session.run_number(index));
+  return run_and_report(require_valid(trial.experiment, "The trial"), options.running, destination,
+                        advisor.has_own_profile() ? std::optional(advisor.profile()) : std::nullopt, view);
 }
 
 }  // namespace copyscope

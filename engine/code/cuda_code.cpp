@@ -110,7 +110,7 @@ Listing cuda_code(const CheckedExperiment& experiment, std::size_t run) {
   const std::string& name = experiment.experiment.name;
   Listing code;
   code.add(as_comment(experiment.run_name(run) == name ? name : name + ": " + experiment.run_name(run)));
-  code.add("// Written by Copyscope. Build it with: nvcc -O2 -arch=native FILE.cu");
+  code.add(std::string(code_signature) + " Build it with: nvcc -O2 -arch=native FILE.cu");
   std::vector<EmbeddedFile> helpers = embedded_helpers();
   // The stager is built on the host thread, and everything on the prelude.
   std::ranges::sort(helpers, {},

@@ -1,15 +1,13 @@
 #include "engine/cuda/devices.h"
 
-#include <algorithm>
 #include <array>
-#include <fstream>
-#include <limits>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <numa.h>
 
 #include "engine/cuda/handles.h"
+#include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -28,15 +26,6 @@ std::string explain_no_gpu(cudaError_t status, int driver) {
   if (status == cudaErrorNoDevice || status == cudaSuccess)
     return "the NVIDIA driver sees no GPU (is CUDA_VISIBLE_DEVICES set?)";
   return fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
-}
-
-/// The number after `key` in a file of keys and numbers; with no key, the file's first word as a number.
-std::optional<std::int64_t> read_system_number(const std::string& path, std::string_view key = {}) {
-  std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
-  std::int64_t number = 0;
-  return file >> number ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace
@@ -74,6 +63,9 @@ LinkState read_link_state(int device, int cpu) {
   const std::string bus = lower(text.data());
   LinkState link{.gpu_numa_node = static_cast<int>(
                      read_system_number("/sys/bus/pci/devices/" + bus + "/numa_node").value_or(-1))};
+  int integrated = 0;
+  check(cudaDeviceGetAttribute(&integrated, cudaDevAttrIntegrated, device), "describe a GPU");
+  link.integrated = integrated != 0;
   if (numa_available() >= 0)
     std::tie(link.cpu_numa_node, link.numa_nodes) =
         std::pair(numa_node_of_cpu(cpu), numa_num_configured_nodes());
@@ -97,20 +89,12 @@ LinkState read_link_state(int device, int cpu) {
   return link;
 }
 
-Bytes available_host_memory() {
-  Bytes available = read_system_number("/proc/meminfo", "MemAvailable:").value_or(tebibyte) * kibibyte;
-  // A container or a batch job is killed at its group's limit, or at that of any group above it.
-  std::string group;
-  std::getline(std::ifstream("/proc/self/cgroup"), group);
-  if (!group.starts_with("0::")) return available;
-  for (std::string folder = "/sys/fs/cgroup" + group.substr(3); folder != "/sys/fs";
-       folder.erase(folder.rfind('/'))) {
-    if (const auto limit = read_system_number(folder + "/memory.max")) {
-      available =
-          std::min(available, *limit - read_system_number(folder + "/memory.stat", "anon").value_or(0));
-    }
-  }
-  return available;
+bool device_has(cudaDeviceAttr attribute) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device), "name its GPU");
+  check(cudaDeviceGetAttribute(&value, attribute, device), "describe a GPU");
+  return value != 0;
 }
 
 }  // namespace copyscope

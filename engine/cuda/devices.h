@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuda_runtime.h>
+
 #include "engine/protocol/messages.h"
 
 namespace copyscope {
@@ -10,7 +12,7 @@ Hello describe_devices();
 /// What NVML, if it is there, and the system say of a GPU and of the CPU numbered `cpu`.
 LinkState read_link_state(int device, int cpu);
 
-/// Host memory that can be had without swapping, within the limit of this process's control group.
-Bytes available_host_memory();
+/// Of the GPU that this thread uses.
+bool device_has(cudaDeviceAttr attribute);
 
 }  // namespace copyscope

@@ -8,6 +8,7 @@ void throw_cuda_error(cudaError_t status, std::string_view what) {
   const std::string message =
       fmt::format("CUDA could not {}: {} ({}).", what, cudaGetErrorString(status), cudaGetErrorName(status));
   if (status == cudaErrorMemoryAllocation) throw out_of_memory(message);
+  if (status == cudaErrorNotSupported) throw Refusal("unsupported", message);
   throw run_failed(message);
 }
 

@@ -7,37 +7,17 @@
 
 #include "engine/cuda/devices.h"
 #include "engine/cuda/stager.h"
+#include "engine/experiment/memory_budget.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
 
-struct Footprint {
-  Bytes host = 0;
-  Bytes device = 0;
-
-  void add(const PlanBuffer& buffer) {
-    if (!buffer.used || buffer.on_peer) return;
-    if (!buffer.on_device()) host += buffer.size;
-    // Managed memory that outgrows the device can hang it, so it gets a wide margin.
-    if (!buffer.on_host()) device += buffer.memory == Memory::Managed ? 2 * buffer.size : buffer.size;
-  }
-};
-
-/// What can be taken while the desktop, and CUPTI's own buffers on the device, still have room.
-Footprint spare_memory() {
-  constexpr Bytes device_reserve = 256 * mebibyte;
+Footprint spare_here() {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "read the device's free memory");
-  return {available_host_memory() / 5 * 4, std::max<Bytes>(0, static_cast<Bytes>(free) - device_reserve)};
-}
-
-void require_spare(Bytes needed, Bytes spare, std::string_view where) {
-  if (needed <= spare) return;
-  throw out_of_memory(
-      fmt::format("Out of {} memory: the buffers need {}, and {} can be spared. Make them smaller.", where,
-                  format_size(needed), format_size(spare)));
+  return spare_memory({available_host_memory(), static_cast<Bytes>(free)}, device_has(cudaDevAttrIntegrated));
 }
 
 /// By default a pool gives its memory back at every sync, which no program that wants a pool would leave so.
@@ -48,6 +28,15 @@ void keep_pool_memory() {
   check(cudaGetDevice(&device), "name its GPU");
   check(cudaDeviceGetDefaultMemPool(&pool, device), "use a memory pool");
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all), "use a memory pool");
+}
+
+/// Writing to a managed page moves it to the host, and drops any copy on the GPU.
+void touch_pages(std::span<std::byte> memory) {
+  constexpr std::size_t smallest_page = 4 * kibibyte;
+  for (std::size_t at = 0; at < memory.size(); at += smallest_page) {
+    volatile std::byte& byte = memory[at];
+    byte = std::byte{byte};
+  }
 }
 
 Bytes staging_bytes(const Plan& plan) {
@@ -63,6 +52,11 @@ Bytes staging_bytes(const Plan& plan) {
 }  // namespace
 
 void Workspace::prepare(const Plan& plan) {
+  can_prefetch_ = device_has(cudaDevAttrConcurrentManagedAccess);
+  if (!can_prefetch_ && std::ranges::count(plan.ops, OpKind::Prefetch, &Op::kind) > 0)
+    throw Refusal(
+        "unsupported",
+        "This machine cannot prefetch managed memory. CUDA lacks that under WSL and on most Jetsons.");
   reset();
   std::vector<std::unique_ptr<Allocation>> kept;
   Footprint needed{.host = staging_bytes(plan)};
@@ -76,9 +70,11 @@ void Workspace::prepare(const Plan& plan) {
   }
   buffers_ = std::move(kept);
 
-  const Footprint spare = spare_memory();
-  require_spare(needed.device, spare.device + held.device, "device");
-  require_spare(needed.host, spare.host + held.host, "host");
+  const Footprint spare = spare_here();
+  const std::string lack = lack_of_memory(needed, {spare.host + held.host, spare.device + held.device},
+                                          device_has(cudaDevAttrIntegrated));
+  if (!lack.empty()) throw out_of_memory(lack);
+
   if (window_.data() == nullptr) window_.acquire();
   for (const auto& each : buffers_) {
     if (each->buffer().memory == Memory::Pool) keep_pool_memory();
@@ -89,13 +85,19 @@ void Workspace::prepare(const Plan& plan) {
 void Workspace::release_if_large() {
   Footprint held;
   for (const auto& each : buffers_) held.add(each->buffer());
-  const Footprint spare = spare_memory();
-  if (held.host > spare.host / 8 || held.device > spare.device / 8) buffers_.clear();
+  const Footprint spare = spare_here();
+  if (!lack_of_memory(held, {spare.host / 8, spare.device / 8}, device_has(cudaDevAttrIntegrated)).empty())
+    buffers_.clear();
 }
 
 void Workspace::bring_managed_pages_home() {
   for (const auto& each : buffers_) {
     if (each->buffer().memory != Memory::Managed || each->data() == nullptr) continue;
+    if (!can_prefetch_) {
+      check(cudaDeviceSynchronize(), "move managed pages to the host");
+      touch_pages({each->data(), static_cast<std::size_t>(each->buffer().size)});
+      continue;
+    }
     check(cudaMemPrefetchAsync(each->data(), each->buffer().size, {cudaMemLocationTypeHost, 0}, 0, nullptr),
           "move managed pages to the host");
     check(cudaDeviceSynchronize(), "move managed pages to the host");

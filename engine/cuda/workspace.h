@@ -33,6 +33,7 @@ class Workspace {
   void through_host(const Allocation& buffer, const std::function<void(Bytes, std::span<std::byte>)>& work);
   void bring_managed_pages_home();
 
+  bool can_prefetch_ = true;
   std::vector<std::unique_ptr<Allocation>> buffers_;
   Allocation window_{{"window", Memory::Pinned, 32 * mebibyte}};  ///< For filling and reading device buffers.
 };

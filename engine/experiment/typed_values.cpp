@@ -18,6 +18,20 @@ bool is_all_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+/// Whether numbers that have only commas between them could all be numbers with thousands separators, as
+/// 65,536 and 16,384,32,768 could. A number with a leading zero can be nothing else.
+bool could_be_thousands(const std::vector<std::string_view>& groups) {
+  bool all_fit = groups.size() > 1;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const std::size_t digits = groups[i].size();
+    if (i > 0 && digits > 1 && groups[i].starts_with('0')) return true;
+    const bool continues_a_number = i > 0 && digits == 3;
+    const bool starts_a_number = digits <= 3 && i + 1 < groups.size() && groups[i + 1].size() == 3;
+    all_fit = all_fit && (continues_a_number || starts_a_number);
+  }
+  return all_fit;
+}
+
 Range split_range(std::string_view from, std::string_view rest) {
   Range range{.from = std::string(trim(from))};
   // The last mark that a number or a parameter follows: the x in "$max" is not one.
@@ -47,20 +61,39 @@ Parameter read_yaml_values(std::string_view typed) {
 
 }  // namespace
 
+void require_plain_commas(std::string_view list) {
+  std::vector<std::string_view> groups;  // The numbers in a row that have no space after their commas.
+  bool ambiguous = false;
+  for (std::size_t from = 0; from <= list.size() && !ambiguous;) {
+    const std::size_t comma = std::min(list.find(',', from), list.size());
+    const std::string_view part = list.substr(from, comma - from);
+    from = comma + 1;
+    if (groups.empty() || !is_all_digits(part.substr(0, 1))) {
+      ambiguous = could_be_thousands(groups);
+      groups.clear();
+    } else if (!is_all_digits(trim(part))) {
+      ambiguous = true;  // "1,5 GiB" is more likely one size than a byte and five gibibytes.
+    }
+    if (is_all_digits(trim(part))) groups.push_back(trim(part));
+  }
+  if (!ambiguous && !could_be_thousands(groups)) return;
+  throw bad_input(
+      fmt::format("{} is ambiguous, as a comma can mark thousands, decimals or a list. Write numbers as "
+                  "65536 or 1.5, and a list with a space after each comma.",
+                  in_quotes(list)));
+}
+
 std::vector<std::string> split_list(std::string_view text) {
   std::vector<std::string> values;
   for (std::size_t from = 0; from <= text.size();) {
-    const std::size_t comma = std::min(text.find_first_of(",;", from), text.size());
-    const std::string_view part = text.substr(from, comma - from);
-    // "1,5 GiB" is more likely one size than a byte and five gibibytes.
-    if (!values.empty() && is_all_digits(values.back()) && is_all_digits(part.substr(0, 1)) &&
-        (!is_all_digits(trim(part)) || part.starts_with("00"))) {
-      throw bad_input(fmt::format(
-          "{} is ambiguous. Write decimals with a point, and a list with a space after each comma.",
-          in_quotes(text)));
+    const std::size_t semicolon = std::min(text.find(';', from), text.size());
+    require_plain_commas(text.substr(from, semicolon - from));
+    while (from <= semicolon) {
+      const std::size_t comma = std::min(text.find(',', from), semicolon);
+      if (const std::string_view part = trim(text.substr(from, comma - from)); !part.empty())
+        values.emplace_back(part);
+      from = comma + 1;
     }
-    if (!trim(part).empty()) values.emplace_back(trim(part));
-    from = comma + 1;
   }
   return values;
 }

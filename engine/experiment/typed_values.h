@@ -20,4 +20,7 @@ std::string typed_values(const Parameter& parameter);
 /// Applies "NAME=VALUES" to a parameter that the experiment has. Throws an Error.
 void apply_setting(Experiment& experiment, std::string_view setting);
 
+/// Throws an Error if a comma in a list could be part of a number, as in "65,536" or "1,5 MiB".
+void require_plain_commas(std::string_view list);
+
 }  // namespace copyscope

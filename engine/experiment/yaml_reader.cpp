@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include "engine/experiment/limits.h"
@@ -25,6 +27,40 @@ struct Entry {
 
   bool is(std::string_view name) const { return same_name(key, name); }
 };
+
+/// Notes whether a YAML document has anything in it. yaml-cpp's LoadAll can loop for ever on bad input.
+struct ContentFinder : YAML::EventHandler {
+  void OnDocumentStart(const YAML::Mark& mark) override { line = {mark.line + 1}; }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnScalar(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                const std::string& /*value*/) override {
+    found = true;
+  }
+  void OnSequenceStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                       YAML::EmitterStyle::value /*style*/) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                  YAML::EmitterStyle::value /*style*/) override {}
+  void OnMapEnd() override {}
+
+  Line line;
+  bool found = false;
+};
+
+/// Where a later document that is not empty starts.
+std::optional<Line> second_document(const std::string& yaml) {
+  constexpr int most_documents = 100;
+  std::istringstream text(yaml);
+  YAML::Parser parser(text);
+  for (int number = 0; number < most_documents; ++number) {
+    ContentFinder finder;
+    if (!parser.HandleNextDocument(finder)) break;
+    if (number > 0 && finder.found) return finder.line;
+  }
+  return std::nullopt;
+}
 
 /// Walks the document. Every list is bounded as it is read, so aliases cannot make the walk long.
 class ExperimentReader {
@@ -83,8 +119,15 @@ class ExperimentReader {
     }
     try {
       // yaml-cpp knows every line end but a lone carriage return.
-      return YAML::Load(yaml.find('\n') == std::string::npos ? boost::replace_all_copy(yaml, "\r", "\n")
-                                                             : yaml);
+      const std::string text =
+          yaml.find('\n') == std::string::npos ? boost::replace_all_copy(yaml, "\r", "\n") : yaml;
+      YAML::Node root = YAML::Load(text);
+      if (const std::optional<Line> line = root.IsMap() ? second_document(text) : std::nullopt)
+        fail(*line,
+             "A second YAML document starts here, and a file holds one experiment. Remove the line of '---', "
+             "or "
+             "put each experiment in a file of its own.");
+      return root;
     } catch (const YAML::DeepRecursion&) {
       fail({}, fmt::format("This is nested too deeply. Blocks may nest {} deep.", limits::nesting));
     } catch (const YAML::Exception& error) {
@@ -116,8 +159,28 @@ class ExperimentReader {
     return std::string(trim(entry.value.Scalar()));
   }
 
+  /// YAML takes [65,536] for two numbers, and its writer may have meant one.
+  void refuse_commas_in_numbers(const Entry& list) const {
+    std::string typed;
+    YAML::Mark end_of_last = YAML::Mark::null_mark();
+    for (const YAML::Node& item : list.value) {
+      const bool touches_comma =
+          item.Mark().line == end_of_last.line && item.Mark().column == end_of_last.column + 1;
+      const std::string text = scalar({list.key, item, list.line});
+      typed += (typed.empty() ? "" : touches_comma ? "," : ", ") + text;
+      end_of_last = item.Mark();
+      end_of_last.column += static_cast<int>(text.size());
+    }
+    try {
+      require_plain_commas(typed);
+    } catch (const Error& error) {
+      fail(list.line, error.what());
+    }
+  }
+
   /// A YAML list as the text that could have been typed for it.
   std::string joined(const Entry& list) const {
+    if (list.value.size() <= limits::value_length) refuse_commas_in_numbers(list);
     std::string text;
     for (const YAML::Node& item : list.value) {
       text += (text.empty() ? "" : ", ") + scalar({list.key, item, list.line});
@@ -126,7 +189,42 @@ class ExperimentReader {
     return scalar({list.key, YAML::Node(text), list.line});
   }
 
+  /// With those that the merge key `<<` brings in, which yield to its own.
   std::vector<Entry> entries(const Entry& parent, std::size_t most) const {
+    constexpr std::size_t most_merged = 32;
+    std::vector<Entry> result;
+    std::vector<Entry> sources{parent};
+    for (std::size_t next = 0; next < sources.size(); ++next) {
+      for (const Entry& entry : own_entries(sources[next], most)) {
+        if (entry.key != "<<") {
+          if (next == 0 ||
+              std::ranges::none_of(result, [&](const Entry& earlier) { return earlier.is(entry.key); }))
+            result.push_back(entry);
+          continue;
+        }
+        if (sources.size() + (entry.value.IsSequence() ? entry.value.size() : 1) > most_merged)
+          fail(entry.line, fmt::format("'<<' merges more than the limit of {} mappings, or one into itself.",
+                                       most_merged));
+        // What a mapping merges comes right after it, and so takes precedence over the mappings that follow
+        // it.
+        std::vector<Entry> ordered(sources.begin(), sources.begin() + static_cast<std::ptrdiff_t>(next) + 1);
+        if (entry.value.IsSequence()) {
+          for (const YAML::Node& each : entry.value) ordered.push_back({entry.key, each, entry.line});
+        } else {
+          ordered.push_back(entry);
+        }
+        std::copy(sources.begin() + static_cast<std::ptrdiff_t>(next) + 1, sources.end(),
+                  std::back_inserter(ordered));
+        sources.swap(ordered);
+      }
+    }
+    if (result.size() > most)
+      fail(parent.line,
+           fmt::format("{} has more than the limit of {} entries.", in_quotes(parent.key), most));
+    return result;
+  }
+
+  std::vector<Entry> own_entries(const Entry& parent, std::size_t most) const {
     if (parent.value.IsNull()) return {};
     if (!parent.value.IsMap()) {
       fail(parent.line, fmt::format("{} must hold 'name: value' pairs, with a space after each colon.",
@@ -164,6 +262,7 @@ class ExperimentReader {
         fail(entry.line, fmt::format("{} has more values than the limit of {} runs.", in_quotes(entry.key),
                                      format_count(limits::runs)));
       }
+      refuse_commas_in_numbers(entry);
       for (const YAML::Node& value : entry.value)
         parameter.values.push_back(scalar({entry.key, value, entry.line}));
     } else {

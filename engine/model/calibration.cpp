@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "profiling/analysis/statistics.h"
-#include "profiling/base/error.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
@@ -247,6 +247,37 @@ class Calibrator {
     return static_cast<double>(probe(size, steps, memory, false).time);
   }
 
+  /// The result of `measure`, or `estimate` if the machine lacks the feature.
+  double measured_or(double estimate, const std::string& feature, const std::function<double()>& measure) {
+    try {
+      return measure();
+    } catch (const UnsupportedProbe&) {
+      if (std::ranges::count(lacking_, feature) == 0) lacking_.push_back(feature);
+      profile_.derived = "estimated times for " + join_words(lacking_, "and");
+      return estimate;
+    }
+  }
+
+  void measure_managed_memory(Bytes size) {
+    MemoryProfile& memory = profile_.memory;
+    const double fault = measured_or(profile_.upload.pageable.at(size), "managed memory", [&] {
+      return time_of(size, "{kernel: {buffer: host, rounds: 1}}", "managed");
+    });
+    const double up =
+        measured_or(fault, "prefetching", [&] { return time_of(size, "{prefetch: host}", "managed"); });
+    const double there_and_back = measured_or(2 * up, "prefetching", [&] {
+      constexpr const char* touch = "{host: {buffer: host, rounds: 1}}";
+      return time_of(
+                 size,
+                 fmt::format("{{prefetch: host}}, {{prefetch: {{buffer: host, to: host}}}}, sync, {}", touch),
+                 "managed") -
+             time_of(size, touch, "pageable");
+    });
+    memory.fault.points.emplace_back(size, fault);
+    memory.prefetch.points.emplace_back(size, up);
+    memory.prefetch_back.points.emplace_back(size, std::max(up, there_and_back - up));
+  }
+
   void measure_memory() {
     MemoryProfile& memory = profile_.memory;
     for (const Bytes size : coarse_sizes) {
@@ -256,19 +287,13 @@ class Calibrator {
       constexpr const char* pair = "{alloc: host}, {free: host}";
       add(memory.device, pair, "device");
       add(memory.pinned, pair, "pinned");
-      add(memory.pool, pair, "pool");
-      add(memory.registering, "{register: host}, {unregister: host}", "pageable");
-      add(memory.fault, "{kernel: {buffer: host, rounds: 1}}", "managed");
-      add(memory.prefetch, "{prefetch: host}", "managed");
-      constexpr const char* touch = "{host: {buffer: host, rounds: 1}}";
-      const double back =
-          time_of(
-              size,
-              fmt::format("{{prefetch: host}}, {{prefetch: {{buffer: host, to: host}}}}, sync, {}", touch),
-              "managed") -
-          time_of(size, touch, "pageable");
-      const double up = memory.prefetch.points.back().second;
-      memory.prefetch_back.points.emplace_back(size, std::max(up, back - up));
+      memory.pool.points.emplace_back(size, measured_or(memory.device.at(size), "memory pools",
+                                                        [&] { return time_of(size, pair, "pool"); }));
+      memory.registering.points.emplace_back(
+          size, measured_or(memory.pinned.at(size), "registering memory", [&] {
+            return time_of(size, "{register: host}, {unregister: host}", "pageable");
+          }));
+      measure_managed_memory(size);
       add(profile_.upload.staged, "{copy: {from: host, to: gpu, method: staged}}", "pageable");
       add(profile_.download.staged, "{copy: {from: gpu, to: host, method: staged}}", "pageable");
     }
@@ -292,7 +317,8 @@ class Calibrator {
     PieceProfile& pieces = profile_.pieces;
     pieces.pinned_row = each_adds("3d", "pinned", link.pinned);
     pieces.pageable_row = each_adds("3d", "pageable", link.pageable_call);
-    pieces.batch = each_adds("batch", "pinned", link.pinned);
+    pieces.batch = measured_or(profile_.latency.copy_call, "batches of copies",
+                               [&] { return each_adds("batch", "pinned", link.pinned); });
     const double graph =
         time_of(probe_repeats * kibibyte,
                 fmt::format("{{graph: {{}}, steps: [{{chunks: 1K, steps: [{}]}}]}}", upload_step));
@@ -307,6 +333,8 @@ class Calibrator {
     try {
       return Placement{time("pinned", upload_step), time("pageable", upload_step),
                        time("pageable", "{register: host}, {unregister: host}")};
+    } catch (const UnsupportedProbe&) {
+      return std::nullopt;
     } catch (const Error&) {
       if (field.empty()) throw;
       return std::nullopt;
@@ -314,10 +342,11 @@ class Calibrator {
   }
 
   void measure_placement() {
-    const Placement plain = *times_with("");
+    const std::optional<Placement> plain = times_with("");
+    if (!plain) return;
     const auto factors = [&](const Placement& times) {
       const auto factor = [&](double Placement::* part) {
-        return std::clamp(std::round(100 * times.*part / plain.*part) / 100, 0.01, 100.0);
+        return std::clamp(std::round(100 * times.*part / (*plain).*part) / 100, 0.01, 100.0);
       };
       return Placement{factor(&Placement::pinned_copy), factor(&Placement::pageable_copy),
                        factor(&Placement::pinning)};
@@ -334,6 +363,7 @@ class Calibrator {
 
   const Measure& measure_;
   DeviceProfile profile_;
+  std::vector<std::string> lacking_;
   std::map<const double*, std::vector<Nanoseconds>> samples_;
 };
 

@@ -99,6 +99,22 @@ bool is_sane(const DeviceProfile& profile) {
          is_sane_placement(profile.placement.huge_pages.value_or(Placement()));
 }
 
+/// Names the first value whose type is not that of the same key in a bundled profile. Empty if there is none.
+std::string mistyped_key(const nlohmann::json& profile) {
+  const nlohmann::json model = parse_json(embedded_profiles().front().bytes);
+  const nlohmann::json values = profile.flatten();
+  for (const auto& [key, value] : values.items()) {
+    const nlohmann::json::json_pointer place(key);
+    const bool is_in_a_list = !place.empty() && profile.at(place.parent_pointer()).is_array();
+    if (!model.contains(place) && !is_in_a_list) continue;
+    const std::string wanted = model.contains(place) ? model.at(place).type_name() : "number";
+    if (wanted != profile.at(place).type_name() && wanted != "null" &&
+        !(value.is_null() && wanted == "object"))
+      return fmt::format(" {} must be of the type {}.", key, wanted);
+  }
+  return "";
+}
+
 }  // namespace
 
 double Curve::at(Bytes size) const {
@@ -153,8 +169,9 @@ std::string write_profile(const DeviceProfile& profile) {
 
 DeviceProfile read_profile(std::string_view json, std::string_view file) {
   DeviceProfile profile;
+  nlohmann::json parsed;
   try {
-    const nlohmann::json parsed = parse_json(json);
+    parsed = parse_json(json);
     if (const int format = parsed.at("format"); format > profile_format) {
       throw bad_input(
           fmt::format("{} is a profile of format {}, and this Copyscope reads up to {}. Update Copyscope.",
@@ -162,8 +179,9 @@ DeviceProfile read_profile(std::string_view json, std::string_view file) {
     }
     parsed.get_to(profile);
   } catch (const nlohmann::json::exception& error) {
+    const std::string key = parsed.is_object() ? mistyped_key(parsed) : "";
     throw bad_input(fmt::format("{} is not a device profile, as `copyscope calibrate` writes them:{}", file,
-                                std::strchr(error.what(), ' ')));
+                                key.empty() ? std::strchr(error.what(), ' ') : key));
   }
   if (!is_sane(profile))
     throw bad_input(

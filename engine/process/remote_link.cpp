@@ -15,10 +15,10 @@ constexpr int made_a_terminal = 117;
 constexpr std::string_view not_installed = "Copyscope was not found";
 
 /// One line, so that the shell has read all of its input when it hands that over. A terminal would garble
-/// blocks.
+/// blocks, unless it is for output only and changes nothing, like the one that `srun -u` makes.
 std::string finding_script() {
   return fmt::format(
-      R"(if [ -t 1 ]; then exit {}; fi; )"
+      R"(if [ -t 0 ] || {{ [ -t 1 ] && ! stty -opost <&1; }}; then exit {}; fi; )"
       R"(if [ -n "$COPYSCOPE_PROGRAM" ]; then set -- "$COPYSCOPE_PROGRAM"; )"
       R"([ -f "$1" ] || {{ echo "COPYSCOPE_PROGRAM=$1 is not a program there." >&2; exit 127; }}; else )"
       R"sh(set -- "$(command -v copyscope)" ~/.local/bin/copyscope ~/copyscope/bin/copyscope {}; fi; )sh"

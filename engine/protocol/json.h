@@ -22,8 +22,9 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 
 namespace copyscope {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkState, driver, generation, width, gpu_generation, most_width,
-                                   gpu_numa_node, cpu_numa_node, numa_nodes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LinkState, driver, generation, width, gpu_generation,
+                                                most_width, gpu_numa_node, cpu_numa_node, numa_nodes,
+                                                integrated)
 
 /// Throws nlohmann's exceptions, also for nesting or a number that would be unsafe to convert.
 nlohmann::json parse_json(std::string_view text);

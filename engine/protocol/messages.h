@@ -47,6 +47,7 @@ struct LinkState {
   int gpu_numa_node = -1;
   int cpu_numa_node = -1;  ///< Where the worker ran, and so where its memory is.
   int numa_nodes = 0;
+  bool integrated = false;  ///< The GPU shares the host's memory, so its copies cross no link.
 };
 
 /// A sign of life, at least once a pass.

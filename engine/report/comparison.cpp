@@ -123,7 +123,8 @@ Comparison compare_runs(RunRef a, RunRef b) {
   Comparison result{.differences = differences_of(*a.run, *b.run)};
   for (const auto& [letter, run] : {std::pair{'B', b.run}, {'A', a.run}}) {
     const bool partial =
-        std::ranges::any_of(std::array{"program-failed", "cut-short", "no-gpu-work", "not-traced"},
+        std::ranges::any_of(std::array{"program-failed", "cut-short", "no-gpu-work", "not-traced",
+                                       "file-left-out", "not-written"},
                             [whole = run](const char* code) { return whole->has_diagnostic(code); });
     if (run->sound() && run->time()->median > 0 && !partial) continue;
     result.brief = "cannot be compared";

@@ -44,7 +44,7 @@ void write_fixed_columns(CsvWriter& csv, const Sweep& sweep, const Run& run) {
   if_timed(run.traffic.upload);
   if_timed(run.traffic.download);
   csv.text(!run.verified ? "" : *run.verified ? "true" : "false");
-  csv.integer(run.trace ? std::optional(run.lost.total()) : std::nullopt);
+  csv.integer(run.lost_records());
   std::string messages;
   for (const Diagnostic& each : run.diagnostics) messages += (messages.empty() ? "" : " ") + each.message;
   csv.text(messages);

@@ -90,9 +90,9 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
             {"time_ns", nullptr},
             {"traced_time_ns", run.traced_time},
             {"verified", run.verified},
-            {"lost_records", run.trace ? Json(run.lost.total()) : Json()},
+            {"lost_records", run.lost_records()},
             {"devices", Json::array()},
-            {"findings", Json::array()},
+            {"findings", run.trace ? Json() : Json::array()},
             {"diagnostics", Json::array()}};
   if (const auto time = run.time()) {
     json["time_ns"] = {

@@ -157,7 +157,8 @@ std::string text_report(const Session& session, RunIndex index) {
   text += format_table(rows, "ll") + '\n';
   rows.clear();
   for (const Fact& each : totals_facts(run.devices)) rows.push_back({each.label, each.value});
-  if (run.trace) rows.push_back({"Lost records", format_count(run.lost.total())});
+  if (run.trace)
+    rows.push_back({"Lost records", run.lost_records() ? format_count(*run.lost_records()) : "unknown"});
   text += format_table(rows, "ll");
   text += budget_report(run);
   if (const std::string note = tracing_note(run); !note.empty()) text += '\n' + note + '\n';

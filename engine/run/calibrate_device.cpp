@@ -14,6 +14,8 @@ DeviceProfile calibrate_device(Runner& runner, const std::function<void(std::siz
     on_progress(std::min(done++, calibration_run_count() - 1));
     Run run;
     runner.run(require_valid(read_experiment(yaml, "probe"), "probe"), 0, run, [](std::string_view) {}, stop);
+    if (run.has_diagnostic("unsupported"))
+      throw UnsupportedProbe("Calibration failed. " + run.diagnostics.front().message);
     if (run.failed() || (traced && !run.trace))
       throw run_failed("Calibration failed. " +
                        (run.diagnostics.empty() ? "" : run.diagnostics.front().message));

@@ -31,9 +31,28 @@ double theoretical_bandwidth(int generation, int width) {
   return generation > 0 && generation < std::ssize(lane) ? lane.at(generation) * width : 0;
 }
 
+/// NVML reports a link even for a GPU whose copies do not use it: an integrated one, or one on NVLink-C2C.
+bool bypasses_pcie(const Examination& found) {
+  const double peak = theoretical_bandwidth(found.link.generation, found.link.width);
+  return found.link.integrated || (peak > 0 && std::max(found.upload, found.download) > peak);
+}
+
+/// Of the link that the copies use. 0 if that is not known.
+double link_peak(const Examination& found) {
+  return bypasses_pcie(found) ? 0 : theoretical_bandwidth(found.link.generation, found.link.width);
+}
+
+std::string link_description(const Examination& found) {
+  if (found.link.integrated) return "none: the GPU shares the host's memory";
+  if (bypasses_pcie(found)) return "not the PCIe link that NVML reports";
+  if (link_peak(found) == 0) return "unknown";
+  return fmt::format("PCIe {}.0 ×{}, {} each way in theory", found.link.generation, found.link.width,
+                     format_bandwidth(link_peak(found)));
+}
+
 std::vector<Fact> machine_facts(const Examination& found) {
   const LinkState& link = found.link;
-  const double peak = theoretical_bandwidth(link.generation, link.width);
+  const double peak = link_peak(found);
   const auto rate = [&](double measured) {
     return format_bandwidth(measured) +
            (peak > 0 ? ", " + format_percent(measured / peak) + " of the link" : "");
@@ -53,9 +72,7 @@ std::vector<Fact> machine_facts(const Examination& found) {
                                      node(link.gpu_numa_node), node(link.cpu_numa_node))
                    : link.numa_nodes == 1 ? "one node"
                                           : "unknown"},
-          {"Link, under load", peak > 0 ? fmt::format("PCIe {}.0 ×{}, {} each way in theory", link.generation,
-                                                      link.width, format_bandwidth(peak))
-                                        : "unknown"},
+          {"Link, under load", link_description(found)},
           {"Upload, pinned", rate(found.upload)},
           {"Download, pinned", rate(found.download)},
           {"Both at once, each way", rate(found.both)},
@@ -63,9 +80,6 @@ std::vector<Fact> machine_facts(const Examination& found) {
 }
 
 std::string no_gpu_advice(const std::string& reason) {
-  if (reason.find("Toolkit") != std::string::npos)
-    return "Install the CUDA Toolkit 12.4 or later with CUPTI, put its nvcc on the PATH, and start ./run "
-           "again.";
   if (reason.find("driver") == std::string::npos) return "`nvidia-smi` lists the GPUs that the driver sees.";
   return "Check that `nvidia-smi` shows a GPU and a driver for this build's CUDA version. In a container or "
          "a "
@@ -76,16 +90,16 @@ std::string no_gpu_advice(const std::string& reason) {
 
 Checkup diagnose(const Examination& found) {
   const LinkState& link = found.link;
-  const double peak = theoretical_bandwidth(link.generation, link.width);
+  const double peak = link_peak(found);
   const double slower = std::min(found.upload, found.download);
   std::vector<std::string> advice;
-  if (link.width > 0 && link.width < link.most_width) {
+  if (peak > 0 && link.width < link.most_width) {
     advice.push_back(
         fmt::format("The link has {} of its {} lanes. The slot may be wired narrow or share lanes with "
                     "another card, or the card may be badly seated.",
                     link.width, link.most_width));
   }
-  if (link.generation > 0 && link.generation < link.gpu_generation) {
+  if (peak > 0 && link.generation < link.gpu_generation) {
     advice.push_back(
         fmt::format("The GPU can do PCIe {}.0, and the link runs at {}.0. The board, a riser or a firmware "
                     "setting holds it back.",
@@ -107,12 +121,21 @@ Checkup diagnose(const Examination& found) {
   }
   if (found.device.copy_engines < 2) {
     advice.emplace_back("With one copy engine, uploads and downloads take turns.");
-  } else if (found.both < 0.6 * slower) {
+  } else if (found.both < 0.6 * slower && !link.integrated) {
     advice.emplace_back(
         "Both directions at once gain little here: the host's side of the link cannot feed both.");
   }
-  if (peak == 0)
+  if (link.integrated) {
+    advice.emplace_back(
+        "This GPU is integrated, so a copy only moves bytes within one memory. Mapped memory avoids the "
+        "copy.");
+  } else if (bypasses_pcie(found)) {
+    advice.emplace_back(
+        "The copies are faster than the PCIe link that NVML reports, so they take another way, such as "
+        "NVLink-C2C. That link is not judged.");
+  } else if (peak == 0) {
     advice.emplace_back("NVML did not tell the link's state, so the rates cannot be held against it.");
+  }
   if (advice.empty())
     advice.emplace_back("The link is healthy. Packet headers take the rest of its theoretical speed.");
   if (found.pageable_upload < 0.6 * found.upload) {

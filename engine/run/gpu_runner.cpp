@@ -19,11 +19,7 @@ std::unique_ptr<WorkerLink> start_worker(const WorkerOptions& options, bool trac
   std::vector<std::string> command = options.command;
   if (const char* named = std::getenv("COPYSCOPE_WORKER"); command.empty() && named != nullptr)
     command = {named};
-  if (command.empty()) {
-    command = {sibling_program("copyscope-worker")};
-    if (!std::filesystem::exists(command.front()))
-      throw run_failed("this Copyscope was built without the CUDA Toolkit");
-  }
+  if (command.empty()) command = {gpu_part("copyscope-worker")};
   if (traced) command.emplace_back(trace_argument);
   for (const auto& [name, value] : environment) command.push_back(fmt::format("{}={}", name, value));
   return std::make_unique<WorkerLink>(command, options.timeout.value_or(120 * second), stop);

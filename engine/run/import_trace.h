@@ -7,16 +7,16 @@
 
 namespace copyscope {
 
-enum class FileKind { Session, NsightExport, NsightReport, ChromeTrace, Spool, Other };
+struct FolderContents {
+  std::vector<std::filesystem::path> files;  ///< In the order of their names.
+  std::vector<Diagnostic> remarks;           ///< On what was passed over.
+};
 
-/// By its first bytes. Throws an Error if it cannot be read.
-FileKind kind_of_file(const std::filesystem::path& file);
+/// The files in a folder that are traces, or were meant to be.
+FolderContents traces_in(const std::filesystem::path& folder);
 
-/// The traces in a folder, in the order of their names.
-std::vector<std::filesystem::path> traces_in(const std::filesystem::path& folder);
-
-/// All on one timeline, as one run. Throws an Error that says what is wrong with a file, or that there is no
-/// GPU work.
+/// All on one timeline, as one run. Of several files, one that cannot be read is left out, and named in a
+/// warning. Throws an Error that says what is wrong if none can be read, or if there is no GPU work.
 Sweep import_traces(const std::vector<std::filesystem::path>& files, const Task& task = {});
 
 /// A recording is a run whatever became of it: with no GPU work, it has no timeline and says why. `time` is

@@ -7,6 +7,7 @@
 
 #include "engine/experiment/limits.h"
 #include "engine/experiment/yaml.h"
+#include "engine/run/file_kinds.h"
 #include "engine/run/import_trace.h"
 #include "engine/session/session_file.h"
 #include "profiling/base/embedded.h"
@@ -41,38 +42,41 @@ const char* find_lesson(std::string_view name) {
 
 Opened open_traces(const std::vector<std::string>& names, const Task& task) {
   std::vector<std::filesystem::path> files;
+  std::vector<Diagnostic> remarks;
   for (const std::string& name : names) {
-    const std::vector<std::filesystem::path> own =
-        std::filesystem::is_directory(name) ? traces_in(name) : std::vector<std::filesystem::path>{name};
-    if (own.empty()) throw bad_input(fmt::format("{} is a folder, and has no traces in it.", name));
-    files.insert(files.end(), own.begin(), own.end());
+    const FolderContents own =
+        std::filesystem::is_directory(name) ? traces_in(name) : FolderContents{{name}, {}};
+    if (own.files.empty()) throw bad_input(fmt::format("{} is a folder, and has no traces in it.", name));
+    files.insert(files.end(), own.files.begin(), own.files.end());
+    remarks.insert(remarks.end(), own.remarks.begin(), own.remarks.end());
   }
-  return {Opened::Kind::Trace, {.sweeps = {import_traces(files, task)}}, {}};
+  Sweep sweep = import_traces(files, task);
+  std::ranges::move(remarks, std::back_inserter(sweep.runs.front().diagnostics));
+  return {Opened::Kind::Trace, {.sweeps = {std::move(sweep)}}, {}};
 }
 
 Opened open_experiment(const std::string& name) {
   const std::string start = read_file_start(name, limits::file_size + 1);
   if (start.find("\"traceEvents\"") != std::string::npos && std::filesystem::is_fifo(name))
     throw bad_input("A trace cannot be read from a pipe. Name its file, which may be gzipped.");
-  const char* kinds = "a session, an experiment, an Nsight Systems export or a PyTorch trace";
-  if (file_ending(name) == ".qdstrm")
-    throw bad_input(fmt::format(
-        "{} is Nsight Systems' raw stream. Turn it into a report with its QdstrmImporter first.", name));
-  // Text in UTF-16 has zeros too, but never three in a row.
-  if (start.find(std::string(3, '\0')) != std::string::npos)
-    throw bad_input(fmt::format("{} is a file of another kind: it is not {}.", name, kinds));
-  if (std::ssize(start) > limits::file_size)
-    throw bad_input(
-        fmt::format("{} is not a session or a trace, and is over the limit of {} for an experiment.", name,
-                    format_size(limits::file_size)));
   try {
     Experiment experiment = read_experiment(start, name);
     return {
         Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, std::move(experiment)};
-  } catch (const Error& error) {
-    if (file_ending(name) == ".yaml" || file_ending(name) == ".yml") throw;
-    throw bad_input(fmt::format("{} is {}not {}.\n{}", name, trim(start).empty() ? "empty, and so " : "",
-                                kinds, error.what()));
+  } catch (const Error&) {
+    // Advice on YAML would only mislead someone whose file was never meant as an experiment.
+    const bool has_sections =
+        lower(start).find("steps") != std::string::npos || lower(start).find("buffers") != std::string::npos;
+    const bool is_yaml = file_ending(name) == ".yaml" || file_ending(name) == ".yml";
+    if (const std::string message = unread_format(name, start);
+        !message.empty() && !(is_yaml && has_sections))
+      throw bad_input(message);
+    // Text in UTF-16 has zeros too, but never three in a row.
+    const bool is_binary = start.find(std::string(3, '\0')) != std::string::npos;
+    if (!is_binary && (is_yaml || (has_sections && std::ssize(start) <= limits::file_size))) throw;
+    throw bad_input(fmt::format(
+        "{} is {}: it is not a session, an experiment, an Nsight Systems export or a PyTorch trace.", name,
+        trim(start).empty() ? "empty" : "a file of another kind"));
   }
 }
 

@@ -24,7 +24,7 @@ void cache_profile(const DeviceProfile& profile) {
   const std::filesystem::path path = cached_profile_path(profile.device.name);
   std::error_code ignored;
   std::filesystem::create_directories(path.parent_path(), ignored);
-  write_file(path, write_profile(profile));
+  replace_file(path, text_filler(write_profile(profile)));
 }
 
 std::optional<DeviceProfile> cached_profile(std::string_view gpu_name) {

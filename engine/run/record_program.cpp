@@ -1,5 +1,7 @@
 #include "engine/run/record_program.h"
 
+#include <array>
+#include <charconv>
 #include <csignal>
 #include <cstring>
 
@@ -24,10 +26,12 @@ constexpr const char* cuda_injection = "CUDA_INJECTION64_PATH";
 
 std::map<std::string, std::string> recording_variables(const RecordRequest& request,
                                                        const std::filesystem::path& folder) {
-  const std::filesystem::path library = sibling_program("libcopyscope-inject.so");
-  if (!std::filesystem::exists(library))
-    throw Error(Failure::DeviceUnavailable,
-                "This Copyscope was built without the CUDA Toolkit, so it cannot record programs.");
+  std::filesystem::path library;
+  try {
+    library = gpu_part("libcopyscope-inject.so");
+  } catch (const Error& error) {
+    throw Error(error.failure(), fmt::format("Programs cannot be recorded: {}.", error.what()));
+  }
   const Nanoseconds from =
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count() + request.delay;
   const auto flag = [](bool on) { return on ? "1" : ""; };
@@ -91,19 +95,64 @@ pid_t spawn(const RecordRequest& request, const std::map<std::string, std::strin
       is_here && error == ENOENT ? " For a program in this folder, write ./" + command.front() : ""));
 }
 
-/// Folders would name the user, and a session is often passed on.
-std::string command_name(const std::vector<std::string>& command) {
-  constexpr std::size_t longest = 60;
-  std::string name;
-  for (const std::string& word : command) {
-    const std::string plain = printable(word.substr(word.rfind('/') + 1));
-    if (!name.empty() && name.size() + plain.size() > longest) return name + " …";
-    name += (name.empty() ? "" : " ") + plain;
-  }
-  return name;
+/// Such as 4096, -0.5 or 1e-3. A longer row of digits is more likely a key or an account than a size.
+bool is_short_number(std::string_view word) {
+  constexpr std::size_t longest = 12;
+  double number = 0;
+  return looks_numeric(word) && word.size() <= longest &&
+         std::from_chars(word.begin(), word.end(), number).ptr == word.end();
+}
+
+/// A password can be a number too.
+bool announces_a_secret(std::string_view option) {
+  const std::string name = lower(option);
+  return std::ranges::any_of(std::array{"pass", "pw", "pin", "token", "secret", "key", "auth"},
+                             [&](const char* word) { return name.find(word) != std::string::npos; });
 }
 
 }  // namespace
+
+std::string name_without_secrets(const std::vector<std::string>& command,
+                                 const std::filesystem::path& directory) {
+  constexpr std::size_t longest = 60;
+  std::string name = std::filesystem::path(command.front()).filename();
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    // In --size=4096 the value is the argument.
+    const std::size_t equals = command[i].find('=');
+    const std::string value = command[i].substr(equals + 1);
+    const std::string option = equals != std::string::npos       ? command[i].substr(0, equals)
+                               : command[i - 1].starts_with('-') ? command[i - 1]
+                                                                 : "";
+    std::string kept;
+    if (std::error_code ignored; std::filesystem::is_regular_file(directory / value, ignored)) {
+      kept = std::filesystem::path(value).filename();
+    } else if (is_short_number(value) && !announces_a_secret(option)) {
+      kept = value;
+    }
+    if (kept.empty()) continue;
+    if (name.size() + kept.size() > longest) return printable(name) + " …";
+    name += ' ' + kept;
+  }
+  return printable(name);
+}
+
+SpoolFolder::SpoolFolder(const std::string& prefix) : folder_(prefix) {
+  folder_.keep();
+}
+
+SpoolFolder::~SpoolFolder() {
+  ::rmdir(path().c_str());  // This removes it only if it is empty.
+}
+
+void SpoolFolder::discard() const {
+  std::error_code ignored;
+  std::filesystem::remove_all(path(), ignored);
+}
+
+std::string SpoolFolder::where_kept() const {
+  if (std::error_code error; std::filesystem::is_empty(path(), error) || error) return "";
+  return fmt::format("The records are kept in {}, which opens like a session.", path().string());
+}
 
 Nanoseconds parse_recording_time(const char* what, const std::string& text) {
   try {
@@ -137,6 +186,8 @@ RecordedProgram::RecordedProgram(RecordRequest request, std::filesystem::path fo
   if (std::error_code ignored;
       !request_.directory.empty() && !std::filesystem::is_directory(request_.directory, ignored))
     throw bad_input(fmt::format("There is no folder {}.", in_quotes(request_.directory)));
+  request_.name = trim(request_.name).empty() ? name_without_secrets(request_.command, request_.directory)
+                                              : printable(trim(request_.name));
   const char* injected = std::getenv(cuda_injection);
   other_profiler_ = std::filesystem::path(injected == nullptr ? "" : injected).filename();
   pid_ = spawn(request_, other_profiler_.empty() ? recording_variables(request_, folder_)
@@ -162,7 +213,7 @@ Sweep RecordedProgram::result(const Task& task) const {
           ? fmt::format(" Does it open an NVTX range called {}?", in_quotes(request_.range))
       : request_.delay > 0 || request_.duration ? " Its work may lie outside the delay and the duration."
                                                 : "";
-  Sweep sweep = import_recording(folder_, command_name(request_.command), time_, why_empty, task);
+  Sweep sweep = import_recording(folder_, request_.name, time_, why_empty, task);
   sweep.profile = cached_profile_text(sweep.device.name);
   sweep.started = started_;
   Run& run = sweep.runs.front();

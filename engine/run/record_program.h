@@ -6,11 +6,13 @@
 
 #include "engine/process/remote_link.h"
 #include "engine/session/session.h"
+#include "profiling/base/files.h"
 
 namespace copyscope {
 
 struct RecordRequest {
   std::vector<std::string> command{};  ///< No shell is involved.
+  std::string name{};                  ///< Of the run. By default it is what name_without_secrets gives.
   std::string directory{};             ///< By default ours.
   Nanoseconds delay = 0;
   std::optional<Nanoseconds> duration{};
@@ -27,6 +29,31 @@ struct RecordRequest {
 
 /// A delay or a duration, in which a bare number is seconds. Throws an Error that starts with `what`.
 Nanoseconds parse_recording_time(const char* what, const std::string& text);
+
+/// A command line can hold tokens and passwords, and a session is often passed on. So this keeps only the
+/// program's name and, of its arguments, numbers and the base names of files that exist in `directory`.
+std::string name_without_secrets(const std::vector<std::string>& command,
+                                 const std::filesystem::path& directory);
+
+/// Where a recorded program's processes write. Until `discard` says that the records are safe elsewhere, they
+/// outlast this object and the program, whatever fails.
+class SpoolFolder {
+ public:
+  /// Its name starts with `prefix`.
+  explicit SpoolFolder(const std::string& prefix = std::filesystem::temp_directory_path() /
+                                                   "copyscope-recording-");
+  ~SpoolFolder();
+  SpoolFolder(const SpoolFolder&) = delete;
+  SpoolFolder& operator=(const SpoolFolder&) = delete;
+
+  const std::filesystem::path& path() const { return folder_.path(); }
+  void discard() const;
+  /// A sentence that names the folder. Empty if it holds nothing.
+  std::string where_kept() const;
+
+ private:
+  TemporaryFolder folder_;
+};
 
 /// An unmodified program, running with our library injected. For one thread at a time.
 class Recording {

@@ -6,7 +6,7 @@
 
 namespace copyscope {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordRequest, command, directory, delay, duration, range, arguments,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordRequest, command, name, directory, delay, duration, range, arguments,
                                    stacks, hash)
 
 }  // namespace copyscope

@@ -128,7 +128,7 @@ class Server {
 
   json record(RecordRequest request) {
     const TemporaryFolder logs;
-    TemporaryFolder spools;
+    const SpoolFolder spools;
     request.log = logs.path() / "1";
     request.error_log = logs.path() / "2";
     std::unique_ptr<Recording> program;
@@ -142,25 +142,22 @@ class Server {
     }
     connection_.send({{"activity", spools.path()}});
     std::array outputs{std::ifstream(request.log), std::ifstream(request.error_log)};
-    try {
-      std::optional<int> code;
-      while (!code) {
-        if (const json told = connection_.receive(std::chrono::milliseconds(50)); told.contains("signal"))
-          program->signal(told["signal"]);
-        if (connection_.closed().stop_requested()) {
-          program->signal(SIGHUP);
-          throw Stopped();
-        }
-        code = program->exit_code();
-        forward(STDOUT_FILENO, outputs[0], code.has_value());
-        forward(STDERR_FILENO, outputs[1], code.has_value());
+    std::optional<int> code;
+    while (!code) {
+      if (const json told = connection_.receive(std::chrono::milliseconds(50)); told.contains("signal"))
+        program->signal(told["signal"]);
+      if (connection_.closed().stop_requested()) {
+        program->signal(SIGHUP);
+        throw Stopped();
       }
-      send_result(program->result({}));
-      return *code;
-    } catch (...) {
-      if (!std::filesystem::is_empty(spools.path())) spools.keep();
-      throw;
+      code = program->exit_code();
+      forward(STDOUT_FILENO, outputs[0], code.has_value());
+      forward(STDERR_FILENO, outputs[1], code.has_value());
     }
+    send_result(program->result({}));
+    // If the connection dropped while they were read or sent, the records have not arrived.
+    if (!connection_.closed().stop_requested()) spools.discard();
+    return *code;
   }
 
   void forward(char descriptor, std::ifstream& output, bool has_ended) {

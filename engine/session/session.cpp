@@ -35,6 +35,13 @@ bool Run::has_diagnostic(std::string_view code) const {
   return std::ranges::find(diagnostics, code, &Diagnostic::code) != diagnostics.end();
 }
 
+std::optional<std::int64_t> Run::lost_records() const {
+  const bool uncounted = std::ranges::any_of(
+      std::array{"cut-short", "damaged", "file-left-out", "may-lack-records", "no-migrations", "not-traced"},
+      [this](const char* code) { return has_diagnostic(code); });
+  return trace && !uncounted ? std::optional(lost.total()) : std::nullopt;
+}
+
 std::string Run::label() const {
   const std::string text = point_label(parameters);
   return text.empty() ? name : text;

@@ -53,6 +53,8 @@ struct Run {
   /// known.
   bool moves_other_data_than(const Run& other) const;
   bool has_diagnostic(std::string_view code) const;
+  /// How many records its trace lacks. Unknown if it has no trace, or if that lacks some that nobody counted.
+  std::optional<std::int64_t> lost_records() const;
   /// Its name in few words: "4 MiB × 4 streams".
   std::string label() const;
   /// Sets the trace and all that follows from it.

@@ -4,14 +4,14 @@
 #include <filesystem>
 
 #include "engine/session/session.h"
+#include "profiling/base/files.h"
 
 namespace copyscope {
 
 constexpr std::string_view session_ending = ".copyscope";
 
-/// If this throws, the old file is as it was.
-void save_session(const Session& session, const std::filesystem::path& path, const Task& task = {});
-
+/// Writes the file. The session must outlive what this returns.
+FileFiller session_filler(const Session& session, const Task& task = {});
 std::string session_bytes(const Session& session);
 
 /// These throw an Error that says whether the file is of another kind, too new, or damaged.

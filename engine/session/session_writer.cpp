@@ -107,11 +107,11 @@ void insert_session(Database& file, const Session& session, const Task& task) {
 
 }  // namespace
 
-void save_session(const Session& session, const std::filesystem::path& path, const Task& task) {
-  replace_file(path, [&](const std::filesystem::path& temporary) {
-    Database file = Database::create(temporary);
+FileFiller session_filler(const Session& session, const Task& task) {
+  return [&session, task](const std::filesystem::path& path) {
+    Database file = Database::create(path);
     insert_session(file, session, task);
-  });
+  };
 }
 
 std::string session_bytes(const Session& session) {

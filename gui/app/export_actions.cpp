@@ -5,6 +5,7 @@
 
 #include "engine/code/cuda_code.h"
 #include "engine/report/csv_report.h"
+#include "engine/run/destination.h"
 #include "gui/app/dialogs.h"
 #include "gui/export/export_dialog.h"
 #include "gui/theme/widgets.h"
@@ -35,10 +36,8 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
   const auto add_table = [&](const char* text, const char* name, const char* ending,
                              void (*write)(const Session&, RunIndex, std::ostream&)) {
     add(text, name, [this, ending, write] {
-      export_file(ending, [session = document_.session(), run = *selection_.index(),
-                           write](const std::filesystem::path& path) {
-        write_file(path, [&](std::ostream& out) { write(session, run, out); });
-      });
+      export_file(ending, text_filler([session = document_.session(), run = *selection_.index(),
+                                       write](std::ostream& out) { write(session, run, out); }));
     });
   };
   add_table("All &Runs as CSV…", "export-runs", ".csv",
@@ -82,7 +81,7 @@ void ExportActions::ask_for_file(const QString& name_ending,
                    views_.suggested_file(name_ending), chosen);
 }
 
-void ExportActions::export_file(const QString& name_ending, const FileWriter& write) {
+void ExportActions::export_file(const QString& name_ending, const FileFiller& write) {
   ask_for_file(name_ending, [this, write](const QString& path) { write_to(path, write); });
 }
 
@@ -91,13 +90,14 @@ void ExportActions::fail(const QString& message) {
                     : show_error(window_, "Cannot export", message);
 }
 
-void ExportActions::write_to(const QString& path, const FileWriter& write) {
+void ExportActions::write_to(const QString& path, const FileFiller& write) {
   writer_.add(
-      [write, path](const Task& /*task*/) {
-        write(path.toStdString());
-        return path;
+      [write, file = path.toStdString(), origin = document_.origin().toStdString()](const Task& /*task*/) {
+        const std::optional<OutputKind> kind = output_kind_of(file);
+        if (!kind) throw bad_input(file + " exists, and its name has no ending that Copyscope exports to.");
+        return Destination(file, *kind, {origin}).write(write);
       },
-      [this](const QString& written) { emit status("Exported " + written); },
+      [this](const Written& written) { emit status(qt_text("Exported " + written.summary())); },
       [this](const QString& message) { fail(message); });
 }
 

@@ -36,9 +36,9 @@ class ExportActions : public QObject {
 
   void ask_for_picture();
   /// Asks for a file, and then writes it.
-  void export_file(const QString& name_ending, const FileWriter& write);
+  void export_file(const QString& name_ending, const FileFiller& write);
   void ask_for_file(const QString& name_ending, const std::function<void(const QString&)>& chosen);
-  void write_to(const QString& path, const FileWriter& write);
+  void write_to(const QString& path, const FileFiller& write);
   /// Adds the run that has just been unpacked, if any, and then unpacks the next or writes the file.
   void continue_handout(std::list<UnfinishedHandout>::iterator handout,
                         const std::shared_ptr<const LaneIndex>& lanes);

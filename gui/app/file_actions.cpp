@@ -10,6 +10,7 @@
 
 #include "engine/experiment/edits.h"
 #include "engine/experiment/limits.h"
+#include "engine/run/destination.h"
 #include "engine/session/session_file.h"
 #include "gui/app/dialogs.h"
 #include "gui/app/record_dialog.h"
@@ -179,7 +180,11 @@ void FileActions::open(const QStringList& names) {
 
 QString FileActions::suggested_file(const QString& ending) const {
   const QString known = document_.path().isEmpty() ? document_.origin() : document_.path();
-  if (!known.isEmpty()) return QFileInfo(known).dir().filePath(QFileInfo(known).completeBaseName() + ending);
+  if (!known.isEmpty()) {
+    const QString stem = QFileInfo(known).dir().filePath(QFileInfo(known).completeBaseName());
+    // The file that was opened is never overwritten.
+    return stem + (stem + ending == document_.origin() ? "-edited" : "") + ending;
+  }
   static const QRegularExpression not_in_names(R"([^\w]+)", QRegularExpression::UseUnicodePropertiesOption);
   return document_name().toLower().replace(not_in_names, "-") + ending;
 }
@@ -200,15 +205,23 @@ void FileActions::save(bool choose_file, const std::function<void()>& then) {
 
 void FileActions::write_session(const QString& path, const std::function<void()>& then) {
   emit status("Saving…");
+  // A save that is still under way will change the file's stamp, so the next one looks at it when its turn
+  // comes.
+  const bool is_own = path == document_.path() && (saver_.running() || !document_.changed_elsewhere());
+  const std::optional<FileStamp> known = saver_.running() ? std::nullopt : std::optional(document_.stamp());
   saver_.add(
-      [snapshot = snapshot(), file = path.toStdString()](const Task& task) {
-        save_session(snapshot.session, file, task);
-        return snapshot;
+      [snapshot = snapshot(), file = path.toStdString(), origin = document_.origin().toStdString(), is_own,
+       known](const Task& task) {
+        const Destination destination = is_own
+                                            ? Destination::over_own_file(file, known.value_or(stamp_of(file)))
+                                            : Destination(file, OutputKind::Session, {origin});
+        return std::pair(snapshot, destination.save(snapshot.session, task));
       },
-      [this, path, then, session = sessions_shown_](const Document::Snapshot& saved) {
-        if (session == sessions_shown_) document_.mark_saved(saved, path);
-        remember(path);
-        emit status("Saved " + path);
+      [this, then, session = sessions_shown_](const std::pair<Document::Snapshot, Written>& saved) {
+        const QString file = qt_text(saved.second.path.string());
+        if (session == sessions_shown_) document_.mark_saved(saved.first, file);
+        remember(file);
+        emit status(qt_text("Saved " + saved.second.summary()));
         if (then) then();
       },
       [this, session = sessions_shown_](const QString& message) {

@@ -5,12 +5,12 @@
 #include <QIcon>
 #include <QLoggingCategory>
 #include <QSettings>
-#include <csignal>
 #include <iostream>
 
 #include "gui/app/main_window.h"
 #include "gui/export/export_program.h"
 #include "gui/theme/theme.h"
+#include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -31,8 +31,7 @@ int export_picture(const QCommandLineParser& arguments) {
 
 int main(int argc, char** argv) {
   using namespace copyscope;
-  // Past a file size limit, a save must fail and clean up, not kill us.
-  std::signal(SIGXFSZ, SIG_IGN);
+  handle_interrupts();
   // What Qt says of the desktop, such as that it has no runtime folder, does not concern a picture.
   if (argc > 1 && std::string_view(argv[1]).starts_with("--export"))
     QLoggingCategory::setFilterRules("*.warning=false");

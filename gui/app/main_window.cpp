@@ -222,7 +222,8 @@ void MainWindow::add_status_bar() {
     std::string text = run == nullptr ? "" : selection_.sweep()->provenance();
     if (run != nullptr && run->trace) text += " · " + counted(run->trace->events, "event");
     if (run != nullptr && run->trace && selection_.sweep()->source != Source::Simulated)
-      text += " · " + counted(run->lost.total(), "record") + " lost";
+      text += run->lost_records() ? " · " + counted(*run->lost_records(), "record") + " lost"
+                                  : " · records may be missing";
     source->setText(qt_text(text));
   });
 }

@@ -14,6 +14,14 @@
 #include "profiling/base/text.h"
 
 namespace copyscope {
+namespace {
+
+QString& last_command() {
+  static QString command;
+  return command;
+}
+
+}  // namespace
 
 RecordDialog::RecordDialog(QWidget* parent, const QString& via)
     : QDialog(parent),
@@ -34,6 +42,7 @@ RecordDialog::RecordDialog(QWidget* parent, const QString& via)
   output_->setPlaceholderText(
       "The program's output appears here. It gets no input; for that, use copyscope record in a terminal.");
   state_->setObjectName("record-state");
+  state_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   start_->setDefault(true);
   QBoxLayout* buttons = make_row(nullptr, 8);
   buttons->addWidget(state_, 1);
@@ -53,15 +62,23 @@ RecordDialog::~RecordDialog() {
 
 QLineEdit* RecordDialog::add_entry(QFormLayout& form, const QString& label, const QString& name,
                                    const QString& example) {
-  auto* entry = new QLineEdit(QSettings().value("record/" + name).toString());
+  const bool is_command = name == "command";
+  // Version 0.1.0 kept the command in the settings too.
+  if (is_command) QSettings().remove("record/command");
+  auto* entry = new QLineEdit(is_command ? last_command() : QSettings().value("record/" + name).toString());
   entry->setObjectName("record-" + name);
   entry->setAccessibleName(label);
   entry->setPlaceholderText(example);
   QBoxLayout* row = make_row(nullptr, 6);
   row->addWidget(entry, 1);
   form.addRow(make_label(label, "muted"), row);
-  connect(entry, &QLineEdit::textChanged, this,
-          [name](const QString& text) { QSettings().setValue("record/" + name, text); });
+  connect(entry, &QLineEdit::textChanged, this, [name, is_command](const QString& text) {
+    if (is_command) {
+      last_command() = text;
+    } else {
+      QSettings().setValue("record/" + name, text);
+    }
+  });
   if ((name != "command" && name != "folder") || !via_.isEmpty()) return entry;
   QPushButton* browse = make_button("Browse…", "browse-" + name, "small");
   browse->setAutoDefault(false);
@@ -86,6 +103,7 @@ QWidget* RecordDialog::make_form() {
   add_entry(*form, "Command", "command", "./solver --size 4096, or python train.py");
   add_entry(*form, "In the folder", "folder",
             via_.isEmpty() ? QDir::currentPath() : "where the launcher starts");
+  add_entry(*form, "Name", "name", "the program, and the numbers and files among its arguments");
   add_entry(*form, "Start after", "delay", "at once; or a time such as 5 s");
   add_entry(*form, "Record for", "duration", "until it ends");
   add_entry(*form, "Only the range", "range", "everything; or the name of an NVTX range");
@@ -111,7 +129,8 @@ RecordRequest RecordDialog::request() const {
   const auto is_on = [this](const char* name) {
     return findChild<QCheckBox*>(QString("record-") + name)->isChecked();
   };
-  RecordRequest wanted{.directory = text("folder").toStdString(),
+  RecordRequest wanted{.name = text("name").toStdString(),
+                       .directory = text("folder").toStdString(),
                        .range = text("range").toStdString(),
                        .arguments = is_on("arguments"),
                        .stacks = is_on("stacks"),
@@ -137,11 +156,10 @@ void RecordDialog::show_state(const QString& message, bool bad) {
 void RecordDialog::start() {
   try {
     RecordRequest wanted = request();
-    folder_ = std::make_shared<TemporaryFolder>();
-    wanted.log = folder_->path() / "output";
-    const std::filesystem::path spools = folder_->path() / "spools";
-    std::filesystem::create_directory(spools);
-    program_ = start_recording(wanted, spools);
+    log_folder_ = std::make_unique<TemporaryFolder>();
+    wanted.log = log_folder_->path() / "output";
+    spools_ = std::make_shared<SpoolFolder>();
+    program_ = start_recording(wanted, spools_->path());
     log_.close();
     log_.setFileName(qt_text(wanted.log));
     log_.open(QIODevice::ReadOnly | QIODevice::Unbuffered);
@@ -165,8 +183,9 @@ void RecordDialog::watch() {
   }
   if (!ended) return;
   watcher_.stop();
-  reader_.start([program = program_, folder = folder_](const Task& task) { return program->result(task); },
+  reader_.start([program = program_, spools = spools_](const Task& task) { return program->result(task); },
                 [this](const Sweep& sweep) {
+                  spools_->discard();
                   const Run& run = sweep.runs.front();
                   if (run.trace) {
                     accept();
@@ -177,11 +196,19 @@ void RecordDialog::watch() {
                   for (const Diagnostic& each : run.diagnostics) reasons.append(qt_text(each.message));
                   show_state(reasons.join(' '), true);
                 },
-                [this](const QString& message) { show_state(message, true); });
+                [this](const QString& message) {
+                  show_state((message.isEmpty() ? "Reading was cancelled." : message) + ' ' +
+                                 qt_text(spools_->where_kept()),
+                             true);
+                });
   show_state("Reading the recording…", false);
 }
 
 void RecordDialog::reject() {
+  if (reader_.running()) {
+    reader_.task().cancel();
+    return;
+  }
   if (!watcher_.isActive()) {
     QDialog::reject();
     return;

@@ -17,7 +17,7 @@ class QPlainTextEdit;
 namespace copyscope {
 
 /// Asks what to record, runs it while showing its output, and reads the recording. The choices are remembered
-/// in the user's settings, never in a session.
+/// in the user's settings, but for the command, which can hold secrets and is kept only in memory.
 class RecordDialog : public QDialog {
   Q_OBJECT
 
@@ -26,7 +26,7 @@ class RecordDialog : public QDialog {
   RecordDialog(QWidget* parent, const QString& via);
   ~RecordDialog() override;
 
-  /// While the program runs, this only stops it.
+  /// While the program runs or its recording is read, this only stops that.
   void reject() override;
 
  signals:
@@ -47,7 +47,8 @@ class RecordDialog : public QDialog {
   QLabel* state_;
   QPushButton* start_;
   QPushButton* close_;
-  std::shared_ptr<TemporaryFolder> folder_;
+  std::unique_ptr<TemporaryFolder> log_folder_;
+  std::shared_ptr<SpoolFolder> spools_;
   std::shared_ptr<Recording> program_;
   bool interrupted_ = false;
   QFile log_;

@@ -62,7 +62,7 @@ ExportDialog::ExportDialog(PictureRequest shown, QWidget* parent)
   connect(save_, &QPushButton::clicked, this, [this] {
     attempt([this](const Picture& picture) {
       const QString view = view_->currentData().toString();
-      const FileWriter write = picture_writer(picture, chosen_word(format_), scale());
+      const FileFiller write = picture_writer(picture, chosen_word(format_), scale());
       accept();
       emit save_requested((view == "overview" ? "" : '-' + view) + format_->currentData().toString(), write);
     });

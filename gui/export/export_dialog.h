@@ -22,7 +22,7 @@ class ExportDialog : public QDialog {
 
  signals:
   /// `name_ending` is such as "-timeline.png".
-  void save_requested(const QString& name_ending, const copyscope::FileWriter& write);
+  void save_requested(const QString& name_ending, const copyscope::FileFiller& write);
   void copied();
 
  protected:

@@ -1,10 +1,12 @@
 #include "gui/export/export_program.h"
 
 #include <QCommandLineParser>
+#include <iostream>
 
 #include <fmt/core.h>
 
 #include "engine/experiment/schema.h"
+#include "engine/run/destination.h"
 #include "engine/session/trace_run.h"
 #include "gui/export/handout.h"
 #include "gui/theme/widgets.h"
@@ -40,17 +42,24 @@ class ExportArguments {
         static_cast<PictureView>(std::ranges::find(picture_view_names, view) - picture_view_names.begin());
     if (request.view == PictureView::Handout && ending != ".pdf")
       throw bad_input("A handout has pages, so name a .pdf file.");
-    const Session session = open_results(std_texts(arguments_.positionalArguments()));
+    std::vector<std::string> files = std_texts(arguments_.positionalArguments());
+    const Session session = open_results(files);
+    files.push_back(text("with"));
+    const Destination destination(output, output_kind_of(output).value_or(OutputKind::Png), files);
+    const auto write = [&](const FileFiller& fill) {
+      if (const Written written = destination.write(fill); !written.notice.empty())
+        std::cerr << printable(written.notice) << '\n';
+    };
     if (request.view == PictureView::Handout) {
       Handout handout(session, request.look);
       while (const auto trace = handout.next_trace()) handout.add_next(lanes_of(trace));
-      bytes_writer(handout.finish())(output);
+      write(bytes_writer(handout.finish()));
       return;
     }
     choose_runs(session, request);
     choose_chart(request);
     choose_part(request);
-    picture_writer(compose_picture(request), ending, scale)(output);
+    write(picture_writer(compose_picture(request), ending, scale));
   }
 
  private:

@@ -130,7 +130,11 @@ class PictureComposer {
     if (range && range->second - range->first < 0.99 * static_cast<double>(run_.time()->median))
       footer_ += " The timeline shows a part; the figures are of the whole.";
     if (run_.traced_time) footer_ += ' ' + tracing_note(run_);
-    if (run_.lost.total() > 0) footer_ += ' ' + counted(run_.lost.total(), "record") + " lost.";
+    if (run_.lost.total() > 0) {
+      footer_ += ' ' + counted(run_.lost.total(), "record") + " lost.";
+    } else if (run_.trace && !run_.lost_records()) {
+      footer_ += " Records may be missing.";
+    }
     if (with_chart && !chart_.parameter.empty()) {
       bands.push_back(stacked(
           {heading_band(width_, chart_title(chart_)), chart_band(sweep_, chart_, request_.run, 300)}));

@@ -108,13 +108,11 @@ QByteArray PdfPages::finish() {
   return buffer_.data();
 }
 
-FileWriter bytes_writer(const QByteArray& bytes) {
-  return [bytes](const std::filesystem::path& path) {
-    write_file(path, std::string_view(bytes.constData(), bytes.size()));
-  };
+FileFiller bytes_writer(const QByteArray& bytes) {
+  return text_filler(bytes.toStdString());
 }
 
-FileWriter picture_writer(const Picture& picture, std::string_view ending, double scale) {
+FileFiller picture_writer(const Picture& picture, std::string_view ending, double scale) {
   if (ending == ".svg") return bytes_writer(picture_svg(picture));
   if (ending == ".pdf") {
     PdfPages pdf(picture.title);

@@ -3,9 +3,9 @@
 
 #include <QBuffer>
 #include <QImage>
-#include <filesystem>
 
 #include "gui/export/picture.h"
+#include "profiling/base/files.h"
 
 class QPdfWriter;
 
@@ -33,10 +33,9 @@ class PdfPages {
   std::unique_ptr<QCPPainter> painter_;
 };
 
-/// Writes a file, on any thread. Throws an Error.
-using FileWriter = std::function<void(const std::filesystem::path&)>;
-FileWriter bytes_writer(const QByteArray& bytes);
+/// What these two return may be called on any thread.
+FileFiller bytes_writer(const QByteArray& bytes);
 /// Draws now, and leaves the slow rest for the writer. `ending` is ".png", ".svg" or ".pdf".
-FileWriter picture_writer(const Picture& picture, std::string_view ending, double scale);
+FileFiller picture_writer(const Picture& picture, std::string_view ending, double scale);
 
 }  // namespace copyscope

@@ -1,6 +1,5 @@
 #include "gui/state/document.h"
 
-#include <QDateTime>
 #include <QFileInfo>
 
 #include "engine/experiment/yaml.h"
@@ -47,13 +46,8 @@ Document::Document() {
   connect(&draft_, &Draft::changed, this, &Document::file_changed);
 }
 
-Document::FileStamp Document::stamp_of(const QString& path) {
-  const QFileInfo file(path);
-  return {file.lastModified().toMSecsSinceEpoch(), file.size()};
-}
-
 bool Document::changed_elsewhere() const {
-  return QFileInfo::exists(path_) && stamp_of(path_) != stamp_;
+  return QFileInfo::exists(path_) && stamp_of(path_.toStdString()) != stamp_;
 }
 
 bool Document::modified() const {
@@ -65,7 +59,7 @@ void Document::reset(Opened opened, const QString& path) {
   const bool recovered = opened.kind == Opened::Kind::Recovered;
   path_ = opened.kind == Opened::Kind::SessionFile || recovered ? path : QString();
   // What became of the file while the work lay lost is not known.
-  stamp_ = recovered ? FileStamp() : stamp_of(path_);
+  stamp_ = recovered ? FileStamp() : stamp_of(path_.toStdString());
   origin_ =
       opened.kind == Opened::Kind::ExperimentFile || opened.kind == Opened::Kind::Trace ? path : QString();
   saved_experiment_ = opened.experiment;
@@ -110,7 +104,7 @@ Document::Snapshot Document::snapshot() const {
 
 void Document::mark_saved(const Snapshot& saved, const QString& path) {
   path_ = path;
-  stamp_ = stamp_of(path);
+  stamp_ = stamp_of(path.toStdString());
   saved_experiment_ = saved.experiment;
   saved_results_revision_ = saved.results_revision;
   emit file_changed();

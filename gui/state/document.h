@@ -4,6 +4,7 @@
 
 #include "engine/run/open.h"
 #include "gui/state/draft.h"
+#include "profiling/base/files.h"
 
 namespace copyscope {
 
@@ -24,6 +25,7 @@ class Document : public QObject {
   bool modified() const;
   /// Whether its file is no longer the one that was opened or saved here.
   bool changed_elsewhere() const;
+  const FileStamp& stamp() const { return stamp_; }
   /// It is a program's trace, and has no experiment.
   bool is_of_a_program() const {
     return session_.experiment.empty() && !session_.sweeps.empty() &&
@@ -63,8 +65,6 @@ class Document : public QObject {
  private:
   class MarkupEdit;
 
-  using FileStamp = std::pair<qint64, qint64>;
-  static FileStamp stamp_of(const QString& path);
   void note_new_results();
 
   Draft draft_;

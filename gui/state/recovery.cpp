@@ -62,7 +62,7 @@ void Recovery::write() {
   session.view[path_key] = document_.path().toStdString();
   writer_.start(
       [session = std::move(session), copy = copy_](const Task& task) {
-        save_session(session, copy->held.file.toStdString(), task);
+        replace_file(copy->held.file.toStdString(), session_filler(session, task));
         return true;
       },
       // A large session is copied less often, so that writing it takes a tenth of the time at most.

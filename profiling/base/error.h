@@ -26,6 +26,12 @@ inline Error run_failed(const std::string& message) {
   return Error(Failure::RunFailed, message);
 }
 
+/// Input that is too large as a whole, so leaving out one file of it would not be right.
+class LimitPassed : public Error {
+ public:
+  explicit LimitPassed(const std::string& message) : Error(Failure::BadInput, message) {}
+};
+
 /// Thrown out of long work whose stop token was triggered.
 class Stopped : public std::exception {
  public:

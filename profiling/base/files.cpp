@@ -6,9 +6,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profiling/base/error.h"
+#include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -60,6 +63,14 @@ std::string read_file(const fs::path& path, Bytes limit) {
   return bytes;
 }
 
+std::optional<std::int64_t> read_system_number(const fs::path& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string word; !key.empty() && file >> word && word != key;) {
+  }
+  std::int64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
 void require_writable(const fs::path& path) {
   const fs::path real = real_path(path);
   std::error_code ignored;
@@ -72,45 +83,111 @@ void require_writable(const fs::path& path) {
   if (::access(real.parent_path().c_str(), W_OK) != 0) throw cannot_write(path, system_reason());
 }
 
-void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
-  require_writable(path);
-  const fs::path real = real_path(path);
-  const fs::path temporary =
-      real.parent_path() / fmt::format(".copyscope-{:08x}.tmp", std::random_device()());
-  std::error_code ignored;
-  try {
-    write(temporary);
-    if (fs::exists(real)) fs::permissions(temporary, fs::status(real).permissions(), ignored);
-    flush_to_disk(temporary);
-    fs::rename(temporary, real);
-  } catch (const std::exception& error) {
-    fs::remove(temporary, ignored);
-    throw cannot_write(path, error.what());
-  }
-}
-
-void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  replace_file(path, [&](const fs::path& temporary) {
-    std::ofstream file(temporary, std::ios::binary);
+FileFiller text_filler(std::function<void(std::ostream&)> write) {
+  return [write = std::move(write)](const fs::path& path) {
+    std::ofstream file(path, std::ios::binary);
     write(file);
     file.close();
     if (!file) throw bad_input(system_reason());
+  };
+}
+
+FileFiller text_filler(std::string bytes) {
+  return text_filler([bytes = std::move(bytes)](std::ostream& file) { file << bytes; });
+}
+
+PendingFile::PendingFile(const fs::path& target, const FileFiller& fill) {
+  require_writable(target);
+  const fs::path real = real_path(target);
+  struct stat old{};
+  const bool replaces = ::stat(real.c_str(), &old) == 0;
+  path_ = create_temporary([&] {
+    fs::path name = real.parent_path() / fmt::format(".copyscope-{:08x}.tmp", std::random_device()());
+    const int file = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+    if (file < 0) throw cannot_write(target, system_reason());
+    ::close(file);
+    return name;
   });
+  try {
+    fill(path_);
+    flush_to_disk(path_);
+  } catch (const Stopped&) {
+    remove();
+    throw;
+  } catch (const std::exception& error) {
+    remove();
+    throw cannot_write(target, error.what());
+  }
+  if (!replaces) return;
+  // The old file's rights for its group are not given to another group.
+  const bool same_group = ::chown(path_.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  ::chmod(path_.c_str(), old.st_mode & (same_group ? 0777U : 0707U));
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
-  write_file(path, [&](std::ostream& file) { file << bytes; });
+PendingFile::~PendingFile() {
+  remove();
 }
 
-TemporaryFolder::TemporaryFolder(const std::string& prefix) {
-  std::string name = prefix + "XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
-    throw run_failed(fmt::format("The folder {} cannot be made: {}.", name, std::strerror(errno)));
-  path_ = name;
+void PendingFile::remove() {
+  ::unlink(path_.c_str());
+  forget_temporary(path_);
+}
+
+void PendingFile::publish_as(const fs::path& name) {
+  if (::rename(path_.c_str(), real_path(name).c_str()) != 0) throw cannot_write(name, system_reason());
+}
+
+FileLock::FileLock(const fs::path& path) : path_(real_path(path)) {
+  // Whoever held the lock before may have renamed another file into place, and then that one must be locked.
+  while (!still_names_the_locked_file()) {
+    if (descriptor_ >= 0) ::close(descriptor_);
+    descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    created_ = descriptor_ >= 0;
+    if (!created_ && errno == EEXIST) descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) throw cannot_write(path, system_reason());
+    // Some cluster file systems have no locks. Creating the file is atomic there too.
+    ::flock(descriptor_, LOCK_EX);
+  }
+}
+
+FileLock::~FileLock() {
+  if (created_ && still_names_the_locked_file()) ::unlink(path_.c_str());
+  ::close(descriptor_);
+}
+
+bool FileLock::still_names_the_locked_file() const {
+  struct stat locked{};
+  struct stat named{};
+  return ::fstat(descriptor_, &locked) == 0 && ::stat(path_.c_str(), &named) == 0 &&
+         locked.st_ino == named.st_ino;
+}
+
+FileStamp stamp_of(const fs::path& path) {
+  struct stat file{};
+  if (::stat(path.c_str(), &file) != 0 || file.st_size == 0) return {};
+  return {file.st_ino, file.st_mtim.tv_sec * second + file.st_mtim.tv_nsec, file.st_size};
+}
+
+void replace_file(const fs::path& path, const FileFiller& fill) {
+  PendingFile(path, fill).publish_as(path);
+}
+
+TemporaryFolder::TemporaryFolder(const std::string& prefix)
+    : path_(create_temporary([&] {
+        std::string name = prefix + "XXXXXX";
+        if (mkdtemp(name.data()) == nullptr)
+          throw run_failed(fmt::format("The folder {} cannot be made: {}.", name, system_reason()));
+        return name;
+      })) {}
+
+void TemporaryFolder::keep() {
+  kept_ = true;
+  forget_temporary(path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   if (std::error_code ignored; !kept_) std::filesystem::remove_all(path_, ignored);
+  forget_temporary(path_);
 }
 
 std::string file_ending(const fs::path& path) {
@@ -119,6 +196,16 @@ std::string file_ending(const fs::path& path) {
 
 fs::path sibling_program(std::string_view name) {
   return fs::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+fs::path gpu_part(std::string_view name) {
+  fs::path path = sibling_program(name);
+  if (fs::exists(path)) return path;
+  throw Error(Failure::DeviceUnavailable,
+              COPYSCOPE_HAS_CUDA ? fmt::format("{} is missing from {}. Build or install Copyscope again",
+                                               name, path.parent_path().string())
+                                 : "this Copyscope was built without the CUDA Toolkit. Install the Toolkit "
+                                   "12.4 or later with CUPTI, put its nvcc on the PATH, and build again");
 }
 
 }  // namespace copyscope

@@ -79,6 +79,19 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string without_folders(std::string_view text) {
+  constexpr std::string_view around_paths = " \t\n'\"(=:";
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '/' && (at == 0 || around_paths.find(text[at - 1]) != std::string_view::npos)) {
+      at = text.rfind('/', text.find_first_of(around_paths, at));
+    } else {
+      result += text[at];
+    }
+  }
+  return result;
+}
+
 std::string in_quotes(std::string_view text) {
   if (text.size() <= longest_quote) return fmt::format("'{}'", text);
   std::size_t cut = longest_quote;

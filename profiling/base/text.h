@@ -24,6 +24,9 @@ std::size_t character_count(std::string_view text);
 /// `text` with control characters replaced, so that a file cannot send commands to a terminal.
 std::string printable(std::string_view text);
 
+/// `text` with each absolute path cut down to its last part.
+std::string without_folders(std::string_view text);
+
 /// A user's word in quotes, cut short if it is long.
 std::string in_quotes(std::string_view text);
 

@@ -37,8 +37,9 @@ constexpr std::array units{
     // The micro sign and the Greek letter look the same, and keyboards give either.
     Unit{"µs", Dimension::Duration, microsecond, {"us", "\u03BCs", "usec", "microseconds"}},
     Unit{"ns", Dimension::Duration, 1, {"nsec", "nanoseconds"}},
-    // Last, so that it is read but never written.
+    // Last, so that they are read but never written as exact amounts.
     Unit{"min", Dimension::Duration, 60 * second, {"minute", "minutes"}},
+    Unit{"h", Dimension::Duration, 3600 * second, {"hour", "hours"}},
 };
 
 /// Far above every limit, and still exact in a double.
@@ -170,6 +171,11 @@ std::string format_size(Bytes bytes) {
 }
 
 std::string format_duration(double nanoseconds) {
+  // Seconds serve while three digits hold them.
+  if (const double seconds = nanoseconds / second; std::abs(seconds) >= 999.5) {
+    return std::abs(seconds) < 2 * 3600 ? format_significant(seconds / 60) + " min"
+                                        : format_significant(seconds / 3600) + " h";
+  }
   for (const Unit& unit : units) {
     const double amount = nanoseconds / static_cast<double>(unit.factor);
     if (unit.dimension == Dimension::Duration && unit.factor > 1 && std::abs(amount) >= 0.9995) {

@@ -142,22 +142,30 @@ void enable_usual_kinds() {
                 CUPTI_ACTIVITY_KIND_OVERHEAD});
   // An older CUPTI may refuse to enable these by themselves. Without them only the causes of waits are
   // poorer.
-  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_STREAM})
-    cupti_library().enable(kind);
+  const CuptiLibrary& cupti = cupti_library();
+  cupti.enable(CUPTI_ACTIVITY_KIND_STREAM);
+  // Timing CUDA events on the GPU can make streams wait for each other, which would change the overlap that
+  // we measure. So events are recorded only where that timing is absent or can be switched off.
+  if (cupti.loaded_version < cupti_with_event_times ||
+      (cupti.enable_event_times != nullptr && cupti.enable_event_times(0) == CUPTI_SUCCESS))
+    cupti.enable(CUPTI_ACTIVITY_KIND_CUDA_EVENT);
 }
 
-void enable_migrations(std::optional<int> device) {
-  std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 2> counters{};
+CUptiResult enable_migrations(std::optional<int> device) {
+  std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 3> counters{};
   counters[0].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
   counters[1].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
+  counters[2].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD;
   for (CUpti_ActivityUnifiedMemoryCounterConfig& counter : counters) {
     counter.scope = device ? CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_SINGLE_DEVICE
                            : CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
     counter.deviceId = device.value_or(0);
     counter.enable = 1;
   }
-  if (cupti_library().configure_migrations(counters.data(), counters.size()) == CUPTI_SUCCESS)
-    cupti_library().enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  // Pages cannot move between GPUs if there is only one.
+  const CUptiResult result = cupti_library().configure_migrations(counters.data(), device ? 2 : 3);
+  return result == CUPTI_SUCCESS ? cupti_library().enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER)
+                                 : result;
 }
 
 void with_translator(const std::function<void(ActivityTranslator&)>& use) {

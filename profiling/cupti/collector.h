@@ -22,8 +22,9 @@ CUpti_SubscriberHandle start_collector(SpoolWriter& spool, Buffering buffering,
 void enable_kinds(std::initializer_list<CUpti_ActivityKind> kinds);
 /// Those that every recording has.
 void enable_usual_kinds();
-/// Adds the migrations of managed memory, where the machine can report them. With no device, those of all.
-void enable_migrations(std::optional<int> device);
+/// Adds the migrations of managed memory: with no device, those of all. CUPTI refuses on some platforms and
+/// devices, and for GPUs that cannot reach each other.
+CUptiResult enable_migrations(std::optional<int> device);
 
 /// While CUPTI's threads are kept from it.
 void with_translator(const std::function<void(ActivityTranslator&)>& use);

@@ -43,6 +43,8 @@ CuptiLibrary load_cupti() {
   resolve(library.dropped_records, "cuptiActivityGetNumDroppedRecords");
   resolve(library.callback_name, "cuptiGetCallbackName");
   resolve(library.timestamp, "cuptiGetTimestamp");
+  resolve(library.stream_id, "cuptiGetStreamIdEx");
+  find(library.enable_event_times, "cuptiActivityEnableCudaEventDeviceTimestamps");
   decltype(&cuptiGetVersion) version = nullptr;
   resolve(version, "cuptiGetVersion");
   version(&library.loaded_version);
@@ -60,9 +62,13 @@ void CuptiLibrary::check(CUptiResult result, const char* what) const {
     throw run_failed(
         "Another profiler or debugger holds CUPTI, which serves one at a time. Run without that one.");
   }
+  throw run_failed(fmt::format("CUPTI could not {}: {}.", what, reason_for(result)));
+}
+
+const char* CuptiLibrary::reason_for(CUptiResult result) const {
   const char* reason = "an unknown error";
   result_string(result, &reason);
-  throw run_failed(fmt::format("CUPTI could not {}: {}.", what, reason));
+  return reason;
 }
 
 const CuptiLibrary& cupti_library() {

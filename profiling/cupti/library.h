@@ -23,7 +23,9 @@ struct CuptiLibrary {
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
   decltype(&cuptiGetCallbackName) callback_name = nullptr;
   decltype(&cuptiGetTimestamp) timestamp = nullptr;
+  decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
   std::uint32_t loaded_version = 0;
+  CUptiResult (*enable_event_times)(std::uint8_t) = nullptr;  ///< Null where the library has no such switch.
 
   // These only spare records that we do not want. They do nothing where the library is too old to have them.
   CUptiResult (*enable_runtime_call)(CUpti_CallbackId, std::uint8_t) = [](auto, auto) {
@@ -32,6 +34,7 @@ struct CuptiLibrary {
   CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t) = enable_runtime_call;
   CUptiResult (*enable_all_sync_records)(std::uint8_t) = [](auto) { return CUPTI_SUCCESS; };
 
+  const char* reason_for(CUptiResult result) const;
   /// Throws an Error that names `what` and CUPTI's reason, unless `result` is success.
   void check(CUptiResult result, const char* what) const;
 };

@@ -6,6 +6,7 @@
 #include "profiling/cupti/call_readers.h"
 #include "profiling/cupti/collector.h"
 #include "profiling/cupti/library.h"
+#include "profiling/cupti/program_clock.h"
 
 namespace copyscope {
 namespace {
@@ -15,6 +16,9 @@ struct ProgramRecorder {
   ProgramHooks hooks;
   std::array<std::vector<CallType>, 2> types{};  ///< Of the runtime's calls and the driver's, by id.
   std::atomic<bool> managed = false;
+  std::atomic<CUptiResult> migrations = CUPTI_ERROR_NOT_INITIALIZED;  ///< Whether they are traced.
+  std::atomic_flag said_no_migrations{};
+  std::atomic<bool> stopped = false;
   std::atomic<std::uint32_t> last_wait = 0;    ///< The correlation id of the last sync that returned.
   std::atomic<std::uint32_t> last_record = 0;  ///< The highest that a call's record had.
 };
@@ -28,7 +32,8 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
   thread_local int depth = 0;
   if (data.callbackSite == CUPTI_API_EXIT) {
     depth = std::max(0, depth - 1);
-    if (type.does == CallInProgress::Does::Wait && depth == 0) program->last_wait = data.correlationId;
+    if (type.does == CallInProgress::Does::Wait && depth == 0 && !program->stopped)
+      program->last_wait = data.correlationId;
     return;
   }
   if (depth++ > 0) return;
@@ -45,7 +50,7 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
 void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                 const void* data) try {
   if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-    enable_migrations(std::nullopt);
+    program->migrations = enable_migrations(std::nullopt);
   } else if (domain == CUPTI_CB_DOMAIN_STATE) {
     const char* reason = static_cast<const CUpti_StateData*>(data)->notification.message;
     program->spool.add(status_record(
@@ -90,7 +95,10 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
   const CuptiLibrary& cupti = cupti_library();
   program = new ProgramRecorder{spool, std::move(hooks)};
   CUpti_SubscriberHandle subscriber = start_collector(spool, Buffering::Prompt, on_cupti_callback);
-  with_translator([](ActivityTranslator& translator) {
+  std::uint64_t cupti_now = 0;
+  cupti.check(cupti.timestamp(&cupti_now), "tell the time");
+  with_translator([&](ActivityTranslator& translator) {
+    translator.shift_times(follow_cupti_clock(static_cast<Nanoseconds>(cupti_now)));
     translator.keep([](const Record& record) {
       if (record.type == RecordType::Event && record.kind == EventKind::Call &&
           record.correlation > program->last_record)
@@ -110,14 +118,25 @@ void collect_records(bool finally) {
   cupti_library().flush_all(finally ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   if (const std::uint32_t dropped = take_dropped_count(); dropped > 0)
     program->spool.add({.count = dropped, .type = RecordType::Dropped});
+  if (program->managed && program->migrations != CUPTI_SUCCESS && !program->said_no_migrations.test_and_set())
+    program->spool.add(status_record(ProcessStatus::NoMigrations,
+                                     program->spool.name(cupti_library().reason_for(program->migrations))));
 }
 
 void stop_program_recorder() {
+  program->stopped = true;
   for (const CUpti_ActivityKind kind :
        {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
         CUPTI_ACTIVITY_KIND_CUDA_EVENT})
     cupti_library().disable(kind);
+}
+
+std::optional<std::uint32_t> number_of_stream(void* stream) {
+  std::uint32_t number = 0;
+  return cupti_library().stream_id(nullptr, static_cast<CUstream>(stream), 0, &number) == CUPTI_SUCCESS
+             ? std::optional(number)
+             : std::nullopt;
 }
 
 bool uses_managed_memory() {

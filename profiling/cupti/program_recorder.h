@@ -28,6 +28,9 @@ void collect_records(bool finally);
 /// Spares the program the cost of records that are no longer wanted.
 void stop_program_recorder();
 
+/// The number by which records refer to a cudaStream_t or a CUstream.
+std::optional<std::uint32_t> number_of_stream(void* stream);
+
 /// The driver keeps page migrations in a small queue, which only collecting empties.
 bool uses_managed_memory();
 

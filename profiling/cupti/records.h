@@ -13,8 +13,10 @@ using WaitActivity = CUpti_ActivitySynchronization;
 using EventActivity = CUpti_ActivityCudaEvent;
 using ContextActivity = CUpti_ActivityContext2;
 
-/// What cuptiGetVersion gives for CUDA 12.4, and for 12.8, which brought batches of copies.
+/// What cuptiGetVersion gives for CUDA 12.4, and for 12.8, which brought batches of copies and the
+/// GPU's own times of CUDA events.
 constexpr unsigned oldest_cupti = 22;
 constexpr unsigned cupti_with_batches = 26;
+constexpr unsigned cupti_with_event_times = 26;
 
 }  // namespace copyscope

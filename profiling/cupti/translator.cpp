@@ -150,7 +150,10 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
   }
 }
 
-void ActivityTranslator::emit(const Record& record) {
+void ActivityTranslator::emit(Record record) {
+  for (Nanoseconds* time : {&record.start, &record.end}) {
+    if (*time != 0) *time += time_shift_;
+  }
   if (wanted_ && wanted_(record)) spool_.add(record);
 }
 
@@ -164,14 +167,18 @@ void ActivityTranslator::add_allocation(const AllocationActivity& memory) {
 }
 
 void ActivityTranslator::add_migration(const MigrationActivity& counter) {
-  const bool upload = counter.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
-  if (!upload && counter.counterKind != CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH)
-    return;
+  EventKind kind{};
+  switch (counter.counterKind) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD: kind = EventKind::Upload; break;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH: kind = EventKind::Download; break;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD: kind = EventKind::PeerCopy; break;
+    default: return;
+  }
   emit({.start = static_cast<Nanoseconds>(counter.start),
         .end = static_cast<Nanoseconds>(counter.end),
         .bytes = static_cast<Bytes>(counter.value),
-        .place = {.process = process_, .device = upload ? counter.dstId : counter.srcId},
-        .kind = upload ? EventKind::Upload : EventKind::Download,
+        .place = {.process = process_, .device = kind == EventKind::Download ? counter.srcId : counter.dstId},
+        .kind = kind,
         .source = MemoryKind::Managed,
         .target = MemoryKind::Managed});
 }

@@ -18,10 +18,13 @@ class ActivityTranslator {
   /// Passes on only the records that `wanted` accepts. At first there are none.
   void keep(std::function<bool(const Record&)> wanted) { wanted_ = std::move(wanted); }
 
+  /// Adds this to every time that CUPTI gives.
+  void shift_times(Nanoseconds by) { time_shift_ = by; }
+
  private:
   template <class Activity>
   Record gpu_record(const Activity& activity, EventKind kind) const;
-  void emit(const Record& record);
+  void emit(Record record);
   void add_migration(const MigrationActivity& counter);
   void add_call(const CUpti_ActivityAPI& call);
   void add_allocation(const AllocationActivity& memory);
@@ -33,6 +36,7 @@ class ActivityTranslator {
 
   SpoolWriter& spool_;
   std::uint32_t process_;
+  Nanoseconds time_shift_ = 0;
   std::function<bool(const Record&)> wanted_;
   std::unordered_map<std::uint32_t, std::uint32_t> call_names_;
   std::map<std::string, std::uint32_t, std::less<>> kernel_names_;

@@ -1,5 +1,6 @@
 #include "profiling/formats/chrome_reader.h"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -60,26 +61,40 @@ std::optional<Nanoseconds> from_microseconds(Token token) {
 struct ChromeEvent {
   Token phase, category, name, process, thread, start, duration;
   Token correlation, device, stream, bytes, awaited_stream, awaited_call;
-  Token own_process, own_thread, copies, step;  ///< Only our exports have these.
+  Token label;  ///< The name that a metadata event gives to a process or a thread.
+  Token own_process, own_thread, copies, threads, step, link, cuda_event,
+      facts;  ///< Only our exports have these.
 };
+
+constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 15> argument_tokens{{
+    {"correlation", &ChromeEvent::correlation},
+    {"device", &ChromeEvent::device},
+    {"stream", &ChromeEvent::stream},
+    {"bytes", &ChromeEvent::bytes},
+    {"inDevice", &ChromeEvent::device},
+    {"name", &ChromeEvent::label},
+    {"wait_on_stream", &ChromeEvent::awaited_stream},
+    {"wait_on_cuda_event_record_corr_id", &ChromeEvent::awaited_call},
+    {"copyscope process", &ChromeEvent::own_process},
+    {"copyscope thread", &ChromeEvent::own_thread},
+    {"copyscope copies", &ChromeEvent::copies},
+    {"copyscope threads", &ChromeEvent::threads},
+    {"copyscope link", &ChromeEvent::link},
+    {"copyscope event", &ChromeEvent::cuda_event},
+    {"copyscope facts", &ChromeEvent::facts},
+}};
 
 void read_arguments(ondemand::object arguments, ChromeEvent& event) {
   for (ondemand::field field : arguments) {
     const ondemand::raw_json_string key = field.key();
-    Token* const token = key == "correlation"                         ? &event.correlation
-                         : key == "device" || key == "inDevice"       ? &event.device
-                         : key == "stream"                            ? &event.stream
-                         : key == "bytes"                             ? &event.bytes
-                         : key == "wait_on_stream"                    ? &event.awaited_stream
-                         : key == "wait_on_cuda_event_record_corr_id" ? &event.awaited_call
-                         : key == "copyscope process"                 ? &event.own_process
-                         : key == "copyscope thread"                  ? &event.own_thread
-                         : key == "copyscope copies"                  ? &event.copies
-                                                                      : nullptr;
-    if (token != nullptr) {
-      *token = token_of(field.value());
-    } else if (key == "caused by") {
+    if (key == "caused by") {
       event.step = text_of(field.value());
+      continue;
+    }
+    for (const auto& [name, token] : argument_tokens) {
+      if (key.raw()[0] != name.front() || !key.unsafe_is_equal(name)) continue;
+      event.*token = token_of(field.value());
+      break;
     }
   }
 }
@@ -145,40 +160,52 @@ class ChromeReader {
   explicit ChromeReader(Import& import)
       : import_(import), builder_(import.builder), first_(builder_.size()) {}
 
-  void read_batch(std::string& batch) {
+  void read_batch(std::string& batch, Bytes offset) {
     // PyTorch now and then writes a name from freed memory, which must not cost the whole trace.
     if (!simdjson::validate_utf8(batch))
       std::ranges::replace_if(batch, [](unsigned char byte) { return byte > 0x7F; }, '?');
     batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
+    position_ = offset;
     ondemand::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
     for (ondemand::value each : document.get_array()) {
+      position_ = offset + (each.raw_json_token().data() - batch.data());
       if (each.type() == ondemand::json_type::object) add(read_event(each.get_object()));
     }
   }
 
-  void read_rest(const std::string& rest) {
+  /// Where in the file the event that was read last starts.
+  Bytes position() const { return position_; }
+
+  /// Returns the base of its times, if it has one.
+  std::optional<Nanoseconds> read_rest(const std::string& rest) {
+    position_ = 0;
     const simdjson::padded_string padded(rest);
     ondemand::document document = parser_.iterate(padded);
-    Nanoseconds base = 0;
+    std::optional<Nanoseconds> base;
     for (ondemand::field field : document.get_object()) {
       const ondemand::raw_json_string key = field.key();
       ondemand::value value = field.value();
-      if (key == "baseTimeNanoseconds") base = whole_number(token_of(value)).value_or(0);
+      if (key == "baseTimeNanoseconds") base = whole_number(token_of(value));
       if (key == "copyscopeSource") import_.simulated = import_.simulated || token_of(value) == "simulated";
       if (std::int64_t rank = 0; key == "distributedInfo" && value["rank"].get(rank) == simdjson::SUCCESS)
         builder_.name_host(process(""), none, fmt::format("Rank {}", rank));
       if (key == "deviceProperties" && value.type() == ondemand::json_type::array)
         name_devices(value.get_array());
+      if (key == "copyscopeStreams") order_streams(value.get_array());
     }
     // Where the clock is far from 0, that is how PyTorch writes a time that it did not get.
     for (auto& [event, correlation] : at_zero_) {
       if (earliest_ > 3600 * second) event.end = -1;
       builder_.add(event, correlation);
     }
-    builder_.shift_since(first_, base);
-    if (earliest_) import_.note_time(*earliest_ + std::clamp<Nanoseconds>(base, 0, Nanoseconds{1} << 62));
+    builder_.shift(builder_.since(first_), base.value_or(0));
+    if (earliest_)
+      import_.note_time(*earliest_ + std::clamp<Nanoseconds>(base.value_or(0), 0, Nanoseconds{1} << 62));
+    return base;
   }
 
+  /// JAX and TensorFlow write Chrome traces too, with their GPU work in another form.
+  bool is_of_xla() const { return is_of_xla_; }
   bool saw_events() const { return saw_events_; }
 
  private:
@@ -188,6 +215,35 @@ class ChromeReader {
       if (std::string_view name;
           device["id"].get(id) == simdjson::SUCCESS && device["name"].get(name) == simdjson::SUCCESS)
         builder_.name_device(static_cast<std::uint32_t>(id), name);
+    }
+  }
+
+  void order_streams(ondemand::array streams) {
+    for (ondemand::value stream : streams) {
+      const Place place{.process = process(token_of(stream["process"])),
+                        .stream = id_in(token_of(stream["stream"]))};
+      const Token kind = token_of(stream["kind"]);
+      for (int order = 0; order < stream_order_count; ++order) {
+        if (kind == name_of(static_cast<StreamOrder>(order)))
+          builder_.order_stream(place, static_cast<StreamOrder>(order));
+      }
+    }
+  }
+
+  /// What our own exports say of a call, in place of PyTorch's separate events for syncs.
+  void add_own_facts(const ChromeEvent& given, std::uint32_t own, std::uint32_t correlation) {
+    if (const std::uint32_t link = id_in(given.link);
+        link <= static_cast<std::uint32_t>(CallLink::Type::Records))
+      builder_.add_link({static_cast<CallLink::Type>(link),
+                         {.process = own, .stream = id_in(given.stream)},
+                         correlation,
+                         id_in(given.cuda_event)});
+    for (Token facts = given.facts; !facts.empty();
+         facts.remove_prefix(std::min(facts.size() - 1, facts.find(' ')) + 1)) {
+      const std::optional<std::int64_t> value = whole_number(facts.substr(facts.find('=') + 1));
+      if (const std::uint32_t key = id_in(facts);
+          value && key < detail_count && is_argument(static_cast<Detail>(key)))
+        builder_.add_detail(own, correlation, static_cast<Detail>(key), *value);
     }
   }
 
@@ -206,6 +262,7 @@ class ChromeReader {
 
   void add(const ChromeEvent& given) {
     saw_events_ = saw_events_ || !given.phase.empty();
+    is_of_xla_ = is_of_xla_ || (given.phase == "M" && given.label.starts_with("/device:"));
     if (given.phase == "B" || given.phase == "E") add_half(given);
     if (given.phase != "X") return;
     if (given.category == "cuda_sync") add_link(given);
@@ -218,6 +275,7 @@ class ChromeReader {
       event->end = start && duration ? *start + *duration : event->start - 1;
       if (event->start > 0) earliest_ = std::min(earliest_.value_or(event->start), event->start);
       const auto correlation = static_cast<std::uint32_t>(whole_number(given.correlation).value_or(0));
+      if (is_call(event->kind)) add_own_facts(given, event->place.process, correlation);
       if (constexpr std::size_t most_kept = 1'000'000; event->start == 0 && at_zero_.size() < most_kept) {
         at_zero_.emplace_back(*event, correlation);
       } else {
@@ -243,6 +301,7 @@ class ChromeReader {
     if (event.kind != EventKind::Kernel)
       event.bytes = std::max(unknown_bytes, whole_number(given.bytes).value_or(unknown_bytes));
     event.merged = static_cast<std::uint32_t>(whole_number(given.copies).value_or(1) - 1);
+    event.threads = static_cast<std::uint32_t>(whole_number(given.threads).value_or(0));
     event.place.device = static_cast<std::uint32_t>(
         whole_number(given.device.empty() ? given.process : given.device).value_or(0));
     // Old files have the stream only as a thread such as "stream 7".
@@ -288,7 +347,9 @@ class ChromeReader {
   TraceBuilder& builder_;
   std::size_t first_;
   ondemand::parser parser_;
+  Bytes position_ = 0;
   bool saw_events_ = false;
+  bool is_of_xla_ = false;
   std::optional<Nanoseconds> earliest_;
   std::vector<std::pair<Event, std::uint32_t>> at_zero_;
   std::map<std::uint32_t, std::uint32_t> processes_;
@@ -298,17 +359,29 @@ class ChromeReader {
 
 }  // namespace
 
-void read_chrome_trace(const std::filesystem::path& file, Import& import, const Task& task) {
+FileNotes read_chrome_trace(const std::filesystem::path& file, Import& import, const Task& task) {
+  ChromeReader reader(import);
   try {
-    ChromeReader reader(import);
-    const std::string rest =
-        read_event_batches(file, [&](std::string& batch) { reader.read_batch(batch); }, task);
-    reader.read_rest(rest);
-    if (rest == "{}" && !reader.saw_events())
+    const RestOfTrace rest = read_event_batches(
+        file, [&](std::string& batch, Bytes offset) { reader.read_batch(batch, offset); }, task);
+    const FileNotes notes{rest.cut_short, reader.read_rest(rest.json)};
+    if (rest.json == "{}" && !reader.saw_events() && !rest.cut_short)
       throw bad_input(
           fmt::format("{} is JSON, but not a Chrome trace: its list holds no events.", file.string()));
+    if (reader.is_of_xla())
+      throw bad_input(
+          fmt::format("{} is a trace of JAX or TensorFlow, which Copyscope does not read. Record the "
+                      "program with `copyscope record`, or with Nsight Systems.",
+                      file.string()));
+    return notes;
   } catch (const simdjson::simdjson_error& error) {
-    throw bad_input(fmt::format("{} is damaged: its JSON cannot be read. {}", file.string(), error.what()));
+    const std::string where =
+        reader.position() > 0
+            ? fmt::format("in the event at line {} (byte {}), or just after it",
+                          format_count(line_at(file, reader.position())), format_count(reader.position()))
+            : "outside its list of events";
+    throw bad_input(
+        fmt::format("{} is damaged: its JSON cannot be read {}. {}", file.string(), where, error.what()));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "profiling/base/text.h"
+#include "profiling/trace/builder.h"
 
 namespace copyscope {
 namespace {
@@ -58,6 +59,27 @@ class ChromeWriter {
                : names_[event.kind == EventKind::HostWork && event.name == 0 ? event.step : event.name];
   }
 
+  /// What the findings need to know of a call, and the format has no place for.
+  std::string facts_of_call(EventId id, const Event& call) const {
+    std::string arguments;
+    const std::optional<std::int64_t> cuda_event = trace_.detail(id, Detail::CudaEvent);
+    if (call.kind == EventKind::Sync || cuda_event) {
+      CallLink::Type link = CallLink::Type::HostWaits;
+      if (call.kind != EventKind::Sync)
+        link = trace_.detail(id, Detail::Awaits) ? CallLink::Type::StreamWaits : CallLink::Type::Records;
+      arguments += fmt::format(R"(, "copyscope link": {}, "stream": {}, "copyscope event": {})",
+                               static_cast<int>(link), static_cast<std::int32_t>(call.place.stream),
+                               cuda_event.value_or(-1));
+    }
+    std::string facts;
+    for (int key = 0; key < detail_count; ++key) {
+      if (!is_argument(static_cast<Detail>(key))) continue;
+      if (const auto value = trace_.detail(id, static_cast<Detail>(key)))
+        facts += fmt::format("{}={} ", key, *value);
+    }
+    return facts.empty() ? arguments : arguments + R"(, "copyscope facts": )" + json_string(trim(facts));
+  }
+
   void write_event(EventId id, const std::string& where) {
     // In the order of EventKind, from its last kind of copy.
     constexpr std::array categories{"gpu_memcpy",   "kernel",   "gpu_memset", "cuda_runtime",
@@ -72,6 +94,8 @@ class ChromeWriter {
     if (event.bytes != unknown_bytes) arguments += fmt::format(R"(, "bytes": {})", event.bytes);
     if (event.merged > 0)
       arguments += fmt::format(R"(, "copyscope copies": {})", std::int64_t{event.merged} + 1);
+    if (event.threads > 0) arguments += fmt::format(R"(, "copyscope threads": {})", event.threads);
+    if (is_call(event.kind)) arguments += facts_of_call(id, event);
     if (event.step != 0) arguments += R"(, "caused by": )" + names_[event.step];
     const int category = std::max(0, static_cast<int>(event.kind) - static_cast<int>(EventKind::PeerCopy));
     out_ << fmt::format(
@@ -95,10 +119,14 @@ void write_chrome_trace(const LaneIndex& index, std::string_view source, std::os
   for (const auto& [id, name] : trace.tables().device_names)
     devices +=
         fmt::format(R"({}{{"id": {}, "name": {}}})", devices.empty() ? "" : ", ", id, json_string(name));
+  std::string streams;
+  for (const auto& [stream, order] : trace.tables().stream_orders)
+    streams += fmt::format(R"({}{{"process": {}, "stream": {}, "kind": "{}"}})", streams.empty() ? "" : ", ",
+                           stream.process, stream.stream, name_of(order));
   out << fmt::format(
-      R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{0}", "deviceProperties": [{1}], "traceEvents": [
+      R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{0}", "deviceProperties": [{1}], "copyscopeStreams": [{3}], "traceEvents": [
 {{"ph": "X", "cat": "copyscope_run", "name": "The whole run, {0}", "pid": 1, "tid": 1, "ts": 0, "dur": {2}}})",
-      source, devices, in_microseconds(trace.length()));
+      source, devices, in_microseconds(trace.length()), streams);
   ChromeWriter writer(trace, out);
   for (const Track& track : index.tracks) {
     if (track.group <= TrackGroup::Stall || track.group == TrackGroup::Stream)

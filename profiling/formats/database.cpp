@@ -111,9 +111,29 @@ std::string Database::bytes() const {
 }
 
 Database Database::open_untrusted(const std::filesystem::path& path) {
-  Database database(std::filesystem::absolute(path), SQLITE_OPEN_READONLY);
+  // Reading a file in WAL mode would make two files beside it, and fail in a read-only folder. That is only
+  // needed while its log still has pages.
+  std::error_code no_log;
+  const bool has_log =
+      std::filesystem::file_size(std::filesystem::canonical(path).string() + "-wal", no_log) > 0 && !no_log;
+  std::string uri = "file://";
+  for (const unsigned char byte : std::filesystem::absolute(path).string())
+    uri += byte == '/' ? "/" : fmt::format("%{:02X}", byte);
+  Database database(uri + (has_log ? "" : "?immutable=1"), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
   database.execute("PRAGMA cell_size_check = ON");
   return database;
+}
+
+bool Database::allow_missing_pages() {
+  try {
+    integer("SELECT count(*) FROM sqlite_master");
+    return false;
+  } catch (const DatabaseError&) {
+    // With this setting SQLite believes the file's size, and not the number of pages in its header.
+    execute("PRAGMA writable_schema = ON");
+    integer("SELECT count(*) FROM sqlite_master");
+    return true;
+  }
 }
 
 Database Database::open_untrusted_bytes(std::string_view bytes) {

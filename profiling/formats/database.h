@@ -69,6 +69,9 @@ class Database {
   static Database open_untrusted(const std::filesystem::path& path);
   static Database open_untrusted_bytes(std::string_view bytes);
 
+  /// Lets a file that has lost its end be read up to there. Returns whether it has.
+  bool allow_missing_pages();
+
   void execute(const std::string& sql);
   Statement prepare(const std::string& sql) const { return {database_.get(), sql}; }
   /// The first column of the first row.

@@ -1,6 +1,7 @@
 // What the readers of other tools' traces, and of our own recordings, have in common.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -9,6 +10,17 @@
 #include "profiling/trace/diagnostic.h"
 
 namespace copyscope {
+
+/// A time after this one, in nanoseconds since 1970, is a date. Smaller ones count from a machine's or a
+/// capture's start.
+constexpr Nanoseconds start_of_2010 = 1'262'304'000 * second;
+
+/// What a reader tells of one file, beyond its events.
+struct FileNotes {
+  bool cut_short = false;
+  /// What the file says must be added to its times. A file that is cut short may have lost it.
+  std::optional<Nanoseconds> base_time{};
+};
 
 /// Several files can be read into one, as the ranks of a job are.
 class Import {
@@ -24,6 +36,10 @@ class Import {
     return wanted;
   }
 
+  /// The ranks of a job often have the same thing to say, which is said once.
+  void remark(const Diagnostic& diagnostic) {
+    if (std::ranges::find(diagnostics, diagnostic) == diagnostics.end()) diagnostics.push_back(diagnostic);
+  }
   void note_time(Nanoseconds real_time) { epoch = epoch == 0 ? real_time : std::min(epoch, real_time); }
 
  private:

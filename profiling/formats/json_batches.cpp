@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -9,7 +10,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-#include "profiling/base/units.h"
+#include "profiling/formats/quoted_names.h"
 
 namespace copyscope {
 namespace {
@@ -28,7 +29,7 @@ constexpr std::array<bool, 256> marks_of(std::string_view marks, bool with_contr
 
 class BatchCutter {
  public:
-  explicit BatchCutter(const std::function<void(std::string&)>& on_batch) : on_batch_(on_batch) {}
+  explicit BatchCutter(const OnBatch& on_batch) : on_batch_(on_batch) {}
 
   void feed(std::span<char> bytes) {
     static constexpr std::array in_text = marks_of("\"\\", true);
@@ -58,7 +59,11 @@ class BatchCutter {
 
   /// The format lets a bare array lack its end.
   bool is_whole() const { return !quoted_ && (depth_ == 0 || (depth_ == 1 && events_depth_ == 1)); }
-  std::string take_rest() { return events_depth_ == 1 ? "{}" : std::move(rest_); }
+  /// Of a file that is cut short, only what came before the events can be trusted to be whole.
+  std::string take_rest() {
+    if (events_depth_ == 1) return "{}";
+    return is_whole() ? std::move(rest_) : rest_.substr(0, head_size_) + "]}";
+  }
 
  private:
   void keep_until(char* at) { (in_events_ ? batch_ : rest_).append(std::exchange(kept_, at), at); }
@@ -77,6 +82,8 @@ class BatchCutter {
       keep_until(at + 1);
       in_events_ = depth_ == 1 || rest_ends_in_the_key();
       events_depth_ = in_events_ ? depth_ : 0;
+      head_size_ = rest_.size();
+      sent_ = std::ssize(rest_) - 1;
     } else if (!opens && depth_ == events_depth_) {
       whole_ = batch_.size() + (at + 1 - kept_);
     } else if (depth_ < events_depth_) {
@@ -91,14 +98,17 @@ class BatchCutter {
     // The comma after the last batch's last event.
     if (const std::size_t first = batch_.find_first_not_of(" \t\r\n", 1); batch_[first] == ',')
       batch_[first] = ' ';
-    on_batch_(batch_ += ']');
+    const Bytes offset = std::exchange(sent_, sent_ + std::ssize(batch_) - 1);
+    on_batch_(batch_ += ']', offset);
     batch_.assign(unfinished);
   }
 
-  const std::function<void(std::string&)>& on_batch_;
+  const OnBatch& on_batch_;
+  Bytes sent_ = 0;  ///< How much of the file comes before the batch.
   std::string batch_ = "[";
   std::size_t whole_ = 0;  ///< How much of it is whole events.
   std::string rest_;
+  std::size_t head_size_ = 0;  ///< How much of that comes before the events.
   char* kept_ = nullptr;
   std::int64_t depth_ = 0;
   std::int64_t events_depth_ = 0;
@@ -107,41 +117,69 @@ class BatchCutter {
   bool escaped_ = false;
 };
 
+using PackedFile = std::unique_ptr<gzFile_s, decltype(&gzclose)>;
+
+/// Adds the file's next bytes to `text`, and returns whether there were any.
+bool read_more(const PackedFile& file, std::string& text) {
+  const std::size_t held = text.size();
+  text.resize(held + read_size);
+  text.resize(held + std::max(0, gzread(file.get(), &text[held], read_size)));
+  return text.size() > held;
+}
+
 }  // namespace
 
-std::string read_event_batches(const std::filesystem::path& file,
-                               const std::function<void(std::string&)>& on_batch, const Task& task) {
+RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch& on_batch, const Task& task) {
   const auto refuse = [&](std::string_view why) {
     return bad_input(fmt::format("{} {}", file.string(), why));
   };
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> input(gzopen(file.c_str(), "rbe"), gzclose);
+  const PackedFile input(gzopen(file.c_str(), "rbe"), gzclose);
   if (!input) throw refuse("cannot be read.");
   gzbuffer(input.get(), read_size / 4);
   const auto size = static_cast<Bytes>(std::filesystem::file_size(file));
+
   BatchCutter cutter(on_batch);
-  std::vector<char> bytes(read_size);
-  for (bool first = true;; first = false) {
-    const int count = gzread(input.get(), bytes.data(), read_size);
-    if (count <= 0) break;
-    const std::string_view start(bytes.data(), first ? count : 0);
-    const std::size_t skipped = std::min(start.size(), start.find_first_not_of("\xEF\xBB\xBF \t\r\n"));
-    if (first && start.find_first_of("{[") != skipped)
-      throw refuse("is gzipped, but what it holds is not a Chrome trace. Unpack it first.");
-    cutter.feed(std::span(bytes).subspan(skipped, count - skipped));
+  std::string text;
+  bool more = read_more(input, text);
+  text.erase(0, text.find_first_not_of("\xEF\xBB\xBF \t\r\n"));
+  if (!text.empty() && text.front() != '{' && text.front() != '[')
+    throw refuse("is gzipped, but what it holds is not a Chrome trace. Unpack it first.");
+  while (!text.empty() || more) {
+    // The last line waits for its end, unless the whole file is one line.
+    const std::size_t line_end = more ? text.rfind('\n') : std::string::npos;
+    const std::string unfinished = line_end == std::string::npos ? "" : text.substr(line_end + 1);
+    text.resize(text.size() - unfinished.size());
+    escape_quotes_in_names(text);
+    if (!text.empty()) cutter.feed(text);
     if (cutter.held() > largest_part) throw refuse("is not a Chrome trace, or has an event of over 64 MiB.");
     if (gztell(input.get()) > most_growth_of_gzip * gzoffset(input.get()) + 128 * mebibyte)
       throw refuse("unpacks to over 200 times its size. If it is a real trace, unpack it first.");
     task.reach(ratio(gzoffset(input.get()), size));
+    text.assign(unfinished);
+    more = read_more(input, text);
   }
+
   int status = Z_OK;
   gzerror(input.get(), &status);
   if (status != Z_OK && status != Z_BUF_ERROR)
     throw refuse("is damaged: it cannot be unpacked. Copy it again.");
-  if (status == Z_BUF_ERROR || !cutter.is_whole())
-    throw refuse(
-        "is cut short: it ends in the middle. Copy it again, or let its profiler finish writing it.");
-  if (!cutter.found_events()) throw refuse("is JSON, but not a Chrome trace: it has no traceEvents.");
-  return cutter.take_rest();
+  const bool cut_short = status == Z_BUF_ERROR || !cutter.is_whole();
+  if (!cutter.found_events())
+    throw refuse(cut_short
+                     ? "is cut short: it ends before its first event. Copy it again, or let its profiler "
+                       "finish writing it."
+                     : "is JSON, but not a Chrome trace: it has no traceEvents.");
+  return {cutter.take_rest(), cut_short};
+}
+
+std::int64_t line_at(const std::filesystem::path& file, Bytes offset) {
+  const PackedFile input(gzopen(file.c_str(), "rbe"), gzclose);
+  std::int64_t line = 1;
+  for (std::string text; input && offset > 0 && read_more(input, text); text.clear()) {
+    line += std::count(text.begin(), text.begin() + std::min(offset, std::ssize(text)), '\n');
+    offset -= std::ssize(text);
+  }
+  return line;
 }
 
 }  // namespace copyscope

@@ -7,13 +7,22 @@
 #include <string>
 
 #include "profiling/base/task.h"
+#include "profiling/base/units.h"
 
 namespace copyscope {
 
-/// The file may be gzipped. `on_batch` gets JSON arrays of whole events, which it may change. Returns the
-/// rest of the document, with an empty array for the events. Throws an Error if the file is cut short or has
-/// no events.
-std::string read_event_batches(const std::filesystem::path& file,
-                               const std::function<void(std::string&)>& on_batch, const Task& task);
+struct RestOfTrace {
+  std::string json;  ///< The document, with an empty array for the events.
+  bool cut_short = false;
+};
+
+/// Gets a JSON array of whole events, which it may change, and about where in the unpacked file that starts.
+using OnBatch = std::function<void(std::string& batch, Bytes offset)>;
+
+/// The file may be gzipped, and may be cut short. Throws an Error if it has no list of events.
+RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch& on_batch, const Task& task);
+
+/// The number of the line that holds a byte of the unpacked file.
+std::int64_t line_at(const std::filesystem::path& file, Bytes offset);
 
 }  // namespace copyscope

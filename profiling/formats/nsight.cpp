@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "profiling/base/text.h"
 #include "profiling/formats/database.h"
 
 namespace copyscope {
@@ -38,10 +39,26 @@ std::uint32_t number_in(const Statement& row, int column) {
 
 class NsightReader {
  public:
-  NsightReader(const Database& file, Import& import, Task task)
-      : file_(file), import_(import), builder_(import.builder), task_(std::move(task)) {
+  NsightReader(Database& file, Import& import, Task task)
+      : file_(file),
+        import_(import),
+        builder_(import.builder),
+        task_(std::move(task)),
+        cut_short_(file.allow_missing_pages()) {
     for (Statement rows = file.prepare("SELECT name FROM sqlite_master WHERE type = 'table'"); rows.next();)
       tables_.insert(rows.text(0));
+  }
+
+  bool cut_short() const { return cut_short_; }
+
+  /// Null unless it is the database of another profiler, some of which have tables of the same names.
+  const char* other_profiler() const {
+    const auto has = [&](const char* prefix) {
+      return std::ranges::any_of(tables_,
+                                 [&](const std::string& table) { return table.starts_with(prefix); });
+    };
+    if (has("StringTable")) return "nvprof or the Visual Profiler";
+    return has("rocpd_") ? "rocprof" : nullptr;
   }
 
   bool is_an_export() const {
@@ -60,9 +77,12 @@ class NsightReader {
     read_links();
     read_ranges(first);
     read_places();
-    // Times count from the capture's start, which differs from one rank's file to the next.
+    read_warnings();
+    // Times count from the capture's start, which differs from one rank's file to the next. An export that
+    // was made with --ts-normalize has dates already.
+    const bool has_dates = builder_.earliest_start(builder_.since(first)) > start_of_2010;
     each("TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, [&](const Statement& row) {
-      builder_.shift_since(first, row.integer(0));
+      if (!has_dates) builder_.shift(builder_.since(first), row.integer(0));
       import_.note_time(row.integer(0));
     });
   }
@@ -90,12 +110,38 @@ class NsightReader {
     const Task part =
         task_.part(std::min(1.0, share * tables_read_), std::min(1.0, share * (tables_read_ + 1)));
     ++tables_read_;
-    const auto expected =
-        static_cast<std::size_t>(std::max<std::int64_t>(1, file_.integer("SELECT max(rowid) FROM " + table)));
-    std::size_t done = 0;
-    for (Statement rows = file_.prepare(fmt::format("SELECT {} FROM {}", list, table)); rows.next();
-         part.reach(done++, expected))
-      visit(rows);
+    try {
+      // The last row of a table that is cut short cannot be reached.
+      const std::int64_t expected =
+          cut_short_ ? most_events_in_trace : file_.integer("SELECT max(rowid) FROM " + table);
+      std::size_t done = 0;
+      for (Statement rows = file_.prepare(fmt::format("SELECT {} FROM {}", list, table)); rows.next();
+           part.reach(done++, std::max<std::int64_t>(1, expected))) {
+        // The missing part of a page reads as zeros, which make rows of NULLs.
+        if (!cut_short_ || rows.optional_integer(0)) visit(rows);
+      }
+    } catch (const DatabaseError&) {
+      if (!cut_short_) throw;
+    }
+  }
+
+  /// What Nsight Systems shows under Diagnostics Summary, less the folders, which can name the user.
+  void read_warnings() {
+    constexpr std::int64_t warning = 2;
+    constexpr std::int64_t error = 3;
+    constexpr std::size_t most_passed_on = 10;
+    constexpr std::size_t longest = 400;
+    std::set<std::string> seen;
+    each("DIAGNOSTIC_EVENT", {"severity", "text"}, [&](const Statement& row) {
+      if (row.integer(0) != warning && row.integer(0) != error) return;
+      const std::string text = without_folders(trim(row.text(1).substr(0, longest)));
+      const bool about_records = std::ranges::any_of(
+          std::array{"cuda", "cupti", "event", "dropped", " lost"},
+          [words = lower(text)](const char* word) { return words.find(word) != std::string::npos; });
+      if (seen.size() >= (about_records ? 2 : 1) * most_passed_on || !seen.insert(text).second) return;
+      import_.remark({Severity::Note, about_records ? "may-lack-records" : "profiler-warning",
+                      "Nsight Systems warned: " + text});
+    });
   }
 
   std::uint32_t process(std::int64_t pid) {
@@ -155,12 +201,12 @@ class NsightReader {
                           .threads = narrow_threads(threads),
                           .kind = EventKind::Kernel});
          });
-    if (tables_.contains("CUPTI_ACTIVITY_KIND_GRAPH_TRACE") &&
-        file_.integer("SELECT count(*) FROM CUPTI_ACTIVITY_KIND_GRAPH_TRACE") > 0) {
-      import_.diagnostics.push_back({Severity::Warning, "graphs-not-expanded",
-                                     "Its graphs were traced as wholes, so their kernels and copies are "
-                                     "missing. Profile with --cuda-graph-trace=node."});
-    }
+    each("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", {"start"}, [&](const Statement& /*row*/) {
+      import_.remark(
+          {Severity::Warning, "graphs-not-expanded",
+           "Its graphs were traced as wholes, so their kernels and copies are missing. Profile with "
+           "--cuda-graph-trace=node."});
+    });
   }
 
   void read_calls() {
@@ -211,7 +257,7 @@ class NsightReader {
   void read_ranges(std::size_t first) {
     constexpr std::array range_types{59, 60, 70, 71};
     constexpr std::int64_t thread_name_type = 39;
-    const Nanoseconds last_end = builder_.latest_end_since(first);
+    const Nanoseconds last_end = builder_.latest_end(builder_.since(first));
     each("NVTX_EVENTS", {"start", "end", "globalTid", "eventType", "text", "textId"},
          [&](const Statement& row) {
            const std::string text = row.text(4);
@@ -263,6 +309,7 @@ class NsightReader {
   Import& import_;
   TraceBuilder& builder_;
   Task task_;
+  bool cut_short_;
   int tables_read_ = 0;
   std::set<std::string> tables_;
   std::unordered_map<std::int64_t, Text> strings_;
@@ -271,15 +318,21 @@ class NsightReader {
 
 }  // namespace
 
-void read_nsight_export(const std::filesystem::path& file, Import& import, const Task& task) {
+FileNotes read_nsight_export(const std::filesystem::path& file, Import& import, const Task& task) {
   try {
-    const Database database = Database::open_untrusted(file);
+    Database database = Database::open_untrusted(file);
     NsightReader reader(database, import, task);
+    if (const char* tool = reader.other_profiler())
+      throw bad_input(
+          fmt::format("{} is a database of {}, which Copyscope does not read. Record the program with "
+                      "`copyscope record`, or open a trace of Nsight Systems or PyTorch.",
+                      file.string(), tool));
     if (!reader.is_an_export())
       throw bad_input(
           fmt::format("{} is an SQLite database, but not a Copyscope session or an export of Nsight Systems.",
                       file.string()));
     reader.read();
+    return {.cut_short = reader.cut_short()};
   } catch (const DatabaseError& error) {
     throw bad_input(fmt::format("{} is damaged or cut short: {}. Copy it or export it again.", file.string(),
                                 error.what()));

@@ -7,6 +7,7 @@
 #include "profiling/base/text.h"
 #include "profiling/formats/symbols.h"
 #include "profiling/spool/reader.h"
+#include "profiling/spool/spool_file.h"
 
 namespace copyscope {
 namespace {
@@ -32,9 +33,7 @@ std::int64_t read_spool(const std::filesystem::path& file, SpoolReader& reader, 
 int read_recording(const std::vector<std::filesystem::path>& spools, Import& import, const Task& task) {
   Symbolizer symbols;
   const auto warn = [&](const char* code, const std::string& message) {
-    const Diagnostic warning{Severity::Warning, code, message};
-    if (std::ranges::find(import.diagnostics, warning) == import.diagnostics.end())
-      import.diagnostics.push_back(warning);
+    import.remark({Severity::Warning, code, message});
   };
   int started = 0;
   int cut_short = 0;
@@ -45,13 +44,27 @@ int read_recording(const std::vector<std::filesystem::path>& spools, Import& imp
                    task.part(ratio(i, std::ssize(spools)), ratio(i + 1, std::ssize(spools)))) > 0)
       warn("damaged", "Part of the recording was damaged, as by a full disk, and is left out.");
     reader.end_open_ranges();
+    const std::int64_t unwritten = SpoolFile::loss_in(spools[i].filename().string());
+    import.builder.add_lost({.dropped = unwritten});
+    if (unwritten > 0)
+      warn("not-written",
+           "Some records could not be written: the disk was full, or the program had no file descriptor "
+           "free.");
     const std::map<ProcessStatus, std::string>& said = reader.statuses();
-    started += said.contains(ProcessStatus::Tracing) || said.contains(ProcessStatus::Refused) ? 1 : 0;
+    started += said.contains(ProcessStatus::Tracing) || said.contains(ProcessStatus::Refused) || unwritten > 0
+                   ? 1
+                   : 0;
     cut_short += said.contains(ProcessStatus::Tracing) && !said.contains(ProcessStatus::Ended) &&
-                         !said.contains(ProcessStatus::TimeIsUp)
+                         !said.contains(ProcessStatus::TimeIsUp) && unwritten == 0
                      ? 1
                      : 0;
-    if (said.contains(ProcessStatus::Refused)) warn("not-traced", said.at(ProcessStatus::Refused));
+    if (said.contains(ProcessStatus::Refused))
+      warn("not-traced", without_folders(said.at(ProcessStatus::Refused)));
+    if (said.contains(ProcessStatus::NoMigrations))
+      warn("no-migrations", fmt::format("The program uses managed memory, and CUPTI refused to trace page "
+                                        "migrations here ({}). They are "
+                                        "missing, and their time counts as the kernels' or the host's.",
+                                        said.at(ProcessStatus::NoMigrations)));
     if (said.contains(ProcessStatus::Displaced))
       warn("not-traced",
            "The program started a profiler of its own, such as torch.profiler, which took the records from "

@@ -9,6 +9,8 @@
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
+#include "profiling/cupti/program_clock.h"
+#include "profiling/inject/nvtx_payloads.h"
 #include "profiling/inject/process.h"
 
 namespace copyscope {
@@ -42,7 +44,7 @@ OpenRange begin_range(std::string_view name) {
   constexpr std::size_t longest_name = 1000;
   RecordedProcess* process = RecordedProcess::current();
   if (process == nullptr) return {};
-  const Nanoseconds now = RecordedProcess::now();
+  const Nanoseconds now = program_time();
   OpenRange range{process,
                   {.start = now,
                    .place = {process->id(), static_cast<std::uint32_t>(gettid())},
@@ -63,7 +65,7 @@ OpenRange begin_range(std::string_view name) {
 void end_range(OpenRange range) {
   if (range.process == nullptr || range.process != RecordedProcess::current()) return;
   Gate& gate = range.process->gate();
-  const Nanoseconds now = RecordedProcess::now();
+  const Nanoseconds now = program_time();
   const bool outlasted_delay =
       range.record.start < gate.from() && now > gate.from() && (range.opens_gate || !gate.has_range());
   if (range.opens_gate) gate.leave_range(now);
@@ -146,6 +148,14 @@ void name_thread(std::uint32_t thread, const char* name) {
                           .type = RecordType::HostName});
 }
 
+void name_stream(void* stream, const char* name) {
+  if (RecordedProcess* process = RecordedProcess::current()) process->name_stream(stream, or_empty(name));
+}
+
+void name_stream_wide(void* stream, const wchar_t* name) {
+  name_stream(stream, narrowed(name).c_str());
+}
+
 void install(const NvtxExportTableCallbacks& tables, NvtxCallbackModule module,
              std::initializer_list<std::pair<unsigned, NvtxFunctionPointer>> functions) {
   NvtxFunctionTable table = nullptr;
@@ -177,6 +187,12 @@ void install_all(const NvtxExportTableCallbacks& tables) {
        {NVTX_CBID_CORE_RangeStartEx, erased([](Attributes given) { return start_range(message_of(given)); })},
        {NVTX_CBID_CORE_RangeEnd, erased([](nvtxRangeId_t id) { stop_range(id); })},
        {NVTX_CBID_CORE_NameOsThreadA, erased(name_thread)}});
+  install(tables, NVTX_CB_MODULE_CUDA,
+          {{NVTX_CBID_CUDA_NameCuStreamA, erased(name_stream)},
+           {NVTX_CBID_CUDA_NameCuStreamW, erased(name_stream_wide)}});
+  install(tables, NVTX_CB_MODULE_CUDART,
+          {{NVTX_CBID_CUDART_NameCudaStreamA, erased(name_stream)},
+           {NVTX_CBID_CUDART_NameCudaStreamW, erased(name_stream_wide)}});
   install(tables, NVTX_CB_MODULE_CORE2,
           {{NVTX_CBID_CORE2_DomainRangePushEx,
             erased([](Domain domain, Attributes given) { return push_in(domain, message_of(given)); })},
@@ -210,5 +226,13 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(
   }();
   const auto* tables = static_cast<const NvtxExportTableCallbacks*>(export_table(NVTX_ETID_CALLBACKS));
   if (ready && tables != nullptr) copyscope::install_all(*tables);
+  return 1;
+}
+
+/// After that, each extension of NVTX that the program uses calls this.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(void* module) {
+  using namespace copyscope;
+  if (shared_nvtx != nullptr) install_payload_ranges(module, {push_in, pop_in, start_range, stop_range});
   return 1;
 }

@@ -5,10 +5,10 @@
 #include <thread>
 #include <utility>
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "profiling/cupti/program_clock.h"
 #include "profiling/cupti/program_recorder.h"
 #include "profiling/inject/settings.h"
 
@@ -36,21 +36,7 @@ std::string process_name() {
   return fmt::format("{} ({})", program_invocation_short_name, getpid());
 }
 
-/// The file is open only for a moment, as a program may close any descriptor and reuse its number.
-void append_to(const std::string& file, std::string_view bytes) {
-  const int error = errno;
-  if (const int descriptor = open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); descriptor >= 0) {
-    write_all(descriptor, bytes);
-    close(descriptor);
-  }
-  errno = error;
-}
-
 }  // namespace
-
-Nanoseconds RecordedProcess::now() {
-  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-}
 
 RecordedProcess* RecordedProcess::current() {
   if (RecordedProcess* known = this_process) return known;
@@ -67,18 +53,17 @@ RecordedProcess* RecordedProcess::current() {
                                }) == 0;
   if (!watching) return nullptr;
   while (being_made.test_and_set()) std::this_thread::yield();
-  if (this_process == nullptr) {
-    std::string file = fmt::format("{}/{}-XXXXXX.spool", folder, now());
-    close(mkostemps(file.data(), std::string_view(".spool").size(), O_CLOEXEC));
-    this_process = new RecordedProcess(file);
-  }
+  if (this_process == nullptr)
+    this_process = new RecordedProcess(fmt::format("{}/{}-{}", folder, program_time(), getpid()));
   being_made.clear();
   return this_process;
 }
 
-RecordedProcess::RecordedProcess(const std::string& file)
+RecordedProcess::RecordedProcess(const std::string& file_stem)
     : id_(getpid()),
-      spool_([file](std::string_view bytes) { append_to(file, bytes); }),
+      file_(file_stem),
+      spool_([this](std::string_view bytes) { return file_.append(bytes); },
+             [this](std::int64_t records) { file_.note_loss(records); }),
       gate_(time_variable(inject_variable::from, 0),
             time_variable(inject_variable::until, std::numeric_limits<Nanoseconds>::max()),
             variable(inject_variable::range)),
@@ -117,9 +102,16 @@ void RecordedProcess::start_cuda() {
   spool_.flush();
 }
 
+void RecordedProcess::name_stream(void* stream, std::string_view name) {
+  if (const std::optional<std::uint32_t> number = tracing_ ? number_of_stream(stream) : std::nullopt)
+    spool_.add({.place = {.process = id_, .stream = *number},
+                .name = spool_.name(name),
+                .type = RecordType::StreamName});
+}
+
 void RecordedProcess::on_call(const CallInProgress& call) {
   using Does = CallInProgress::Does;
-  const Nanoseconds time = now();
+  const Nanoseconds time = program_time();
   // What went up before the gate opened is on the device all the same.
   const std::optional<Repeat> repeat = uploads_ && time < gate_.until() ? uploads_->note(call) : std::nullopt;
   if (!gate_.is_open(time)) return;
@@ -128,7 +120,7 @@ void RecordedProcess::on_call(const CallInProgress& call) {
   const auto add = [&](Detail key, std::int64_t value) {
     spool_.add(detail_record(id_, call.correlation, key, value));
   };
-  if (const Nanoseconds hashed = uploads_ ? now() : time; hashed - time > 5 * microsecond) {
+  if (const Nanoseconds hashed = uploads_ ? program_time() : time; hashed - time > 5 * microsecond) {
     spool_.add({.start = time,
                 .end = hashed,
                 .place = {id_, static_cast<std::uint32_t>(gettid())},
@@ -159,7 +151,7 @@ void RecordedProcess::keep_flushing() {
   constexpr int ticks_in_a_period = 25;
   // Work that was issued in time has a moment to finish.
   constexpr Nanoseconds grace = second / 2;
-  for (int tick = 1; now() - grace < gate_.until(); tick = tick % ticks_in_a_period + 1) {
+  for (int tick = 1; program_time() - grace < gate_.until(); tick = tick % ticks_in_a_period + 1) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     if (tick < ticks_in_a_period && !(tracing_ && uses_managed_memory())) continue;
     const std::scoped_lock lock(flushing_);
@@ -181,8 +173,7 @@ void RecordedProcess::finish(ProcessStatus how) {
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
     collect_records(true);
-    if (how == ProcessStatus::Ended && records_went_elsewhere())
-      spool_.add(status_record(ProcessStatus::Displaced));
+    if (records_went_elsewhere()) spool_.add(status_record(ProcessStatus::Displaced));
   }
   spool_.add(status_record(how));
   spool_.flush();

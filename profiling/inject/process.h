@@ -5,6 +5,7 @@
 #include "profiling/inject/gate.h"
 #include "profiling/inject/stacks.h"
 #include "profiling/inject/upload_memory.h"
+#include "profiling/spool/spool_file.h"
 
 namespace copyscope {
 
@@ -14,23 +15,23 @@ class RecordedProcess {
  public:
   /// Made on first use, and again in a forked child. Null if no recording is wanted.
   static RecordedProcess* current();
-  /// On CUPTI's clock, which needs no CUPTI to be read.
-  static Nanoseconds now();
 
   SpoolWriter& spool() { return spool_; }
   Gate& gate() { return gate_; }
   std::uint32_t id() const { return id_; }
 
   void start_cuda();
+  void name_stream(void* stream, std::string_view name);
 
  private:
-  explicit RecordedProcess(const std::string& file);
+  explicit RecordedProcess(const std::string& file_stem);
 
   void on_call(const CallInProgress& call);
   void keep_flushing();
   void finish(ProcessStatus how);
 
   std::uint32_t id_;
+  SpoolFile file_;
   SpoolWriter spool_;
   Gate gate_;
   bool wants_arguments_;

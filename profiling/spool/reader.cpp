@@ -62,6 +62,7 @@ void SpoolReader::read_of_program(const Record& record) {
       break;
     }
     case RecordType::HostName: builder_.name_host(process, record.place.thread, names_[record.name]); break;
+    case RecordType::StreamName: builder_.name_stream(record.place, names_[record.name]); break;
     case RecordType::Status: statuses_[static_cast<ProcessStatus>(record.count)] = names_[record.name]; break;
     default: break;
   }

@@ -25,6 +25,7 @@ enum class RecordType : std::uint8_t {
   Site,        ///< The call `correlation` was made from the stack `name`.
   HostName,    ///< The thread or the process `place` is called `name`.
   Status,      ///< The process has the ProcessStatus `count`, with the message `name`.
+  StreamName,  ///< The stream `place` is called `name`.
 };
 
 enum class ProcessStatus : std::uint8_t {
@@ -32,7 +33,8 @@ enum class ProcessStatus : std::uint8_t {
   Refused,    ///< CUPTI could not be used.
   Displaced,  ///< Another profiler took its records.
   Ended,
-  TimeIsUp,  ///< It went on, but the recording was over.
+  TimeIsUp,      ///< It went on, but the recording was over.
+  NoMigrations,  ///< It uses managed memory, and CUPTI refused to trace its pages.
 };
 
 /// One fact in the spool, as it lies there. Times are on the tracer's clock, where 0 means "not timed".

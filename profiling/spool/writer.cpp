@@ -1,6 +1,7 @@
 #include "profiling/spool/writer.h"
 
 #include <cerrno>
+#include <utility>
 
 #include <unistd.h>
 
@@ -11,16 +12,18 @@ constexpr std::size_t records_in_block = 4096;
 
 }  // namespace
 
-void write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return;
-    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+std::size_t write_all(int descriptor, std::string_view bytes) {
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t written = ::write(descriptor, bytes.data() + done, bytes.size() - done);
+    if (written < 0 && errno != EINTR) break;
+    if (written > 0) done += static_cast<std::size_t>(written);
   }
+  return done;
 }
 
 SpoolWriter::SpoolWriter(int descriptor)
-    : sink_([descriptor](std::string_view bytes) { write_all(descriptor, bytes); }) {}
+    : sink_([descriptor](std::string_view bytes) { return write_all(descriptor, bytes); }) {}
 
 std::uint32_t SpoolWriter::name(std::string_view text) {
   constexpr std::size_t most_remembered = 16 * mebibyte;
@@ -36,9 +39,9 @@ std::uint32_t SpoolWriter::name(std::string_view text) {
   }
   const std::uint32_t number = ++last_name_;
   names_.emplace(text, number);
-  unwritten_ += encode_block(BlockType::Name,
-                             std::string(reinterpret_cast<const char*>(&number), sizeof number).append(text));
-  if (unwritten_.size() > records_in_block * sizeof(Record)) write_blocks();
+  new_blocks_ += encode_block(
+      BlockType::Name, std::string(reinterpret_cast<const char*>(&number), sizeof number).append(text));
+  if (new_blocks_.size() > records_in_block * sizeof(Record)) write_blocks();
   return number;
 }
 
@@ -51,7 +54,8 @@ void SpoolWriter::add(const Record& record) {
 void SpoolWriter::send(std::string_view json) {
   const std::scoped_lock lock(mutex_);
   write_blocks();
-  sink_(encode_block(BlockType::Message, json));
+  new_blocks_ = encode_block(BlockType::Message, json);
+  write_blocks();
 }
 
 void SpoolWriter::flush() {
@@ -60,12 +64,31 @@ void SpoolWriter::flush() {
 }
 
 void SpoolWriter::write_blocks() {
-  if (!records_.empty())
-    unwritten_ += encode_block(BlockType::Records, {reinterpret_cast<const char*>(records_.data()),
-                                                    records_.size() * sizeof(Record)});
-  if (!unwritten_.empty()) sink_(unwritten_);
-  unwritten_.clear();
+  constexpr std::size_t largest_backlog = 16 * mebibyte;
+  const std::int64_t lacking_before = lacking_;
+  lacking_ += std::ssize(records_);
+  // Records are dropped before names are, since later records may refer to those.
+  Unwritten latest{std::exchange(new_blocks_, {})};
+  if (!records_.empty() && backlog_bytes_ < largest_backlog) {
+    latest.bytes += encode_block(BlockType::Records, {reinterpret_cast<const char*>(records_.data()),
+                                                      records_.size() * sizeof(Record)});
+    latest.records = std::ssize(records_);
+  }
   records_.clear();
+  if (!latest.bytes.empty() && backlog_bytes_ < 2 * largest_backlog) {
+    backlog_bytes_ += latest.bytes.size();
+    backlog_.push_back(std::move(latest));
+  }
+
+  while (!backlog_.empty()) {
+    Unwritten& oldest = backlog_.front();
+    const std::size_t written = sink_(oldest.bytes);
+    backlog_bytes_ -= written;
+    if (!oldest.bytes.erase(0, written).empty()) break;
+    lacking_ -= oldest.records;
+    backlog_.pop_front();
+  }
+  if (on_loss_ && lacking_ != lacking_before) on_loss_(lacking_);
 }
 
 }  // namespace copyscope

@@ -36,7 +36,7 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
     return;
   }
   if (std::ssize(events_.start) >= most_events_in_trace)
-    throw bad_input("The trace has more than the limit of 64 million events. Record a shorter stretch.");
+    throw LimitPassed("The trace has more than the limit of 64 million events. Record a shorter stretch.");
   if (event.merged > 0) facts_.push_back({size(), Detail::Merged, event.merged});
   if (event.threads > 0) facts_.push_back({size(), Detail::Threads, event.threads});
   events_.start.push_back(event.start);
@@ -88,20 +88,20 @@ void TraceBuilder::name_host(std::uint32_t process, std::uint32_t thread, std::s
   tables_.host_names[{process, thread}] = name;
 }
 
-void TraceBuilder::shift_since(std::size_t first, Nanoseconds by) {
+void TraceBuilder::shift(EventSpan span, Nanoseconds by) {
   // Unsigned, so that a file's absurd times wrap round, and are then refused, instead of overflowing.
   for (std::vector<Nanoseconds>* times : {&events_.start, &events_.end}) {
-    for (Nanoseconds& time : std::span(*times).subspan(first))
+    for (Nanoseconds& time : std::span(*times).subspan(span.first, span.count))
       time = static_cast<Nanoseconds>(static_cast<std::uint64_t>(time) + by);
   }
 }
 
-Nanoseconds TraceBuilder::earliest_start_since(std::size_t first) const {
-  return first < size() ? std::ranges::min(std::span(events_.start).subspan(first)) : 0;
+Nanoseconds TraceBuilder::earliest_start(EventSpan span) const {
+  return span.count > 0 ? std::ranges::min(std::span(events_.start).subspan(span.first, span.count)) : 0;
 }
 
-Nanoseconds TraceBuilder::latest_end_since(std::size_t first) const {
-  return first < size() ? std::ranges::max(std::span(events_.end).subspan(first)) : 0;
+Nanoseconds TraceBuilder::latest_end(EventSpan span) const {
+  return span.count > 0 ? std::ranges::max(std::span(events_.end).subspan(span.first, span.count)) : 0;
 }
 
 void TraceBuilder::cover(Nanoseconds start, Nanoseconds end) {
@@ -228,12 +228,29 @@ void TraceBuilder::apply_marks() {
   }
 }
 
+/// The children of one rank inherit its number from their environment, and so its name.
+void TraceBuilder::tell_processes_apart() {
+  std::map<std::string, std::set<std::uint32_t>> bearers;
+  for (const Place& place : tables_.places) {
+    if (const auto name = tables_.host_names.find({.process = place.process});
+        name != tables_.host_names.end())
+      bearers[name->second].insert(place.process);
+  }
+  for (const auto& [name, processes] : bearers) {
+    if (processes.size() == 1) continue;
+    for (const std::uint32_t process : processes)
+      name_host(process, none, name + ", process " + std::to_string(process));
+  }
+}
+
 Trace TraceBuilder::finish() && {
   sort_by_start();
   index_calls();
   join_calls();
   join_links();
   apply_marks();
+  tell_processes_apart();
+
   std::set<Place> streams;
   for (const Place& place : tables_.places)
     streams.insert({.process = place.process, .stream = place.stream});
@@ -241,9 +258,9 @@ Trace TraceBuilder::finish() && {
   std::erase_if(tables_.device_names, [&](const auto& each) {
     return std::ranges::find(tables_.places, each.first, &Place::device) == tables_.places.end();
   });
-  if (size() > 0) cover(events_.start.front(), latest_end_since(0));
+  if (size() > 0) cover(events_.start.front(), latest_end(since(0)));
   if (covered_) {
-    shift_since(0, static_cast<Nanoseconds>(-static_cast<std::uint64_t>(covered_->first)));
+    shift(since(0), static_cast<Nanoseconds>(-static_cast<std::uint64_t>(covered_->first)));
     tables_.length = static_cast<Nanoseconds>(static_cast<std::uint64_t>(covered_->second) - covered_->first);
   }
   return Trace(std::move(tables_), std::move(events_), take_details());

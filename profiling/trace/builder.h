@@ -27,6 +27,12 @@ struct CallLink {
   std::uint32_t cuda_event = none;
 };
 
+/// Events that were added to a builder one after another, such as those of one file.
+struct EventSpan {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
 /// Where every source of events ends. It takes them in any order and on any clock, and joins them up.
 ///
 /// A correlation id ties a call to what it caused. It is unique within a process; 0 means unknown.
@@ -51,10 +57,12 @@ class TraceBuilder {
   /// Names a thread or, with none, a process.
   void name_host(std::uint32_t process, std::uint32_t thread, std::string_view name);
   std::size_t size() const { return events_.start.size(); }
-  /// These are of the events that were added since `size` was `first`.
-  void shift_since(std::size_t first, Nanoseconds by);
-  Nanoseconds earliest_start_since(std::size_t first) const;
-  Nanoseconds latest_end_since(std::size_t first) const;
+  /// The events that were added since `size` was `first`.
+  EventSpan since(std::size_t first) const { return {first, size() - first}; }
+  void shift(EventSpan span, Nanoseconds by);
+  Nanoseconds earliest_start(EventSpan span) const;
+  Nanoseconds latest_end(EventSpan span) const;
+
   /// Makes the trace cover at least this stretch, such as a pass from its first step until the device is
   /// idle.
   void cover(Nanoseconds start, Nanoseconds end);
@@ -80,6 +88,7 @@ class TraceBuilder {
   void join_calls();
   void join_links();
   void apply_marks();
+  void tell_processes_apart();
   DetailColumns take_details();
 
   TraceTables tables_;

@@ -53,6 +53,11 @@ enum class Detail : std::uint8_t {
 };
 constexpr int detail_count = 13;
 
+/// Whether a detail tells what a call was given, and so means the same in any trace.
+constexpr bool is_argument(Detail key) {
+  return key >= Detail::Size && key <= Detail::Repeated;
+}
+
 /// Of an upload whose bytes have been uploaded before.
 enum class Repeat : std::uint8_t {
   InPlace = 1,  ///< And no copy, memset or free has touched them since.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "profiling/base/error.h"
 
 namespace copyscope {
@@ -12,13 +14,26 @@ constexpr Nanoseconds longest_trace = Nanoseconds{1} << 55;
 constexpr Bytes most_bytes = Bytes{1} << 55;
 constexpr Bytes largest_copy = 16 * tebibyte;
 
+void require_within_limits(const TraceTables& tables, const EventColumns& events) {
+  if (tables.length < 0 || tables.length > longest_trace)
+    throw LimitPassed(
+        "The trace is longer than the limit of 417 days. Some of its times are probably wrong.");
+  Bytes bytes = 0;
+  for (const Bytes size : events.bytes) {
+    if (size > largest_copy)
+      throw LimitPassed(fmt::format("The trace has a copy of {}, over the limit of {}.", format_size(size),
+                                    format_size(largest_copy)));
+    bytes += std::max<Bytes>(size, 0);
+    if (bytes > most_bytes) throw LimitPassed("The trace copies more than the limit of 32,768 TiB in all.");
+  }
+}
+
 bool is_consistent(const TraceTables& tables, const EventColumns& events) {
   const std::size_t count = events.start.size();
   bool even = count < none;
   EventColumns::each(events, [&](const char*, const auto& column) { even = even && column.size() == count; });
-  if (!even || tables.names.empty() || tables.length < 0 || tables.length > longest_trace) return false;
+  if (!even || tables.names.empty()) return false;
   Nanoseconds previous = 0;
-  Bytes bytes = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const bool timed =
         previous <= events.start[i] && events.start[i] <= events.end[i] && events.end[i] <= tables.length;
@@ -27,11 +42,9 @@ bool is_consistent(const TraceTables& tables, const EventColumns& events) {
                         (events.call[i] < count || events.call[i] == none);
     const bool known = static_cast<int>(events.kind[i]) < event_kind_count &&
                        static_cast<int>(std::max(events.source[i], events.target[i])) < memory_kind_count &&
-                       events.bytes[i] >= unknown_bytes && events.bytes[i] <= largest_copy;
+                       events.bytes[i] >= unknown_bytes;
     if (!timed || !linked || !known) return false;
     previous = events.start[i];
-    bytes += events.bytes[i];
-    if (bytes > most_bytes) return false;
   }
   return true;
 }
@@ -52,6 +65,7 @@ bool is_consistent(const DetailColumns& details, std::int64_t events) {
 
 Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
     : tables_(std::move(tables)), columns_(std::move(columns)), details_(std::move(details)) {
+  require_within_limits(tables_, columns_);
   if (!is_consistent(tables_, columns_) || !is_consistent(details_, size()))
     throw bad_input("The trace's events contradict each other.");
 }

@@ -73,7 +73,7 @@ void accuracy(const char* picture, std::span<char*> files) {
   }
   print_errors("Pinned", errors[0]);
   print_errors("Pageable", errors[1]);
-  write_file(picture, chart(dots, device));
+  replace_file(picture, text_filler(chart(dots, device)));
 }
 
 Advice advice_of(const char* file) {

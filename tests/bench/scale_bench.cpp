@@ -50,14 +50,14 @@ steps:
   tables.length += delay;
   Run run{.name = "A long pipeline", .samples = {tables.length}, .traffic = plan.traffic()};
   run.attach(Trace(tables, std::move(columns)));
-  save_session({yaml,
-                {{.name = run.name,
-                  .experiment = yaml,
-                  .source = Source::Simulated,
-                  .device = profile.device,
-                  .planned_runs = 1,
-                  .runs = {run}}}},
-               file);
+  const Session session{yaml,
+                        {{.name = run.name,
+                          .experiment = yaml,
+                          .source = Source::Simulated,
+                          .device = profile.device,
+                          .planned_runs = 1,
+                          .runs = {run}}}};
+  replace_file(file, session_filler(session));
 }
 
 double peak_memory() {
@@ -135,7 +135,8 @@ void measure_session(const std::string& file) {
         window->findChild<QAction*>("tab-events")->trigger();
         QCoreApplication::processEvents();
       }));
-  say("save, ms", milliseconds_of([&] { save_session(window->document().snapshot().session, file); }));
+  say("save, ms",
+      milliseconds_of([&] { replace_file(file, session_filler(window->document().snapshot().session)); }));
   const Picture picture = compose_picture({.view = PictureView::Timeline,
                                            .size = parse_picture_size("slide"),
                                            .sweep = *window->selection().sweep(),

@@ -141,5 +141,40 @@ TEST(TypedValues, TakeValuesListsAndRanges) {
   EXPECT_THAT(error_of([&] { runs_with("chunk"); }), HasSubstr("NAME=VALUE"));
 }
 
+TEST(ExperimentFile, ACommaThatCouldBePartOfANumberIsRefusedEverywhere) {
+  for (const std::string list :
+       {"65,536", "1,048,576, 4,194,304", "16,384,32,768", "1,5 MiB", "4, 1,024", "1,00,000"}) {
+    EXPECT_THAT(mistake_after("[pageable, pinned]", '[' + list + ']'), HasSubstr("is ambiguous")) << list;
+    EXPECT_THAT(error_of([&] { split_list(list); }), HasSubstr("is ambiguous")) << list;
+  }
+  for (const auto& [list, count] : std::initializer_list<std::pair<std::string, int>>{{"1,2,4", 3},
+                                                                                      {"65, 536", 2},
+                                                                                      {"32,64,128", 3},
+                                                                                      {"128,256,1024", 3},
+                                                                                      {"1MiB,4MiB", 2},
+                                                                                      {"128;256", 2}}) {
+    EXPECT_EQ(split_list(list).size(), count) << list;
+    if (list.find(';') == std::string::npos) {
+      EXPECT_EQ(read_experiment("parameters: {a: [" + list + "]}", "").parameters.at(0).values.size(), count);
+    }
+  }
+}
+
+TEST(ExperimentFile, ASecondDocumentIsRefusedAndMergeKeysAreRead) {
+  EXPECT_THAT(error_of([] { read_experiment(clean_file + "---\nname: Other\n", "f"); }),
+              HasSubstr("f:14: A second YAML document"));
+  EXPECT_EQ(experiment_from("---\n" + clean_file + "...\n---\n# nothing\n").runs.size(), 6);
+
+  const Experiment merged = read_experiment(
+      "buffers: {a: &a {memory: pinned, size: 1M}, b: &b {<<: *a, size: 2M}, c: &c {memory: device, numa: "
+      "1},\n"
+      "          d: {<<: [*b, *c]}}",
+      "");
+  const Fields& fields = merged.buffers.at(3).fields;
+  EXPECT_THAT((std::array{fields.text("memory"), fields.text("size"), fields.text("numa")}),
+              ElementsAre("pinned", "2M", "1"));
+  EXPECT_THAT(error_of([] { read_experiment("buffers: {a: &a {<<: *a}}", ""); }), HasSubstr("into itself"));
+}
+
 }  // namespace
 }  // namespace copyscope

@@ -195,11 +195,11 @@ TEST_F(Importing, ABadFileIsToldWhatIsWrongWithIt) {
   const std::string whole = chrome_trace(upload_event("1"));
   write_database(scratch / "other", "CREATE TABLE t (x)");
   write_database(scratch / "cpu", "CREATE TABLE StringIds (id, value)");
-  write_database(scratch / "whole", small_export);
+  write_database(scratch / "nvprof",
+                 "CREATE TABLE StringTable (x); CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start)");
   write_database(scratch / "aimless", "CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end)");
   const std::initializer_list<std::pair<std::string, const char*>> cases{
       {whole.substr(0, whole.size() - 9), "cut short"},
-      {file_text(scratch / "whole").substr(0, 9000), "cut short"},
       {std::string("\x1F\x8B\x08\0\0\0\0\0\0\3", 10), "cut short"},
       {chrome_trace(R"({"ph": "X", "cat": "cpu_op", "name": "a", "ts": 1, "dur": 1})"), "no GPU work"},
       {file_text(scratch / "cpu"), "no GPU work"},
@@ -207,14 +207,143 @@ TEST_F(Importing, ABadFileIsToldWhatIsWrongWithIt) {
       {file_text(scratch / "aimless"), "no column copyKind"},
       {R"({"name": "a package"})", "no traceEvents"},
       {chrome_trace(R"({"ph" "X"})"), "damaged"},
-      {std::string("\x89PNG\0\0\0\r", 8), "another kind"},
+      {std::string("\x89PNG\0\0\0\r", 8), "a PNG picture"},
+      {std::string("\1\0\0\0\r", 5), "another kind"},
+      {"==56== NVPROF is profiling process 56, command: ./main\n", "nvprof"},
+      {"Start (ns),Duration (ns),CorrId\n1,2,3\n", "nsys stats"},
+      {file_text(scratch / "nvprof"), "nvprof"},
+      {chrome_trace(R"({"ph": "M", "name": "process_name", "args": {"name": "/device:GPU:0"}})"), "JAX"},
+      {chrome_trace(upload_event("1") + ',' + upload_event("40000000000000")),
+       "bad.dat: The trace is longer than the limit of 417 days"},
+      {chrome_trace(upload_event("1", R"("bytes": 20000000000000)")), "over the limit of 16 TiB"},
+      {chrome_trace(upload_event("1") + ",\n\n" + R"({"ph" "X"})"), "line 3"},
       {"a,b\n1,2\n", "not a session, an experiment"}};
   for (const auto& [bytes, message] : cases) {
     scratch.write("bad.dat", bytes);
     EXPECT_EQ(copyscope("report bad.dat"), 2) << message;
-    EXPECT_THAT(err, HasSubstr(message));
+    EXPECT_THAT(err, AllOf(HasSubstr(message), Not(HasSubstr("YAML"))));
   }
-  EXPECT_EQ(copyscope("run overlap --device sim -o whole"), 2) << "a trace is not overwritten";
+  EXPECT_EQ(copyscope("run overlap --device sim -o cpu"), 2) << "a trace is not overwritten";
+}
+
+TEST_F(Importing, ATraceThatIsCutAnywhereOpensUpToItsLastWholeEvent) {
+  std::string events = upload_event("10");
+  std::vector<std::size_t> ends;
+  const std::size_t head = chrome_trace("").size() - 2;
+  for (int i = 1; i < 4; ++i) {
+    ends.push_back(head + events.size());
+    events += ",\n" + upload_event(std::to_string(10 + 10 * i));
+  }
+  ends.push_back(head + events.size());
+  const std::string whole = chrome_trace(events, R"(, "traceName": "x")");
+  for (std::size_t length = ends.front(); length < whole.size(); ++length) {
+    const copyscope::Run run = open_results({scratch.write("cut.json", whole.substr(0, length))}).run({});
+    EXPECT_EQ(run.devices.at(0).copies, std::ranges::upper_bound(ends, length) - ends.begin()) << length;
+    EXPECT_TRUE(run.has_diagnostic("cut-short")) << length;
+    EXPECT_EQ(run.lost_records(), std::nullopt);
+  }
+
+  write_database(
+      scratch / "big.sqlite",
+      (small_export +
+       std::string("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000) "
+                   "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY SELECT 8, 1, 1, 2, 1005 + 10 * i, 1000 + 10 * i, "
+                   "0, 7, 0, 16777216, 1 FROM n"))
+          .c_str());
+  const std::string database = file_text(scratch / "big.sqlite");
+  const copyscope::Run part =
+      open_results({scratch.write("cut.sqlite", database.substr(0, database.size() * 2 / 3))}).run({});
+  EXPECT_TRUE(part.has_diagnostic("cut-short"));
+  EXPECT_THAT(part.devices.at(0).copies, AllOf(testing::Gt(2000), testing::Lt(5000)));
+  EXPECT_EQ(part.devices.at(0).upload.bytes, 5'000'000'000 + 8 * (part.devices.at(0).copies - 2));
+}
+
+TEST_F(Importing, AJobOpensDespiteBadFilesAndNamesEach) {
+  std::filesystem::create_directory(scratch / "job");
+  const std::string rank = chrome_trace(upload_event("10") + ',' + upload_event("20"),
+                                        R"(, "baseTimeNanoseconds": 1700000000000000000)");
+  scratch.write("job/0.json", chrome_trace(upload_event("5") + R"(, {"ph" "X"})"));
+  scratch.write("job/1.json", rank);
+  scratch.write("job/2.json", "");
+  scratch.write("job/3.json", rank.substr(0, rank.find("20,")));
+  scratch.write("job/4.json", R"({"schemaVersion": 1, "devi)");
+  scratch.write("job/empty.log", "");
+  ASSERT_EQ(copyscope("report job"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("0.json is damaged"), HasSubstr("2.json is empty"),
+                         HasSubstr("3.json ends in"), HasSubstr("4.json is cut short"),
+                         Not(HasSubstr("empty.log")), Not(HasSubstr("an hour apart"))));
+
+  ASSERT_EQ(copyscope("export job -o job/merged.json"), 0) << err;
+  ASSERT_EQ(copyscope("report job --json"), 0) << err;
+  EXPECT_EQ(runs()[0]["devices"][0]["copies"], 3);
+  EXPECT_EQ(runs()[0]["time_ns"]["median"], 12'500);
+  EXPECT_TRUE(runs()[0]["lost_records"].is_null());
+}
+
+TEST_F(Importing, QuotesThatPyTorchLeftUnescapedStayInTheName) {
+  for (const std::string name : {R"(say "hi")", R"(5" disk)", R"x(split(",", "}"))x", R"(")", R"(a ", "b)"}) {
+    const std::string range =
+        R"({"ph": "X", "cat": "cpu_op", "name": ")" + name + R"(", "pid": 1, "tid": 1, "ts": 1, "dur": 1},)";
+    const Trace trace =
+        trace_in({scratch.write("t.json", chrome_trace('\n' + range + '\n' + upload_event("5")))});
+    EXPECT_EQ(trace.text(trace.event(0).name), name);
+    EXPECT_EQ(trace.size(), 2);
+  }
+}
+
+TEST_F(Importing, NsightsWarningsArePassedOnAndDatesAreNotShiftedTwice) {
+  const auto write_rank = [&](const char* name, const std::string& start, const std::string& more) {
+    write_database(scratch / name,
+                   (small_export + ("CREATE TABLE TARGET_INFO_SESSION_START_TIME (utcEpochNs); INSERT INTO "
+                                    "TARGET_INFO_SESSION_START_TIME VALUES (" +
+                                    start +
+                                    "); DELETE FROM NVTX_EVENTS; DELETE FROM CUPTI_ACTIVITY_KIND_RUNTIME; "
+                                    "UPDATE CUPTI_ACTIVITY_KIND_MEMCPY SET start = start + "
+                                    "1700000005000000000, end = end + 1700000005000000000;" +
+                                    more))
+                       .c_str());
+  };
+  write_rank("a", "1700000000000000000", "PRAGMA journal_mode = WAL");
+  write_rank("b", "1700000002000000000",
+             "CREATE TABLE DIAGNOSTIC_EVENT (severity, text); INSERT INTO DIAGNOSTIC_EVENT VALUES (1, "
+             "'Profiling has started.'), "
+             "(2, 'Not all CUDA events might have been collected. See /home/alice/log')");
+  ASSERT_EQ(copyscope("report a b"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("Not all CUDA events"), Not(HasSubstr("has started")),
+                         Not(HasSubstr("alice")), testing::ContainsRegex("Lost records +unknown")));
+  EXPECT_EQ(trace_in({scratch / "a", scratch / "b"}).length(), 500);
+  EXPECT_FALSE(std::filesystem::exists(scratch / "a-wal") || std::filesystem::exists(scratch / "a-shm"));
+}
+
+TEST_F(Importing, AnExportReadsBackToTheSameFindings) {
+  const auto rules_of = [&](const std::string& file) {
+    EXPECT_EQ(copyscope("report --json --range work " + file), 0) << err;
+    std::vector<std::pair<std::string, std::int64_t>> rules;
+    for (const nlohmann::json& finding : runs()[0]["findings"])
+      rules.emplace_back(finding["rule"], finding["saving_ns"]);
+    return rules;
+  };
+  for (const std::string name :
+       {"forgotten-stream-slow", "double-buffer-slow", "lookup-table-slow", "sync-each-chunk-slow"}) {
+    const std::string recording = source_file("tests/data/planted/" + name + ".copyscope");
+    ASSERT_EQ(copyscope("export -o again.json " + recording), 0) << err;
+    EXPECT_EQ(rules_of("again.json"), rules_of(recording)) << name;
+  }
+}
+
+TEST_F(Importing, TheSharedCasesOfMisreadInputGiveTheirRightAnswers) {
+  const std::string cases = shared_file("cases");
+  if (cases.empty()) GTEST_SKIP() << "COPYSCOPE_SHARED has no cases";
+  for (const auto& [command, code, text] : std::initializer_list<std::tuple<std::string, int, const char*>>{
+           {"report made/lost-events.sqlite", 0, "Not all CUDA events"},
+           {"report made/unescaped-quote.json", 0, "Imported"},
+           {"run made/thousands-in-list.yaml", 2, "is ambiguous"},
+           {"run made/two-documents.yaml", 2, "second YAML document"},
+           {"run made/merge-key.yaml", 0, "Simulated"}}) {
+    const std::size_t space = command.find(' ') + 1;
+    EXPECT_EQ(copyscope(command.substr(0, space) + cases + '/' + command.substr(space)), code) << command;
+    EXPECT_THAT(out + err, HasSubstr(text));
+  }
 }
 
 }  // namespace

@@ -14,10 +14,7 @@ namespace {
 
 class Recorder : public Command {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(sibling_program("libcopyscope-inject.so")))
-      GTEST_SKIP() << "Built without CUDA";
-  }
+  void SetUp() override { SKIP_WITHOUT_CUDA(); }
 
   /// The names of the ranges that a program with no CUDA in it leaves.
   std::multiset<std::string> ranges_of(const std::string& range) const {
@@ -26,7 +23,7 @@ class Recorder : public Command {
                             spools.path());
     while (!program.exit_code()) usleep(1000);
     Import import;
-    read_recording(traces_in(spools.path()), import);
+    read_recording(traces_in(spools.path()).files, import);
     const Trace trace = std::move(import.builder).finish();
     std::multiset<std::string> names;
     for (const NameId name : trace.columns().name) names.insert(trace.text(name));
@@ -48,7 +45,7 @@ TEST_F(Recorder, TheProgramsInputOutputAndCodeAreUntouched) {
   EXPECT_EQ(copyscope("record sh -c 'kill -INT 0'"), 130);
   EXPECT_TRUE(std::filesystem::exists(scratch / "sh-2.copyscope"));
   EXPECT_EQ(copyscope("record -o k.copyscope -- sh -c 'kill -TERM $PPID; exec sleep 60'"), 143);
-  EXPECT_THAT(traces_in(scratch.path()), IsEmpty());
+  EXPECT_THAT(traces_in(scratch.path()).files, IsEmpty());
 }
 
 TEST_F(Recorder, AFailedProgramReplacesNothingAndIsNeverFaster) {

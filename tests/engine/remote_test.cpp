@@ -147,8 +147,7 @@ TEST_F(Remote, WhatIsMissingThereIsExplainedAndNeverSimulated) {
 }
 
 TEST_F(Remote, ARecordingKeepsItsArgumentsOutputCodeAndSignals) {
-  if (!std::filesystem::exists(sibling_program("libcopyscope-inject.so")))
-    GTEST_SKIP() << "Built without CUDA";
+  SKIP_WITHOUT_CUDA();
   // With no GPU, a stand-in leaves the spool that a program left on one.
   const std::string leave_spool =
       "cp " + source_file("tests/data/program.spool").string() + " $COPYSCOPE_RECORD_FOLDER\n";

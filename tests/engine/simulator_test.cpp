@@ -149,6 +149,9 @@ TEST(Profile, BundledOnesReadBackAndBadOnesAreRefused) {
               HasSubstr("mine.json has a figure that is out of range"));
   EXPECT_THAT(error_of([] { read_profile("[1]", "mine.json"); }), HasSubstr("not a device profile"));
   EXPECT_THAT(error_of([] { read_profile(R"({"format": 9})", ""); }), HasSubstr("format 9"));
+  std::string mistyped = write_profile(load_profile("h200"));
+  mistyped.replace(mistyped.find("\"wake\":"), 7, R"("wake":"soon","x":)");
+  EXPECT_THAT(error_of([&] { read_profile(mistyped, ""); }), HasSubstr("/latency/wake must be"));
   EXPECT_THAT(error_of([] { load_profile("h20"); }), HasSubstr("Did you mean 'h200'?"));
 }
 

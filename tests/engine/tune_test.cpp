@@ -36,7 +36,7 @@ TEST(ProfileCache, KeepsOneForEachKindOfGpuAndGoesBeforeTheBundled) {
   cache_profile(own);
   EXPECT_EQ(profile_of(own.device.name), own);
   EXPECT_EQ(profile_of("../Another GPU"), std::nullopt);
-  write_file(cached_profile_path(own.device.name), "{");
+  replace_file(cached_profile_path(own.device.name), text_filler("{"));
   EXPECT_EQ(profile_of(own.device.name), load_profile("h200"));
 }
 

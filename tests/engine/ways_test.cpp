@@ -226,6 +226,7 @@ TEST(Doctor, ExplainsALowFigure) {
   found.link.cpu_numa_node = 0;
   EXPECT_THAT(diagnose(found).advice,
               ElementsAre(HasSubstr("numactl -N 1"), HasSubstr("uploads reach only 40%")));
+  found.upload = found.download = found.both = 13;
   found.link = {.generation = 4, .width = 8, .gpu_generation = 5, .most_width = 16};
   EXPECT_THAT(diagnose(found).advice, ElementsAre(HasSubstr("8 of its 16 lanes"), HasSubstr("runs at 4.0")));
 }

@@ -211,5 +211,19 @@ TEST_F(GpuRecord, PyTorchAgreesWithItsOwnProfiler) {
   EXPECT_THAT(trace.tables().host_names, testing::Contains(Pair(testing::_, "Rank 1")));
 }
 
+TEST_F(GpuRecord, WithoutPrefetchingManagedMemoryRunsAndCalibrationEnds) {
+  prefix = "COPYSCOPE_WORKER=" + sibling_program("wsl-worker").string();
+  EXPECT_EQ(copyscope("run managed --device 0 --json"), 1);
+  int verified = 0;
+  for (const nlohmann::json& each : runs()) {
+    verified += each["verified"] == true ? 1 : 0;
+    EXPECT_TRUE(each["verified"] == true || each["diagnostics"][0]["code"] == "unsupported")
+        << each["diagnostics"];
+  }
+  EXPECT_GE(verified, 2);
+  ASSERT_EQ(copyscope("calibrate"), 0) << err;
+  EXPECT_EQ(nlohmann::json::parse(out)["derived"], "estimated times for prefetching");
+}
+
 }  // namespace
 }  // namespace copyscope

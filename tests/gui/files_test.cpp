@@ -149,5 +149,19 @@ TEST_F(WindowFiles, EachRunAddsASetThatCanBeRestoredOrDeleted) {
   EXPECT_EQ(experiment(), example);
 }
 
+TEST_F(WindowFiles, SavingOverAnotherSessionKeepsThatOne) {
+  std::filesystem::copy_file(source_file("tests/data/planted/frames-slow.copyscope"),
+                             scratch / "s.copyscope");
+  choose("save-as");
+  find<QFileDialog>()->setOption(QFileDialog::DontConfirmOverwrite);
+  name_file(scratch / "s.copyscope");
+  wait_for_file("s.old.copyscope.");
+  EXPECT_EQ(load_session(scratch / "s.old.copyscope").sweeps.at(0).source, Source::Recorded);
+  type("experiment-name", "Changed");
+  choose("save");
+  wait_for_file(scratch / "s.copyscope");
+  EXPECT_FALSE(std::filesystem::exists(scratch / "s.old-2.copyscope")) << "its own file is simply replaced";
+}
+
 }  // namespace
 }  // namespace copyscope

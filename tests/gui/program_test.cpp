@@ -2,6 +2,9 @@
 #include <QTextDocumentFragment>
 #include <QToolTip>
 
+#include "gui/theme/widgets.h"
+#include "profiling/spool/block.h"
+#include "profiling/spool/record.h"
 #include "tests/gui/timeline_driver.h"
 
 namespace copyscope {
@@ -66,8 +69,7 @@ TEST_F(Programs, ANameThatLooksLikeMarkupStaysTextInItsTooltipAndDetails) {
 }
 
 TEST_F(Programs, TheRecordDialogShowsOutputStopsAndExplainsOrOpens) {
-  if (!std::filesystem::exists(sibling_program("libcopyscope-inject.so")))
-    GTEST_SKIP() << "Built without CUDA";
+  SKIP_WITHOUT_CUDA();
   click("record-button");
   type("record-command", "no-such-program");
   click("start-recording");
@@ -89,6 +91,29 @@ TEST_F(Programs, TheRecordDialogShowsOutputStopsAndExplainsOrOpens) {
   wait_for([&] { return window.document().is_of_a_program() && window.selection().lanes(); });
   EXPECT_EQ(window.selection().run()->devices.at(0).kernels, 2);
   EXPECT_TRUE(window.isWindowModified());
+}
+
+TEST_F(Programs, ARecordingThatCannotBeReadIsKeptAndItsCommandIsNotStored) {
+  SKIP_WITHOUT_CUDA();
+  const auto spool_of = [](const std::vector<Record>& records) {
+    return encode_block(BlockType::Records,
+                        {reinterpret_cast<const char*>(records.data()), records.size() * sizeof(Record)});
+  };
+  const std::string spool = scratch.write(
+      "1.spool", spool_of({{.start = 1, .end = 2}, {.start = INT64_MAX - 1, .end = INT64_MAX}}));
+  choose("record");
+  type("record-command",
+       QString::fromStdString(scratch.script("train", "cp " + spool + " $COPYSCOPE_RECORD_FOLDER") +
+                              " hf_FAKE"));
+  click("start-recording");
+  wait_for([&] { return text_of("record-state").find("kept in") != std::string::npos; });
+  const std::string folder =
+      qt_text(text_of("record-state")).section("kept in ", 1).section(',', 0, 0).toStdString();
+  click("stop-recording");
+  wait_for([&] { return showing<QWidget>("record-state") == nullptr; });
+  EXPECT_EQ(file_text(folder + "/1.spool"), file_text(spool));
+  std::filesystem::remove_all(folder);
+  EXPECT_FALSE(QSettings().contains("record/command"));
 }
 
 }  // namespace

@@ -55,7 +55,8 @@ TEST_F(Recovering, UnsavedWorkOutlivesAKill) {
   EXPECT_EQ(copies().size(), 1) << "a second kill must not lose it either";
   choose("save");
   answer(QMessageBox::Discard);
-  wait_for_file(path);
+  // Nobody knows what became of the file meanwhile, so what it holds is kept too.
+  wait_for([&] { return text_of("status-message").find("mine.old.copyscope") != std::string::npos; });
   wait_for([] { return copies().isEmpty(); });
   EXPECT_THAT(load_session(path).experiment, HasSubstr("Nearly lost"));
   EXPECT_FALSE(load_session(path).view.contains("recovery_of"));

@@ -68,10 +68,10 @@ TEST(Files, AFailedWriteLeavesTheOldFileAndNoLitter) {
   const Scratch scratch;
   const std::string path = scratch.write("file", "old");
   const std::string message = error_of([&] {
-    write_file(path, [](std::ostream& out) {
-      out << "half of the new" << std::flush;
-      throw bad_input("the disk is full");
-    });
+    replace_file(path, text_filler([](std::ostream& out) {
+                   out << "half of the new" << std::flush;
+                   throw bad_input("the disk is full");
+                 }));
   });
   EXPECT_THAT(message, HasSubstr("the disk is full"));
   EXPECT_EQ(file_text(path), "old");
@@ -81,7 +81,7 @@ TEST(Files, AFailedWriteLeavesTheOldFileAndNoLitter) {
 TEST(Files, WritingThroughALinkKeepsTheLink) {
   const Scratch scratch;
   std::filesystem::create_symlink(scratch.write("real", "old"), scratch / "link");
-  write_file(scratch / "link", "new");
+  replace_file(scratch / "link", text_filler("new"));
   EXPECT_TRUE(std::filesystem::is_symlink(scratch / "link"));
   EXPECT_EQ(file_text(scratch / "real"), "new");
 }
@@ -96,6 +96,25 @@ TEST(Parallel, DoesEachPieceOnceAndPassesOnAnError) {
               });
             }),
             "piece 57");
+}
+
+TEST(Files, APendingFileIsNoMoreReadableThanItsTarget) {
+  using std::filesystem::perms;
+  const Scratch scratch;
+  const std::string path = scratch.write("private", "old");
+  std::filesystem::permissions(path, perms::owner_read | perms::owner_write | perms::group_read);
+  replace_file(path, [](const std::filesystem::path& pending) {
+    EXPECT_EQ(std::filesystem::status(pending).permissions(), perms::owner_read | perms::owner_write);
+  });
+  EXPECT_EQ(std::filesystem::status(path).permissions(),
+            perms::owner_read | perms::owner_write | perms::group_read);
+}
+
+TEST(Text, FoldersAreTakenOutOfMessagesAndLongTimesAreInHours) {
+  EXPECT_EQ(without_folders("Cannot load '/home/alice/lib/x.so': 3 GB/s, see /tmp/a/log."),
+            "Cannot load 'x.so': 3 GB/s, see log.");
+  EXPECT_EQ(format_duration(29893e9), "8.30 h");
+  EXPECT_EQ(format_duration(1500e9), "25.0 min");
 }
 
 }  // namespace

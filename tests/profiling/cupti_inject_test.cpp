@@ -60,7 +60,10 @@ TEST(Gate, AdmitsWorkThatItsRangeIssuedThoughItRunsLater) {
 
 TEST(Stacks, NameTheUsersLine) {
   std::string spooled;
-  SpoolWriter spool([&](std::string_view bytes) { spooled += bytes; });
+  SpoolWriter spool([&](std::string_view bytes) {
+    spooled += bytes;
+    return bytes.size();
+  });
   StackTaker stacks(spool);
   const int line = (stacks.take(true), __LINE__);
   spool.flush();

@@ -5,6 +5,7 @@
 
 #include "engine/experiment/yaml.h"
 #include "engine/run/run_sweep.h"
+#include "engine/session/session_file.h"
 #include "profiling/base/files.h"
 
 namespace copyscope {
@@ -24,8 +25,16 @@ std::string file_text(const std::filesystem::path& path) {
   return read_file_start(path, static_cast<Bytes>(std::filesystem::file_size(path)));
 }
 
+bool built_with_cuda() {
+  return TESTS_HAVE_CUDA;
+}
+
+void save_session(const Session& session, const std::filesystem::path& path) {
+  replace_file(path, session_filler(session));
+}
+
 std::string Scratch::write(const std::string& name, std::string_view bytes) const {
-  write_file(path() / name, bytes);
+  replace_file(path() / name, text_filler(std::string(bytes)));
   return path() / name;
 }
 

@@ -12,6 +12,7 @@
 
 namespace copyscope {
 
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -22,6 +23,8 @@ std::filesystem::path source_file(const std::string& name);
 /// A file that is not the project's own, under COPYSCOPE_SHARED; empty if it is not there.
 std::filesystem::path shared_file(const std::string& name);
 std::string file_text(const std::filesystem::path& path);
+
+void save_session(const Session& session, const std::filesystem::path& path);
 
 /// A new folder that is removed with this.
 class Scratch : public TemporaryFolder {
@@ -46,6 +49,9 @@ std::string with_buffers(const std::string& steps);
 std::string small_pipeline();
 Session simulated_session(const std::string& yaml);
 
+/// By how the build was configured, so that a part which is missing fails its tests and does not skip them.
+bool built_with_cuda();
+
 /// Why no GPU can be used; empty if one can.
 const std::string& no_gpu_reason();
 
@@ -56,3 +62,6 @@ Trace random_trace(std::uint32_t seed, int most);
 
 #define SKIP_WITHOUT_GPU() \
   if (!::copyscope::no_gpu_reason().empty()) GTEST_SKIP() << "No GPU: " << ::copyscope::no_gpu_reason()
+
+#define SKIP_WITHOUT_CUDA() \
+  if (!::copyscope::built_with_cuda()) GTEST_SKIP() << "Built without CUDA"

@@ -1,0 +1,21 @@
+// A CUPTI that needs no GPU, for testing the recorder on machines that we do not have. STAND_IN holds words:
+//
+//   wsl            its clock is CLOCK_MONOTONIC_RAW, as cupti_activity.h says of WSL
+//   no-migrations  it refuses to trace page migrations, as that header says of some platforms and devices
+//   12.8           it is of that version, whose event records are timed on the GPU
+#pragma once
+
+/// What CUDA would cause. Each reports its call to the subscriber, and makes its records.
+namespace stand_in {
+
+void finish_start();
+void upload();
+void synchronize();
+void allocate_managed();
+void migrate_between_gpus();
+/// As when the program starts torch.profiler.
+void give_records_to_another_profiler();
+bool records_events();
+bool times_events();
+
+}  // namespace stand_in
