@@ -7,7 +7,7 @@ qt_add_resources(copyscope_theme fonts PREFIX /fonts BASE ${COPYSCOPE_FONT_DIR} 
 qt_add_resources(copyscope_theme icons PREFIX /icons BASE ${PROJECT_SOURCE_DIR}/resources/packaging
                  FILES ${PROJECT_SOURCE_DIR}/resources/packaging/copyscope.svg)
 
-copyscope_folder(state PUBLIC Qt6::Widgets copyscope_run copyscope_report)
+copyscope_folder(state PUBLIC Qt6::Widgets copyscope_use_cases copyscope_report)
 copyscope_folder(composer PUBLIC copyscope_state copyscope_theme)
 copyscope_folder(timeline PUBLIC copyscope_state copyscope_theme QCustomPlotQt6::QCustomPlotQt6)
 copyscope_folder(charts PUBLIC copyscope_state copyscope_theme QCustomPlotQt6::QCustomPlotQt6)

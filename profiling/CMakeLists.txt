@@ -2,7 +2,8 @@ copyscope_folder(base PUBLIC fmt::fmt Threads::Threads)
 target_compile_definitions(copyscope_base PRIVATE COPYSCOPE_VERSION="${PROJECT_VERSION}"
                            COPYSCOPE_HAS_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
 copyscope_folder(trace PUBLIC copyscope_base)
-copyscope_folder(analysis PUBLIC copyscope_trace)
+copyscope_folder(structure PUBLIC copyscope_trace)
+copyscope_folder(analysis PUBLIC copyscope_structure)
 copyscope_folder(spool PUBLIC copyscope_trace PRIVATE PkgConfig::xxhash)
 copyscope_folder(formats PUBLIC copyscope_analysis PRIVATE copyscope_spool nlohmann_json::nlohmann_json simdjson::simdjson
                  SQLite::SQLite3 ZLIB::ZLIB PkgConfig::dw PkgConfig::xxhash)

@@ -4,7 +4,7 @@ find_package(benchmark REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC support/support.cpp)
-target_link_libraries(test_support PUBLIC copyscope_run copyscope_report copyscope_spool GTest::gmock rapidcheck)
+target_link_libraries(test_support PUBLIC copyscope_use_cases copyscope_report copyscope_spool GTest::gmock rapidcheck)
 target_compile_definitions(test_support PRIVATE COPYSCOPE_SOURCE="${PROJECT_SOURCE_DIR}"
                            TESTS_HAVE_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
 
@@ -48,7 +48,7 @@ target_link_libraries(pipeline-bench PRIVATE copyscope_model benchmark::benchmar
 add_executable(make-traces bench/make_traces.cpp)
 target_link_libraries(make-traces PRIVATE copyscope_formats)
 add_executable(prediction-bench bench/prediction_bench.cpp)
-target_link_libraries(prediction-bench PRIVATE copyscope_run)
+target_link_libraries(prediction-bench PRIVATE copyscope_use_cases)
 add_executable(screenshots bench/screenshots.cpp)
 target_link_libraries(screenshots PRIVATE copyscope_app Qt6::Test)
 add_executable(scale-bench bench/scale_bench.cpp)
@@ -75,8 +75,8 @@ if(COPYSCOPE_HAS_CUDA)
   target_include_directories(stand-in-cupti SYSTEM PUBLIC $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
   add_executable(stand-in-program stand_ins/program.cpp)
   target_link_libraries(stand-in-program PRIVATE stand-in-cupti ${CMAKE_DL_LIBS})
-  add_executable(wsl-worker ${PROJECT_SOURCE_DIR}/engine/cuda/main.cpp stand_ins/wsl_runtime.cpp)
-  target_link_libraries(wsl-worker PRIVATE copyscope_cuda)
+  add_executable(wsl-worker ${PROJECT_SOURCE_DIR}/engine/experiment/worker/main.cpp stand_ins/wsl_runtime.cpp)
+  target_link_libraries(wsl-worker PRIVATE copyscope_worker)
   target_link_options(wsl-worker PRIVATE -Wl,--wrap=cudaDeviceGetAttribute,--wrap=cudaMemPrefetchAsync)
   set_target_properties(wsl-worker PROPERTIES BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
   # The parts of the injected library that can be tested outside it. One test finds its own source line.

@@ -8,7 +8,7 @@
 #include <QStackedWidget>
 #include <QStatusBar>
 
-#include "engine/experiment/yaml.h"
+#include "engine/experiment/format/yaml.h"
 #include "gui/app/dialogs.h"
 #include "gui/app/export_actions.h"
 #include "gui/app/file_actions.h"

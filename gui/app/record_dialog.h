@@ -4,7 +4,7 @@
 #include <QFile>
 #include <QTimer>
 
-#include "engine/run/record_program.h"
+#include "engine/app/use_cases/record_program.h"
 #include "gui/state/job.h"
 #include "profiling/base/files.h"
 

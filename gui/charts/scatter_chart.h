@@ -2,7 +2,7 @@
 
 #include <qcustomplot.h>
 
-#include "engine/report/copy_scatter.h"
+#include "engine/app/report/copy_scatter.h"
 
 namespace copyscope {
 

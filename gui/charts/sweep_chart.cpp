@@ -1,6 +1,6 @@
 #include "gui/charts/sweep_chart.h"
 
-#include "engine/report/comparison.h"
+#include "engine/app/report/comparison.h"
 #include "gui/charts/chart_annotations.h"
 #include "gui/charts/ranking.h"
 #include "gui/theme/plots.h"

@@ -2,7 +2,7 @@
 
 #include <qcustomplot.h>
 
-#include "engine/report/chart_data.h"
+#include "engine/app/report/chart_data.h"
 
 namespace copyscope {
 

@@ -1,7 +1,7 @@
 #include <QBoxLayout>
 #include <QToolButton>
 
-#include "engine/experiment/edits.h"
+#include "engine/experiment/format/edits.h"
 #include "gui/composer/field_form.h"
 #include "gui/composer/named_rows.h"
 #include "gui/theme/widgets.h"

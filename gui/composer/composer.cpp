@@ -6,7 +6,7 @@
 #include <QScrollArea>
 #include <QToolButton>
 
-#include "engine/experiment/yaml.h"
+#include "engine/experiment/format/yaml.h"
 #include "gui/composer/named_rows.h"
 #include "gui/composer/step_list.h"
 #include "gui/composer/text_dialog.h"

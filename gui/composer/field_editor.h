@@ -3,8 +3,8 @@
 #include <QWidget>
 #include <functional>
 
-#include "engine/experiment/check.h"
-#include "engine/experiment/schema.h"
+#include "engine/experiment/format/check.h"
+#include "engine/experiment/format/schema.h"
 
 class QComboBox;
 class QLabel;

@@ -1,7 +1,7 @@
 #include <QBoxLayout>
 
-#include "engine/experiment/edits.h"
-#include "engine/experiment/typed_values.h"
+#include "engine/experiment/format/edits.h"
+#include "engine/experiment/format/typed_values.h"
 #include "gui/composer/named_rows.h"
 #include "gui/theme/widgets.h"
 

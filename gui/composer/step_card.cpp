@@ -9,8 +9,8 @@
 #include <QToolButton>
 #include <algorithm>
 
-#include "engine/experiment/describe.h"
-#include "engine/experiment/edits.h"
+#include "engine/experiment/format/describe.h"
+#include "engine/experiment/format/edits.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"

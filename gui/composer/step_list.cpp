@@ -3,7 +3,7 @@
 #include <QBoxLayout>
 #include <algorithm>
 
-#include "engine/experiment/edits.h"
+#include "engine/experiment/format/edits.h"
 #include "gui/theme/widgets.h"
 
 namespace copyscope {

@@ -6,7 +6,7 @@
 #include <QPushButton>
 #include <QTextBlock>
 
-#include "engine/experiment/yaml.h"
+#include "engine/experiment/format/yaml.h"
 #include "gui/theme/message_box.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"

@@ -1,8 +1,8 @@
 #include "gui/export/bands.h"
 
-#include "engine/experiment/describe.h"
-#include "engine/experiment/typed_values.h"
-#include "engine/experiment/yaml.h"
+#include "engine/experiment/format/describe.h"
+#include "engine/experiment/format/typed_values.h"
+#include "engine/experiment/format/yaml.h"
 #include "gui/charts/scatter_chart.h"
 #include "gui/charts/sweep_chart.h"
 #include "gui/theme/theme.h"

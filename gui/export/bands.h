@@ -6,9 +6,9 @@
 #include <QFont>
 #include <QRect>
 
-#include "engine/report/chart_data.h"
-#include "engine/report/copy_scatter.h"
-#include "engine/report/verdict.h"
+#include "engine/app/report/chart_data.h"
+#include "engine/app/report/copy_scatter.h"
+#include "engine/app/report/verdict.h"
 #include "gui/timeline/scene.h"
 
 class QCPPainter;

@@ -2,8 +2,8 @@
 
 #include <qcustomplot.h>
 
-#include "engine/report/item_details.h"
-#include "engine/report/metrics.h"
+#include "engine/app/report/item_details.h"
+#include "engine/app/report/metrics.h"
 #include "gui/theme/theme.h"
 #include "profiling/base/text.h"
 

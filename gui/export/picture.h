@@ -2,7 +2,7 @@
 // source.
 #pragma once
 
-#include "engine/report/picture_options.h"
+#include "engine/app/report/picture_options.h"
 #include "gui/export/bands.h"
 
 namespace copyscope {

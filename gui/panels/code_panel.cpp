@@ -9,7 +9,7 @@
 #include <QScrollBar>
 #include <QTextBlock>
 
-#include "engine/code/cuda_code.h"
+#include "engine/experiment/code/cuda_code.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "engine/code/listing.h"
+#include "engine/experiment/code/listing.h"
 #include "gui/state/selection.h"
 
 class QLabel;

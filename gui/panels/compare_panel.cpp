@@ -7,7 +7,7 @@
 #include <QScrollArea>
 #include <QTreeWidget>
 
-#include "engine/report/comparison.h"
+#include "engine/app/report/comparison.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "engine/report/facts.h"
+#include "engine/app/report/facts.h"
 #include "gui/state/selection.h"
 
 class QBoxLayout;

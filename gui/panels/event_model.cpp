@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "engine/report/item_details.h"
+#include "engine/app/report/item_details.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/formats/csv.h"

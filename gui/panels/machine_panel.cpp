@@ -4,7 +4,7 @@
 #include <QPushButton>
 #include <QScrollArea>
 
-#include "engine/run/doctor.h"
+#include "engine/app/use_cases/doctor.h"
 #include "gui/panels/profile_controls.h"
 #include "gui/theme/widgets.h"
 

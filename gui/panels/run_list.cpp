@@ -9,7 +9,7 @@
 #include <QTreeWidget>
 #include <numeric>
 
-#include "engine/experiment/yaml.h"
+#include "engine/experiment/format/yaml.h"
 #include "gui/theme/message_box.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"

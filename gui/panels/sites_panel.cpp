@@ -4,7 +4,7 @@
 #include <QHeaderView>
 #include <QTreeWidget>
 
-#include "engine/report/site_table.h"
+#include "engine/app/report/site_table.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/analysis/ranges.h"

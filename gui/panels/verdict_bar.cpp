@@ -2,8 +2,8 @@
 
 #include <QBoxLayout>
 
-#include "engine/report/comparison.h"
-#include "engine/report/verdict.h"
+#include "engine/app/report/comparison.h"
+#include "engine/app/report/verdict.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"

@@ -2,7 +2,7 @@
 
 #include <QFileInfo>
 
-#include "engine/experiment/yaml.h"
+#include "engine/experiment/format/yaml.h"
 
 namespace copyscope {
 

@@ -2,7 +2,7 @@
 
 #include <QTimer>
 
-#include "engine/run/open.h"
+#include "engine/app/use_cases/open.h"
 #include "gui/state/draft.h"
 #include "profiling/base/files.h"
 

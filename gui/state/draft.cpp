@@ -1,8 +1,8 @@
 #include "gui/state/draft.h"
 
-#include "engine/experiment/edits.h"
-#include "engine/experiment/limits.h"
-#include "engine/verify/forewarn.h"
+#include "engine/experiment/format/edits.h"
+#include "engine/experiment/format/limits.h"
+#include "engine/experiment/verify/forewarn.h"
 
 namespace copyscope {
 

@@ -4,7 +4,7 @@
 #include <QUndoStack>
 #include <functional>
 
-#include "engine/experiment/check.h"
+#include "engine/experiment/format/check.h"
 
 namespace copyscope {
 

@@ -1,6 +1,6 @@
 #include "gui/state/findings.h"
 
-#include "engine/advice/trial.h"
+#include "engine/prediction/advice/trial.h"
 
 namespace copyscope {
 

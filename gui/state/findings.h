@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/run/advise.h"
+#include "engine/app/use_cases/advise.h"
 #include "gui/state/selection.h"
 
 namespace copyscope {

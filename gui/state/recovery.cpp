@@ -3,7 +3,7 @@
 #include <QDir>
 #include <QUuid>
 
-#include "engine/session/session_file.h"
+#include "engine/app/session/session_file.h"
 
 namespace copyscope {
 namespace {

@@ -1,6 +1,6 @@
 #include "gui/state/selection.h"
 
-#include "engine/session/trace_run.h"
+#include "engine/app/session/trace_run.h"
 
 namespace copyscope {
 

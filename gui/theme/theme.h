@@ -5,7 +5,7 @@
 #include <QColor>
 #include <QFont>
 
-#include "engine/report/picture_options.h"
+#include "engine/app/report/picture_options.h"
 #include "profiling/analysis/tracks.h"
 
 namespace copyscope {

@@ -4,8 +4,8 @@
 #include <QPainter>
 #include <QToolTip>
 
-#include "engine/report/facts.h"
-#include "engine/report/metrics.h"
+#include "engine/app/report/facts.h"
+#include "engine/app/report/metrics.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/frame.h"

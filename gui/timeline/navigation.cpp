@@ -1,6 +1,6 @@
 #include "gui/timeline/navigation.h"
 
-#include "engine/report/metrics.h"
+#include "engine/app/report/metrics.h"
 #include "gui/timeline/timeline_plot.h"
 
 namespace copyscope {

@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <QStaticText>
 
-#include "engine/report/item_details.h"
+#include "engine/app/report/item_details.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/shapes.h"

@@ -1,7 +1,7 @@
 // All that a timeline shows, as plain data. The screen and pictures draw the same scenes.
 #pragma once
 
-#include "engine/report/comparison.h"
+#include "engine/app/report/comparison.h"
 #include "gui/state/search.h"
 
 namespace copyscope {

@@ -1,7 +1,7 @@
 // TimelinePlot's mouse and wheel.
 #include <QToolTip>
 
-#include "engine/report/item_details.h"
+#include "engine/app/report/item_details.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/scene_painter.h"

@@ -1,7 +1,7 @@
 #include "gui/timeline/timeline_view.h"
 
-#include "engine/report/comparison.h"
-#include "engine/report/verdict.h"
+#include "engine/app/report/comparison.h"
+#include "engine/app/report/verdict.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/budget_bar.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiling/analysis/intervals.h"
+#include "profiling/base/intervals.h"
 #include "profiling/base/task.h"
 #include "profiling/trace/trace.h"
 

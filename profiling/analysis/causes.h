@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "profiling/analysis/intervals.h"
-#include "profiling/analysis/waits.h"
+#include "profiling/base/intervals.h"
+#include "profiling/structure/waits.h"
 
 namespace copyscope {
 

@@ -1,7 +1,7 @@
 // Unions of a device's work, kept in constant memory as its events go by in order of start.
 #pragma once
 
-#include "profiling/analysis/intervals.h"
+#include "profiling/base/intervals.h"
 #include "profiling/trace/event.h"
 
 namespace copyscope {

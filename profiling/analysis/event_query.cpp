@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "profiling/analysis/waits.h"
+#include "profiling/structure/waits.h"
 #include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
 

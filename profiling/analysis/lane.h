@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "profiling/analysis/intervals.h"
+#include "profiling/base/intervals.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {

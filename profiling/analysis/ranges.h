@@ -1,7 +1,7 @@
 // The ranges that a program named, as something to limit totals to.
 #pragma once
 
-#include "profiling/analysis/intervals.h"
+#include "profiling/base/intervals.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {

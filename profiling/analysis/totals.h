@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "profiling/analysis/intervals.h"
+#include "profiling/base/intervals.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {

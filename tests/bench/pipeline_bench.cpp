@@ -2,10 +2,10 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
-#include "engine/experiment/check.h"
-#include "engine/experiment/yaml.h"
-#include "engine/model/simulator.h"
-#include "engine/verify/expected_data.h"
+#include "engine/experiment/format/check.h"
+#include "engine/experiment/format/yaml.h"
+#include "engine/prediction/model/simulator.h"
+#include "engine/experiment/verify/expected_data.h"
 
 namespace copyscope {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "engine/advice/step_folding.h"
-#include "engine/advice/trial.h"
-#include "engine/experiment/yaml.h"
-#include "engine/model/simulator.h"
-#include "engine/run/advise.h"
-#include "engine/run/open.h"
+#include "engine/prediction/advice/step_folding.h"
+#include "engine/prediction/advice/trial.h"
+#include "engine/experiment/format/yaml.h"
+#include "engine/prediction/model/simulator.h"
+#include "engine/app/use_cases/advise.h"
+#include "engine/app/use_cases/open.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

@@ -1,8 +1,8 @@
-#include "engine/report/comparison.h"
-#include "engine/report/copy_scatter.h"
-#include "engine/report/metrics.h"
-#include "engine/report/picture_options.h"
-#include "engine/run/open.h"
+#include "engine/app/report/comparison.h"
+#include "engine/app/report/copy_scatter.h"
+#include "engine/app/report/metrics.h"
+#include "engine/app/report/picture_options.h"
+#include "engine/app/use_cases/open.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

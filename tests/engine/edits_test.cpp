@@ -1,6 +1,6 @@
-#include "engine/experiment/edits.h"
+#include "engine/experiment/format/edits.h"
 
-#include "engine/experiment/schema.h"
+#include "engine/experiment/format/schema.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

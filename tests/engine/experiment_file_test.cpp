@@ -1,7 +1,7 @@
 #include <boost/algorithm/string.hpp>
 
-#include "engine/experiment/typed_values.h"
-#include "engine/experiment/yaml.h"
+#include "engine/experiment/format/typed_values.h"
+#include "engine/experiment/format/yaml.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

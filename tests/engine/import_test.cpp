@@ -4,8 +4,8 @@
 #include <sqlite3.h>
 #include <zlib.h>
 
-#include "engine/report/csv_report.h"
-#include "engine/run/open.h"
+#include "engine/app/report/csv_report.h"
+#include "engine/app/use_cases/open.h"
 #include "tests/support/command.h"
 #include "tests/support/property.h"
 

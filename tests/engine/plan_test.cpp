@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/verify/expected_data.h"
+#include "engine/experiment/verify/expected_data.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

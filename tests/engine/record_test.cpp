@@ -1,9 +1,9 @@
 // Recorder, as far as it needs no GPU. tests/gpu has the rest.
 #include <csignal>
 
-#include "engine/run/import_trace.h"
-#include "engine/run/open.h"
-#include "engine/run/record_program.h"
+#include "engine/app/use_cases/import_trace.h"
+#include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/record_program.h"
 #include "profiling/analysis/call_sites.h"
 #include "profiling/analysis/event_query.h"
 #include "profiling/formats/recording.h"

@@ -1,6 +1,6 @@
-#include "engine/report/chart_data.h"
-#include "engine/report/verdict.h"
-#include "engine/run/open.h"
+#include "engine/app/report/chart_data.h"
+#include "engine/app/report/verdict.h"
+#include "engine/app/use_cases/open.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

@@ -1,5 +1,5 @@
 // The parent's side of a GPU run, against what a worker really said on a GPU (tests/data/README.md).
-#include "engine/run/run_sweep.h"
+#include "engine/app/use_cases/run_sweep.h"
 #include "profiling/base/files.h"
 #include "tests/support/support.h"
 

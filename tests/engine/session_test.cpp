@@ -3,9 +3,9 @@
 #include <sqlite3.h>
 #include <sys/resource.h>
 
-#include "engine/report/json_report.h"
-#include "engine/run/open.h"
-#include "engine/session/session_file.h"
+#include "engine/app/report/json_report.h"
+#include "engine/app/use_cases/open.h"
+#include "engine/app/session/session_file.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

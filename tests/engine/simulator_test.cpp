@@ -1,13 +1,13 @@
-#include "engine/model/simulator.h"
+#include "engine/prediction/model/simulator.h"
 
 #include <random>
 
 #include <fmt/core.h>
 
-#include "engine/model/calibration.h"
-#include "engine/run/calibrate_device.h"
-#include "engine/run/simulated_runner.h"
-#include "engine/verify/forewarn.h"
+#include "engine/prediction/model/calibration.h"
+#include "engine/app/use_cases/calibrate_device.h"
+#include "engine/app/use_cases/simulated_runner.h"
+#include "engine/experiment/verify/forewarn.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

@@ -1,7 +1,7 @@
-#include "engine/run/tune.h"
+#include "engine/app/use_cases/tune.h"
 
-#include "engine/run/profile_cache.h"
-#include "engine/run/simulated_runner.h"
+#include "engine/app/use_cases/profile_cache.h"
+#include "engine/app/use_cases/simulated_runner.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

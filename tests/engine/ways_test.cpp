@@ -3,12 +3,12 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/yaml.h"
-#include "engine/report/explanation.h"
-#include "engine/run/doctor.h"
-#include "engine/run/open.h"
-#include "engine/verify/access.h"
-#include "engine/verify/plan_checks.h"
+#include "engine/experiment/format/yaml.h"
+#include "engine/app/report/explanation.h"
+#include "engine/app/use_cases/doctor.h"
+#include "engine/app/use_cases/open.h"
+#include "engine/experiment/verify/access.h"
+#include "engine/experiment/verify/plan_checks.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

@@ -1,8 +1,8 @@
-#include "engine/advice/trial.h"
-#include "engine/run/advise.h"
-#include "engine/run/calibrate_device.h"
-#include "engine/run/open.h"
-#include "engine/run/run_sweep.h"
+#include "engine/prediction/advice/trial.h"
+#include "engine/app/use_cases/advise.h"
+#include "engine/app/use_cases/calibrate_device.h"
+#include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/run_sweep.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

@@ -1,5 +1,5 @@
 // What CUPTI's records must tell for a wait to be explained.
-#include "engine/run/run_sweep.h"
+#include "engine/app/use_cases/run_sweep.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

@@ -1,5 +1,5 @@
 // The worker on a real GPU. These check what happened; tests/bench checks how fast.
-#include "engine/run/run_sweep.h"
+#include "engine/app/use_cases/run_sweep.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

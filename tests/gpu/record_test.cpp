@@ -1,5 +1,5 @@
 // Recording ordinary programs on a real GPU.
-#include "engine/session/session_file.h"
+#include "engine/app/session/session_file.h"
 #include "profiling/analysis/call_sites.h"
 #include "profiling/analysis/event_query.h"
 #include "tests/support/command.h"

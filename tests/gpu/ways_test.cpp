@@ -1,7 +1,7 @@
 // Every way to move data, on a real GPU.
 #include <map>
 
-#include "engine/run/run_sweep.h"
+#include "engine/app/use_cases/run_sweep.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

@@ -2,7 +2,7 @@
 
 #include <QMenu>
 
-#include "engine/session/session_file.h"
+#include "engine/app/session/session_file.h"
 #include "tests/gui/window_driver.h"
 
 namespace copyscope {

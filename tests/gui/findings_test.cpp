@@ -1,8 +1,8 @@
 #include <QApplication>
 #include <QTreeWidget>
 
-#include "engine/run/gpu_runner.h"
-#include "engine/run/profile_cache.h"
+#include "engine/app/use_cases/gpu_runner.h"
+#include "engine/app/use_cases/profile_cache.h"
 #include "gui/timeline/timeline_view.h"
 #include "tests/gui/window_driver.h"
 

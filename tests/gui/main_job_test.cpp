@@ -1,5 +1,5 @@
 // The main job, in the window and from an empty experiment: compose, run, save, reopen, export.
-#include "engine/report/json_report.h"
+#include "engine/app/report/json_report.h"
 #include "gui/theme/theme.h"
 #include "tests/gui/window_driver.h"
 

@@ -3,8 +3,8 @@
 
 #include <QDir>
 
-#include "engine/process/child_process.h"
-#include "engine/session/session_file.h"
+#include "engine/app/process/child_process.h"
+#include "engine/app/session/session_file.h"
 #include "tests/gui/window_driver.h"
 
 namespace copyscope {

@@ -1,6 +1,6 @@
 #include <QXmlStreamReader>
 
-#include "engine/session/session_file.h"
+#include "engine/app/session/session_file.h"
 #include "gui/export/picture_files.h"
 #include "tests/gui/timeline_driver.h"
 

@@ -1,4 +1,4 @@
-#include "engine/session/session_file.h"
+#include "engine/app/session/session_file.h"
 #include "gui/charts/scatter_chart.h"
 #include "gui/timeline/budget_bar.h"
 #include "gui/timeline/scene_painter.h"

@@ -1,6 +1,6 @@
 #include <bitset>
 
-#include "profiling/analysis/statistics.h"
+#include "profiling/base/statistics.h"
 #include "profiling/analysis/totals.h"
 #include "profiling/analysis/tracks.h"
 #include "profiling/trace/builder.h"

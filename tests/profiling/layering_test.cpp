@@ -29,24 +29,78 @@ std::vector<Include> product_includes() {
   return includes;
 }
 
-TEST(Layering, AFolderIncludesOnlyFoldersBelowIt) {
-  const std::vector<std::string> upwards{
-      "profiling/base",  "profiling/trace",  "profiling/analysis", "profiling/spool", "profiling/formats",
-      "profiling/cupti", "profiling/inject", "engine/experiment",  "engine/code",     "engine/verify",
-      "engine/protocol", "engine/process",   "engine/cuda",        "engine/model",    "engine/advice",
-      "engine/session",  "engine/report",    "engine/run",         "engine/cli",      "gui/theme",
-      "gui/state",       "gui/composer",     "gui/timeline",       "gui/charts",      "gui/panels",
-      "gui/export",      "gui/app"};
-  const auto level = [&](const std::string& folder) {
-    return std::ranges::find(upwards, folder) - upwards.begin();
+/// What each folder may include, besides itself. A name that ends in "/" stands for every folder under it.
+const std::map<std::string, std::vector<std::string>>& allowed_includes() {
+  const std::string base = "profiling/base";
+  const std::string trace = "profiling/trace";
+  const std::string structure = "profiling/structure";
+  const std::string analysis = "profiling/analysis";
+  const std::string spool = "profiling/spool";
+  const std::string formats = "profiling/formats";
+  const std::string format = "engine/experiment/format";
+  const std::string verify = "engine/experiment/verify";
+  const std::string protocol = "engine/experiment/protocol";
+  const std::string model = "engine/prediction/model";
+  const std::string replay = "engine/prediction/replay";
+  const std::string edits = "engine/prediction/edits";
+  const std::string rules = "engine/prediction/rules";
+  const std::string advice = "engine/prediction/advice";
+  const std::string session = "engine/app/session";
+  const std::string report = "engine/app/report";
+  const std::string process = "engine/app/process";
+  const std::string use_cases = "engine/app/use_cases";
+  const std::string code = "engine/experiment/code";
+  // The window may use these, and those of its own folders that are named for it.
+  const auto window = [&](std::vector<std::string> own) {
+    own.insert(own.end(), {base, trace, structure, analysis, formats, format, verify, code, protocol, model, advice, session, report, process, use_cases});
+    return own;
   };
+  static const std::map<std::string, std::vector<std::string>> allowed{
+      {base, {}},
+      {trace, {base}},
+      {structure, {base, trace}},
+      {analysis, {base, trace, structure}},
+      {spool, {base, trace}},
+      {formats, {base, trace, structure, analysis, spool}},
+      {"profiling/cupti", {base, trace, spool}},
+      {"profiling/inject", {base, trace, spool, "profiling/cupti"}},
+      {format, {base, trace}},
+      {code, {base, trace, format}},
+      {verify, {base, trace, format}},
+      {protocol, {base, trace}},
+      {"engine/experiment/worker", {base, trace, spool, "profiling/cupti", format, verify, protocol}},
+      {model, {base, trace, structure, analysis, format, verify, protocol}},
+      {replay, {base, trace, structure, model}},
+      {edits, {base, trace, structure, model, replay}},
+      {rules, {base, trace, structure, model, replay, edits}},
+      {advice, {base, trace, structure, analysis, format, "engine/prediction/"}},
+      {session, {base, trace, structure, analysis, formats, format, protocol, model}},
+      {report, {base, trace, structure, analysis, formats, format, protocol, "engine/prediction/", session}},
+      {process, {base, trace, spool, protocol}},
+      {use_cases, {base, trace, structure, analysis, spool, formats, "profiling/inject", format, code, verify, protocol, model, replay, advice, session, report, process}},
+      {"engine/app/cli", {base, trace, structure, analysis, formats, format, code, verify, protocol, model, advice, session, report, process, use_cases}},
+      {"gui/theme", window({})},
+      {"gui/state", window({})},
+      {"gui/composer", window({"gui/theme", "gui/state"})},
+      {"gui/timeline", window({"gui/theme", "gui/state"})},
+      {"gui/charts", window({"gui/theme", "gui/state"})},
+      {"gui/panels", window({"gui/theme", "gui/state"})},
+      {"gui/export", window({"gui/theme", "gui/state", "gui/timeline", "gui/charts"})},
+      {"gui/app", window({"gui/"})}};
+  return allowed;
+}
+
+TEST(Layering, AFolderIncludesOnlyWhatIsListedForIt) {
   int checked = 0;
   for (const Include& include : product_includes()) {
-    ASSERT_LT(level(include.folder), std::ssize(upwards)) << include.folder << " has no place in the layers";
+    const auto own = allowed_includes().find(include.folder);
+    ASSERT_NE(own, allowed_includes().end()) << include.folder << " is not listed";
     const std::string target = std::filesystem::path(include.header).parent_path();
     EXPECT_FALSE(target.starts_with("tests") || target.starts_with("..")) << include.file;
-    if (level(target) == std::ssize(upwards)) continue;
-    EXPECT_LE(level(target), level(include.folder)) << include.file << " includes " << include.header;
+    if (target == include.folder || !allowed_includes().contains(target)) continue;
+    EXPECT_TRUE(std::ranges::any_of(own->second, [&](const std::string& allowed) {
+      return allowed.ends_with('/') ? target.starts_with(allowed) : target == allowed;
+    })) << include.file << " includes " << include.header;
     ++checked;
   }
   EXPECT_GT(checked, 100);
@@ -55,15 +109,15 @@ TEST(Layering, AFolderIncludesOnlyFoldersBelowIt) {
 TEST(Layering, QtCudaAndCuptiStayInTheirFolders) {
   const std::multimap<std::string, std::string> homes{{"Q", "gui/"},
                                                       {"qcustomplot", "gui/"},
-                                                      {"cuda", "engine/cuda"},
+                                                      {"cuda", "engine/experiment/worker"},
                                                       {"cupti", "profiling/cupti"},
-                                                      {"engine/cuda/", "engine/cuda"},
-                                                      {"profiling/cupti/recorder", "engine/cuda"},
+                                                      {"engine/experiment/worker/", "engine/experiment/worker"},
+                                                      {"profiling/cupti/recorder", "engine/experiment/worker"},
                                                       {"profiling/cupti/", "profiling/cupti"},
-                                                      {"engine/cli/", "engine/cli"},
+                                                      {"engine/app/cli/", "engine/app/cli"},
                                                       {"profiling/cupti/", "profiling/inject"},
                                                       {"sqlite3", "profiling/formats"},
-                                                      {"yaml-cpp/", "engine/experiment"}};
+                                                      {"yaml-cpp/", "engine/experiment/format"}};
   for (const Include& include : product_includes()) {
     bool restricted = false;
     bool at_home = false;

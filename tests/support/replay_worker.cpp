@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-#include "engine/protocol/messages.h"
+#include "engine/experiment/protocol/messages.h"
 #include "profiling/spool/block.h"
 #include "profiling/spool/record.h"
 

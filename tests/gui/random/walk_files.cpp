@@ -3,8 +3,8 @@
 #include <QDir>
 #include <sstream>
 
-#include "engine/report/csv_report.h"
-#include "engine/run/open.h"
+#include "engine/app/report/csv_report.h"
+#include "engine/app/use_cases/open.h"
 
 namespace copyscope {
 

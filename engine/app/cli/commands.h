@@ -1,0 +1,132 @@
+// The commands of `copyscope`. Each takes its parsed options and returns the exit code, or throws an Error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/experiment/format/check.h"
+#include "engine/app/use_cases/advise.h"
+#include "engine/app/use_cases/destination.h"
+#include "engine/app/use_cases/gpu_runner.h"
+
+namespace copyscope {
+
+/// For the commands that use a GPU.
+struct ReachOptions {
+  std::string via;
+  std::string timeout;
+};
+/// What a launcher says while we wait goes to stderr.
+WorkerOptions worker_options(const ReachOptions& reach);
+
+struct RunOptions {
+  std::string experiment;
+  std::string output;
+  std::vector<std::string> settings;
+  std::string device = "auto";
+  ReachOptions reach;
+  bool json = false;
+  bool tune = false;
+  std::string profile;  ///< For tuning.
+};
+int run_command(const RunOptions& options);
+/// Where `-o` leads, if it is given. The profile of `--device sim:PROFILE` counts among the inputs.
+std::optional<Destination> run_destination(const RunOptions& options, OutputKind kind,
+                                           std::vector<std::string> inputs);
+
+/// Runs it, saves the results, and then prints them. `profile` guides tuning, and is simulated where no
+/// device is named. `view` goes into the session.
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
+                   const std::optional<Destination>& destination, const std::optional<DeviceProfile>& profile,
+                   const std::map<std::string, std::string>& view = {});
+
+struct ReportOptions {
+  std::vector<std::string> files;
+  std::optional<std::string> range;
+  std::optional<std::int64_t> run;
+  std::string profile;
+  bool json = false;
+};
+int report_command(const ReportOptions& options);
+AdviceOptions advice_options(const ReportOptions& options);
+
+struct TryOptions {
+  ReportOptions trace;
+  std::vector<std::string> rules;
+  RunOptions running;
+};
+int try_command(const TryOptions& options);
+
+struct ExportOptions {
+  std::vector<std::string> files;
+  std::string range;
+  std::string output;
+  std::string view;
+  std::optional<std::int64_t> run;
+  std::string against;
+  std::string figure;
+  std::string size;
+  std::string scale;
+  std::string theme;
+  std::string tracks;
+  std::string named;
+  std::string from;
+  std::string to;
+  std::string other;
+  std::optional<std::int64_t> other_run;
+};
+int export_command(const ExportOptions& options);
+
+struct RecordOptions {
+  std::vector<std::string> command;
+  std::string output;
+  ReachOptions reach;
+  std::string name;
+  std::string folder;
+  std::string delay;
+  std::string duration;
+  std::string range;
+  bool arguments = false;
+  bool stacks = false;
+  bool hash = false;
+};
+int record_command(const RecordOptions& options);
+
+struct CompareOptions {
+  std::optional<std::string> range;
+  std::string a;
+  std::string b;
+  std::optional<std::int64_t> run_a;
+  std::optional<std::int64_t> run_b;
+  std::optional<std::string> fail_if_slower;
+  bool json = false;
+};
+int compare_command(const CompareOptions& options);
+
+struct CalibrateOptions {
+  std::string output;
+  std::string device = "0";
+  ReachOptions reach;
+  std::string from;
+  std::optional<std::string> link;
+  std::optional<int> copy_engines;
+};
+int calibrate_command(const CalibrateOptions& options);
+
+int lessons_command(const bool& json);
+
+struct DoctorOptions {
+  unsigned short device = 0;
+  ReachOptions reach;
+};
+int doctor_command(const DoctorOptions& options);
+
+/// `files` may be empty.
+int open_command(const std::vector<std::string>& files);
+
+/// Parses the command line and runs its command. Prints any error, and returns the exit code.
+int dispatch(int argc, const char* const* argv);
+
+}  // namespace copyscope

@@ -1,0 +1,276 @@
+#include <iostream>
+#include <span>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include "engine/app/cli/commands.h"
+#include "engine/app/cli/reference.h"
+#include "engine/app/report/picture_options.h"
+#include "engine/app/use_cases/serve.h"
+#include "profiling/base/error.h"
+#include "profiling/base/text.h"
+#include "profiling/base/version.h"
+
+namespace copyscope {
+namespace {
+
+constexpr const char* main_footer =
+    R"(With no command, the window opens. `copyscope COMMAND --help` tells more.
+
+Examples:
+  copyscope record -o mine.copyscope -- ./my_program
+  copyscope report mine.copyscope
+  copyscope run overlap -o mine.copyscope
+  copyscope run pipeline.yaml --set chunk=1MiB,4MiB --set streams=4 --json
+  copyscope export mine.copyscope -o timeline.png --view timeline --run 3
+
+Exit codes: 0 done; 1 a run failed or its data was wrong; 2 bad input or usage;
+3 the device asked for is unavailable.)";
+
+/// Adds a command whose options are an `Options`, filled in by the flags that `describe` declares.
+template <class Options, class Describe>
+void add_command(CLI::App& app, const char* name, const char* summary, int (*command)(const Options&),
+                 int& code, const Describe& describe) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* sub = app.add_subcommand(name, summary);
+  sub->footer("");
+  describe(*sub, *options);
+  sub->callback([options, command, &code] { code = command(*options); });
+}
+
+template <class Names>
+void add_choice(CLI::App& sub, const char* flag, std::string& value, const char* help, const Names& names) {
+  sub.add_option(flag, value, help)
+      ->transform(
+          CLI::IsMember(std::vector<std::string>(std::begin(names), std::end(names)), CLI::ignore_case)
+              .description(""))
+      ->type_name("WORD");
+}
+
+constexpr const char* file_help =
+    "A session, a lesson's name, or an Nsight Systems or PyTorch trace; for several ranks, their files or "
+    "their folder";
+constexpr const char* range_help = "Only the time in the NVTX ranges, operators or steps of this name";
+
+void add_reach(CLI::App& sub, ReachOptions& reach) {
+  sub.add_option("--via", reach.via,
+                 "On another machine, through a launcher in quotes, as 'ssh HOST' or 'srun --gres=gpu:1'")
+      ->type_name("COMMAND")
+      ->each([](const std::string& command) { launcher_words(command); });
+  sub.add_option("--timeout", reach.timeout,
+                 "Give up on a worker or a launcher that is silent this long, as in 90s")
+      ->type_name("TIME");
+}
+
+void describe_record(CLI::App& sub, RecordOptions& options) {
+  // From the program's name on, every word is the program's.
+  sub.positionals_at_end();
+  sub.add_option("PROGRAM", options.command, "After --, the program and its arguments");
+  sub.add_option("-o,--output", options.output, "The session to write; by default PROGRAM.copyscope")
+      ->type_name("SESSION");
+  add_reach(sub, options.reach);
+  sub.add_option("--name", options.name,
+                 "The run's name; by default the program's, with the numbers and files among its arguments")
+      ->type_name("TEXT");
+  sub.add_option("--in", options.folder, "Start the program in this folder")->type_name("FOLDER");
+  sub.add_option("--delay", options.delay, "Start this long after the program does, as in 5s")
+      ->type_name("TIME");
+  sub.add_option("--duration", options.duration, "Stop recording after this long; the program goes on")
+      ->type_name("TIME");
+  sub.add_option("--range", options.range, "Record only what the NVTX ranges of this name issue")
+      ->type_name("NAME");
+  sub.add_flag("--arguments", options.arguments, "Add each copy's addresses, pitch and shape");
+  sub.add_flag("--stacks", options.stacks, "Tie each copy and sync to its source line; compile with -g");
+  sub.add_flag("--hash", options.hash, "Find uploads of bytes that the GPU already has");
+}
+
+constexpr const char* profile_help =
+    "A file or a bundled name; by default the calibrated or bundled profile of the same GPU";
+
+void describe_running(CLI::App& sub, RunOptions& options, const char* output_help) {
+  sub.add_option("-o,--output", options.output, output_help)->type_name("SESSION");
+  sub.add_option("--device", options.device, "auto (the default), a GPU's number, sim or sim:PROFILE")
+      ->type_name("DEVICE");
+  add_reach(sub, options.reach);
+  sub.add_flag("--json", options.json, "Print JSON in place of the table");
+}
+
+void describe_run(CLI::App& sub, RunOptions& options) {
+  sub.add_option("EXPERIMENT", options.experiment, "An experiment file, a session or a lesson's name")
+      ->required();
+  sub.add_option("--set", options.settings,
+                 "Replace a parameter: 4MiB, a list as 1,2,4, or a range as 4K..1M,x4")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  describe_running(sub, options, "Save the results as a session");
+}
+
+void describe_trace(CLI::App& sub, ReportOptions& options) {
+  sub.add_option("FILE", options.files, file_help)->required();
+  sub.add_option("--range", options.range, range_help)->type_name("NAME");
+  sub.add_option("--run", options.run, "Only this run, numbered from 1")->type_name("N");
+  sub.add_option("--profile", options.profile, profile_help)->type_name("PROFILE");
+}
+
+void describe_compare(CLI::App& sub, CompareOptions& options) {
+  sub.add_option("A", options.a, "The baseline: a session, a trace or a lesson's name")->required();
+  sub.add_option("B", options.b, "The other; runs of the same name are paired");
+  sub.add_option("--range", options.range, range_help)->type_name("NAME");
+  sub.add_option("--run-a", options.run_a, "Only this run of A, numbered from 1")->type_name("N");
+  sub.add_option("--run-b", options.run_b, "Only this run of B")->type_name("N");
+  sub.add_option("--fail-if-slower", options.fail_if_slower,
+                 "Exit with 1 if B is slower by more than this, as in 5%")
+      ->type_name("PERCENT");
+  sub.add_flag("--json", options.json, "Print JSON in place of the table");
+}
+
+void describe_export(CLI::App& sub, ExportOptions& options) {
+  sub.add_option("FILE", options.files, file_help)->required();
+  sub.add_option("--range", options.range, "For a picture: only the time in this range")->type_name("NAME");
+  sub.add_option("-o,--output", options.output,
+                 "A .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope file")
+      ->type_name("OUT")
+      ->required();
+  add_choice(sub, "--view", options.view, "overview, timeline, bandwidth, copies, compare, window or handout",
+             picture_view_names);
+  sub.add_option("--run", options.run, "The run, numbered from 1; by default the fastest")->type_name("N");
+  sub.add_option("--size", options.size, "fit (the default), slide, paper, a4, or pixels as 1600x900")
+      ->type_name("SIZE");
+  sub.add_option("--scale", options.scale, "For a PNG, a factor on its pixels")->type_name("X");
+  add_choice(sub, "--theme", options.theme, "light (the default), dark or greyscale",
+             std::array{"light", "dark", "greyscale", "grayscale", "grey", "gray"});
+  add_choice(sub, "--tracks", options.tracks, "engines, streams or both",
+             std::array{"engines", "streams", "both"});
+  sub.add_option("--from", options.from, "Where the timeline starts, as in 2ms")->type_name("TIME");
+  sub.add_option("--to", options.to, "Where it ends")->type_name("TIME");
+  sub.add_option("--named", options.named, "A view that was named in the window")->type_name("NAME");
+  sub.add_option("--with", options.other, "The file of the run to compare with")->type_name("FILE");
+  sub.add_option("--with-run", options.other_run, "That run's number")->type_name("N");
+  sub.add_option("--against", options.against, "The chart's parameter; by default the chunk size")
+      ->type_name("PARAMETER");
+  sub.add_option("--figure", options.figure, "The chart's figure, such as time_ms; by default upload_gbps")
+      ->type_name("KEY");
+}
+
+/// `program` is what follows "--", once the command line is parsed.
+void add_commands(CLI::App& app, int& code, const std::vector<std::string>& program) {
+  add_command(
+      app, "open", "Open a session, an experiment, a trace or a lesson in the window", open_command, code,
+      [](CLI::App& sub, std::vector<std::string>& files) { sub.add_option("FILE", files, file_help); });
+  add_command(app, "record", "Record an unmodified CUDA program: record [OPTIONS] -- PROGRAM ARGS",
+              record_command, code, [&program](CLI::App& sub, RecordOptions& options) {
+                describe_record(sub, options);
+                sub.parse_complete_callback(
+                    [&] { options.command.insert(options.command.end(), program.begin(), program.end()); });
+              });
+  add_command(app, "run", "Run an experiment on a GPU or, with none, on the simulator", run_command, code,
+              describe_run);
+  add_command(app, "tune", "Find an experiment's best parameters, running only the most promising",
+              run_command, code, [](CLI::App& sub, RunOptions& options) {
+                options.tune = true;
+                describe_run(sub, options);
+                sub.add_option("--profile", options.profile, profile_help)->type_name("PROFILE");
+              });
+  add_command(app, "report", "Print a run's totals and findings, or the results in a session", report_command,
+              code, [](CLI::App& sub, ReportOptions& options) {
+                describe_trace(sub, options);
+                sub.add_flag("--json", options.json, "Print JSON in place of the table");
+              });
+  add_command(app, "try", "Run a trace's copies and kernel times before and after a finding's fix",
+              try_command, code, [](CLI::App& sub, TryOptions& options) {
+                describe_trace(sub, options.trace);
+                sub.add_option("--fix", options.rules, "A finding's id, or several; by default the first")
+                    ->type_name("ID")
+                    ->delimiter(',')
+                    ->allow_extra_args(false);
+                describe_running(sub, options.running,
+                                 "Save the results as a session or, in a .yaml, only write the experiment");
+              });
+  add_command(app, "compare", "Say whether run B is faster than run A, slower, or too close to call",
+              compare_command, code, describe_compare);
+  add_command(app, "export", "Write a picture, a table or the experiment; needs no display", export_command,
+              code, describe_export);
+  add_command(
+      app, "lessons", "List the lessons, whose names serve as files", lessons_command, code,
+      [](CLI::App& sub, bool& json) { sub.add_flag("--json", json, "Print JSON in place of the list"); });
+  add_command(app, "doctor", "Measure this machine's link, and explain a low figure", doctor_command, code,
+              [](CLI::App& sub, DoctorOptions& options) {
+                add_reach(sub, options.reach);
+                sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
+              });
+  add_command(app, "calibrate", "Measure a GPU into a profile for predictions, or derive one",
+              calibrate_command, code, [](CLI::App& sub, CalibrateOptions& options) {
+                sub.add_option("-o,--output", options.output, "The file to write; by default it is printed")
+                    ->type_name("PROFILE");
+                sub.add_option("--device", options.device, "The GPU's number; by default 0")->type_name("N");
+                add_reach(sub, options.reach);
+                sub.add_option("--from", options.from, "Measure nothing, and derive from this profile")
+                    ->type_name("PROFILE");
+                sub.add_option("--link", options.link,
+                               "With --from: the speed of a large pinned upload, as in 25GB/s")
+                    ->type_name("GB/s");
+                sub.add_option("--copy-engines", options.copy_engines,
+                               "With --from: with 1, the directions take turns")
+                    ->type_name("N");
+              });
+}
+
+/// CLI11 would only say that the word was not expected.
+void require_known_command(const CLI::App& app, std::string_view word) {
+  std::vector<std::string> names;
+  for (const CLI::App* sub : app.get_subcommands({})) names.push_back(sub->get_name());
+  if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
+  std::erase_if(names,
+                [&](const std::string& name) { return app.get_subcommand(name)->get_group().empty(); });
+  const std::string advice = word.find('.') == std::string_view::npos
+                                 ? suggestion(word, names)
+                                 : fmt::format("To see that file, use: copyscope open {}", word);
+  throw bad_input(fmt::format("{} is not a command. {}", in_quotes(word), advice));
+}
+
+}  // namespace
+
+int dispatch(int argc, const char* const* argv) {
+  int code = 0;
+  try {
+    CLI::App app("Copyscope shows where CUDA transfer time goes.", "copyscope");
+    app.set_version_flag("--version", fmt::format("copyscope {}", version()));
+    app.footer(main_footer);
+    app.require_subcommand(0, 1);
+    std::vector<std::string> program;
+    add_commands(app, code, program);
+    // These are for other programs, and are not listed.
+    app.add_subcommand("serve")->group("")->callback(serve);
+    add_reference_command(app);
+    if (argc > 1) require_known_command(app, argv[1]);
+    try {
+      // CLI11 would read a list into a program's argument such as "[1,2]", so it never sees them.
+      const std::span words(argv, argc);
+      const auto divide = argc > 1 && words[1] == std::string_view("record")
+                              ? std::ranges::find(words, std::string_view("--"))
+                              : words.end();
+      if (divide != words.end()) program.assign(divide + 1, words.end());
+      app.parse(static_cast<int>(divide - words.begin()), argv);
+      if (app.get_subcommands().empty()) code = open_command({});
+    } catch (const CLI::ParseError& error) {
+      return app.exit(error) == 0 ? 0 : static_cast<int>(Failure::BadInput);
+    }
+    if (!std::cout.flush()) throw run_failed("The results could not be written to standard output.");
+    return code;
+  } catch (const Error& error) {
+    std::cerr << printable(error.what()) << '\n';
+    return static_cast<int>(error.failure());
+  } catch (const Stopped&) {
+    std::cerr << "Stopped.\n";
+    return static_cast<int>(Failure::RunFailed);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "The input is too large for the memory that Copyscope may use here.\n";
+    return static_cast<int>(Failure::BadInput);
+  } catch (const std::exception& error) {
+    std::cerr << "Copyscope gave up: " << printable(error.what()) << '\n';
+    return static_cast<int>(Failure::RunFailed);
+  }
+}
+
+}  // namespace copyscope

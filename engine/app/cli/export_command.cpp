@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "engine/app/cli/commands.h"
+#include "engine/app/cli/terminal.h"
+#include "engine/app/cli/window_program.h"
+#include "engine/experiment/code/cuda_code.h"
+#include "engine/experiment/format/yaml.h"
+#include "engine/app/report/csv_report.h"
+#include "engine/app/use_cases/open.h"
+#include "profiling/base/files.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+RunIndex chosen_run(const Session& session, const ExportOptions& options) {
+  return options.run ? session.find_run(*options.run) : *session.first_to_show();
+}
+
+std::string experiment_text(const ExportOptions& options) {
+  const Session session = open_file(options.files).session;
+  if (session.experiment.empty()) throw bad_input("A trace has no experiment to export.");
+  return options.run ? session.sweeps[session.find_run(*options.run).sweep].experiment : session.experiment;
+}
+
+std::string code_text(const ExportOptions& options) {
+  const Session session = open_file(options.files).session;
+  if (session.experiment.empty())
+    throw bad_input(
+        "A trace has no experiment to write as code. `copyscope try TRACE -o trial.yaml` makes one from it.");
+  const std::optional<RunIndex> shown =
+      session.first_to_show() ? std::optional(chosen_run(session, options)) : std::nullopt;
+  const std::string& file = options.files.front();
+  const CheckedExperiment checked = require_valid(
+      read_experiment(shown ? session.sweeps[shown->sweep].experiment : session.experiment, file), file);
+  const std::int64_t number =
+      shown ? static_cast<std::int64_t>(run_named(checked, session.run(*shown).name)) + 1
+            : options.run.value_or(1);
+  if (number < 1 || number > std::ssize(checked.runs))
+    throw bad_input(fmt::format("There is no run {}: the experiment has {}.", number,
+                                counted(std::ssize(checked.runs), "run")));
+  return cuda_code(checked, number - 1).text();
+}
+
+Written export_results(const ExportOptions& options, OutputKind kind, const Destination& destination) {
+  const Session session = open_results(options.files);
+  if (kind == OutputKind::Session)
+    return destination.is_an_input() ? Written{destination.path()} : destination.save(session);
+  const RunIndex run = chosen_run(session, options);
+  const bool events =
+      options.view == "timeline" || (options.view.empty() && (options.run || session.experiment.empty()));
+  return destination.write(text_filler([&](std::ostream& out) {
+    if (kind == OutputKind::ChromeTrace) return write_chrome_trace(session, run, out);
+    events ? write_events_csv(session, run, out) : write_runs_csv(session, out);
+  }));
+}
+
+/// The window's program reads the file, and knows what can be drawn of it.
+[[noreturn]] void export_picture(const ExportOptions& options) {
+  const auto number = [](std::optional<std::int64_t> run) { return run ? std::to_string(*run) : ""; };
+  setenv("QT_QPA_PLATFORM", "offscreen", 1);
+  if (!std::filesystem::exists("/etc/fonts/fonts.conf"))
+    setenv("FONTCONFIG_FILE", sibling_program("fonts.conf").c_str(), 0);
+  become_window_program(
+      {"--export=" + options.output, "--view=" + options.view, "--run=" + number(options.run),
+       "--against=" + options.against, "--figure=" + options.figure, "--size=" + options.size,
+       "--scale=" + options.scale, "--theme=" + options.theme, "--tracks=" + options.tracks,
+       "--named=" + options.named, "--from=" + options.from, "--to=" + options.to, "--with=" + options.other,
+       "--with-run=" + number(options.other_run), "--range=" + options.range},
+      options.files);
+}
+
+}  // namespace
+
+int export_command(const ExportOptions& options) {
+  const std::optional<OutputKind> kind = output_kind_of(options.output);
+  if (!kind) {
+    throw bad_input(fmt::format(
+        "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope.",
+        options.output));
+  }
+  if (kind == OutputKind::Png || kind == OutputKind::Svg || kind == OutputKind::Pdf) export_picture(options);
+  if (!options.range.empty())
+    throw bad_input(
+        "--range limits only a picture. For a range's totals, use `copyscope report --range NAME --json`.");
+
+  const Destination destination(options.output, *kind, options.files);
+  if (kind == OutputKind::Code) {
+    tell(destination.write(text_filler(code_text(options))).notice);
+  } else if (kind == OutputKind::Experiment) {
+    tell(destination.write(text_filler(experiment_text(options))).notice);
+  } else {
+    tell(export_results(options, *kind, destination).notice);
+  }
+  return 0;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "engine/app/cli/commands.h"
+#include "engine/app/cli/terminal.h"
+#include "engine/experiment/format/typed_values.h"
+#include "engine/app/report/json_report.h"
+#include "engine/app/report/text_report.h"
+#include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/record_program.h"
+#include "engine/app/use_cases/run_sweep.h"
+#include "engine/app/use_cases/tune.h"
+#include "engine/experiment/verify/forewarn.h"
+#include "profiling/base/interrupts.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
+                        const std::optional<DeviceProfile>& profile, const std::stop_token& stop) {
+  const ChosenRunner chosen = choose_runner(options.device, worker_options(options.reach), stop, profile);
+  if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
+  ProgressBar bar(options.tune ? tuning_runs(experiment.runs.size()) : experiment.runs.size());
+  const SweepObserver observer{
+      .on_activity = [&](std::size_t done, std::size_t point, std::string_view activity) {
+        bar.show(done, experiment.run_name(point), activity);
+      }};
+  return options.tune ? tune(experiment, *chosen.runner, profile, observer, stop)
+                      : run_sweep(experiment, *chosen.runner, observer, stop);
+}
+
+}  // namespace
+
+WorkerOptions worker_options(const ReachOptions& reach) {
+  if (!reach.via.empty()) launcher_words(reach.via);
+  return {.timeout = reach.timeout.empty() ? std::nullopt
+                                           : std::optional(parse_recording_time("--timeout", reach.timeout)),
+          .via = {reach.via, [](std::string_view line) { std::cerr << printable(line) << '\n'; }}};
+}
+
+int run_command(const RunOptions& options) {
+  Opened opened = open_file({options.experiment});
+  if (opened.session.experiment.empty())
+    throw bad_input(
+        fmt::format("{0} is a trace, and has no experiment to run. See it with: copyscope report {0}",
+                    options.experiment));
+  Experiment& written = opened.experiment;
+  for (const std::string& setting : options.settings) apply_setting(written, setting);
+  const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
+  return run_and_report(
+      experiment, options,
+      run_destination(options, OutputKind::Session, {options.experiment, options.profile}),
+      options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile)));
+}
+
+std::optional<Destination> run_destination(const RunOptions& options, OutputKind kind,
+                                           std::vector<std::string> inputs) {
+  if (options.output.empty()) return std::nullopt;
+  inputs.push_back(options.device.substr(options.device.find(':') + 1));
+  return Destination(options.output, kind, inputs);
+}
+
+int run_and_report(const CheckedExperiment& experiment, const RunOptions& options,
+                   const std::optional<Destination>& destination, const std::optional<DeviceProfile>& profile,
+                   const std::map<std::string, std::string>& view) {
+  // Until the results are saved, neither Ctrl-C nor a closed pipe may end the program.
+  std::optional<InterruptGuard> interrupt(std::in_place);
+  constexpr double operations_for_a_quick_look = 300'000;
+  if (std::vector<Problem> warnings = forewarn(experiment, operations_for_a_quick_look); !warnings.empty()) {
+    for (Problem& warning : warnings) warning.message.insert(0, "Warning: ");
+    std::cerr << printable(list_problems(options.experiment, warnings)) << '\n';
+  }
+
+  const Sweep sweep = run_with_progress(experiment, options, profile, interrupt->token());
+  const Session session{.experiment = sweep.experiment, .sweeps = {sweep}, .view = view};
+  std::optional<Error> not_saved;
+  try {
+    if (destination && !sweep.runs.empty()) {
+      const InterruptsHeld held;
+      const Written written = destination->save_results(session);
+      tell(fmt::format("Saved {}. See it with: copyscope open {}\n{}", counted(std::ssize(sweep.runs), "run"),
+                       shell_word(written.path.string()), written.notice));
+    }
+  } catch (const Error& error) {
+    not_saved = error;
+  }
+  // After Ctrl-C the runs are printed at once, without the findings, which can take long.
+  const bool with_findings = !interrupt->token().stop_requested();
+  if (!not_saved) interrupt.reset();
+
+  std::cout << (options.json ? json_report(session, with_findings ? advise_all(session) : AdviceByRun())
+                             : text_report(session))
+            << std::flush;
+  if (options.tune)
+    (options.json ? std::cerr : std::cout)
+        << printable(tuning_summary(sweep, experiment.runs.size())) << '\n';
+  if (not_saved) throw Error(*not_saved);
+
+  const bool stopped = std::ssize(sweep.runs) < sweep.planned_runs;
+  const auto failures = std::ranges::count_if(sweep.runs, &Run::failed);
+  if (!sweep.runs.empty() && sweep.runs.back().has_diagnostic("connection-lost"))
+    throw run_failed(fmt::format("The connection was lost after {} of {}.", sweep.runs.size() - 1,
+                                 counted(sweep.planned_runs, "run")));
+  if (stopped) throw run_failed("Stopped before the last run.");
+  if (failures > 0)
+    throw run_failed(fmt::format("{} of {} failed.", failures, counted(sweep.planned_runs, "run")));
+  return 0;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,47 @@
+
+#include <fmt/core.h>
+
+#include "engine/prediction/advice/trial.h"
+#include "engine/app/cli/commands.h"
+#include "engine/app/cli/terminal.h"
+#include "engine/experiment/format/yaml.h"
+#include "engine/app/use_cases/advise.h"
+#include "engine/app/use_cases/open.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+int try_command(const TryOptions& options) {
+  std::vector<std::string> inputs = options.trace.files;
+  inputs.push_back(options.trace.profile);
+  const bool only_writes = output_kind_of(options.running.output) == OutputKind::Experiment;
+  const std::optional<Destination> destination =
+      run_destination(options.running, only_writes ? OutputKind::Experiment : OutputKind::Session, inputs);
+  const Session session = open_results(options.trace.files);
+  const RunIndex index = options.trace.run ? session.find_run(*options.trace.run) : *session.first_to_show();
+  const Run& run = session.run(index);
+  if (!run.trace) throw bad_input("That run has no timeline, so there is nothing to try.");
+  const Advisor advisor =
+      advise(session.sweeps[index.sweep], run, std::make_shared<const Trace>(unpack_trace(*run.trace)),
+             advice_options(options.trace));
+  const Advice& advice = advisor.advice();
+  if (options.rules.empty() && advice.findings.empty()) {
+    tell(wrapped(nothing_to_fix));
+    return 0;
+  }
+  const Trial trial = make_trial(
+      advisor, options.rules.empty() ? std::vector{advice.findings.front().rule} : options.rules, run.name);
+  if (only_writes) {
+    const Written written = destination->write(text_filler(write_experiment(trial.experiment)));
+    tell(fmt::format("Saved. Run it with: copyscope run {}\n{}", shell_word(written.path.string()),
+                     written.notice));
+    return 0;
+  }
+  // A session that gains a trial still opens on the run that was tried.
+  std::map<std::string, std::string> view;
+  if (destination && destination->is_an_input()) view["run"] = std::to_string(session.run_number(index));
+  return run_and_report(require_valid(trial.experiment, "The trial"), options.running, destination,
+                        advisor.has_own_profile() ? std::optional(advisor.profile()) : std::nullopt, view);
+}
+
+}  // namespace copyscope

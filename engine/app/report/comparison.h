@@ -1,0 +1,53 @@
+// One run against another, for `copyscope compare`, the Compare tab and pictures.
+#pragma once
+
+#include "engine/app/session/session.h"
+
+namespace copyscope {
+
+/// A run with the sweep that it came from, which says how and where it was got.
+struct RunRef {
+  const Sweep* sweep = nullptr;
+  const Run* run = nullptr;
+};
+
+/// Of B against A.
+enum class Outcome { Faster, Slower, TooClose, Invalid };
+std::string_view name_of(Outcome outcome);  ///< "too-close"
+
+struct Difference {
+  std::string label;
+  std::string a;
+  std::string b;
+  std::string change;
+};
+
+struct Comparison {
+  Outcome outcome = Outcome::Invalid;
+  std::optional<double> change{};  ///< Of the end-to-end time: 0.05 if B takes 5% longer.
+  std::string brief{};             ///< "2.1× as fast"
+  std::string verdict{};           ///< A sentence.
+  std::vector<std::string> caveats{};
+  std::vector<Difference> differences{};
+};
+
+/// B is faster or slower only if the two spreads do not touch. A spread is at least ±0.5%, as the passes of
+/// one process say nothing of the next process; it is taken as ±2% where there are too few passes to tell.
+/// Simulated runs have none.
+Comparison compare_runs(RunRef a, RunRef b);
+
+/// A run's name and time, with whatever else sets it apart from the other.
+std::string label_beside(RunRef own, RunRef other);
+
+/// What `copyscope compare` prints for each pair, A first.
+using RunPairs = std::vector<std::pair<RunRef, RunRef>>;
+std::string comparison_text(const RunPairs& pairs);
+std::string comparison_json(const RunPairs& pairs);
+
+/// The run that a session opens on or, if its sweep has one, the run of this name.
+RunIndex twin_in(const Session& session, const std::string& name);
+
+/// Runs of one name in the two sessions' last sweeps or, if there are none, the runs that they open on.
+RunPairs pair_runs(const Session& a, const Session& b);
+
+}  // namespace copyscope

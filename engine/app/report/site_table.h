@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/app/report/text_table.h"
+#include "profiling/analysis/call_sites.h"
+
+namespace copyscope {
+
+/// Headings, and then a row for each site. Cells that have nothing to say are empty.
+std::vector<TextRow> call_site_rows(const std::vector<CallSite>& sites);
+constexpr std::string_view call_site_alignment = "rllrrrrr";
+
+constexpr const char* time_lost_meaning =
+    "Time lost is while a copy or its call ran and no kernel did, or while another call held the host and "
+    "the GPU was idle.";
+
+}  // namespace copyscope

@@ -1,0 +1,170 @@
+#include "engine/app/report/text_report.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "engine/experiment/format/yaml.h"
+#include "engine/app/report/explanation.h"
+#include "engine/app/report/facts.h"
+#include "engine/app/report/metrics.h"
+#include "engine/app/report/site_table.h"
+#include "engine/app/report/verdict.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
+  const std::optional<Timing> time = run.time();
+  if (!time) return {std::to_string(number), run.name, "failed"};
+  const auto rate = [&](const char* key) {
+    const auto figure = find_metric(key).of(run);
+    return figure ? format_significant(figure->value) : "";
+  };
+  const auto share = [&](const char* key) {
+    const auto figure = find_metric(key).of(run);
+    return figure ? format_percent(figure->value / 100) : "";
+  };
+  return {std::to_string(number),
+          run.name,
+          format_duration(static_cast<double>(time->median)),
+          time->samples > 1 ? format_spread(*time) : "",
+          rate("upload_gbps"),
+          rate("download_gbps"),
+          share("overlap_percent"),
+          share("idle_percent"),
+          share("transfer_percent"),
+          run.traced_time
+              ? fmt::format("{:+}%", std::lround(100 * (ratio(*run.traced_time, time->median) - 1)))
+              : "",
+          !run.verified   ? ""
+          : *run.verified ? "verified"
+                          : "WRONG",
+          fastest                           ? "fastest"
+          : run.has_diagnostic("reference") ? "reference"
+                                            : ""};
+}
+
+/// Each message once, with the numbers of the runs that have it.
+std::string list_diagnostics(const Session& session, std::size_t sweep) {
+  std::vector<std::pair<Diagnostic, std::vector<std::int64_t>>> groups;
+  const std::vector<Run>& runs = session.sweeps[sweep].runs;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (const Diagnostic& each : runs[run].diagnostics) {
+      if (each.code == "reference") continue;  // The table says so.
+      auto group = std::ranges::find_if(groups, [&](const auto& other) { return other.first == each; });
+      if (group == groups.end()) group = groups.insert(group, {each, {}});
+      group->second.push_back(session.run_number({sweep, run}));
+    }
+  }
+  std::string text;
+  for (const auto& [each, numbers] : groups) {
+    const std::string which =
+        numbers.size() == runs.size() && runs.size() > 1
+            ? "every run"
+            : fmt::format("run{} {}", numbers.size() > 1 ? "s" : "", fmt::join(numbers, ", "));
+    text +=
+        fmt::format("{} in {}: {}\n", capitalized(std::string(name_of(each.severity))), which, each.message);
+  }
+  return text;
+}
+
+std::string budget_report(const Run& run) {
+  std::string text;
+  for (const TimeBudget& budget : run.budgets) {
+    std::vector<TextRow> rows;
+    for (const TimeShare& share : shares_to_show(budget)) {
+      const double part = ratio(share.time, budget.total());
+      std::string bar;
+      for (long i = std::lround(30 * part); i > 0; --i) bar += is_idle(share.cause) ? "░" : "█";
+      rows.push_back({(is_idle(share.cause) ? "Idle: " : "") + cause_title(share),
+                      format_duration(static_cast<double>(share.time)), format_percent(part), bar});
+    }
+    text += fmt::format("\nWhere the time went{}, of {}{}:\n{}",
+                        run.budgets.size() > 1 ? fmt::format(" on GPU {}", budget.device) : "",
+                        run.traced_time ? "the traced pass's " : "",
+                        format_duration(static_cast<double>(budget.total())), format_table(rows, "lrrl"));
+  }
+  return text;
+}
+
+std::string sweep_report(const Session& session, std::size_t index) {
+  const Sweep& sweep = session.sweeps[index];
+  std::string text =
+      fmt::format("{}\n{}, {}.\n\n", sweep.name, sweep.provenance(), counted(std::ssize(sweep.runs), "run"));
+  const std::optional<std::size_t> fastest = sweep.fastest();
+  std::vector<TextRow> rows{
+      {"", "", "end to", "", "up", "down", "kernels", "GPU", "in", "when"},
+      {"#", "run", "end", "spread", "GB/s", "GB/s", "hidden", "idle", "transfers", "traced", "data", ""}};
+  for (std::size_t run = 0; run < sweep.runs.size(); ++run) {
+    rows.push_back(table_row(sweep.runs[run], session.run_number({index, run}),
+                             run == fastest && sweep.runs.size() > 1));
+  }
+  if (!sweep.runs.empty()) text += format_table(rows, "rlrrrrrrrrll", 2) + '\n';
+  if (fastest) {
+    const Run& best = sweep.runs[*fastest];
+    if (const std::string rank = standing(sweep, *fastest); !rank.empty())
+      text += fmt::format("{}: {}\n", best.name, rank);
+    text += verdict(best) + '\n';
+    if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
+    text += budget_report(best);
+  }
+  const Experiment experiment =
+      session.experiment.empty() ? Experiment() : read_experiment(session.experiment, "The experiment");
+  if (const std::string lesson = explanation_of(experiment, sweep); !lesson.empty())
+    text += '\n' + wrapped(experiment.description) + '\n' + wrapped(lesson);
+  if (std::ssize(sweep.runs) < sweep.planned_runs)
+    text += fmt::format("Stopped after {} of {} runs.\n", sweep.runs.size(), sweep.planned_runs);
+  return text + list_diagnostics(session, index);
+}
+
+}  // namespace
+
+std::string call_site_report(const std::vector<CallSite>& sites) {
+  constexpr std::size_t most_rows = 10;
+  if (sites.empty()) return "";
+  std::vector<TextRow> rows = call_site_rows(sites);
+  rows.resize(std::min(rows.size(), most_rows + 1));
+  return printable("\nCall sites, by time lost:\n" + format_table(rows, call_site_alignment, 1) +
+                   wrapped(time_lost_meaning));
+}
+
+std::string range_report(const std::vector<RangeGroup>& ranges) {
+  constexpr std::size_t most_rows = 8;
+  std::vector<TextRow> rows;
+  for (std::size_t i = 0; i < std::min(ranges.size(), most_rows); ++i)
+    rows.push_back({format_duration(static_cast<double>(ranges[i].time)), format_count(ranges[i].count) + "×",
+                    ranges[i].name});
+  return rows.empty() ? "" : printable("\nThe longest ranges, for --range:\n" + format_table(rows, "rrl"));
+}
+
+std::string text_report(const Session& session) {
+  std::string text;
+  for (std::size_t i = 0; i < session.sweeps.size(); ++i)
+    text += (i > 0 ? "\n" : "") + sweep_report(session, i);
+  return printable(text);
+}
+
+std::string text_report(const Session& session, RunIndex index) {
+  const Sweep& sweep = session.sweeps.at(index.sweep);
+  const Run& run = session.run(index);
+  std::string text = fmt::format("Run {}: {}\n{}.\n{}\n\n", session.run_number(index), run.name,
+                                 sweep.provenance(), verdict(run));
+  std::vector<TextRow> rows;
+  for (const Headline& each : headlines(sweep, run)) rows.push_back({each.value, each.caption});
+  text += format_table(rows, "ll") + '\n';
+  rows.clear();
+  for (const Fact& each : totals_facts(run.devices)) rows.push_back({each.label, each.value});
+  if (run.trace)
+    rows.push_back({"Lost records", run.lost_records() ? format_count(*run.lost_records()) : "unknown"});
+  text += format_table(rows, "ll");
+  text += budget_report(run);
+  if (const std::string note = tracing_note(run); !note.empty()) text += '\n' + note + '\n';
+  for (const Diagnostic& each : run.diagnostics)
+    text += fmt::format("{}: {}\n", capitalized(std::string(name_of(each.severity))), each.message);
+  return printable(text);
+}
+
+}  // namespace copyscope

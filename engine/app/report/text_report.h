@@ -1,0 +1,20 @@
+// Results for a terminal.
+#pragma once
+
+#include "engine/app/session/session.h"
+#include "profiling/analysis/call_sites.h"
+#include "profiling/analysis/ranges.h"
+
+namespace copyscope {
+
+/// A table of each sweep's runs, then the verdict on its fastest and whatever went wrong.
+std::string text_report(const Session& session);
+
+/// One run's verdict and totals.
+std::string text_report(const Session& session, RunIndex index);
+
+/// The worst call sites, and the longest ranges. Empty if there are none.
+std::string call_site_report(const std::vector<CallSite>& sites);
+std::string range_report(const std::vector<RangeGroup>& ranges);
+
+}  // namespace copyscope

@@ -1,0 +1,190 @@
+#include "engine/app/report/verdict.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/app/report/comparison.h"
+#include "engine/app/report/metrics.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) {
+  const Nanoseconds time = run.time()->median;
+  const bool pageable = device.pageable_copies > 0;
+  if (!device.upload.bytes || !device.download.bytes)
+    return "The GPU only copies, and the trace does not say how much.";
+  if (run.traffic == Traffic{}) return "Managed pages move as they are touched.";
+  if (run.traffic.upload > 0 && run.traffic.download > 0) {
+    const double both = ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer);
+    return both < 0.02
+               ? "Uploads and downloads take turns: the link works one way at a time."
+               : fmt::format("Uploads and downloads share the link {} of the time.", format_percent(both));
+  }
+  const bool upload = run.traffic.upload > 0;
+  return fmt::format("{} {} memory reach {}.", upload ? "Uploads" : "Downloads",
+                     !pageable ? "through pinned"
+                     : upload  ? "from pageable"
+                               : "to pageable",
+                     format_bandwidth(ratio(run.traffic.upload + run.traffic.download, time)));
+}
+
+std::string verdict_on_mixed_work(const DeviceTotals& device) {
+  // No more can overlap than the shorter of the two. Where they are alike, this speaks of what the headline
+  // does.
+  const bool kernels_shorter = ratio(device.kernel, device.transfer) <= 1.25;
+  const double hidden = ratio(device.overlap, kernels_shorter ? device.kernel : device.transfer);
+  if (hidden < 0.02) return "Copies and kernels take turns: nothing overlaps.";
+  return fmt::format("Copies and kernels {}: {} of {} time is hidden.",
+                     hidden < 0.6 ? "partly overlap" : "overlap", format_percent(hidden),
+                     kernels_shorter ? "kernel" : "copy");
+}
+
+std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, double busy, bool tiny_copies) {
+  const std::int64_t operations = std::max<std::int64_t>(1, device.copies + device.kernels);
+  // Between operations that are this long, it is not their number that keeps the GPU waiting.
+  const bool long_gaps =
+      ratio(run.time()->median - (device.span - device.idle), operations) > 50 * microsecond;
+  const TimeShare worst = main_budget(run) == nullptr ? TimeShare() : main_budget(run)->worst_idleness();
+  const bool in_copies = worst.call.find("emcpy") != std::string::npos;
+  if (long_gaps && worst.cause == Cause::HostBlocked && !in_copies)
+    return fmt::format("The GPU works for {} of the run, and waits while the host is in {}.",
+                       format_percent(busy), worst.call);
+  if (long_gaps && worst.cause == Cause::HostBusy)
+    return fmt::format("The host takes the time: the GPU works for {} of the run.", format_percent(busy));
+  if (device.pageable_copies > 0 && !tiny_copies && in_copies)
+    return "The GPU spends much of its time waiting for the host to stage pageable memory.";
+  if (long_gaps) return fmt::format("The GPU works for only {} of the run.", format_percent(busy));
+  if (operations == 1) return "Starting the work and waiting for it take about as long as the work.";
+  return "The pieces are too small: the GPU spends much of its time waiting for the next.";
+}
+
+Headline data_headline(const Sweep& sweep, const Run& run) {
+  if (run.has_diagnostic("incomplete"))
+    return {"Incomplete", "some bytes never arrived", "A step reads bytes that no step has written.", true};
+  constexpr const char* method = "Every byte of every buffer is compared with the steps applied on the host.";
+  if (run.verified)
+    return *run.verified ? Headline{"Verified", "every byte arrived", method}
+                         : Headline{"Wrong", "some bytes differ", method, true};
+  return {"Not checked", sweep.source == Source::Simulated ? "no data really moved" : "no data to check",
+          "Only a run on a GPU moves data that can be checked."};
+}
+
+}  // namespace
+
+std::string verdict(const Run& run) {
+  if (!run.time()) return "This run failed.";
+  if (run.has_diagnostic("incomplete")) return "Part of the data never arrived, so this time proves nothing.";
+  if (run.verified == false) return "The data came out wrong, so this time proves nothing.";
+  if (!run.trace && (run.has_diagnostic("no-gpu-work") || run.has_diagnostic("not-traced")))
+    return "No GPU work was recorded.";
+  if (!run.trace) return "This run was timed, but has no timeline.";
+  const DeviceTotals* device = main_device(run);
+  if (device == nullptr || device->span == 0) return "The GPU had nothing to do.";
+  if (device->transfer == 0 && run.traffic != Traffic{} && run.devices.size() == 1)
+    return "Kernels reach across the link themselves: there are no copies.";
+
+  if (device->overlap > 0 && device->upload.bytes > run.traffic.upload + mebibyte)
+    return "Kernels stall while managed pages move to the GPU, fault by fault.";
+
+  // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
+  const double busy = ratio(device->span - device->idle, run.time()->median);
+  const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
+  if (busy < 0.6) return verdict_on_idleness(run, *device, busy, tiny);
+  if (device->transfer == 0) return "Nothing crosses the link: all the work is on the GPU.";
+  if (tiny && device->kernel == 0 && device->copies > 1 && run.traffic != Traffic{})
+    return "The pieces are too small: each copy's fixed cost outweighs its bytes.";
+  if (device->kernel > 20 * device->transfer)
+    return fmt::format("Kernels take the time: transfers are {} of the run.",
+                       format_percent(ratio(device->transfer, run.time()->median)));
+  if (device->transfer > 20 * device->kernel && device->kernel > 0)
+    return fmt::format("Transfers take the time: kernels are {} of the run.",
+                       format_percent(ratio(device->kernel, run.time()->median)));
+  return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
+}
+
+std::string format_spread(const Timing& time) {
+  const double percent = 100 * time.spread();
+  return fmt::format("±{:.{}f}%", percent, percent < 0.095 ? 2 : percent < 9.95 ? 1 : 0);
+}
+
+std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
+  const std::optional<Timing> time = run.time();
+  if (!time) return {};
+  std::vector<Headline> figures;
+  if (sweep.source == Source::Simulated) {
+    figures.push_back({format_duration(static_cast<double>(time->median)), "end to end, simulated",
+                       "Predicted from a device profile. Nothing was measured."});
+  } else if (sweep.experiment.empty()) {
+    figures.push_back({format_duration(static_cast<double>(time->median)), "in all, while traced",
+                       "From the first event to the last or, where a range is chosen, the time in that "
+                       "range. Tracing slows small calls."});
+  } else {
+    figures.push_back({format_duration(static_cast<double>(time->median)),
+                       time->samples > 1 ? "end to end, " + format_spread(*time) : "end to end, one pass",
+                       fmt::format("The median of {}, from the first step until the GPU is idle. Half of "
+                                   "them lie within the spread.",
+                                   counted(time->samples, "untraced pass", "untraced passes"))});
+  }
+  const bool upload = run.traffic.upload >= run.traffic.download;
+  const std::string direction = upload ? "upload" : "download";
+  if (const auto rate = find_metric(direction + "_wire_gbps").of(run); rate && sweep.experiment.empty()) {
+    // A program does much besides copying, so its bytes over all its time say little.
+    figures.push_back({format_bandwidth(rate->value), direction + ", on the wire",
+                       fmt::format("The {}s' bytes over the time in which they ran.", direction)});
+  } else if (const auto whole = find_metric(direction + "_gbps").of(run)) {
+    std::string meaning = fmt::format("The {}s' bytes over the end-to-end time.", direction);
+    if (const auto wire = find_metric(direction + "_wire_gbps").of(run))
+      meaning += fmt::format(" On the wire, while they ran, they reached {}.", format_bandwidth(wire->value));
+    figures.push_back({format_bandwidth(whole->value), direction + ", end to end", meaning});
+  }
+  if (const DeviceTotals* device = main_device(run)) {
+    if (device->kernel > 0 && device->transfer > 0) {
+      figures.push_back({format_percent(ratio(device->overlap, device->kernel)), "of kernel time overlapped",
+                         "The share of the time in kernels during which an upload or a download ran too."});
+    }
+  }
+  if (const auto idle = find_metric("idle_percent").of(run)) {
+    figures.push_back({format_percent(idle->value / 100),
+                       run.traced_time ? "GPU idle, while traced" : "GPU idle",
+                       "The share of the timeline in which the GPU did nothing."});
+  }
+  if (!sweep.experiment.empty()) figures.push_back(data_headline(sweep, run));
+  return figures;
+}
+
+std::string standing(const Sweep& sweep, std::size_t run) {
+  const std::optional<std::size_t> fastest = sweep.fastest();
+  const auto ranked = std::ranges::count_if(sweep.runs, [](const Run& each) { return each.ranked(); });
+  if (ranked < 2 || !sweep.runs[run].ranked()) return "";
+  // The fastest is held against the slowest, and every other against the fastest.
+  const auto time_of = [](const Run& each) { return each.ranked() ? each.time()->median : 0; };
+  const Run& best = sweep.runs[*fastest];
+  const Run& slower = run == *fastest ? *std::ranges::max_element(sweep.runs, {}, time_of) : sweep.runs[run];
+  const double times = ratio(time_of(slower), time_of(best));
+  const bool tie = compare_runs({&sweep, &best}, {&sweep, &slower}).outcome == Outcome::TooClose;
+  const std::string factor =
+      times < 1.5 ? format_percent(times - 1) + " longer" : format_significant(times) + "× as long";
+  const char* caveat = slower.moves_other_data_than(best) ? " They move different amounts of data." : "";
+  if (run == *fastest) {
+    return tie ? fmt::format("All {} runs are too close to call.", ranked)
+               : fmt::format("The fastest of {} runs. The slowest takes {}.{}", ranked, factor, caveat);
+  }
+  return tie ? fmt::format("Too close to call against the fastest, {}.", best.label())
+             : fmt::format("Takes {} {} the fastest, {}.{}", factor, times < 1.5 ? "than" : "as",
+                           best.label(), caveat);
+}
+
+std::string tracing_note(const Run& run) {
+  const std::optional<Timing> time = run.time();
+  if (!time || !run.traced_time) return "";
+  const double change = ratio(*run.traced_time, time->median) - 1;
+  return fmt::format("Traced, it took {}: {} {} than untraced.",
+                     format_duration(static_cast<double>(*run.traced_time)), format_percent(std::abs(change)),
+                     change < 0 ? "less" : "more");
+}
+
+}  // namespace copyscope

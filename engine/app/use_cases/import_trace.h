@@ -1,0 +1,27 @@
+// The use case of opening other tools' traces, and the spools of a recording.
+#pragma once
+
+#include <filesystem>
+
+#include "engine/app/session/session.h"
+
+namespace copyscope {
+
+struct FolderContents {
+  std::vector<std::filesystem::path> files;  ///< In the order of their names.
+  std::vector<Diagnostic> remarks;           ///< On what was passed over.
+};
+
+/// The files in a folder that are traces, or were meant to be.
+FolderContents traces_in(const std::filesystem::path& folder);
+
+/// All on one timeline, as one run. Of several files, one that cannot be read is left out, and named in a
+/// warning. Throws an Error that says what is wrong if none can be read, or if there is no GPU work.
+Sweep import_traces(const std::vector<std::filesystem::path>& files, const Task& task = {});
+
+/// A recording is a run whatever became of it: with no GPU work, it has no timeline and says why. `time` is
+/// then how long the program ran.
+Sweep import_recording(const std::filesystem::path& folder, const std::string& name, Nanoseconds time,
+                       const std::string& why_empty, const Task& task = {});
+
+}  // namespace copyscope

@@ -1,0 +1,243 @@
+#include "engine/app/use_cases/record_program.h"
+
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <cstring>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engine/app/use_cases/import_trace.h"
+#include "engine/app/use_cases/profile_cache.h"
+#include "engine/app/use_cases/remote_recording.h"
+#include "engine/app/use_cases/run_sweep.h"
+#include "profiling/base/files.h"
+#include "profiling/base/text.h"
+#include "profiling/inject/settings.h"
+
+namespace copyscope {
+namespace {
+
+constexpr const char* cuda_injection = "CUDA_INJECTION64_PATH";
+
+std::map<std::string, std::string> recording_variables(const RecordRequest& request,
+                                                       const std::filesystem::path& folder) {
+  std::filesystem::path library;
+  try {
+    library = gpu_part("libcopyscope-inject.so");
+  } catch (const Error& error) {
+    throw Error(error.failure(), fmt::format("Programs cannot be recorded: {}.", error.what()));
+  }
+  const Nanoseconds from =
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count() + request.delay;
+  const auto flag = [](bool on) { return on ? "1" : ""; };
+  return {{cuda_injection, library},
+          {"NVTX_INJECTION64_PATH", library},
+          {inject_variable::folder, std::filesystem::absolute(folder)},
+          {inject_variable::from, request.delay > 0 ? std::to_string(from) : ""},
+          {inject_variable::until, request.duration ? std::to_string(from + *request.duration) : ""},
+          {inject_variable::range, request.range},
+          {inject_variable::arguments, flag(request.arguments)},
+          {inject_variable::stacks, flag(request.stacks)},
+          {inject_variable::hash, flag(request.hash)}};
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+pid_t spawn(const RecordRequest& request, const std::map<std::string, std::string>& added) {
+  std::vector<std::string> environment;
+  for (char** each = environ; *each != nullptr; ++each) {
+    if (!added.contains(std::string(*each, std::strcspn(*each, "=")))) environment.emplace_back(*each);
+  }
+  for (const auto& [name, value] : added) environment.push_back(fmt::format("{}={}", name, value));
+  posix_spawn_file_actions_t files{};
+  posix_spawnattr_t attributes{};
+  posix_spawn_file_actions_init(&files);
+  posix_spawnattr_init(&attributes);
+  // We ignore and block signals that the program must get as usual.
+  sigset_t signals{};
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  for (const int number : {SIGPIPE, SIGXFSZ}) sigaddset(&signals, number);
+  if (!request.log.empty()) sigaddset(&signals, SIGINT);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                            (request.log.empty() ? 0 : POSIX_SPAWN_SETSID));
+  if (!request.log.empty()) {
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    for (const auto& [descriptor, log] :
+         {std::pair{STDOUT_FILENO, &request.log},
+          {STDERR_FILENO, request.error_log.empty() ? &request.log : &request.error_log}})
+      posix_spawn_file_actions_addopen(&files, descriptor, log->c_str(), O_WRONLY | O_CREAT | O_APPEND,
+                                       S_IRUSR | S_IWUSR);
+  }
+  if (!request.directory.empty()) posix_spawn_file_actions_addchdir_np(&files, request.directory.c_str());
+  std::vector<std::string> command = request.command;
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, command.front().c_str(), &files, &attributes,
+                                 pointers_to(command).data(), pointers_to(environment).data());
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  if (error == 0) return pid;
+  const bool is_here =
+      command.front().find('/') == std::string::npos &&
+      std::filesystem::is_regular_file(std::filesystem::path(request.directory) / command.front());
+  throw bad_input(fmt::format(
+      "{} could not be started: {}.{}", in_quotes(command.front()), std::strerror(error),
+      is_here && error == ENOENT ? " For a program in this folder, write ./" + command.front() : ""));
+}
+
+/// Such as 4096, -0.5 or 1e-3. A longer row of digits is more likely a key or an account than a size.
+bool is_short_number(std::string_view word) {
+  constexpr std::size_t longest = 12;
+  double number = 0;
+  return looks_numeric(word) && word.size() <= longest &&
+         std::from_chars(word.begin(), word.end(), number).ptr == word.end();
+}
+
+/// A password can be a number too.
+bool announces_a_secret(std::string_view option) {
+  const std::string name = lower(option);
+  return std::ranges::any_of(std::array{"pass", "pw", "pin", "token", "secret", "key", "auth"},
+                             [&](const char* word) { return name.find(word) != std::string::npos; });
+}
+
+}  // namespace
+
+std::string name_without_secrets(const std::vector<std::string>& command,
+                                 const std::filesystem::path& directory) {
+  constexpr std::size_t longest = 60;
+  std::string name = std::filesystem::path(command.front()).filename();
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    // In --size=4096 the value is the argument.
+    const std::size_t equals = command[i].find('=');
+    const std::string value = command[i].substr(equals + 1);
+    const std::string option = equals != std::string::npos       ? command[i].substr(0, equals)
+                               : command[i - 1].starts_with('-') ? command[i - 1]
+                                                                 : "";
+    std::string kept;
+    if (std::error_code ignored; std::filesystem::is_regular_file(directory / value, ignored)) {
+      kept = std::filesystem::path(value).filename();
+    } else if (is_short_number(value) && !announces_a_secret(option)) {
+      kept = value;
+    }
+    if (kept.empty()) continue;
+    if (name.size() + kept.size() > longest) return printable(name) + " …";
+    name += ' ' + kept;
+  }
+  return printable(name);
+}
+
+SpoolFolder::SpoolFolder(const std::string& prefix) : folder_(prefix) {
+  folder_.keep();
+}
+
+SpoolFolder::~SpoolFolder() {
+  ::rmdir(path().c_str());  // This removes it only if it is empty.
+}
+
+void SpoolFolder::discard() const {
+  std::error_code ignored;
+  std::filesystem::remove_all(path(), ignored);
+}
+
+std::string SpoolFolder::where_kept() const {
+  if (std::error_code error; std::filesystem::is_empty(path(), error) || error) return "";
+  return fmt::format("The records are kept in {}, which opens like a session.", path().string());
+}
+
+Nanoseconds parse_recording_time(const char* what, const std::string& text) {
+  try {
+    // Other profilers take seconds here.
+    const bool bare = trim(text).find_first_not_of("0123456789.") == std::string_view::npos;
+    return parse_as(Dimension::Duration, bare ? text + " s" : text);
+  } catch (const Error& error) {
+    throw bad_input(fmt::format("{}: {}", what, error.what()));
+  }
+}
+
+std::unique_ptr<Recording> start_recording(RecordRequest request, std::filesystem::path folder) {
+  if (request.command.empty()) throw bad_input("Name a program to record.");
+  if (!request.via.command.empty()) return std::make_unique<RemoteRecording>(std::move(request));
+  // Where no shell has read them, as in the window or on another machine.
+  const auto expand_home = [home = std::getenv("HOME")](std::string& word) {
+    if (home != nullptr && (word == "~" || word.starts_with("~/"))) word.replace(0, 1, home);
+  };
+  if (!request.log.empty()) {
+    expand_home(request.directory);
+    std::ranges::for_each(request.command, expand_home);
+  }
+  return std::make_unique<RecordedProgram>(std::move(request), std::move(folder));
+}
+
+RecordedProgram::RecordedProgram(RecordRequest request, std::filesystem::path folder)
+    : request_(std::move(request)),
+      folder_(std::move(folder)),
+      started_(timestamp_now()),
+      start_(std::chrono::steady_clock::now()) {
+  if (std::error_code ignored;
+      !request_.directory.empty() && !std::filesystem::is_directory(request_.directory, ignored))
+    throw bad_input(fmt::format("There is no folder {}.", in_quotes(request_.directory)));
+  request_.name = trim(request_.name).empty() ? name_without_secrets(request_.command, request_.directory)
+                                              : printable(trim(request_.name));
+  const char* injected = std::getenv(cuda_injection);
+  other_profiler_ = std::filesystem::path(injected == nullptr ? "" : injected).filename();
+  pid_ = spawn(request_, other_profiler_.empty() ? recording_variables(request_, folder_)
+                                                 : std::map<std::string, std::string>());
+}
+
+void RecordedProgram::signal(int number) {
+  if (!status_) kill(request_.log.empty() ? pid_ : -pid_, number);
+}
+
+std::optional<int> RecordedProgram::exit_code() {
+  if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) != 0) {
+    status_ = status;
+    time_ = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
+  }
+  if (!status_) return std::nullopt;
+  return WIFSIGNALED(*status_) ? 128 + WTERMSIG(*status_) : WEXITSTATUS(*status_);
+}
+
+Sweep RecordedProgram::result(const Task& task) const {
+  const std::string why_empty =
+      !request_.range.empty()
+          ? fmt::format(" Does it open an NVTX range called {}?", in_quotes(request_.range))
+      : request_.delay > 0 || request_.duration ? " Its work may lie outside the delay and the duration."
+                                                : "";
+  Sweep sweep = import_recording(folder_, request_.name, time_, why_empty, task);
+  sweep.profile = cached_profile_text(sweep.device.name);
+  sweep.started = started_;
+  Run& run = sweep.runs.front();
+  if (!other_profiler_.empty()) {
+    run.diagnostics = {{Severity::Warning, "not-traced",
+                        fmt::format("Another profiler holds the program: {} names {}. CUDA serves one at a "
+                                    "time, so run without that one.",
+                                    cuda_injection, other_profiler_)}};
+  }
+  if (!request_.range.empty() && run.trace) {
+    run.diagnostics.push_back({Severity::Note, "range-only",
+                               fmt::format("Only what the range {} issued was recorded, so idle time outside "
+                                           "it means nothing. Limit the totals to it.",
+                                           in_quotes(request_.range))});
+  }
+  if (*status_ != 0) {
+    run.diagnostics.insert(
+        run.diagnostics.begin(),
+        {Severity::Note, "program-failed",
+         WIFSIGNALED(*status_)
+             ? fmt::format("The program was ended by a signal: {}.", strsignal(WTERMSIG(*status_)))
+             : fmt::format("The program exited with code {}.", WEXITSTATUS(*status_))});
+  }
+  return sweep;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,139 @@
+#include "engine/experiment/format/check.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/core.h>
+
+#include "engine/experiment/format/edits.h"
+#include "engine/experiment/format/expand.h"
+#include "engine/experiment/format/lifetimes.h"
+#include "engine/experiment/format/limits.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+template <class Item>
+void check_names(const std::vector<Item>& items, Spot::Part part, std::vector<Problem>& problems) {
+  for (int i = 0; i < std::ssize(items); ++i) {
+    const std::string& name = items[i].name;
+    if (is_valid_name(name)) continue;
+    problems.push_back({{part, {i}, "name", items[i].line}, invalid_name_message(name)});
+  }
+}
+
+void warn_of_idle_sweeps(CheckedExperiment& checked) {
+  const std::vector<Parameter>& parameters = checked.experiment.parameters;
+  for (int i = 0; i < std::ssize(parameters); ++i) {
+    const std::string& name = parameters[i].name;
+    if (!std::ranges::find(checked.runs.front().point, name, &Setting::name)->swept ||
+        uses_parameter(checked.experiment, name))
+      continue;
+    checked.warnings.push_back(
+        {{Spot::Part::Parameter, {i}, "", parameters[i].line},
+         fmt::format(
+             "Nothing uses {0}, so sweeping it only repeats the same run. Write ${1} where it belongs.",
+             in_quotes(name), name)});
+  }
+}
+
+std::string format_huge_count(double count) {
+  return count < 1e15 ? format_count(static_cast<std::int64_t>(count)) : fmt::format("{:.1e}", count);
+}
+
+void check_limits(const Experiment& experiment, const Program& program, const Cost& cost,
+                  std::vector<Problem>& problems) {
+  const std::string name = point_name(program.point);
+  const auto refuse = [&](const Spot& spot, const std::string& what, const std::string& limit) {
+    problems.push_back(
+        {spot, fmt::format("{} {}, over the limit of {}.",
+                           name.empty() ? "The run" : "With " + name + " the run", what, limit)});
+  };
+  if (cost.buffer_bytes() > limits::buffer_bytes) {
+    const auto largest =
+        static_cast<int>(std::ranges::max_element(program.frame.buffers, {}, &PlanBuffer::size) -
+                         program.frame.buffers.begin());
+    refuse({Spot::Part::Buffer, {largest}, "size", experiment.buffers[largest].line},
+           "has " + format_size(cost.buffer_bytes()) + " of buffers", format_size(limits::buffer_bytes));
+  } else if (cost.operations > limits::operations_in_run) {
+    refuse(cost.busiest, "has " + format_huge_count(cost.operations) + " operations",
+           format_count(limits::operations_in_run));
+  } else if (cost.moved_bytes > limits::moved_bytes) {
+    refuse(cost.busiest, "moves " + format_huge_count(cost.moved_bytes) + " bytes",
+           format_size(limits::moved_bytes));
+  } else if (cost.kernel_time > limits::kernel_time_in_run) {
+    refuse(cost.busiest, "has " + format_duration(cost.kernel_time) + " of kernels",
+           format_duration(limits::kernel_time_in_run));
+  } else if (cost.multiply_adds > limits::multiply_adds_in_run) {
+    refuse(cost.busiest, "does " + format_huge_count(cost.multiply_adds) + " multiply-adds",
+           format_huge_count(limits::multiply_adds_in_run));
+  }
+}
+
+}  // namespace
+
+bool is_valid_name(std::string_view name) {
+  const auto is_letter = [](unsigned char byte) {
+    return std::isalpha(byte) != 0 || byte == '_' || byte >= 0x80;
+  };
+  return !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, [&](unsigned char byte) {
+    return is_letter(byte) || std::isdigit(byte) != 0 || byte == '-';
+  });
+}
+
+std::string invalid_name_message(std::string_view name) {
+  return fmt::format("{} cannot be a name. Use letters, digits, '_' and '-', and start with a letter.",
+                     in_quotes(name));
+}
+
+CheckedExperiment check_experiment(Experiment experiment) {
+  CheckedExperiment checked{std::move(experiment)};
+  const Experiment& source = checked.experiment;
+  std::vector<Problem>& problems = checked.problems;
+  check_names(source.parameters, Spot::Part::Parameter, problems);
+  check_names(source.buffers, Spot::Part::Buffer, problems);
+  if (source.steps.empty()) problems.push_back({{}, "The experiment has no steps."});
+
+  double operations = 0;
+  for (Point& point : sweep_points(source, problems)) {
+    Program program = bind_program(source, point, problems);
+    if (!problems.empty()) break;
+    if (const std::optional<Problem> problem = check_lifetimes(program)) problems.push_back(*problem);
+    const Cost cost = cost_of(program);
+    check_limits(source, program, cost, problems);
+    operations += cost.operations;
+    if (problems.empty() && operations > limits::operations_in_sweep) {
+      problems.push_back(
+          {cost.busiest, fmt::format("The sweep has more than the limit of {} operations in all.",
+                                     format_count(limits::operations_in_sweep))});
+    }
+    // The other points would mostly say the same again.
+    if (!problems.empty()) break;
+    checked.runs.push_back({std::move(program.point), cost, program.frame.environment, std::move(point)});
+  }
+  problems.empty() ? warn_of_idle_sweeps(checked) : checked.runs.clear();
+  return checked;
+}
+
+CheckedExperiment require_valid(Experiment experiment, std::string_view file) {
+  CheckedExperiment checked = check_experiment(std::move(experiment));
+  if (!checked.problems.empty()) throw ExperimentError(file, checked.problems);
+  return checked;
+}
+
+Program CheckedExperiment::program(std::size_t run) const {
+  std::vector<Problem> none_left;
+  return bind_program(experiment, runs.at(run).written, none_left);
+}
+
+Plan CheckedExperiment::plan(std::size_t run) const {
+  return expand(program(run));
+}
+
+std::string CheckedExperiment::run_name(std::size_t run) const {
+  const std::string name = point_name(runs.at(run).point);
+  return !name.empty() ? name : !experiment.name.empty() ? experiment.name : "run";
+}
+
+}  // namespace copyscope

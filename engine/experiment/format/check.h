@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/experiment/format/cost.h"
+
+namespace copyscope {
+
+/// One run of a sweep.
+struct PlannedRun {
+  Point point;
+  Cost cost;
+  Variables environment;
+  Point written;  ///< The point before its values took the form of their use.
+};
+
+/// An experiment with its mistakes or, if it has none, its runs.
+struct CheckedExperiment {
+  Experiment experiment;
+  std::vector<Problem> problems{};
+  std::vector<Problem> warnings{};  ///< It runs, but probably not as it was meant.
+  std::vector<PlannedRun> runs{};
+
+  Program program(std::size_t run) const;
+  Plan plan(std::size_t run) const;
+  /// "chunk 4 MiB, streams 4", or the experiment's name if nothing is swept.
+  std::string run_name(std::size_t run) const;
+};
+
+/// Checks every point against the schema and the limits. Nothing is expanded or allocated.
+CheckedExperiment check_experiment(Experiment experiment);
+
+/// As check_experiment, but throws an ExperimentError that names `file` if there are mistakes.
+CheckedExperiment require_valid(Experiment experiment, std::string_view file);
+
+/// Whether a parameter or a buffer may be called this.
+bool is_valid_name(std::string_view name);
+std::string invalid_name_message(std::string_view name);
+
+}  // namespace copyscope

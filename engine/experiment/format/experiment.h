@@ -1,0 +1,107 @@
+// An experiment as its author wrote it. Every value is still text, so that any of them can be "$name", and so
+// that the composer can hold a mistake while it is being mended. schema.h says which fields there are.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace copyscope {
+
+/// A line of the file, from 1; 0 where there is no file. It plays no part in comparisons.
+struct Line {
+  int number = 0;
+  bool operator==(const Line& /*other*/) const { return true; }
+};
+
+struct Field {
+  std::string name;
+  std::string text;
+  Line line{};
+  bool operator==(const Field&) const = default;
+};
+
+/// The fields that were given; the others have their defaults.
+struct Fields {
+  std::vector<Field> given{};
+
+  const Field* find(std::string_view name) const;
+  /// Empty if the field was not given.
+  std::string text(std::string_view name) const;
+  /// Empty text removes the field.
+  void set(std::string_view name, std::string_view text);
+  bool operator==(const Fields&) const = default;
+};
+
+/// From `from` up to `to`, multiplying by `factor` or else adding `step`.
+struct Range {
+  std::string from{};
+  std::string to{};
+  std::string factor{};
+  std::string step{};
+  bool operator==(const Range&) const = default;
+};
+
+struct Parameter {
+  std::string name;
+  std::vector<std::string> values{};  ///< Empty where there is a range.
+  std::optional<Range> range{};
+  Line line{};
+  bool operator==(const Parameter&) const = default;
+};
+
+struct Buffer {
+  std::string name;
+  Fields fields{};
+  Line line{};
+  bool operator==(const Buffer&) const = default;
+};
+
+enum class StepKind {
+  Copy,
+  Kernel,
+  Memset,
+  Prefetch,
+  Host,
+  Sync,
+  Record,
+  Wait,
+  Alloc,
+  Free,
+  Register,
+  Unregister,
+  // Blocks:
+  Repeat,
+  Chunks,
+  Every,
+  Streams,
+  Graph,
+  Thread,
+  Variant,
+};
+
+struct Step {
+  StepKind kind = StepKind::Copy;
+  Fields fields{};
+  std::vector<Step> steps{};  ///< Of a block.
+  Line line{};
+  bool operator==(const Step&) const = default;
+};
+
+struct Experiment {
+  std::string name{};
+  std::string description{};
+  std::vector<Parameter> parameters{};
+  std::vector<Buffer> buffers{};
+  std::vector<Step> steps{};
+  Fields environment{};
+  /// What the results show, with places for figures from the runs: see engine/app/report/explanation.h.
+  std::string explanation{};
+  bool operator==(const Experiment&) const = default;
+};
+
+/// A step's position in each list from the top down: {0, 2} is the third step of the first block.
+using StepPath = std::vector<int>;
+
+}  // namespace copyscope

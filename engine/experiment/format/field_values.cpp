@@ -1,0 +1,140 @@
+#include "engine/experiment/format/field_values.h"
+
+#include <algorithm>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+
+#include "engine/experiment/format/typed_values.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+std::int64_t position_of(const std::vector<std::string>& names, std::string_view text,
+                         std::string_view complaint) {
+  const auto found =
+      std::ranges::find_if(names, [&](const std::string& name) { return same_word(name, text); });
+  if (found == names.end())
+    throw bad_input(fmt::format("{} {} {}", in_quotes(text), complaint, suggestion(text, names)));
+  return found - names.begin();
+}
+
+/// YAML has several words for true and for false, and people have several for a method.
+std::string plain_choice(const FieldSpec& spec, const std::string& text) {
+  const std::string word = lower(text);
+  if (spec.name == "method") {
+    if (word == "gather" || word == "gathered") return "packed";
+    return word == "rows" || word == "separate" ? "direct" : word == "planes" ? "2d" : text;
+  }
+  if (spec.choices.front() != "false") return text;
+  return word == "yes" || word == "on" || word == "1"   ? "true"
+         : word == "no" || word == "off" || word == "0" ? "false"
+                                                        : text;
+}
+
+std::int64_t parse_in_range(const FieldSpec& spec, Dimension dimension, std::string_view text) {
+  const std::int64_t value = parse_as(dimension, text);
+  if (value < spec.least)
+    throw bad_input(fmt::format("It must be at least {}.", format_exact({dimension, spec.least})));
+  if (value > spec.most)
+    throw bad_input(
+        fmt::format("{} is over the limit of {}.", in_quotes(text), format_exact({dimension, spec.most})));
+  return value;
+}
+
+std::vector<std::int64_t> parse_list(const FieldSpec& spec, std::string text) {
+  const bool sizes = spec.type == FieldType::Sizes;
+  for (const char* mark : {"×", "x", "X", "*"}) boost::replace_all(text, mark, sizes ? mark : ", ");
+  std::vector<std::int64_t> numbers;
+  for (const std::string& item : split_list(text))
+    numbers.push_back(parse_in_range(spec, sizes ? Dimension::Size : Dimension::Count, item));
+  if (numbers.empty()) throw bad_input("The list is empty.");
+  return numbers;
+}
+
+}  // namespace
+
+FieldValues::FieldValues(Context context, const Fields& fields, const std::vector<FieldSpec>& specs,
+                         Spot spot, std::string owner)
+    : context_(context), fields_(fields), spot_(std::move(spot)), owner_(std::move(owner)) {
+  for (const FieldSpec& spec : specs) {
+    const Field* field = fields.find(spec.name);
+    if (field == nullptr) {
+      if (spec.required()) reject(spec.name, fmt::format("It is missing. {}", spec.help));
+      continue;
+    }
+    try {
+      values_.emplace_back(spec.name, read(spec, field->text));
+    } catch (const Error& error) {
+      const bool lacks_dollar = std::ranges::any_of(
+          context_.written, [&](const Setting& each) { return same_name(each.name, field->text); });
+      reject(spec.name, lacks_dollar ? fmt::format("To use the parameter, write ${}.", field->text)
+                        : referenced_name(field->text) ? fmt::format("{}: {}", field->text, error.what())
+                                                       : error.what());
+    }
+  }
+}
+
+std::int64_t FieldValues::read(const FieldSpec& spec, const std::string& typed) {
+  const std::optional<std::size_t> setting = referenced_setting(context_.written, typed);
+  std::int64_t value = 0;
+  const Setting meant = interpret(spec, setting ? context_.written[*setting].exact_text() : typed, value);
+  if (setting) {
+    context_.used[*setting].quantity = meant.quantity;
+    context_.used[*setting].word = meant.word;
+  }
+  resolved_.set(spec.name, meant.text());
+  return value;
+}
+
+Setting FieldValues::interpret(const FieldSpec& spec, const std::string& text, std::int64_t& value) {
+  if (spec.type == FieldType::Sizes || spec.type == FieldType::Counts) {
+    lists_[spec.name] = parse_list(spec, text);
+    if (lists_[spec.name].size() == 1)
+      return {spec.name, Quantity{spec.type == FieldType::Sizes ? Dimension::Size : Dimension::Count,
+                                  lists_[spec.name].front()}};
+  }
+  if (spec.type >= FieldType::Text) return {.name = spec.name, .word = text};
+  if (spec.type == FieldType::Choice) {
+    value = position_of(spec.choices, plain_choice(spec, text), "is not one of the choices.");
+    return {.name = spec.name, .word = spec.choices[value]};
+  }
+  if (spec.type == FieldType::Buffer) {
+    const auto found = std::ranges::find_if(
+        context_.buffers, [&](const PlanBuffer& each) { return same_name(each.name, text); });
+    value = found != context_.buffers.end()
+                ? found - context_.buffers.begin()
+                : position_of(names_of(context_.buffers), text, "is not a buffer.");
+    return {.name = spec.name, .word = context_.buffers[value].name};
+  }
+  const Dimension dimension = spec.type == FieldType::Size       ? Dimension::Size
+                              : spec.type == FieldType::Duration ? Dimension::Duration
+                                                                 : Dimension::Count;
+  value = parse_in_range(spec, dimension, text);
+  return {spec.name, Quantity{dimension, value}};
+}
+
+std::optional<std::int64_t> FieldValues::find(std::string_view name) const {
+  for (const auto& [each, value] : values_) {
+    if (each == name) return value;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::int64_t> FieldValues::list(std::string_view name) const {
+  const auto found = lists_.find(name);
+  return found == lists_.end() ? std::vector<std::int64_t>() : found->second;
+}
+
+void FieldValues::reject(std::string_view field, const std::string& message) {
+  valid_ = false;
+  Spot spot = spot_;
+  spot.field = field;
+  if (const Field* given = fields_.find(field); given != nullptr && given->line.number > 0)
+    spot.line = given->line;
+  context_.problems.push_back({spot, field.empty() ? fmt::format("{}: {}", owner_, message)
+                                                   : fmt::format("{}, '{}': {}", owner_, field, message)});
+}
+
+}  // namespace copyscope

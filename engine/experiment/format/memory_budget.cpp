@@ -1,0 +1,77 @@
+#include "engine/experiment/format/memory_budget.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "profiling/base/files.h"
+
+namespace copyscope {
+namespace {
+
+/// Where one version of control groups keeps a group's limit, and the memory that cannot be reclaimed.
+struct GroupFiles {
+  const char* mount;
+  const char* limit;
+  const char* used_key;
+};
+constexpr GroupFiles groups_v1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"};
+constexpr GroupFiles groups_v2{"sys/fs/cgroup", "memory.max", "anon"};
+
+/// A container or a batch job is killed at its group's limit, or at that of any group above it.
+Bytes room_in_group(const std::filesystem::path& root, const GroupFiles& files, std::filesystem::path group) {
+  Bytes room = INT64_MAX;
+  for (;; group = group.parent_path()) {
+    const std::filesystem::path folder = root / files.mount / group.relative_path();
+    if (const auto limit = read_system_number(folder / files.limit))
+      room = std::min(room, *limit - read_system_number(folder / "memory.stat", files.used_key).value_or(0));
+    if (!group.has_relative_path()) return room;
+  }
+}
+
+}  // namespace
+
+void Footprint::add(const PlanBuffer& buffer) {
+  if (!buffer.used || buffer.on_peer) return;
+  if (!buffer.on_device()) host += buffer.size;
+  // Managed memory that outgrows the device can hang it, so it gets a wide margin.
+  if (!buffer.on_host()) device += buffer.memory == Memory::Managed ? 2 * buffer.size : buffer.size;
+}
+
+Bytes available_host_memory(const std::filesystem::path& root) {
+  Bytes available = read_system_number(root / "proc/meminfo", "MemAvailable:").value_or(tebibyte) * kibibyte;
+  // Each line is NUMBER:CONTROLLERS:GROUP. Version 2 names no controllers, and a hybrid system has both
+  // kinds.
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string number, controllers, group; std::getline(groups, number, ':') &&
+                                               std::getline(groups, controllers, ':') &&
+                                               std::getline(groups, group);) {
+    if (controllers.empty()) available = std::min(available, room_in_group(root, groups_v2, group));
+    if ((',' + controllers + ',').find(",memory,") != std::string::npos)
+      available = std::min(available, room_in_group(root, groups_v1, group));
+  }
+  return std::max<Bytes>(0, available);
+}
+
+Footprint spare_memory(Footprint free, bool is_integrated) {
+  constexpr Bytes device_reserve = 256 * mebibyte;
+  // What CUDA calls free on an integrated GPU leaves out the page cache, which the system would give up.
+  return {free.host / 5 * 4, is_integrated ? 0 : std::max<Bytes>(0, free.device - device_reserve)};
+}
+
+std::string lack_of_memory(Footprint needed, Footprint spare, bool is_integrated) {
+  const auto lack = [](std::string_view where, Bytes wanted, Bytes room) {
+    return wanted <= room
+               ? ""
+               : fmt::format("Out of {}: the buffers need {}, and {} can be spared. Make them smaller.",
+                             where, format_size(wanted), format_size(room));
+  };
+  if (is_integrated)
+    return lack("the memory that the host and the GPU share", needed.host + needed.device,
+                spare.host + spare.device);
+  const std::string on_device = lack("device memory", needed.device, spare.device);
+  return on_device.empty() ? lack("host memory", needed.host, spare.host) : on_device;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,189 @@
+#include "engine/prediction/advice/replay_steps.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "engine/prediction/advice/rule.h"
+
+namespace copyscope {
+namespace {
+
+std::string size_text(Bytes size) {
+  return format_exact({Dimension::Size, size});
+}
+
+class StepWriter {
+ public:
+  StepWriter(const Replay& replay, BufferNeeds& buffers) : replay_(replay), buffers_(buffers) {
+    std::set<StreamKind> kinds;
+    for (const ReplayCall& call : replay.calls) {
+      if (call.removed) continue;
+      if (call.wait == ReplayCall::Wait::Work && call.work.empty()) awaited_.insert(call.awaited);
+      for (const ReplayWork& work : call.work) {
+        kinds.insert(replay.streams[work.stream].kind);
+        awaited_.insert(work.after.begin(), work.after.end());
+        largest_copy_ = std::max(largest_copy_, work.bytes);
+      }
+    }
+    kinds_matter_ = kinds.contains(StreamKind::Legacy) && kinds.contains(StreamKind::Blocking);
+  }
+
+  std::vector<TimedStep> write() && {
+    for (const ReplayCall& call : replay_.calls) {
+      pause_ += call.think - call.faults.time;
+      if (call.prefetched > 0) {
+        pause_ = std::max(0.0, pause_ - replay_.profile.memory.prefetch_back.at(call.prefetched));
+        add({StepKind::Prefetch, managed(call.prefetched, {{"to", "host"}})});
+        add({StepKind::Sync});
+      }
+      if (const Bytes touched = call.faults.bytes + call.prefetched; touched > 0)
+        add({StepKind::Host, managed(touched, {{"rounds", "1"}})});
+      if (call.removed) continue;
+      for (const ReplayWork& work : call.work) add_work(call, work);
+      if (!add_allocation(call)) add_wait(call);
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  std::string buffer(std::string name, const char* memory, Bytes size) {
+    auto& [kind, room] = buffers_[name];
+    kind = memory;
+    room = std::max(room, size);
+    return name;
+  }
+
+  Fields managed(Bytes size, std::vector<Field> fields) {
+    fields.insert(fields.begin(),
+                  {{"buffer", buffer("managed", "managed", size)}, {"size", size_text(size)}});
+    return {std::move(fields)};
+  }
+
+  int number(int stream) {
+    constexpr std::size_t most_streams = 16;
+    return numbers_.try_emplace(stream, numbers_.size() % most_streams).first->second;
+  }
+
+  void add(Step step, double duration = 0) {
+    steps_.push_back({std::move(step), std::exchange(pause_, 0), duration});
+  }
+
+  void add_in(int stream, Step step, double duration = 0) {
+    const StreamKind kind = kinds_matter_ ? replay_.streams[stream].kind : StreamKind::NonBlocking;
+    if (kind != StreamKind::Legacy && (number(stream) > 0 || step.kind == StepKind::Sync))
+      step.fields.set("stream", std::to_string(number(stream)));
+    if (kind != StreamKind::NonBlocking)
+      step = {StepKind::Streams, {{{"kind", kind == StreamKind::Legacy ? "legacy" : "blocking"}}}, {step}};
+    add(std::move(step), duration);
+  }
+
+  Step copy_step(const ReplayCall& call, const ReplayWork& work) {
+    if (work.bytes <= 0)
+      throw bad_input("The trace does not have the sizes of its copies, so they cannot be tried.");
+    const bool up = work.kind == EventKind::Upload;
+    std::vector<Field> shape{{"size", size_text(work.bytes)}};
+    Bytes reach = work.bytes;
+    if (call.event != none && is_pitched(replay_, call)) {
+      const Bytes width = call_detail(replay_, call, Detail::Width).value_or(0);
+      if (width <= 0 || width > work.bytes)
+        throw bad_input(
+            "The trace does not have the shapes of its 2D and 3D copies. Record it with --arguments to try "
+            "them.");
+      const Bytes pitch =
+          std::clamp(call_detail(replay_, call, up ? Detail::SourcePitch : Detail::TargetPitch).value_or(0),
+                     width, width + gibibyte);
+      shape = {{"method", "2d"},
+               {"sizes", size_text(width)},
+               {"count", std::to_string(work.bytes / width)},
+               {"gap", size_text(pitch - width)}};
+      reach = std::min(work.bytes / width, tebibyte / pitch) * pitch;
+    }
+    const char* memory = work.memory == MemoryKind::Pageable ? "pageable" : "pinned";
+    const std::string host = buffer(fmt::format("{}{}{}", work.memory == MemoryKind::Pageable ? "pg_" : "",
+                                                up ? "in" : "out", number(work.stream)),
+                                    memory, reach);
+    const std::string device =
+        buffer(fmt::format("gpu_{}{}", up ? "in" : "out", number(work.stream)), "device", work.bytes);
+    shape.insert(shape.begin(), {{"from", up ? host : device}, {"to", up ? device : host}});
+    if (call.wait == ReplayCall::Wait::OwnWork) shape.push_back({"blocking", "true"});
+    return {StepKind::Copy, {std::move(shape)}};
+  }
+
+  void add_work(const ReplayCall& call, const ReplayWork& work) {
+    for (const EventId before : work.after) {
+      if (const auto event = events_.find(before);
+          event != events_.end() && event->second.first != work.stream)
+        add_in(work.stream, {StepKind::Wait, {{{"event", event->second.second}}}});
+    }
+    if (work.faults.bytes > 0)
+      add_in(work.stream, {StepKind::Kernel, managed(work.faults.bytes, {{"rounds", "1"}})});
+    if (work.event == none) {
+      add_in(work.stream, {StepKind::Prefetch, managed(work.bytes, {})});
+      return;
+    }
+    if (is_transfer(work.kind)) {
+      add_in(work.stream, copy_step(call, work));
+    } else {
+      Step kernel{StepKind::Kernel, {{{"buffer", buffer("work", "device", kibibyte)}}}};
+      if (work.load > 0.5) kernel.fields.set("fills", "true");
+      add_in(work.stream, std::move(kernel),
+             std::max(1.0, work.duration - work.faults.time - replay_.profile.kernel.spin_extra));
+    }
+    if (!awaited_.contains(work.event)) return;
+    events_[work.event] = {work.stream, fmt::format("done{}", number(work.stream))};
+    add_in(work.stream, {StepKind::Record, {{{"event", events_[work.event].second}}}});
+  }
+
+  /// A pair of calls stands where the second was, as a loop's round must free what it allocates.
+  bool add_allocation(const ReplayCall& call) {
+    const auto has = [&](std::string_view word) {
+      return call_name(replay_, call).find(word) != std::string::npos;
+    };
+    if (has("Async")) return false;
+    if (has("alloc") || has("Alloc") || has("HostRegister")) return true;
+    if (!has("Free") && !has("Unregister")) return false;
+    const Bytes size = std::max<Bytes>(1, call_detail(replay_, call, Detail::Size).value_or(largest_copy_));
+    const char* memory = has("Unregister") ? "pageable" : has("Host") ? "pinned" : "device";
+    const Fields scratch{{{"buffer", buffer(fmt::format("{}_scratch", memory), memory, size)}}};
+    add({has("Unregister") ? StepKind::Register : StepKind::Alloc, scratch});
+    add({has("Unregister") ? StepKind::Unregister : StepKind::Free, scratch});
+    return true;
+  }
+
+  void add_wait(const ReplayCall& call) {
+    using Wait = ReplayCall::Wait;
+    const auto event = events_.find(call.awaited);
+    if (call.wait == Wait::Device) {
+      add({StepKind::Sync});
+    } else if (call.wait == Wait::Stream) {
+      add_in(call.stream, {StepKind::Sync, {{{"for", "stream"}}}});
+    } else if (call.wait == Wait::Work && call.work.empty() && event != events_.end()) {
+      add({StepKind::Sync, {{{"event", event->second.second}}}});
+    } else if (call.work.empty()) {
+      pause_ += call.lead + call.tail;
+    } else if (call.work.front().engine() == Engine::Compute) {
+      // A launch with many arguments, or that loads its kernel, takes longer than ours.
+      pause_ += std::max(0.0, call.lead + call.tail - replay_.profile.latency.launch_call);
+    }
+  }
+
+  const Replay& replay_;
+  BufferNeeds& buffers_;
+  std::vector<TimedStep> steps_;
+  std::set<EventId> awaited_;
+  std::map<EventId, std::pair<int, std::string>> events_;  ///< The stream of awaited work, and its event.
+  std::map<int, int> numbers_;
+  Bytes largest_copy_ = 0;
+  bool kinds_matter_ = false;
+  double pause_ = 0;
+};
+
+}  // namespace
+
+std::vector<TimedStep> steps_of_replay(const Replay& replay, BufferNeeds& buffers) {
+  return StepWriter(replay, buffers).write();
+}
+
+}  // namespace copyscope

@@ -1,0 +1,168 @@
+#include "engine/prediction/model/gpu_model.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace copyscope {
+namespace {
+
+/// A kernel starts while the one before it is still emptying the GPU.
+constexpr double most_compute_load = 1.25;
+/// A kernel with less load than this lets any other start.
+constexpr double leaves_room = 0.95;
+/// What is left of a sum of loads, from rounding, when nothing runs.
+constexpr double no_load = 1e-6;
+
+std::size_t slot(Engine engine) {
+  return static_cast<std::size_t>(engine);
+}
+
+}  // namespace
+
+GpuModel::GpuModel(const DeviceProfile& profile, const std::vector<PlanStream>& streams, int queues,
+                   OnFinish on_finish)
+    : profile_(profile), queues_(queues), on_finish_(std::move(on_finish)) {
+  for (const PlanStream& stream : streams) {
+    streams_.push_back({stream});
+    devices_.resize(std::max<std::size_t>(devices_.size(), stream.device + 1));
+  }
+}
+
+GpuModel::EngineState& GpuModel::engine_of(int stream) {
+  const Engine engine = head(stream).engine;
+  const bool shared = engine == Engine::Download && profile_.device.copy_engines < 2;
+  return devices_[streams_[stream].stream.device].engines.at(slot(shared ? Engine::Upload : engine));
+}
+
+double GpuModel::speed(int stream) const {
+  const Engine engine = head(stream).engine;
+  const std::array<double, 3>& load = devices_[streams_[stream].stream.device].running_load;
+  if (const double all = load[slot(Engine::Compute)]; engine == Engine::Compute) {
+    if (all <= most_compute_load) return 1 / std::max(1.0, all);
+    const int first = std::ranges::find_if(running_, [&](const Running& each) {
+                        return head(each.stream).engine == engine &&
+                               streams_[each.stream].stream.device == streams_[stream].stream.device;
+                      })->stream;
+    // A kernel that started in the room which another leaves gets only that room.
+    const double taken = head(first).load;
+    return taken >= leaves_room ? 1 / all : stream == first ? 1 : (1 - taken) / (all - taken);
+  }
+  const bool duplex = std::min(load[slot(Engine::Upload)], load[slot(Engine::Download)]) > no_load;
+  return duplex ? profile_.duplex_speed(engine == Engine::Upload, head(stream).event.bytes) : 1;
+}
+
+std::vector<Milestone> GpuModel::all_before(int stream) const {
+  std::vector<Milestone> milestones{end_of(stream)};
+  for (int other = 0; other < std::ssize(streams_); ++other) {
+    if (streams_[stream].stream.waits_for(streams_[other].stream)) milestones.push_back(end_of(other));
+  }
+  return milestones;
+}
+
+void GpuModel::submit(int stream, Work work) {
+  if (streams_[stream].stream.kind != StreamKind::NonBlocking)
+    std::ranges::copy(all_before(stream), std::back_inserter(work.after));
+  streams_[stream].pending.push_back(std::move(work));
+  if (streams_[stream].pending.size() == 1) schedule_head(stream);
+}
+
+void GpuModel::schedule_head(int stream, bool waited) {
+  const StreamState& state = streams_[stream];
+  const Work& work = head(stream);
+  if (const auto unmet =
+          std::ranges::find_if(work.after, [this](const Milestone& each) { return !reached(each); });
+      unmet != work.after.end()) {
+    streams_[unmet->stream].waiters.push_back(stream);
+    return;
+  }
+  const LatencyProfile& latency = profile_.latency;
+  const double gap = !state.last_engine || work.engine == Engine::None ? 0
+                     : state.last_engine != work.engine                ? latency.handoff
+                     : work.engine == Engine::Compute                  ? latency.kernel_gap
+                                                                       : latency.copy_gap;
+  arrivals_.push({std::max({work.earliest, state.last_end + work.gap.value_or(std::max(gap, work.least_gap)),
+                            now_ + (waited ? work.lag : 0)}),
+                  work.correlation, stream, false});
+}
+
+void GpuModel::admit(EngineState& engine) {
+  while (!engine.waiting.empty()) {
+    const auto urgent = std::ranges::find_if(engine.waiting, [this](int each) {
+      return streams_[each].stream.high_priority && head(each).engine == Engine::Compute;
+    });
+    const auto next = urgent == engine.waiting.end() ? engine.waiting.begin() : urgent;
+    const Work& work = head(*next);
+    // An urgent kernel gets its blocks in between those of one that is running.
+    const bool has_room =
+        (engine.count == 1 && engine.load < leaves_room && work.engine == Engine::Compute) ||
+        engine.load + work.load <= most_compute_load + (next == urgent ? 1 : 0);
+    if (engine.count > 0 && (!has_room || engine.count >= queues_)) return;
+    engine.load += work.load;
+    ++engine.count;
+    arrivals_.push({std::max(now_, engine.free_at), work.correlation, *next, true});
+    engine.waiting.erase(next);
+  }
+}
+
+double GpuModel::finish_time(const Running& running) const {
+  return now_ + std::max(0.0, running.remaining) / speed(running.stream);
+}
+
+double GpuModel::next_time() const {
+  double next = arrivals_.empty() ? std::numeric_limits<double>::infinity() : arrivals_.top().time;
+  for (const Running& each : running_) next = std::min(next, finish_time(each));
+  return next;
+}
+
+void GpuModel::step() {
+  const double next = next_time();
+  const auto done =
+      std::ranges::find_if(running_, [&](const Running& each) { return finish_time(each) <= next; });
+  for (Running& each : running_) each.remaining -= (next - now_) * speed(each.stream);
+  now_ = next;
+  if (done == running_.end()) {
+    const Arrival arrival = arrivals_.top();
+    arrivals_.pop();
+    arrive(arrival);
+    return;
+  }
+  const Running ended = *done;
+  running_.erase(done);
+  const Work& work = head(ended.stream);
+  EngineState& engine = engine_of(ended.stream);
+  engine.load -= work.load;
+  --engine.count;
+  devices_[streams_[ended.stream].stream.device].running_load.at(slot(work.engine)) -= work.load;
+  if (work.engine != Engine::Compute) engine.free_at = now_ + profile_.latency.engine_gap;
+  admit(engine);
+  finish(ended.stream, ended.start);
+}
+
+void GpuModel::arrive(const Arrival& arrival) {
+  const Work& work = head(arrival.stream);
+  if (work.engine == Engine::None) {
+    finish(arrival.stream, now_);
+  } else if (arrival.admitted) {
+    running_.push_back({arrival.stream, now_, work.duration});
+    devices_[streams_[arrival.stream].stream.device].running_load.at(slot(work.engine)) += work.load;
+  } else {
+    engine_of(arrival.stream).waiting.push_back(arrival.stream);
+    admit(engine_of(arrival.stream));
+  }
+}
+
+void GpuModel::finish(int stream, double start) {
+  StreamState& state = streams_[stream];
+  if (const Work& work = head(stream); work.engine != Engine::None) {
+    state.last_end = now_;
+    state.last_engine = work.engine;
+    on_finish_(work, start, now_);
+  }
+  state.pending.pop_front();
+  ++state.finished;
+  if (!state.pending.empty()) schedule_head(stream);
+  for (const int waiter : std::exchange(state.waiters, {})) schedule_head(waiter, true);
+}
+
+}  // namespace copyscope
