@@ -3,9 +3,9 @@
 #include <QFileInfo>
 #include <QMenu>
 
-#include "engine/experiment/code/cuda_code.h"
 #include "engine/app/report/csv_report.h"
 #include "engine/app/use_cases/destination.h"
+#include "engine/experiment/code/cuda_code.h"
 #include "gui/app/dialogs.h"
 #include "gui/export/export_dialog.h"
 #include "gui/theme/widgets.h"

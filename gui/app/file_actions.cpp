@@ -8,10 +8,10 @@
 #include <QSettings>
 #include <QTextStream>
 
+#include "engine/app/session/session_file.h"
+#include "engine/app/use_cases/destination.h"
 #include "engine/experiment/format/edits.h"
 #include "engine/experiment/format/limits.h"
-#include "engine/app/use_cases/destination.h"
-#include "engine/app/session/session_file.h"
 #include "gui/app/dialogs.h"
 #include "gui/app/record_dialog.h"
 #include "gui/composer/text_dialog.h"

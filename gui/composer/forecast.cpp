@@ -2,9 +2,9 @@
 
 #include <QPainter>
 
+#include "engine/app/use_cases/simulated_runner.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/prediction/model/simulator.h"
-#include "engine/app/use_cases/simulated_runner.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/format/schema.h"
-#include "engine/app/use_cases/destination.h"
 #include "engine/app/session/trace_run.h"
+#include "engine/app/use_cases/destination.h"
+#include "engine/experiment/format/schema.h"
 #include "gui/export/handout.h"
 #include "gui/theme/widgets.h"
 #include "profiling/analysis/ranges.h"

@@ -4,8 +4,8 @@
 
 #include <qcustomplot.h>
 
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/report/explanation.h"
+#include "engine/experiment/format/yaml.h"
 #include "gui/theme/theme.h"
 #include "profiling/base/text.h"
 

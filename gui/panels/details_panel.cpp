@@ -5,10 +5,10 @@
 #include <QPushButton>
 #include <QScrollArea>
 
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/item_details.h"
 #include "engine/app/report/verdict.h"
+#include "engine/experiment/format/yaml.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 

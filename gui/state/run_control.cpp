@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/model/calibration.h"
 #include "engine/app/use_cases/calibrate_device.h"
 #include "engine/app/use_cases/profile_cache.h"
 #include "engine/app/use_cases/tune.h"
+#include "engine/prediction/model/calibration.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "engine/prediction/model/profile.h"
-#include "engine/experiment/protocol/messages.h"
 #include "engine/app/use_cases/run_sweep.h"
+#include "engine/experiment/protocol/messages.h"
+#include "engine/prediction/model/profile.h"
 #include "gui/state/document.h"
 #include "gui/state/job.h"
 #include "gui/state/threads.h"

@@ -7,8 +7,8 @@
 
 namespace copyscope {
 
-/// Call in the constructor. A layout that is short of room may give a plot no height, as when presenting ends,
-/// and QCustomPlot then tries to paint on a buffer that does not exist.
+/// Call in the constructor. A layout that is short of room may give a plot no height, as when presenting
+/// ends, and QCustomPlot then tries to paint on a buffer that does not exist.
 inline void keep_paintable(QCustomPlot& plot) {
   plot.setMinimumSize(1, 1);
 }

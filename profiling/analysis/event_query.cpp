@@ -8,9 +8,9 @@
 
 #include <fmt/core.h>
 
-#include "profiling/structure/waits.h"
 #include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
+#include "profiling/structure/waits.h"
 
 namespace copyscope {
 namespace {

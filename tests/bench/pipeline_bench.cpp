@@ -4,8 +4,8 @@
 
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/format/yaml.h"
-#include "engine/prediction/model/simulator.h"
 #include "engine/experiment/verify/expected_data.h"
+#include "engine/prediction/model/simulator.h"
 
 namespace copyscope {
 namespace {

@@ -8,11 +8,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/use_cases/advise.h"
+#include "engine/app/use_cases/open.h"
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/prediction/model/simulator.h"
-#include "engine/app/use_cases/advise.h"
-#include "engine/app/use_cases/open.h"
 #include "profiling/base/files.h"
 
 namespace copyscope {

@@ -11,11 +11,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/text_table.h"
+#include "engine/app/session/session_file.h"
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/prediction/model/simulator.h"
-#include "engine/app/report/text_table.h"
-#include "engine/app/session/session_file.h"
 #include "gui/app/main_window.h"
 #include "gui/export/picture_files.h"
 #include "gui/theme/theme.h"

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/advice/step_folding.h"
-#include "engine/prediction/advice/trial.h"
-#include "engine/experiment/format/yaml.h"
-#include "engine/prediction/model/simulator.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/experiment/format/yaml.h"
+#include "engine/prediction/advice/step_folding.h"
+#include "engine/prediction/advice/trial.h"
+#include "engine/prediction/model/simulator.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-#include "engine/app/use_cases/open.h"
 #include "engine/app/session/session_file.h"
+#include "engine/app/use_cases/open.h"
 #include "tests/fuzz/readers.h"
 #include "tests/support/command.h"
 

@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/use_cases/open.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/yaml.h"
-#include "engine/app/use_cases/open.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

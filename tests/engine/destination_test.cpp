@@ -1,9 +1,9 @@
 // The rule for every command that writes: no input and no work is ever overwritten, and no secret is kept.
 #include "engine/app/use_cases/destination.h"
 
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/app/use_cases/record_program.h"
-#include "engine/app/session/session_file.h"
 #include "profiling/base/text.h"
 #include "tests/support/command.h"
 

@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "engine/prediction/model/profile.h"
 #include "engine/app/report/json_report.h"
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
-#include "engine/app/session/session_file.h"
+#include "engine/prediction/model/profile.h"
 #include "tests/support/command.h"
 
 namespace copyscope {

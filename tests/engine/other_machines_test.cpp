@@ -1,10 +1,10 @@
 // Machines that we do not have, played by stand-ins that act as NVIDIA's and Slurm's sources describe them.
 
-#include "engine/experiment/format/memory_budget.h"
 #include "engine/app/use_cases/calibrate_device.h"
 #include "engine/app/use_cases/doctor.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/app/use_cases/simulated_runner.h"
+#include "engine/experiment/format/memory_budget.h"
 #include "profiling/analysis/event_query.h"
 #include "profiling/base/text.h"
 #include "tests/support/command.h"

@@ -7,9 +7,9 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/app/use_cases/run_sweep.h"
-#include "engine/app/session/session_file.h"
 #include "tests/support/command.h"
 
 namespace copyscope {

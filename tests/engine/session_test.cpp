@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 
 #include "engine/app/report/json_report.h"
-#include "engine/app/use_cases/open.h"
 #include "engine/app/session/session_file.h"
+#include "engine/app/use_cases/open.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

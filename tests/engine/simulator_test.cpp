@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/model/calibration.h"
 #include "engine/app/use_cases/calibrate_device.h"
 #include "engine/app/use_cases/simulated_runner.h"
 #include "engine/experiment/verify/forewarn.h"
+#include "engine/prediction/model/calibration.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 

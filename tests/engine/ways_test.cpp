@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/report/explanation.h"
 #include "engine/app/use_cases/doctor.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/experiment/format/yaml.h"
 #include "engine/experiment/verify/access.h"
 #include "engine/experiment/verify/plan_checks.h"
 #include "tests/support/property.h"

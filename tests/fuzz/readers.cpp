@@ -3,18 +3,18 @@
 #include <fstream>
 #include <sstream>
 
-#include "engine/prediction/advice/trial.h"
-#include "engine/experiment/code/cuda_code.h"
-#include "engine/experiment/format/yaml.h"
-#include "engine/prediction/model/simulator.h"
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/csv_report.h"
 #include "engine/app/report/json_report.h"
 #include "engine/app/report/text_report.h"
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
-#include "engine/app/session/session_file.h"
+#include "engine/experiment/code/cuda_code.h"
+#include "engine/experiment/format/yaml.h"
 #include "engine/experiment/verify/forewarn.h"
+#include "engine/prediction/advice/trial.h"
+#include "engine/prediction/model/simulator.h"
 #include "profiling/formats/database.h"
 #include "profiling/spool/block.h"
 #include "tests/fuzz/database_edits.h"

@@ -1,8 +1,8 @@
-#include "engine/prediction/advice/trial.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/calibrate_device.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/app/use_cases/run_sweep.h"
+#include "engine/prediction/advice/trial.h"
 #include "tests/support/support.h"
 
 namespace copyscope {

@@ -1,8 +1,8 @@
 #include <bitset>
 
-#include "profiling/base/statistics.h"
 #include "profiling/analysis/totals.h"
 #include "profiling/analysis/tracks.h"
+#include "profiling/base/statistics.h"
 #include "profiling/trace/builder.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"

@@ -52,7 +52,8 @@ const std::map<std::string, std::vector<std::string>>& allowed_includes() {
   const std::string code = "engine/experiment/code";
   // The window may use these, and those of its own folders that are named for it.
   const auto window = [&](std::vector<std::string> own) {
-    own.insert(own.end(), {base, trace, structure, analysis, formats, format, verify, code, protocol, model, advice, session, report, process, use_cases});
+    own.insert(own.end(), {base, trace, structure, analysis, formats, format, verify, code, protocol, model,
+                           advice, session, report, process, use_cases});
     return own;
   };
   static const std::map<std::string, std::vector<std::string>> allowed{
@@ -77,8 +78,12 @@ const std::map<std::string, std::vector<std::string>>& allowed_includes() {
       {session, {base, trace, structure, analysis, formats, format, protocol, model}},
       {report, {base, trace, structure, analysis, formats, format, protocol, "engine/prediction/", session}},
       {process, {base, trace, spool, protocol}},
-      {use_cases, {base, trace, structure, analysis, spool, formats, "profiling/inject", format, code, verify, protocol, model, replay, advice, session, report, process}},
-      {"engine/app/cli", {base, trace, structure, analysis, formats, format, code, verify, protocol, model, advice, session, report, process, use_cases}},
+      {use_cases,
+       {base, trace, structure, analysis, spool, formats, "profiling/inject", format, code, verify, protocol,
+        model, replay, advice, session, report, process}},
+      {"engine/app/cli",
+       {base, trace, structure, analysis, formats, format, code, verify, protocol, model, advice, session,
+        report, process, use_cases}},
       {"gui/theme", window({})},
       {"gui/state", window({})},
       {"gui/composer", window({"gui/theme", "gui/state"})},
@@ -98,26 +103,30 @@ TEST(Layering, AFolderIncludesOnlyWhatIsListedForIt) {
     const std::string target = std::filesystem::path(include.header).parent_path();
     EXPECT_FALSE(target.starts_with("tests") || target.starts_with("..")) << include.file;
     if (target == include.folder || !allowed_includes().contains(target)) continue;
-    EXPECT_TRUE(std::ranges::any_of(own->second, [&](const std::string& allowed) {
-      return allowed.ends_with('/') ? target.starts_with(allowed) : target == allowed;
-    })) << include.file << " includes " << include.header;
+    EXPECT_TRUE(std::ranges::any_of(own->second,
+                                    [&](const std::string& allowed) {
+                                      return allowed.ends_with('/') ? target.starts_with(allowed)
+                                                                    : target == allowed;
+                                    }))
+        << include.file << " includes " << include.header;
     ++checked;
   }
   EXPECT_GT(checked, 100);
 }
 
 TEST(Layering, QtCudaAndCuptiStayInTheirFolders) {
-  const std::multimap<std::string, std::string> homes{{"Q", "gui/"},
-                                                      {"qcustomplot", "gui/"},
-                                                      {"cuda", "engine/experiment/worker"},
-                                                      {"cupti", "profiling/cupti"},
-                                                      {"engine/experiment/worker/", "engine/experiment/worker"},
-                                                      {"profiling/cupti/recorder", "engine/experiment/worker"},
-                                                      {"profiling/cupti/", "profiling/cupti"},
-                                                      {"engine/app/cli/", "engine/app/cli"},
-                                                      {"profiling/cupti/", "profiling/inject"},
-                                                      {"sqlite3", "profiling/formats"},
-                                                      {"yaml-cpp/", "engine/experiment/format"}};
+  const std::multimap<std::string, std::string> homes{
+      {"Q", "gui/"},
+      {"qcustomplot", "gui/"},
+      {"cuda", "engine/experiment/worker"},
+      {"cupti", "profiling/cupti"},
+      {"engine/experiment/worker/", "engine/experiment/worker"},
+      {"profiling/cupti/recorder", "engine/experiment/worker"},
+      {"profiling/cupti/", "profiling/cupti"},
+      {"engine/app/cli/", "engine/app/cli"},
+      {"profiling/cupti/", "profiling/inject"},
+      {"sqlite3", "profiling/formats"},
+      {"yaml-cpp/", "engine/experiment/format"}};
   for (const Include& include : product_includes()) {
     bool restricted = false;
     bool at_home = false;

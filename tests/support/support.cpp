@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <random>
 
-#include "engine/experiment/format/yaml.h"
-#include "engine/app/use_cases/run_sweep.h"
 #include "engine/app/session/session_file.h"
+#include "engine/app/use_cases/run_sweep.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/files.h"
 
 namespace copyscope {

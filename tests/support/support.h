@@ -6,8 +6,8 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/experiment/format/check.h"
 #include "engine/app/session/session.h"
+#include "engine/experiment/format/check.h"
 #include "profiling/base/files.h"
 
 namespace copyscope {

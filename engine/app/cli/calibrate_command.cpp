@@ -2,10 +2,10 @@
 
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
-#include "engine/prediction/model/calibration.h"
 #include "engine/app/use_cases/calibrate_device.h"
 #include "engine/app/use_cases/profile_cache.h"
 #include "engine/app/use_cases/run_sweep.h"
+#include "engine/prediction/model/calibration.h"
 #include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 

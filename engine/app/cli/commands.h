@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/experiment/format/check.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/destination.h"
 #include "engine/app/use_cases/gpu_runner.h"
+#include "engine/experiment/format/check.h"
 
 namespace copyscope {
 

@@ -4,8 +4,8 @@
 
 #include "engine/app/cli/commands.h"
 #include "engine/app/report/comparison.h"
-#include "engine/app/use_cases/open.h"
 #include "engine/app/session/trace_run.h"
+#include "engine/app/use_cases/open.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

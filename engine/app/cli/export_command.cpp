@@ -6,10 +6,10 @@
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
 #include "engine/app/cli/window_program.h"
-#include "engine/experiment/code/cuda_code.h"
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/report/csv_report.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/experiment/code/cuda_code.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 

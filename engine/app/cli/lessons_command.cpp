@@ -1,9 +1,9 @@
 #include <iostream>
 
 #include "engine/app/cli/commands.h"
-#include "engine/experiment/protocol/json.h"
 #include "engine/app/report/text_table.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/experiment/protocol/json.h"
 
 namespace copyscope {
 

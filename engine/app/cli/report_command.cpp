@@ -3,8 +3,8 @@
 #include "engine/app/cli/commands.h"
 #include "engine/app/report/json_report.h"
 #include "engine/app/report/text_report.h"
-#include "engine/app/use_cases/open.h"
 #include "engine/app/session/trace_run.h"
+#include "engine/app/use_cases/open.h"
 #include "profiling/analysis/ranges.h"
 
 namespace copyscope {

@@ -1,12 +1,12 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/advice/trial.h"
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/experiment/format/yaml.h"
+#include "engine/prediction/advice/trial.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "engine/prediction/advice/advisor.h"
 #include "engine/app/session/session.h"
+#include "engine/prediction/advice/advisor.h"
 
 namespace copyscope {
 

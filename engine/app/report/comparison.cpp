@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/protocol/json.h"
 #include "engine/app/report/facts.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/text_table.h"
 #include "engine/app/report/verdict.h"
+#include "engine/experiment/protocol/json.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

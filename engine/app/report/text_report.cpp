@@ -5,12 +5,12 @@
 
 #include <fmt/format.h>
 
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/facts.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/site_table.h"
 #include "engine/app/report/verdict.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

@@ -4,14 +4,14 @@
 #include <map>
 #include <memory>
 
+#include "engine/app/session/notes.h"
+#include "engine/app/session/packed_trace.h"
 #include "engine/experiment/format/plan.h"
 #include "engine/experiment/format/points.h"
 #include "engine/experiment/protocol/device_info.h"
-#include "engine/app/session/notes.h"
-#include "engine/app/session/packed_trace.h"
 #include "profiling/analysis/causes.h"
-#include "profiling/base/statistics.h"
 #include "profiling/analysis/totals.h"
+#include "profiling/base/statistics.h"
 #include "profiling/trace/diagnostic.h"
 
 namespace copyscope {

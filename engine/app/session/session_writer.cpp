@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "engine/experiment/protocol/json.h"
 #include "engine/app/session/file_schema.h"
 #include "engine/app/session/session_file.h"
+#include "engine/experiment/protocol/json.h"
 #include "profiling/base/files.h"
 #include "profiling/base/version.h"
 #include "profiling/formats/database.h"

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/app/use_cases/profile_cache.h"
 #include "engine/app/session/trace_run.h"
+#include "engine/app/use_cases/profile_cache.h"
 
 namespace copyscope {
 

@@ -1,9 +1,9 @@
 // The use case behind the findings of a run, and their previews.
 #pragma once
 
-#include "engine/prediction/advice/advisor.h"
 #include "engine/app/report/advice_report.h"
 #include "engine/app/session/session.h"
+#include "engine/prediction/advice/advisor.h"
 
 namespace copyscope {
 

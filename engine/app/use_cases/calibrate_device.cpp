@@ -1,8 +1,8 @@
 #include "engine/app/use_cases/calibrate_device.h"
 
+#include "engine/app/use_cases/run_sweep.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/prediction/model/calibration.h"
-#include "engine/app/use_cases/run_sweep.h"
 
 namespace copyscope {
 

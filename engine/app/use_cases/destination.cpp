@@ -5,12 +5,12 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/session/session_file.h"
+#include "engine/app/use_cases/file_kinds.h"
+#include "engine/app/use_cases/import_trace.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/yaml.h"
-#include "engine/app/use_cases/file_kinds.h"
-#include "engine/app/use_cases/import_trace.h"
-#include "engine/app/session/session_file.h"
 #include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 

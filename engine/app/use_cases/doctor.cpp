@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/use_cases/run_sweep.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

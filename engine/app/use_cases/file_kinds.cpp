@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/format/limits.h"
 #include "engine/app/session/session_file.h"
+#include "engine/experiment/format/limits.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 

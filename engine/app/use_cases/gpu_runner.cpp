@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/use_cases/profile_cache.h"
 #include "engine/app/use_cases/remote_runner.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 

@@ -5,10 +5,10 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/chrono.h>
 
-#include "engine/experiment/format/limits.h"
 #include "engine/app/process/child_process.h"
-#include "engine/app/use_cases/file_kinds.h"
 #include "engine/app/session/trace_run.h"
+#include "engine/app/use_cases/file_kinds.h"
+#include "engine/experiment/format/limits.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 #include "profiling/formats/chrome_reader.h"

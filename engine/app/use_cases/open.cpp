@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/experiment/format/limits.h"
-#include "engine/experiment/format/yaml.h"
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/file_kinds.h"
 #include "engine/app/use_cases/import_trace.h"
-#include "engine/app/session/session_file.h"
+#include "engine/experiment/format/limits.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/embedded.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"

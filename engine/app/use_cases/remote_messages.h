@@ -1,8 +1,8 @@
 // What both ends of a remote recording must read alike.
 #pragma once
 
-#include "engine/experiment/protocol/json.h"
 #include "engine/app/use_cases/record_program.h"
+#include "engine/experiment/protocol/json.h"
 
 namespace copyscope {
 

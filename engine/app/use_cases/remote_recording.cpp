@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/profile_cache.h"
 #include "engine/app/use_cases/remote_messages.h"
-#include "engine/app/session/session_file.h"
 
 namespace copyscope {
 

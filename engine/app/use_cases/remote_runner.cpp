@@ -1,9 +1,9 @@
 #include "engine/app/use_cases/remote_runner.h"
 
+#include "engine/app/session/session_file.h"
+#include "engine/app/use_cases/profile_cache.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/experiment/protocol/json.h"
-#include "engine/app/use_cases/profile_cache.h"
-#include "engine/app/session/session_file.h"
 
 namespace copyscope {
 

@@ -5,8 +5,8 @@
 
 #include <fmt/chrono.h>
 
-#include "engine/experiment/format/yaml.h"
 #include "engine/app/use_cases/simulated_runner.h"
+#include "engine/experiment/format/yaml.h"
 #include "engine/experiment/verify/forewarn.h"
 #include "profiling/base/text.h"
 

@@ -1,8 +1,8 @@
 // The use case behind `copyscope run` and the window's Run button.
 #pragma once
 
-#include "engine/prediction/model/profile.h"
 #include "engine/app/use_cases/gpu_runner.h"
+#include "engine/prediction/model/profile.h"
 
 namespace copyscope {
 

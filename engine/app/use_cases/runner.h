@@ -4,9 +4,9 @@
 #include <functional>
 #include <stop_token>
 
+#include "engine/app/session/session.h"
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/protocol/messages.h"
-#include "engine/app/session/session.h"
 
 namespace copyscope {
 

@@ -12,10 +12,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "engine/experiment/format/yaml.h"
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/gpu_runner.h"
 #include "engine/app/use_cases/remote_messages.h"
-#include "engine/app/session/session_file.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/files.h"
 #include "profiling/base/version.h"
 #include "profiling/spool/writer.h"

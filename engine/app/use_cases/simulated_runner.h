@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/prediction/model/profile.h"
 #include "engine/app/use_cases/runner.h"
+#include "engine/prediction/model/profile.h"
 
 namespace copyscope {
 

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/model/simulator.h"
 #include "engine/app/use_cases/profile_cache.h"
+#include "engine/prediction/model/simulator.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

@@ -1,8 +1,8 @@
 // The use case behind `copyscope tune` and the window's Tune.
 #pragma once
 
-#include "engine/prediction/model/profile.h"
 #include "engine/app/use_cases/run_sweep.h"
+#include "engine/prediction/model/profile.h"
 
 namespace copyscope {
 

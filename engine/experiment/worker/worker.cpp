@@ -6,10 +6,10 @@
 
 #include <sched.h>
 
+#include "engine/experiment/format/yaml.h"
 #include "engine/experiment/worker/devices.h"
 #include "engine/experiment/worker/kernels.h"
 #include "engine/experiment/worker/pass_records.h"
-#include "engine/experiment/format/yaml.h"
 #include "profiling/base/statistics.h"
 #include "profiling/cupti/recorder.h"
 

@@ -2,9 +2,9 @@
 
 #include <chrono>
 
-#include "engine/experiment/worker/executor.h"
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/protocol/messages.h"
+#include "engine/experiment/worker/executor.h"
 #include "profiling/spool/writer.h"
 
 namespace copyscope {

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/experiment/format/memory_budget.h"
 #include "engine/experiment/worker/devices.h"
 #include "engine/experiment/worker/stager.h"
-#include "engine/experiment/format/memory_budget.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

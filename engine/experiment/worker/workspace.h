@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "engine/experiment/worker/allocation.h"
 #include "engine/experiment/verify/expected_data.h"
+#include "engine/experiment/worker/allocation.h"
 #include "profiling/trace/diagnostic.h"
 
 namespace copyscope {

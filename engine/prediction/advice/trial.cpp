@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/advice/replay_steps.h"
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/format/limits.h"
+#include "engine/prediction/advice/replay_steps.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/prediction/advice/advisor.h"
 #include "engine/experiment/format/experiment.h"
+#include "engine/prediction/advice/advisor.h"
 
 namespace copyscope {
 

@@ -1,8 +1,8 @@
 // What each operation costs, on the host and on the device. The simulator plays these out in time.
 #pragma once
 
-#include "engine/prediction/model/gpu_model.h"
 #include "engine/experiment/verify/range_map.h"
+#include "engine/prediction/model/gpu_model.h"
 
 namespace copyscope {
 
