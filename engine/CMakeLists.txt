@@ -9,7 +9,10 @@ copyscope_folder(experiment/protocol PUBLIC copyscope_trace nlohmann_json::nlohm
 copyscope_folder(prediction/model PUBLIC copyscope_verify copyscope_protocol copyscope_analysis)
 copyscope_embed(copyscope_model embedded_profiles profiles/*.json)
 
-copyscope_folder(prediction/advice PUBLIC copyscope_model)
+copyscope_folder(prediction/replay PUBLIC copyscope_model)
+copyscope_folder(prediction/edits PUBLIC copyscope_replay)
+copyscope_folder(prediction/rules PUBLIC copyscope_edits)
+copyscope_folder(prediction/advice PUBLIC copyscope_rules)
 
 copyscope_folder(app/session PUBLIC copyscope_model PRIVATE copyscope_formats PkgConfig::zstd)
 target_compile_options(copyscope_session PRIVATE $<$<CONFIG:Release>:-O3>)  # For unpacking events.

@@ -17,7 +17,7 @@ if(COPYSCOPE_HAS_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS inject/*.cpp cupti/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/recorder\\.cpp$")
   add_library(copyscope-inject MODULE ${sources} spool/block.cpp spool/spool_file.cpp spool/writer.cpp
-              trace/event.cpp base/text.cpp base/units.cpp)
+              trace/calls.cpp trace/event.cpp base/text.cpp base/units.cpp)
   target_include_directories(copyscope-inject PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(copyscope-inject SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(copyscope-inject PRIVATE XXH_INLINE_ALL)

@@ -10,9 +10,9 @@
 #include "engine/experiment/format/schema.h"
 #include "gui/export/handout.h"
 #include "gui/theme/widgets.h"
-#include "profiling/analysis/ranges.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
+#include "profiling/structure/ranges.h"
 
 namespace copyscope {
 namespace {
@@ -84,11 +84,10 @@ class ExportArguments {
   }
 
   void limit_to_range(PictureRequest& request) const {
-    const Trace no_events;
-    const Trace& trace = request.lanes ? request.lanes->trace : no_events;
     Run& run = request.sweep.runs[request.run];
-    run = limited_to_range(run, trace, text("range"));
-    const Interval reach = time_in_range(trace, text("range")).reach();
+    const std::shared_ptr<const Structure> structure = structure_of(run, {text("range")});
+    run = with_structure(request.sweep, run, *structure);
+    const Interval reach = structure->scope().time().reach();
     request.scene.range = {reach.start, reach.end};
   }
 

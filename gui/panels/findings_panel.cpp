@@ -78,13 +78,13 @@ QWidget* FindingsPanel::make_card(const Advice& advice, const Finding& finding) 
   auto* card = new QFrame;
   card->setProperty("role", "card");
   QBoxLayout* column = make_column(card, 6, {12, 10, 12, 11});
-  QLabel* title = make_paragraph(qt_text(finding.fix.title), "", 14, true);
+  QLabel* title = make_paragraph(qt_text(words_of(advice, finding).title), "", 14, true);
   title->setObjectName("finding-title");
   title->setToolTip(qt_text(finding.rule));
   column->addWidget(title);
   column->addWidget(
       make_paragraph(qt_text(saving_text(advice, finding)), finding.saving > 0 ? "good" : "muted", 13, true));
-  column->addWidget(make_prose(finding.fix.happened));
+  column->addWidget(make_prose(words_of(advice, finding).happened));
   auto* more = new QWidget;
   QBoxLayout* parts = make_column(more, 2);
   for (const auto& [label, text] : finding_parts(advice, finding)) {
@@ -127,12 +127,12 @@ void FindingsPanel::refresh() {
         make_paragraph(findings_.error().isEmpty() ? "Replaying the run…" : findings_.error(), "muted"));
     return;
   }
-  if (advice->findings.empty()) column_->addWidget(make_prose(nothing_to_fix));
+  if (advice->findings.empty()) column_->addWidget(make_prose(no_findings_text(*advice)));
   for (const Finding& finding : advice->findings) column_->addWidget(make_card(*advice, finding));
   if (!advice->later.empty()) column_->addWidget(make_section_title("After that"));
   for (const Finding& finding : advice->later) column_->addWidget(make_card(*advice, finding));
   if (advice->together) column_->addWidget(make_together(*advice));
-  for (const std::string& note : advice->notes) column_->addWidget(make_prose(note, "muted", 12));
+  for (const std::string& note : advice_notes(*advice)) column_->addWidget(make_prose(note, "muted", 12));
   QLabel* basis = make_prose(basis_text(*advice), "muted", 12);
   column_->addWidget(make_unfolder("How sure this is", "findings-basis", basis), 0, Qt::AlignLeft);
   column_->addWidget(basis);

@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "gui/state/selection.h"
-#include "profiling/analysis/ranges.h"
+#include "profiling/structure/ranges.h"
 
 class QLabel;
 class QLineEdit;

@@ -7,7 +7,7 @@
 #include "engine/app/report/site_table.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
-#include "profiling/analysis/ranges.h"
+#include "profiling/structure/ranges.h"
 
 namespace copyscope {
 
@@ -51,9 +51,7 @@ void SitesPanel::refresh() {
   if (!selection_.lanes()) return;
   job_.start(
       [index = selection_.lanes(), range = selection_.limit()](const Task& task) {
-        return rank_call_sites(index->trace,
-                               range.empty() ? TimeFilter() : TimeFilter(time_in_range(index->trace, range)),
-                               task);
+        return rank_call_sites(index->trace, Scope(index->trace, {range}), task);
       },
       [this](const std::vector<CallSite>& sites) { show_sites(sites); },
       [this](const QString& message) {

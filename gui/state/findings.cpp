@@ -1,7 +1,5 @@
 #include "gui/state/findings.h"
 
-#include "engine/prediction/advice/trial.h"
-
 namespace copyscope {
 
 Findings::Findings(Selection& selection) : selection_(selection) {
@@ -27,8 +25,11 @@ void Findings::search() {
     search_.start(
         [sweep = selection_.sweep()->with_only(selection_.index()->run), lanes,
          range = selection_.limit()](const Task& task) {
-          return std::make_shared<const Advisor>(
-              advise(sweep, sweep.runs.front(), {lanes, &lanes->trace}, {range}, task));
+          return std::make_shared<const Advisor>(advise(
+              sweep, sweep.runs.front(),
+              std::make_shared<const Structure>(std::shared_ptr<const Trace>(lanes, &lanes->trace),
+                                                Subject{range}, lanes->explainer->dependencies(), task),
+              {}, task));
         },
         [this](std::shared_ptr<const Advisor> advisor) {
           advisor_ = std::move(advisor);
@@ -85,7 +86,7 @@ void Findings::preview(const std::vector<std::string>& rules) {
 
 void Findings::try_out(std::vector<std::string> rules) {
   trial_.start([advisor = advisor_, rules = std::move(rules), name = selection_.run()->name](
-                   const Task& /*task*/) { return make_trial(*advisor, rules, name); },
+                   const Task& /*task*/) { return trial_of(*advisor, rules, name); },
                [this](const Trial& trial) { emit trial_ready(trial.experiment); },
                [this](const QString& message) {
                  if (!message.isEmpty()) emit failed(message);

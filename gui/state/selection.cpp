@@ -45,9 +45,12 @@ void Selection::limit_to(const std::string& range) {
     emit limit_changed();
   };
   limiter_.start(
-      [whole = sweep()->runs[index_->run], index = lanes(), range](const Task& task) {
+      [alone = sweep()->with_only(index_->run), index = lanes(), range](const Task& task) {
         return range.empty() ? std::nullopt
-                             : std::optional(limited_to_range(whole, index->trace, range, task));
+                             : std::optional(with_structure(alone, alone.runs.front(),
+                                                            Structure({index, &index->trace}, {range},
+                                                                      index->explainer->dependencies(), task),
+                                                            index->explainer.get(), task));
       },
       apply, [](const QString& /*message*/) {});
 }

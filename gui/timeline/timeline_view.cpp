@@ -9,7 +9,7 @@
 #include "gui/timeline/overview_strip.h"
 #include "gui/timeline/teaching.h"
 #include "gui/timeline/timeline_plot.h"
-#include "profiling/analysis/ranges.h"
+#include "profiling/structure/ranges.h"
 
 namespace copyscope {
 
@@ -231,7 +231,7 @@ void TimelineView::set_presenting(std::optional<double> scale) {
 void TimelineView::show_all_of_the_limit() {
   const Trace& trace = selection_.lanes()->trace;
   const Interval reach = selection_.limit().empty() ? Interval{0, trace.length()}
-                                                    : time_in_range(trace, selection_.limit()).reach();
+                                                    : Scope(trace, {selection_.limit()}).time().reach();
   plot_->show_range(static_cast<double>(reach.start), static_cast<double>(reach.end));
 }
 

@@ -2,22 +2,10 @@
 
 #include <array>
 
-#include "profiling/analysis/coverage.h"
+#include "profiling/structure/coverage.h"
 
 namespace copyscope {
 namespace {
-
-enum class SiteKind { Other, Copies, Holds };
-
-SiteKind site_kind(std::string_view call) {
-  const auto has = [&](std::string_view word) { return call.find(word) != std::string_view::npos; };
-  if (has("AddMem") || has("Params")) return SiteKind::Other;
-  if (has("Memcpy") || has("Prefetch")) return SiteKind::Copies;
-  return std::ranges::any_of(
-             std::array{"Synchronize", "alloc", "Alloc", "Free", "HostRegister", "HostUnregister"}, has)
-             ? SiteKind::Holds
-             : SiteKind::Other;
-}
 
 struct SiteTally {
   CallSite site;
@@ -41,22 +29,22 @@ std::array<TimeFilter, 2> gpu_time(const Trace& trace, const TimeFilter& filter)
 
 }  // namespace
 
-std::vector<CallSite> rank_call_sites(const Trace& trace, const TimeFilter& filter, const Task& task) {
+std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, const Task& task) {
+  const TimeFilter& filter = scope.filter();
   const EventColumns& events = trace.columns();
   const auto [kernels, busy] = gpu_time(trace, filter);
-  std::vector<SiteKind> kinds(trace.tables().names.size());
-  std::ranges::transform(trace.tables().names, kinds.begin(), site_kind);
   std::map<std::pair<NameId, NameId>, SiteTally> tallies;
   for (EventId id = 0; id < trace.size(); ++id) {
     task.reach(id, trace.size());
     const EventId call = is_call(events.kind[id]) ? id : is_copy(events.kind[id]) ? events.call[id] : none;
     const Interval whole{events.start[id], events.end[id]};
-    if (call == none || kinds[events.name[call]] == SiteKind::Other || !filter.admits(whole)) continue;
+    if (call == none) continue;
+    const CallTraits& traits = trace.traits(call);
+    if (!(traits.copies() || traits.syncs() || traits.manages_memory()) || !scope.holds(trace, id)) continue;
     SiteTally& tally = tallies[{events.name[call], events.step[call]}];
     CallSite& site = tally.site;
     const Interval fresh = tally.involved.add(filter.read(whole));
-    site.lost +=
-        fresh.length() - (kinds[events.name[call]] == SiteKind::Copies ? kernels : busy).read(fresh).length();
+    site.lost += fresh.length() - (traits.copies() ? kernels : busy).read(fresh).length();
     if (site.longest == none || whole.length() > events.end[site.longest] - events.start[site.longest])
       site.longest = id;
     if (id == call) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profiling/base/intervals.h"
 #include "profiling/base/task.h"
+#include "profiling/structure/scope.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -22,7 +22,6 @@ struct CallSite {
 };
 
 /// Of the calls that copy, wait, allocate or free, the most time lost first.
-std::vector<CallSite> rank_call_sites(const Trace& trace, const TimeFilter& filter = {},
-                                      const Task& task = {});
+std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope = {}, const Task& task = {});
 
 }  // namespace copyscope

@@ -2,22 +2,11 @@
 
 #include <array>
 
-#include "profiling/analysis/coverage.h"
 #include "profiling/analysis/totals.h"
+#include "profiling/structure/coverage.h"
 
 namespace copyscope {
 namespace {
-
-/// No call needs this long to hand work over, and no idle GPU this long to start it.
-constexpr Nanoseconds longest_latency = 50 * microsecond;
-
-/// Whether a call of this name waits by its nature. The words are the same in the driver's API and in HIP.
-bool is_blocking_name(std::string_view name) {
-  const auto has = [&](std::string_view word) { return name.find(word) != std::string_view::npos; };
-  constexpr std::array words{"Synchronize", "Memcpy",       "alloc",         "Alloc",
-                             "Free",        "HostRegister", "HostUnregister"};
-  return !has("Async") && std::ranges::any_of(words, has);
-}
 
 void append_part(std::vector<GapPart>& parts, const GapPart& part) {
   if (part.time.length() <= 0) return;
@@ -52,22 +41,22 @@ TimeShare TimeBudget::worst_idleness() const {
 }
 
 Explainer::Explainer(const Trace& trace, const Task& task)
-    : trace_(trace), waits_(trace, task), holds_host_(trace.size()) {
+    : Explainer(trace, std::make_shared<const Dependencies>(trace, task)) {}
+
+Explainer::Explainer(const Trace& trace, std::shared_ptr<const Dependencies> graph)
+    : trace_(trace), graph_(std::move(graph)), holds_host_(trace.size()) {
   std::map<Place, std::uint32_t> threads;
   for (const Place& place : trace.tables().places)
     thread_of_place_.push_back(
         threads.try_emplace({place.process, place.thread}, threads.size()).first->second);
   blocking_calls_.resize(threads.size());
-  std::vector<bool> blocking_names;
-  for (const std::string& name : trace.tables().names) blocking_names.push_back(is_blocking_name(name));
-
   const EventColumns& events = trace.columns();
   for (EventId id = 0; id < trace.size(); ++id) {
     if (events.call[id] != none && trace.is_pageable(id)) holds_host_[events.call[id]] = true;
   }
   for (EventId id = 0; id < trace.size(); ++id) {
     if (!is_call(events.kind[id])) continue;
-    if (!holds_host_[id] && events.kind[id] != EventKind::Sync && !blocking_names[events.name[id]] &&
+    if (!holds_host_[id] && events.kind[id] != EventKind::Sync && !trace.traits(id).blocks() &&
         events.end[id] - events.start[id] <= longest_latency)
       continue;
     holds_host_[id] = true;
@@ -111,8 +100,9 @@ void Explainer::explain(Interval gap, EventId work, const Wait& wait, std::vecto
     return taken;
   };
   const EventId call = events.call[work];
-  const bool ordered = wait.reason == WaitReason::Event || wait.reason == WaitReason::DefaultStream;
-  const Cause order = wait.reason == WaitReason::Event ? Cause::Event : Cause::DefaultStream;
+  const bool ordered = wait.reason == WaitReason::Event || wait.reason == WaitReason::DefaultStream ||
+                       wait.reason == WaitReason::Guessed;
+  const Cause order = wait.reason == WaitReason::DefaultStream ? Cause::DefaultStream : Cause::Event;
   if (call != none) explain_host(take_until(events.start[call]), call, parts);
   if (ordered) append_part(parts, {order, take_until(events.end[wait.blocker]), wait.blocker});
   if (call != none) {
@@ -155,18 +145,17 @@ void Explainer::each_gap(const OnGap& visit, const Task& task) const {
   const EventColumns& events = trace_.columns();
   std::map<std::uint32_t, Union> devices;
   std::vector<GapPart> parts;
-  WaitIndex::Walk walk(waits_);
+
   for (EventId id = 0; id < trace_.size(); ++id) {
     task.reach(id, trace_.size());
     if (!is_gpu_work(events.kind[id])) continue;
     Union& busy = devices[trace_.place(id).device];
     if (const Interval gap{busy.reach, events.start[id]}; gap.length() > 0) {
       parts.clear();
-      explain(gap, id, walk.wait_of(id), parts);
+      explain(gap, id, wait_of(id), parts);
       visit(trace_.place(id).device, gap, parts);
     }
     busy.add({events.start[id], events.end[id]});
-    walk.pass(id);
   }
   for (const auto& [id, busy] : devices) {
     const Interval rest{busy.reach, trace_.length()};
@@ -176,7 +165,8 @@ void Explainer::each_gap(const OnGap& visit, const Task& task) const {
   }
 }
 
-std::vector<TimeBudget> Explainer::budgets(const TimeFilter& filter, const Task& task) const {
+std::vector<TimeBudget> Explainer::budgets(const Scope& scope, const Task& task) const {
+  const TimeFilter& filter = scope.filter();
   using Key = std::pair<Cause, NameId>;
   std::map<std::uint32_t, std::map<Key, Nanoseconds>> sums;
   each_gap(
@@ -188,13 +178,17 @@ std::vector<TimeBudget> Explainer::budgets(const TimeFilter& filter, const Task&
         }
       },
       task);
-  for (const DeviceTotals& totals : device_totals(trace_, filter)) {
+  if (scope.is_by_issue()) {
+    for (const DeviceTotals& totals : device_totals(trace_, filter))
+      sums[totals.id][{Cause::OtherWork, 0}] = totals.span - totals.idle;
+  }
+  for (const DeviceTotals& totals : device_totals(trace_, scope)) {
     std::map<Key, Nanoseconds>& own = sums[totals.id];
     own[{Cause::Kernels, 0}] = totals.kernel - totals.overlap;
     own[{Cause::Overlap, 0}] = totals.overlap;
     own[{Cause::Transfers, 0}] = totals.transfer - totals.overlap;
-    own[{Cause::OtherWork, 0}] =
-        totals.span - totals.idle - (totals.kernel + totals.transfer - totals.overlap);
+    Nanoseconds& other = own.try_emplace({Cause::OtherWork, 0}, totals.span - totals.idle).first->second;
+    other -= totals.kernel + totals.transfer - totals.overlap;
   }
   std::vector<TimeBudget> all;
   for (const auto& [device, own] : sums) {

@@ -3,8 +3,9 @@
 
 #include <functional>
 
-#include "profiling/base/intervals.h"
-#include "profiling/structure/waits.h"
+#include "memory"
+#include "profiling/structure/dependencies.h"
+#include "profiling/structure/scope.h"
 
 namespace copyscope {
 
@@ -65,8 +66,11 @@ struct BlockingSplit {
 class Explainer {
  public:
   explicit Explainer(const Trace& trace, const Task& task = {});
+  Explainer(const Trace& trace, std::shared_ptr<const Dependencies> graph);
 
-  Wait wait_of(EventId work) const { return waits_.of(work); }
+  const std::shared_ptr<const Dependencies>& dependencies() const { return graph_; }
+
+  Wait wait_of(EventId work) const { return graph_->wait_of(work); }
   /// Nothing for a call that issues no copy, or returns before its copy starts.
   std::optional<BlockingSplit> split_of(EventId call) const;
 
@@ -75,8 +79,8 @@ class Explainer {
   /// In order of time. They cover the gap.
   std::vector<GapPart> parts_of(std::uint32_t device, Interval gap) const;
 
-  /// In order of device. With a filter they add up to its part of the trace.
-  std::vector<TimeBudget> budgets(const TimeFilter& filter = {}, const Task& task = {}) const;
+  /// In order of device. They add up to the scope's time, in which work that it does not hold is OtherWork.
+  std::vector<TimeBudget> budgets(const Scope& scope = {}, const Task& task = {}) const;
   /// The gap that adds most to a share.
   std::optional<Interval> worst_gap(std::uint32_t device, const TimeShare& share,
                                     const Task& task = {}) const;
@@ -91,7 +95,7 @@ class Explainer {
   void explain_host(Interval time, EventId call, std::vector<GapPart>& parts) const;
 
   const Trace& trace_;
-  WaitIndex waits_;
+  std::shared_ptr<const Dependencies> graph_;
   std::vector<bool> holds_host_;
   std::vector<std::uint32_t> thread_of_place_;
   std::vector<std::vector<EventId>> blocking_calls_;  ///< For each thread, less those inside others.

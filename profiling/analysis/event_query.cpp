@@ -10,7 +10,7 @@
 
 #include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
-#include "profiling/structure/waits.h"
+#include "profiling/structure/dependencies.h"
 
 namespace copyscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "profiling/analysis/coverage.h"
+#include "profiling/structure/coverage.h"
 
 namespace copyscope {
 namespace {
@@ -57,11 +57,12 @@ Bytes bytes_within(const Trace& trace, EventId copy, const TimeFilter& filter) {
              : std::llround(static_cast<double>(events.bytes[copy]) * ratio(part, whole.length()));
 }
 
-std::vector<DeviceTotals> device_totals(const Trace& trace, const TimeFilter& filter) {
+std::vector<DeviceTotals> device_totals(const Trace& trace, const Scope& scope) {
+  const TimeFilter& filter = scope.filter();
   const EventColumns& events = trace.columns();
   std::map<std::uint32_t, DeviceTally> tallies;
   for (EventId id = 0; id < trace.size(); ++id) {
-    if (!is_gpu_work(events.kind[id]) || !filter.admits({events.start[id], events.end[id]})) continue;
+    if (!is_gpu_work(events.kind[id]) || !scope.holds(trace, id)) continue;
     const Interval time = filter.read({events.start[id], events.end[id]});
     const std::uint32_t device = trace.place(id).device;
     auto tally = tallies.find(device);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "profiling/base/intervals.h"
+#include "profiling/structure/scope.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -43,7 +43,7 @@ struct DeviceTotals {
 /// A copy's share of its bytes, if `filter` cuts it.
 Bytes bytes_within(const Trace& trace, EventId copy, const TimeFilter& filter);
 
-/// In order of device id. A copy that `filter` cuts counts as a copy, with its share of the bytes.
-std::vector<DeviceTotals> device_totals(const Trace& trace, const TimeFilter& filter = {});
+/// In order of device id. A copy that the scope's time cuts counts as a copy, with its share of the bytes.
+std::vector<DeviceTotals> device_totals(const Trace& trace, const Scope& scope = {});
 
 }  // namespace copyscope

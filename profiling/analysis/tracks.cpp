@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "profiling/analysis/coverage.h"
 #include "profiling/base/parallel.h"
+#include "profiling/structure/coverage.h"
 
 namespace copyscope {
 namespace {

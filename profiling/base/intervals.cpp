@@ -19,6 +19,13 @@ Nanoseconds IntervalSet::length() const {
   return sum;
 }
 
+IntervalSet union_of(std::vector<Interval> intervals) {
+  std::ranges::sort(intervals, {}, &Interval::start);
+  IntervalSet all;
+  for (const Interval& each : intervals) all.add(each);
+  return all;
+}
+
 TimeFilter::TimeFilter(const IntervalSet& part) : limited_(true), parts_(part.intervals()), before_{0} {
   for (const Interval& each : parts_) before_.push_back(before_.back() + each.length());
 }

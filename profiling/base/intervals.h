@@ -31,6 +31,9 @@ class IntervalSet {
   std::vector<Interval> intervals_;
 };
 
+/// Of intervals in any order.
+IntervalSet union_of(std::vector<Interval> intervals);
+
 /// The part of a trace that totals are limited to. Its clock stands still outside that part, so intervals
 /// that are read on it keep their order, and have just the length that counts.
 class TimeFilter {
@@ -40,6 +43,7 @@ class TimeFilter {
   explicit TimeFilter(const IntervalSet& part);
   explicit TimeFilter(Interval part);
 
+  bool is_limited() const { return limited_; }
   Nanoseconds clock(Nanoseconds time) const { return limited_ ? limited_clock(time) : time; }
   Interval read(Interval time) const { return {clock(time.start), clock(time.end)}; }
   /// Whether any of it counts. One of no length does if it lies in the part.

@@ -142,21 +142,14 @@ ArgumentReader reader_of(std::string_view full_name) {
 
 CallType call_type(std::string_view name) {
   using Does = CallInProgress::Does;
-  const auto has = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(
-        words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
-  };
-  if (has({"Graph", "Params"}) && !has({"Launch", "Instantiate", "Upload"})) return {};
-  if (has({"Get", "Peek", "Query", "IsCapturing", "CallConfiguration", "Occupancy", "SetAttribute",
-           "SetCurrent", "PushCurrent", "PopCurrent", "CaptureMode", "TotalMem"}))
-    return {.chatty = true};
-  const Does does = has({"Memcpy", "Prefetch"})               ? Does::Copy
-                    : has({"Memset"})                         ? Does::Set
-                    : has({"Synchronize"})                    ? Does::Wait
-                    : has({"Free", "HostUnregister"})         ? Does::Free
-                    : has({"alloc", "Alloc", "HostRegister"}) ? Does::Allocate
-                                                              : Does::Other;
-  return {does, does == Does::Other ? nullptr : reader_of(name)};
+  const CallTraits traits = traits_of(name);
+  Does does = Does::Other;
+  if (traits.copies()) does = Does::Copy;
+  if (traits.syncs()) does = Does::Wait;
+  if (traits.kind == CallKind::Set) does = Does::Set;
+  if (traits.kind == CallKind::Free) does = Does::Free;
+  if (traits.kind == CallKind::Allocate) does = Does::Allocate;
+  return {does, does == Does::Other ? nullptr : reader_of(name), traits};
 }
 
 }  // namespace copyscope

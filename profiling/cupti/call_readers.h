@@ -1,9 +1,10 @@
-// What CUDA's calls are, told by their names, so that a call's every version and variant is covered.
+// How to read the arguments of CUDA's calls.
 #pragma once
 
 #include <string_view>
 
 #include "profiling/cupti/call.h"
+#include "profiling/trace/calls.h"
 
 namespace copyscope {
 
@@ -13,8 +14,7 @@ using ArgumentReader = void (*)(const void* parameters, CallInProgress& call);
 struct CallType {
   CallInProgress::Does does = CallInProgress::Does::Other;
   ArgumentReader read = nullptr;
-  /// It only asks something, and programs make such calls by the million.
-  bool chatty = false;
+  CallTraits traits{};
 };
 
 /// `name` is CUPTI's, as in "cudaMemcpyAsync_ptsz_v7000".

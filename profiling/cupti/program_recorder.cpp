@@ -37,9 +37,7 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
     return;
   }
   if (depth++ > 0) return;
-  if (type.does == CallInProgress::Does::Allocate &&
-      std::string_view(data.functionName).find("Managed") != std::string_view::npos)
-    program->managed = true;
+  if (type.traits.allocator == Allocator::Managed) program->managed = true;
   if (!of_driver && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) collect_records(false);
   if (program->hooks.calls == ProgramHooks::Calls::None) return;
   CallInProgress call{type.does, data.correlationId};
@@ -77,11 +75,11 @@ void choose_calls(CUpti_SubscriberHandle subscriber, bool of_driver) {
     if (cupti.callback_name(domain, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
     const std::string_view name = text;
     const CallType& type = types[id] = call_type(name);
-    if (type.chatty) {
+    if (type.traits.is_chatter) {
       (of_driver ? cupti.enable_driver_call : cupti.enable_runtime_call)(id, 0);
       continue;
     }
-    const bool always = type.does == Does::Wait || name.find("Managed") != std::string_view::npos ||
+    const bool always = type.does == Does::Wait || type.traits.allocator == Allocator::Managed ||
                         name.starts_with("cudaDeviceReset");
     if (always || program->hooks.calls == ProgramHooks::Calls::All ||
         (program->hooks.calls == ProgramHooks::Calls::MemoryAndWaits && type.does != Does::Other))

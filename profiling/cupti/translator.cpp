@@ -120,7 +120,8 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
     case CUPTI_ACTIVITY_KIND_DEVICE:
       if (const auto& device = activity_as<CUpti_ActivityDevice5>(activity);
           device.name != nullptr && device.isCudaVisible != 0)
-        spool_.add({.place = {.device = device.id},
+        spool_.add({.bytes = device.numMemcpyEngines,
+                    .place = {.device = device.id},
                     .name = spool_.name(device.name),
                     .type = RecordType::DeviceName});
       break;

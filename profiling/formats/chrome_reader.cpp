@@ -9,6 +9,7 @@
 
 #include "profiling/base/text.h"
 #include "profiling/formats/json_batches.h"
+#include "profiling/formats/python_frames.h"
 
 namespace copyscope {
 namespace {
@@ -198,6 +199,7 @@ class ChromeReader {
       if (earliest_ > 3600 * second) event.end = -1;
       builder_.add(event, correlation);
     }
+    for (const auto& [correlation, site] : frames_.sites()) builder_.add_site(process(""), correlation, site);
     builder_.shift(builder_.since(first_), base.value_or(0));
     if (earliest_)
       import_.note_time(*earliest_ + std::clamp<Nanoseconds>(base.value_or(0), 0, Nanoseconds{1} << 62));
@@ -268,6 +270,9 @@ class ChromeReader {
     if (given.category == "cuda_sync") add_link(given);
     const std::optional<Nanoseconds> start = from_microseconds(given.start);
     const std::optional<Nanoseconds> duration = from_microseconds(given.duration);
+    if (given.category == "python_function" && start && duration && is_users_frame(given.name))
+      frames_.add_frame(thread(given.thread), {*start, *start + *duration},
+                        builder_.intern(frame_as_site(given.name)));
     if (given.category == "copyscope_run" && start && duration && first_ == 0)
       builder_.cover(*start, *start + *duration);
     if (std::optional<Event> event = describe(given)) {
@@ -275,7 +280,10 @@ class ChromeReader {
       event->end = start && duration ? *start + *duration : event->start - 1;
       if (event->start > 0) earliest_ = std::min(earliest_.value_or(event->start), event->start);
       const auto correlation = static_cast<std::uint32_t>(whole_number(given.correlation).value_or(0));
-      if (is_call(event->kind)) add_own_facts(given, event->place.process, correlation);
+      if (is_call(event->kind)) {
+        add_own_facts(given, event->place.process, correlation);
+        if (event->step == 0) frames_.add_call(event->place.thread, event->start, correlation);
+      }
       if (constexpr std::size_t most_kept = 1'000'000; event->start == 0 && at_zero_.size() < most_kept) {
         at_zero_.emplace_back(*event, correlation);
       } else {
@@ -347,6 +355,7 @@ class ChromeReader {
   TraceBuilder& builder_;
   std::size_t first_;
   ondemand::parser parser_;
+  PythonFrames frames_;
   Bytes position_ = 0;
   bool saw_events_ = false;
   bool is_of_xla_ = false;

@@ -28,6 +28,7 @@ class Import {
   TraceBuilder builder;
   std::vector<Diagnostic> diagnostics;
   Nanoseconds epoch = 0;   ///< When it began, by the real-time clock. 0 if that is unknown.
+  int copy_engines = 0;    ///< The fewest that any of its GPUs is said to have. 0 if that is unknown.
   bool simulated = false;  ///< It is our own export of a simulated run.
 
   /// A number for a process that no process of an earlier file has: `wanted` itself, if that is free.
@@ -39,6 +40,11 @@ class Import {
   /// The ranks of a job often have the same thing to say, which is said once.
   void remark(const Diagnostic& diagnostic) {
     if (std::ranges::find(diagnostics, diagnostic) == diagnostics.end()) diagnostics.push_back(diagnostic);
+  }
+  void note_copy_engines(std::int64_t count) {
+    constexpr std::int64_t most_believed = 64;
+    if (count > 0 && count <= most_believed && (copy_engines == 0 || count < copy_engines))
+      copy_engines = static_cast<int>(count);
   }
   void note_time(Nanoseconds real_time) { epoch = epoch == 0 ? real_time : std::min(epoch, real_time); }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "profiling/base/intervals.h"
 #include "profiling/base/text.h"
 #include "profiling/formats/database.h"
 
@@ -73,7 +74,7 @@ class NsightReader {
     each("StringIds", {"id", "value"},
          [&](const Statement& row) { strings_[row.integer(0)].text = row.text(1); });
     read_gpu_work();
-    read_calls();
+    read_calls(first);
     read_links();
     read_ranges(first);
     read_places();
@@ -201,15 +202,17 @@ class NsightReader {
                           .threads = narrow_threads(threads),
                           .kind = EventKind::Kernel});
          });
-    each("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", {"start"}, [&](const Statement& /*row*/) {
-      import_.remark(
-          {Severity::Warning, "graphs-not-expanded",
-           "Its graphs were traced as wholes, so their kernels and copies are missing. Profile with "
-           "--cuda-graph-trace=node."});
-    });
+    each("CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
+         {"start", "end", "globalPid", "deviceId", "streamId", "correlationId"}, [&](const Statement& row) {
+           add_work(row, {.name = builder_.intern("a whole graph"), .kind = EventKind::Kernel});
+           import_.remark({Severity::Warning, "graphs-not-expanded",
+                           "Its graphs were traced as wholes, so each counts as one kernel, with its copies "
+                           "inside. To see those, profile with "
+                           "--cuda-graph-trace=node."});
+         });
   }
 
-  void read_calls() {
+  void read_calls(std::size_t first) {
     each("CUPTI_ACTIVITY_KIND_RUNTIME",
          {"start", "end", "globalTid", "correlationId", "nameId", "eventClass"}, [&](const Statement& row) {
            // With backtraces on, a call is listed a second time under another class.
@@ -229,6 +232,20 @@ class NsightReader {
                     .end = row.integer(1),
                     .place = thread_in(row.integer(2)),
                     .name = name(row.optional_integer(3)),
+                    .kind = EventKind::Overhead},
+                   0);
+    });
+    // Nsight's own time also lies before and after the program's, where it must not lengthen the trace.
+    const EventSpan program = builder_.since(first);
+    const Interval reach{builder_.earliest_start(program), builder_.latest_end(program)};
+    each("PROFILER_OVERHEAD", {"start", "end", "globalTid", "nameId"}, [&](const Statement& row) {
+      if (row.integer(0) < reach.start || row.integer(1) > reach.end ||
+          !processes_.contains(row.integer(2) >> 24 & 0xFFFFFF))
+        return;
+      builder_.add({.start = row.integer(0),
+                    .end = row.integer(1),
+                    .place = thread_in(row.integer(2)),
+                    .name = builder_.intern("tracing: " + strings_[row.integer(3)].text),
                     .kind = EventKind::Overhead},
                    0);
     });
@@ -278,7 +295,8 @@ class NsightReader {
 
   void read_places() {
     std::map<std::int64_t, std::string> gpus;
-    each("TARGET_INFO_GPU", {"id", "name", "cuDevice"}, [&](const Statement& row) {
+    each("TARGET_INFO_GPU", {"id", "name", "cuDevice", "asyncEngines"}, [&](const Statement& row) {
+      import_.note_copy_engines(row.integer(3));
       gpus[row.integer(0)] = row.text(1);
       if (const auto ordinal = row.optional_integer(2); ordinal >= 0 || (!ordinal && row.integer(0) == 0))
         builder_.name_device(ordinal.value_or(0), row.text(1));

@@ -44,6 +44,7 @@ int read_recording(const std::vector<std::filesystem::path>& spools, Import& imp
                    task.part(ratio(i, std::ssize(spools)), ratio(i + 1, std::ssize(spools)))) > 0)
       warn("damaged", "Part of the recording was damaged, as by a full disk, and is left out.");
     reader.end_open_ranges();
+    import.note_copy_engines(reader.copy_engines());
     const std::int64_t unwritten = SpoolFile::loss_in(spools[i].filename().string());
     import.builder.add_lost({.dropped = unwritten});
     if (unwritten > 0)

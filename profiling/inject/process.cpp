@@ -120,13 +120,6 @@ void RecordedProcess::on_call(const CallInProgress& call) {
   const auto add = [&](Detail key, std::int64_t value) {
     spool_.add(detail_record(id_, call.correlation, key, value));
   };
-  if (const Nanoseconds hashed = uploads_ ? program_time() : time; hashed - time > 5 * microsecond) {
-    spool_.add({.start = time,
-                .end = hashed,
-                .place = {id_, static_cast<std::uint32_t>(gettid())},
-                .name = spool_.name("tracing: hashing an upload"),
-                .kind = EventKind::Overhead});
-  }
   if (repeat) add(Detail::Repeated, static_cast<std::int64_t>(*repeat));
   if (stacks_) {
     // An allocator may hold a lock that another Python thread is waiting for.
@@ -135,6 +128,15 @@ void RecordedProcess::on_call(const CallInProgress& call) {
                 .correlation = call.correlation,
                 .name = stack,
                 .type = RecordType::Site});
+  }
+  // Findings must not count this time as the program's.
+  if (const Nanoseconds done = uploads_ || stacks_ ? program_time() : time; done - time > 2 * microsecond) {
+    spool_.add({.start = time,
+                .end = done,
+                .place = {id_, static_cast<std::uint32_t>(gettid())},
+                .name = spool_.name(uploads_ && call.does == Does::Copy ? "tracing: hashing an upload"
+                                                                        : "tracing: taking a stack"),
+                .kind = EventKind::Overhead});
   }
   if (!wants_arguments_) return;
   if (call.source != nullptr) add(Detail::SourceAddress, reinterpret_cast<std::intptr_t>(call.source));

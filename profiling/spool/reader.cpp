@@ -99,7 +99,10 @@ void SpoolReader::read(Record record) {
       break;
     case RecordType::Cover: builder_.cover(record.start, record.end); break;
     case RecordType::Dropped: builder_.add_lost({.dropped = record.count}); break;
-    case RecordType::DeviceName: builder_.name_device(record.place.device, names_[record.name]); break;
+    case RecordType::DeviceName:
+      builder_.name_device(record.place.device, names_[record.name]);
+      copy_engines_ = record.bytes;
+      break;
     default: read_of_program(record);
   }
 }

@@ -26,6 +26,8 @@ class SpoolReader {
   /// Those that never ended last as long as anything in this spool.
   void end_open_ranges();
   const std::map<ProcessStatus, std::string>& statuses() const { return statuses_; }
+  /// Of the last device that it named. It is not above 0 if that is unknown.
+  std::int64_t copy_engines() const { return copy_engines_; }
 
   /// The trace of all that was read since the last call. It leaves the builder empty.
   Trace take_trace();
@@ -40,6 +42,7 @@ class SpoolReader {
   Naming naming_;
   std::optional<std::uint32_t> process_;
   Nanoseconds latest_ = 0;
+  std::int64_t copy_engines_ = 0;
   std::unordered_map<std::uint32_t, std::string> names_;  ///< These outlast a trace.
   std::map<Place, StreamOrder> stream_orders_;            ///< As do these.
   std::unordered_map<std::uint32_t, NameId> names_in_trace_;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "profiling/base/text.h"
+#include "profiling/trace/calls.h"
 
 namespace copyscope {
 
@@ -19,7 +20,7 @@ std::string plain_call_name(std::string_view name) {
 }
 
 EventKind call_kind(std::string_view name) {
-  return name.find("Synchronize") == std::string_view::npos ? EventKind::Call : EventKind::Sync;
+  return traits_of(name).syncs() ? EventKind::Sync : EventKind::Call;
 }
 
 std::string_view range_stem(std::string_view name) {

@@ -131,6 +131,12 @@ std::string_view range_stem(std::string_view name);
 /// Whether `wanted` is a range's name or its stem, in any letter case.
 bool names_range(std::string_view wanted, std::string_view name);
 
+/// Whether a kernel of this name is NCCL's or RCCL's, and so mostly waits for other GPUs.
+inline bool is_collective(std::string_view kernel) {
+  return kernel.starts_with("nccl") || kernel.starts_with("rccl") || kernel.starts_with("void nccl") ||
+         kernel.starts_with("void rccl");
+}
+
 std::string_view name_of(EventKind kind);     ///< "upload", "device copy"
 std::string_view name_of(MemoryKind kind);    ///< "pinned"
 std::string_view name_of(StreamOrder order);  ///< "non-blocking"

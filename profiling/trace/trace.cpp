@@ -68,6 +68,7 @@ Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
   require_within_limits(tables_, columns_);
   if (!is_consistent(tables_, columns_) || !is_consistent(details_, size()))
     throw bad_input("The trace's events contradict each other.");
+  std::ranges::transform(tables_.names, std::back_inserter(traits_), traits_of);
 }
 
 std::optional<std::int64_t> Trace::detail(EventId id, Detail key) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profiling/trace/calls.h"
 #include "profiling/trace/event.h"
 
 namespace copyscope {
@@ -107,6 +108,8 @@ class Trace {
   EventId started_before(Nanoseconds time) const;
   const Place& place(EventId id) const { return tables_.places[columns_.place[id]]; }
   const std::string& text(NameId name) const { return tables_.names[name]; }
+  /// What a call does. `call` must be one.
+  const CallTraits& traits(EventId call) const { return traits_[columns_.name[call]]; }
   bool is_pageable(EventId id) const {
     return columns_.source[id] == MemoryKind::Pageable || columns_.target[id] == MemoryKind::Pageable;
   }
@@ -127,6 +130,7 @@ class Trace {
   TraceTables tables_;
   EventColumns columns_;
   DetailColumns details_;
+  std::vector<CallTraits> traits_;  ///< For each name.
 };
 
 }  // namespace copyscope

@@ -77,8 +77,8 @@ void accuracy(const char* picture, std::span<char*> files) {
 }
 
 Advice advice_of(const char* file) {
-  const Session session = open_results({file});
-  return advise_all(session, {"work"}).begin()->second;
+  Session session = open_results({file});
+  return advise_all(session, {{"work"}}).begin()->second;
 }
 
 void twins(std::span<char*> files) {

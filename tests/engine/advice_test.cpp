@@ -1,39 +1,21 @@
+#include "tests/support/advice.h"
+
 #include <random>
 
 #include <fmt/core.h>
 
-#include "engine/app/use_cases/advise.h"
-#include "engine/app/use_cases/open.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/prediction/advice/step_folding.h"
-#include "engine/prediction/advice/trial.h"
-#include "engine/prediction/model/simulator.h"
+#include "engine/prediction/replay/playback.h"
 #include "tests/support/property.h"
-#include "tests/support/support.h"
 
 namespace copyscope {
 namespace {
 
-Advisor advisor_of(const std::string& file, const std::string& range = "", int number = 1) {
-  const Session session = open_results({file});
-  const Run& run = session.run(session.find_run(number));
-  return advise(session.sweeps.front(), run, std::make_shared<const Trace>(unpack_trace(*run.trace)),
-                {range});
-}
-
-std::string planted(const std::string& name) {
-  return source_file("tests/data/planted/" + name + ".copyscope");
-}
-
-Advisor advisor_of_steps(const std::string& steps, const DeviceProfile& machine = load_profile("h200")) {
-  return {std::make_shared<const Trace>(simulate(experiment_from(with_buffers(steps)).plan(0), machine)),
-          {.profile = load_profile("h200"), .simulated = true}};
-}
-
-std::vector<std::string> rules_in(const Advisor& advisor) {
-  std::vector<std::string> found;
-  std::ranges::transform(advisor.advice().findings, std::back_inserter(found), &Finding::rule);
-  return found;
+Advisor advisor_of_steps(const std::string& steps, const DeviceProfile& machine = h200()) {
+  return {std::make_shared<const Structure>(
+              std::make_shared<const Trace>(simulate(experiment_from(with_buffers(steps)).plan(0), machine))),
+          {.profile = h200(), .simulated = true, .is_program = false}};
 }
 
 TEST(Findings, NameEachPlantedProblemAndPredictItsTwin) {
@@ -64,22 +46,24 @@ TEST(Findings, NameEachPlantedProblemAndPredictItsTwin) {
     errors.push_back(
         std::abs(ratio(slow.advice().findings[0].predicted.time, twin.advice().unchanged.time) - 1));
 
-    const Trial trial = make_trial(slow, {rule}, name);
+    const Trial trial = trial_of(slow, {rule}, name);
     const Sweep tried = simulated_session(write_experiment(trial.experiment)).sweeps.front();
     EXPECT_THAT(tried.runs.at(1).diagnostics, IsEmpty());
     EXPECT_LT(tried.runs.at(1).time()->median, tried.runs.at(0).time()->median);
   }
   std::ranges::sort(errors);
-  EXPECT_LT(errors[errors.size() / 2], 0.1);
+  EXPECT_LT(errors[errors.size() / 2], 0.05);
+  EXPECT_LT(errors.back(), 0.25);
 }
 
-TEST(Findings, ClaimLittleOfHealthyPrograms) {
+TEST(Findings, PrescribeNothingForHealthyPrograms) {
   for (const std::string name :
        {"pipeline-slow", "solver-slow", "double-buffer-slow", "one-stream-fixed", "sync-each-chunk-fixed"}) {
     for (const char* range : {"work", ""}) {
       const Advice advice = advisor_of(planted(name), range).advice();
-      EXPECT_LE(advice.findings.empty() ? 0 : ratio(advice.findings[0].saving, advice.unchanged.time), 0.05)
-          << name;
+      for (const Finding& each : advice.findings) EXPECT_FALSE(each.is_counted()) << name << ' ' << each.rule;
+      for (const Finding& each : advice.findings)
+        EXPECT_LE(ratio(each.saving, advice.unchanged.time), 0.05) << name;
     }
   }
 }
@@ -92,16 +76,16 @@ TEST(Findings, OfOtherToolsTraces) {
   }
   const Advisor streams = advisor_of(shared_file("traces/nsys_2026_4streams_no_overlap.sqlite"));
   EXPECT_THAT(rules_in(streams), ElementsAre("transfer-bound"));
-  EXPECT_THAT(streams.advice().basis, HasSubstr("no profile of this GPU"));
-  EXPECT_THAT(streams.advice().notes.at(0), HasSubstr("Pinning memory took 702 ms"));
+  EXPECT_THAT(basis_text(streams.advice()), HasSubstr("no profile of this GPU"));
+  EXPECT_THAT(advice_notes(streams.advice()).at(0), HasSubstr("Pinning memory took"));
   const Finding starved =
       advisor_of(shared_file("traces/kineto_2021_resnet50_workers0.json.gz")).advice().findings.at(0);
   EXPECT_EQ(starved.rule, "host-starved");
   EXPECT_THAT(starved.range, HasSubstr("DataLoader"));
-  EXPECT_THAT(starved.fix.change, HasSubstr("num_workers"));
+  EXPECT_EQ(starved.form, Form::LoadAhead);
   const Advisor step =
       advisor_of(shared_file("traces/kineto_2021_resnet50_workers0.json.gz"), "ProfilerStep#7");
-  EXPECT_THAT(step.advice().findings.at(0).fix.change, HasSubstr("num_workers"));
+  EXPECT_THAT(advice_report(step.advice()), HasSubstr("num_workers"));
 }
 
 TEST(Findings, AFixOffTheCriticalPathSavesNothing) {
@@ -117,7 +101,7 @@ TEST(Findings, BlameTheLinkOnlyWhereItIsTheLimit) {
   EXPECT_THAT(rules_in(advisor_of_steps(up + ", copy: {from: b, to: out}")), ElementsAre("no-overlap"));
   const Advice pinning = advisor_of("pinned", "", 2).advice();
   EXPECT_THAT(pinning.findings, IsEmpty());
-  EXPECT_THAT(pinning.notes, ElementsAre(HasSubstr("Pinning memory took")));
+  EXPECT_THAT(advice_notes(pinning), ElementsAre(HasSubstr("Pinning memory took")));
 }
 
 TEST(Findings, SeeSmallCopiesInsideAGraph) {
@@ -131,7 +115,7 @@ TEST(Findings, ASlowLinkIsJudgedByTheProfile) {
   EXPECT_NEAR(ratio(slow.advice().findings[0].predicted.time,
                     advisor_of_steps("copy: {from: in, to: a}").advice().unchanged.time),
               1, 0.02);
-  EXPECT_THAT(error_of([&] { make_trial(slow, {"slow-link"}, ""); }), HasSubstr("doctor"));
+  EXPECT_THAT(error_of([&] { trial_of(slow, {"slow-link"}, ""); }), HasSubstr("doctor"));
 }
 
 TEST(Findings, CombineAndTheirPreviewKeepsTheBytes) {
@@ -142,17 +126,16 @@ TEST(Findings, CombineAndTheirPreviewKeepsTheBytes) {
   EXPECT_EQ(both.runs[0].name, "Predicted: 2 fixes together");
   EXPECT_EQ(both.source, Source::Simulated);
   EXPECT_EQ(both.provenance(), "Simulated from a profile of NVIDIA H200");
-  const Advisor unprofiled(
-      std::make_shared<const Trace>(unpack_trace(*open_results({planted("frames-slow")}).run({}).trace)),
-      {"work"}, {});
+  const Advisor unprofiled(structure_of(open_results({planted("frames-slow")}).run({}), {"work"}), {});
   EXPECT_EQ(preview({.device = {.name = "V100"}}, unprofiled, {"pageable-memory"}).provenance(),
             "Simulated for V100");
   EXPECT_EQ(pinned.time()->median, advisor.advice().findings[0].predicted.time);
-  EXPECT_EQ(both.runs[0].time()->median, advisor.advice().together->time);
+  EXPECT_EQ(both.runs[0].time()->median, advisor.advice().later[0].predicted.time);
+  EXPECT_FALSE(advisor.advice().together) << "a question that is open counts in no total";
   EXPECT_EQ(both.runs[0].traffic, (Traffic{720 * mebibyte, 720 * mebibyte}));
   EXPECT_EQ(pinned.devices.at(0).pageable_copies, 0);
   EXPECT_GT(both.runs[0].devices.at(0).overlap, 0);
-  EXPECT_THAT(error_of([&] { advisor.fixed({"slow-link"}); }), HasSubstr("not among the findings"));
+  EXPECT_THAT(error_of([&] { advisor.involved({"slow-link"}); }), HasSubstr("not among the findings"));
 }
 
 RC_GTEST_PROP(Replay, UnchangedItKeepsTheTimeOfAnyPlan, (std::uint32_t seed)) {
@@ -172,13 +155,14 @@ RC_GTEST_PROP(Replay, UnchangedItKeepsTheTimeOfAnyPlan, (std::uint32_t seed)) {
   RC_ASSERT(std::abs(advisor_of_steps(steps).advice().replay_error) < 0.03);
 }
 
-RC_GTEST_PROP(Replay, AnyTraceGetsAdviceThatAddsUp, (std::uint32_t seed)) {
-  const Advisor advisor(std::make_shared<const Trace>(random_trace(seed, 60)), {});
+RC_GTEST_PROP(Replay, EveryCallOfAnyTraceIsPlayed, (std::uint32_t seed)) {
+  const Advisor advisor = advisor_of_trace(random_trace(seed, 60));
   RC_ASSERT(std::isfinite(advisor.advice().replay_error));
-  for (const Finding& each : advisor.advice().findings)
-    RC_ASSERT(each.saving + each.predicted.time == advisor.advice().unchanged.time);
-  const Replay replay = advisor.fixed({});
-  RC_ASSERT(play(replay, true).calls.size() == replay.calls.size());
+  const Structure& structure = advisor.structure();
+  const Replay replay = advisor.fixed({}, structure.lead(), {0, structure.trace().length() + 1});
+  const Playback played = play(replay, Tracer::AsRecorded);
+  for (std::size_t i = 0; i < replay.calls.size(); ++i)
+    RC_ASSERT(played.calls[i].end > 0 || replay.calls[i].time.start == 0);
 }
 
 void unfold(const std::vector<Step>& steps, std::vector<Step>& flat) {

@@ -100,7 +100,8 @@ TEST(Formats, ASessionOfFormat1OpensWhole) {
   EXPECT_EQ(shown.devices.at(0).download.bytes, 16 * mebibyte + 4096);
   EXPECT_EQ(shown.markup.notes.at(0).text, "Both engines work here: größer");
   EXPECT_EQ(shown.markup.views.at(0).tracks.grouping, Grouping::Streams);
-  for (const auto& [run, advice] : advise_all(session)) {
+  Session studied = session;
+  for (const auto& [run, advice] : advise_all(studied)) {
     EXPECT_EQ(device_totals(unpack_trace(*run->trace)), run->devices);
     EXPECT_NEAR(advice.replay_error, 0, 0.03);
   }

@@ -13,7 +13,7 @@ namespace copyscope {
 namespace {
 
 #pragma pack(push, 1)
-struct Edit {
+struct DatabaseEdit {
   std::uint8_t table, column, row, how;
   std::int64_t value;
 };
@@ -36,7 +36,7 @@ std::string poked(std::string bytes, std::uint64_t where) {
                 : bytes;
 }
 
-void apply(Database& file, const std::string& table, const Edit edit) {
+void apply(Database& file, const std::string& table, const DatabaseEdit edit) {
   const std::vector<std::string> columns = first_column(file, fmt::format("PRAGMA table_info({})", table), 1);
   const std::vector<std::string> rows = first_column(file, "SELECT rowid FROM " + table);
   if (rows.empty()) return;
@@ -67,7 +67,7 @@ void edit_database(const std::filesystem::path& file, std::string_view edits) {
   database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
   const std::vector<std::string> tables =
       first_column(database, "SELECT name FROM sqlite_master WHERE type = 'table'");
-  for (Edit edit{}; edits.size() >= sizeof edit; edits.remove_prefix(sizeof edit)) {
+  for (DatabaseEdit edit{}; edits.size() >= sizeof edit; edits.remove_prefix(sizeof edit)) {
     std::memcpy(&edit, edits.data(), sizeof edit);
     // Events are most of what a session holds.
     const bool in_events = edit.table >= 128 && std::ranges::count(tables, "event_blocks") > 0;

@@ -6,14 +6,15 @@
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/csv_report.h"
 #include "engine/app/report/json_report.h"
+#include "engine/app/report/program_report.h"
 #include "engine/app/report/text_report.h"
+#include "engine/app/report/verdict.h"
 #include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/experiment/verify/forewarn.h"
-#include "engine/prediction/advice/trial.h"
 #include "engine/prediction/model/simulator.h"
 #include "profiling/formats/database.h"
 #include "profiling/spool/block.h"
@@ -45,11 +46,17 @@ void use_run(const Session& session, RunIndex index) {
   call_site_report(rank_call_sites(*trace, {}));
   const std::vector<RangeGroup> ranges = range_groups(*trace);
   const bool in_range = !ranges.empty() && trace->size() % 2 == 0;
-  const Advisor advisor = advise(sweep, run, trace, {in_range ? ranges.front().name : ""});
+  const auto structure =
+      std::make_shared<const Structure>(trace, Subject{in_range ? ranges.front().name : ""});
+  const Run studied = with_structure(sweep, run, *structure);
+  verdict(studied);
+  phase_report(studied, *structure);
+  compare_runs({&sweep, &studied}, {&sweep, &studied});
+  const Advisor advisor = advise(sweep, run, structure);
   advice_report(advisor.advice());
   if (advisor.advice().findings.empty()) return;
   preview(sweep, advisor, {advisor.advice().findings.front().rule});
-  make_trial(advisor, {advisor.advice().findings.front().rule}, run.name);
+  trial_of(advisor, {advisor.advice().findings.front().rule}, run.name);
 }
 
 void use_results(const std::string& file, std::size_t choice = 0) {
@@ -84,7 +91,7 @@ void use_profile(std::string_view bytes) {
   const std::size_t run = std::hash<std::string_view>()(bytes) % experiment.runs.size();
   if (experiment.runs[run].cost.operations > most_work) return;
   const auto trace = std::make_shared<const Trace>(simulate(experiment.plan(run), profile));
-  advice_report(Advisor(trace, {.profile = profile}).advice());
+  advice_report(Advisor(std::make_shared<const Structure>(trace), {.profile = profile}).advice());
 }
 
 /// Bytes that are not a spool already are taken for its records, which a checksum would otherwise guard.

@@ -129,22 +129,6 @@ RC_GTEST_PROP(Budgets, AGapsPartsCoverIt, (std::uint32_t seed)) {
   }
 }
 
-TEST(Waits, AReplayFromACheckpointAgreesWithOneWalk) {
-  const Trace trace = unpack_trace(
-      *simulated_session(with_buffers("{chunks: {size: 64K, streams: 3}, steps: [copy: {from: in, to: a}, "
-                                      "kernel: {buffer: a, rounds: 9000}]}"))
-           .run({})
-           .trace);
-  ASSERT_GT(trace.size(), 4000);
-  const WaitIndex index(trace);
-  WaitIndex::Walk walk(index);
-  for (EventId id = 0; id < trace.size(); ++id) {
-    if (!is_gpu_work(trace.columns().kind[id])) continue;
-    ASSERT_EQ(index.of(id), walk.wait_of(id)) << id;
-    walk.pass(id);
-  }
-}
-
 RC_GTEST_PROP(Queries, FindWhatLookingAtEachEventFinds, (std::uint32_t seed)) {
   const Trace trace = random_trace(seed, 200);
   const auto agrees = [&](const char* query, const std::function<bool(const Event&)>& wanted) {

@@ -14,7 +14,7 @@ namespace copyscope {
 namespace {
 
 TEST(CallTypes, AreToldByNameAndTheirArgumentsRead) {
-  EXPECT_TRUE(call_type("cudaGetLastError_v3020").chatty);
+  EXPECT_TRUE(call_type("cudaGetLastError_v3020").traits.is_chatter);
   EXPECT_EQ(call_type("cuCtxSynchronize_v2").does, CallInProgress::Does::Wait);
   EXPECT_EQ(call_type("cudaGraphAddMemcpyNode_v10000").does, CallInProgress::Does::Other);
   EXPECT_EQ(call_type("cuMemcpyHtoD").read, nullptr) << "its first version has another layout";

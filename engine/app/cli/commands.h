@@ -42,9 +42,18 @@ int run_and_report(const CheckedExperiment& experiment, const RunOptions& option
                    const std::optional<Destination>& destination, const std::optional<DeviceProfile>& profile,
                    const std::map<std::string, std::string>& view = {});
 
+/// For the commands that can look at a part of a run.
+struct SubjectOptions {
+  std::optional<std::string> range;
+  std::string from;
+  std::string to;
+};
+/// Throws an Error if a time cannot be read.
+Subject subject_of(const SubjectOptions& options);
+
 struct ReportOptions {
   std::vector<std::string> files;
-  std::optional<std::string> range;
+  SubjectOptions subject;
   std::optional<std::int64_t> run;
   std::string profile;
   bool json = false;
@@ -95,7 +104,7 @@ struct RecordOptions {
 int record_command(const RecordOptions& options);
 
 struct CompareOptions {
-  std::optional<std::string> range;
+  SubjectOptions subject;
   std::string a;
   std::string b;
   std::optional<std::int64_t> run_a;

@@ -21,14 +21,10 @@ double parse_tolerance(std::string_view text) {
   return percent / 100;
 }
 
-Session open_limited(const std::string& file, const std::optional<std::string>& range) {
+Session open_limited(const std::string& file, const Subject& subject) {
   Session session = open_results({file});
-  if (!range) return session;
   try {
-    for (Sweep& sweep : session.sweeps) {
-      for (Run& run : sweep.runs)
-        run = limited_to_range(run, run.trace ? unpack_trace(*run.trace) : Trace(), *range);
-    }
+    study_runs(session, subject);
   } catch (const Error& error) {
     throw bad_input(fmt::format("{}: {}", file, error.what()));
   }
@@ -44,8 +40,8 @@ RunRef numbered_run(const Session& session, std::optional<std::int64_t> number) 
 
 int compare_command(const CompareOptions& options) {
   const double tolerance = options.fail_if_slower ? parse_tolerance(*options.fail_if_slower) : 0;
-  const Session a = open_limited(options.a, options.range);
-  const Session b = open_limited(options.b.empty() ? options.a : options.b, options.range);
+  const Session a = open_limited(options.a, subject_of(options.subject));
+  const Session b = open_limited(options.b.empty() ? options.a : options.b, subject_of(options.subject));
   if (options.b.empty() && !(options.run_a && options.run_b))
     throw bad_input("Name a second file or, for two runs of this one, give --run-a N and --run-b N.");
   const RunPairs pairs = options.run_a || options.run_b

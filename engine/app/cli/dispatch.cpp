@@ -51,7 +51,13 @@ void add_choice(CLI::App& sub, const char* flag, std::string& value, const char*
 constexpr const char* file_help =
     "A session, a lesson's name, or an Nsight Systems or PyTorch trace; for several ranks, their files or "
     "their folder";
-constexpr const char* range_help = "Only the time in the NVTX ranges, operators or steps of this name";
+void add_subject_options(CLI::App& sub, SubjectOptions& options) {
+  sub.add_option("--range", options.range,
+                 "Only the NVTX ranges, operators or steps of this name, with the work that they issued")
+      ->type_name("NAME");
+  sub.add_option("--from", options.from, "Only from this time of the run on, as in 2.5s")->type_name("TIME");
+  sub.add_option("--to", options.to, "Only up to this time")->type_name("TIME");
+}
 
 void add_reach(CLI::App& sub, ReachOptions& reach) {
   sub.add_option("--via", reach.via,
@@ -108,7 +114,7 @@ void describe_run(CLI::App& sub, RunOptions& options) {
 
 void describe_trace(CLI::App& sub, ReportOptions& options) {
   sub.add_option("FILE", options.files, file_help)->required();
-  sub.add_option("--range", options.range, range_help)->type_name("NAME");
+  add_subject_options(sub, options.subject);
   sub.add_option("--run", options.run, "Only this run, numbered from 1")->type_name("N");
   sub.add_option("--profile", options.profile, profile_help)->type_name("PROFILE");
 }
@@ -116,7 +122,7 @@ void describe_trace(CLI::App& sub, ReportOptions& options) {
 void describe_compare(CLI::App& sub, CompareOptions& options) {
   sub.add_option("A", options.a, "The baseline: a session, a trace or a lesson's name")->required();
   sub.add_option("B", options.b, "The other; runs of the same name are paired");
-  sub.add_option("--range", options.range, range_help)->type_name("NAME");
+  add_subject_options(sub, options.subject);
   sub.add_option("--run-a", options.run_a, "Only this run of A, numbered from 1")->type_name("N");
   sub.add_option("--run-b", options.run_b, "Only this run of B")->type_name("N");
   sub.add_option("--fail-if-slower", options.fail_if_slower,

@@ -5,6 +5,7 @@
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
 #include "engine/app/report/verdict.h"
+#include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/record_program.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
@@ -79,11 +80,12 @@ int record_command(const RecordOptions& options) {
   const std::unique_ptr<Recording> program = start_recording(request, spools.path());
   const int code = wait_passing_signals(*program, signals, is_remote);
   try {
-    const Session session{.sweeps = {program->result({})}};
+    Session session{.sweeps = {program->result({})}};
     const bool worth_saving =
         session.run({}).trace || options.output.empty() || stamp_of(destination.path()) == FileStamp();
     const Written written = worth_saving ? destination.save_results(session) : Written{destination.path()};
     spools.discard();
+    study_runs(session);
     tell_about(session.sweeps.front(), written, worth_saving);
   } catch (const std::exception& error) {
     if (is_remote) throw;

@@ -5,12 +5,26 @@
 #include "engine/app/report/text_report.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
-#include "profiling/analysis/ranges.h"
+#include "future"
+#include "profiling/base/text.h"
+#include "profiling/structure/ranges.h"
 
 namespace copyscope {
 
+Subject subject_of(const SubjectOptions& options) {
+  if (options.range && trim(*options.range).empty()) throw bad_input("--range needs the name of a range.");
+  Subject subject{options.range.value_or("")};
+  if (options.from.empty() && options.to.empty()) return subject;
+  const auto moment = [](const std::string& text, Nanoseconds otherwise) {
+    return text.empty() ? otherwise : trim(text) == "0" ? 0 : parse_as(Dimension::Duration, text);
+  };
+  subject.stretch = {moment(options.from, 0), moment(options.to, end_of_any_run)};
+  if (subject.stretch->length() <= 0) throw bad_input("--to must be later than --from.");
+  return subject;
+}
+
 AdviceOptions advice_options(const ReportOptions& options) {
-  return {options.range.value_or(""),
+  return {subject_of(options.subject),
           options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile))};
 }
 
@@ -20,25 +34,29 @@ int report_command(const ReportOptions& options) {
   std::optional<RunIndex> only;
   if (options.run) only = session.find_run(*options.run);
   const bool one_run = session.sweeps.size() == 1 && session.sweeps.front().planned_runs == 1;
-  if (!only && (one_run || options.range)) only = session.first_to_show();
+  if (!only && (one_run || !wanted.subject.is_whole())) only = session.first_to_show();
   if (!only) {
     constexpr const char* findings_hint = "\nFor one run's totals and findings, add --run N.\n";
+    if (!options.json) study_runs(session);
     std::cout << (options.json ? json_report(session, advise_all(session, wanted))
                                : text_report(session) + findings_hint);
     return 0;
   }
-  Run& run = session.sweeps[only->sweep].runs[only->run];
-  const auto events = std::make_shared<const Trace>(run.trace ? unpack_trace(*run.trace) : Trace());
-  const Trace& trace = *events;
-  if (options.range) run = limited_to_range(run, trace, *options.range);
-  const std::vector<CallSite> sites =
-      rank_call_sites(trace, options.range ? TimeFilter(time_in_range(trace, *options.range)) : TimeFilter());
+  Sweep& sweep = session.sweeps[only->sweep];
+  Run& run = sweep.runs[only->run];
+  const std::shared_ptr<const Structure> structure = structure_of(run, wanted.subject);
+  auto sites =
+      std::async(std::launch::async, [&] { return rank_call_sites(structure->trace(), structure->scope()); });
+  Run studied = with_structure(sweep, run, *structure);
   AdviceByRun advice;
-  if (run.trace) advice[&run] = advise(session.sweeps[only->sweep], run, events, wanted).advice();
-  std::cout << (options.json ? json_report(session, advice, only, &sites)
-                             : text_report(session, *only) + call_site_report(sites) +
-                                   (options.range ? "" : range_report(range_groups(trace))) +
-                                   (run.trace ? advice_report(advice[&run]) : ""));
+  if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
+  run = std::move(studied);
+  const std::vector<CallSite> ranked = sites.get();
+  std::cout << (options.json
+                    ? json_report(session, advice, only, &ranked)
+                    : text_report(session, *only, structure.get()) + call_site_report(ranked) +
+                          (wanted.subject.is_whole() ? range_report(range_groups(structure->trace())) : "") +
+                          (run.trace ? advice_report(advice[&run]) : ""));
   return 0;
 }
 

@@ -75,7 +75,7 @@ int run_and_report(const CheckedExperiment& experiment, const RunOptions& option
   }
 
   const Sweep sweep = run_with_progress(experiment, options, profile, interrupt->token());
-  const Session session{.experiment = sweep.experiment, .sweeps = {sweep}, .view = view};
+  Session session{.experiment = sweep.experiment, .sweeps = {sweep}, .view = view};
   std::optional<Error> not_saved;
   try {
     if (destination && !sweep.runs.empty()) {

@@ -6,7 +6,6 @@
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/experiment/format/yaml.h"
-#include "engine/prediction/advice/trial.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -21,16 +20,16 @@ int try_command(const TryOptions& options) {
   const RunIndex index = options.trace.run ? session.find_run(*options.trace.run) : *session.first_to_show();
   const Run& run = session.run(index);
   if (!run.trace) throw bad_input("That run has no timeline, so there is nothing to try.");
+  const AdviceOptions wanted = advice_options(options.trace);
   const Advisor advisor =
-      advise(session.sweeps[index.sweep], run, std::make_shared<const Trace>(unpack_trace(*run.trace)),
-             advice_options(options.trace));
+      advise(session.sweeps[index.sweep], run, structure_of(run, wanted.subject), wanted.profile);
   const Advice& advice = advisor.advice();
   if (options.rules.empty() && advice.findings.empty()) {
-    tell(wrapped(nothing_to_fix));
+    tell(wrapped(no_findings_text(advice)));
     return 0;
   }
-  const Trial trial = make_trial(
-      advisor, options.rules.empty() ? std::vector{advice.findings.front().rule} : options.rules, run.name);
+  const Trial trial = trial_of(
+      advisor, options.rules.empty() ? std::vector{advice.findings.front().key} : options.rules, run.name);
   if (only_writes) {
     const Written written = destination->write(text_filler(write_experiment(trial.experiment)));
     tell(fmt::format("Saved. Run it with: copyscope run {}\n{}", shell_word(written.path.string()),

@@ -17,20 +17,78 @@ std::string indented(const std::string& label, const std::string& text) {
   return lines.substr(0, lines.size() - 13);
 }
 
+const char* doubt_text(Doubt doubt) {
+  switch (doubt) {
+    case Doubt::NoWork:
+      return "the GPU did no work here. Record, or choose, a part of the program that uses it.";
+    case Doubt::NoCalls:
+      return "the trace lacks the calls behind the GPU's work. Record it again with CUDA's API traced, as "
+             "`copyscope record` does.";
+    case Doubt::MissingRecords:
+      return "the trace lacks some records. Record a shorter stretch, with --duration or --range.";
+    case Doubt::HiddenWork:
+      return "the streams were busy with work that the trace does not show, such as host functions, whole "
+             "graphs or another program's kernels. Record it with `copyscope record`, on a GPU that nothing "
+             "else uses.";
+    case Doubt::Communication:
+      return "much of the time is in collectives, which wait for other ranks. Report on each rank's file, "
+             "and look for the one that spends least time in them.";
+    case Doubt::UnknownSizes:
+      return "the trace does not have the sizes of its copies. Record it with a tracer that gives them.";
+    case Doubt::IdleOnce:
+      return "the GPU is idle for most of the time, but not for a reason that recurs. First allocations and "
+             "the loading of kernels are paid once, so record several iterations after the warm-up.";
+  }
+  return "";
+}
+
 }  // namespace
+
+std::string no_findings_text(const Advice& advice) {
+  return advice.doubt ? std::string("Cannot tell what is worth fixing: ") + doubt_text(*advice.doubt)
+                      : "Nothing worth fixing: none of the fixes that Copyscope knows would save a "
+                        "noticeable share of the time.";
+}
 
 std::string saving_text(const Advice& advice, const Finding& finding) {
   if (finding.saving == 0) return "only moving less would help";
-  if (finding.predicted.time + finding.saving != advice.unchanged.time)
-    return fmt::format("then saves about {} more", time_text(finding.saving));
-  return fmt::format("saves about {} of {} ({})", time_text(finding.saving), time_text(advice.unchanged.time),
-                     format_percent(ratio(finding.saving, advice.unchanged.time)));
+  const bool is_open = !finding.is_checked() && finding.answer != true;
+  const std::string saves = fmt::format("{}{} {}", finding.is_later ? "then " : "",
+                                        finding.is_upper_bound() ? "could save"
+                                        : is_open                ? "would save"
+                                                                 : "saves",
+                                        finding.is_upper_bound() ? "up to" : "about");
+  const Nanoseconds whole = advice.unchanged.own_time();
+  if (finding.is_later) {
+    return finding.iteration_saving
+               ? fmt::format("{} {} more of each iteration, and {} in all", saves,
+                             time_text(*finding.iteration_saving), time_text(finding.saving))
+               : fmt::format("{} {} more", saves, time_text(finding.saving));
+  }
+  const char* untraced = advice.unchanged.untraced ? ", untraced" : "";
+  if (!finding.iteration_saving)
+    return fmt::format("{} {} of {} ({}){}", saves, time_text(finding.saving), time_text(whole),
+                       format_percent(ratio(finding.saving, whole)), untraced);
+  return fmt::format("{} {} of each {} iteration ({}), and {} of {} in all{}", saves,
+                     time_text(*finding.iteration_saving), time_text(finding.iteration_time),
+                     format_percent(ratio(*finding.iteration_saving, finding.iteration_time)),
+                     time_text(finding.saving), time_text(whole), untraced);
 }
 
-std::string prediction_text(const Advice& advice, const Prediction& prediction) {
-  return fmt::format("{}{}; replay error {:.1f}%", time_text(prediction.time),
-                     prediction.untraced ? ", or " + time_text(*prediction.untraced) + " untraced" : "",
-                     100 * std::abs(advice.replay_error));
+std::string prediction_text(const Prediction& prediction) {
+  return time_text(prediction.time) +
+         (prediction.untraced ? ", or " + time_text(*prediction.untraced) + " untraced" : "");
+}
+
+std::string safety_text(const Finding& finding) {
+  if (finding.is_checked()) return "checked";
+  return finding.answer ? fmt::format("conditional, and you answered {}", *finding.answer ? "yes" : "no")
+                        : "conditional";
+}
+
+std::string stage_text(const Advice& advice, const Finding& finding) {
+  if (finding.stage == outside_loops) return advice.has_loops ? "outside the loop" : "run";
+  return finding.stage == 0 ? "loop" : fmt::format("loop {}", finding.stage + 1);
 }
 
 std::string place_text(const Finding& finding) {
@@ -40,41 +98,80 @@ std::string place_text(const Finding& finding) {
 }
 
 std::vector<std::pair<std::string, std::string>> finding_parts(const Advice& advice, const Finding& finding) {
+  const FindingWords words = words_of(advice, finding);
+  const bool is_open = !finding.is_checked() && !finding.answer;
+  std::string predicted;
+  if (finding.saving > 0 && !finding.is_upper_bound())
+    predicted = fmt::format("{}. The saving is likely between {} and {}.", prediction_text(finding.predicted),
+                            time_text(finding.saving_range.start), time_text(finding.saving_range.end));
   std::vector<std::pair<std::string, std::string>> parts{
-      {"Change", finding.fix.change},
+      {"Question", words.question},
+      {is_open ? "If yes" : "Change", is_open ? words.change : words.advice(finding.answer)},
+      {"If no", is_open ? words.if_not : ""},
       {"Where", place_text(finding)},
-      {"Assumes", finding.fix.assumes},
-      {"One-off", finding.fix.one_off},
-      {"Predicted", finding.saving == 0 ? "" : prediction_text(advice, finding.predicted)}};
+      {"Assumes", finding.is_checked() && !words.assumes.starts_with("Nothing") ? words.assumes : ""},
+      {"One-off", words.one_off},
+      {"Predicted", predicted}};
   std::erase_if(parts, [](const auto& part) { return part.second.empty(); });
   return parts;
 }
 
 std::string basis_text(const Advice& advice) {
-  const std::optional<Nanoseconds> untraced = advice.unchanged.untraced;
-  return advice.basis + (untraced
-                             ? fmt::format(" Tracing slowed this run: as it is, expect about {} untraced.",
-                                           time_text(*untraced))
-                             : "");
+  const DeviceProfile& profile = advice.machine.expected;
+  std::string text =
+      advice.machine.profiled
+          ? fmt::format("Changed copies are timed by a profile of {}, from {}.", profile.device.name,
+                        profile.measured_on)
+          : fmt::format(
+                "There is no profile of this GPU, so it is taken to have what the trace shows: a link of {} "
+                "and {}. Savings from faster copies are rough. `copyscope calibrate` there makes a profile.",
+                format_bandwidth(profile.upload.speed()),
+                advice.copy_engines < 2 ? "one copy at a time" : "a copy engine for each direction");
+  if (advice.unchanged.untraced)
+    text += fmt::format(
+        " Tracing slowed this run: as it is, expect about {} untraced. Savings leave the tracer's time out.",
+        time_text(*advice.unchanged.untraced));
+  return text;
+}
+
+std::vector<std::string> advice_notes(const Advice& advice) {
+  std::vector<std::string> notes;
+  if (advice.lacks_records && !advice.findings.empty())
+    notes.emplace_back(
+        "The trace lacks some records, and the findings know nothing of the work that they stood for.");
+  if (advice.pinning_at_start + advice.unpinning_at_end > 0)
+    notes.push_back(fmt::format(
+        "Pinning memory took {} at the start, and freeing it {} at the end. That is paid once, so it is no "
+        "finding. Data that crosses only once is cheaper through a small pinned buffer that is reused.",
+        time_text(advice.pinning_at_start), time_text(advice.unpinning_at_end)));
+  return notes;
 }
 
 std::string advice_report(const Advice& advice) {
-  std::string text =
-      advice.findings.empty() ? '\n' + wrapped(nothing_to_fix) : "\nFindings, the largest saving first:\n";
+  std::string text = advice.findings.empty() ? '\n' + wrapped(no_findings_text(advice)) : "\nFindings:\n";
   int number = 0;
   for (const std::vector<Finding>* list : {&advice.findings, &advice.later}) {
-    if (list == &advice.later && !list->empty()) text += "\nAfter that:\n";
+    if (list == &advice.later && !list->empty()) text += "\nAfter the checked fixes:\n";
     for (const Finding& finding : *list) {
-      text += fmt::format("\n{}. {} [{}]: {}\n", ++number, finding.fix.title, finding.rule,
-                          saving_text(advice, finding));
-      text += indented("What", finding.fix.happened);
+      const FindingWords words = words_of(advice, finding);
+      const std::string stage =
+          finding.stage == 0 || !advice.has_loops ? "" : ", " + stage_text(advice, finding);
+      text += fmt::format("\n{}. {} [{}, {}{}]\n", ++number, words.title, finding.rule, safety_text(finding),
+                          stage);
+      text += indented("Gain", capitalized(saving_text(advice, finding)) + '.') +
+              indented("What", words.happened);
       for (const auto& [label, part] : finding_parts(advice, finding)) text += indented(label, part);
     }
   }
+  if (!advice.not_advised.empty()) text += "\nNot advised:\n";
+  for (const Finding& finding : advice.not_advised)
+    text += indented("", fmt::format("{} [{}]: {}", action_of(advice, finding), finding.rule,
+                                     refusal_of(advice, finding)));
   text += '\n';
   if (advice.together)
-    text += fmt::format("All of them together: {}.\n", prediction_text(advice, *advice.together));
-  for (const std::string& note : advice.notes) text += wrapped(note);
+    text +=
+        fmt::format("All the checked or confirmed fixes together: {}.\n", prediction_text(*advice.together));
+  for (const std::string& note : advice_notes(advice)) text += wrapped(note);
   text += wrapped(basis_text(advice));
   return printable(text);
 }

@@ -7,6 +7,7 @@
 
 #include "engine/app/report/facts.h"
 #include "engine/app/report/metrics.h"
+#include "engine/app/report/program_report.h"
 #include "engine/app/report/text_table.h"
 #include "engine/app/report/verdict.h"
 #include "engine/experiment/protocol/json.h"
@@ -17,8 +18,7 @@ namespace {
 
 constexpr std::int64_t fewest_for_a_spread = 3;
 
-Timing trusted_time(RunRef side) {
-  Timing time = *side.run->time();
+Timing trusted_time(RunRef side, Timing time) {
   const double least = side.sweep->source == Source::Simulated ? 0
                        : time.samples < fewest_for_a_spread    ? 0.02
                                                                : 0.005;
@@ -40,11 +40,30 @@ std::string change_text(double a, double b) {
                     : (b > a ? "+" : "−") + fine_percent(std::abs(b / a - 1));
 }
 
-std::vector<Difference> differences_of(const Run& a, const Run& b) {
+Difference time_difference(const ComparedTimes& times) {
+  constexpr std::array labels{"Each iteration", "In the range", "After CUDA's start-up", "End to end"};
+  const auto text = [](const std::optional<Timing>& time) {
+    if (!time) return std::string("unknown");
+    return time_text(time->median) + (time->samples > 1 ? ' ' + format_spread(*time) : "");
+  };
+  const std::optional<Timing>& a = times.a.time;
+  const std::optional<Timing>& b = times.b.time;
+  return {labels.at(static_cast<std::size_t>(times.basis)), text(a), text(b),
+          a && b ? change_text(static_cast<double>(a->median), static_cast<double>(b->median)) : ""};
+}
+
+/// On the basis of iterations, the totals are of one.
+std::vector<Difference> differences_of(const ComparedTimes& times) {
   std::vector<Difference> rows;
-  const auto add = [&](const std::string& label, const auto& figure, const auto& format) {
-    const std::optional<double> first = figure(a);
-    const std::optional<double> other = figure(b);
+  if (times.a.time || times.b.time) rows.push_back(time_difference(times));
+  const auto add = [&](const std::string& label, const auto& figure, const auto& format,
+                       bool is_rate = false) {
+    const auto of = [&](const ComparedSide& side) {
+      const std::optional<double> all = figure(side.run);
+      return all && !is_rate ? std::optional(*all / side.units) : all;
+    };
+    const std::optional<double> first = of(times.a);
+    const std::optional<double> other = of(times.b);
     if (first.value_or(0) == 0 && other.value_or(0) == 0) return;
     rows.push_back({label, first ? format(*first) : "unknown", other ? format(*other) : "unknown",
                     first && other ? change_text(*first, *other) : ""});
@@ -56,14 +75,10 @@ std::vector<Difference> differences_of(const Run& a, const Run& b) {
     };
   };
   const auto size = [](double bytes) { return format_size(std::llround(bytes)); };
-  const auto count = [](double number) { return format_count(std::llround(number)); };
-  add(
-      "End to end",
-      [](const Run& run) { return run.time() ? std::optional<double>(run.time()->median) : std::nullopt; },
-      format_duration);
-  for (const auto& [run, text] : {std::pair{&a, &Difference::a}, {&b, &Difference::b}}) {
-    if (run->samples.size() > 1 && !rows.empty()) rows.front().*text += ' ' + format_spread(*run->time());
-  }
+  const auto count = [](double number) {
+    return number < 100 && number != std::round(number) ? format_significant(number)
+                                                        : format_count(std::llround(number));
+  };
   for (int number = 0; number < cause_count; ++number) {
     const auto cause = static_cast<Cause>(number);
     add(
@@ -85,25 +100,66 @@ std::vector<Difference> differences_of(const Run& a, const Run& b) {
     add(std::string(name) + "ed", total([=](const DeviceTotals& each) { return (each.*direction).bytes; }),
         size);
     add(std::string(name) + " on the wire",
-        total([=](const DeviceTotals& each) { return (each.*direction).wire_bandwidth(); }),
-        format_bandwidth);
+        total([=](const DeviceTotals& each) { return (each.*direction).wire_bandwidth(); }), format_bandwidth,
+        true);
   }
   return rows;
 }
 
-std::vector<std::string> caveats_of(RunRef a, RunRef b) {
+/// Empty if the kernels of the two take about the same time.
+std::string unequal_work(const ComparedTimes& times) {
+  const DeviceTotals* a = main_device(times.a.run);
+  const DeviceTotals* b = main_device(times.b.run);
+  if (a == nullptr || b == nullptr || a->kernels == 0) return "";
+  const double first = static_cast<double>(a->kernels) / times.a.units;
+  const double other = static_cast<double>(b->kernels) / times.b.units;
+  const double kernel_time = static_cast<double>(b->kernel) / times.b.units /
+                             std::max(1.0, static_cast<double>(a->kernel) / times.a.units);
+  // A fix may cut or fuse kernels and leave their time, or speed them up and leave their number.
+  constexpr double noticeable = 0.05;
+  if (std::abs(other / first - 1) < noticeable || std::abs(kernel_time - 1) < noticeable) return "";
+  return fmt::format("The work is unequal: B runs {} {} kernels{}, which take {} {} time.",
+                     fine_percent(std::abs(other / first - 1)), other < first ? "fewer" : "more",
+                     times.basis == Basis::Iteration ? " in an iteration" : "",
+                     fine_percent(std::abs(kernel_time - 1)), kernel_time < 1 ? "less" : "more");
+}
+
+std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& times) {
   std::vector<std::string> caveats;
   if (a.sweep->source != b.sweep->source)
     caveats.push_back(
         fmt::format("A is {} and B is {}.", name_of(a.sweep->source), name_of(b.sweep->source)));
   if (a.sweep->device.name != b.sweep->device.name) caveats.emplace_back("They are of different GPUs.");
-  if (a.run->moves_other_data_than(*b.run)) caveats.emplace_back("They move different amounts of data.");
-  const auto unrepeated = [](RunRef side) {
-    return side.sweep->source != Source::Simulated && std::ssize(side.run->samples) < fewest_for_a_spread;
+  if (a.run->subject.is_whole() != b.run->subject.is_whole())
+    caveats.emplace_back("Only one of them is limited to a part of its run.");
+  if (times.basis == Basis::Iteration) {
+    const std::size_t first = headline_loop(*a.run)->iterations();
+    const std::size_t other = headline_loop(*b.run)->iterations();
+    if (first != other)
+      caveats.push_back(fmt::format("A has {} iterations and B has {}.",
+                                    format_count(static_cast<std::int64_t>(first)),
+                                    format_count(static_cast<std::int64_t>(other))));
+  }
+  if (std::string unequal = a.run->program && b.run->program ? unequal_work(times) : ""; !unequal.empty())
+    caveats.push_back(std::move(unequal));
+  const auto per_unit = [](const ComparedSide& side) {
+    const auto share = [&](Bytes bytes) { return std::llround(static_cast<double>(bytes) / side.units); };
+    return Run{.traffic = {share(side.run.traffic.upload), share(side.run.traffic.download)}};
   };
-  if (unrepeated(a) || unrepeated(b))
+  if (per_unit(times.a).moves_other_data_than(per_unit(times.b)))
+    caveats.emplace_back("They move different amounts of data.");
+  const auto unrepeated = [](RunRef side, const ComparedSide& own) {
+    return side.sweep->source != Source::Simulated && own.time->samples < fewest_for_a_spread;
+  };
+  if (unrepeated(a, times.a) || unrepeated(b, times.b))
     caveats.emplace_back("A run that was not repeated is taken to vary by ±2%.");
   return caveats;
+}
+
+const char* basis_words(Basis basis) {
+  constexpr std::array words{" for each iteration", " in the range", " for the work after CUDA's start-up",
+                             ""};
+  return words.at(static_cast<std::size_t>(basis));
 }
 
 std::string side_line(char letter, RunRef side) {
@@ -120,7 +176,11 @@ std::string_view name_of(Outcome outcome) {
 }
 
 Comparison compare_runs(RunRef a, RunRef b) {
-  Comparison result{.differences = differences_of(*a.run, *b.run)};
+  const ComparedTimes sides = compared_times(*a.run, *b.run);
+  Comparison result{.basis = sides.basis,
+                    .times = {sides.a.time, sides.b.time},
+                    .starts = {sides.a.start, sides.b.start},
+                    .differences = differences_of(sides)};
   for (const auto& [letter, run] : {std::pair{'B', b.run}, {'A', a.run}}) {
     const bool partial =
         std::ranges::any_of(std::array{"program-failed", "cut-short", "no-gpu-work", "not-traced",
@@ -134,29 +194,29 @@ Comparison compare_runs(RunRef a, RunRef b) {
                                                           : "failed");
     return result;
   }
-  const Timing first = trusted_time(a);
-  const Timing other = trusted_time(b);
+  const Timing first = trusted_time(a, *sides.a.time);
+  const Timing other = trusted_time(b, *sides.b.time);
   const double times = ratio(other.median, first.median);
   result.change = times - 1;
-  result.caveats = caveats_of(a, b);
+  result.caveats = caveats_of(a, b, sides);
   result.outcome = first.too_close_to_call(other) ? Outcome::TooClose
                    : times < 1                    ? Outcome::Faster
                                                   : Outcome::Slower;
   if (result.outcome == Outcome::TooClose) {
     result.brief = "too close to call";
-    result.verdict = times == 1
-                         ? "Too close to call: the times are the same."
-                         : fmt::format("Too close to call: the times differ by {}, and their spreads touch.",
-                                       fine_percent(std::abs(times - 1)));
+    result.verdict =
+        times == 1 ? "Too close to call: the times are the same."
+                   : fmt::format("Too close to call: the times{} differ by {}, and their spreads touch.",
+                                 basis_words(sides.basis), fine_percent(std::abs(times - 1)));
     return result;
   }
   result.brief = times <= 1 / 1.5 ? format_significant(1 / times) + "× as fast"
                  : times >= 1.5
                      ? format_significant(times) + "× as long"
                      : fine_percent(std::abs(times - 1)) + (times < 1 ? " less time" : " more time");
-  result.verdict = fmt::format("B is {}: {}, {} against {}.", name_of(result.outcome), result.brief,
+  result.verdict = fmt::format("B is {}: {}, {} against {}{}.", name_of(result.outcome), result.brief,
                                format_duration(static_cast<double>(other.median)),
-                               format_duration(static_cast<double>(first.median)));
+                               format_duration(static_cast<double>(first.median)), basis_words(sides.basis));
   return result;
 }
 
@@ -225,18 +285,25 @@ std::string comparison_text(const RunPairs& pairs) {
 
 std::string comparison_json(const RunPairs& pairs) {
   using Ordered = nlohmann::ordered_json;
-  const auto side = [](RunRef each) {
-    Ordered json{{"name", each.run->name}, {"source", name_of(each.sweep->source)}, {"time_ns", nullptr}};
-    if (const auto time = each.run->time())
-      json["time_ns"] = {
-          {"median", time->median}, {"low", time->low}, {"high", time->high}, {"samples", time->samples}};
-    return json;
+  const auto timing = [](const std::optional<Timing>& time) {
+    return time ? Ordered{{"median", time->median},
+                          {"low", time->low},
+                          {"high", time->high},
+                          {"samples", time->samples}}
+                : Ordered();
+  };
+  const auto side = [&](RunRef each, const std::optional<Timing>& compared) {
+    return Ordered{{"name", each.run->name},
+                   {"source", name_of(each.sweep->source)},
+                   {"time_ns", timing(each.run->time())},
+                   {"compared_ns", timing(compared)}};
   };
   Ordered all = Ordered::array();
   for (const auto& [a, b] : pairs) {
     const Comparison each = compare_runs(a, b);
-    all.push_back({{"a", side(a)},
-                   {"b", side(b)},
+    all.push_back({{"a", side(a, each.times[0])},
+                   {"b", side(b, each.times[1])},
+                   {"basis", name_of(each.basis)},
                    {"verdict", name_of(each.outcome)},
                    {"change", each.change},
                    {"message", each.verdict},

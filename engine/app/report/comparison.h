@@ -1,6 +1,7 @@
 // One run against another, for `copyscope compare`, the Compare tab and pictures.
 #pragma once
 
+#include "engine/app/report/compared_times.h"
 #include "engine/app/session/session.h"
 
 namespace copyscope {
@@ -24,9 +25,12 @@ struct Difference {
 
 struct Comparison {
   Outcome outcome = Outcome::Invalid;
-  std::optional<double> change{};  ///< Of the end-to-end time: 0.05 if B takes 5% longer.
-  std::string brief{};             ///< "2.1× as fast"
-  std::string verdict{};           ///< A sentence.
+  Basis basis = Basis::Whole;
+  std::array<std::optional<Timing>, 2> times{};  ///< Of A and B, on that basis.
+  std::array<Nanoseconds, 2> starts{};           ///< The moments of their traces that correspond.
+  std::optional<double> change{};                ///< Of the time on that basis: 0.05 if B takes 5% longer.
+  std::string brief{};                           ///< "2.1× as fast"
+  std::string verdict{};                         ///< A sentence.
   std::vector<std::string> caveats{};
   std::vector<Difference> differences{};
 };

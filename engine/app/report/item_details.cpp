@@ -23,6 +23,7 @@ const char* wait_text(WaitReason reason) {
     case WaitReason::Stream: return "it is next in that stream";
     case WaitReason::Event: return "a CUDA event ties them";
     case WaitReason::DefaultStream: return "the default stream orders them";
+    case WaitReason::Guessed: return "it started just as that work ended, though the trace shows no tie";
     default: return "the GPU had no room for it until that work was done or nearly so";
   }
 }

@@ -1,6 +1,7 @@
 #include "engine/app/report/json_report.h"
 
 #include "engine/experiment/protocol/json.h"
+#include "profiling/analysis/program_summary.h"
 
 namespace copyscope {
 namespace {
@@ -53,33 +54,65 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json findings_json(const std::vector<Finding>& findings) {
+Json findings_json(const Advice& advice, const std::vector<Finding>& findings) {
   Json list = Json::array();
   for (const Finding& each : findings) {
-    list.push_back({{"rule", each.rule},
-                    {"saving_ns", each.saving},
-                    {"predicted_ns", each.predicted.time},
-                    {"message", each.fix.happened + ' ' + each.fix.change},
-                    {"untraced_ns", each.predicted.untraced},
-                    {"title", each.fix.title},
-                    {"change", each.fix.change},
-                    {"assumes", each.fix.assumes},
-                    {"one_off", text_or_null(each.fix.one_off)},
-                    {"range", text_or_null(each.range)},
-                    {"site", text_or_null(each.site)},
-                    {"evidence", {{"start_ns", each.evidence.start}, {"end_ns", each.evidence.end}}}});
+    const FindingWords words = words_of(advice, each);
+    const std::string change = words.advice(each.answer);
+    list.push_back(
+        {{"rule", each.rule},
+         {"key", each.key},
+         {"safety", each.is_checked() ? "checked" : "conditional"},
+         {"question", text_or_null(words.question)},
+         {"answer", each.answer},
+         {"estimate", each.is_upper_bound() ? "upper-bound" : "prediction"},
+         {"phase", stage_text(advice, each)},
+         {"saving_ns", each.saving},
+         {"saving_range_ns", {{"low", each.saving_range.start}, {"high", each.saving_range.end}}},
+         {"iteration_saving_ns", each.iteration_saving},
+         {"predicted_ns", each.predicted.time},
+         {"message", words.happened + ' ' + (words.question.empty() ? "" : words.question + ' ') + change},
+         {"untraced_ns", each.predicted.untraced},
+         {"title", words.title},
+         {"change", change},
+         {"assumes", words.assumes},
+         {"one_off", text_or_null(words.one_off)},
+         {"range", text_or_null(each.range)},
+         {"site", text_or_null(each.site)},
+         {"evidence", {{"start_ns", each.evidence.start}, {"end_ns", each.evidence.end}}}});
   }
   return list;
 }
 
 void add_advice(Json& run, const Advice& advice) {
-  run["findings"] = findings_json(advice.findings);
-  run["later_findings"] = findings_json(advice.later);
+  run["advice"] = advice.outlook();
+  run["advice_message"] = advice.findings.empty() ? Json(no_findings_text(advice)) : Json();
+  run["findings"] = findings_json(advice, advice.findings);
+  run["later_findings"] = findings_json(advice, advice.later);
+  Json& refused = run["not_advised"] = Json::array();
+  for (const Finding& each : advice.not_advised)
+    refused.push_back({{"rule", each.rule}, {"reason", refusal_of(advice, each)}});
   run["replay"] = {{"error", advice.replay_error},
                    {"untraced_ns", advice.unchanged.untraced},
                    {"all_fixes_ns", advice.together ? Json(advice.together->time) : Json()},
-                   {"basis", advice.basis},
-                   {"notes", advice.notes}};
+                   {"basis", basis_text(advice)},
+                   {"notes", advice_notes(advice)}};
+}
+
+void add_program(Json& run, const ProgramSummary& program) {
+  run["startup_ns"] = program.start_up;
+  for (const Loop& loop : program.loops) {
+    run["loops"].push_back(
+        {{"start_ns", loop.span().start},
+         {"end_ns", loop.span().end},
+         {"iterations", loop.iterations()},
+         {"warm_up_iterations", loop.warm_up},
+         {"iteration_ns", {{"median", loop.time.median}, {"low", loop.time.low}, {"high", loop.time.high}}},
+         {"range", text_or_null(loop.range)}});
+  }
+  for (const Phase& phase : program.phases)
+    run["phases"].push_back(
+        {{"kind", name_of(phase.kind)}, {"start_ns", phase.time.start}, {"end_ns", phase.time.end}});
 }
 
 Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
@@ -91,9 +124,14 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
             {"traced_time_ns", run.traced_time},
             {"verified", run.verified},
             {"lost_records", run.lost_records()},
+            {"startup_ns", 0},
+            {"loops", Json::array()},
+            {"phases", Json::array()},
             {"devices", Json::array()},
+            {"advice", run.trace ? Json() : Json("cannot-tell")},
             {"findings", run.trace ? Json() : Json::array()},
             {"diagnostics", Json::array()}};
+  if (run.program) add_program(json, *run.program);
   if (const auto time = run.time()) {
     json["time_ns"] = {
         {"median", time->median}, {"low", time->low}, {"high", time->high}, {"samples", time->samples}};

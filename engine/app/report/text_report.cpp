@@ -8,6 +8,7 @@
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/facts.h"
 #include "engine/app/report/metrics.h"
+#include "engine/app/report/program_report.h"
 #include "engine/app/report/site_table.h"
 #include "engine/app/report/verdict.h"
 #include "engine/experiment/format/yaml.h"
@@ -71,7 +72,10 @@ std::string list_diagnostics(const Session& session, std::size_t sweep) {
   return text;
 }
 
-std::string budget_report(const Run& run) {
+std::string budget_report(const Run& whole) {
+  const Run run = focus_of(whole);
+  const char* of = whole.traced_time ? "the traced pass's " : "";
+  if (whole.program && !run.program) of = headline_loop(whole) != nullptr ? "the loop's " : "the work's ";
   std::string text;
   for (const TimeBudget& budget : run.budgets) {
     std::vector<TextRow> rows;
@@ -83,8 +87,7 @@ std::string budget_report(const Run& run) {
                       format_duration(static_cast<double>(share.time)), format_percent(part), bar});
     }
     text += fmt::format("\nWhere the time went{}, of {}{}:\n{}",
-                        run.budgets.size() > 1 ? fmt::format(" on GPU {}", budget.device) : "",
-                        run.traced_time ? "the traced pass's " : "",
+                        run.budgets.size() > 1 ? fmt::format(" on GPU {}", budget.device) : "", of,
                         format_duration(static_cast<double>(budget.total())), format_table(rows, "lrrl"));
   }
   return text;
@@ -147,14 +150,15 @@ std::string text_report(const Session& session) {
   return printable(text);
 }
 
-std::string text_report(const Session& session, RunIndex index) {
+std::string text_report(const Session& session, RunIndex index, const Structure* structure) {
   const Sweep& sweep = session.sweeps.at(index.sweep);
   const Run& run = session.run(index);
   std::string text = fmt::format("Run {}: {}\n{}.\n{}\n\n", session.run_number(index), run.name,
                                  sweep.provenance(), verdict(run));
   std::vector<TextRow> rows;
   for (const Headline& each : headlines(sweep, run)) rows.push_back({each.value, each.caption});
-  text += format_table(rows, "ll") + '\n';
+  text += format_table(rows, "ll") + (structure == nullptr ? "" : phase_report(run, *structure)) + '\n';
+  if (headline_loop(run) != nullptr) text += run.subject.is_whole() ? "In the whole run:\n" : "In all:\n";
   rows.clear();
   for (const Fact& each : totals_facts(run.devices)) rows.push_back({each.label, each.value});
   if (run.trace)

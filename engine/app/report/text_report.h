@@ -3,7 +3,8 @@
 
 #include "engine/app/session/session.h"
 #include "profiling/analysis/call_sites.h"
-#include "profiling/analysis/ranges.h"
+#include "profiling/structure/ranges.h"
+#include "profiling/structure/structure.h"
 
 namespace copyscope {
 
@@ -11,7 +12,7 @@ namespace copyscope {
 std::string text_report(const Session& session);
 
 /// One run's verdict and totals.
-std::string text_report(const Session& session, RunIndex index);
+std::string text_report(const Session& session, RunIndex index, const Structure* structure = nullptr);
 
 /// The worst call sites, and the longest ranges. Empty if there are none.
 std::string call_site_report(const std::vector<CallSite>& sites);

@@ -7,6 +7,7 @@
 
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/metrics.h"
+#include "engine/app/report/program_report.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -49,7 +50,7 @@ std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, doub
   const bool long_gaps =
       ratio(run.time()->median - (device.span - device.idle), operations) > 50 * microsecond;
   const TimeShare worst = main_budget(run) == nullptr ? TimeShare() : main_budget(run)->worst_idleness();
-  const bool in_copies = worst.call.find("emcpy") != std::string::npos;
+  const bool in_copies = traits_of(worst.call).copies();
   if (long_gaps && worst.cause == Cause::HostBlocked && !in_copies)
     return fmt::format("The GPU works for {} of the run, and waits while the host is in {}.",
                        format_percent(busy), worst.call);
@@ -82,6 +83,11 @@ std::string verdict(const Run& run) {
   if (!run.trace && (run.has_diagnostic("no-gpu-work") || run.has_diagnostic("not-traced")))
     return "No GPU work was recorded.";
   if (!run.trace) return "This run was timed, but has no timeline.";
+  if (headline_loop(run) != nullptr) return loop_verdict(run);
+  if (run.program && run.subject.is_whole() && !run.program->devices.empty()) {
+    const std::string of_work = verdict(focus_of(run));
+    return run.program->start_up == 0 ? of_work : of_work + " That leaves out CUDA's start-up.";
+  }
   const DeviceTotals* device = main_device(run);
   if (device == nullptr || device->span == 0) return "The GPU had nothing to do.";
   if (device->transfer == 0 && run.traffic != Traffic{} && run.devices.size() == 1)
@@ -111,10 +117,20 @@ std::string format_spread(const Timing& time) {
   return fmt::format("±{:.{}f}%", percent, percent < 0.095 ? 2 : percent < 9.95 ? 1 : 0);
 }
 
-std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
-  const std::optional<Timing> time = run.time();
+std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
+  const std::optional<Timing> time = whole.time();
   if (!time) return {};
+
+  const Run run = focus_of(whole);
   std::vector<Headline> figures;
+  if (const Loop* loop = headline_loop(whole)) {
+    figures.push_back(
+        {format_duration(static_cast<double>(loop->time.median)),
+         fmt::format("each of {}, {}", counted(static_cast<std::int64_t>(loop->iterations()), "iteration"),
+                     format_spread(loop->time)),
+         "The median time of an iteration of the main loop, after its warm-up. Half of them lie within the "
+         "spread. The rates and shares beside it are of that loop."});
+  }
   if (sweep.source == Source::Simulated) {
     figures.push_back({format_duration(static_cast<double>(time->median)), "end to end, simulated",
                        "Predicted from a device profile. Nothing was measured."});
@@ -135,11 +151,11 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
     // A program does much besides copying, so its bytes over all its time say little.
     figures.push_back({format_bandwidth(rate->value), direction + ", on the wire",
                        fmt::format("The {}s' bytes over the time in which they ran.", direction)});
-  } else if (const auto whole = find_metric(direction + "_gbps").of(run)) {
+  } else if (const auto overall = find_metric(direction + "_gbps").of(run)) {
     std::string meaning = fmt::format("The {}s' bytes over the end-to-end time.", direction);
     if (const auto wire = find_metric(direction + "_wire_gbps").of(run))
       meaning += fmt::format(" On the wire, while they ran, they reached {}.", format_bandwidth(wire->value));
-    figures.push_back({format_bandwidth(whole->value), direction + ", end to end", meaning});
+    figures.push_back({format_bandwidth(overall->value), direction + ", end to end", meaning});
   }
   if (const DeviceTotals* device = main_device(run)) {
     if (device->kernel > 0 && device->transfer > 0) {
@@ -149,7 +165,9 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& run) {
   }
   if (const auto idle = find_metric("idle_percent").of(run)) {
     figures.push_back({format_percent(idle->value / 100),
-                       run.traced_time ? "GPU idle, while traced" : "GPU idle",
+                       run.traced_time                   ? "GPU idle, while traced"
+                       : headline_loop(whole) != nullptr ? "GPU idle, in the loop"
+                                                         : "GPU idle",
                        "The share of the timeline in which the GPU did nothing."});
   }
   if (!sweep.experiment.empty()) figures.push_back(data_headline(sweep, run));

@@ -67,4 +67,7 @@ CREATE TABLE named_views (
 CREATE TABLE checksums (name TEXT NOT NULL, xxh3 INTEGER NOT NULL);
 )";
 
+/// A key of the table `view` that starts so goes on with a run's number, a space and a finding's key.
+constexpr std::string_view answer_key = "answer ";
+
 }  // namespace copyscope::session_schema

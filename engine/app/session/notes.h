@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "map"
 #include "profiling/base/intervals.h"
 
 namespace copyscope {
@@ -62,6 +63,7 @@ void read_view_choices(std::string_view json, NamedView& view);
 struct Markup {
   std::vector<Note> notes{};
   std::vector<NamedView> views{};
+  std::map<std::string, bool> answers{};  ///< To the questions of conditional findings, by their keys.
 
   bool operator==(const Markup&) const = default;
 };

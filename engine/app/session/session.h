@@ -24,6 +24,8 @@ std::string_view name_of(Source source);
 /// The name of a device whose trace does not give it.
 constexpr const char* unnamed_gpu = "an unnamed GPU";
 
+struct ProgramSummary;
+
 /// The result at one point of a sweep.
 struct Run {
   std::string name{};
@@ -41,6 +43,10 @@ struct Run {
   std::shared_ptr<const PackedTrace> trace{};
 
   Markup markup{};
+
+  // These are never stored. with_structure works them out from the trace.
+  Subject subject{};  ///< What its time and its totals are limited to.
+  std::shared_ptr<const ProgramSummary> program{};
 
   std::optional<Timing> time() const;
   /// Whether anything went wrong: it did not run, or its data was wrong.
@@ -72,6 +78,7 @@ struct Sweep {
   std::int64_t planned_runs = 0;  ///< More than there are, if it was stopped.
   std::vector<Run> runs{};
 
+  bool is_of_a_program() const { return experiment.empty(); }
   /// The run with the least end-to-end time among those that are ranked.
   std::optional<std::size_t> fastest() const;
   /// An empty name finds none.

@@ -56,6 +56,7 @@ class SessionReader {
     read_runs();
     read_results();
     read_explanations();
+    take_answers();
     read_traces();
     return std::move(session_);
   }
@@ -159,6 +160,18 @@ class SessionReader {
       read_view_choices(row.text(4), view);
       run_of(row).markup.views.push_back(std::move(view));
     });
+  }
+
+  void take_answers() {
+    std::int64_t number = 0;
+    for (Sweep& sweep : session_.sweeps) {
+      for (Run& run : sweep.runs) {
+        const std::string start = fmt::format("{}{} ", session_schema::answer_key, ++number);
+        for (auto each = session_.view.lower_bound(start);
+             each != session_.view.end() && each->first.starts_with(start); each = session_.view.erase(each))
+          run.markup.answers[each->first.substr(start.size())] = each->second == "yes";
+      }
+    }
   }
 
   void read_traces() {

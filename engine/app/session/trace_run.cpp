@@ -1,20 +1,20 @@
 #include "engine/app/session/trace_run.h"
 
-#include "profiling/analysis/ranges.h"
+#include "profiling/analysis/program_summary.h"
 
 namespace copyscope {
 namespace {
 
 /// As for an experiment, page migrations are not traffic.
-Traffic copied_bytes(const Trace& trace, const TimeFilter& filter) {
+Traffic copied_bytes(const Trace& trace, const Scope& scope) {
   const EventColumns& events = trace.columns();
   Traffic traffic;
   for (EventId id = 0; id < trace.size(); ++id) {
     if (!is_transfer(events.kind[id]) || events.bytes[id] <= 0) continue;
     const bool migration = trace.place(id).stream == none;
-    if (!migration && filter.admits({events.start[id], events.end[id]}))
+    if (!migration && scope.holds(trace, id))
       (events.kind[id] == EventKind::Upload ? traffic.upload : traffic.download) +=
-          bytes_within(trace, id, filter);
+          bytes_within(trace, id, scope.filter());
   }
   return traffic;
 }
@@ -27,20 +27,43 @@ Run run_of_trace(const std::string& name, const Trace& trace, const Task& task) 
   return run;
 }
 
-Run limited_to_range(Run run, const Trace& trace, std::string_view range, const Task& task) {
-  const IntervalSet time = time_in_range(trace, range);
-  const TimeFilter filter(time);
-  run.name += ", in the range " + std::string(range);
-  run.samples = {time.length()};
-  run.traffic = copied_bytes(trace, filter);
-  std::vector<DeviceTotals> inside = device_totals(trace, filter);
-  // A device that did nothing in the range is still one of the run's.
+Run with_structure(const Sweep& sweep, Run run, const Structure& structure, const Explainer* explainer,
+                   const Task& task) {
+  if (!run.trace || (!sweep.is_of_a_program() && structure.subject().is_whole())) return run;
+  const Trace& trace = structure.trace();
+  std::optional<Explainer> own;
+  if (explainer == nullptr) explainer = &own.emplace(trace, structure.shared_dependencies());
+  if (sweep.is_of_a_program())
+    run.program =
+        std::make_shared<const ProgramSummary>(summarize_program(structure, *explainer, task.part(0, 0.6)));
+  if (structure.subject().is_whole()) return run;
+
+  run.subject = structure.subject();
+  run.name += ", " + run.subject.text();
+  run.samples = {structure.time()};
+  run.traffic = copied_bytes(trace, structure.scope());
+  std::vector<DeviceTotals> inside = device_totals(trace, structure.scope());
+  // A device that did nothing there is still one of the run's.
   for (DeviceTotals& device : run.devices) {
     const auto found = std::ranges::find(inside, device.id, &DeviceTotals::id);
     device = found == inside.end() ? DeviceTotals{device.id, device.name} : std::move(*found);
   }
-  run.budgets = Explainer(trace, task.part(0, 0.4)).budgets(filter, task.part(0.4, 1));
+  run.budgets = explainer->budgets(structure.scope(), task.part(0.6, 1));
   return run;
+}
+
+std::shared_ptr<const Structure> structure_of(const Run& run, const Subject& subject, const Task& task) {
+  return std::make_shared<const Structure>(
+      std::make_shared<const Trace>(run.trace ? unpack_trace(*run.trace, task.part(0, 0.4)) : Trace()),
+      subject, nullptr, task.part(0.4, 1));
+}
+
+void study_runs(Session& session, const Subject& subject, const Task& task) {
+  for (Sweep& sweep : session.sweeps) {
+    if (!sweep.is_of_a_program() && subject.is_whole()) continue;
+    for (Run& run : sweep.runs)
+      run = with_structure(sweep, run, *structure_of(run, subject, task), nullptr, task);
+  }
 }
 
 }  // namespace copyscope

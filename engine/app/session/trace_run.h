@@ -2,14 +2,23 @@
 #pragma once
 
 #include "engine/app/session/session.h"
+#include "profiling/structure/structure.h"
 
 namespace copyscope {
 
 /// Its one time is the trace's length.
 Run run_of_trace(const std::string& name, const Trace& trace, const Task& task = {});
 
-/// A copy of `run` whose time and totals are those of a named range. Its events stay whole. Throws an Error
-/// if there is no such range.
-Run limited_to_range(Run run, const Trace& trace, std::string_view range, const Task& task = {});
+/// A copy of a sweep's run whose time and totals are those of the structure's subject and which, if it is a
+/// program's, has its phases and loops. Its events stay whole. `explainer` is made if it is not given.
+Run with_structure(const Sweep& sweep, Run run, const Structure& structure,
+                   const Explainer* explainer = nullptr, const Task& task = {});
+
+/// The structure of a run's trace, which is empty if it has none. Throws an Error if it lacks the subject.
+std::shared_ptr<const Structure> structure_of(const Run& run, const Subject& subject = {},
+                                              const Task& task = {});
+
+/// Does with_structure to each run that it would change. Throws an Error if one lacks the subject.
+void study_runs(Session& session, const Subject& subject = {}, const Task& task = {});
 
 }  // namespace copyscope

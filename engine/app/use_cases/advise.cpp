@@ -2,53 +2,99 @@
 
 #include <fmt/core.h>
 
-#include "engine/app/session/trace_run.h"
+#include "engine/app/report/program_report.h"
 #include "engine/app/use_cases/profile_cache.h"
+#include "engine/prediction/replay/playback.h"
 
 namespace copyscope {
+namespace {
 
-Advisor advise(const Sweep& sweep, const Run& run, std::shared_ptr<const Trace> trace,
-               const AdviceOptions& options, const Task& task) {
-  AdviceRequest request{options.range, options.profile};
-  if (!request.profile)
-    request.profile = sweep.profile.empty() ? profile_of(sweep.device.name)
-                                            : read_profile(sweep.profile, "The session's profile");
-  if (run.traced_time && run.time() && options.range.empty()) request.untraced_time = run.time()->median;
-  request.simulated = sweep.source == Source::Simulated;
-  return {std::move(trace), std::move(request), task};
+std::optional<DeviceProfile> own_profile(const Sweep& sweep) {
+  return sweep.profile.empty() ? profile_of(sweep.device.name)
+                               : read_profile(sweep.profile, "The session's profile");
 }
 
-AdviceByRun advise_all(const Session& session, const AdviceOptions& options) {
+Advisor advise_with(const Sweep& sweep, const Run& run, std::shared_ptr<const Structure> structure,
+                    const std::optional<DeviceProfile>& profile, const Task& task) {
+  AdviceRequest request{.profile = profile,
+                        .copy_engines = sweep.device.copy_engines,
+                        .simulated = sweep.source == Source::Simulated,
+                        .is_program = sweep.is_of_a_program(),
+                        .lacks_records = !run.lost_records(),
+                        .answers = run.markup.answers};
+  if (run.traced_time && run.time() && structure->subject().is_whole())
+    request.untraced_time = run.time()->median;
+  return {std::move(structure), std::move(request), task};
+}
+
+}  // namespace
+
+Advisor advise(const Sweep& sweep, const Run& run, std::shared_ptr<const Structure> structure,
+               const std::optional<DeviceProfile>& profile, const Task& task) {
+  return advise_with(sweep, run, std::move(structure), profile ? profile : own_profile(sweep), task);
+}
+
+AdviceByRun advise_all(Session& session, const AdviceOptions& options) {
   AdviceByRun all;
-  for (const Sweep& sweep : session.sweeps) {
-    for (const Run& run : sweep.runs) {
-      if (run.trace)
-        all[&run] =
-            advise(sweep, run, std::make_shared<const Trace>(unpack_trace(*run.trace)), options).advice();
+  for (Sweep& sweep : session.sweeps) {
+    const std::optional<DeviceProfile> profile = options.profile ? options.profile : own_profile(sweep);
+    for (Run& run : sweep.runs) {
+      if (!run.trace) continue;
+      const std::shared_ptr<const Structure> structure = structure_of(run, options.subject);
+      all[&run] = advise_with(sweep, run, structure, profile, {}).advice();
+      run = with_structure(sweep, run, *structure);
     }
   }
   return all;
 }
 
-Sweep preview(const Sweep& sweep, const Advisor& advisor, const std::vector<std::string>& rules,
+Sweep preview(const Sweep& sweep, const Advisor& advisor, const std::vector<std::string>& chosen,
               const Task& task) {
-  const Replay fixed = advisor.fixed(rules);
-  const std::vector<const Finding*> involved = advisor.involved(rules);
+  constexpr std::size_t most_calls_drawn = 400'000;
+  const Structure& structure = advisor.structure();
+  const std::vector<const Finding*> involved = advisor.involved(chosen);
   const std::string name =
-      involved.size() == 1 ? involved.front()->action() : fmt::format("{} fixes together", involved.size());
-  const Trace trace = play(fixed, true, task.part(0, 0.4)).trace;
-  Run run = run_of_trace("Predicted: " + name, trace, task.part(0.4, 0.7));
-  if (const std::string& range = advisor.request().range; !range.empty()) {
-    run = limited_to_range(run, trace, range);
-    run.name = "Predicted: " + name;
+      "Predicted: " + (involved.size() == 1 ? action_of(advisor.advice(), *involved.front())
+                                            : fmt::format("{} fixes together", involved.size()));
+  const std::size_t most_each = most_calls_drawn / structure.processes().size() + 1;
+  std::vector<Replay> replays;
+  bool is_cut = false;
+  for (const ProcessStructure& process : structure.processes()) {
+    Interval stretch{process.reach.start, process.reach.end + 1};
+    if (process.calls.size() > most_each) {
+      const Stage stage = involved.empty() ? outside_loops : involved.front()->stage;
+      if (stage < process.loops.size()) stretch.start = process.loops[stage].issued.front();
+      const std::size_t end = process.calls_before(structure.trace(), stretch.start) + most_each;
+      if (end < process.calls.size()) stretch.end = structure.trace().columns().start[process.calls[end]];
+      is_cut = true;
+    }
+    if (process.reach.length() > 0) replays.push_back(advisor.fixed(chosen, process, stretch));
   }
-  run.samples = {advisor.predict(fixed, task.part(0.7, 1)).time};
-  return {.name = sweep.name,
-          .source = Source::Simulated,
-          .device = advisor.has_own_profile() ? advisor.profile().device : sweep.device,
-          .profile = advisor.has_own_profile() ? write_profile(advisor.profile()) : "",
-          .planned_runs = 1,
-          .runs = {std::move(run)}};
+  const auto trace = std::make_shared<const Trace>(draw_replays(replays, task.part(0, 0.4)));
+  Sweep predicted{.name = sweep.name,
+                  .source = Source::Simulated,
+                  .device = advisor.has_own_profile() ? advisor.profile().device : sweep.device,
+                  .profile = advisor.has_own_profile() ? write_profile(advisor.profile()) : "",
+                  .planned_runs = 1};
+  Run run = run_of_trace(name, *trace, task.part(0.4, 0.6));
+  // A stretch of time is all that was drawn, and a range has to be found in it again.
+  const Subject& subject = structure.subject();
+  if (sweep.is_of_a_program() || !subject.range.empty())
+    run = with_structure(predicted, run, Structure(trace, {subject.range}));
+  // Only an iteration of what was drawn stands for the run.
+  if (!sweep.is_of_a_program() || (is_cut && headline_loop(run) == nullptr)) run.program.reset();
+  run.name = name;
+  run.subject = subject;
+  run.samples = {advisor.predict(chosen, task.part(0.7, 1)).time};
+  predicted.runs = {std::move(run)};
+  return predicted;
+}
+
+Trial trial_of(const Advisor& advisor, const std::vector<std::string>& chosen, std::string_view trace_name) {
+  std::vector<std::string> titles;
+  for (const Finding* finding : advisor.involved(chosen))
+    titles.push_back(action_of(advisor.advice(), *finding));
+  return make_trial(advisor, chosen, titles, trace_name);
 }
 
 }  // namespace copyscope

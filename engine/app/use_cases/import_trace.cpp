@@ -187,6 +187,7 @@ Sweep sweep_of(const Trace& trace, const Import& import, Source source, const st
   Run& run = sweep.runs.front();
   run.diagnostics = import.diagnostics;
   std::ranges::move(remarks_on(trace), std::back_inserter(run.diagnostics));
+  sweep.device.copy_engines = import.copy_engines;
   sweep.device.name =
       run.devices.empty() || run.devices.front().name.empty() ? unnamed_gpu : run.devices.front().name;
   if (import.epoch > start_of_2010)

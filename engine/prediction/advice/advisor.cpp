@@ -5,161 +5,292 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/advice/context.h"
-#include "profiling/analysis/ranges.h"
+#include "engine/prediction/advice/doubts.h"
+#include "engine/prediction/advice/estimator.h"
 #include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
+namespace {
 
-const Finding* Advice::find(std::string_view rule) const {
-  for (const std::vector<Finding>* list : {&findings, &later}) {
-    const auto found =
-        std::ranges::find_if(*list, [&](const Finding& each) { return same_word(each.rule, rule); });
-    if (found != list->end()) return &*found;
+/// A change that is sure is worth this share of one that may turn out to be impossible.
+constexpr double worth_of_conditional = 2.0 / 3;
+
+double worth_of(const Finding& finding) {
+  const double share = finding.is_upper_bound() ? 0.5 : finding.is_counted() ? 1 : worth_of_conditional;
+  return share * static_cast<double>(finding.saving);
+}
+
+/// Of one rule's forms, the best. A checked one is never hidden behind a conditional one.
+std::vector<Finding> best_forms(std::vector<Finding> forms) {
+  std::ranges::stable_sort(forms, std::greater(), [](const Finding& each) {
+    // Answers must not change which forms are offered, or a question would vanish as it was answered.
+    return std::pair(!each.refutation, worth_of(each));
+  });
+  std::vector<Finding> best;
+  for (Finding& form : forms) {
+    if (best.empty() || (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
+                         20 * form.saving > form.stage_time))
+      best.push_back(std::move(form));
+  }
+  return best;
+}
+
+bool yields(const Finding& finding, const std::vector<Finding>& others) {
+  const Rule& rule = *std::ranges::find(rules(), finding.rule, &Rule::id);
+  return std::ranges::any_of(others, [&](const Finding& other) {
+    if (other.stage != finding.stage || other.refutation || other.answer == false ||
+        (finding.is_counted() && !other.is_counted()))
+      return false;
+    return std::ranges::any_of(rule.yields_to, [&](const std::pair<std::string_view, double>& cause) {
+      return other.rule == cause.first && ratio(other.saving, finding.saving) >= cause.second;
+    });
+  });
+}
+
+std::vector<const Finding*> counted_among(const std::vector<Finding>& findings) {
+  std::vector<const Finding*> counted;
+  for (const Finding& each : findings) {
+    if (each.is_counted()) counted.push_back(&each);
+  }
+  return counted;
+}
+
+}  // namespace
+
+const Finding* Advice::find(std::string_view key) const {
+  for (const auto field : {&Finding::key, &Finding::rule}) {
+    for (const std::vector<Finding>* list : {&findings, &later}) {
+      const auto found =
+          std::ranges::find_if(*list, [&](const Finding& each) { return same_word(each.*field, key); });
+      if (found != list->end()) return &*found;
+    }
   }
   return nullptr;
 }
 
-Advisor::Advisor(std::shared_ptr<const Trace> trace, AdviceRequest request, const Task& task)
-    : trace_(std::move(trace)),
+std::string_view Advice::outlook() const {
+  if (!findings.empty()) return "findings";
+  return doubt ? "cannot-tell" : "nothing-to-fix";
+}
+
+Advisor::Advisor(std::shared_ptr<const Structure> structure, AdviceRequest request, const Task& task)
+    : structure_(std::move(structure)),
       request_(std::move(request)),
-      machine_(machine_of(*trace_, request_)),
-      base_(replay_of(*trace_, request_.range, machine_.expected, task.part(0, 0.2))) {
-  fit_link(base_);
-  base_time_ = std::max(1.0, play(base_, false, task.part(0.2, 0.25)).time);
-  untraced_base_time_ = std::max(1.0, play(untraced(base_), false, task.part(0.25, 0.3)).time);
-  time_ = request_.untraced_time.value_or(
-      request_.range.empty() ? trace_->length() : time_in_range(*trace_, request_.range).length());
-  advice_.unchanged = predict(base_);
-  advice_.replay_error =
-      base_.recorded_time() == 0 ? 0 : base_time_ / static_cast<double>(base_.recorded_time()) - 1;
-  advice_.basis = basis_of(machine_, base_, advice_.replay_error);
-  advice_.notes = notes_on(base_, machine_, request_);
-  // A program's set-up must not hide what its loop wastes, and nobody wants to hear of a microsecond.
-  const auto [first, last] = working_calls(base_);
-  working_time_ = base_.sampled
-                      ? time_
-                      : std::clamp(base_.last_work_end - base_.calls[first].time.start, time_ / 10, time_);
-  find_first(task.part(0.3, 0.7));
+      estimator_(std::make_shared<const Estimator>(*structure_, request_, task.part(0, 0.2))) {
+  const Estimator::State& unchanged = estimator_->unchanged();
+  advice_ = {.unchanged = estimator_->predict(unchanged, task),
+             .replay_error = estimator_->replay_error(),
+             .machine = estimator_->machine(),
+             .copy_engines = unchanged.replays.front()->profile.device.copy_engines,
+             .is_program = request_.is_program,
+             .has_loops = estimator_->stages().size() > 1,
+             .counts_pinning = estimator_->counts_pinning(),
+             .is_estimated = estimator_->is_estimated(),
+             .lacks_records = request_.lacks_records || structure_->trace().tables().lost.total() > 0};
+  find_first(task.part(0.2, 0.7));
   find_later(task.part(0.7, 0.95));
   add_bound(task.part(0.95, 1));
-  if (const auto note = advice_.findings.empty() && !request_.range.empty() ? idle_note(base_) : std::nullopt)
-    advice_.notes.push_back(*note);
+  note_pinning(*structure_, advice_);
+  if (advice_.findings.empty()) advice_.doubt = doubt_about(*structure_, advice_, estimator_->hidden_share());
 }
 
-Replay Advisor::untraced(const Replay& replay) const {
-  return request_.simulated ? replay : without_tracing(replay, machine_.expected);
+std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const Estimator::State& before,
+                                          const Task& task) const {
+  const Nanoseconds stage_time = estimator_->stage_time(stage);
+  const bool is_main = stage == estimator_->stages().front();
+  const Loop* loop = stage == outside_loops ? nullptr : &structure_->lead().loops[stage];
+  // A program's set-up must not hide what its loop wastes, and nobody wants to hear of a microsecond.
+  const Nanoseconds least =
+      std::max(20 * microsecond, is_main ? main_time() / 40 : estimator_->working_time() / 20);
+  std::vector<Estimator::Attempt> attempts = estimator_->attempt(rule, stage, before, task);
+  std::vector<Finding> forms;
+  for (Estimator::Attempt& each : attempts) {
+    Finding& finding = each.finding;
+    finding.key = fmt::format("{}@{}", traits_of(finding.form).name,
+                              loop == nullptr ? "once" : fmt::format("loop{}", stage + 1));
+    finding.stage_time = stage_time;
+    finding.saving = estimator_->saving_of(each.state) - estimator_->saving_of(before);
+    if (finding.saving >= least) forms.push_back(finding);
+  }
+  forms = best_forms(std::move(forms));
+  for (Finding& finding : forms) {
+    const Estimator::State& state =
+        std::ranges::find(attempts, finding.form, [](const auto& each) { return each.finding.form; })->state;
+    finding.predicted = estimator_->predict(state, task);
+    if (const auto answer = request_.answers.find(finding.key);
+        answer != request_.answers.end() && !finding.is_checked())
+      finding.answer = answer->second;
+    const Nanoseconds recurring = finding.saving + state.one_off - before.one_off;
+    const double doubt = traits_of(finding.form).uncertainty * (advice_.machine.profiled ? 1 : 1.5) *
+                         static_cast<double>(recurring);
+    finding.saving_range = {
+        finding.is_upper_bound() ? 0 : std::max<Nanoseconds>(0, finding.saving - std::llround(doubt)),
+        finding.is_upper_bound() ? finding.saving
+                                 : std::min<Nanoseconds>(finding.saving + std::llround(doubt),
+                                                         std::max(finding.saving, stage_time))};
+    if (loop == nullptr) continue;
+    // The tracer's time is taken to lie in the main loop, as nearly all calls do.
+    const Nanoseconds tracer = is_main ? advice_.unchanged.time - advice_.unchanged.own_time() : 0;
+    const double steady = std::max(1.0, ratio(structure_->scope().filter().read(loop->steady()).length(),
+                                              static_cast<std::int64_t>(loop->iterations() - loop->warm_up)) *
+                                            static_cast<double>(loop->iterations()));
+    const double per_iteration =
+        static_cast<double>(loop->time.median) *
+        std::min(1.0,
+                 ratio(structure_->scope().filter().read(loop->steady()).length(), loop->steady().length())) /
+        steady;
+    finding.iteration_time =
+        std::llround(per_iteration * std::max(steady / 20, steady - static_cast<double>(tracer)));
+    finding.iteration_saving = std::min<Nanoseconds>(
+        finding.iteration_time, std::llround(per_iteration * static_cast<double>(recurring)));
+  }
+  return forms;
 }
 
-Prediction Advisor::predict(const Replay& fixed, const Task& task) const {
-  const auto scaled = [this](double time, double base) {
-    return static_cast<Nanoseconds>(std::llround(static_cast<double>(time_) * time / base));
-  };
-  const double plain = play(untraced(fixed), false, task).time;
-  if (request_.untraced_time) return {scaled(plain, untraced_base_time_)};
-  const double traced = play(fixed, false, task).time;
-  const bool inflated = untraced_base_time_ < 0.97 * base_time_ || plain < 0.97 * traced;
-  return {scaled(traced, base_time_), inflated ? std::optional(scaled(plain, base_time_)) : std::nullopt};
-}
-
-std::optional<Finding> Advisor::try_rule(const Rule& rule, Replay& replay, Nanoseconds before,
-                                         const Task& task) const {
-  Finding finding{std::string(rule.id), rule.apply(replay, machine_)};
-  if (finding.fix.calls.empty()) return std::nullopt;
-  finding.predicted = predict(replay, task);
-  finding.saving = before - finding.predicted.time;
-  if (finding.saving < std::max(20 * microsecond, working_time_ / 40)) return std::nullopt;
-  locate(finding, base_);
-  return finding;
+/// With no loop, the time from the first work to the last, unless that is next to nothing.
+Nanoseconds Advisor::main_time() const {
+  const Nanoseconds time = estimator_->stage_time(estimator_->stages().front());
+  if (advice_.has_loops || !request_.is_program) return time;
+  const ProcessStructure& lead = structure_->lead();
+  const auto first = std::ranges::upper_bound(lead.work_done, 0);
+  if (first == lead.work_done.end()) return time;
+  return std::clamp(
+      lead.work_done.back() - structure_->trace().columns().start[lead.calls[first - lead.work_done.begin()]],
+      time / 10, time);
 }
 
 void Advisor::find_first(const Task& task) {
-  std::vector<std::optional<Finding>> found(rules().size());
+  const std::vector<Stage> stages = estimator_->stages();
+  std::vector<std::vector<Finding>> found(rules().size() * stages.size());
   parallel_for(found.size(), [&](std::size_t i) {
-    if (rules()[i].id == bound_rule) return;
-    Replay replay = base_;
-    const double share = 1.0 / static_cast<double>(found.size());
-    found[i] = try_rule(rules()[i], replay, time_,
-                        task.part(share * static_cast<double>(i), share * static_cast<double>(i + 1)));
+    task.reach(ratio(static_cast<std::int64_t>(i), std::ssize(found)));
+    const Rule& rule = rules()[i % rules().size()];
+    if (rule.id != bound_rule)
+      found[i] = findings_of(rule, stages[i / rules().size()], estimator_->unchanged(), task);
   });
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    const auto is_deeper = [&](const std::pair<std::string_view, double>& cause) {
-      return std::ranges::any_of(found, [&](const std::optional<Finding>& other) {
-        return other && other->rule == cause.first && ratio(other->saving, found[i]->saving) >= cause.second;
-      });
-    };
-    if (found[i] && std::ranges::none_of(rules()[i].yields_to, is_deeper))
-      advice_.findings.push_back(*found[i]);
+  std::vector<Finding> all;
+  for (std::vector<Finding>& each : found) std::ranges::move(each, std::back_inserter(all));
+  for (const Finding& each : all) {
+    if (each.refutation || each.answer == false) {
+      advice_.not_advised.push_back(each);
+    } else if (!yields(each, all)) {
+      advice_.findings.push_back(each);
+    }
   }
-  std::ranges::stable_sort(advice_.findings, std::greater(), &Finding::saving);
+  // The main loop's predictions come first, then its upper bounds, and its small change with the other
+  // phases'.
+  std::ranges::stable_sort(advice_.findings, std::greater(), [&](const Finding& each) {
+    const bool matters =
+        20 * each.saving > (each.stage == stages.front() ? main_time() : estimator_->working_time());
+    // A one-off phase comes first only if its fix saves more than the loop takes.
+    const bool leads = each.stage == stages.front() || each.saving > main_time();
+    return std::tuple(matters && !each.is_upper_bound() && leads, matters && leads, matters, worth_of(each));
+  });
 }
 
 void Advisor::find_later(const Task& task) {
-  if (advice_.findings.empty()) return;
-  std::vector<std::string> first;
-  std::ranges::transform(advice_.findings, std::back_inserter(first), &Finding::rule);
-  Replay replay = fixed(first);
-  Prediction so_far = predict(replay, task.part(0, 0));
-  for (const Rule& rule : rules()) {
-    if (rule.id == bound_rule || advice_.find(rule.id) != nullptr) continue;
-    Replay next = replay;
-    if (std::optional<Finding> finding = try_rule(rule, next, so_far.time, task.part(0, 0))) {
-      so_far = finding->predicted;
-      replay = std::move(next);
-      advice_.later.push_back(std::move(*finding));
+  const std::vector<const Finding*> counted = counted_among(advice_.findings);
+  if (counted.empty()) return;
+  const Stage stage = estimator_->stages().front();
+  const Estimator::State state = estimator_->with(counted, task);
+  std::vector<std::vector<Finding>> found(rules().size());
+  parallel_for(found.size(), [&](std::size_t i) {
+    const auto is_of_rule = [&](const Finding& each) {
+      return each.rule == rules()[i].id && each.stage == stage;
+    };
+    if (rules()[i].id != bound_rule && std::ranges::none_of(advice_.findings, is_of_rule) &&
+        std::ranges::none_of(advice_.not_advised, is_of_rule))
+      found[i] = findings_of(rules()[i], stage, state, task);
+  });
+  std::vector<Finding> all = advice_.findings;
+  std::erase_if(all, [](const Finding& each) { return each.is_counted(); });
+  const std::size_t first_later = all.size();
+  for (std::vector<Finding>& each : found) std::ranges::move(each, std::back_inserter(all));
+  for (Finding& each : std::span(all).subspan(first_later)) {
+    each.is_later = true;
+    if (each.refutation || each.answer == false) {
+      advice_.not_advised.push_back(each);
+    } else if (!yields(each, all)) {
+      advice_.later.push_back(each);
     }
   }
-  if (first.size() + advice_.later.size() > 1) advice_.together = so_far;
+  std::ranges::stable_sort(advice_.later, std::greater(), [](const Finding& each) {
+    return std::pair(!each.is_upper_bound(), worth_of(each));
+  });
+
+  std::vector<std::string> keys;
+  for (const std::vector<Finding>* list : {&advice_.findings, &advice_.later})
+    std::ranges::transform(counted_among(*list), std::back_inserter(keys), &Finding::key);
+  if (keys.size() > 1) advice_.together = predict(keys, task);
 }
 
 void Advisor::add_bound(const Task& task) {
-  if (!advice_.findings.empty() && 10 * advice_.findings.front().saving > time_) return;
-  Replay replay = base_;
-  std::optional<Finding> bound = try_rule(rules().back(), replay, time_, task);
-  // Where the link is busy only for a moment of the whole, something else is the limit.
-  if (!bound || 5 * bound->saving < (machine_.counts_set_up ? working_time_ : time_)) return;
-  bound->fix.happened += fmt::format(" With half the bytes it would take {}.",
-                                     format_duration(static_cast<double>(bound->predicted.time)));
-  bound->saving = 0;
-  bound->predicted = advice_.unchanged;
-  advice_.findings.push_back(std::move(*bound));
+  const Stage stage = estimator_->stages().front();
+  const auto is_worth_more = [&](const Finding& each) {
+    return each.stage == stage && (10 * each.saving > main_time() || each.rule == "no-overlap");
+  };
+  if (std::ranges::any_of(advice_.findings, is_worth_more)) return;
+  for (Finding& bound : findings_of(rules().back(), stage, estimator_->unchanged(), task)) {
+    // Where the link is busy only for a moment of the whole, something else is the limit.
+    if (5 * bound.saving < main_time()) continue;
+    bound.figures.time_with_half = bound.predicted.time;
+    bound.saving = 0;
+    bound.saving_range = {};
+    if (bound.iteration_saving) bound.iteration_saving = 0;
+    bound.predicted = advice_.unchanged;
+    const auto other_phase =
+        std::ranges::find_if(advice_.findings, [&](const Finding& each) { return each.stage != stage; });
+    advice_.findings.insert(other_phase, std::move(bound));
+  }
 }
 
 std::vector<const Finding*> Advisor::involved(const std::vector<std::string>& chosen) const {
   std::vector<const Finding*> wanted;
-  for (const std::string& rule : chosen) {
-    wanted.push_back(advice_.find(rule));
+  for (const std::string& key : chosen) {
+    wanted.push_back(advice_.find(key));
     if (wanted.back() != nullptr) continue;
     std::vector<std::string> known;
     for (const std::vector<Finding>* list : {&advice_.findings, &advice_.later})
       std::ranges::transform(*list, std::back_inserter(known), &Finding::rule);
-    throw bad_input(fmt::format("{} is not among the findings. {}", in_quotes(rule),
-                                known.empty() ? "There are none." : suggestion(rule, known)));
+    throw bad_input(fmt::format("{} is not among the findings. {}", in_quotes(key),
+                                known.empty() ? "There are none." : suggestion(key, known)));
   }
   const auto is_wanted = [&](const Finding& finding) { return std::ranges::count(wanted, &finding) > 0; };
-  const bool needs_all_first = std::ranges::any_of(advice_.later, is_wanted);
+  const bool builds_on_counted = std::ranges::any_of(advice_.later, is_wanted);
   std::vector<const Finding*> all;
-  for (const Finding& first : advice_.findings) {
-    if (first.rule == bound_rule ? is_wanted(first) && wanted.size() == 1
-                                 : needs_all_first || is_wanted(first))
-      all.push_back(&first);
-  }
-  for (const Finding& later : advice_.later) {
-    if (is_wanted(later)) all.push_back(&later);
+  for (const std::vector<Finding>* list : {&advice_.findings, &advice_.later}) {
+    for (const Finding& each : *list) {
+      if (each.rule == bound_rule
+              ? is_wanted(each) && wanted.size() == 1
+              : is_wanted(each) || (builds_on_counted && !each.is_later && each.is_counted()))
+        all.push_back(&each);
+    }
   }
   return all;
 }
 
-Replay Advisor::fixed(const std::vector<std::string>& chosen) const {
-  const std::vector<const Finding*> wanted = involved(chosen);
-  Replay replay = base_;
-  for (const std::vector<Finding>* list : {&advice_.findings, &advice_.later}) {
-    for (const Rule& rule : rules()) {
-      const auto finding = std::ranges::find(*list, rule.id, &Finding::rule);
-      if (finding != list->end() && std::ranges::count(wanted, &*finding) > 0) rule.apply(replay, machine_);
-    }
+Prediction Advisor::predict(const std::vector<std::string>& chosen, const Task& task) const {
+  const std::vector<const Finding*> findings = involved(chosen);
+  Prediction best = estimator_->predict(estimator_->with(findings, task), task);
+  // Nobody would keep a fix that makes the others slower.
+  for (const Finding* each : findings) {
+    if (each->predicted.own_time() < best.own_time()) best.untraced = each->predicted.untraced;
+    best.time = std::min(best.time, each->predicted.time);
   }
+  return best;
+}
+
+std::vector<Edit> Advisor::edits_of(const Finding& finding, const Replay& replay,
+                                    const ProcessStructure& process) const {
+  return estimator_->edits_of(finding, replay, process);
+}
+
+Replay Advisor::fixed(const std::vector<std::string>& chosen, const ProcessStructure& process,
+                      Interval stretch) const {
+  Replay replay = estimator_->replay_stretch(process, stretch);
+  for (const Finding* finding : in_rule_order(involved(chosen)))
+    apply_edits(replay, edits_of(*finding, replay, process));
   return replay;
 }
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/prediction/advice/rule.h"
+#include "utility"
 
 namespace copyscope {
 namespace {
@@ -20,7 +20,7 @@ class StepWriter {
     std::set<StreamKind> kinds;
     for (const ReplayCall& call : replay.calls) {
       if (call.removed) continue;
-      if (call.wait == ReplayCall::Wait::Work && call.work.empty()) awaited_.insert(call.awaited);
+      if (call.wait.kind == HostWait::Work && call.work.empty()) awaited_.insert(call.wait.work);
       for (const ReplayWork& work : call.work) {
         kinds.insert(replay.streams[work.stream].kind);
         awaited_.insert(work.after.begin(), work.after.end());
@@ -32,7 +32,7 @@ class StepWriter {
 
   std::vector<TimedStep> write() && {
     for (const ReplayCall& call : replay_.calls) {
-      pause_ += call.think - call.faults.time;
+      pause_ += call.pause - call.faults.time;
       if (call.prefetched > 0) {
         pause_ = std::max(0.0, pause_ - replay_.profile.memory.prefetch_back.at(call.prefetched));
         add({StepKind::Prefetch, managed(call.prefetched, {{"to", "host"}})});
@@ -40,9 +40,16 @@ class StepWriter {
       }
       if (const Bytes touched = call.faults.bytes + call.prefetched; touched > 0)
         add({StepKind::Host, managed(touched, {{"rounds", "1"}})});
-      if (call.removed) continue;
+      if (call.removed) {
+        if (call.hidden_work > 0) add_hidden(call.wait.stream, call.hidden_work);
+        continue;
+      }
       for (const ReplayWork& work : call.work) add_work(call, work);
-      if (!add_allocation(call)) add_wait(call);
+      if (call.hidden_work > 0) add_hidden(call.wait.stream, call.hidden_work);
+      if (add_allocation(call)) continue;
+      add_wait(call);
+      // A sync in which a pool gives back its memory takes the host's time too.
+      if (replay_.is_sync(call) && call.tail > longest_latency) pause_ += call.tail;
     }
     return std::move(steps_);
   }
@@ -85,15 +92,15 @@ class StepWriter {
     const bool up = work.kind == EventKind::Upload;
     std::vector<Field> shape{{"size", size_text(work.bytes)}};
     Bytes reach = work.bytes;
-    if (call.event != none && is_pitched(replay_, call)) {
-      const Bytes width = call_detail(replay_, call, Detail::Width).value_or(0);
+    if (call.event != none && replay_.is_pitched(call)) {
+      const Bytes width = replay_.trace->detail(call.event, Detail::Width).value_or(0);
       if (width <= 0 || width > work.bytes)
         throw bad_input(
             "The trace does not have the shapes of its 2D and 3D copies. Record it with --arguments to try "
             "them.");
-      const Bytes pitch =
-          std::clamp(call_detail(replay_, call, up ? Detail::SourcePitch : Detail::TargetPitch).value_or(0),
-                     width, width + gibibyte);
+      const Bytes pitch = std::clamp(
+          replay_.trace->detail(call.event, up ? Detail::SourcePitch : Detail::TargetPitch).value_or(0),
+          width, width + gibibyte);
       shape = {{"method", "2d"},
                {"sizes", size_text(width)},
                {"count", std::to_string(work.bytes / width)},
@@ -107,12 +114,17 @@ class StepWriter {
     const std::string device =
         buffer(fmt::format("gpu_{}{}", up ? "in" : "out", number(work.stream)), "device", work.bytes);
     shape.insert(shape.begin(), {{"from", up ? host : device}, {"to", up ? device : host}});
-    if (call.wait == ReplayCall::Wait::OwnWork) shape.push_back({"blocking", "true"});
+    if (call.wait.kind == HostWait::OwnWork) shape.push_back({"blocking", "true"});
     return {StepKind::Copy, {std::move(shape)}};
   }
 
+  void add_hidden(int stream, double time) {
+    add_in(stream, {StepKind::Kernel, {{{"buffer", buffer("work", "device", kibibyte)}}}}, time);
+  }
+
   void add_work(const ReplayCall& call, const ReplayWork& work) {
-    for (const EventId before : work.after) {
+    if (work.hidden > 0) add_hidden(work.stream, work.hidden);
+    for (const WorkId before : work.after) {
       if (const auto event = events_.find(before);
           event != events_.end() && event->second.first != work.stream)
         add_in(work.stream, {StepKind::Wait, {{{"event", event->second.second}}}});
@@ -131,35 +143,37 @@ class StepWriter {
       add_in(work.stream, std::move(kernel),
              std::max(1.0, work.duration - work.faults.time - replay_.profile.kernel.spin_extra));
     }
-    if (!awaited_.contains(work.event)) return;
-    events_[work.event] = {work.stream, fmt::format("done{}", number(work.stream))};
-    add_in(work.stream, {StepKind::Record, {{{"event", events_[work.event].second}}}});
+    if (!awaited_.contains(work.id)) return;
+    events_[work.id] = {work.stream, fmt::format("done{}", number(work.stream))};
+    add_in(work.stream, {StepKind::Record, {{{"event", events_[work.id].second}}}});
   }
 
   /// A pair of calls stands where the second was, as a loop's round must free what it allocates.
   bool add_allocation(const ReplayCall& call) {
-    const auto has = [&](std::string_view word) {
-      return call_name(replay_, call).find(word) != std::string::npos;
-    };
-    if (has("Async")) return false;
-    if (has("alloc") || has("Alloc") || has("HostRegister")) return true;
-    if (!has("Free") && !has("Unregister")) return false;
-    const Bytes size = std::max<Bytes>(1, call_detail(replay_, call, Detail::Size).value_or(largest_copy_));
-    const char* memory = has("Unregister") ? "pageable" : has("Host") ? "pinned" : "device";
+    const CallTraits traits = replay_.traits(call);
+    if (!traits.manages_memory() || traits.allocator == Allocator::Pool ||
+        traits.allocator == Allocator::Virtual)
+      return false;
+    if (traits.kind == CallKind::Allocate) return true;
+    // A free that a fix has left as only a wait is a sync.
+    if (call.retimed) return false;
+    const Bytes size =
+        std::max<Bytes>(1, replay_.trace->detail(call.event, Detail::Size).value_or(largest_copy_));
+    const bool registers = traits.allocator == Allocator::Registered;
+    const char* memory = registers ? "pageable" : traits.allocator == Allocator::Pinned ? "pinned" : "device";
     const Fields scratch{{{"buffer", buffer(fmt::format("{}_scratch", memory), memory, size)}}};
-    add({has("Unregister") ? StepKind::Register : StepKind::Alloc, scratch});
-    add({has("Unregister") ? StepKind::Unregister : StepKind::Free, scratch});
+    add({registers ? StepKind::Register : StepKind::Alloc, scratch});
+    add({registers ? StepKind::Unregister : StepKind::Free, scratch});
     return true;
   }
 
   void add_wait(const ReplayCall& call) {
-    using Wait = ReplayCall::Wait;
-    const auto event = events_.find(call.awaited);
-    if (call.wait == Wait::Device) {
+    const auto event = events_.find(call.wait.work);
+    if (call.wait.kind == HostWait::Device) {
       add({StepKind::Sync});
-    } else if (call.wait == Wait::Stream) {
-      add_in(call.stream, {StepKind::Sync, {{{"for", "stream"}}}});
-    } else if (call.wait == Wait::Work && call.work.empty() && event != events_.end()) {
+    } else if (call.wait.kind == HostWait::Stream) {
+      add_in(call.wait.stream, {StepKind::Sync, {{{"for", "stream"}}}});
+    } else if (call.wait.kind == HostWait::Work && call.work.empty() && event != events_.end()) {
       add({StepKind::Sync, {{{"event", event->second.second}}}});
     } else if (call.work.empty()) {
       pause_ += call.lead + call.tail;
@@ -172,8 +186,8 @@ class StepWriter {
   const Replay& replay_;
   BufferNeeds& buffers_;
   std::vector<TimedStep> steps_;
-  std::set<EventId> awaited_;
-  std::map<EventId, std::pair<int, std::string>> events_;  ///< The stream of awaited work, and its event.
+  std::set<WorkId> awaited_;
+  std::map<WorkId, std::pair<int, std::string>> events_;  ///< The stream of awaited work, and its event.
   std::map<int, int> numbers_;
   Bytes largest_copy_ = 0;
   bool kinds_matter_ = false;

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "engine/prediction/advice/step_folding.h"
-#include "engine/prediction/model/replay.h"
+#include "engine/prediction/replay/replay.h"
 
 namespace copyscope {
 

@@ -7,26 +7,39 @@
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/prediction/advice/replay_steps.h"
+#include "engine/prediction/replay/playback.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
 
-/// With only these calls, of the first one's process, and no time before or after them.
-Replay cut_to(Replay replay, std::size_t first, std::size_t last) {
-  const std::uint32_t process = replay.threads[replay.calls[first].thread].process;
-  for (std::size_t i = 0; i < replay.calls.size(); ++i) {
-    ReplayCall& call = replay.calls[i];
-    const bool outside =
-        i < first || i > last || !call.in_scope || replay.threads[call.thread].process != process;
-    call.removed = call.removed || outside;
-    if (!outside && i != first) continue;
-    call.think = 0;
-    call.faults = {};
-    call.prefetched = 0;
+/// The positions among the lead process's calls of the first that issues work in a stage, and of the one
+/// after the last. Outside the loops, and in an experiment, that is all of the work.
+std::pair<std::size_t, std::size_t> working_calls(const Structure& structure, Stage stage) {
+  const ProcessStructure& lead = structure.lead();
+  if (stage != outside_loops) {
+    const Loop& loop = lead.loops[stage];
+    return {lead.calls_before(structure.trace(), loop.issued[loop.warm_up]),
+            lead.calls_before(structure.trace(), loop.issued.back())};
   }
-  replay.ranges.clear();
-  replay.last_work_end = replay.stretch.end;
+  const auto issues = [&](EventId call) { return structure.dependencies().first_work(call) != none; };
+  const auto first = std::ranges::find_if(lead.calls, issues);
+  return {first - lead.calls.begin(),
+          std::find_if(lead.calls.rbegin(), std::make_reverse_iterator(first), issues).base() -
+              lead.calls.begin()};
+}
+
+/// With no tracer, and with none of the calls outside the subject.
+Replay for_trial(Replay replay) {
+  replay.windows = 0;
+  for (ReplayCall& call : replay.calls) {
+    leave_out_tracer(call, replay.profile);
+    call.window = none;
+    if (call.stage != no_stage || call.waits()) continue;
+    call.removed = true;
+    call.pause = 0;
+    call.faults = {};
+  }
   return replay;
 }
 
@@ -38,25 +51,28 @@ std::size_t count_steps(const std::vector<Step>& steps) {
 
 }  // namespace
 
-Trial make_trial(const Advisor& advisor, const std::vector<std::string>& rules, std::string_view trace_name) {
+Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
+                 const std::vector<std::string>& titles, std::string_view trace_name) {
   constexpr std::size_t most_calls = 50'000;
   constexpr double most_operations = 1e6;
-  const std::array replays{advisor.untraced(advisor.fixed({})), advisor.untraced(advisor.fixed(rules))};
-  std::vector<std::string> titles;
-  for (const Finding* finding : advisor.involved(rules)) {
-    if (finding->rule == "slow-link")
-      throw bad_input("No experiment can mend a slow link. `copyscope doctor` examines it.");
-    titles.push_back(finding->action());
-  }
-  const auto [first, whole] = working_calls(replays[0]);
-  for (std::size_t count = std::min(most_calls, whole - first + 1); count > 0; count /= 2) {
+  const std::vector<const Finding*> findings = advisor.involved(chosen);
+  if (std::ranges::count(findings, Form::MendLink, &Finding::form) > 0)
+    throw bad_input("No experiment can mend a slow link. `copyscope doctor` examines it.");
+  const ProcessStructure& lead = advisor.structure().lead();
+  const EventColumns& events = advisor.structure().trace().columns();
+  const auto [first, end] =
+      working_calls(advisor.structure(), findings.empty() ? outside_loops : findings.front()->stage);
+  if (first >= end) throw bad_input("The trace has no calls that issue work, so it cannot be tried.");
+  for (std::size_t count = std::min(most_calls, end - first); count > 0; count /= 2) {
+    const Interval stretch{events.start[lead.calls[first]], events.start[lead.calls[first + count - 1]] + 1};
     Trial trial{
         {.name = titles.size() == 1 ? "Try: " + titles.front() : fmt::format("Try {} fixes", titles.size())}};
     Experiment& experiment = trial.experiment;
     BufferNeeds buffers;
     for (const bool after : {false, true}) {
-      const Replay replay = cut_to(replays.at(after ? 1 : 0), first, first + count - 1);
-      (after ? trial.after : trial.before) = std::llround(play(replay).time);
+      const Replay replay =
+          for_trial(advisor.fixed(after ? chosen : std::vector<std::string>(), lead, stretch));
+      (after ? trial.after : trial.before) = std::llround(play(replay, Tracer::AsRecorded).time);
       experiment.steps.push_back({StepKind::Variant,
                                   {{{"name", after ? "after" : "before"}}},
                                   fold_steps(steps_of_replay(replay, buffers))});
@@ -66,7 +82,7 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& rules, 
       experiment.buffers.push_back(
           {name, {{{"memory", need.first}, {"size", format_exact({Dimension::Size, need.second})}}}});
     experiment.description = fmt::format("The copies, waits and kernel times of {}{}, before and after: {}.",
-                                         first + count <= whole ? "the first part of " : "",
+                                         first + count < end ? "the first part of " : "",
                                          in_quotes(trace_name), join_words(titles, "and"));
     experiment.explanation = fmt::format(
         "Predicted from the trace, for these steps on its own GPU with no tracer: {} before and {} after, or "

@@ -13,8 +13,9 @@ struct Trial {
   Nanoseconds after = 0;
 };
 
-/// Of a long trace it takes as much from the start as fits an experiment. Throws an Error if the fix cannot
-/// be tried.
-Trial make_trial(const Advisor& advisor, const std::vector<std::string>& rules, std::string_view trace_name);
+/// It takes as much from the start of the first finding's phase as fits an experiment. `titles` name the
+/// fixes. Throws an Error if the fix cannot be tried.
+Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
+                 const std::vector<std::string>& titles, std::string_view trace_name);
 
 }  // namespace copyscope

@@ -80,7 +80,6 @@ std::vector<Work> CallModeller::migrate(std::size_t buffer, Bytes offset, Bytes 
 }
 
 CallModel CallModeller::model(const Op& op) {
-  using Wait = CallModel::Wait;
   const double call = profile_.latency.copy_call;
   if (is_host_work(op.kind)) return model_host_work(op);
   switch (op.kind) {
@@ -93,15 +92,15 @@ CallModel CallModeller::model(const Op& op) {
     case OpKind::Spin:
     case OpKind::Memset: return model_kernel(op);
     case OpKind::Prefetch:
-      return {"cudaMemPrefetchAsync", Wait::Nothing, call,
+      return {"cudaMemPrefetchAsync", HostWait::Nothing, call,
               migrate(op.target, op.target_offset, op.bytes, op.amount == 0,
                       op.amount == 0 ? profile_.memory.prefetch : profile_.memory.prefetch_back)};
-    case OpKind::Record: return {"cudaEventRecord", Wait::Nothing, call, {{.engine = Engine::None}}};
-    case OpKind::Wait: return {"cudaStreamWaitEvent", Wait::Nothing, call, {{.engine = Engine::None}}};
-    case OpKind::SyncEvent: return {"cudaEventSynchronize", Wait::Event};
-    case OpKind::SyncStream: return {"cudaStreamSynchronize", Wait::Stream};
-    case OpKind::SyncDevice: return {"cudaDeviceSynchronize", Wait::Device};
-    case OpKind::Graph: return {"cudaGraphLaunch", Wait::Nothing, profile_.latency.launch_call};
+    case OpKind::Record: return {"cudaEventRecord", HostWait::Nothing, call, {{.engine = Engine::None}}};
+    case OpKind::Wait: return {"cudaStreamWaitEvent", HostWait::Nothing, call, {{.engine = Engine::None}}};
+    case OpKind::SyncEvent: return {"cudaEventSynchronize", HostWait::Work};
+    case OpKind::SyncStream: return {"cudaStreamSynchronize", HostWait::Stream};
+    case OpKind::SyncDevice: return {"cudaDeviceSynchronize", HostWait::Device};
+    case OpKind::Graph: return {"cudaGraphLaunch", HostWait::Nothing, profile_.latency.launch_call};
     default: return model_allocation(op);
   }
 }
@@ -112,10 +111,10 @@ CallModel CallModeller::model_copy(const Op& op) {
   if (op.kind == OpKind::CopyBatch)
     work.event.merged = static_cast<std::uint32_t>(plan_.shapes[op.shape].piece_count() - 1);
   if (direction == EventKind::HostCopy)
-    return {copy_call_name(plan_, op), CallModel::Wait::Stream, profile_.host_copy.at(op.bytes)};
+    return {copy_call_name(plan_, op), HostWait::Stream, profile_.host_copy.at(op.bytes)};
   if (direction != EventKind::DeviceCopy) return model_transfer(op, work);
   return {copy_call_name(plan_, op),
-          CallModel::Wait::Nothing,
+          HostWait::Nothing,
           profile_.latency.launch_call,
           {sweeping(work, profile_.device_copy, op.bytes)}};
 }
@@ -125,7 +124,7 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
   const LinkProfile& link = work.engine == Engine::Upload ? profile_.upload : profile_.download;
   const PieceProfile& piece = profile_.pieces;
   const auto pieces = static_cast<double>(op.shape == 0 ? 0 : plan_.shapes[op.shape].piece_count());
-  CallModel call{copy_call_name(plan_, op), CallModel::Wait::Nothing, profile_.latency.copy_call};
+  CallModel call{copy_call_name(plan_, op), HostWait::Nothing, profile_.latency.copy_call};
   MemoryKind& host_side = work.engine == Engine::Upload ? work.event.source : work.event.target;
   const Placement place = placement_of(work.engine == Engine::Upload ? op.source : op.target);
   work.duration = place.pinned_copy * link.pinned.at(op.bytes);
@@ -133,7 +132,7 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
     host_side = MemoryKind::Pinned;
     work.duration = std::max(link.staged.at(op.bytes),
                              op.helpers == 0 ? 0 : profile_.host_copy.at(op.bytes) / op.helpers);
-    call.before = CallModel::Wait::Stream;
+    call.before = HostWait::Stream;
     call.waits_for_work = true;
   } else if (host_side == MemoryKind::Pageable) {
     // The driver stages pageable memory on the calling thread, so the call lasts about as long as the copy.
@@ -142,7 +141,7 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
         pieces * (op.kind == OpKind::CopyBatch ? link.pageable_call.at(1) : piece.pageable_row);
     work.duration = place.pageable_copy * link.pageable.at(op.bytes);
     call.waits_for_work = op.bytes > link.largest_unblocked;
-    call.before = call.waits_for_work ? CallModel::Wait::Stream : CallModel::Wait::Nothing;
+    call.before = call.waits_for_work ? HostWait::Stream : HostWait::Nothing;
     call.host_time =
         call.waits_for_work ? std::max(0.0, call_time - work.duration - profile_.latency.start) : call_time;
   } else if (op.kind == OpKind::CopyBatch) {
@@ -161,7 +160,7 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
 CallModel CallModeller::model_kernel(const Op& op) {
   const KernelProfile& kernel = profile_.kernel;
   const auto amount = static_cast<double>(op.amount);
-  CallModel call{op.kind == OpKind::Memset ? "cudaMemsetAsync" : "cudaLaunchKernel", CallModel::Wait::Nothing,
+  CallModel call{op.kind == OpKind::Memset ? "cudaMemsetAsync" : "cudaLaunchKernel", HostWait::Nothing,
                  profile_.latency.launch_call};
   const Work work = work_for(op, op.kind == OpKind::Memset ? EventKind::Memset : EventKind::Kernel);
   if (op.kind != OpKind::Spin)
@@ -213,10 +212,9 @@ CallModel CallModeller::model_allocation(const Op& op) {
   const bool takes = op.kind == OpKind::Alloc || op.kind == OpKind::Register;
   // The curves are of a pair of calls. Giving memory back waits for the device, unless it is in stream order.
   const auto half_of = [&](const Curve& pair, const char* taking, const char* giving) {
-    return CallModel{
-        takes ? taking : giving,
-        takes || buffer.memory == Memory::Pool ? CallModel::Wait::Nothing : CallModel::Wait::Device,
-        placement_of(op.target).pinning * pair.at(op.bytes) / 2};
+    return CallModel{takes ? taking : giving,
+                     takes || buffer.memory == Memory::Pool ? HostWait::Nothing : HostWait::Device,
+                     placement_of(op.target).pinning * pair.at(op.bytes) / 2};
   };
   if (op.kind == OpKind::Register || op.kind == OpKind::Unregister ||
       (buffer.page_locked() && buffer.from_system())) {

@@ -3,15 +3,14 @@
 
 #include "engine/experiment/verify/range_map.h"
 #include "engine/prediction/model/gpu_model.h"
+#include "profiling/structure/dependencies.h"
 
 namespace copyscope {
 
 /// One call, in the order in which its parts happen.
 struct CallModel {
-  enum class Wait { Nothing, Stream, Device, Event };
-
   const char* name = "";  ///< Empty for the host's own work.
-  Wait before = Wait::Nothing;
+  HostWait before = HostWait::Nothing;
   double host_time = 0;
   std::vector<Work> work{};  ///< For the operation's stream.
   bool waits_for_work = false;

@@ -82,7 +82,8 @@ void GpuModel::schedule_head(int stream, bool waited) {
                      : work.engine == Engine::Compute                  ? latency.kernel_gap
                                                                        : latency.copy_gap;
   arrivals_.push({std::max({work.earliest, state.last_end + work.gap.value_or(std::max(gap, work.least_gap)),
-                            now_ + (waited ? work.lag : 0)}),
+                            now_ + (waited ? work.lag : 0)}) +
+                      work.hidden,
                   work.correlation, stream, false});
 }
 
@@ -157,8 +158,8 @@ void GpuModel::finish(int stream, double start) {
   if (const Work& work = head(stream); work.engine != Engine::None) {
     state.last_end = now_;
     state.last_engine = work.engine;
-    on_finish_(work, start, now_);
   }
+  on_finish_(head(stream), start, now_);
   state.pending.pop_front();
   ++state.finished;
   if (!state.pending.empty()) schedule_head(stream);

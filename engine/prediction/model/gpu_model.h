@@ -1,4 +1,4 @@
-// The device's half of the simulator: streams that feed engines, as a discrete-event model.
+// The device's half of the player: streams that feed engines, as a discrete-event model.
 //
 // Work starts once its stream has reached it, all that it waits for is done, and its engine is free. A copy
 // engine does one copy at a time, more slowly while the other direction is busy. Kernels run side by side as
@@ -37,8 +37,9 @@ struct Work {
   double least_gap = 0;         ///< After the work before it in its stream.
   std::optional<double> gap{};  ///< The same where it was measured, in place of the profile's.
   std::vector<Milestone> after{};
-  double lag = 0;  ///< After the last of those, if it had to wait for one.
-  Event event{};   ///< The submitter's own, as is `correlation`.
+  double hidden = 0;  ///< Time for which its stream is busy just before it, with work that is on no engine.
+  double lag = 0;     ///< After the last of those, if it had to wait for one.
+  Event event{};      ///< The submitter's own, as is `correlation`.
   std::uint32_t correlation = 0;
 };
 

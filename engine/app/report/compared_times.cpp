@@ -1,0 +1,104 @@
+#include "engine/app/report/compared_times.h"
+
+#include <array>
+#include <cmath>
+
+#include "engine/app/report/metrics.h"
+#include "engine/app/report/program_report.h"
+
+namespace copyscope {
+namespace {
+
+double steady_iterations(const Loop& loop) {
+  return static_cast<double>(loop.iterations() - loop.warm_up);
+}
+
+double kernels_of(const std::vector<DeviceTotals>& devices) {
+  double sum = 0;
+  for (const DeviceTotals& device : devices) sum += static_cast<double>(device.kernels);
+  return sum;
+}
+
+/// A fix may change an iteration's copies and some of its kernels. One that merges iterations changes how
+/// many there are and what each does, so that only their sum can be compared.
+bool have_same_loop(const Run& a, const Run& b) {
+  if (headline_loop(a) == nullptr || headline_loop(b) == nullptr) return false;
+  const std::set<std::string>& names = a.program->kernel_names;
+  const auto shared = static_cast<std::size_t>(std::ranges::count_if(
+      b.program->kernel_names, [&](const std::string& name) { return names.contains(name); }));
+  if (2 * shared < std::min(names.size(), b.program->kernel_names.size())) return false;
+  const auto near = [](double one, double other, double share) {
+    return std::abs(one - other) <= share * std::max(one, other);
+  };
+  const Loop& first = *headline_loop(a);
+  const Loop& other = *headline_loop(b);
+  return near(static_cast<double>(first.iterations()), static_cast<double>(other.iterations()), 0.02) ||
+         (shared > 0 && near(kernels_of(a.program->devices) / steady_iterations(first),
+                             kernels_of(b.program->devices) / steady_iterations(other), 0.2));
+}
+
+/// Where every Nth iteration does more, or waits for the others, the median is not what an iteration costs.
+bool is_uneven(const Loop& loop) {
+  return std::abs(static_cast<double>(loop.steady().length()) / steady_iterations(loop) /
+                      static_cast<double>(std::max<Nanoseconds>(1, loop.time.median)) -
+                  1) > 0.1;
+}
+
+/// Of the mean time of an iteration in each of a few equal parts of the loop.
+Timing time_by_parts(const Loop& loop) {
+  const std::size_t count = loop.iterations() - loop.warm_up;
+  const std::size_t parts = std::clamp<std::size_t>(count / 20, 1, 7);
+  std::vector<Nanoseconds> means;
+  for (std::size_t part = 0; part < parts; ++part) {
+    const std::size_t first = loop.warm_up + part * count / parts;
+    const std::size_t end = loop.warm_up + (part + 1) * count / parts;
+    means.push_back((loop.done[end] - loop.done[first]) / static_cast<Nanoseconds>(end - first));
+  }
+  return summarize(std::move(means));
+}
+
+Basis basis_of(const Run& a, const Run& b) {
+  if (!a.program || !b.program || !a.time() || !b.time())
+    return a.subject.is_whole() || b.subject.is_whole() ? Basis::Whole : Basis::Range;
+  if (!a.subject.is_whole() && !b.subject.is_whole()) return Basis::Range;
+  return have_same_loop(a, b) ? Basis::Iteration : Basis::Work;
+}
+
+ComparedSide side_on(Basis basis, const Run& run, bool by_parts) {
+  ComparedSide side{run, 1, run.time()};
+  if (basis == Basis::Iteration) {
+    const Loop& loop = *headline_loop(run);
+    return {focus_of(run), steady_iterations(loop), by_parts ? time_by_parts(loop) : loop.time,
+            loop.iteration(loop.typical()).start};
+  }
+  if (run.program && basis != Basis::Whole) side.start = run.program->work.start;
+  if (basis != Basis::Work || !run.subject.is_whole()) return side;
+  side.run.samples = {run.program->work.length()};
+  side.run.budgets = run.program->work_budgets;
+  side.time = side.run.time();
+  return side;
+}
+
+}  // namespace
+
+std::string_view name_of(Basis basis) {
+  constexpr std::array<std::string_view, 4> names{"iteration", "range", "work", "whole"};
+  return names.at(static_cast<std::size_t>(basis));
+}
+
+ComparedTimes compared_times(const Run& a, const Run& b) {
+  const Basis basis = basis_of(a, b);
+  const bool by_parts =
+      basis == Basis::Iteration && (is_uneven(*headline_loop(a)) || is_uneven(*headline_loop(b)));
+  ComparedTimes times{basis, side_on(basis, a, by_parts), side_on(basis, b, by_parts)};
+  // A's busiest GPU is set against the one of the same number, if B used that too.
+  if (const DeviceTotals* busiest = main_device(times.a.run)) {
+    const auto is_another = [id = busiest->id](const DeviceTotals& each) {
+      return each.id != id || each.span == 0;
+    };
+    if (!std::ranges::all_of(times.b.run.devices, is_another)) std::erase_if(times.b.run.devices, is_another);
+  }
+  return times;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,54 @@
+// The words of each form of a fix, but for its question. They are split by what the fixes are about.
+#pragma once
+
+#include <cmath>
+
+#include "engine/app/report/finding_words.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+
+/// A finding's figures as text.
+class Wording {
+ public:
+  Wording(const Advice& of_advice, const Finding& of_finding)
+      : advice(of_advice),
+        finding(of_finding),
+        figures(of_finding.figures),
+        pytorch(of_advice.machine.program.pytorch) {}
+
+  /// "1,200 calls", or "about 1,200 calls" if pieces of the trace stood for all of it.
+  std::string count(double number, std::string_view one, std::string_view many = {}) const {
+    return (advice.is_estimated ? "about " : "") + counted(std::llround(number), one, many);
+  }
+  static std::string size(double bytes) { return format_size(std::llround(bytes)); }
+  std::string bytes() const { return size(figures.uploaded + figures.downloaded); }
+  /// The names of the calls that took the most time.
+  std::string calls(std::size_t most = 1) const {
+    return join_words({figures.names.begin(), figures.names.begin() + static_cast<std::ptrdiff_t>(std::min(
+                                                                          most, figures.names.size()))},
+                      "and");
+  }
+  bool needs(Need need) const { return finding.needs.contains(need); }
+
+  const Advice& advice;
+  const Finding& finding;
+  const Figures& figures;
+  const bool pytorch;
+};
+
+FindingWords words_on_pinning(const Wording& it);
+FindingWords words_on_merging(const Wording& it);
+FindingWords words_on_strides(const Wording& it);
+FindingWords words_on_repeats(const Wording& it);
+FindingWords words_on_pages(const Wording& it);
+FindingWords words_on_the_link(const Wording& it);
+
+FindingWords words_on_allocation(const Wording& it);
+FindingWords words_on_slow_calls(const Wording& it);
+FindingWords words_on_default_stream(const Wording& it);
+FindingWords words_on_waits(const Wording& it);
+FindingWords words_on_overlap(const Wording& it);
+FindingWords words_on_the_host(const Wording& it);
+
+}  // namespace copyscope

@@ -1,0 +1,82 @@
+// Plays fixes on the pieces that stand for a trace, and adds up what they save in the whole of it.
+#pragma once
+
+#include "engine/prediction/advice/advisor.h"
+#include "engine/prediction/replay/pieces.h"
+
+namespace copyscope {
+
+/// The replays of all pieces, with some fixes done.
+struct PlayedState {
+  std::vector<std::shared_ptr<const Replay>> replays;
+  std::vector<double> untraced;  ///< The time of each.
+  Nanoseconds one_off = 0;       ///< What those fixes cost once.
+};
+
+class Estimator {
+ public:
+  using State = PlayedState;
+
+  /// One form of a rule's fix, tried on a State.
+  struct Attempt {
+    Finding finding;  ///< With its form, legality, figures and evidence. It has no saving yet.
+    State state;
+  };
+
+  Estimator(const Structure& structure, const AdviceRequest& request, const Task& task);
+
+  const Machine& machine() const { return machine_; }
+  const State& unchanged() const { return base_; }
+  /// Those that the lead process has, the one that the verdict is about first.
+  std::vector<Stage> stages() const;
+  Nanoseconds stage_time(Stage stage) const;
+  /// Without CUDA's start-up.
+  Nanoseconds working_time() const;
+  bool counts_pinning() const { return counts_pinning_; }
+  bool is_estimated() const;
+  double replay_error() const;
+  /// The share of the time in which streams held work that the trace does not show.
+  double hidden_share() const;
+
+  std::vector<Attempt> attempt(const Rule& rule, Stage stage, const State& before, const Task& task) const;
+  /// With these findings' fixes, in the order of their rules.
+  State with(const std::vector<const Finding*>& findings, const Task& task) const;
+  Prediction predict(const State& state, const Task& task) const;
+  /// With no tracer. It needs no more playing.
+  Nanoseconds saving_of(const State& state) const;
+
+  Replay replay_stretch(const ProcessStructure& process, Interval stretch) const;
+  /// Those of the edits that a finding's rule proposes here, in its form, which need no more than it does.
+  std::vector<Edit> edits_of(const Finding& finding, const Replay& replay,
+                             const ProcessStructure& process) const;
+
+ private:
+  struct Part {
+    const ProcessStructure* process = nullptr;
+    ReplayPiece piece{};
+    double weight = 1;  ///< From its played time to the time that it stands for.
+    double traced = 0;
+    double kernel_time = 0;
+    std::set<Stage> stages{};
+  };
+
+  RuleInput search_in(const Replay& replay, const ProcessStructure& process, Stage stage) const;
+  /// From how much less each part takes, to how much sooner the last process ends.
+  double whole_saving(const std::vector<double>& saved) const;
+  double most_saving(const State& state) const;
+
+  const Structure& structure_;
+  AdviceRequest request_;
+  Machine machine_;
+  DeviceProfile fitted_;  ///< With its link scaled to the trace's own copies.
+  bool counts_pinning_ = false;
+  std::vector<Part> parts_;
+  State base_;
+  double tracer_time_ = 0;
+  Nanoseconds busiest_kernels_ = 0;
+};
+
+/// Sorts findings into the order in which their fixes are applied.
+std::vector<const Finding*> in_rule_order(std::vector<const Finding*> findings);
+
+}  // namespace copyscope

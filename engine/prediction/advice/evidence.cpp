@@ -1,0 +1,154 @@
+#include "engine/prediction/advice/evidence.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace copyscope {
+
+void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, double copies) {
+  const Replay& replay = search.replay;
+  std::vector<std::size_t> calls;
+  double longest_pause = 0;
+  for (const Edit& each : edits) {
+    std::ranges::copy(calls_of(each), std::back_inserter(calls));
+    const auto* const pipeline = std::get_if<edit::Pipeline>(&each);
+    figures_.edits += copies * static_cast<double>(pipeline == nullptr ? 1 : pipeline->jobs.size());
+    if (const auto* const pause = std::get_if<edit::ShortenPause>(&each)) {
+      figures_.pauses += copies * pause->saved;
+      longest_pause = std::max(longest_pause, pause->saved);
+    }
+  }
+  std::ranges::sort(calls);
+  calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
+  // The long pauses are the evidence.
+  std::erase_if(calls, [&](std::size_t i) { return replay.calls[i].pause < longest_pause / 4; });
+  for (const std::size_t i : calls) {
+    add_call(replay, replay.calls[i], copies);
+    const ReplayWork* value = lone_transfer(replay.calls[replay.calls[i].work.empty() && i > 0 ? i - 1 : i]);
+    if (value != nullptr && value->kind == EventKind::Upload && value->bytes <= scalar_copy)
+      after_values_ += copies * static_cast<double>(replay.calls[i].time.length());
+  }
+  figures_.has_streams = figures_.has_streams || replay.streams.size() > 1;
+  add_pinning(search, edits, copies);
+  const bool warms_up = calls.empty() || replay.calls[calls.back()].warms_up;
+  if (const double weight = warms_up ? 0 : copies * static_cast<double>(calls.size());
+      weight > example_weight_ && !calls.empty()) {
+    example_weight_ = weight;
+    choose_example(replay, calls, longest_pause > 0);
+  }
+}
+
+void Evidence::add_call(const Replay& replay, const ReplayCall& call, double copies) {
+  const auto time = static_cast<double>(call.time.length());
+  if (call.event != none) {
+    figures_.calls += copies;
+    figures_.host_time += copies * time;
+    names_[replay.trace->columns().name[call.event]] += copies * time;
+    sites_[replay.trace->columns().step[call.event]] += copies * (time + call.pause);
+  }
+  figures_.faulted_down += copies * static_cast<double>(call.faults.bytes);
+  figures_.fault_time += copies * call.faults.time;
+  for (const ReplayWork& work : call.work) {
+    figures_.faulted_up += copies * static_cast<double>(work.faults.bytes);
+    figures_.fault_time += copies * work.faults.time;
+    if (work.kind == EventKind::Kernel) {
+      figures_.kernels += copies;
+      figures_.kernel_time += copies * work.duration;
+    }
+    if (!is_transfer(work.kind) || work.bytes <= 0) continue;
+    figures_.copies += copies;
+    (work.kind == EventKind::Upload ? figures_.uploaded : figures_.downloaded) +=
+        copies * static_cast<double>(work.bytes);
+    const double staging =
+        work.memory == MemoryKind::Pageable ? call.lead + work.launch + std::max(0.0, call.tail) : 0;
+    figures_.copy_time += copies * (work.duration + staging);
+    figures_.are_async = figures_.are_async || replay.traits(call).is_async;
+  }
+}
+
+/// A loop that computes is taken to use the same buffers in each iteration. Any other copy has memory of its
+/// own, unless its address shows that it has not.
+void Evidence::add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double copies) {
+  const bool reuses = search.loop != nullptr ? search.loop->launches : !search.is_one_off;
+  std::map<std::uint32_t, Bytes> by_iteration;
+  std::vector<Interval> known;
+  for (const Edit& each : edits) {
+    const auto* const pin = std::get_if<edit::Pin>(&each);
+    if (pin == nullptr) continue;
+    const ReplayCall& call = search.replay.calls[pin->call];
+    const Bytes bytes = call.work.front().bytes;
+    if (pin->reuses_buffer) {
+      reused_bytes_ = std::max(reused_bytes_, bytes);
+    } else if (const std::optional<Interval> host = search.replay.addresses(call, true)) {
+      known.push_back(*host);
+    } else if (reuses && call.iteration != none) {
+      by_iteration[call.iteration] += bytes;
+    } else {
+      fresh_bytes_ += copies * static_cast<double>(bytes);
+    }
+  }
+  reused_bytes_ = std::max(reused_bytes_, union_of(std::move(known)).length());
+  for (const auto& [iteration, bytes] : by_iteration) reused_bytes_ = std::max(reused_bytes_, bytes);
+}
+
+void Evidence::choose_example(const Replay& replay, const std::vector<std::size_t>& calls, bool is_pause) {
+  const EventColumns& events = replay.trace->columns();
+  constexpr std::size_t calls_shown = 8;
+  // From the middle, and of the calls there the longest, as the others may be only its companions.
+  const auto middle =
+      calls.begin() + (calls.size() > 2 * calls_shown || is_pause ? std::ssize(calls) / 2 : 0);
+  const auto end = middle + std::min<std::ptrdiff_t>(is_pause ? 1 : calls_shown, calls.end() - middle);
+  const ReplayCall& shown = replay.calls[*std::max_element(middle, end, [&](std::size_t a, std::size_t b) {
+    return replay.calls[a].time.length() < replay.calls[b].time.length();
+  })];
+  example_is_pause_ = is_pause;
+  example_call_ = example_event_ = shown.event;
+  example_ = {replay.calls[*middle].time.start - (is_pause ? std::llround(shown.pause) : 0), shown.time.end};
+  within_ = is_pause ? Interval{shown.time.start - std::llround(0.7 * shown.pause),
+                                shown.time.start - std::llround(0.3 * shown.pause)}
+                     : shown.time;
+  std::optional<Interval> on_gpu;
+  for (const std::size_t i : std::span(middle, end)) {
+    example_.end = std::max(example_.end, replay.calls[i].time.end);
+    for (const ReplayWork& work : replay.calls[i].work) {
+      if (work.event != none)
+        on_gpu = {on_gpu ? on_gpu->start : events.start[work.event],
+                  std::max(on_gpu ? on_gpu->end : 0, events.end[work.event])};
+    }
+  }
+  if (!on_gpu) return;
+  // Where the host ran far ahead, the evidence is on the GPU.
+  const bool is_ahead = on_gpu->start > example_.end;
+  if ((is_ahead || shown.event == none) && !shown.work.empty()) example_event_ = shown.work.front().event;
+  example_ = {is_ahead ? on_gpu->start : example_.start, std::max(example_.end, on_gpu->end)};
+}
+
+void Evidence::fill_in(Finding& finding, const Structure& structure) const {
+  const Trace& trace = structure.trace();
+  const EventColumns& events = trace.columns();
+  finding.figures = figures_;
+  finding.figures.follows_values = 2 * after_values_ > figures_.host_time;
+  std::vector<std::pair<NameId, double>> names(names_.begin(), names_.end());
+  std::ranges::stable_sort(names, std::greater(), &std::pair<NameId, double>::second);
+  for (const auto& [name, time] : names) finding.figures.names.push_back(trace.text(name));
+  // A fix that pins more than any machine has is no fix, and its cost says so.
+  finding.pinned = reused_bytes_ + std::llround(std::min(fresh_bytes_, 1e15));
+  if (!sites_.empty())
+    finding.site =
+        trace.text(std::ranges::max_element(sites_, {}, [](const auto& each) { return each.second; })->first);
+  finding.evidence = example_;
+  finding.event = example_event_;
+  const std::vector<EventId>& ranges = structure.lead().ranges;
+  const auto is_around = [&](EventId id) {
+    return events.start[id] <= within_.start && events.end[id] >= within_.end &&
+           (example_call_ == none || trace.place(id).thread == trace.place(example_call_).thread);
+  };
+  const auto innermost = std::find_if(ranges.rbegin(), ranges.rend(), is_around);
+  if (innermost == ranges.rend()) return;
+  finding.range = range_stem(trace.text(events.name[*innermost]));
+  if (finding.event == none ||
+      (example_is_pause_ && 4 * example_.length() > events.end[*innermost] - events.start[*innermost]))
+    finding.event = *innermost;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,34 @@
+// Gathers, piece by piece, what the calls of a finding did and where they are.
+#pragma once
+
+#include "engine/prediction/advice/finding.h"
+
+namespace copyscope {
+
+class Evidence {
+ public:
+  /// `search` is of the replay before the edits, which stands for `copies` like it.
+  void add(const RuleInput& search, const std::vector<Edit>& edits, double copies);
+  /// Sets the finding's figures, the bytes that it pins, and its place.
+  void fill_in(Finding& finding, const Structure& structure) const;
+
+ private:
+  void add_call(const Replay& replay, const ReplayCall& call, double copies);
+  void add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double copies);
+  void choose_example(const Replay& replay, const std::vector<std::size_t>& calls, bool is_pause);
+
+  Figures figures_;
+  std::map<NameId, double> names_;  ///< The time in the calls of each name, and at each site.
+  std::map<NameId, double> sites_;
+  double after_values_ = 0;
+  Bytes reused_bytes_ = 0;
+  double fresh_bytes_ = 0;
+  double example_weight_ = -1;
+  Interval example_{};
+  Interval within_{};  ///< What the finding's range must cover.
+  EventId example_call_ = none;
+  EventId example_event_ = none;
+  bool example_is_pause_ = false;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,91 @@
+#include "engine/prediction/advice/machine.h"
+
+#include <algorithm>
+
+namespace copyscope {
+namespace {
+
+MemoryKind host_memory(const EventColumns& events, EventId transfer) {
+  return events.kind[transfer] == EventKind::Upload ? events.source[transfer] : events.target[transfer];
+}
+
+/// GB/s of the fastest large transfer of a kind of memory, or 0.
+double best_speed(const Trace& trace, bool pinned) {
+  const EventColumns& events = trace.columns();
+  double best = 0;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (is_transfer(events.kind[id]) && events.bytes[id] >= mebibyte &&
+        (host_memory(events, id) == MemoryKind::Pinned) == pinned)
+      best = std::max(best, ratio(events.bytes[id], events.end[id] - events.start[id]));
+  }
+  return std::min(best, 2000.0);
+}
+
+std::map<std::uint32_t, TimeFilter> time_in_loaders(const Structure& structure) {
+  const Trace& trace = structure.trace();
+  std::vector<bool> is_loader;
+  for (const std::string& name : trace.tables().names)
+    is_loader.push_back(name.find("DataLoader") != std::string::npos);
+  std::map<std::uint32_t, TimeFilter> all;
+  for (const ProcessStructure& process : structure.processes()) {
+    IntervalSet time;
+    for (const EventId id : process.ranges) {
+      if (is_loader[trace.columns().name[id]]) time.add({trace.columns().start[id], trace.columns().end[id]});
+    }
+    if (!time.intervals().empty()) all.emplace(process.process, TimeFilter(time));
+  }
+  return all;
+}
+
+}  // namespace
+
+Machine machine_of(const Structure& structure, const AdviceRequest& request) {
+  static const DeviceProfile usual = load_profile(default_profile);
+  Machine machine{request.profile ? *request.profile : usual, request.profile.has_value(),
+                  facts_of(structure), time_in_loaders(structure)};
+  if (request.simulated) machine.expected.tracing = {};
+  if (machine.profiled) return machine;
+  double speed = best_speed(structure.trace(), true);
+  if (speed < 0.1) {
+    // The slowest of PCIe 3, 4 and 5 that could have carried the pageable copies.
+    const double seen = best_speed(structure.trace(), false);
+    speed = seen < 12 ? 12 : seen < 25 ? 25 : std::max(52.0, seen);
+  }
+  machine.expected = derive_profile(machine.expected, {speed, std::clamp(request.copy_engines, 1, 2)});
+  return machine;
+}
+
+DeviceProfile fitted_profile(const Structure& structure, DeviceProfile profile) {
+  const Trace& trace = structure.trace();
+  const EventColumns& events = trace.columns();
+  std::array<std::vector<double>, 2> factors;
+  // Copies that met the other direction were slower for that.
+  Nanoseconds reach = 0;
+  std::vector<double>* last = nullptr;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (!is_transfer(events.kind[id]) || events.bytes[id] < mebibyte) continue;
+    const bool overlaps = events.start[id] < reach;
+    reach = std::max(reach, events.end[id]);
+    if (overlaps && last != nullptr) last->pop_back();
+    last = nullptr;
+    if (overlaps || host_memory(events, id) != MemoryKind::Pinned ||
+        (events.call[id] != none && trace.traits(events.call[id]).is_pitched))
+      continue;
+    const bool up = events.kind[id] == EventKind::Upload;
+    last = &factors.at(up ? 0 : 1);
+    last->push_back(static_cast<double>(events.end[id] - events.start[id]) /
+                    (up ? profile.upload : profile.download).pinned.at(events.bytes[id]));
+  }
+  for (std::size_t direction = 0; direction < factors.size(); ++direction) {
+    std::vector<double>& own = factors.at(direction);
+    if (own.empty()) continue;
+    std::ranges::nth_element(own, own.begin() + std::ssize(own) / 2);
+    Curve& pinned = (direction == 0 ? profile.upload : profile.download).pinned;
+    const double fixed = pinned.at(1);
+    for (auto& [size, time] : pinned.points)
+      time = std::max(1.0, fixed + (time - fixed) * own[own.size() / 2]);
+  }
+  return profile;
+}
+
+}  // namespace copyscope

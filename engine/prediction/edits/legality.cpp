@@ -1,0 +1,256 @@
+#include "engine/prediction/edits/legality.h"
+
+#include <algorithm>
+
+#include "utility"
+
+namespace copyscope {
+namespace {
+
+template <class... Visitors>
+struct Overloaded : Visitors... {
+  using Visitors::operator()...;
+};
+template <class... Visitors>
+Overloaded(Visitors...) -> Overloaded<Visitors...>;
+
+}  // namespace
+
+ProgramFacts facts_of(const Structure& structure) {
+  const Trace& trace = structure.trace();
+  ProgramFacts facts;
+  bool allocates = false;
+  bool pins = false;
+  bool shares = false;
+  for (const std::string& name : trace.tables().names) {
+    const CallTraits traits = traits_of(name);
+    facts.pytorch = facts.pytorch || name.starts_with("aten::") ||
+                    name.find("at::native::") != std::string::npos ||
+                    name.find("2at6native") != std::string::npos;
+    facts.has_partners = facts.has_partners || traits.kind == CallKind::Share || is_collective(name) ||
+                         name.starts_with("MPI_");
+    allocates = allocates || (traits.kind == CallKind::Allocate && traits.allocator != Allocator::Pool);
+    pins = pins || traits.allocator == Allocator::Pinned || traits.allocator == Allocator::Registered;
+    shares = shares || traits.allocator == Allocator::Managed || traits.kind == CallKind::MapHost;
+  }
+  const auto has_memory = [&](MemoryKind kind) {
+    return std::ranges::count(trace.columns().source, kind) +
+               std::ranges::count(trace.columns().target, kind) >
+           0;
+  };
+  // Kernels can reach any pinned memory, though PyTorch's never do. A trace that lacks the allocations may
+  // hide any kind. Managed variables are never allocated, and show only as they move.
+  facts.host_reaches_memory = shares || has_memory(MemoryKind::Managed) ||
+                              (!facts.pytorch && (pins || !allocates || has_memory(MemoryKind::Pinned)));
+  const auto is_rank = [](const auto& named) {
+    return named.first.thread == none && named.second.starts_with("Rank");
+  };
+  const auto works = [](const ProcessStructure& each) { return each.gpu_time > 0; };
+  // PyTorch orders its collectives on the GPU itself.
+  facts.has_partners =
+      !facts.pytorch && (facts.has_partners || std::ranges::count_if(structure.processes(), works) > 1 ||
+                         std::ranges::any_of(trace.tables().host_names, is_rank));
+  return facts;
+}
+
+void Legality::add(const Legality& other) {
+  needs.insert(other.needs.begin(), other.needs.end());
+  if (!refutation) refutation = other.refutation;
+}
+
+void Judge::Unfinished::add(const Unfinished& other) {
+  download = download || other.download;
+  upload = upload || other.upload;
+  kernel = kernel || other.kernel;
+  hidden = hidden || other.hidden;
+}
+
+Judge::Judge(const Replay& replay, const ProgramFacts& facts)
+    : replay_(replay), facts_(facts), states_(replay.calls.size()) {
+  std::set<int> streams;
+  std::set<int> threads;
+  std::vector<Interval> read_back;
+  for (const ReplayCall& call : replay.calls) {
+    if (call.removed || call.work.empty() || call.event == none) continue;
+    threads.insert(call.thread);
+    for (const ReplayWork& work : call.work) streams.insert(work.stream);
+    if (const auto source = replay.addresses(call, false);
+        source && call.work.front().kind == EventKind::Download)
+      read_back.push_back(*source);
+  }
+  has_streams_ = streams.size() > 1;
+  // PyTorch's threads take turns in one stream, and order the others themselves.
+  has_threads_ = threads.size() > 1 && !facts.pytorch;
+  read_back_ = TimeFilter(union_of(std::move(read_back)));
+  follow_waits();
+}
+
+void Judge::follow_waits() {
+  std::map<int, Unfinished> streams;
+  std::size_t last_wait = none;
+  for (std::size_t i = 0; i < replay_.calls.size(); ++i) {
+    const ReplayCall& call = replay_.calls[i];
+    const CallTraits traits = replay_.traits(call);
+    if (last_wait != none && traits.kind == CallKind::ElapsedTime) states_[last_wait].is_timed = true;
+    if (last_wait != none && traits.kind == CallKind::Free && !traits.waits_for_device())
+      states_[last_wait].unmaps = true;
+    if (call.removed) continue;
+    for (const ReplayWork& work : call.work) {
+      last_wait = none;
+      const bool is_bulk = is_transfer(work.kind) || work.kind == EventKind::HostCopy;
+      streams[work.stream].add(
+          {.download = is_bulk && work.kind != EventKind::Upload,
+           .upload = work.kind == EventKind::Upload && work.memory != MemoryKind::Pageable,
+           .kernel = !is_bulk,
+           // A graph that was traced as a whole may hold copies.
+           .hidden = traits.kind == CallKind::GraphLaunch && call.work.size() == 1 && !facts_.pytorch});
+    }
+    if (traits.kind == CallKind::HostFunction || (traits.kind == CallKind::GraphLaunch && call.work.empty()))
+      streams[call.wait.stream].hidden = true;
+    // Events may tie any stream to the one that is waited for, so a wait may complete the work of all.
+    for (const auto& [stream, own] : streams) states_[i].unfinished.add(own);
+    if (!call.waits()) continue;
+    last_wait = i;
+    const int own = call.wait.kind == HostWait::OwnWork && !call.work.empty() ? call.work.front().stream
+                                                                              : call.wait.stream;
+    // A small pageable upload returns without waiting for its stream.
+    if (call.wait.kind == HostWait::OwnWork && !call.work.empty() &&
+        call.work.front().kind == EventKind::Upload && call.work.front().memory == MemoryKind::Pageable &&
+        replay_.traits(call).is_async)
+      continue;
+    std::erase_if(streams, [&](const auto& each) {
+      return call.wait.kind == HostWait::Device
+                 ? replay_.streams.empty() ||
+                       replay_.streams[each.first].device == replay_.streams[own].device
+                 : call.wait.kind != HostWait::Work && each.first == own;
+    });
+  }
+}
+
+void Judge::judge_dropped_wait(std::size_t call, bool keeps_order, Legality& result) const {
+  const CallState& state = states_[call];
+  const Unfinished& left = state.unfinished;
+  if (left.download) result.needs.insert(Need::ResultCanWait);
+  if (left.upload) result.needs.insert(Need::SourceIsKept);
+  if (left.kernel && facts_.host_reaches_memory) result.needs.insert(Need::NoHostAccess);
+  if (left.hidden || (state.unmaps && (has_streams_ || !facts_.pytorch)))
+    result.needs.insert(Need::NoHiddenUse);
+  if (state.is_timed) result.needs.insert(Need::TimingCanWait);
+  if (facts_.has_partners || has_threads_) result.needs.insert(Need::NoOutsideReader);
+  if (!keeps_order && has_streams_) result.needs.insert(Need::IndependentParts);
+}
+
+void Judge::judge_merge(const edit::Merge& merge, Legality& result) const {
+  const bool uploads = replay_.calls[merge.kept].work.front().kind == EventKind::Upload;
+  const bool in_place = lie_side_by_side(replay_, merge.calls);
+  if (!merge.packs && !in_place) result.needs.insert(Need::LayoutCanChange);
+  if (merge.crosses_kernels) {
+    result.needs.insert(uploads ? Need::InputsKnownAhead : Need::ResultCanWait);
+    return;
+  }
+  // Packing reads each piece when its call was made, which is too early if the GPU had yet to write it.
+  const Unfinished& before = states_[merge.calls.front()].unfinished;
+  if (uploads && (before.download || before.hidden)) result.needs.insert(Need::InputsKnownAhead);
+  if (uploads && before.kernel && facts_.host_reaches_memory &&
+      replay_.calls[merge.kept].work.front().memory != MemoryKind::Pageable)
+    result.needs.insert(Need::NoHostAccess);
+  if (facts_.has_partners || has_threads_) result.needs.insert(Need::NoOutsideReader);
+  if (uploads) {
+    // The waits between the copies go, and with them the end of any earlier upload.
+    const bool waited = std::any_of(&replay_.calls[merge.calls.front()], &replay_.calls[merge.calls.back()],
+                                    [](const ReplayCall& each) { return each.waits(); });
+    if (waited && merge.calls.front() > 0 && !replay_.calls[merge.calls.front() - 1].waits() &&
+        states_[merge.calls.front() - 1].unfinished.upload)
+      result.needs.insert(Need::SourceIsKept);
+    return;
+  }
+  // Downloads are unpacked after a wait, which must come before anything reads them.
+  std::size_t i = merge.calls.front();
+  while (i < replay_.calls.size() && !replay_.calls[i].waits() &&
+         (i <= merge.calls.back() || replay_.calls[i].work.empty()))
+    ++i;
+  if (i < merge.calls.back() || i == replay_.calls.size() || !replay_.calls[i].waits() ||
+      (i > merge.calls.back() && !replay_.is_sync(replay_.calls[i])))
+    result.needs.insert(Need::ResultCanWait);
+}
+
+void Judge::judge_pipeline(const edit::Pipeline& pipeline, Legality& result) const {
+  using Way = edit::Pipeline::Way;
+  if (pipeline.way == Way::Split) {
+    result.needs.insert(Need::DivisibleKernels);
+    return;
+  }
+  result.needs.insert(pipeline.way == Way::Deal ? Need::IndependentParts : Need::InputsKnownAhead);
+  std::vector<Interval> results;
+  for (const edit::Job& job : pipeline.jobs) {
+    const TimeFilter earlier(union_of(std::exchange(results, {})));
+    for (const std::size_t i : job.calls) {
+      const std::optional<Interval> host = replay_.addresses(replay_.calls[i], true);
+      if (!host) continue;
+      if (replay_.calls[i].work.front().kind == EventKind::Download) {
+        if (!job.ends_pass) results.push_back(*host);
+      } else if (earlier.admits(*host)) {
+        result.refutation = Refutation::FeedsNextUpload;
+      }
+    }
+  }
+}
+
+Legality Judge::judge(const Edit& edit) const {
+  Legality result;
+  const auto need = [&](Need fact, bool applies = true) {
+    if (applies) result.needs.insert(fact);
+  };
+  std::visit(
+      Overloaded{
+          [&](const edit::Pin& pin) {
+            const ReplayCall& call = replay_.calls[pin.call];
+            need(Need::BufferCanBeReused, pin.reuses_buffer);
+            need(call.work.front().kind == EventKind::Upload ? Need::SourceIsKept : Need::ResultCanWait,
+                 !pin.keeps_wait && replay_.traits(call).is_async);
+          },
+          [&](const edit::Merge& merge) { judge_merge(merge, result); },
+          [&](const edit::MergeWithinCall&) { need(Need::LayoutCanChange); },
+          [&](const edit::Flatten& flatten) {
+            const ReplayCall& call = replay_.calls[flatten.call];
+            need(Need::LayoutCanChange, !flatten.gathers);
+            // Gathering and scattering happen at the call, and not when the GPU gets to the copy.
+            need(Need::InputsKnownAhead, flatten.gathers && call.work.front().kind == EventKind::Upload &&
+                                             states_[flatten.call].unfinished.download);
+            need(Need::ResultCanWait,
+                 flatten.gathers && call.work.front().kind == EventKind::Download && !call.waits());
+          },
+          [&](const edit::DropWait& drop) { judge_dropped_wait(drop.call, drop.keeps_order, result); },
+          [&](const edit::SkipReadBack& skip) { judge_dropped_wait(skip.call, true, result); },
+          [&](const edit::SkipUpload& skip) {
+            need(Need::DeviceCopyUnchanged);
+            if (const auto target = replay_.addresses(replay_.calls[skip.call], false);
+                target && read_back_.admits(*target))
+              result.refutation = Refutation::ChangedOnDevice;
+          },
+          [&](const edit::ReuseMemory& reuse) {
+            if (!reuse.keeps_wait && replay_.calls[reuse.call].waits())
+              judge_dropped_wait(reuse.call, false, result);
+          },
+          [&](const edit::Cheapen& cheapen) {
+            const CallKind kind = replay_.traits(replay_.calls[cheapen.call]).kind;
+            need(Need::SameAnswer, cheapen.is_left_out && kind != CallKind::Lookup);
+          },
+          [&](const edit::MoveWork&) { need(Need::IndependentParts); },
+          [&](const edit::PartThreads&) { need(Need::IndependentParts); },
+          [&](const edit::Pipeline& pipeline) { judge_pipeline(pipeline, result); },
+          [&](const edit::JoinGraph&) { need(Need::SameLaunches); },
+          [&](const edit::Prefetch& prefetch) { need(Need::HostLeavesPages, prefetch.stays); },
+          // These change no order and no data. The last two prescribe no change to the code.
+          [](const edit::ShortenPause&) {}, [](const edit::Retime&) {}, [](const edit::HalveBytes&) {}},
+      edit);
+  return result;
+}
+
+Legality Judge::judge(const std::vector<Edit>& edits) const {
+  Legality all;
+  for (const Edit& each : edits) all.add(judge(each));
+  return all;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "engine/prediction/edits/call_edits.h"
+#include "utility"
+
+namespace copyscope {
+namespace {
+
+class Pipeliner {
+ public:
+  Pipeliner(Replay& replay, int stream) : replay_(replay) {
+    for (int& each : streams_) each = replay.add_stream(stream);
+  }
+
+  /// The host goes on after the job or, if it ends a pass, waits for all the streams.
+  void set_waits(const edit::Job& job) {
+    for (const std::size_t i : job.calls) {
+      ReplayCall& call = replay_.calls[i];
+      if (!call.waits()) continue;
+      if (call.closing || (job.ends_pass && i == job.calls.back())) {
+        call.wait = {HostWait::Device, streams_[0]};
+      } else {
+        stop_waiting(replay_, call);
+      }
+    }
+  }
+
+  void deal(const edit::Job& job) {
+    const int stream = next_stream();
+    for (const std::size_t i : job.calls) {
+      for (ReplayWork& work : replay_.calls[i].work) move_work(replay_, work, stream);
+    }
+  }
+
+  /// Its first call issues all the pieces, one chunk after another, and pays for a call for each.
+  void split(const edit::Job& job) {
+    constexpr Bytes most_pieces = 16;
+    const Bytes pieces = std::clamp<Bytes>(job.bytes / (2 * mebibyte), 2, most_pieces);
+    std::vector<ReplayWork> whole;
+    for (const std::size_t i : job.calls)
+      std::ranges::move(std::exchange(replay_.calls[i].work, {}), std::back_inserter(whole));
+    ReplayCall& first = replay_.calls[job.calls.front()];
+    for (Bytes piece = 0; piece < pieces; ++piece) {
+      const int stream = next_stream();
+      for (ReplayWork work : whole) {
+        move_work(replay_, work, stream);
+        work.launch += call_cost(replay_) * static_cast<double>(first.work.size());
+        work.duration = work.duration / static_cast<double>(pieces) + replay_.profile.kernel.sweep.at(1);
+        work.hidden /= static_cast<double>(pieces);
+        work.bytes = work.bytes > 0 ? work.bytes / pieces : work.bytes;
+        first.work.push_back(std::move(work));
+      }
+    }
+    replay_.calls[job.calls[1]].pause +=
+        call_cost(replay_) * static_cast<double>(first.work.size() - whole.size());
+  }
+
+  /// The job before issues this one's uploads with its own first kernel. With two sets of buffers, they wait
+  /// only for the job before that.
+  void send_ahead(const edit::Job& job) {
+    std::vector<ReplayWork> uploads;
+    ReplayCall* first_kernel = nullptr;
+    WorkId last_work = none;
+    for (const std::size_t i : job.calls) {
+      ReplayCall& call = replay_.calls[i];
+      if (!call.work.empty() && call.work.front().kind != EventKind::Upload) {
+        if (first_kernel == nullptr) first_kernel = &call;
+        last_work = call.work.back().id;
+      } else if (first_kernel == nullptr && issuer_ != nullptr) {
+        std::ranges::move(std::exchange(call.work, {}), std::back_inserter(uploads));
+        stop_waiting(replay_, call);
+      }
+    }
+    for (ReplayWork& upload : uploads) {
+      move_work(replay_, upload, streams_[0]);
+      upload.after = {buffers_free_};
+      if (first_kernel != nullptr) first_kernel->work.front().after.push_back(upload.id);
+      issuer_->work.push_back(std::move(upload));
+    }
+    if (first_kernel == nullptr) return;
+    first_kernel->pause += 2 * call_cost(replay_);
+    issuer_ = first_kernel;
+    buffers_free_ = std::exchange(last_work_, last_work);
+  }
+
+ private:
+  int next_stream() { return streams_.at(dealt_++ % streams_.size()); }
+
+  Replay& replay_;
+  std::array<int, pipeline_streams> streams_{};
+  std::size_t dealt_ = 0;
+  ReplayCall* issuer_ = nullptr;
+  WorkId last_work_ = none;
+  WorkId buffers_free_ = none;
+};
+
+}  // namespace
+
+void apply_pipeline(Replay& replay, const edit::Pipeline& pipeline) {
+  using Way = edit::Pipeline::Way;
+  Pipeliner pipeliner(replay, pipeline.stream);
+  for (const edit::Job& job : pipeline.jobs) {
+    if (pipeline.way == Way::SendAhead) {
+      pipeliner.send_ahead(job);
+      continue;
+    }
+    pipeline.way == Way::Deal ? pipeliner.deal(job) : pipeliner.split(job);
+    pipeliner.set_waits(job);
+  }
+}
+
+}  // namespace copyscope

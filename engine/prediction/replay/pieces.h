@@ -1,0 +1,23 @@
+// Which stretches of a process to replay, so that a prediction covers every phase in a bounded time.
+//
+// A short trace is replayed whole. A long one is cut into pieces at the ends of its phases and between
+// iterations. Every piece that takes a large share of the time is replayed, and so is every short phase. Of a
+// long phase, pieces are taken at even steps of time, and each stands for its step, so that a kind of
+// iteration counts by the time that it takes.
+#pragma once
+
+#include "engine/prediction/replay/replay.h"
+
+namespace copyscope {
+
+struct ReplayPiece {
+  Interval stretch{};  ///< In which its calls start.
+  double time = 0;     ///< Of the trace, that it stands for.
+  double copies = 1;   ///< How many pieces like it that is.
+};
+
+/// The pieces hold about `budget` calls in all, and their times add up to the process's part of the scope.
+std::vector<ReplayPiece> choose_pieces(const Structure& structure, const ProcessStructure& process,
+                                       std::size_t budget);
+
+}  // namespace copyscope

@@ -1,0 +1,31 @@
+// Plays a Replay, for its time or for a picture of it.
+#pragma once
+
+#include "engine/prediction/replay/replay.h"
+
+namespace copyscope {
+
+enum class Tracer : std::uint8_t {
+  AsRecorded,
+  LeftOut,  ///< Its own time, and what the profile says that it adds to each call.
+};
+
+struct Playback {
+  /// Until the GPU has finished or, with windows, the time in them and in the work that they issued.
+  double time = 0;
+  Nanoseconds end = 0;
+  std::vector<Interval> calls{};  ///< When each ran.
+};
+
+/// Takes a piece of work, the position of its call, and when it ran.
+using OnPlayedWork = std::function<void(const ReplayWork& work, std::uint32_t call, Interval time)>;
+
+Playback play(const Replay& replay, Tracer tracer, const Task& task = {}, const OnPlayedWork& on_work = {});
+
+/// What the replays do, one for each process, as a trace with their ranges.
+Trace draw_replays(const std::vector<Replay>& replays, const Task& task = {});
+
+/// Gives a call the times that it would have with no tracer.
+void leave_out_tracer(ReplayCall& call, const DeviceProfile& profile);
+
+}  // namespace copyscope

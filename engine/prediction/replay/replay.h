@@ -1,0 +1,123 @@
+// A stretch of one process's trace as calls that can be edited and played again: each with the host's time
+// before it, what it waited for and the work that it issued. docs/findings.md gives the rules. Every time is
+// in nanoseconds.
+#pragma once
+
+#include "engine/prediction/model/player.h"
+#include "profiling/structure/structure.h"
+
+namespace copyscope {
+
+/// Managed pages that moved because they were touched.
+struct Faults {
+  Bytes bytes = 0;
+  double time = 0;  ///< From the first page to the last.
+};
+
+struct ReplayWork {
+  EventId event = none;  ///< In the trace. Work that an edit adds has none.
+  WorkId id = none;      ///< Its pieces keep it.
+  EventKind kind = EventKind::Kernel;
+  MemoryKind memory = MemoryKind::Unknown;  ///< Of a transfer's host side.
+  Bytes bytes = unknown_bytes;
+  int stream = 0;
+  double duration = 0;  ///< With its engine, and the link, to itself.
+  double load = 1;
+  double launch = 0;  ///< The least time from its issue to its start.
+  std::optional<double>
+      gap{};          ///< The least after the work before it in its stream; by default the profile's.
+  double hidden = 0;  ///< Work before it in its stream that the trace does not show.
+  std::vector<WorkId> after{};
+  double lag = 0;  ///< After the work of another stream that it waits for.
+  Faults faults{};
+
+  Engine engine() const {
+    if (kind == EventKind::Upload) return Engine::Upload;
+    return kind == EventKind::Download ? Engine::Download : Engine::Compute;
+  }
+};
+
+/// A part of a program that gets findings of its own: one of its loops, or all that lies outside them.
+using Stage = std::uint32_t;
+constexpr Stage outside_loops = none - 1;
+/// Of calls that no fix may touch: those outside the scope, and CUDA's start-up.
+constexpr Stage no_stage = none;
+
+struct ReplayCall {
+  EventId event = none;  ///< `none` for a mark, which is a moment and no call.
+  Interval time{};       ///< In the trace.
+  int thread = 0;
+  std::uint32_t follows = none;  ///< A call of another thread, which handed over to this one.
+  Stage stage = no_stage;
+  std::uint32_t iteration = none;
+  bool warms_up = false;
+  std::uint32_t window = none;  ///< Of the scope, if that is not the whole trace.
+
+  double pause = 0;          ///< The program's own time since the call before.
+  double tracer = 0;         ///< The tracer's time there.
+  double tracer_inside = 0;  ///< And within the call.
+  Faults faults{};           ///< Within `pause`.
+  double lead = 0;           ///< From its start until it issues its work, or begins to wait.
+  std::vector<ReplayWork> work{};
+  double hidden_work = 0;  ///< That it leaves in `wait.stream`, and that the trace shows only as a long wait.
+  TimedWait wait{};
+  double tail = 0;  ///< From then, or the end of its wait, until it returns. An upload may return early.
+
+  bool closing = false;  ///< It is the last wait of the program, which a fix must keep.
+  bool retimed = false;  ///< It is no longer the call that the trace names: a plain copy, or a plain wait.
+  bool in_graph = false;
+  Bytes prefetched = 0;  ///< To the host within `pause`, in place of faults.
+  bool removed =
+      false;  ///< It and its work take no time. Its pause stays, and so does the order that it gave.
+
+  bool waits() const { return wait.kind != HostWait::Nothing; }
+};
+
+/// Edits change calls in place, and never add or erase one.
+struct Replay {
+  const Trace* trace = nullptr;
+  DeviceProfile profile;  ///< With the copy engines, and the gaps on them, that the trace shows.
+  std::uint32_t process = 0;
+  Interval stretch{};  ///< In which its calls start.
+  int threads = 1;
+  std::vector<PlanStream> streams{};
+  std::vector<Place> stream_places{};
+  std::vector<ReplayCall> calls{};  ///< In order of start.
+  std::uint32_t windows = 0;        ///< Only their time counts. With none, all of it does.
+  WorkId work_ids = 0;
+
+  /// A new non-blocking stream on the device of another.
+  int add_stream(int beside);
+
+  /// Of a call that is no mark, and otherwise as for a call that does nothing.
+  CallTraits traits(const ReplayCall& call) const {
+    return call.event == none ? CallTraits() : trace->traits(call.event);
+  }
+  const std::string& name(const ReplayCall& call) const {
+    return trace->text(call.event == none ? 0 : trace->columns().name[call.event]);
+  }
+  bool is_sync(const ReplayCall& call) const {
+    return call.event != none && trace->columns().kind[call.event] == EventKind::Sync;
+  }
+  bool is_pitched(const ReplayCall& call) const { return !call.retimed && traits(call).is_pitched; }
+  /// The addresses on the host, or on the device, that its lone transfer touches, if they were recorded.
+  std::optional<Interval> addresses(const ReplayCall& call, bool on_host) const;
+  const LinkProfile& link(const ReplayWork& transfer) const {
+    return transfer.kind == EventKind::Upload ? profile.upload : profile.download;
+  }
+};
+
+/// Its one piece of work, if that is an upload or a download of a known size.
+const ReplayWork* lone_transfer(const ReplayCall& call);
+
+/// What to replay.
+struct ReplayRequest {
+  const ProcessStructure* process = nullptr;
+  Interval stretch{};
+  bool has_stages = true;  ///< If not, as for an experiment, all of the scope is `outside_loops`.
+};
+
+/// The structure must outlast the result.
+Replay replay_of(const Structure& structure, const ReplayRequest& request, DeviceProfile profile);
+
+}  // namespace copyscope

@@ -1,0 +1,46 @@
+#include <algorithm>
+
+#include "engine/prediction/rules/rule.h"
+
+namespace copyscope {
+
+std::vector<Candidate> detect_allocation_in_loop(const RuleInput& search) {
+  const Replay& replay = search.replay;
+  std::map<std::string_view, std::vector<std::size_t>> by_name;
+  // A round is a free that follows work and has an allocation before it. Memory that is only taken is kept.
+  std::vector<std::size_t> rounds;
+  bool worked = false;
+  bool allocated = false;
+  for (const std::size_t i : search.calls_where([](const ReplayCall& call) { return call.event != none; })) {
+    const ReplayCall& call = replay.calls[i];
+    const CallTraits traits = replay.traits(call);
+    worked = worked || !call.work.empty();
+    if (!traits.manages_memory() || traits.allocator == Allocator::Pool || !call.work.empty()) continue;
+    // Outside a loop, the first allocations and the last frees are the program's set-up and end.
+    if (search.loop != nullptr || !rounds.empty() || worked) by_name[replay.name(call)].push_back(i);
+    allocated = allocated || traits.kind == CallKind::Allocate;
+    if (traits.kind != CallKind::Free || !worked || !allocated) continue;
+    rounds.push_back(i);
+    worked = allocated = false;
+  }
+  if (!search.recur(rounds)) return {};
+
+  Candidate reuse{Form::ReuseMemory};
+  Candidate without_wait{Form::ReuseMemoryWithoutWait};
+  for (const auto& [name, calls] : by_name) {
+    if (!search.recur(calls)) continue;
+    const double usual = usual_host_time(replay, calls);
+    for (const std::size_t i : calls) {
+      const ReplayCall& call = replay.calls[i];
+      // A first call that is far longer than its fellows also started a library, which would happen
+      // elsewhere.
+      const bool is_steady = search.loop != nullptr && !call.warms_up;
+      const double saved = is_steady ? call.lead + call.tail : std::min(call.lead + call.tail, 10 * usual);
+      reuse.edits.emplace_back(edit::ReuseMemory{i, true, saved});
+      without_wait.edits.emplace_back(edit::ReuseMemory{i, call.closing, saved});
+    }
+  }
+  return {reuse, without_wait};
+}
+
+}  // namespace copyscope

@@ -1,0 +1,53 @@
+// The forms that a rule's fix can take. Each has its own words in the reports.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace copyscope {
+
+enum class Form : std::uint8_t {
+  SkipUploads,
+  GatherRows,
+  ContiguousLayout,
+  PackCopies,
+  MergeCopies,
+  LargerChunks,
+  KeepPool,
+  ReuseMemory,
+  ReuseMemoryWithoutWait,
+  KeepLookups,
+  KeepAnswers,
+  Prefetch,
+  KeepPages,
+  Pin,
+  PinWithoutWaiting,
+  PinOneBuffer,
+  MendLink,
+  JoinStreams,
+  PartThreads,
+  DropIdleWaits,
+  DropWaits,
+  ReadLessOften,
+  DealJobs,
+  SplitJobs,
+  SendAhead,
+  Graph,
+  LoadAhead,
+  HostPauses,
+  HalveBytes,
+};
+constexpr int form_count = static_cast<int>(Form::HalveBytes) + 1;
+
+struct FormTraits {
+  std::string_view name;  ///< Saved answers name a finding by it, so it never changes.
+  /// How far the real saving may be from the predicted one, as a share of it. Removing a wait is played from
+  /// measured times alone; a changed copy is timed by a profile; new code is guessed at.
+  double uncertainty = 0;
+  bool is_cautious = false;     ///< It takes only those of its edits that are checked.
+  bool is_upper_bound = false;  ///< It shows what is at stake, and not what a known change would save.
+};
+
+const FormTraits& traits_of(Form form);
+
+}  // namespace copyscope

@@ -1,0 +1,41 @@
+#include <algorithm>
+
+#include "engine/prediction/rules/rule.h"
+
+namespace copyscope {
+
+std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
+  const Replay& replay = search.replay;
+  Candidate pin{Form::Pin};
+  Candidate without_waiting{Form::PinWithoutWaiting};
+  Candidate one_buffer{Form::PinOneBuffer};
+  bool any_is_async = false;
+  bool any_uploads = false;
+  for (const std::size_t i : search.calls_where([](const ReplayCall& call) {
+         return call.event != none && lone_transfer(call) != nullptr &&
+                call.work.front().memory == MemoryKind::Pageable;
+       })) {
+    const ReplayCall& call = replay.calls[i];
+    const ReplayWork& copy = call.work.front();
+    // PyTorch's calls are all asynchronous, and each has a sync after it.
+    const bool is_async = replay.traits(call).is_async && !search.machine.program.pytorch;
+    // Pinning a value gains nothing, unless its asynchronous download is what holds the host.
+    if (copy.bytes > kibibyte || (is_async && copy.kind == EventKind::Download))
+      without_waiting.edits.emplace_back(edit::Pin{i, false});
+    any_is_async = any_is_async || is_async;
+    // A small upload that the driver staged at once would be slower if the host had to wait for it.
+    if (copy.bytes <= kibibyte || (!call.waits() && copy.bytes <= 64 * kibibyte)) continue;
+    pin.edits.emplace_back(edit::Pin{i, true});
+    one_buffer.edits.emplace_back(edit::Pin{i, true, true});
+    any_uploads = any_uploads || copy.kind == EventKind::Upload;
+  }
+  std::vector<Candidate> found{pin};
+  if (any_is_async) found.push_back(without_waiting);
+  // Pinning data that crosses once costs about what it saves. Results that are kept need their own memory.
+  constexpr std::size_t many = 8;
+  if (any_uploads && (search.loop == nullptr || !search.loop->launches) && pin.edits.size() >= many)
+    found.push_back(one_buffer);
+  return found;
+}
+
+}  // namespace copyscope

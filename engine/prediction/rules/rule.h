@@ -1,0 +1,77 @@
+// A rule only detects: it proposes edits, in one or more forms. The advisor has them judged and played, and
+// the reports put them in words. Each rule is in the file of its id, and listed in rules.cpp.
+#pragma once
+
+#include <functional>
+
+#include "engine/prediction/edits/legality.h"
+#include "engine/prediction/rules/forms.h"
+
+namespace copyscope {
+
+/// What is known of the machine and the program, beyond the replay.
+struct Machine {
+  DeviceProfile expected;  ///< What the machine should be able to do.
+  bool profiled = false;   ///< `expected` was measured, and is not only inferred from the trace.
+  ProgramFacts program{};
+  std::map<std::uint32_t, TimeFilter> loading{};  ///< For each process, when it was in PyTorch's DataLoader.
+};
+
+/// Where a rule is to look.
+struct RuleInput {
+  const Replay& replay;
+  const Machine& machine;
+  Stage stage = outside_loops;
+  const Loop* loop = nullptr;  ///< Of the stage, if it is one.
+  /// The stage lies beside a program's loops, so what happens in it happens once.
+  bool is_one_off = false;
+
+  bool holds(const ReplayCall& call) const { return call.stage == stage && !call.removed; }
+  /// The calls of the stage that `wanted` accepts, in order.
+  std::vector<std::size_t> calls_where(const std::function<bool(const ReplayCall&)>& wanted) const;
+  /// Whether these calls are a habit: in at least half of the iterations after the warm-up or, outside a
+  /// loop, three times.
+  bool recur(const std::vector<std::size_t>& calls) const;
+};
+
+struct Candidate {
+  Form form = Form::Pin;
+  std::vector<Edit> edits{};
+};
+
+struct Rule {
+  std::string_view id;
+  std::vector<Candidate> (*detect)(const RuleInput& search);
+  /// Rules for causes that lie deeper. This one waits for any of them that saves this share of what it would.
+  std::vector<std::pair<std::string_view, double>> yields_to{};
+};
+
+/// In the order in which fixes are combined.
+const std::vector<Rule>& rules();
+/// It changes what the program computes, so it claims no saving and is combined with no other.
+constexpr std::string_view bound_rule = "transfer-bound";
+
+std::vector<Candidate> detect_repeated_transfer(const RuleInput& search);
+std::vector<Candidate> detect_strided_copy(const RuleInput& search);
+std::vector<Candidate> detect_small_copies(const RuleInput& search);
+std::vector<Candidate> detect_pool_release(const RuleInput& search);
+std::vector<Candidate> detect_allocation_in_loop(const RuleInput& search);
+std::vector<Candidate> detect_slow_call(const RuleInput& search);
+std::vector<Candidate> detect_page_faults(const RuleInput& search);
+std::vector<Candidate> detect_pageable_memory(const RuleInput& search);
+std::vector<Candidate> detect_slow_link(const RuleInput& search);
+std::vector<Candidate> detect_default_stream(const RuleInput& search);
+std::vector<Candidate> detect_blocking_sync(const RuleInput& search);
+std::vector<Candidate> detect_no_overlap(const RuleInput& search);
+std::vector<Candidate> detect_launch_bound(const RuleInput& search);
+std::vector<Candidate> detect_host_starved(const RuleInput& search);
+std::vector<Candidate> detect_transfer_bound(const RuleInput& search);
+
+/// Above this, a copy's fixed cost is a small part of it.
+constexpr Bytes small_copy = 256 * kibibyte;
+/// Rows of small copies of one thread, stream and direction, with no other work and no event between them.
+std::vector<std::vector<std::size_t>> rows_of_small_copies(const RuleInput& search);
+/// The median of the host's own time in these calls, of which there must be some.
+double usual_host_time(const Replay& replay, const std::vector<std::size_t>& calls);
+
+}  // namespace copyscope

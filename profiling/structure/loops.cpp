@@ -1,0 +1,240 @@
+#include "profiling/structure/loops.h"
+
+#include <cctype>
+#include <cmath>
+#include <unordered_map>
+
+#include "profiling/structure/period.h"
+
+namespace copyscope {
+namespace {
+
+/// "step" for "step 12", "step_13" and "step#14". A framework's operator has none, as it is no iteration.
+std::string iteration_name(std::string_view name) {
+  if (name.find("::") != std::string_view::npos) return "";
+  std::string stem(range_stem(name));
+  std::erase_if(stem, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+  return stem.substr(0, stem.find_last_not_of(" _-#:=") + 1);
+}
+
+void measure_iterations(Loop& loop) {
+  std::vector<Nanoseconds> times;
+  for (std::size_t i = 0; i < loop.iterations(); ++i) times.push_back(loop.iteration(i).length());
+  const Timing all = summarize(times);
+  const Nanoseconds slow = std::max(all.median + all.median / 2, all.high + 3 * (all.high - all.low));
+  // With few iterations the first can widen the quartiles itself.
+  const Nanoseconds limit = times.size() < 8 ? 2 * all.median : slow;
+  while (3 * loop.warm_up < times.size() && times.size() > loop.warm_up + 2 && times[loop.warm_up] > limit)
+    ++loop.warm_up;
+  times.erase(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(loop.warm_up));
+  loop.time = summarize(std::move(times));
+}
+
+class LoopFinder {
+ public:
+  LoopFinder(const Trace& trace, const Dependencies& graph, const Scope& scope, const ProcessCalls& process)
+      : trace_(trace), events_(trace.columns()), scope_(scope), process_(process) {
+    std::unordered_map<std::uint64_t, std::uint32_t> ids;
+    for (std::size_t i = 0; i < process.calls.size(); ++i) {
+      const EventId call = process.calls[i];
+      const EventId work = graph.first_work(call);
+      const CallTraits& traits = trace.traits(call);
+      const bool syncs = events_.kind[call] == EventKind::Sync;
+      const bool is_opaque = traits.kind == CallKind::GraphLaunch;
+      if ((work == none && !syncs && !is_opaque && !traits.manages_memory()) || !scope.holds(trace, call))
+        continue;
+      const EventKind kind = work == none ? events_.kind[call] : events_.kind[work];
+      const NameId name = events_.name[kind == EventKind::Kernel ? work : call];
+      const std::uint64_t key = std::uint64_t{name} << 8U | static_cast<std::uint8_t>(kind);
+      tokens_.push_back({.id = ids.try_emplace(key, ids.size()).first->second,
+                         .launches = kind == EventKind::Kernel || is_opaque,
+                         .uploads = kind == EventKind::Upload,
+                         .downloads = kind == EventKind::Download,
+                         .waits = syncs,
+                         .time = std::max({events_.end[call], process.work_done[i],
+                                           tokens_.empty() ? 0 : tokens_.back().time})});
+      calls_.push_back(call);
+    }
+    gather_ranges();
+  }
+
+  std::vector<Loop> find() && {
+    if (const auto steps = ranges_.find("ProfilerStep"); steps != ranges_.end() && steps->second.size() > 1) {
+      // PyTorch's profiler was told where the steps are.
+      loops_.push_back(loop_of_ranges(steps->first, steps->second));
+    } else {
+      search(0, tokens_.size(), 0);
+    }
+    std::ranges::sort(loops_, {}, [](const Loop& each) { return each.issued.front(); });
+    for (std::size_t i = 1; i < loops_.size(); ++i) {
+      if (loops_[i].issued.front() < loops_[i - 1].issued.back())
+        loops_.erase(loops_.begin() + static_cast<std::ptrdiff_t>(i--));
+    }
+    return std::move(loops_);
+  }
+
+ private:
+  void gather_ranges() {
+    std::unordered_map<NameId, std::vector<Interval>*> by_name;
+    for (const EventId id : process_.ranges) {
+      const auto [entry, added] = by_name.try_emplace(events_.name[id]);
+      if (added) {
+        const std::string name = iteration_name(trace_.text(events_.name[id]));
+        entry->second = name.empty() ? nullptr : &ranges_[name];
+      }
+      std::vector<Interval>* own = entry->second;
+      const Interval time{events_.start[id], events_.end[id]};
+      if (own == nullptr || (!own->empty() && time.start < own->back().end)) continue;
+      if (scope_.is_whole() || interval_at(scope_.windows(process_.process), time.start) != none)
+        own->push_back(time);
+    }
+  }
+
+  std::size_t tokens_before(Nanoseconds time) const {
+    return std::ranges::lower_bound(calls_, time, {}, [this](EventId id) { return events_.start[id]; }) -
+           calls_.begin();
+  }
+
+  Loop finished(Loop loop) const {
+    for (const Nanoseconds time : loop.issued) loop.done.push_back(process_.done_by(trace_, time));
+    const std::span own = std::span(tokens_)
+                              .subspan(0, tokens_before(loop.issued.back()))
+                              .subspan(tokens_before(loop.issued.front()));
+    loop.launches = std::ranges::any_of(own, &CallToken::launches);
+    measure_iterations(loop);
+    return loop;
+  }
+
+  Loop loop_of_ranges(const std::string& name, const std::vector<Interval>& instances) const {
+    Loop loop{.range = name};
+    std::vector<Nanoseconds> calls_between;
+    for (const Interval& each : instances) {
+      if (!loop.issued.empty())
+        calls_between.push_back(
+            static_cast<Nanoseconds>(tokens_before(each.start) - tokens_before(loop.issued.back())));
+      loop.issued.push_back(each.start);
+    }
+    // The range may cover only a part of each iteration, so the last goes on for as many calls as is usual.
+    const std::size_t last =
+        std::min(calls_.size(), tokens_before(instances.back().start) + summarize(calls_between).median);
+    loop.issued.push_back(std::max(instances.back().end, last == 0 ? 0 : events_.end[calls_[last - 1]]));
+    return finished(std::move(loop));
+  }
+
+  Loop loop_of_calls(const std::vector<std::size_t>& starts) const {
+    // The host's pause before an iteration's first call, in which it prepares the input, is that iteration's.
+    Loop loop;
+    std::vector<Nanoseconds> pauses;
+    for (const std::size_t start : starts) {
+      const Nanoseconds before = start == 0 ? 0 : events_.end[calls_[start - 1]];
+      const Nanoseconds next = start < calls_.size() ? events_.start[calls_[start]] : before;
+      loop.issued.push_back(std::max(std::min(before, next), loop.issued.empty() ? 0 : loop.issued.back()));
+      if (start != starts.front() && start != starts.back()) pauses.push_back(next - loop.issued.back());
+    }
+    Nanoseconds& first = loop.issued.front();
+    first = std::max(first, events_.start[calls_[starts.front()]] - summarize(pauses).median);
+    return finished(std::move(loop));
+  }
+
+  /// The range that marks the iterations of a loop in these tokens: one that repeats over most of its calls,
+  /// and of several the one that does so about as often as the calls do.
+  std::optional<Loop> loop_by_range(std::size_t first, std::size_t end, std::size_t iterations) const {
+    const Interval time{first == 0 ? 0 : events_.end[calls_[first - 1]],
+                        end == calls_.size() ? trace_.length() + 1 : events_.start[calls_[end]]};
+    const std::string* best_name = nullptr;
+    std::vector<Interval> best;
+    std::pair<double, Nanoseconds> best_score;
+    for (const auto& [name, all] : ranges_) {
+      const auto from = std::ranges::upper_bound(all, time.start, {}, &Interval::end);
+      const auto to = std::ranges::lower_bound(all, time.end, {}, &Interval::start);
+      if (to - from < 3) continue;
+      const std::size_t covered = std::min(end, tokens_before(std::prev(to)->end)) -
+                                  std::min(end, std::max(first, tokens_before(from->start)));
+      if (5 * covered < 3 * (end - first) || static_cast<std::size_t>(to - from) > 2 * iterations) continue;
+      // Of ranges that follow each other in every iteration, the first marks its start.
+      const std::pair score(
+          std::round(4 * std::abs(std::log(ratio(to - from, static_cast<std::int64_t>(iterations))))),
+          from->start);
+      if (best_name != nullptr && score >= best_score) continue;
+      best_name = &name;
+      best.assign(from, to);
+      best_score = score;
+    }
+    return best_name == nullptr ? std::nullopt : std::optional(loop_of_ranges(*best_name, best));
+  }
+
+  void search(std::size_t first, std::size_t end, int depth) {
+    constexpr int deepest = 2;
+    if (first >= end || depth > deepest) return;
+    std::vector<std::size_t> starts = find_period(std::span(tokens_).subspan(first, end - first));
+    for (std::size_t& start : starts) start += first;
+    std::optional<Loop> loop = starts.empty()
+                                   ? loop_by_range(first, end, end - first)
+                                   : loop_by_range(starts.front(), starts.back(), starts.size() - 1);
+    if (!loop && starts.empty()) return;
+    if (!loop) loop = loop_of_calls(starts);
+    // Beside the first loop that is found, a short one or one that only copies is part of the set-up or the
+    // end.
+    if (!loops_.empty() &&
+        (!loop->launches || 10 * loop->steady().length() < loops_.front().steady().length()))
+      return;
+    const Interval taken{loop->issued.front(), loop->issued.back()};
+    loops_.push_back(std::move(*loop));
+    search(first, tokens_before(taken.start), depth + 1);
+    search(tokens_before(taken.end), end, depth + 1);
+  }
+
+  const Trace& trace_;
+  const EventColumns& events_;
+  const Scope& scope_;
+  const ProcessCalls& process_;
+  std::vector<CallToken> tokens_;
+  std::vector<EventId> calls_;  ///< For each token.
+  std::map<std::string, std::vector<Interval>> ranges_;
+  std::vector<Loop> loops_;
+};
+
+}  // namespace
+
+std::size_t Loop::typical() const {
+  const std::size_t steady_count = iterations() - warm_up;
+  const std::size_t from = warm_up + steady_count / 4;
+  std::size_t best = from;
+  const auto distance = [this](std::size_t index) {
+    return std::abs(iteration(index).length() - time.median);
+  };
+  for (std::size_t i = from; i < iterations() - steady_count / 4; ++i) {
+    if (distance(i) < distance(best)) best = i;
+  }
+  return best;
+}
+
+std::size_t Loop::slowest() const {
+  std::size_t worst = warm_up;
+  for (std::size_t i = warm_up; i < iterations(); ++i) {
+    if (iteration(i).length() > iteration(worst).length()) worst = i;
+  }
+  return worst;
+}
+
+std::size_t Loop::iteration_at(Nanoseconds moment) const {
+  const auto after = static_cast<std::size_t>(std::ranges::upper_bound(done, moment) - done.begin());
+  return std::clamp<std::size_t>(after, 1, iterations()) - 1;
+}
+
+std::size_t ProcessCalls::calls_before(const Trace& trace, Nanoseconds time) const {
+  return std::ranges::lower_bound(calls, time, {}, [&](EventId id) { return trace.columns().start[id]; }) -
+         calls.begin();
+}
+
+Nanoseconds ProcessCalls::done_by(const Trace& trace, Nanoseconds time) const {
+  const std::size_t before = calls_before(trace, time);
+  return before == 0 ? time : std::max(time, work_done[before - 1]);
+}
+
+std::vector<Loop> find_loops(const Trace& trace, const Dependencies& graph, const Scope& scope,
+                             const ProcessCalls& process) {
+  return LoopFinder(trace, graph, scope, process).find();
+}
+
+}  // namespace copyscope

@@ -1,0 +1,255 @@
+#include "profiling/structure/period.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+#include <optional>
+
+namespace copyscope {
+namespace {
+
+constexpr std::size_t fewest_iterations = 3;
+
+/// The tokens from one occurrence of an anchor up to the next.
+struct Segment {
+  std::size_t start = 0;
+  std::size_t length = 0;
+  std::uint64_t tokens = 0;  ///< One bit for each, which some share if there are more than 64.
+  Nanoseconds time = 0;
+};
+
+struct Repetition {
+  std::vector<Segment> segments;  ///< With those at either end that are not of the loop left out.
+  Segment typical;
+  double regular_share = 0;  ///< Of the segments, those that look like the typical one.
+  double mass = 0;           ///< The time in those.
+  bool launches = false;     ///< These say what the typical segment does.
+  bool crosses = false;      ///< It copies across the link, or waits.
+
+  std::size_t start() const { return segments.front().start; }
+  std::size_t end() const { return segments.back().start + segments.back().length; }
+};
+
+std::uint64_t bit_of(const CallToken& token) {
+  return std::uint64_t{1} << (token.id % 64);
+}
+
+template <class Field>
+auto median_of(std::vector<Segment> segments, Field field) {
+  const auto middle = segments.begin() + std::ssize(segments) / 2;
+  std::ranges::nth_element(segments, middle, {}, field);
+  return *middle;
+}
+
+std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_t anchor) {
+  std::vector<Segment> segments;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i].id == anchor) {
+      if (!segments.empty()) segments.back().time = tokens[i].time - tokens[segments.back().start].time;
+      segments.push_back({i});
+    }
+    if (segments.empty()) continue;
+    ++segments.back().length;
+    segments.back().tokens |= bit_of(tokens[i]);
+  }
+  // The last one runs on into whatever follows the loop.
+  segments.pop_back();
+  return segments;
+}
+
+/// A segment that holds much of the program is no iteration: the loop lies on one side of it.
+void drop_other_phases(std::vector<Segment>& segments, std::size_t all_tokens) {
+  const std::size_t usual = median_of(segments, &Segment::length).length;
+  for (;;) {
+    const auto longest = std::ranges::max_element(segments, {}, &Segment::length);
+    if (longest->length < 8 * usual || 10 * longest->length < 3 * all_tokens) return;
+    if (2 * (longest - segments.begin()) < std::ssize(segments)) {
+      segments.erase(segments.begin(), longest + 1);
+    } else {
+      segments.erase(longest, segments.end());
+    }
+  }
+}
+
+/// The one of median length among those with the commonest set of tokens.
+Segment typical_segment(const std::vector<Segment>& segments) {
+  constexpr std::size_t most_looked_at = 2000;
+  const std::size_t stride = segments.size() / most_looked_at | 1U;
+  std::map<std::uint64_t, std::vector<Segment>> kinds;
+  for (std::size_t i = 0; i < segments.size(); i += stride) kinds[segments[i].tokens].push_back(segments[i]);
+  // Set-up may repeat the anchor by itself more often than the loop does, so the sets are weighed by their
+  // tokens.
+  const auto weight = [](const auto& kind) {
+    return kind.second.size() *
+           static_cast<std::size_t>(kind.second.size() > 1 ? std::popcount(kind.first) : 1);
+  };
+  return median_of(std::ranges::max_element(kinds, {}, weight)->second, &Segment::length);
+}
+
+bool looks_like(const Segment& segment, const Segment& typical) {
+  constexpr int few_tokens = 12;
+  const int count = std::popcount(typical.tokens);
+  if (count <= few_tokens) return segment.tokens == typical.tokens;
+  // Among many tokens a few may come and go, and the length tells more than the set.
+  return 4 * std::popcount(segment.tokens ^ typical.tokens) <= count &&
+         3 * segment.length >= 2 * typical.length && 2 * segment.length <= 3 * typical.length;
+}
+
+std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::uint32_t anchor) {
+  Repetition found{segments_at(tokens, anchor), {}};
+  std::vector<Segment>& segments = found.segments;
+  drop_other_phases(segments, tokens.size());
+  const Segment& typical = found.typical = typical_segment(segments);
+  // The first iteration often does more than the others, but it does what they do.
+  const auto does_the_same = [&](const Segment& each) {
+    return 4 * std::popcount(typical.tokens & ~each.tokens) < std::popcount(typical.tokens) &&
+           (std::popcount(typical.tokens) < 12 || 2 * each.length > typical.length);
+  };
+  segments.erase(segments.begin(), std::ranges::find_if(segments, does_the_same));
+  while (!segments.empty() && !looks_like(segments.back(), typical)) segments.pop_back();
+
+  std::vector<Segment> regular;
+  std::ranges::copy_if(segments, std::back_inserter(regular),
+                       [&](const Segment& each) { return looks_like(each, typical); });
+  if (regular.size() + 1 < fewest_iterations) return std::nullopt;
+  found.regular_share = ratio(std::ssize(regular), std::ssize(segments));
+  // One slow segment, such as the first, must not decide.
+  const Nanoseconds usual = median_of(regular, &Segment::time).time;
+  const Nanoseconds most =
+      regular.size() < 3 ? std::ranges::min(regular, {}, &Segment::time).time : 5 * usual;
+  for (const Segment& each : regular) found.mass += static_cast<double>(std::min(each.time, most));
+  // The last iteration has no segment.
+  found.mass *= 1 + 1 / static_cast<double>(regular.size());
+  for (const CallToken& token : tokens.subspan(typical.start, typical.length)) {
+    found.launches = found.launches || token.launches;
+    found.crosses = found.crosses || token.uploads || token.downloads || token.waits;
+  }
+  return found;
+}
+
+/// Tokens of one count mostly stand for one loop, so one of each count is tried, and a kernel where there is
+/// one.
+std::vector<std::uint32_t> choose_anchors(std::span<const CallToken> tokens) {
+  struct Tally {
+    std::size_t count = 0;
+    std::size_t first = 0;
+    std::size_t last = 0;
+  };
+  std::vector<Tally> tallies;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i].id >= tallies.size()) tallies.resize(tokens[i].id + 1);
+    Tally& tally = tallies[tokens[i].id];
+    if (tally.count++ == 0) tally.first = i;
+    tally.last = i;
+  }
+  const auto reach = [&](std::uint32_t id) {
+    return tokens[tallies[id].last].time - tokens[tallies[id].first].time;
+  };
+  std::vector<std::uint32_t> ids(tallies.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  std::erase_if(ids, [&](std::uint32_t id) { return tallies[id].count < fewest_iterations; });
+  std::ranges::stable_sort(ids, std::greater(), [&](std::uint32_t id) {
+    return std::pair(tokens[tallies[id].first].launches, reach(id));
+  });
+  // Two loops in turn may have the same count, so anchors are told apart by where they are too.
+  std::map<std::pair<std::size_t, std::size_t>, std::uint32_t> by_count;
+  for (const std::uint32_t id : ids)
+    by_count.try_emplace({tallies[id].count, 4 * (tallies[id].first + tallies[id].last) / tokens.size()}, id);
+  std::vector<std::uint32_t> anchors;
+  anchors.reserve(by_count.size());
+  for (const auto& [key, id] : by_count) anchors.push_back(id);
+  // An anchor that reaches over little time cannot win.
+  const std::size_t most = std::clamp<std::size_t>(40'000'000 / tokens.size(), 16, 200);
+  if (anchors.size() > most) {
+    std::ranges::stable_sort(anchors, std::greater(),
+                             [&](std::uint32_t id) { return tallies[id].last - tallies[id].first; });
+    anchors.resize(most);
+  }
+  return anchors;
+}
+
+/// Whether `inner`, which repeats within each iteration of `outer`, is the program's real step.
+bool is_the_step(const Repetition& inner, const Repetition& outer, std::span<const CallToken> tokens) {
+  if (inner.regular_share < 0.7 || inner.typical.length * 3 > outer.typical.length * 2) return false;
+  if (!inner.launches) return !outer.launches;
+  if (inner.crosses) return true;
+  // Kernels alone are the step if the outer loop only adds a look at the result now and then. With new input
+  // or other kernels, they are the layers of one step.
+  std::uint64_t other_kernels = 0;
+  for (const CallToken& token : tokens.subspan(outer.typical.start, outer.typical.length)) {
+    if (token.uploads) return false;
+    if (token.launches) other_kernels |= bit_of(token) & ~inner.typical.tokens;
+  }
+  constexpr std::size_t many_steps = 5;
+  return std::popcount(other_kernels) <= 1 && outer.typical.length >= many_steps * inner.typical.length;
+}
+
+/// How many tokens before its anchor an iteration starts.
+std::size_t lead_of(const Repetition& loop, std::span<const CallToken> tokens) {
+  const std::size_t length = loop.typical.length;
+  const std::span<const CallToken> typical = tokens.subspan(loop.typical.start, length);
+  // The loop reaches as far before its first anchor, and after its last, as the tokens there match.
+  std::size_t before = 0;
+  while (before + 1 < length && before < loop.start() &&
+         tokens[loop.start() - before - 1].id == typical[length - before - 1].id)
+    ++before;
+  std::size_t after = 0;
+  while (after < length && loop.end() + after < tokens.size() &&
+         tokens[loop.end() + after].id == typical[after].id)
+    ++after;
+  const bool fits = before + after >= length;
+  // Where that leaves a choice, an iteration starts with its uploads, or else after its wait.
+  std::size_t best = fits ? length - after : 0;
+  int best_score = 0;
+  for (std::size_t lead = best; lead <= (fits ? before : length - 1); ++lead) {
+    const CallToken& first = typical[(length - lead) % length];
+    const CallToken& last = typical[length - lead - 1];
+    const int score = (first.uploads && !last.uploads ? 2 : 0) + ((last.waits || last.downloads) &&
+                                                                          !last.uploads && !first.downloads &&
+                                                                          (!first.waits || first.uploads)
+                                                                      ? 1
+                                                                      : 0);
+    if (score > 0 && score >= best_score) std::tie(best, best_score) = std::pair(lead, score);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
+  if (tokens.size() < fewest_iterations) return {};
+  std::vector<Repetition> found;
+  for (const std::uint32_t anchor : choose_anchors(tokens)) {
+    if (std::optional<Repetition> each = repetition_at(tokens, anchor)) found.push_back(std::move(*each));
+  }
+  if (found.empty()) return {};
+  // A loop of copies alone loads or saves data, and is the main one only where no kernels repeat.
+  if (std::ranges::any_of(found, &Repetition::launches))
+    std::erase_if(found, [](const Repetition& each) { return !each.launches; });
+  const double most = std::ranges::max_element(found, {}, &Repetition::mass)->mass;
+  std::erase_if(found, [&](const Repetition& each) { return each.mass < 0.6 * most; });
+  std::ranges::stable_sort(found, std::greater(), [](const Repetition& each) { return each.typical.length; });
+  const Repetition* loop = &found.front();
+  for (const Repetition& other : found) {
+    const bool is_as_long = 10 * other.typical.length > 9 * loop->typical.length;
+    if (is_as_long ? other.mass > 1.1 * loop->mass : is_the_step(other, *loop, tokens)) loop = &other;
+  }
+
+  const std::size_t lead = lead_of(*loop, tokens);
+  std::vector<std::size_t> starts;
+  const auto add = [&](std::size_t anchor) {
+    starts.push_back(std::max(anchor - std::min(anchor, lead), starts.empty() ? 0 : starts.back() + 1));
+  };
+  for (const Segment& each : loop->segments) add(each.start);
+  add(loop->end());
+  // The last iteration ends where its calls stop being the loop's, or after as many as is usual.
+  std::size_t end = loop->end() + 1;
+  while (end < std::min(tokens.size(), starts.back() + loop->typical.length) &&
+         (bit_of(tokens[end]) & loop->typical.tokens) != 0)
+    ++end;
+  starts.push_back(end);
+  return starts;
+}
+
+}  // namespace copyscope

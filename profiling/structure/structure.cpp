@@ -1,0 +1,123 @@
+#include "profiling/structure/structure.h"
+
+#include <array>
+
+#include "profiling/base/parallel.h"
+#include "utility"
+
+namespace copyscope {
+namespace {
+
+/// CUDA starts in the first call that needs it, which then takes far longer than such a call does. A program
+/// may ask about its devices first, and start the driver so.
+Nanoseconds end_of_start_up(const Trace& trace, const Dependencies& graph,
+                            const std::vector<EventId>& calls) {
+  constexpr Nanoseconds long_call = 20 * millisecond;
+  const EventColumns& events = trace.columns();
+  Nanoseconds end = 0;
+  int long_starts = 0;
+  for (const EventId call : calls) {
+    const CallTraits& traits = trace.traits(call);
+    const bool is_long = events.end[call] - events.start[call] >= long_call;
+    const bool only_starts =
+        traits.kind == CallKind::Start || traits.kind == CallKind::Lookup || traits.is_chatter;
+    // Pinning much memory is long by itself, so it is start-up only if nothing else has started CUDA.
+    const bool is_long_by_itself =
+        traits.allocator == Allocator::Pinned || traits.allocator == Allocator::Registered;
+    const EventId work = graph.first_work(call);
+    if (is_long && events.kind[call] != EventKind::Sync && (long_starts == 0 || !is_long_by_itself))
+      end = work == none ? events.end[call] : std::min(events.end[call], events.start[work]);
+    long_starts += is_long && traits.kind == CallKind::Start ? 1 : 0;
+    if (!only_starts && (traits.kind != CallKind::Other || work != none)) break;
+  }
+  return end;
+}
+
+}  // namespace
+
+std::string_view name_of(PhaseKind kind) {
+  constexpr std::array<std::string_view, 7> names{"start-up",      "set-up", "warm-up", "loop",
+                                                  "between loops", "end",    "work"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::vector<Phase> ProcessStructure::phases() const {
+  std::vector<Phase> all;
+  Nanoseconds reached = reach.start;
+  const auto add = [&](PhaseKind kind, Nanoseconds until, std::size_t loop = none) {
+    until = std::min(until, reach.end);
+    if (until > reached) all.push_back({kind, {std::exchange(reached, until), until}, loop});
+  };
+  add(PhaseKind::StartUp, start_up);
+  std::map<Nanoseconds, std::size_t> in_order;
+  for (std::size_t i = 0; i < loops.size(); ++i) in_order[loops[i].issued.front()] = i;
+  for (const auto& [start, i] : in_order) {
+    add(start == in_order.begin()->first ? PhaseKind::SetUp : PhaseKind::Between, loops[i].span().start);
+    add(PhaseKind::WarmUp, loops[i].steady().start, i);
+    add(PhaseKind::Loop, loops[i].span().end, i);
+  }
+  add(loops.empty() ? PhaseKind::Work : PhaseKind::End, reach.end);
+  return all;
+}
+
+Structure::Structure(std::shared_ptr<const Trace> trace, Subject subject,
+                     std::shared_ptr<const Dependencies> graph, const Task& task)
+    : trace_(std::move(trace)),
+      graph_(std::move(graph)),
+      subject_(std::move(subject)),
+      scope_(*trace_, subject_) {
+  if (!graph_) graph_ = std::make_shared<const Dependencies>(*trace_, task.part(0, 0.5));
+  gather_calls();
+  task.reach(0.6);
+  parallel_for(processes_.size(), [&](std::size_t i) {
+    ProcessStructure& own = processes_[i];
+    own.loops = find_loops(*trace_, *graph_, scope_, own);
+    std::ranges::stable_sort(own.loops, std::greater(),
+                             [](const Loop& each) { return each.steady().length(); });
+    if (scope_.is_whole()) own.start_up = end_of_start_up(*trace_, *graph_, own.calls);
+    // Where the first iteration's first call starts CUDA, the loop begins once it has.
+    for (Loop& loop : own.loops) {
+      own.start_up = std::min(own.start_up, loop.done[std::min<std::size_t>(1, loop.warm_up)]);
+      loop.done.front() = std::max(loop.done.front(), own.start_up);
+    }
+  });
+  task.reach(1);
+}
+
+void Structure::gather_calls() {
+  const EventColumns& events = trace_->columns();
+  std::map<std::uint32_t, std::size_t> numbers;
+  std::vector<std::size_t> process_of_place;
+  for (const Place& place : trace_->tables().places)
+    process_of_place.push_back(numbers.try_emplace(place.process, numbers.size()).first->second);
+  processes_.resize(std::max<std::size_t>(1, numbers.size()));
+  for (const auto& [process, number] : numbers) {
+    const std::vector<Interval>& windows = scope_.windows(process);
+    processes_[number].process = process;
+    if (!windows.empty()) processes_[number].reach = {windows.front().start, windows.back().end};
+  }
+  for (EventId id = 0; id < trace_->size(); ++id) {
+    ProcessStructure& own = processes_[process_of_place[events.place[id]]];
+    if (scope_.is_whole()) {
+      own.reach.end = std::max(own.reach.end, events.end[id]);
+    } else if (events.start[id] < own.reach.start || events.start[id] >= own.reach.end) {
+      continue;
+    }
+    if (events.kind[id] == EventKind::Range) own.ranges.push_back(id);
+    if (!is_call(events.kind[id]) || graph_->is_nested(id)) continue;
+    Nanoseconds done = own.work_done.empty() ? 0 : own.work_done.back();
+    const bool counts = !scope_.is_by_issue() || scope_.holds(*trace_, id);
+    for (EventId work = counts ? graph_->first_work(id) : none; work != none;
+         work = graph_->next_work(work)) {
+      done = std::max(done, events.end[work]);
+      own.gpu_time += events.end[work] - events.start[work];
+    }
+    own.calls.push_back(id);
+    own.work_done.push_back(done);
+  }
+  for (ProcessStructure& own : processes_) own.reach.end = own.done_by(*trace_, own.reach.end);
+  std::ranges::stable_sort(processes_, std::greater(), &ProcessStructure::gpu_time);
+  if (scope_.is_whole() && processes_.size() == 1) processes_.front().reach.end = trace_->length();
+}
+
+}  // namespace copyscope

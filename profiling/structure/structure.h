@@ -1,0 +1,72 @@
+// What is worked out once from a trace, for the verdict, comparisons and the findings to share: its
+// dependencies, and the phases and loops of the part that a person has chosen.
+#pragma once
+
+#include <memory>
+
+#include "profiling/structure/loops.h"
+
+namespace copyscope {
+
+enum class PhaseKind : std::uint8_t {
+  StartUp,  ///< CUDA's own.
+  SetUp,
+  WarmUp,
+  Loop,
+  Between,  ///< Two loops.
+  End,
+  Work,  ///< All of a program that has no loop.
+};
+
+/// "start-up", "set-up", "loop"
+std::string_view name_of(PhaseKind kind);
+
+struct Phase {
+  PhaseKind kind = PhaseKind::Work;
+  Interval time{};          ///< Until the work that it issued had ended.
+  std::size_t loop = none;  ///< Its position among the loops, for a loop or its warm-up.
+
+  bool operator==(const Phase&) const = default;
+};
+
+struct ProcessStructure : ProcessCalls {
+  Interval reach{};           ///< The time of the scope that is this process's.
+  Nanoseconds start_up = 0;   ///< When CUDA had started. 0 if the trace does not cover that.
+  Nanoseconds gpu_time = 0;   ///< The sum of its work's durations.
+  std::vector<Loop> loops{};  ///< The one with the most time first.
+
+  /// In order of time. They cover `reach`.
+  std::vector<Phase> phases() const;
+};
+
+/// Immutable, so any thread may read it.
+class Structure {
+ public:
+  /// `graph` is worked out if it is not given. Throws an Error if the trace lacks the subject, or Stopped.
+  explicit Structure(std::shared_ptr<const Trace> trace, Subject subject = {},
+                     std::shared_ptr<const Dependencies> graph = nullptr, const Task& task = {});
+
+  const Trace& trace() const { return *trace_; }
+  const Dependencies& dependencies() const { return *graph_; }
+  const std::shared_ptr<const Dependencies>& shared_dependencies() const { return graph_; }
+  const Subject& subject() const { return subject_; }
+  const Scope& scope() const { return scope_; }
+  /// The time that counts.
+  Nanoseconds time() const { return scope_.is_whole() ? trace_->length() : scope_.time().length(); }
+
+  /// The one with the most GPU work first. There is at least one, which may have no calls.
+  const std::vector<ProcessStructure>& processes() const { return processes_; }
+  /// The process that the verdict is about.
+  const ProcessStructure& lead() const { return processes_.front(); }
+
+ private:
+  void gather_calls();
+
+  std::shared_ptr<const Trace> trace_;
+  std::shared_ptr<const Dependencies> graph_;
+  Subject subject_;
+  Scope scope_;
+  std::vector<ProcessStructure> processes_;
+};
+
+}  // namespace copyscope
