@@ -1,5 +1,6 @@
 #include "engine/experiment/code/action_code.h"
 
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,13 +11,12 @@ namespace copyscope {
 namespace {
 
 const char* kind_of_copy(const Plan& frame, const Op& copy) {
-  switch (frame.stated_direction(copy).value_or(EventKind::PeerCopy)) {
-    case EventKind::Upload: return "cudaMemcpyHostToDevice";
-    case EventKind::Download: return "cudaMemcpyDeviceToHost";
-    case EventKind::HostCopy: return "cudaMemcpyHostToHost";
-    case EventKind::DeviceCopy: return "cudaMemcpyDeviceToDevice";
-    default: return "cudaMemcpyDefault";
-  }
+  const std::optional<EventKind> direction = frame.stated_direction(copy);
+  if (direction == EventKind::Upload) return "cudaMemcpyHostToDevice";
+  if (direction == EventKind::Download) return "cudaMemcpyDeviceToHost";
+  if (direction == EventKind::HostCopy) return "cudaMemcpyHostToHost";
+  if (direction == EventKind::DeviceCopy) return "cudaMemcpyDeviceToDevice";
+  return "cudaMemcpyDefault";
 }
 
 std::string pitched_copy(const Shape& shape, const Operands& at, const char* kind) {
@@ -100,8 +100,13 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     case OpKind::SyncEvent: return with("CHECK(cudaEventSynchronize(events[{amount}]));");
     case OpKind::SyncStream: return with("CHECK(cudaStreamSynchronize({stream}));");
     case OpKind::Join: return "for (HostThread& thread : threads) thread.wait();";
-    default: return "CHECK(cudaDeviceSynchronize());";
+    case OpKind::SyncDevice: return "CHECK(cudaDeviceSynchronize());";
+    // A batch always has a shape, and the other two come of blocks.
+    case OpKind::CopyBatch:
+    case OpKind::Graph:
+    case OpKind::Fork: break;
   }
+  throw std::logic_error("This kind of operation has no code as a plain action.");
 }
 
 }  // namespace
@@ -113,9 +118,13 @@ Listing action_code(const Plan& frame, const Op& op, const Operands& operands) {
     code.add(plain_action(frame, op, operands));
   } else if (op.kind == OpKind::Copy) {
     code.add(pitched_copy(shape, operands, kind_of_copy(frame, op)));
+  } else if (op.kind == OpKind::CopyBatch) {
+    code = for_each_piece(shape, operands, "batch.add");
+    code.add(fmt::format("batch.issue({});", operands.stream));
+  } else if (op.kind == OpKind::HostCopy) {
+    code = for_each_piece(shape, operands, "std::memcpy");
   } else {
-    code = for_each_piece(shape, operands, op.kind == OpKind::CopyBatch ? "batch.add" : "std::memcpy");
-    if (op.kind == OpKind::CopyBatch) code.add(fmt::format("batch.issue({});", operands.stream));
+    throw std::logic_error("This kind of operation has no code for a shape.");
   }
   return code;
 }
