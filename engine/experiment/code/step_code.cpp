@@ -120,8 +120,6 @@ class StepCoder {
     }
     if (node.blocking && frame_.can_be_bare(op, scope.family.kind)) op.kind = OpKind::CopyBare;
     if (op.kind == OpKind::Register) code_.registered.insert(op.target);
-    if (op.kind == OpKind::Free && code_.registered.contains(op.target))
-      lines.add(fmt::format("unpin({});", at.target));
     lines.add(action_code(frame_, op, at));
     if (node.blocking && op.kind != OpKind::CopyBare)
       lines.add(action_code(frame_, {.kind = OpKind::SyncStream}, at));
