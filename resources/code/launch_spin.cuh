@@ -6,8 +6,11 @@ __global__ void spin(long nanoseconds) {
 }
 
 void launch_spin(long nanoseconds, cudaStream_t stream, bool fills = false) {
-  int blocks = 1, threads = 1;
-  if (fills) CHECK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, spin, 0, 256));
-  spin<<<blocks, threads, 0, stream>>>(nanoseconds);
+  static const int blocks_that_fill = [] {
+    int blocks = 1, threads = 0;
+    CHECK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, spin, 0, 256));
+    return blocks;
+  }();
+  spin<<<fills ? blocks_that_fill : 1, fills ? 256 : 1, 0, stream>>>(nanoseconds);
   CHECK(cudaGetLastError());
 }
