@@ -1,11 +1,13 @@
 #include <map>
 
-// Captures what `work` issues on its `count` branches, once for each `key`, and launches that.
+// Captures what `work` issues on its `count` branches, once for each `key`, and launches that unless
+// it is empty.
 template <class Work>
 void launch_graph(const std::vector<long>& key, int count, cudaStream_t stream, Work work) {
   static std::map<std::vector<long>, cudaGraphExec_t> built;
-  cudaGraphExec_t& ready = built[key];
-  if (ready == nullptr) {
+  const auto [entry, is_new] = built.try_emplace(key, nullptr);
+  cudaGraphExec_t& ready = entry->second;
+  if (is_new) {
     std::vector<cudaStream_t> branches(count);
     cudaEvent_t event;
     cudaGraph_t graph;
@@ -20,10 +22,12 @@ void launch_graph(const std::vector<long>& key, int count, cudaStream_t stream, 
     work(branches);
     for (int i = 1; i < count; ++i) order(i, 0);
     CHECK(cudaStreamEndCapture(branches[0], &graph));
-    CHECK(cudaGraphInstantiate(&ready, graph));
+    size_t nodes = 0;
+    CHECK(cudaGraphGetNodes(graph, nullptr, &nodes));
+    if (nodes > 0) CHECK(cudaGraphInstantiate(&ready, graph));
     CHECK(cudaGraphDestroy(graph));
     CHECK(cudaEventDestroy(event));
     for (cudaStream_t each : branches) CHECK(cudaStreamDestroy(each));
   }
-  CHECK(cudaGraphLaunch(ready, stream));
+  if (ready != nullptr) CHECK(cudaGraphLaunch(ready, stream));
 }
