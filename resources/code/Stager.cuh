@@ -1,14 +1,12 @@
 #include <atomic>
 
+#include <sched.h>
+
 // Moves pageable memory at nearly pinned speed. Each thread fills one pinned slot while its other is on the
 // link.
 class Stager {
  public:
-  // With 0 threads it takes three quarters of the cores, up to 12.
-  Stager(int threads, long slot)
-      : slot_(slot),
-        helpers_(threads > 0 ? threads
-                             : std::clamp<int>(std::thread::hardware_concurrency() * 3 / 4, 1, 12)) {
+  Stager(int threads, long slot) : slot_(slot), helpers_(threads > 0 ? threads : usual_threads()) {
     for (Helper& helper : helpers_) {
       CHECK(cudaStreamCreateWithFlags(&helper.stream, cudaStreamNonBlocking));
       for (char*& each : helper.slots) CHECK(cudaMallocHost(&each, slot));
@@ -58,6 +56,13 @@ class Stager {
       CHECK(cudaEventRecord(arrived[turn], stream));
     }
   };
+
+  // It takes three quarters of the cores that this process may use, up to 12.
+  static int usual_threads() {
+    cpu_set_t cores = {};
+    sched_getaffinity(0, sizeof cores, &cores);
+    return std::clamp(CPU_COUNT(&cores) * 3 / 4, 1, 12);
+  }
 
   // The link idles while the first upload is staged and the last download is unstaged, so those are small.
   Piece take(long total, bool upload) {
