@@ -1,4 +1,5 @@
 #include <atomic>
+#include <optional>
 
 #include <sched.h>
 
@@ -6,10 +7,15 @@
 // link.
 class Stager {
  public:
+  // With 0 threads it chooses how many.
   Stager(int threads, long slot) : slot_(slot), helpers_(threads > 0 ? threads : usual_threads()) {
+    char* pinned = nullptr;
+    CHECK(cudaMallocHost(&pinned, 2 * slot * helpers_.size()));
     for (Helper& helper : helpers_) {
       CHECK(cudaStreamCreateWithFlags(&helper.stream, cudaStreamNonBlocking));
-      for (char*& each : helper.slots) CHECK(cudaMallocHost(&each, slot));
+      helper.slots[0] = pinned;
+      helper.slots[1] = pinned + slot;
+      pinned += 2 * slot;
       for (cudaEvent_t& each : helper.arrived) CHECK(cudaEventCreateWithFlags(&each, cudaEventDisableTiming));
     }
   }
@@ -29,14 +35,17 @@ class Stager {
 
   void download(char* host, const char* device, long bytes) {
     share(bytes, [&](Helper& helper) {
-      Piece last = {};
-      for (int turn = 0;; turn ^= 1) {
+      const auto fetch_next = [&](int turn) {
         const Piece piece = take(bytes, false);
         if (piece.bytes > 0) helper.send(helper.slots[turn], device + piece.offset, piece.bytes, turn);
-        CHECK(cudaEventSynchronize(helper.arrived[turn ^ 1]));
-        std::memcpy(host + last.offset, helper.slots[turn ^ 1], last.bytes);
-        if (piece.bytes == 0) break;
-        last = piece;
+        return piece;
+      };
+      int turn = 0;
+      for (Piece piece = fetch_next(turn); piece.bytes > 0; turn ^= 1) {
+        const Piece following = fetch_next(turn ^ 1);
+        CHECK(cudaEventSynchronize(helper.arrived[turn]));
+        std::memcpy(host + piece.offset, helper.slots[turn], piece.bytes);
+        piece = following;
       }
     });
   }

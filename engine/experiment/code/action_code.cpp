@@ -66,8 +66,7 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     return fmt::format(
         fmt::runtime(pattern), fmt::arg("to", at.target), fmt::arg("from", at.source),
         fmt::arg("bytes", at.bytes), fmt::arg("stream", at.stream), fmt::arg("amount", op.amount),
-        fmt::arg("helpers", op.helpers), fmt::arg("slot", size_literal(op.amount)),
-        fmt::arg("kind", moves_bytes(op.kind) ? kind_of_copy(frame, op) : ""),
+        fmt::arg("stager", at.stager), fmt::arg("kind", moves_bytes(op.kind) ? kind_of_copy(frame, op) : ""),
         fmt::arg("way",
                  moves_bytes(op.kind) && frame.direction(op) == EventKind::Upload ? "upload" : "download"),
         fmt::arg("place", op.amount == 1 ? "Host" : "Device"));
@@ -77,9 +76,7 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     case OpKind::CopyBare: return with("CHECK(cudaMemcpy({to}, {from}, {bytes}, {kind}));");
     case OpKind::CopyKernel: return with("launch_copy({to}, {from}, {bytes}, {stream});");
     case OpKind::CopyStaged:
-      return with(
-          "{{\n  static Stager stager({helpers}, {slot});\n  CHECK(cudaStreamSynchronize({stream}));\n  "
-          "stager.{way}({to}, {from}, {bytes});\n}}");
+      return with("CHECK(cudaStreamSynchronize({stream}));\n{stager}->{way}({to}, {from}, {bytes});");
     case OpKind::HostCopy: return with("std::memcpy({to}, {from}, {bytes});");
     case OpKind::Kernel: return with("launch_work({to}, {bytes}, {amount}, {stream});");
     case OpKind::HostKernel: return with("work_on_host({to}, {bytes}, {amount});");

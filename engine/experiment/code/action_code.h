@@ -12,6 +12,7 @@ struct Operands {
   std::string target;
   std::string bytes;
   std::string stream;
+  std::string stager{};  ///< For a staged copy.
 };
 
 Listing action_code(const Plan& frame, const Op& op, const Operands& operands);

@@ -83,6 +83,15 @@ void set_up_streams(const Plan& frame, const StepCode& steps, SetUp& out) {
     out.declarations.add(fmt::format("HostThread threads[{}];", steps.threads));
 }
 
+void set_up_stagers(const StepCode& steps, SetUp& out) {
+  if (steps.stagers.empty()) return;
+  out.declarations.add(fmt::format("std::optional<Stager> stagers[{}];", steps.stagers.size()));
+  for (std::size_t i = 0; i < steps.stagers.size(); ++i) {
+    const auto [threads, slot] = steps.stagers[i];
+    out.code.add(fmt::format("stagers[{}].emplace({}, {});", i, threads, size_literal(slot)));
+  }
+}
+
 Listing own_code(const Program& program) {
   StepCode steps = step_code(program);
   if (steps.body.mentions("threads")) steps.body.add("for (HostThread& thread : threads) thread.wait();");
@@ -91,6 +100,7 @@ Listing own_code(const Program& program) {
     set_up.code.add(fmt::format(R"(setenv("{}", "{}", 1);)", name, value));
   set_up_buffers(program.frame, set_up);
   set_up_streams(program.frame, steps, set_up);
+  set_up_stagers(steps, set_up);
   const Listing reset = reset_code(program.frame, steps);
   set_up.code.add(fmt::format(R"(std::printf("%.4f ms\n", time_passes(steps, {}) / 1e6);)",
                               reset.lines.empty() ? "nullptr" : "reset"));

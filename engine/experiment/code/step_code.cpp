@@ -1,5 +1,6 @@
 #include "engine/experiment/code/step_code.h"
 
+#include <algorithm>
 #include <span>
 
 #include <fmt/core.h>
@@ -94,6 +95,13 @@ class StepCoder {
                        node.stream ? std::to_string(*node.stream) : scope.stream);
   }
 
+  std::string stager_of(const Op& copy) {
+    const std::pair<int, Bytes> wanted{copy.helpers, copy.amount};
+    auto found = std::ranges::find(code_.stagers, wanted);
+    if (found == code_.stagers.end()) found = code_.stagers.insert(found, wanted);
+    return fmt::format("stagers[{}]", found - code_.stagers.begin());
+  }
+
   void write_action(Listing& out, const Node& node, const CodeScope& scope) {
     Op op = node.op;
     Operands at{
@@ -119,6 +127,7 @@ class StepCoder {
             at.stream};
     }
     if (node.blocking && frame_.can_be_bare(op, scope.family.kind)) op.kind = OpKind::CopyBare;
+    if (op.kind == OpKind::CopyStaged) at.stager = stager_of(op);
     if (op.kind == OpKind::Register) code_.registered.insert(op.target);
     lines.add(action_code(frame_, op, at));
     if (node.blocking && op.kind != OpKind::CopyBare)

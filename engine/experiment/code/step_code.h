@@ -14,6 +14,8 @@ struct StepCode {
   std::map<PlanStream, int> streams{};
   int threads = 1;                     ///< Beside the main one, if the body mentions any.
   std::set<std::size_t> registered{};  ///< The buffers that steps pin.
+  /// The threads and the slot size of each stager. Steps that ask for the same share one.
+  std::vector<std::pair<int, Bytes>> stagers{};
 };
 
 StepCode step_code(const Program& program);
