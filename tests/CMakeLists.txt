@@ -32,6 +32,12 @@ copyscope_tests(profiling GTest::gtest_main copyscope_formats $<TARGET_NAME_IF_E
 copyscope_tests(engine GTest::gtest_main fuzz_support copyscope_verify copyscope_formats SQLite::SQLite3 ZLIB::ZLIB)
 target_compile_definitions(engine-tests PRIVATE COPYSCOPE_SANITIZE="${COPYSCOPE_SANITIZE}"
                            COPYSCOPE_NVCC="$<$<BOOL:${COPYSCOPE_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>")
+# This one compiles generated code, and loads it. That code finds the stand-in for CUDA in the test program.
+copyscope_tests(code GTest::gtest_main ${CMAKE_DL_LIBS})
+file(GLOB cuda_stand_in CONFIGURE_DEPENDS stand_ins/cuda/*.cpp)
+target_sources(code-tests PRIVATE ${cuda_stand_in})
+target_compile_definitions(code-tests PRIVATE COPYSCOPE_CXX="${CMAKE_CXX_COMPILER}")
+set_target_properties(code-tests PROPERTIES ENABLE_EXPORTS ON)
 copyscope_tests(gui copyscope_app Qt6::Test)
 # A program of its own, so that it is quick to build alone under the sanitizers.
 file(GLOB random_sources CONFIGURE_DEPENDS gui/random/*.cpp)
