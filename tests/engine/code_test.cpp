@@ -1,11 +1,8 @@
-// Experiments as CUDA programs. tests/bench/against_code.sh times them on a GPU.
-#include <set>
-
+// Experiments as CUDA programs. tests/code checks what they do, and tests/bench/against_code.sh times them.
 #include <fmt/core.h>
 
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/yaml.h"
-#include "engine/app/use_cases/open.h"
 #include "tests/support/support.h"
 
 namespace copyscope {
@@ -35,20 +32,19 @@ TEST(CudaCode, KeepsLoopsAndKnowsEachLinesStep) {
             "streams[i % 4]));");
 }
 
-TEST(CudaCode, OfEveryLessonAndEveryWayCompiles) {
+// These experiments use every helper between them.
+TEST(CudaCode, CompilesUnderNvccWithoutWarnings) {
   const std::string compiler = COPYSCOPE_NVCC;
   if (compiler.empty()) GTEST_SKIP() << "Built without CUDA";
-  std::vector<CheckedExperiment> experiments{checked_text(oddly_named),
-                                             checked_text(file_text(source_file("tests/data/ways.yaml")))};
-  for (const Lesson& lesson : lessons()) experiments.push_back(require_valid(lesson.experiment, lesson.name));
+  const std::vector<CheckedExperiment> experiments{
+      checked_text(oddly_named), checked_text(file_text(source_file("tests/data/ways.yaml"))),
+      checked_text(file_text(source_file("tests/code/corners.yaml")))};
   // One file, as the compiler takes seconds to read CUDA's headers.
   std::string includes;
   std::string programs;
   int count = 0;
   for (const CheckedExperiment& experiment : experiments) {
-    std::set<std::string> variants;
     for (std::size_t run = 0; run < experiment.runs.size(); ++run) {
-      if (!variants.insert(variant_of(experiment.runs[run].point)).second) continue;
       const Listing code = cuda_code(experiment, run);
       programs += fmt::format("#if CUDART_VERSION >= {}\nnamespace program{} {{\n",
                               code.mentions("cudaMemcpyBatchAsync") ? 12080 : 0, ++count);
@@ -57,7 +53,7 @@ TEST(CudaCode, OfEveryLessonAndEveryWayCompiles) {
       programs += "}\n#endif\n";
     }
   }
-  EXPECT_GT(count, 60);
+  EXPECT_GT(count, 30);
   const Scratch scratch;
   const std::string command = fmt::format("'{}' -Werror all-warnings -c -o /dev/null '{}'", compiler,
                                           scratch.write("all.cu", includes + programs));
