@@ -1,5 +1,6 @@
 #include "engine/experiment/code/action_code.h"
 
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,13 +11,12 @@ namespace copyscope {
 namespace {
 
 const char* kind_of_copy(const Plan& frame, const Op& copy) {
-  switch (frame.stated_direction(copy).value_or(EventKind::PeerCopy)) {
-    case EventKind::Upload: return "cudaMemcpyHostToDevice";
-    case EventKind::Download: return "cudaMemcpyDeviceToHost";
-    case EventKind::HostCopy: return "cudaMemcpyHostToHost";
-    case EventKind::DeviceCopy: return "cudaMemcpyDeviceToDevice";
-    default: return "cudaMemcpyDefault";
-  }
+  const std::optional<EventKind> direction = frame.stated_direction(copy);
+  if (direction == EventKind::Upload) return "cudaMemcpyHostToDevice";
+  if (direction == EventKind::Download) return "cudaMemcpyDeviceToHost";
+  if (direction == EventKind::HostCopy) return "cudaMemcpyHostToHost";
+  if (direction == EventKind::DeviceCopy) return "cudaMemcpyDeviceToDevice";
+  return "cudaMemcpyDefault";
 }
 
 std::string pitched_copy(const Shape& shape, const Operands& at, const char* kind) {
@@ -66,8 +66,7 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     return fmt::format(
         fmt::runtime(pattern), fmt::arg("to", at.target), fmt::arg("from", at.source),
         fmt::arg("bytes", at.bytes), fmt::arg("stream", at.stream), fmt::arg("amount", op.amount),
-        fmt::arg("helpers", op.helpers), fmt::arg("slot", size_literal(op.amount)),
-        fmt::arg("kind", moves_bytes(op.kind) ? kind_of_copy(frame, op) : ""),
+        fmt::arg("stager", at.stager), fmt::arg("kind", moves_bytes(op.kind) ? kind_of_copy(frame, op) : ""),
         fmt::arg("way",
                  moves_bytes(op.kind) && frame.direction(op) == EventKind::Upload ? "upload" : "download"),
         fmt::arg("place", op.amount == 1 ? "Host" : "Device"));
@@ -77,9 +76,7 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     case OpKind::CopyBare: return with("CHECK(cudaMemcpy({to}, {from}, {bytes}, {kind}));");
     case OpKind::CopyKernel: return with("launch_copy({to}, {from}, {bytes}, {stream});");
     case OpKind::CopyStaged:
-      return with(
-          "{{\n  static Stager stager({helpers}, {slot});\n  CHECK(cudaStreamSynchronize({stream}));\n  "
-          "stager.{way}({to}, {from}, {bytes});\n}}");
+      return with("CHECK(cudaStreamSynchronize({stream}));\n{stager}->{way}({to}, {from}, {bytes});");
     case OpKind::HostCopy: return with("std::memcpy({to}, {from}, {bytes});");
     case OpKind::Kernel: return with("launch_work({to}, {bytes}, {amount}, {stream});");
     case OpKind::HostKernel: return with("work_on_host({to}, {bytes}, {amount});");
@@ -100,8 +97,13 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     case OpKind::SyncEvent: return with("CHECK(cudaEventSynchronize(events[{amount}]));");
     case OpKind::SyncStream: return with("CHECK(cudaStreamSynchronize({stream}));");
     case OpKind::Join: return "for (HostThread& thread : threads) thread.wait();";
-    default: return "CHECK(cudaDeviceSynchronize());";
+    case OpKind::SyncDevice: return "CHECK(cudaDeviceSynchronize());";
+    // A batch always has a shape, and the other two come of blocks.
+    case OpKind::CopyBatch:
+    case OpKind::Graph:
+    case OpKind::Fork: break;
   }
+  throw std::logic_error("This kind of operation has no code as a plain action.");
 }
 
 }  // namespace
@@ -113,9 +115,13 @@ Listing action_code(const Plan& frame, const Op& op, const Operands& operands) {
     code.add(plain_action(frame, op, operands));
   } else if (op.kind == OpKind::Copy) {
     code.add(pitched_copy(shape, operands, kind_of_copy(frame, op)));
+  } else if (op.kind == OpKind::CopyBatch) {
+    code = for_each_piece(shape, operands, "batch.add");
+    code.add(fmt::format("batch.issue({});", operands.stream));
+  } else if (op.kind == OpKind::HostCopy) {
+    code = for_each_piece(shape, operands, "std::memcpy");
   } else {
-    code = for_each_piece(shape, operands, op.kind == OpKind::CopyBatch ? "batch.add" : "std::memcpy");
-    if (op.kind == OpKind::CopyBatch) code.add(fmt::format("batch.issue({});", operands.stream));
+    throw std::logic_error("This kind of operation has no code for a shape.");
   }
   return code;
 }
