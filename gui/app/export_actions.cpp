@@ -29,7 +29,7 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
   add("A &Picture…", "export-picture", [this] { ask_for_picture(); })->setShortcut(Qt::CTRL | Qt::Key_E);
   add("The Session as a PDF &Handout…", "export-handout", [this] {
     ask_for_file("-handout.pdf", [this](const QString& path) {
-      continue_handout(handouts_.emplace(handouts_.end(), document_.snapshot().session, path), nullptr);
+      continue_handout(handouts_.emplace(handouts_.end(), document_.snapshot().session, path), {});
     });
   });
   menu_->addSeparator();
@@ -102,14 +102,14 @@ void ExportActions::write_to(const QString& path, const FileFiller& write) {
 }
 
 void ExportActions::continue_handout(std::list<UnfinishedHandout>::iterator handout,
-                                     const std::shared_ptr<const LaneIndex>& lanes) {
+                                     const LoadedRun& loaded) {
   const auto give_up = [this, handout](const QString& message) {
     handouts_.erase(handout);
     fail(message);
   };
   try {
-    if (lanes) handout->pages.add_next(lanes);
-    if (!handout->pages.next_trace()) {
+    if (loaded.lanes) handout->pages.add_next(loaded);
+    if (!handout->pages.next_run()) {
       write_to(handout->path, bytes_writer(handout->pages.finish()));
       handouts_.erase(handout);
       return;
@@ -120,11 +120,8 @@ void ExportActions::continue_handout(std::list<UnfinishedHandout>::iterator hand
   }
   emit status(QString("Drawing the handout: %1%").arg(static_cast<int>(100 * handout->pages.share_done())));
   handout->loader.start(
-      [trace = handout->pages.next_trace()](const Task& task) {
-        return index_lanes(unpack_trace(*trace, task.part(0, 0.5)), task.part(0.5, 1));
-      },
-      [this, handout](const std::shared_ptr<const LaneIndex>& next) { continue_handout(handout, next); },
-      give_up);
+      [alone = *handout->pages.next_run()](const Task& task) { return load_run(alone, {}, task); },
+      [this, handout](const LoadedRun& next) { continue_handout(handout, next); }, give_up);
 }
 
 }  // namespace copyscope

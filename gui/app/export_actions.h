@@ -40,8 +40,7 @@ class ExportActions : public QObject {
   void ask_for_file(const QString& name_ending, const std::function<void(const QString&)>& chosen);
   void write_to(const QString& path, const FileFiller& write);
   /// Adds the run that has just been unpacked, if any, and then unpacks the next or writes the file.
-  void continue_handout(std::list<UnfinishedHandout>::iterator handout,
-                        const std::shared_ptr<const LaneIndex>& lanes);
+  void continue_handout(std::list<UnfinishedHandout>::iterator handout, const LoadedRun& loaded);
   void fail(const QString& message);
 
   QWidget* window_;

@@ -104,7 +104,7 @@ std::function<void(const FileActions::Action&)> FileActions::consent_to_replace(
 
 Document::Snapshot FileActions::snapshot() const {
   Document::Snapshot all = document_.snapshot();
-  all.session.view = view_state_();
+  view_state_(all.session);
   return all;
 }
 

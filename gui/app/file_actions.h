@@ -17,7 +17,7 @@ class FileActions : public QObject {
 
  public:
   /// What the window shows, to be saved with the session.
-  using ViewState = std::function<std::map<std::string, std::string>()>;
+  using ViewState = std::function<void(Session&)>;
 
   FileActions(QWidget* window, Document& document, RunControl& control, ViewState view_state);
 

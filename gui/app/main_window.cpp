@@ -26,7 +26,8 @@ namespace copyscope {
 
 MainWindow::MainWindow(const QStringList& files)
     : workbench_(new Workbench(document_, selection_, search_, findings_, control_)),
-      files_(new FileActions(this, document_, control_, [this] { return workbench_->view_state(); })),
+      files_(new FileActions(this, document_, control_,
+                             [this](Session& session) { workbench_->store_view_state(session); })),
       exports_(new ExportActions(this, document_, selection_,
                                  {[this] { return workbench_->picture(); },
                                   [this](const QString& ending) { return files_->suggested_file(ending); }})),

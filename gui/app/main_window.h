@@ -51,7 +51,7 @@ class MainWindow : public QMainWindow {
   Selection selection_{document_};
   RunControl control_{document_};
   Search search_{selection_};
-  Findings findings_{selection_};
+  Findings findings_{document_, selection_};
   Workbench* workbench_;
   FileActions* files_;
   ExportActions* exports_;

@@ -29,6 +29,9 @@
 namespace copyscope {
 namespace {
 
+constexpr int least_for_composer = 290;
+constexpr int least_for_program = 220;
+
 struct SplitterPart {
   QWidget* widget;
   int size;
@@ -59,6 +62,17 @@ QWidget* on_paper(std::initializer_list<QWidget*> widgets) {
   return sheet;
 }
 
+std::string write_interval(Interval time) {
+  return std::to_string(time.start) + ' ' + std::to_string(time.end);
+}
+
+std::optional<Interval> read_interval(const std::string& text) {
+  const QString both = qt_text(text);
+  const Interval time{both.section(' ', 0, 0).toLongLong(), both.section(' ', 1, 1).toLongLong()};
+  const bool is_sound = -end_of_any_run < time.start && time.start < time.end && time.end <= end_of_any_run;
+  return is_sound ? std::optional(time) : std::nullopt;
+}
+
 }  // namespace
 
 Workbench::Workbench(Document& document, Selection& selection, Search& search, Findings& findings,
@@ -78,6 +92,7 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   connect(&document, &Document::was_reset, this, [this, left] {
     const bool program = document_.is_of_a_program();
     left->setCurrentIndex(program ? 1 : 0);
+    fit_left_panel(program);
     // A program has no sweep to chart.
     const bool was_on_chart = tabs_->currentIndex() == 0;
     tabs_->setTabVisible(0, !program);
@@ -87,7 +102,7 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   middle_ = fill_splitter(new QSplitter(Qt::Vertical), "middle",
                           {{on_paper({verdict_, timeline_}), 590, 5}, {make_tabs(search, control), 290, 3}});
   auto* right = new DetailsPanel(document, selection, new FindingsPanel(findings));
-  left->setMinimumWidth(290);
+  left->setMinimumWidth(least_for_composer);
   middle_->setMinimumWidth(600);
   right->setMinimumWidth(280);
   fill_splitter(this, "main", {{left, 316, 0}, {middle_, 600, 1}, {right, 280, 0}});
@@ -103,6 +118,18 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
     middle_before_borrowing_.clear();
     divider_moved_ = true;
   });
+}
+
+void Workbench::fit_left_panel(bool for_program) {
+  if (for_program != state_with_composer_.isEmpty()) return;
+  widget(0)->setMinimumWidth(for_program ? least_for_program : least_for_composer);
+  if (!for_program) {
+    restoreState(std::exchange(state_with_composer_, {}));
+    return;
+  }
+  state_with_composer_ = saveState();
+  const QList<int> now = sizes();
+  setSizes({least_for_program, now[0] + now[1] - least_for_program, now[2]});
 }
 
 void Workbench::make_room_for_two() {
@@ -179,49 +206,67 @@ void Workbench::save_layout() const {
     settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
   if (!middle_before_borrowing_.isEmpty())
     settings.setValue("layout/" + middle_->objectName(), middle_before_borrowing_);
+  if (!state_with_composer_.isEmpty()) settings.setValue("layout/" + objectName(), state_with_composer_);
   // The Machine tab would start by loading the link.
   settings.setValue("layout/tab", tabs_->currentIndex() == tabs_->count() - 1 ? 0 : tabs_->currentIndex());
   if (!selection_.other())
     settings.setValue("layout/tracks", qt_text(name_of(timeline_->scene().tracks.grouping)));
 }
 
-std::map<std::string, std::string> Workbench::view_state() const {
+void Workbench::store_view_state(Session& session) const {
   std::map<std::string, std::string> state{{"chart_parameter", chart_->parameter()},
                                            {"chart_figure", chart_->figure()},
                                            {"tracks", write_track_choices(timeline_->scene().tracks)}};
-  const Session& session = document_.session();
   if (selection_.index()) state["run"] = std::to_string(session.run_number(*selection_.index()));
-  if (selection_.other_index())
-    state["compare"] = std::to_string(session.run_number(*selection_.other_index()));
-  if (const std::optional<Interval> range = timeline_->range())
-    state["range"] = std::to_string(range->start) + ' ' + std::to_string(range->end);
-  return state;
+  std::optional<RunIndex> other = selection_.other_index();
+  if (selection_.index() && selection_.other_is_from_a_file()) {
+    other = {session.sweeps.size(), 0};
+    session.sweeps.push_back(*selection_.other());
+    session.sweeps.back().planned_runs = 1;
+  }
+  if (other) state["compare"] = std::to_string(session.run_number(*other));
+  if (const std::optional<Interval> range = timeline_->range()) state["range"] = write_interval(*range);
+  if (const std::optional<std::size_t> iteration = timeline_->scene().lined_up_at; iteration && other)
+    state["lined_up_at"] = std::to_string(*iteration);
+  const Subject& subject = selection_.subject();
+  if (!subject.range.empty()) state["subject_range"] = subject.range;
+  if (subject.stretch) state["subject_stretch"] = write_interval(*subject.stretch);
+  session.view = std::move(state);
 }
 
 void Workbench::restore_view_state() {
   const Session& session = document_.session();
   std::map<std::string, std::string> state = session.view;
   chart_->choose(state["chart_parameter"], state["chart_figure"]);
+  if (const Subject subject{state["subject_range"], read_interval(state["subject_stretch"])};
+      !subject.is_whole())
+    selection_.limit_to(subject);
   if (const std::optional<RunIndex> other = session.saved_run("compare")) selection_.compare_with(*other);
   timeline_->set_tracks(
       state.contains("tracks")
           ? read_track_choices(state["tracks"])
           : TrackChoices{grouping_named(QSettings().value("layout/tracks").toString().toStdString())});
-  const QString range = qt_text(state["range"]);
-  if (const Interval time{range.section(' ', 0, 0).toLongLong(), range.section(' ', 1, 1).toLongLong()};
-      time.start >= 0 && time.start < time.end)
-    timeline_->set_range(time);
+  std::optional<std::size_t> lined_up_at;
+  if (!state["lined_up_at"].empty()) lined_up_at = qt_text(state["lined_up_at"]).toULongLong();
+  if (const std::optional<Interval> time = read_interval(state["range"]))
+    timeline_->set_range(*time, lined_up_at);
 }
 
 PictureRequest Workbench::picture() const {
-  return {.sweep = selection_.sweep_as_shown(),
-          .run = selection_.index()->run,
-          .lanes = selection_.lanes(),
-          .other = selection_.other(),
-          .other_lanes = selection_.lanes(1),
-          .scene = timeline_->scene(),
-          .parameter = chart_->parameter(),
-          .metric = chart_->figure()};
+  PictureRequest request{.sweep = selection_.sweep_as_shown(),
+                         .run = selection_.index()->run,
+                         .lanes = selection_.lanes(),
+                         .other = selection_.other(),
+                         .other_lanes = selection_.lanes(1),
+                         .scene = timeline_->scene(),
+                         .parameter = chart_->parameter(),
+                         .metric = chart_->figure()};
+  if (request.other) {
+    const auto [a, b] = selection_.compared();
+    request.other->runs.front() = *b.run;
+    if (a.run->subject != selection_.subject()) request.whole_run = *a.run;
+  }
+  return request;
 }
 
 void Workbench::set_presenting(std::optional<double> scale) {

@@ -29,7 +29,8 @@ class Workbench : public QSplitter {
   /// One for each tab, which shows it.
   const QList<QAction*>& tab_actions() const { return tab_actions_; }
 
-  std::map<std::string, std::string> view_state() const;
+  /// A run of another file that is being compared with goes into the session too, as one more sweep.
+  void store_view_state(Session& session) const;
   PictureRequest picture() const;
   void save_layout() const;
   /// Only the verdict and the timeline, with text of this scale; or everything again.
@@ -41,6 +42,8 @@ class Workbench : public QSplitter {
  private:
   QWidget* make_tabs(Search& search, RunControl& control);
   void restore_view_state();
+  /// A program's panel needs less room than the composer, which gets its width back afterwards.
+  void fit_left_panel(bool for_program);
   /// Two stacked runs borrow height from the Compare tab. A divider that the user then moves stays there.
   void make_room_for_two();
 
@@ -54,6 +57,7 @@ class Workbench : public QSplitter {
   QTabWidget* tabs_;
   QSplitter* middle_ = nullptr;
   QByteArray middle_before_borrowing_;
+  QByteArray state_with_composer_;  ///< Of this splitter, while a program is open.
   bool divider_moved_ = false;
   QList<QAction*> tab_actions_;
 };

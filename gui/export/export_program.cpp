@@ -12,14 +12,9 @@
 #include "gui/theme/widgets.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
-#include "profiling/structure/ranges.h"
 
 namespace copyscope {
 namespace {
-
-std::shared_ptr<const LaneIndex> lanes_of(const std::shared_ptr<const PackedTrace>& trace) {
-  return trace ? index_lanes(unpack_trace(*trace)) : nullptr;
-}
 
 class ExportArguments {
  public:
@@ -52,7 +47,7 @@ class ExportArguments {
     };
     if (request.view == PictureView::Handout) {
       Handout handout(session, request.look);
-      while (const auto trace = handout.next_trace()) handout.add_next(lanes_of(trace));
+      while (const std::optional<Sweep> alone = handout.next_run()) handout.add_next(load_run(*alone));
       write(bytes_writer(handout.finish()));
       return;
     }
@@ -83,20 +78,32 @@ class ExportArguments {
     return numbered(session, "run");
   }
 
-  void limit_to_range(PictureRequest& request) const {
+  /// Returns all of the run, whatever part of it the picture is about.
+  Run load_main_run(PictureRequest& request) const {
+    const Subject subject{text("range")};
     Run& run = request.sweep.runs[request.run];
-    const std::shared_ptr<const Structure> structure = structure_of(run, {text("range")});
-    run = with_structure(request.sweep, run, *structure);
-    const Interval reach = structure->scope().time().reach();
-    request.scene.range = {reach.start, reach.end};
+    if (!run.trace) {
+      if (!subject.is_whole()) throw bad_input("That run has no timeline, and so no ranges.");
+      return run;
+    }
+    const Sweep alone = request.sweep.with_only(request.run);
+    const LoadedRun loaded = load_run(alone);
+    request.lanes = loaded.lanes;
+    run = loaded.whole->run;
+    if (!subject.is_whole()) {
+      const Study part = study_run(alone, loaded.lanes, subject);
+      run = part.run;
+      const Interval reach = part.structure->scope().time().reach();
+      request.scene.range = {reach.start, reach.end};
+    }
+    return loaded.whole->run;
   }
 
   void choose_runs(const Session& session, PictureRequest& request) const {
     const RunIndex index = main_run(session);
     request.sweep = session.sweeps[index.sweep];
     request.run = index.run;
-    request.lanes = lanes_of(session.run(index).trace);
-    if (!text("range").empty()) limit_to_range(request);
+    const Run whole = load_main_run(request);
     std::optional<RunIndex> saved;
     if (text("with").empty() && text("with-run").empty()) {
       if (request.view != PictureView::Compare) return;
@@ -108,7 +115,13 @@ class ExportArguments {
                                  : text("with-run").empty() ? twin_in(other, session.run(index).name)
                                                             : numbered(other, "with-run");
     request.other = other.sweeps[other_index.sweep].with_only(other_index.run);
-    request.other_lanes = lanes_of(other.run(other_index).trace);
+    if (other.run(other_index).trace) {
+      const Subject& subject = request.sweep.runs[request.run].subject;
+      const LoadedRun loaded = load_run(*request.other, subject);
+      request.other_lanes = loaded.lanes;
+      request.other->runs.front() = loaded.part ? loaded.part->run : loaded.whole->run;
+      if (!loaded.part && !subject.is_whole()) request.whole_run = whole;
+    }
     request.scene.tracks.grouping = Grouping::Engines;
   }
 

@@ -71,8 +71,9 @@ Handout::Handout(Session session, Look look)
   }
 }
 
-std::shared_ptr<const PackedTrace> Handout::next_trace() const {
-  return next_ < runs_.size() ? session_.run(runs_[next_]).trace : nullptr;
+std::optional<Sweep> Handout::next_run() const {
+  if (next_ == runs_.size()) return std::nullopt;
+  return session_.sweeps[runs_[next_].sweep].with_only(runs_[next_].run);
 }
 
 void Handout::introduce_sweeps_until(std::size_t end) {
@@ -80,7 +81,7 @@ void Handout::introduce_sweeps_until(std::size_t end) {
     const Sweep& sweep = session_.sweeps[introduced_];
     end_page();
     add_band(title_band(text_width, sweep.name, sweep.dated_provenance(), {sweep.source}));
-    if (!sweep.experiment.empty()) {
+    if (!sweep.experiment.empty() && !session_.experiment.empty()) {
       const Experiment experiment = read_experiment(session_.experiment, "The experiment");
       if (experiment.name == sweep.name)
         add_band(text_band(text_width, experiment.description, ui_font(15), theme().text, 10));
@@ -101,7 +102,7 @@ void Handout::introduce_sweeps_until(std::size_t end) {
   }
 }
 
-void Handout::add_next(const std::shared_ptr<const LaneIndex>& lanes) {
+void Handout::add_next(const LoadedRun& loaded) {
   const ThemeScope look(look_);
   const RunIndex index = runs_.at(next_++);
   introduce_sweeps_until(index.sweep + 1);
@@ -109,7 +110,8 @@ void Handout::add_next(const std::shared_ptr<const LaneIndex>& lanes) {
                          .size = {text_width},
                          .look = look_,
                          .sweep = session_.sweeps[index.sweep].with_only(index.run),
-                         .lanes = lanes};
+                         .lanes = loaded.lanes};
+  request.sweep.runs.front() = loaded.whole->run;
   const auto add_picture = [&] {
     // Two fit on a page, unless they would be crushed.
     Band band = compose_picture(request).content;

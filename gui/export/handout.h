@@ -12,9 +12,9 @@ class Handout {
  public:
   Handout(Session session, Look look);
 
-  /// The events of the next run to draw. Null once there is none.
-  std::shared_ptr<const PackedTrace> next_trace() const;
-  void add_next(const std::shared_ptr<const LaneIndex>& lanes);
+  /// The next run to draw, alone in its sweep, for load_run. Empty once there is none.
+  std::optional<Sweep> next_run() const;
+  void add_next(const LoadedRun& loaded);
   double share_done() const { return ratio(static_cast<std::int64_t>(next_), std::ssize(runs_)); }
   QByteArray finish();
 

@@ -4,6 +4,7 @@
 
 #include "engine/app/report/item_details.h"
 #include "engine/app/report/metrics.h"
+#include "engine/app/report/program_report.h"
 #include "gui/theme/theme.h"
 #include "profiling/base/text.h"
 
@@ -71,14 +72,23 @@ class PictureComposer {
     return run_.name.starts_with(sweep_.name) ? run_.name : sweep_.name + " · " + run_.name;
   }
 
+  RunRef compared_a() const { return {&sweep_, request_.whole_run ? &*request_.whole_run : &run_}; }
+
   Scene scene(bool comparing) const {
     Scene scene{.tracks = request_.scene.tracks,
                 .range = request_.scene.range,
+                .lined_up_at = request_.scene.lined_up_at,
                 .all_links = request_.scene.all_links,
                 .measured = request_.scene.measured};
     scene.show({&sweep_, &run_}, request_.lanes);
     if (comparing)
-      scene.stack({&sweep_, &run_}, {&*request_.other, &request_.other->runs.front()}, request_.other_lanes);
+      scene.stack(compared_a(), {&*request_.other, &request_.other->runs.front()}, request_.other_lanes);
+    if (comparing && !scene.range && scene.basis == Basis::Iteration && !scene.lined_up_at &&
+        !request_.scene.interactive) {
+      const Loop& loop = *headline_loop(*compared_a().run);
+      const Interval view = scene.view_of_iteration(loop.iteration(loop.typical()));
+      scene.range = {view.start, view.end};
+    }
     for (Pane& pane : scene.panes) {
       std::erase_if(pane.notes, [&](const Note& note) {
         return scene.range && (static_cast<double>(note.time().end) < scene.range->first ||
@@ -119,15 +129,20 @@ class PictureComposer {
       throw bad_input("That run has no timeline to draw. " + verdict(run_));
     Bands bands{titled(verdict(run_), run_title(), {sweep_.source}), figures_band(headlines(sweep_, run_))};
     std::vector<std::pair<std::string, TimeBudget>> budgets;
-    if (const TimeBudget* budget = main_budget(run_))
-      budgets.emplace_back(
-          run_.budgets.size() > 1 ? "Time of GPU " + std::to_string(budget->device) : "Where the time went",
-          *budget);
+    const Run focus = focus_of(run_);
+    const bool of_loop = headline_loop(run_) != nullptr;
+    if (const TimeBudget* budget = main_budget(focus)) {
+      const char* label = of_loop ? "Time in the loop" : "Where the time went";
+      budgets.emplace_back(focus.budgets.size() > 1 ? "Time of GPU " + std::to_string(budget->device) : label,
+                           *budget);
+    }
     // Under the legend, where it cannot be taken for a track on the time axis.
     if (request_.lanes) bands.push_back(timeline_band(width_, scene(false)));
     bands.push_back(budget_band(width_, budgets));
     const auto& range = request_.scene.range;
-    if (range && range->second - range->first < 0.99 * static_cast<double>(run_.time()->median))
+    if (of_loop)
+      footer_ += " The figures are of the main loop.";
+    else if (range && range->second - range->first < 0.99 * static_cast<double>(run_.time()->median))
       footer_ += " The timeline shows a part; the figures are of the whole.";
     if (run_.traced_time) footer_ += ' ' + tracing_note(run_);
     if (run_.lost.total() > 0) {
@@ -148,15 +163,21 @@ class PictureComposer {
     if (!request_.lanes || !request_.other_lanes)
       throw bad_input("One of the two runs has no timeline to draw.");
     const Sweep& other = *request_.other;
-    const Comparison result = compare_runs({&sweep_, &run_}, {&other, &other.runs.front()});
+    const Comparison result = compare_runs(compared_a(), {&other, &other.runs.front()});
     if (other.dated_provenance() != footer_) footer_ = "A: " + footer_ + " B: " + other.dated_provenance();
     if (run_.traced_time || other.runs.front().traced_time)
       footer_ += " Times are medians of untraced passes; timelines are of one traced pass.";
+    if (request_.whole_run) footer_ += ' ' + missing_subject_text(run_.subject);
     for (const std::string& caveat : result.caveats) footer_ += ' ' + caveat;
     std::vector<std::pair<std::string, TimeBudget>> budgets;
-    for (const auto& [label, run] :
-         {std::pair{"Where A's time went", &run_}, {"Where B's time went", &other.runs.front()}}) {
-      if (const TimeBudget* budget = main_budget(*run)) budgets.emplace_back(label, *budget);
+    const ComparedTimes sides = compared_times(*compared_a().run, other.runs.front());
+    for (const auto& [label, side] :
+         {std::pair{"Where A's time went", &sides.a}, {"Where B's time went", &sides.b}}) {
+      const TimeBudget* budget = main_budget(side->run);
+      if (budget == nullptr) continue;
+      // The two bars share a scale, so loops of different lengths are drawn for one iteration.
+      for (TimeShare& share : budgets.emplace_back(label, *budget).second.shares)
+        share.time = std::llround(static_cast<double>(share.time) / side->units);
     }
     return {
         titled(result.verdict, sweep_.name == other.name ? sweep_.name : "", {sweep_.source, other.source}),

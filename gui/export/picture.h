@@ -18,6 +18,7 @@ struct PictureRequest {
   std::shared_ptr<const LaneIndex> lanes{};  ///< Null if the run has no trace.
   std::optional<Sweep> other{};              ///< With the one run to compare with.
   std::shared_ptr<const LaneIndex> other_lanes{};
+  std::optional<Run> whole_run{};        ///< Compared in place of the run, if the other lacks its subject.
   std::optional<CopyScatter> scatter{};  ///< Worked out here if it is needed and not given.
 
   /// Its tracks, range, selection and links are used, but not its panes.

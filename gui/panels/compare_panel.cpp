@@ -12,6 +12,19 @@
 #include "gui/theme/widgets.h"
 
 namespace copyscope {
+namespace {
+
+const char* basis_sentence(Basis basis) {
+  switch (basis) {
+    case Basis::Iteration: return "Compared by iteration, as both have the same loop.";
+    case Basis::Range: return "Compared within the same range of each.";
+    case Basis::Work: return "Compared by the work after CUDA's start-up, as they share no loop.";
+    case Basis::Whole: return "Compared from start to end.";
+  }
+  return "";
+}
+
+}  // namespace
 
 ComparePanel::ComparePanel(const Document& document, Selection& selection)
     : document_(document),
@@ -24,6 +37,7 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   choice_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   choice_->setMaxVisibleItems(24);
   verdict_->setObjectName("compare-verdict");
+  caveats_->setObjectName("compare-caveats");
   rows_->setObjectName("differences");
   rows_->setAccessibleName("Differences");
   rows_->setFont(ui_font(12));
@@ -59,21 +73,24 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   connect(&document, &Document::results_changed, this, &ComparePanel::list_runs);
   connect(&selection, &Selection::other_changed, this, &ComparePanel::list_runs);
   connect(&selection, &Selection::run_changed, this, &ComparePanel::show_differences);
+  connect(&selection, &Selection::lanes_changed, this, &ComparePanel::show_differences);
+  connect(&selection, &Selection::other_limit_changed, this, &ComparePanel::show_differences);
   list_runs();
 }
 
 void ComparePanel::add_file(const QStringList& names) {
-  opener_.start([files = std_texts(names)](const Task& task) { return open_results(files, task); },
-                [this, name = names.front()](Session opened) {
-                  file_ = std::move(opened);
-                  file_name_ = QFileInfo(name).fileName();
-                  run_in_file_ = twin_in(file_, selection_.run() == nullptr ? "" : selection_.run()->name);
-                  selection_.compare_with(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
-                },
-                [this](const QString& message) {
-                  caveats_->setText(message);
-                  set_look(caveats_, "role", "bad");
-                });
+  opener_.start(
+      [files = std_texts(names)](const Task& task) { return open_results(files, task); },
+      [this, name = names.front()](Session opened) {
+        file_ = std::move(opened);
+        file_name_ = QFileInfo(name).fileName();
+        run_in_file_ = twin_in(file_, selection_.run() == nullptr ? "" : selection_.run()->name);
+        selection_.compare_with_file(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
+      },
+      [this](const QString& message) {
+        caveats_->setText(message);
+        set_look(caveats_, "role", "bad");
+      });
 }
 
 /// An entry holds its run's number, which is negative for the other file's. A prediction has none.
@@ -116,33 +133,35 @@ void ComparePanel::choose(int position) {
     return;
   }
   run_in_file_ = file_.find_run(-number);
-  selection_.compare_with(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
+  selection_.compare_with_file(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
 }
 
 void ComparePanel::show_differences() {
   rows_->clear();
-  const std::optional<Sweep>& other = selection_.other();
-  const bool comparing = other && selection_.run() != nullptr;
+  const std::optional<Comparison> result = selection_.comparison();
+  const bool comparing = result.has_value();
   rows_->setHeaderHidden(!comparing);
   verdict_->setVisible(comparing);
   set_look(caveats_, "role", "muted");
+  if (!comparing && selection_.other() && selection_.run() != nullptr) {
+    caveats_->setText("Comparing…");
+    return;
+  }
   if (!comparing) {
     caveats_->setText(
         "Choose a second run, or Ctrl-click one in the list. It is stacked under the first, on the same time "
         "axis.");
     return;
   }
-  const Comparison comparison =
-      compare_runs({selection_.sweep(), selection_.run()}, {&*other, &other->runs.front()});
+  const Comparison& comparison = *result;
   verdict_->setText(with_whole_figures(qt_text(comparison.verdict)));
   set_look(verdict_, "role",
            comparison.outcome == Outcome::Faster     ? "good"
            : comparison.outcome == Outcome::TooClose ? ""
                                                      : "bad");
-  QStringList caveats;
+  QStringList caveats{basis_sentence(comparison.basis)};
   for (const std::string& each : comparison.caveats) caveats.append(qt_text(each));
-  if (choice_->currentData().toInt() < 0)
-    caveats.append("B stays in its own file, and is not saved with this session.");
+  if (selection_.other_is_from_a_file()) caveats.append("Saving this session stores B in it.");
   caveats_->setText(caveats.join(' '));
   for (const Difference& each : comparison.differences) {
     auto* item = new QTreeWidgetItem(

@@ -7,6 +7,7 @@
 
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/item_details.h"
+#include "engine/app/report/program_report.h"
 #include "engine/app/report/verdict.h"
 #include "engine/experiment/format/yaml.h"
 #include "gui/theme/theme.h"
@@ -160,7 +161,8 @@ void DetailsPanel::show_run() {
   append(*run_, make_section_title("This run"));
   append(*run_, make_run_card(*selection_.sweep(), *run));
   if (run->devices.empty()) return;
-  add_totals(*totals_, run->devices, run->budgets);
+  // As in the report, the causes are of what the verdict is about and the totals are of everything.
+  add_totals(*totals_, run->devices, selection_.focus()->budgets, headline_loop(*run) != nullptr);
 }
 
 QWidget* DetailsPanel::make_budget(const TimeBudget& budget) {
@@ -180,16 +182,16 @@ QWidget* DetailsPanel::make_budget(const TimeBudget& budget) {
 }
 
 void DetailsPanel::add_totals(QBoxLayout& section, const std::vector<DeviceTotals>& devices,
-                              const std::vector<TimeBudget>& budgets) {
+                              const std::vector<TimeBudget>& budgets, bool causes_of_loop) {
+  const QString title = causes_of_loop ? "Where the loop's time went" : "Where the time went";
   for (const TimeBudget& budget : budgets) {
-    append(section,
-           make_section_title(budgets.size() > 1 ? QString("Where GPU %1's time went").arg(budget.device)
-                                                 : "Where the time went"));
+    append(section, make_section_title(
+                        budgets.size() > 1 ? QString("Where GPU %1's time went").arg(budget.device) : title));
     append(section, make_budget(budget));
     section.addSpacing(8);
   }
   if (devices.empty()) return;
-  append(section, make_section_title("Totals"));
+  append(section, make_section_title(causes_of_loop ? "Totals of all phases" : "Totals"));
   append(section, make_facts(totals_facts(devices)));
 }
 

@@ -30,7 +30,7 @@ class DetailsPanel : public QWidget {
   QWidget* make_facts(const std::vector<Fact>& facts);
   QWidget* make_budget(const TimeBudget& budget);
   void add_totals(QBoxLayout& section, const std::vector<DeviceTotals>& devices,
-                  const std::vector<TimeBudget>& budgets);
+                  const std::vector<TimeBudget>& budgets, bool causes_of_loop = false);
 
   Document& document_;
   Selection& selection_;

@@ -8,15 +8,13 @@ class QBoxLayout;
 
 namespace copyscope {
 
-/// A card for each finding, with Show me, Preview and Try it.
+/// A card for each finding, what they save together, and what is not advised.
 class FindingsPanel : public QWidget {
  public:
   explicit FindingsPanel(Findings& findings);
 
  private:
   void refresh();
-  QWidget* make_card(const Advice& advice, const Finding& finding);
-  QLayout* make_buttons(const Finding& finding);
   QWidget* make_together(const Advice& advice);
 
   Findings& findings_;

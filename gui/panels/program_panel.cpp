@@ -4,6 +4,7 @@
 #include <QHeaderView>
 #include <QTreeWidget>
 
+#include "gui/panels/iteration_panel.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -38,14 +39,17 @@ ProgramPanel::ProgramPanel(Selection& selection)
   QBoxLayout* column = make_column(this, 6, {8, 12, 6, 2});
   column->addLayout(top);
   column->addWidget(list_, 1);
+  column->addWidget(new IterationPanel(selection), 1);
+  column->addStretch();
 
   connect(&selection, &Selection::lanes_changed, this, [this](std::size_t side) {
     if (side == 0) load_ranges();
   });
+  connect(&selection, &Selection::limit_changed, this, &ProgramPanel::mark_subject);
   connect(filter_, &QLineEdit::textEdited, this, &ProgramPanel::list_ranges);
   connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
     if (!list_->selectedItems().isEmpty())
-      selection_.limit_to(list_->selectedItems().front()->data(0, Qt::UserRole).toString().toStdString());
+      selection_.limit_to({list_->selectedItems().front()->data(0, Qt::UserRole).toString().toStdString()});
   });
 }
 
@@ -62,8 +66,8 @@ void ProgramPanel::load_ranges() {
              [this](std::vector<RangeGroup> groups) {
                groups_ = std::move(groups);
                hint_->setText(groups_.empty() ? "It names none. Put nvtxRangePushA and nvtxRangePop around "
-                                                "what matters, or drag across the timeline."
-                                              : "Choose one to limit the totals to it.");
+                                                "what matters, or drag across the timeline and press Z."
+                                              : "Choose one to limit the verdict and the findings to it.");
                list_ranges();
              },
              [this](const QString& message) { hint_->setText(message); });
@@ -74,6 +78,7 @@ void ProgramPanel::list_ranges() {
   const QSignalBlocker quiet(list_);
   list_->clear();
   filter_->setVisible(groups_.size() > 10);
+  list_->setVisible(!groups_.empty());
   if (groups_.empty()) return;
   const auto add = [this](const QString& title, const RangeGroup& group) {
     auto* item = new QTreeWidgetItem(
@@ -83,13 +88,23 @@ void ProgramPanel::list_ranges() {
     item->setToolTip(0, plain_tooltip(title));
     for (const int column : {1, 2}) item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
     item->setFont(2, ui_font(12, true));
-    if (group.name == selection_.limit()) list_->setCurrentItem(item);
   };
   add("The whole run", {"", 1, selection_.lanes()->trace.length()});
   for (const RangeGroup& group : groups_) {
     if (list_->topLevelItemCount() <= most_listed &&
         qt_text(group.name).contains(filter_->text().trimmed(), Qt::CaseInsensitive))
       add(qt_text(group.name), group);
+  }
+  mark_subject();
+}
+
+void ProgramPanel::mark_subject() {
+  const QSignalBlocker quiet(list_);
+  list_->clearSelection();
+  for (int row = 0; row < list_->topLevelItemCount(); ++row) {
+    QTreeWidgetItem* item = list_->topLevelItem(row);
+    if (Subject{item->data(0, Qt::UserRole).toString().toStdString()} == selection_.subject())
+      list_->setCurrentItem(item);
   }
 }
 

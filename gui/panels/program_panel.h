@@ -12,7 +12,7 @@ class QTreeWidget;
 namespace copyscope {
 
 /// In place of the composer, for the trace of a program: its named ranges, to which the totals can be
-/// limited.
+/// limited, and the iteration on show.
 class ProgramPanel : public QWidget {
  public:
   explicit ProgramPanel(Selection& selection);
@@ -20,6 +20,7 @@ class ProgramPanel : public QWidget {
  private:
   void load_ranges();
   void list_ranges();
+  void mark_subject();
 
   Selection& selection_;
   QLabel* name_;

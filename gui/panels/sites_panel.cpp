@@ -7,7 +7,6 @@
 #include "engine/app/report/site_table.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
-#include "profiling/structure/ranges.h"
 
 namespace copyscope {
 
@@ -49,15 +48,13 @@ void SitesPanel::refresh() {
   job_.cancel();
   show_sites({});
   if (!selection_.lanes()) return;
-  job_.start(
-      [index = selection_.lanes(), range = selection_.limit()](const Task& task) {
-        return rank_call_sites(index->trace, Scope(index->trace, {range}), task);
-      },
-      [this](const std::vector<CallSite>& sites) { show_sites(sites); },
-      [this](const QString& message) {
-        stale_ = true;
-        hint_->setText(message);
-      });
+  job_.start([index = selection_.lanes(), structure = selection_.structure()](
+                 const Task& task) { return rank_call_sites(index->trace, structure->scope(), task); },
+             [this](const std::vector<CallSite>& sites) { show_sites(sites); },
+             [this](const QString& message) {
+               stale_ = true;
+               hint_->setText(message);
+             });
 }
 
 void SitesPanel::show_sites(const std::vector<CallSite>& sites) {

@@ -43,6 +43,11 @@ VerdictBar::VerdictBar(const Selection& selection)
   column->addWidget(subtitle_);
   column->addLayout(figures_);
   connect(&selection, &Selection::run_changed, this, [this] { set_view_name(""); });
+  const auto follow_comparison = [this] {
+    if (presenting_) refresh();
+  };
+  connect(&selection, &Selection::lanes_changed, this, follow_comparison);
+  connect(&selection, &Selection::other_limit_changed, this, follow_comparison);
   refresh();
 }
 
@@ -62,7 +67,7 @@ void VerdictBar::refresh() {
   sentence_->setFont(ui_font(qRound(18 * scale), true));
   badge_->setFont(ui_font(qRound(12 * scale), true));
   subtitle_->setFont(ui_font(qRound(12 * scale)));
-  subtitle_->setVisible(presenting_.has_value());
+  subtitle_->setVisible(presenting_.has_value() || !selection_.subject().is_whole());
   clear_layout(figures_);
   const Run* run = selection_.run();
   badge_->setVisible(run != nullptr);
@@ -70,12 +75,19 @@ void VerdictBar::refresh() {
   if (run == nullptr) return;
   const Sweep& sweep = *selection_.sweep();
   subtitle_->setText(qt_text(run->label() + ". " + sweep.provenance() + ". " + tracing_note(*run)));
-  if (const std::optional<Sweep>& other = selection_.other(); presenting_ && other)
-    sentence_->setText(qt_text(compare_runs({&sweep, run}, {&*other, &other->runs.front()}).verdict));
+  if (!presenting_)
+    subtitle_->setText(qt_text("The verdict and the findings are of the part " + run->subject.text() + '.'));
+  if (const std::optional<Comparison> comparison = presenting_ ? selection_.comparison() : std::nullopt)
+    sentence_->setText(qt_text(comparison->verdict));
   if (presenting_ && !view_name_.isEmpty()) sentence_->setText(view_name_);
   badge_->setText(qt_text(capitalized(std::string(name_of(sweep.source)))));
   badge_->setToolTip(plain_tooltip(qt_text(sweep.provenance())));
   set_look(badge_, "role", sweep.source == Source::Simulated ? "caution-badge" : "good-badge");
+  // Until its loop is known, a program's figures would be those of CUDA's start-up.
+  if (sweep.is_of_a_program() && run->trace && !selection_.lanes() && selection_.load_error().isEmpty()) {
+    sentence_->setText("Looking for the program's main loop…");
+    return;
+  }
   // Beside a comparison they would be taken for both runs'.
   if (presenting_ && selection_.other()) return;
   for (const Headline& headline : headlines(sweep, *run)) {

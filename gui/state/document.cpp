@@ -90,7 +90,8 @@ void Document::add_run(Run run) {
 
 void Document::remove_sweep(std::size_t index) {
   session_.sweeps.erase(session_.sweeps.begin() + static_cast<std::ptrdiff_t>(index));
-  for (const char* key : {"run", "compare", "range"}) session_.view.erase(key);
+  for (const char* key : {"run", "compare", "range", "lined_up_at", "subject_range", "subject_stretch"})
+    session_.view.erase(key);
   emit sweep_removed();
   note_new_results();
   emit results_changed();

@@ -2,7 +2,10 @@
 
 namespace copyscope {
 
-Findings::Findings(Selection& selection) : selection_(selection) {
+Findings::Findings(Document& document, Selection& selection) : document_(document), selection_(selection) {
+  connect(&document, &Document::markup_changed, this, [this] {
+    if (selection_.lanes() && selection_.run()->markup.answers != answers_) search();
+  });
   connect(&selection, &Selection::lanes_changed, this, [this](std::size_t side) {
     if (side == 0) search();
   });
@@ -21,15 +24,11 @@ void Findings::search() {
   error_.clear();
   search_.cancel();
   trial_.cancel();
-  if (const auto& lanes = selection_.lanes()) {
+  if (const std::shared_ptr<const Structure> structure = selection_.structure()) {
+    answers_ = selection_.run()->markup.answers;
     search_.start(
-        [sweep = selection_.sweep()->with_only(selection_.index()->run), lanes,
-         range = selection_.limit()](const Task& task) {
-          return std::make_shared<const Advisor>(advise(
-              sweep, sweep.runs.front(),
-              std::make_shared<const Structure>(std::shared_ptr<const Trace>(lanes, &lanes->trace),
-                                                Subject{range}, lanes->explainer->dependencies(), task),
-              {}, task));
+        [sweep = selection_.sweep()->with_only(selection_.index()->run), structure](const Task& task) {
+          return std::make_shared<const Advisor>(advise(sweep, sweep.runs.front(), structure, {}, task));
         },
         [this](std::shared_ptr<const Advisor> advisor) {
           advisor_ = std::move(advisor);
@@ -48,21 +47,31 @@ void Findings::show_evidence(const Finding& finding) {
   emit zoom_requested(finding.evidence);
 }
 
-void Findings::toggle_preview(const std::string& rule) {
-  std::vector<std::string> rules = previewed_;
-  if (std::erase(rules, rule) == 0) {
-    std::erase_if(rules, [&](const std::string& each) { return each == bound_rule || rule == bound_rule; });
-    rules.push_back(rule);
-  } else if (std::ranges::count(advice()->findings, rule, &Finding::rule) > 0) {
-    for (const Finding& waiting : advice()->later) std::erase(rules, waiting.rule);
-  }
-  preview(rules);
+void Findings::answer(const std::string& key, std::optional<bool> holds) {
+  document_.edit_markup(*selection_.index(), holds ? "Answer" : "Take back an answer", [&](Markup& markup) {
+    markup.answers.erase(key);
+    if (holds) markup.answers[key] = *holds;
+  });
 }
 
-void Findings::preview(const std::vector<std::string>& rules) {
+void Findings::toggle_preview(const std::string& key) {
+  std::vector<std::string> keys = previewed_;
+  const Finding& finding = *advice()->find(key);
+  if (std::erase(keys, key) == 0) {
+    std::erase_if(keys, [&](const std::string& each) {
+      return advice()->find(each)->rule == bound_rule || finding.rule == bound_rule;
+    });
+    keys.push_back(key);
+  } else if (!finding.is_later && finding.is_counted()) {
+    for (const Finding& waiting : advice()->later) std::erase(keys, waiting.key);
+  }
+  preview(keys);
+}
+
+void Findings::preview(const std::vector<std::string>& keys) {
   previewed_.clear();
-  if (!rules.empty())
-    std::ranges::transform(advisor_->involved(rules), std::back_inserter(previewed_), &Finding::rule);
+  if (!keys.empty())
+    std::ranges::transform(advisor_->involved(keys), std::back_inserter(previewed_), &Finding::key);
   preview_.cancel();
   emit preview_changed();
   const auto stack = [this](std::optional<Sweep> prediction) {
@@ -76,7 +85,7 @@ void Findings::preview(const std::vector<std::string>& rules) {
   }
   preview_.start(
       [sweep = selection_.sweep()->with_only(selection_.index()->run), advisor = advisor_,
-       rules = previewed_](const Task& task) { return copyscope::preview(sweep, *advisor, rules, task); },
+       keys = previewed_](const Task& task) { return copyscope::preview(sweep, *advisor, keys, task); },
       stack,
       [this](const QString& message) {
         preview({});
@@ -84,9 +93,9 @@ void Findings::preview(const std::vector<std::string>& rules) {
       });
 }
 
-void Findings::try_out(std::vector<std::string> rules) {
-  trial_.start([advisor = advisor_, rules = std::move(rules), name = selection_.run()->name](
-                   const Task& /*task*/) { return trial_of(*advisor, rules, name); },
+void Findings::try_out(std::vector<std::string> keys) {
+  trial_.start([advisor = advisor_, keys = std::move(keys), name = selection_.run()->name](
+                   const Task& /*task*/) { return trial_of(*advisor, keys, name); },
                [this](const Trial& trial) { emit trial_ready(trial.experiment); },
                [this](const QString& message) {
                  if (!message.isEmpty()) emit failed(message);

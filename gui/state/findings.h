@@ -5,12 +5,13 @@
 
 namespace copyscope {
 
-/// The findings of the run on show, within its chosen range, and which of their fixes are previewed.
+/// The findings of the run on show, within its subject, and which of their fixes are previewed. A finding is
+/// named by its key.
 class Findings : public QObject {
   Q_OBJECT
 
  public:
-  explicit Findings(Selection& selection);
+  Findings(Document& document, Selection& selection);
 
   /// Null until they are worked out, or if the run has no timeline.
   const Advice* advice() const { return advisor_ ? &advisor_->advice() : nullptr; }
@@ -20,13 +21,15 @@ class Findings : public QObject {
 
   /// Looks again, as after a calibration.
   void search();
+  /// Keeps the answer to a conditional finding's question with the run, or takes it back.
+  void answer(const std::string& key, std::optional<bool> holds);
   void show_evidence(const Finding& finding);
   /// Stacks the prediction for these fixes under the run; with none, takes it away.
-  void preview(const std::vector<std::string>& rules);
+  void preview(const std::vector<std::string>& keys);
   /// Adds a fix to the preview with those that it waits for, or takes it out with those that wait for it.
-  void toggle_preview(const std::string& rule);
+  void toggle_preview(const std::string& key);
   /// Builds the experiment, and then sends trial_ready or failed.
-  void try_out(std::vector<std::string> rules);
+  void try_out(std::vector<std::string> keys);
 
  signals:
   void changed();
@@ -36,7 +39,9 @@ class Findings : public QObject {
   void failed(const QString& message);
 
  private:
+  Document& document_;
   Selection& selection_;
+  Answers answers_;  ///< That the findings were made with.
   std::shared_ptr<const Advisor> advisor_;
   std::vector<std::string> previewed_;
   QString error_;

@@ -1,7 +1,5 @@
 #include "gui/state/selection.h"
 
-#include "engine/app/session/trace_run.h"
-
 namespace copyscope {
 
 Selection::Selection(const Document& document) : document_(document) {
@@ -9,10 +7,8 @@ Selection::Selection(const Document& document) : document_(document) {
   connect(&document, &Document::sweep_removed, this, &Selection::start_over);
   // A change to notes that cannot be seen, as by Undo, would pass unnoticed.
   connect(&document, &Document::markup_changed, this, [this](RunIndex changed) {
-    if (changed == other_index_) other_->runs.front().markup = document_.session().run(changed).markup;
-    if (changed == other_index_ && changed != index_) return;
-    show_run(changed);
-    if (limited_) limited_->markup = document_.session().run(changed).markup;
+    copy_markup();
+    if (changed != other_index_ || changed == index_) show_run(changed);
   });
   connect(&document, &Document::results_changed, this, [this] {
     const std::vector<Sweep>& sweeps = document_.session().sweeps;
@@ -26,8 +22,52 @@ const Sweep* Selection::sweep() const {
   return index_ ? &document_.session().sweeps[index_->sweep] : nullptr;
 }
 
+const Study* Selection::study() const {
+  const LoadedRun& loaded = sides_[0].loaded;
+  if (loaded.part) return &*loaded.part;
+  return loaded.whole ? &*loaded.whole : nullptr;
+}
+
 const Run* Selection::run() const {
-  return !index_ ? nullptr : limited_ ? &*limited_ : &sweep()->runs[index_->run];
+  if (!index_) return nullptr;
+  return study() != nullptr ? &study()->run : &sweep()->runs[index_->run];
+}
+
+const Run* Selection::focus() const {
+  return study() != nullptr ? &study()->focus : run();
+}
+
+std::shared_ptr<const Structure> Selection::structure() const {
+  return study() != nullptr ? study()->structure : nullptr;
+}
+
+std::pair<RunRef, RunRef> Selection::compared() const {
+  const LoadedRun& loaded = sides_[1].loaded;
+  const Run* b = &other_->runs.front();
+  if (loaded.whole) b = &loaded.whole->run;
+  if (loaded.part && loaded.part->run.subject == subject_) b = &loaded.part->run;
+  const Run* a = b->subject == subject_ || !whole() ? run() : &whole()->run;
+  return {{sweep(), a}, {&*other_, b}};
+}
+
+std::optional<Comparison> Selection::comparison() const {
+  if (!index_ || !other_ || sides_[1].limiter.running()) return std::nullopt;
+  if (loading() && (sweep()->is_of_a_program() || !subject_.is_whole())) return std::nullopt;
+  const auto [a, b] = compared();
+  Comparison result = compare_runs(a, b);
+  if (a.run->subject != subject_)
+    result.caveats.insert(result.caveats.begin(), missing_subject_text(subject_));
+  return result;
+}
+
+void Selection::copy_markup() {
+  if (other_index_) other_->runs.front().markup = document_.session().run(*other_index_).markup;
+  for (const auto& [side, index] : {std::pair{0, index_}, {1, other_index_}}) {
+    LoadedRun& loaded = sides_.at(side).loaded;
+    for (std::optional<Study>* each : {&loaded.whole, &loaded.part}) {
+      if (index && *each) (*each)->run.markup = document_.session().run(*index).markup;
+    }
+  }
 }
 
 Sweep Selection::sweep_as_shown() const {
@@ -36,23 +76,41 @@ Sweep Selection::sweep_as_shown() const {
   return shown;
 }
 
-void Selection::limit_to(const std::string& range) {
-  if (!lanes()) return;
-  const auto apply = [this, range](std::optional<Run> limited) {
-    limit_ = range;
-    limited_ = std::move(limited);
+void Selection::limit_to(const Subject& subject) {
+  if (sides_[0].loader.running()) return load(0, subject);
+  sides_[0].limiter.cancel();
+  if (!lanes() || subject == subject_) return;
+  const auto apply = [this, subject](std::optional<Study> part) {
+    subject_ = subject;
+    sides_[0].loaded.part = std::move(part);
+    copy_markup();
+    limit_other();
     emit run_changed();
     emit limit_changed();
   };
-  limiter_.start(
-      [alone = sweep()->with_only(index_->run), index = lanes(), range](const Task& task) {
-        return range.empty() ? std::nullopt
-                             : std::optional(with_structure(alone, alone.runs.front(),
-                                                            Structure({index, &index->trace}, {range},
-                                                                      index->explainer->dependencies(), task),
-                                                            index->explainer.get(), task));
-      },
-      apply, [](const QString& /*message*/) {});
+  if (subject.is_whole()) return apply(std::nullopt);
+  sides_[0].limiter.start([alone = sweep()->with_only(index_->run), index = lanes(),
+                           subject](const Task& task) { return study_run(alone, index, subject, task); },
+                          apply,
+                          [this](const QString& message) {
+                            if (!message.isEmpty()) emit limit_refused(message);
+                          });
+}
+
+void Selection::limit_other() {
+  Side& own = sides_[1];
+  own.limiter.cancel();
+  if (!own.loaded.whole || subject_.is_whole() ||
+      (own.loaded.part && own.loaded.part->run.subject == subject_))
+    return;
+  own.limiter.start([alone = *other_, index = lanes(1), subject = subject_](
+                        const Task& task) { return study_part(alone, index, subject, task); },
+                    [this](std::optional<Study> part) {
+                      sides_[1].loaded.part = std::move(part);
+                      copy_markup();
+                      emit other_limit_changed();
+                    },
+                    [this](const QString& /*message*/) { compare_with(std::nullopt); });
 }
 
 void Selection::show_run(RunIndex index) {
@@ -66,51 +124,65 @@ void Selection::finish_following() {
   show_run({sweeps.size() - 1, sweeps.back().fastest().value_or(0)});
 }
 
-void Selection::load(std::size_t side, const Run* run) {
+void Selection::finish_loading(std::size_t side) {
+  if (side == 0 && sides_[0].loaded.part) subject_ = sides_[0].loaded.part->run.subject;
+  copy_markup();
+  limit_other();
+  if (side == 0 && (sweep()->is_of_a_program() || !subject_.is_whole())) emit run_changed();
+  emit lanes_changed(side);
+}
+
+void Selection::load(std::size_t side, const Subject& subject) {
   Side& own = sides_.at(side);
-  own.lanes.reset();
+  own.loaded = {};
   own.error.clear();
   own.loader.cancel();
-  if (run == nullptr || !run->trace) return;
+  own.limiter.cancel();
+  if (side == 0 ? !index_ : !other_) return;
+  Sweep alone = side == 0 ? sweep()->with_only(index_->run) : *other_;
+  if (!alone.runs.front().trace) return;
   own.loader.start(
-      [packed = run->trace](const Task& task) {
-        return index_lanes(unpack_trace(*packed, task.part(0, 0.5)), task.part(0.5, 1));
+      [alone = std::move(alone), subject, as_it_is = side == 1 && other_is_predicted_](const Task& task) {
+        if (!as_it_is) return load_run(alone, subject, task);
+        return LoadedRun{
+            index_lanes(unpack_trace(*alone.runs.front().trace, task.part(0, 0.5)), task.part(0.5, 1))};
       },
-      [this, side](std::shared_ptr<const LaneIndex> lanes) {
-        sides_.at(side).lanes = std::move(lanes);
-        emit lanes_changed(side);
+      [this, side](LoadedRun loaded) {
+        sides_.at(side).loaded = std::move(loaded);
+        finish_loading(side);
       },
       [this, side](const QString& message) {
         sides_.at(side).error =
             message.isEmpty()
                 ? "Loading was cancelled. Choose the run again, or press Ctrl+Page Down, to see its timeline."
                 : message;
-        emit lanes_changed(side);
+        finish_loading(side);
       });
 }
 
 void Selection::set_run(const std::optional<RunIndex>& index) {
   index_ = index;
   pick_.reset();
-  limit_.clear();
-  limited_.reset();
+  subject_ = {};
+  iteration_.reset();
   range_.reset();
   range_totals_.reset();
-  for (Job* job : {&limiter_, &adder_, &gap_finder_}) job->cancel();
-  load(0, run());
+  for (Job* job : {&sides_[1].limiter, &adder_, &gap_finder_}) job->cancel();
+  load(0);
 }
 
 void Selection::set_other(std::optional<Sweep> other, const std::optional<RunIndex>& index) {
   if (pick_ && pick_->side == 1) pick_.reset();
   other_ = std::move(other);
   other_index_ = index;
-  load(1, other_ ? &other_->runs.front() : nullptr);
+  load(1);
 }
 
 void Selection::announce_run() {
   emit range_changed();
   emit run_changed();
   emit lanes_changed(0);
+  emit iteration_changed();
   emit pick_changed();
 }
 
@@ -141,11 +213,22 @@ void Selection::stack(std::optional<Sweep> other, const std::optional<RunIndex>&
 }
 
 void Selection::compare_with(RunIndex index) {
+  other_is_predicted_ = false;
   stack(document_.session().sweeps.at(index.sweep).with_only(index.run), index);
 }
 
-void Selection::compare_with(std::optional<Sweep> other) {
-  if (other || other_) stack(std::move(other), std::nullopt);
+void Selection::compare_with(std::optional<Sweep> prediction) {
+  other_is_predicted_ = true;
+  if (prediction || other_) stack(std::move(prediction), std::nullopt);
+}
+
+void Selection::compare_with_file(Sweep alone) {
+  other_is_predicted_ = false;
+  stack(std::move(alone), std::nullopt);
+}
+
+void Selection::set_iteration(const std::optional<IterationIndex>& iteration) {
+  if (std::exchange(iteration_, iteration) != iteration) emit iteration_changed();
 }
 
 void Selection::select(const std::optional<Pick>& pick) {

@@ -2,9 +2,10 @@
 
 #include <array>
 
+#include "engine/app/report/comparison.h"
 #include "gui/state/document.h"
 #include "gui/state/job.h"
-#include "profiling/analysis/tracks.h"
+#include "gui/state/study.h"
 
 namespace copyscope {
 
@@ -14,6 +15,14 @@ struct Pick {
   std::size_t side = 0;
 
   bool operator==(const Pick&) const = default;
+};
+
+/// An iteration of one of the loops of the whole run on show.
+struct IterationIndex {
+  std::size_t loop = 0;
+  std::size_t iteration = 0;
+
+  bool operator==(const IterationIndex&) const = default;
 };
 
 struct RangeTotals {
@@ -35,19 +44,36 @@ class Selection : public QObject {
   const std::optional<RunIndex>& index() const { return index_; }
   /// Null if no run is on show. Do not keep them: adding a run moves them.
   const Sweep* sweep() const;
+  /// Once its events are loaded it has its phases and loops, and is limited to the subject.
   const Run* run() const;
+  /// The same with the totals that its verdict is about.
+  const Run* focus() const;
   /// A copy of the sweep, in which the run on show is as `run` gives it.
   Sweep sweep_as_shown() const;
 
-  /// The name of the range that `run` is limited to. Empty for all of it.
-  const std::string& limit() const { return limit_; }
+  /// The part of the run that the verdict and the findings are about.
+  const Subject& subject() const { return subject_; }
+  /// Of that subject. Null until the run's events are loaded.
+  std::shared_ptr<const Structure> structure() const;
+  /// Of all of the run, whatever the subject is. Empty until its events are loaded.
+  const std::optional<Study>& whole() const { return sides_[0].loaded.whole; }
+  /// The phases and loops of all of the run. Null unless it is a program's, and loaded.
+  const ProgramSummary* program() const { return whole() ? whole()->run.program.get() : nullptr; }
 
   /// The other run, alone in a copy of its sweep. It may be from another file, and then has no index.
   const std::optional<Sweep>& other() const { return other_; }
   const std::optional<RunIndex>& other_index() const { return other_index_; }
+  bool other_is_from_a_file() const { return other_ && !other_index_ && !other_is_predicted_; }
+  /// A and B on one footing: both limited to the subject or, if B lacks that, both whole. There must be two
+  /// runs. Do not keep them.
+  std::pair<RunRef, RunRef> compared() const;
+  /// Of those two. Empty if there are not two, or while their loops or their subject are being worked out.
+  std::optional<Comparison> comparison() const;
 
   /// Null until the run's events are unpacked, or if it has none.
-  const std::shared_ptr<const LaneIndex>& lanes(std::size_t side = 0) const { return sides_.at(side).lanes; }
+  const std::shared_ptr<const LaneIndex>& lanes(std::size_t side = 0) const {
+    return sides_.at(side).loaded.lanes;
+  }
   bool loading() const { return sides_[0].loader.running() || sides_[1].loader.running(); }
   const QString& load_error() const { return sides_[0].error; }
 
@@ -55,12 +81,18 @@ class Selection : public QObject {
   const std::optional<Interval>& range() const { return range_; }
   /// Of the run on show within that range, once they are worked out.
   const std::optional<RangeTotals>& range_totals() const { return range_totals_; }
+  /// The one that fills the timeline, if one does.
+  const std::optional<IterationIndex>& iteration() const { return iteration_; }
 
   /// The user's choice, which ends any following.
   void show_run(RunIndex index);
-  void limit_to(const std::string& range);
+  /// Takes effect once its totals are worked out. If the run is still loading, it opens with this subject.
+  void limit_to(const Subject& subject);
   void compare_with(RunIndex index);
-  void compare_with(std::optional<Sweep> other);
+  /// With a prediction, which is taken as it is, or with nothing.
+  void compare_with(std::optional<Sweep> prediction);
+  /// With the only run of a sweep from another file.
+  void compare_with_file(Sweep alone);
 
   void select(const std::optional<Pick>& pick);
   /// Selects, and asks the timeline to bring it into view.
@@ -69,6 +101,7 @@ class Selection : public QObject {
   /// Selects the gap that adds most to a share of the run's time, and asks the timeline to fit it.
   void go_to_worst(std::uint32_t device, const TimeShare& share);
   void measure(const std::optional<Interval>& range);
+  void set_iteration(const std::optional<IterationIndex>& iteration);
 
   /// Shows each new run of the last sweep as it comes and, at the end, the fastest.
   void start_following() { following_ = true; }
@@ -78,7 +111,11 @@ class Selection : public QObject {
   void run_changed();
   /// With run_changed, as the figures of `run` are others.
   void limit_changed();
+  void limit_refused(const QString& reason);
   void other_changed();
+  /// The other run has caught up with the subject.
+  void other_limit_changed();
+  void iteration_changed();
   void lanes_changed(std::size_t side);
   void pick_changed();
   void range_changed();
@@ -86,9 +123,10 @@ class Selection : public QObject {
 
  private:
   struct Side {
-    std::shared_ptr<const LaneIndex> lanes;
+    LoadedRun loaded;
     QString error;
     Job loader{"Loading the timeline"};
+    Job limiter{"Adding up the range"};
   };
 
   /// These two send no signal, so that a change of both runs is complete before any listener looks.
@@ -101,20 +139,25 @@ class Selection : public QObject {
   void start_over();
   void show(RunIndex index);
   void stack(std::optional<Sweep> other, const std::optional<RunIndex>& index);
-  void load(std::size_t side, const Run* run);
+  void load(std::size_t side, const Subject& subject = {});
+  void finish_loading(std::size_t side);
+  void limit_other();
+  /// The studies hold copies of the runs, whose notes and answers may have changed since.
+  void copy_markup();
+  const Study* study() const;
 
   const Document& document_;
   std::optional<RunIndex> index_;
-  std::string limit_;
-  std::optional<Run> limited_;
+  Subject subject_;
   std::optional<Sweep> other_;
   std::optional<RunIndex> other_index_;
+  bool other_is_predicted_ = false;
   std::array<Side, 2> sides_;
+  std::optional<IterationIndex> iteration_;
   std::optional<Pick> pick_;
   std::optional<Interval> range_;
   std::optional<RangeTotals> range_totals_;
   bool following_ = false;
-  Job limiter_{"Adding up the range"};
   Job adder_{"Adding up the range"};
   Job gap_finder_{"Looking for the gap"};
 };

@@ -51,6 +51,7 @@ QFrame[role="card"] { background: @paper; border: 1px solid @line; border-radius
 QFrame[role="stage"] { background: @line; border-radius: 7px; }
 QComboBox:disabled { color: @muted; background: @chrome; }
 QLabel[role="muted"], QLabel[role="section"] { color: @muted; }
+QLabel[role="accent"] { color: @accent; }
 QLabel[role="good"] { color: @good; }
 QLabel[role="caution"] { color: @caution; }
 QLabel[role="bad"] { color: @bad; }

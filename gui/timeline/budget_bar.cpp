@@ -6,6 +6,7 @@
 
 #include "engine/app/report/facts.h"
 #include "engine/app/report/metrics.h"
+#include "engine/app/report/program_report.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/frame.h"
@@ -78,7 +79,7 @@ void BudgetBar::set_scale(double scale) {
 }
 
 const TimeBudget* BudgetBar::budget() const {
-  const TimeBudget* whole = selection_.run() == nullptr ? nullptr : main_budget(*selection_.run());
+  const TimeBudget* whole = selection_.run() == nullptr ? nullptr : main_budget(*selection_.focus());
   if (whole == nullptr || !selection_.range_totals()) return whole;
   const std::vector<TimeBudget>& parts = selection_.range_totals()->budgets;
   const auto found = std::ranges::find(parts, whole->device, &TimeBudget::device);
@@ -99,11 +100,11 @@ void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.scale(scale_, scale_);
   const bool of_range = selection_.range_totals().has_value();
-  const QString label = of_range || !selection_.limit().empty() ? "Time in the range"
-                        : selection_.other()                    ? "Where A's time went"
-                        : selection_.run()->budgets.size() > 1
-                            ? QString("Time of GPU %1").arg(budget()->device)
-                            : "Where the time went";
+  QString label = "Where the time went";
+  if (headline_loop(*selection_.run()) != nullptr) label = "Time in the loop";
+  if (selection_.focus()->budgets.size() > 1) label = QString("Time of GPU %1").arg(budget()->device);
+  if (selection_.other()) label = "Where A's time went";
+  if (of_range || !selection_.subject().is_whole()) label = "Time in the range";
   paint_text(painter,
              {Frame::label_left, bar().top(), Frame::tracks_left - Frame::label_left, bar().height()}, label,
              ui_font(12), of_range ? theme().accent : theme().muted);

@@ -17,8 +17,13 @@ Frame::Frame(const Scene& scene, const QRect& bounds)
             std::max(1, bounds.width() - tracks_left - right_margin),
             std::max(1, bounds.height() - ruler_height - legend_.height())),
       layout_(lay_out_tracks(scene, static_cast<int>(area_.height()))) {
-  const auto [start, end] = scene.range.value_or(std::pair(0.0, static_cast<double>(scene.length())));
-  view_ = Viewport{start, end, static_cast<int>(area_.width())}.clamped(scene.length());
+  const auto [start, end] = scene.range.value_or(std::pair<double, double>(scene.earliest(), scene.length()));
+  view_ = scene.clamped({start, end, static_cast<int>(area_.width())});
+}
+
+Viewport Frame::view_of(std::size_t pane) const {
+  const auto shift = static_cast<double>(scene_.panes[pane].shift);
+  return {view_.start - shift, view_.end - shift, view_.width};
 }
 
 int Frame::natural_height(const Scene& scene, int width) {
@@ -83,8 +88,8 @@ std::optional<Pick> Frame::pick_at(QPointF position) const {
   const PlacedTrack* placed = area_.contains(position) ? track_at(position.y()) : nullptr;
   if (placed == nullptr || placed->track->rows.empty()) return std::nullopt;
   const auto row = static_cast<std::size_t>((position.y() - y_of(placed->top)) / placed->row_height);
-  const auto item =
-      item_near(*placed->track, placed->track->rows[row], view_, position.x() - area_.left(), reach);
+  const auto item = item_near(*placed->track, placed->track->rows[row], view_of(placed->pane),
+                              position.x() - area_.left(), reach);
   return item ? std::optional(Pick{*item, placed->pane}) : std::nullopt;
 }
 
@@ -96,10 +101,11 @@ Nanoseconds Frame::snapped_time(QPointF position) const {
   for (const PlacedTrack& placed : layout_.tracks) {
     for (std::size_t row = 0; row < placed.track->rows.size() && shows(track_area(placed), placed.pinned);
          ++row) {
-      const auto item =
-          item_near(*placed.track, placed.track->rows[row], view_, position.x() - area_.left(), reach);
+      const auto item = item_near(*placed.track, placed.track->rows[row], view_of(placed.pane),
+                                  position.x() - area_.left(), reach);
       if (!item) continue;
-      for (const Nanoseconds edge : {item->time.start, item->time.end}) {
+      const Interval drawn = scene_.on_axis({*item, placed.pane});
+      for (const Nanoseconds edge : {drawn.start, drawn.end}) {
         // An edge in the track under the pointer wins over a nearer one elsewhere.
         const double distance = std::abs(x_of(edge) - position.x());
         if (const double cost = distance + (&placed == under ? 0 : reach); distance <= reach && cost < least)
@@ -118,8 +124,8 @@ std::vector<Frame::Box> Frame::boxes_of(const Pick& pick) const {
     for (std::size_t row = 0; row < placed.track->rows.size(); ++row) {
       if (!row_holds(placed.track->rows[row], item)) continue;
       QRectF rect = row_area(placed, row);
-      rect.setLeft(x_within(item.time.start));
-      rect.setRight(x_within(item.time.end));
+      rect.setLeft(x_within(scene_.on_axis(pick).start));
+      rect.setRight(x_within(scene_.on_axis(pick).end));
       boxes.push_back({rect, &placed});
     }
   }

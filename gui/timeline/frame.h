@@ -26,6 +26,8 @@ class Frame {
   /// Of the tracks, without labels, ruler and legend.
   const QRectF& area() const { return area_; }
   const Viewport& view() const { return view_; }
+  /// The same stretch in the times of a pane's own trace.
+  Viewport view_of(std::size_t pane) const;
   const TrackLayout& layout() const { return layout_; }
   const Legend& legend() const { return legend_; }
   int most_scroll() const;

@@ -22,7 +22,7 @@ std::vector<QRectF> shown_boxes(const Frame& frame, const Pick& pick) {
 }
 
 void paint_outline(QPainter& painter, const Frame& frame, const Pick& pick, const QPen& pen) {
-  if (!is_in_view(frame, pick.item.time)) return;
+  if (!is_in_view(frame, frame.scene().on_axis(pick))) return;
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(pen);
   painter.setBrush(Qt::NoBrush);
@@ -34,7 +34,7 @@ void paint_link(QPainter& painter, const Frame& frame, const Link& link, const Q
   const std::vector<QRectF> sources = shown_boxes(frame, link.from);
   const std::vector<QRectF> targets = shown_boxes(frame, link.to);
   if (sources.empty() || targets.empty() ||
-      !is_in_view(frame, {link.from.item.time.start, link.to.item.time.start}))
+      !is_in_view(frame, {frame.scene().on_axis(link.from).start, frame.scene().on_axis(link.to).start}))
     return;
   const QRectF& from = sources.front();
   const QRectF& to = targets.front();
@@ -49,8 +49,9 @@ void paint_link(QPainter& painter, const Frame& frame, const Link& link, const Q
 void paint_all_links(QPainter& painter, const Frame& frame, std::size_t side) {
   constexpr EventId most_events = 300;
   const Trace& trace = frame.scene().panes[side].index->trace;
-  const EventId first = trace.started_before(frame.time_at(frame.area().left()));
-  const EventId end = trace.started_before(frame.time_at(frame.area().right()));
+  const Nanoseconds shift = frame.scene().panes[side].shift;
+  const EventId first = trace.started_before(frame.time_at(frame.area().left()) - shift);
+  const EventId end = trace.started_before(frame.time_at(frame.area().right()) - shift);
   for (EventId id = first; id < end && end - first <= most_events; ++id) {
     if (const EventId call = trace.columns().call[id]; call != none)
       paint_link(painter, frame, {{item_for_event(trace, call), side}, {item_for_event(trace, id), side}},
@@ -79,20 +80,40 @@ void paint_ended(QPainter& painter, const Frame& frame, const PlacedPane& placed
     paint_text(painter, room, "← This run had ended at " + duration_text(end), ui_font(12), theme().muted);
 }
 
-/// A dashed line where the shorter run ends, and how the two stand.
+/// A dashed line where the shorter run or iteration ends, and how the two stand.
 void paint_difference(QPainter& painter, const Frame& frame, double bottom) {
   const std::vector<Pane>& panes = frame.scene().panes;
-  const std::size_t shorter = panes[1].index->trace.length() <= panes[0].index->trace.length() ? 1 : 0;
-  const Nanoseconds end = panes[shorter].index->trace.length();
+  const std::size_t shorter = panes[1].compared_end <= panes[0].compared_end ? 1 : 0;
   const PlacedPane& placed = frame.layout().panes[shorter];
-  const double x = frame.x_of(end);
-  if (x < frame.area().left()) return paint_ended(painter, frame, placed, end);
+  for (std::size_t side = 0; side < 2; ++side) {
+    if (const Nanoseconds length = panes[side].index->trace.length();
+        frame.x_of(length + panes[side].shift) < frame.area().left())
+      paint_ended(painter, frame, frame.layout().panes[side], length + panes[side].shift);
+  }
+  const double x = frame.x_of(panes[shorter].compared_end);
+  if (x < frame.area().left()) return;
   if (x > frame.area().right()) return;
   painter.setPen(QPen(theme().muted, 1, Qt::DashLine));
   painter.drawLine(QPointF(x, frame.area().top()), QPointF(x, bottom));
+  const QString text = qt_text(frame.scene().difference);
+  if (frame.scene().basis == Basis::Iteration) {
+    // The next iterations are veiled, so that one iteration stands against one.
+    for (const PlacedTrack& track : frame.layout().tracks) {
+      QRectF strip = frame.track_area(track);
+      if (track.pane != shorter || !frame.shows(strip, track.pinned)) continue;
+      strip.setLeft(x + 1);
+      strip.setTop(std::max(strip.top(), frame.y_of(track.pinned ? 0 : frame.layout().pinned_height)));
+      painter.fillRect(strip, with_alpha(theme().paper, 175));
+    }
+    const QFont font = ui_font(12, true);
+    const QPointF centre(x + 18 + QFontMetricsF(font).horizontalAdvance(text) / 2,
+                         frame.y_of((placed.top + placed.bottom) / 2));
+    if (const QRectF box = pill_box(text, font, centre, frame.area()); frame.shows(box, false))
+      paint_pill(painter, box, text, font, theme().text, theme().paper);
+    return;
+  }
   const QRectF room(x + 10, frame.y_of((placed.top + placed.bottom) / 2) - 10, frame.area().right() - x - 10,
                     20);
-  const QString text = qt_text(frame.scene().difference);
   if (frame.shows(room, false) && QFontMetricsF(ui_font(14, true)).horizontalAdvance(text) < room.width())
     paint_text(painter, room, text, ui_font(14, true), theme().text);
 }

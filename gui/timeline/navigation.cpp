@@ -11,8 +11,9 @@ class Navigator {
   Navigator(TimelinePlot& plot, Selection& selection) : plot_(plot), selection_(selection) {}
 
   void fit() const {
-    const std::optional<Interval> time =
-        selection_.range() || !selection_.pick() ? selection_.range() : selection_.pick()->item.time;
+    const std::optional<Interval> time = selection_.range() || !selection_.pick()
+                                             ? selection_.range()
+                                             : plot_.scene().on_axis(*selection_.pick());
     time ? plot_.fit(*time) : plot_.show_all();
   }
 
@@ -22,16 +23,19 @@ class Navigator {
     const PlacedTrack* placed = current_track(frame);
     if (placed == nullptr) return;
     const std::optional<Pick> before = selection_.pick();
+    const Scene& scene = plot_.scene();
+    const Nanoseconds shift = scene.panes[placed->pane].shift;
     const TimelineItem edge{
-        .time = {frame.time_at(forward ? frame.area().left() : frame.area().right()) - 1}};
+        .time = {frame.time_at(forward ? frame.area().left() : frame.area().right()) - shift - 1}};
     const std::optional<TimelineItem> next =
         neighbour_in(*placed->track, before ? before->item : edge, forward);
     if (!next) return;
     plot_.scroll_to(*placed);
     selection_.go_to({*next, placed->pane});
-    const Interval so_far = selection_.range().value_or(before ? before->item.time : next->time);
-    selection_.measure(measuring ? std::optional(Interval{std::min(so_far.start, next->time.start),
-                                                          std::max(so_far.end, next->time.end)})
+    const Interval added = scene.on_axis({*next, placed->pane});
+    const Interval so_far = selection_.range().value_or(before ? scene.on_axis(*before) : added);
+    selection_.measure(measuring ? std::optional(Interval{std::min(so_far.start, added.start),
+                                                          std::max(so_far.end, added.end)})
                                  : std::nullopt);
   }
 
@@ -45,10 +49,10 @@ class Navigator {
         tracks[std::clamp<std::ptrdiff_t>(from - tracks.data() + (down ? 1 : -1), 0, std::ssize(tracks) - 1)];
     plot_.scroll_to(to);
     if (to.track->rows.empty()) return;
-    const Interval time = selection_.pick() ? selection_.pick()->item.time : Interval();
+    const Interval time = selection_.pick() ? plot_.scene().on_axis(*selection_.pick()) : Interval();
     const double x =
         std::clamp<double>(frame.view().x_of((time.start + time.end) / 2), 0, frame.view().width);
-    if (const auto item = item_near(*to.track, to.track->rows.front(), frame.view(), x,
+    if (const auto item = item_near(*to.track, to.track->rows.front(), frame.view_of(to.pane), x,
                                     std::max(x, frame.view().width - x)))
       selection_.select(Pick{*item, to.pane});
   }
@@ -60,7 +64,7 @@ class Navigator {
   }
 
   void go_to_worst_gap() const {
-    const TimeBudget* budget = selection_.run() == nullptr ? nullptr : main_budget(*selection_.run());
+    const TimeBudget* budget = selection_.run() == nullptr ? nullptr : main_budget(*selection_.focus());
     if (budget != nullptr) selection_.go_to_worst(budget->device, budget->worst_idleness());
   }
 

@@ -29,7 +29,8 @@ double OverviewStrip::time_at(double x) const {
 
 double OverviewStrip::x_of(double time) const {
   return strip().left() +
-         strip().width() * std::min(1.0, time / std::max(1.0, static_cast<double>(plot_.scene().length())));
+         strip().width() *
+             std::clamp(time / std::max(1.0, static_cast<double>(plot_.scene().length())), 0.0, 1.0);
 }
 
 void OverviewStrip::draw_run() {

@@ -1,11 +1,37 @@
 #include "gui/timeline/scene.h"
 
+#include "engine/app/report/program_report.h"
+
 namespace copyscope {
 
 Nanoseconds Scene::length() const {
   Nanoseconds longest = 0;
-  for (const Pane& pane : panes) longest = std::max(longest, pane.index->trace.length());
+  for (const Pane& pane : panes) longest = std::max(longest, pane.index->trace.length() + pane.shift);
   return longest;
+}
+
+Nanoseconds Scene::earliest() const {
+  return panes.empty() ? 0 : std::min<Nanoseconds>(0, panes.back().shift);
+}
+
+Viewport Scene::clamped(const Viewport& view) const {
+  const auto first = static_cast<double>(earliest());
+  const Viewport kept =
+      Viewport{view.start - first, view.end - first, view.width}.clamped(length() - earliest());
+  return {kept.start + first, kept.end + first, kept.width};
+}
+
+Interval Scene::on_axis(const Pick& pick) const {
+  const Nanoseconds shift = pick.side < panes.size() ? panes[pick.side].shift : 0;
+  return {pick.item.time.start + shift, pick.item.time.end + shift};
+}
+
+Interval Scene::view_of_iteration(Interval iteration) const {
+  if (panes.size() > 1 && basis == Basis::Iteration && panes[0].compared_end == iteration.end)
+    iteration.end = std::max(iteration.end, panes[1].compared_end);
+  constexpr Nanoseconds margins_in_an_iteration = 40;
+  const Nanoseconds margin = iteration.length() / margins_in_an_iteration + 1;
+  return {iteration.start - margin, iteration.end + margin};
 }
 
 void Scene::show(RunRef run, std::shared_ptr<const LaneIndex> index) {
@@ -16,9 +42,28 @@ void Scene::stack(RunRef a, RunRef b, std::shared_ptr<const LaneIndex> index) {
   panes.front().title = "A: " + label_beside(a, b);
   panes.push_back({std::move(index), "B: " + label_beside(b, a), b.run->markup.notes});
 
+  const Comparison comparison = compare_runs(a, b);
+  basis = comparison.basis;
+  std::array<Interval, 2> compared{};
+  for (std::size_t side = 0; side < 2; ++side) {
+    Interval& time = compared.at(side);
+    time = {comparison.starts.at(side), panes[side].index->trace.length()};
+    if (basis != Basis::Iteration) continue;
+    const Loop& loop = *headline_loop(*(side == 0 ? a : b).run);
+    time =
+        loop.iteration(std::min(lined_up_at.value_or(loop.iteration_at(time.start)), loop.iterations() - 1));
+  }
+  panes[1].shift = compared[0].start - compared[1].start;
+  panes[0].compared_end = compared[0].end;
+  panes[1].compared_end = compared[1].end + panes[1].shift;
+  for (Note& note : panes[1].notes) {
+    note.start += panes[1].shift;
+    note.end += panes[1].shift;
+  }
+
   // It stands beside the shorter timeline, so it speaks of that one.
-  const bool a_is_shorter = panes[0].index->trace.length() < panes[1].index->trace.length();
-  difference = a_is_shorter ? "A: " + compare_runs(b, a).brief : "B: " + compare_runs(a, b).brief;
+  const bool a_is_shorter = panes[0].compared_end < panes[1].compared_end;
+  difference = a_is_shorter ? "A: " + compare_runs(b, a).brief : "B: " + comparison.brief;
 }
 
 void Scene::select(const std::optional<Pick>& pick) {

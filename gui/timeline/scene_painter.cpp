@@ -60,7 +60,8 @@ class TrackPainter {
  public:
   TrackPainter(QPainter& painter, const Frame& frame)
       : painter_(painter), frame_(frame), scene_(frame.scene()) {
-    for (const Pane& pane : scene_.panes) grids_.emplace_back(pane.index->trace, frame.view());
+    for (std::size_t pane = 0; pane < scene_.panes.size(); ++pane)
+      grids_.emplace_back(scene_.panes[pane].index->trace, frame.view_of(pane));
     // One scale for all, so that heights compare.
     for (const PlacedTrack& placed : frame.layout().tracks) {
       if (placed.track->group != TrackGroup::Bandwidth ||
@@ -138,7 +139,9 @@ class TrackPainter {
       paint_bandwidth(painter_, frame_.row_area(placed, 0), curves_[&placed], std::max(top_rate_, 1e-6));
     if (track.group == TrackGroup::Summary || track.group == TrackGroup::Stall) {
       QRectF ground = frame_.row_area(placed, 0);
-      ground.setRight(frame_.x_within(index.trace.length()));
+      const Nanoseconds shift = scene_.panes[placed.pane].shift;
+      ground.setLeft(frame_.x_within(shift));
+      ground.setRight(frame_.x_within(index.trace.length() + shift));
       painter_.fillRect(ground, theme().grid);
     }
     const std::size_t most_rows_folded = track.group == TrackGroup::Ranges ? 1 : 4;
@@ -178,9 +181,10 @@ void paint_matches(QPainter& painter, const QRectF& area, const std::vector<Even
 void paint_ruler(QPainter& painter, const Frame& frame) {
   constexpr std::array names{"ns", "µs", "ms", "s"};
   const Viewport& view = frame.view();
-  const int unit = std::clamp(static_cast<int>(std::log10(std::max(1.0, view.end)) / 3), 0, 3);
+  const double furthest = std::max({1.0, view.end, -view.start});
+  const int unit = std::clamp(static_cast<int>(std::log10(furthest) / 3), 0, 3);
   // Far into a long trace, telling the ticks apart takes many digits.
-  const double pixels_for_label = 62 + 7 * std::log10(std::max(10.0, view.end / view.span()));
+  const double pixels_for_label = 62 + 7 * std::log10(std::max(10.0, furthest / view.span()));
   const double rough = view.span() * pixels_for_label / view.width;
   const double power = std::pow(10, std::floor(std::log10(rough)));
   const double step = std::max(1.0, power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2));

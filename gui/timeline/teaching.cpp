@@ -53,7 +53,7 @@ Teaching::Teaching(TimelinePlot& plot, Document& document, Selection& selection)
 Note Teaching::here() const {
   const Viewport view = plot_.view();
   const std::optional<Pick>& pick = selection_.pick();
-  const std::optional<Interval> time = pick ? pick->item.time : selection_.range();
+  const std::optional<Interval> time = pick ? plot_.scene().on_axis(*pick) : selection_.range();
   const auto within = [&](Nanoseconds moment) {
     return std::clamp(static_cast<double>(moment), view.start, view.end);
   };
@@ -71,6 +71,9 @@ void Teaching::add_note(Note note) {
     emit document_.draft().refused("B is a prediction or from another file, so it cannot keep notes here.");
     return;
   }
+  // A note is kept in the times of its own run.
+  const Nanoseconds shift = in_other ? plot_.scene().panes.back().shift : 0;
+  for (Nanoseconds* time : {&note.start, &note.end}) *time = std::max<Nanoseconds>(0, *time - shift);
   const bool needs_text = note.kind == NoteKind::Text;
   const QString what = "Add " + qt_text(name_of(note.kind));
   ask_text(window(), what, needs_text ? "Its text:" : "Its label, if it needs one:", "",
@@ -86,7 +89,7 @@ void Teaching::add_note(Note note) {
 void Teaching::mark() {
   const Viewport view = plot_.view();
   const Interval time = selection_.range()  ? *selection_.range()
-                        : selection_.pick() ? selection_.pick()->item.time
+                        : selection_.pick() ? plot_.scene().on_axis(*selection_.pick())
                                             : Interval{std::llround(view.start), std::llround(view.end)};
   add_note({NoteKind::Span, "", time.start, time.end});
 }
@@ -106,7 +109,9 @@ void Teaching::start_or_end_arrow() {
 void Teaching::name_view() {
   if (!has_run()) return;
   const Viewport view = plot_.view();
-  NamedView now{"", {std::llround(view.start), std::llround(view.end)}, plot_.scene().tracks};
+  NamedView now{"",
+                {std::llround(std::max(0.0, view.start)), std::llround(std::max(1.0, view.end))},
+                plot_.scene().tracks};
   if (const auto& other = selection_.other_index(); other && other->sweep == selection_.index()->sweep)
     now.compared = selection_.other()->runs.front().name;
   ask_text(window(), "Name this view", "Its name, which is also the title of its picture:", "",

@@ -41,7 +41,7 @@ void TimelinePlot::show_view(const Viewport& wanted, bool gradual) {
   constexpr qint64 pause = 500;
   constexpr std::size_t longest_history = 200;
   const Viewport before = view();
-  const Viewport kept = wanted.clamped(scene().length());
+  const Viewport kept = scene().clamped(wanted);
   if (kept.start == before.start && kept.end == before.end) return;
   if (!gradual || !since_gradual_move_.isValid() || since_gradual_move_.hasExpired(pause))
     history_.push_back(before);
@@ -62,12 +62,17 @@ void TimelinePlot::show_range(double start, double end) {
 }
 
 void TimelinePlot::show_all() {
-  show_view({0, static_cast<double>(scene().length())}, false);
+  jump_to({scene().earliest(), scene().length()});
+}
+
+void TimelinePlot::jump_to(Interval time) {
+  show_view({static_cast<double>(time.start), static_cast<double>(time.end)}, false);
 }
 
 void TimelinePlot::zoom(double factor) {
   const Viewport shown = view();
-  const std::optional<Interval> focus = scene().selected ? scene().selected->item.time : scene().measured;
+  const std::optional<Interval> focus =
+      scene().selected ? scene().on_axis(*scene().selected) : scene().measured;
   const double x = focus ? shown.x_of((focus->start + focus->end) / 2) : -1;
   show_view(shown.zoomed(factor, x >= 0 && x <= shown.width ? x : shown.width / 2.0), true);
 }
@@ -83,7 +88,7 @@ void TimelinePlot::fit(Interval time) {
 
 void TimelinePlot::reveal(const Pick& pick) {
   const Viewport shown = view();
-  const Interval time = pick.item.time;
+  const Interval time = scene().on_axis(pick);
   if (shown.x_of(time.end) <= 0 || shown.x_of(time.start) >= shown.width - 4)
     show_view(shown.panned(shown.x_of(time.start) - shown.width / 3.0), false);
   const Frame now = frame();

@@ -23,6 +23,8 @@ class TimelinePlot : public QCustomPlot {
   /// These can be undone by go_back. Those that come in quick succession are undone together.
   void show_range(double start, double end);
   void show_all();
+  /// As a step of its own.
+  void jump_to(Interval time);
   /// By `factor` around the selection if it is in view, or else the middle.
   void zoom(double factor);
   /// By a share of the view.

@@ -28,7 +28,8 @@ QString item_tooltip(const LaneIndex& index, const TimelineItem& item) {
 QString bandwidth_tooltip(const Frame& frame, const PlacedTrack& placed, double x) {
   const LaneIndex& index = *frame.scene().panes[placed.pane].index;
   const double left = x - frame.area().left();
-  const PixelGrid pixel(index.trace, {frame.view().time_at(left), frame.view().time_at(left + 1), 1});
+  const Viewport view = frame.view_of(placed.pane);
+  const PixelGrid pixel(index.trace, {view.time_at(left), view.time_at(left + 1), 1});
   const auto rate = [&](LaneKind direction) {
     return qt_text(format_bandwidth(
         std::max(0.0, bandwidth_by_pixel(index, placed.track->device, direction, pixel).front())));
@@ -169,7 +170,7 @@ void TimelinePlot::mouseDoubleClickEvent(QMouseEvent* event) {
     return;
   }
   const std::optional<Pick> pick = now.pick_at(position_of(event));
-  pick ? fit(pick->item.time) : show_all();
+  pick ? fit(scene().on_axis(*pick)) : show_all();
 }
 
 void TimelinePlot::leaveEvent(QEvent* /*event*/) {

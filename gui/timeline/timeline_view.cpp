@@ -1,15 +1,17 @@
 #include "gui/timeline/timeline_view.h"
 
-#include "engine/app/report/comparison.h"
+#include "engine/app/report/program_report.h"
 #include "engine/app/report/verdict.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/budget_bar.h"
+#include "gui/timeline/iteration_stepper.h"
 #include "gui/timeline/navigation.h"
 #include "gui/timeline/overview_strip.h"
+#include "gui/timeline/phase_strip.h"
+#include "gui/timeline/subject_controls.h"
 #include "gui/timeline/teaching.h"
 #include "gui/timeline/timeline_plot.h"
-#include "profiling/structure/ranges.h"
 
 namespace copyscope {
 
@@ -25,7 +27,10 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
       query_(new QLineEdit) {
   add_navigation(*plot_, selection);
   teaching_ = new Teaching(*plot_, document, selection);
-  controls_ = {make_controls(), new OverviewStrip(*plot_)};
+  stepper_ = new IterationStepper(*plot_, selection);
+  phases_ = new PhaseStrip(*plot_, selection);
+  overview_ = new OverviewStrip(*plot_);
+  controls_ = make_controls(document);
   add_key(*plot_, "Clear the Selection", "clear-selection", {Qt::Key_Escape}, [this] {
     if (teaching_->cancel()) return;
     if (!selection_.pick() && !selection_.range() && !query_->hasFocus()) emit escaped();
@@ -39,7 +44,8 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
 
   auto* page = new QWidget;
   QBoxLayout* column = make_column(page, 0);
-  for (QWidget* widget : QList<QWidget*>{budget_} + controls_) column->addWidget(widget);
+  for (QWidget* widget : QList<QWidget*>{budget_, controls_, phases_, stepper_, overview_})
+    column->addWidget(widget);
   column->addWidget(plot_, 1);
   // Over the plot's margin, so that the tracks keep their width when it appears.
   make_row(plot_, 0, {0, Frame::ruler_height, 6, Frame::ruler_height})
@@ -61,13 +67,18 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
           [this] { plot_->edit([this](Scene& scene) { scene.measured = selection_.range(); }); });
   connect(&selection, &Selection::reveal_requested, this, [this](bool fit) {
     if (!selection_.pick()) return;
-    if (fit) plot_->fit(selection_.pick()->item.time);
+    if (fit) plot_->fit(scene().on_axis(*selection_.pick()));
     plot_->reveal(*selection_.pick());
   });
   connect(&selection, &Selection::limit_changed, this, [this] {
-    show_all_of_the_limit();
     show_panes();
+    show_first_view();
   });
+  connect(&selection, &Selection::other_limit_changed, this, &TimelineView::show_panes);
+  connect(&search, &Search::matches_changed, this, &TimelineView::show_strips);
+  connect(stepper_, &IterationStepper::lining_up_changed, this, &TimelineView::show_panes);
+  connect(phases_, &PhaseStrip::iteration_chosen, stepper_, &IterationStepper::go_to);
+  connect(teaching_, &Teaching::view_shown, this, [this] { wants_first_view_ = false; });
   connect(teaching_, &Teaching::view_shown, this, &TimelineView::view_shown);
   connect(plot_, &TimelinePlot::picked, &selection, &Selection::select);
   connect(plot_, &TimelinePlot::measured, &selection, &Selection::measure);
@@ -124,10 +135,11 @@ void TimelineView::add_search(QBoxLayout& row) {
   });
 }
 
-QWidget* TimelineView::make_controls() {
+QWidget* TimelineView::make_controls(Document& document) {
   auto* controls = new QWidget;
   QBoxLayout* row = make_row(controls, 4, {20, 0, 20, 2});
   row->addWidget(note_, 1);
+  for (QWidget* button : add_subject_controls(*plot_, document, selection_)) row->addWidget(button);
   add_search(*row);
   row->addSpacing(6);
   auto* group = new QActionGroup(this);
@@ -171,8 +183,8 @@ void TimelineView::show_menu(QPoint screen_position, const Note& here) {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   menu->addAction("Add a Note Here…", this, [this, here] { teaching_->add_note(here); });
-  for (const char* name :
-       {"mark", "name-view", "", "fit", "show-all", "to-call", "to-work", "to-blocker", "", "fold", "pin"})
+  for (const char* name : {"mark", "name-view", "", "analyse-range", "analyse-whole", "", "fit", "show-all",
+                           "to-call", "to-work", "to-blocker", "", "fold", "pin"})
     *name == '\0' ? static_cast<void>(menu->addSeparator())
                   : menu->addAction(plot_->findChild<QAction*>(name));
   menu->popup(screen_position);
@@ -196,8 +208,12 @@ std::optional<Interval> TimelineView::range() const {
                                : std::optional(Interval{std::llround(view.start), std::llround(view.end)});
 }
 
-void TimelineView::set_range(Interval range) {
-  plot_->edit([&](Scene& scene) { scene.range = {range.start, range.end}; });
+void TimelineView::set_range(Interval range, std::optional<std::size_t> lined_up_at) {
+  wants_first_view_ = false;
+  plot_->edit([&](Scene& scene) {
+    scene.range = {range.start, range.end};
+    scene.lined_up_at = lined_up_at;
+  });
 }
 
 void TimelineView::fit(Interval time) {
@@ -221,18 +237,35 @@ int TimelineView::missing_height() const {
 }
 
 void TimelineView::set_presenting(std::optional<double> scale) {
-  for (QWidget* control : controls_) control->setVisible(!scale);
+  presenting_ = scale.has_value();
+  show_strips();
   plot_->findChild<QAction*>("find")->setEnabled(!scale);
   budget_->set_scale(scale.value_or(1));
   plot_->set_scale(scale.value_or(1));
   plot_->setFocus();
 }
 
-void TimelineView::show_all_of_the_limit() {
-  const Trace& trace = selection_.lanes()->trace;
-  const Interval reach = selection_.limit().empty() ? Interval{0, trace.length()}
-                                                    : Scope(trace, {selection_.limit()}).time().reach();
-  plot_->show_range(static_cast<double>(reach.start), static_cast<double>(reach.end));
+void TimelineView::show_strips() {
+  const bool has_phases = phases_->placed() != nullptr;
+  controls_->setVisible(!presenting_);
+  phases_->setVisible(!presenting_ && has_phases);
+  stepper_->setVisible(!presenting_ && stepper_->has_loop());
+  // Only the overview shows where a search's matches are.
+  overview_->setVisible(!presenting_ && (!has_phases || search_.matches() != nullptr));
+}
+
+void TimelineView::show_first_view() {
+  const bool comparing = scene().panes.size() > 1;
+  if (!selection_.subject().is_whole()) {
+    plot_->jump_to(selection_.structure()->scope().time().reach());
+  } else if (comparing && scene().basis == Basis::Work) {
+    plot_->jump_to({selection_.program()->work.start, scene().length()});
+  } else if (headline_loop(*selection_.run()) != nullptr &&
+             (!comparing || scene().basis == Basis::Iteration)) {
+    stepper_->go_to(stepper_->typical());
+  } else {
+    plot_->edit([](Scene& scene) { scene.range.reset(); });
+  }
 }
 
 void TimelineView::show_panes() {
@@ -240,11 +273,11 @@ void TimelineView::show_panes() {
     scene.panes.clear();
     scene.hovered.reset();
     if (selection_.lanes()) {
-      const std::optional<Sweep>& other = selection_.other();
       scene.show({selection_.sweep(), selection_.run()}, selection_.lanes());
-      if (selection_.lanes(1))
-        scene.stack({selection_.sweep(), selection_.run()}, {&*other, &other->runs.front()},
-                    selection_.lanes(1));
+      if (selection_.lanes(1)) {
+        const auto [a, b] = selection_.compared();
+        scene.stack(a, b, selection_.lanes(1));
+      }
     }
     scene.select(selection_.pick());
   });
@@ -254,18 +287,26 @@ void TimelineView::show_lanes(std::size_t side) {
   // A range that is set while the events load is kept for them.
   if (!selection_.lanes(side)) {
     plot_->forget_history();
+    const bool keeps_view =
+        side == 1 && (selection_.program() != nullptr || !selection_.subject().is_whole());
+    if (side == 0 || (selection_.other() && keeps_view)) wants_first_view_ = true;
     plot_->edit([&](Scene& scene) {
-      if (side == 0 || selection_.limit().empty()) scene.range.reset();
+      if (!keeps_view) scene.range.reset();
+      if (side == 0) scene.lined_up_at.reset();
       // Two runs with all their streams leave no room to see either.
       if (side == 1 && selection_.other() && scene.tracks.grouping == Grouping::Both)
         scene.tracks.grouping = Grouping::Engines;
     });
   }
   show_panes();
-  // A prediction that is over before the view begins would look empty. A named view keeps its zoom.
-  if (side == 1 && selection_.lanes() && selection_.lanes(1) && !selection_.other_index() &&
-      plot_->view().start >= static_cast<double>(selection_.lanes(1)->trace.length()))
-    show_all_of_the_limit();
+  show_strips();
+  if (wants_first_view_ && selection_.lanes()) {
+    wants_first_view_ = selection_.loading();
+    if (selection_.lanes(side) && (selection_.program() != nullptr || !selection_.subject().is_whole())) {
+      show_first_view();
+      if (side == 0) plot_->forget_history();
+    }
+  }
   const Run* run = selection_.run();
   note_->setText(run == nullptr         ? ""
                  : selection_.loading() ? "Loading the timeline…"

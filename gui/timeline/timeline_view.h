@@ -13,6 +13,8 @@ class QStackedLayout;
 namespace copyscope {
 
 class BudgetBar;
+class IterationStepper;
+class PhaseStrip;
 class Teaching;
 class TimelinePlot;
 
@@ -27,7 +29,8 @@ class TimelineView : public QWidget {
   void set_tracks(const TrackChoices& tracks);
   /// What is in view, once the run has loaded.
   std::optional<Interval> range() const;
-  void set_range(Interval range);
+  /// It wins over the view that a run would open on.
+  void set_range(Interval range, std::optional<std::size_t> lined_up_at = {});
   /// As a step that Back undoes.
   void fit(Interval time);
   void show_view(const NamedView& view);
@@ -47,9 +50,11 @@ class TimelineView : public QWidget {
   void view_shown(const QString& name);
 
  private:
-  QWidget* make_controls();
+  QWidget* make_controls(Document& document);
   void add_search(QBoxLayout& row);
-  void show_all_of_the_limit();
+  /// Of a run, a subject or a comparison that is new.
+  void show_first_view();
+  void show_strips();
   void show_panes();
   void show_lanes(std::size_t side);
   void show_menu(QPoint screen_position, const Note& here);
@@ -65,7 +70,12 @@ class TimelineView : public QWidget {
   QLabel* note_;
   QLabel* placeholder_;
   QLineEdit* query_;
-  QList<QWidget*> controls_;
+  QWidget* controls_ = nullptr;
+  QWidget* overview_ = nullptr;
+  PhaseStrip* phases_ = nullptr;
+  IterationStepper* stepper_ = nullptr;
+  bool presenting_ = false;
+  bool wants_first_view_ = false;  ///< Once what is loading has come.
   QList<QAction*> navigation_;
   QList<QAction*> grouping_actions_;
 };
