@@ -5,7 +5,6 @@
 #include <QApplication>
 #include <QTemporaryDir>
 #include <QTest>
-#include <QTreeWidget>
 #include <iostream>
 
 #include "gui/app/main_window.h"
@@ -36,10 +35,6 @@ void take_pictures(const QString& source) {
   take("lessons.png");
   window.document().reset(open_file({source.toStdString() + "/tests/data/planted/frames-slow.copyscope"}),
                           "");
-  settle();
-  auto* ranges = window.findChild<QTreeWidget*>("ranges");
-  QTest::mouseClick(ranges->viewport(), Qt::LeftButton, {},
-                    ranges->visualItemRect(ranges->topLevelItem(1)).center());
   settle();
   window.findChildren<QAbstractButton*>("preview-pageable-memory").back()->click();
   take("preview.png");

@@ -24,7 +24,8 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   wait_for([&] { return previewed() < whole; });
   const Nanoseconds pinned = previewed();
   EXPECT_EQ(find<TimelineView>()->scene().panes.size(), 2);
-  EXPECT_LT(find<TimelineView>()->range()->start, pinned) << "some of the prediction is in view";
+  EXPECT_LT(find<TimelineView>()->range()->start, find<TimelineView>()->scene().panes[1].compared_end)
+      << "some of the prediction is in view";
   click("preview-no-overlap");
   wait_for([&] { return previewed() < pinned; });
 

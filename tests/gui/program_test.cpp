@@ -29,7 +29,7 @@ TEST_F(Programs, ADroppedTraceOpensAndARangeLimitsItsTotals) {
   auto* ranges = find<QTreeWidget>("ranges");
   QTest::mouseClick(ranges->viewport(), Qt::LeftButton, {},
                     ranges->visualItemRect(ranges->topLevelItem(1)).center());
-  wait_for([&] { return window.selection().limit() == "work"; });
+  wait_for([&] { return window.selection().subject().range == "work"; });
   EXPECT_EQ(window.selection().run()->devices.at(0).copies, 2);
   EXPECT_EQ(text_of("headline"), ranges->topLevelItem(1)->text(2).toStdString());
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gui/state/selection.h"
+#include "profiling/analysis/program_summary.h"
 
 namespace copyscope {
 
@@ -23,15 +24,22 @@ inline std::string selection_fault(const Session& session, const Selection& sele
     if (!lanes || (pick->item.event != none && pick->item.event >= lanes->trace.size()))
       return "the selected event is not in its timeline";
   }
-  if ((selection.range() || !selection.limit().empty()) && !selection.lanes())
+  if ((selection.range() || !selection.subject().is_whole()) && !selection.lanes())
     return "there is a range, but no timeline";
+  if (const std::optional<IterationIndex>& shown = selection.iteration()) {
+    const ProgramSummary* program = selection.program();
+    if (program == nullptr || shown->loop >= program->loops.size() ||
+        shown->iteration >= program->loops[shown->loop].iterations())
+      return "the iteration on show is not in the run";
+  }
   return "";
 }
 
 /// Calls `look` at each signal after which views read the selection, for as long as `listener` lives.
 inline void on_each_change(Selection& selection, QObject* listener, const std::function<void()>& look) {
   for (const auto signal : {&Selection::run_changed, &Selection::limit_changed, &Selection::other_changed,
-                            &Selection::pick_changed, &Selection::range_changed})
+                            &Selection::pick_changed, &Selection::range_changed,
+                            &Selection::other_limit_changed, &Selection::iteration_changed})
     QObject::connect(&selection, signal, listener, look);
   QObject::connect(&selection, &Selection::lanes_changed, listener, look);
 }

@@ -29,6 +29,7 @@ States Watcher::wanted() {
           "previewed",
           "presenting",
           "showed a program",
+          "showed an iteration",
           "showed a new run",
           "changed notes",
           "undid",
@@ -71,7 +72,9 @@ void Watcher::look() {
        was_stacked_ && std::ranges::any_of(window_.findChildren<QAbstractButton*>(), is_a_pressed_preview));
   note("presenting", window_.isFullScreen());
   note("showed a program", document.is_of_a_program() && selection.lanes());
-  note("limited to a range", !selection.limit().empty());
+  note("limited to a range", !selection.subject().is_whole());
+  note("showed an iteration", selection.iteration().has_value());
+  note("answered a question", selection.run() != nullptr && !selection.run()->markup.answers.empty());
   note("undid", document.draft().history().canRedo());
   note("tried a fix", window_.objectName() == "trial");
 }
