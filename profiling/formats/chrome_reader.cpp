@@ -177,19 +177,20 @@ class ChromeReader {
   /// Where in the file the event that was read last starts.
   Bytes position() const { return position_; }
 
-  /// Returns the base of its times, if it has one.
-  std::optional<Nanoseconds> read_rest(const std::string& rest) {
+  FileNotes read_rest(const std::string& rest) {
     position_ = 0;
     const simdjson::padded_string padded(rest);
     ondemand::document document = parser_.iterate(padded);
-    std::optional<Nanoseconds> base;
+    FileNotes notes;
+    std::optional<Nanoseconds>& base = notes.base_time;
     for (ondemand::field field : document.get_object()) {
       const ondemand::raw_json_string key = field.key();
       ondemand::value value = field.value();
       if (key == "baseTimeNanoseconds") base = whole_number(token_of(value));
       if (key == "copyscopeSource") import_.simulated = import_.simulated || token_of(value) == "simulated";
-      if (std::int64_t rank = 0; key == "distributedInfo" && value["rank"].get(rank) == simdjson::SUCCESS)
-        builder_.name_host(process(""), none, fmt::format("Rank {}", rank));
+      if (key == "distributedInfo" && value.type() == ondemand::json_type::object)
+        read_rank(value.get_object(), notes);
+      if (key == "copyscopeWarnings") read_warnings(value.get_array());
       if (key == "deviceProperties" && value.type() == ondemand::json_type::array)
         name_devices(value.get_array());
       if (key == "copyscopeStreams") order_streams(value.get_array());
@@ -203,7 +204,7 @@ class ChromeReader {
     builder_.shift(builder_.since(first_), base.value_or(0));
     if (earliest_)
       import_.note_time(*earliest_ + std::clamp<Nanoseconds>(base.value_or(0), 0, Nanoseconds{1} << 62));
-    return base;
+    return notes;
   }
 
   /// JAX and TensorFlow write Chrome traces too, with their GPU work in another form.
@@ -211,6 +212,19 @@ class ChromeReader {
   bool saw_events() const { return saw_events_; }
 
  private:
+  void read_rank(ondemand::object job, FileNotes& notes) {
+    if (std::int64_t rank = 0; job["rank"].get(rank) == simdjson::SUCCESS)
+      builder_.name_host(process(""), none, fmt::format("Rank {}", rank));
+    if (std::int64_t ranks = 0; job["world_size"].get(ranks) == simdjson::SUCCESS) notes.ranks_in_job = ranks;
+  }
+
+  void read_warnings(ondemand::array warnings) {
+    for (ondemand::value warning : warnings) {
+      const std::string code = printable(text_of(warning["code"]));
+      import_.remark({Severity::Warning, code, printable(text_of(warning["message"]))});
+    }
+  }
+
   void name_devices(ondemand::array devices) {
     for (ondemand::value device : devices) {
       std::int64_t id = 0;
@@ -373,7 +387,8 @@ FileNotes read_chrome_trace(const std::filesystem::path& file, Import& import, c
   try {
     const RestOfTrace rest = read_event_batches(
         file, [&](std::string& batch, Bytes offset) { reader.read_batch(batch, offset); }, task);
-    const FileNotes notes{rest.cut_short, reader.read_rest(rest.json)};
+    FileNotes notes = reader.read_rest(rest.json);
+    notes.cut_short = rest.cut_short;
     if (rest.json == "{}" && !reader.saw_events() && !rest.cut_short)
       throw bad_input(
           fmt::format("{} is JSON, but not a Chrome trace: its list holds no events.", file.string()));

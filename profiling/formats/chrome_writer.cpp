@@ -113,8 +113,15 @@ class ChromeWriter {
 
 }  // namespace
 
-void write_chrome_trace(const LaneIndex& index, std::string_view source, std::ostream& out) {
+void write_chrome_trace(const LaneIndex& index, std::string_view source,
+                        const std::vector<Diagnostic>& diagnostics, std::ostream& out) {
   const Trace& trace = index.trace;
+  std::string warnings;
+  for (const Diagnostic& each : diagnostics) {
+    if (each.severity != Severity::Warning && each.code != "may-lack-records") continue;
+    warnings += fmt::format(R"({}{{"code": {}, "message": {}}})", warnings.empty() ? "" : ", ",
+                            json_string(each.code), json_string(each.message));
+  }
   std::string devices;
   for (const auto& [id, name] : trace.tables().device_names)
     devices +=
@@ -124,9 +131,9 @@ void write_chrome_trace(const LaneIndex& index, std::string_view source, std::os
     streams += fmt::format(R"({}{{"process": {}, "stream": {}, "kind": "{}"}})", streams.empty() ? "" : ", ",
                            stream.process, stream.stream, name_of(order));
   out << fmt::format(
-      R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{0}", "deviceProperties": [{1}], "copyscopeStreams": [{3}], "traceEvents": [
+      R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{0}", "deviceProperties": [{1}], "copyscopeStreams": [{3}], "copyscopeWarnings": [{4}], "traceEvents": [
 {{"ph": "X", "cat": "copyscope_run", "name": "The whole run, {0}", "pid": 1, "tid": 1, "ts": 0, "dur": {2}}})",
-      source, devices, in_microseconds(trace.length()), streams);
+      source, devices, in_microseconds(trace.length()), streams, warnings);
   ChromeWriter writer(trace, out);
   for (const Track& track : index.tracks) {
     if (track.group <= TrackGroup::Stall || track.group == TrackGroup::Stream)

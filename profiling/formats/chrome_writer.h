@@ -3,11 +3,14 @@
 #include <ostream>
 
 #include "profiling/analysis/tracks.h"
+#include "profiling/trace/diagnostic.h"
 
 namespace copyscope {
 
 /// Writes a Chrome trace in PyTorch's manner, which Perfetto shows and we read back. Each row of the timeline
 /// becomes a thread, since events of one thread may not cross. `source` says where the trace came from.
-void write_chrome_trace(const LaneIndex& index, std::string_view source, std::ostream& out);
+/// The warnings go along, so that a trace which lacks a part is still known to.
+void write_chrome_trace(const LaneIndex& index, std::string_view source,
+                        const std::vector<Diagnostic>& diagnostics, std::ostream& out);
 
 }  // namespace copyscope

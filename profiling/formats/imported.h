@@ -20,6 +20,7 @@ struct FileNotes {
   bool cut_short = false;
   /// What the file says must be added to its times. A file that is cut short may have lost it.
   std::optional<Nanoseconds> base_time{};
+  std::int64_t ranks_in_job = 0;  ///< 0 if the file does not say.
 };
 
 /// Several files can be read into one, as the ranks of a job are.

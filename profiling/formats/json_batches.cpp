@@ -55,6 +55,7 @@ class BatchCutter {
   }
 
   std::size_t held() const { return std::max(batch_.size(), rest_.size()); }
+  int documents() const { return documents_; }
   bool found_events() const { return events_depth_ > 0; }
 
   /// The format lets a bare array lack its end.
@@ -76,6 +77,7 @@ class BatchCutter {
 
   void meet_bracket(char* at) {
     const bool opens = *at == '{' || *at == '[';
+    documents_ += opens && depth_ == 0 ? 1 : 0;
     depth_ += opens ? 1 : -1;
     if (!in_events_) {
       if (*at != '[' || depth_ > 2 || found_events()) return;
@@ -112,6 +114,7 @@ class BatchCutter {
   char* kept_ = nullptr;
   std::int64_t depth_ = 0;
   std::int64_t events_depth_ = 0;
+  int documents_ = 0;
   bool in_events_ = false;
   bool quoted_ = false;
   bool escaped_ = false;
@@ -151,6 +154,10 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
     text.resize(text.size() - unfinished.size());
     escape_quotes_in_names(text);
     if (!text.empty()) cutter.feed(text);
+    if (cutter.documents() > 1 && cutter.found_events())
+      throw refuse(
+          "holds a second JSON document after its first, as when traces are joined with cat. Name the "
+          "files themselves, or their folder.");
     if (cutter.held() > largest_part) throw refuse("is not a Chrome trace, or has an event of over 64 MiB.");
     if (gztell(input.get()) > most_growth_of_gzip * gzoffset(input.get()) + 128 * mebibyte)
       throw refuse("unpacks to over 200 times its size. If it is a real trace, unpack it first.");

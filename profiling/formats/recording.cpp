@@ -47,6 +47,9 @@ int read_recording(const std::vector<std::filesystem::path>& spools, Import& imp
     import.note_copy_engines(reader.copy_engines());
     const std::int64_t unwritten = SpoolFile::loss_in(spools[i].filename().string());
     import.builder.add_lost({.dropped = unwritten});
+    if (unwritten == 0 && !reader.has_records())
+      warn("file-left-out", fmt::format("A file is left out, and the totals lack it. {} is empty or damaged.",
+                                        printable(spools[i].filename().string())));
     if (unwritten > 0)
       warn("not-written",
            "Some records could not be written: the disk was full, or the program had no file descriptor "

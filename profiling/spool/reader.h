@@ -26,6 +26,8 @@ class SpoolReader {
   /// Those that never ended last as long as anything in this spool.
   void end_open_ranges();
   const std::map<ProcessStatus, std::string>& statuses() const { return statuses_; }
+  /// For one with a Naming. A process writes its first record before it does anything else.
+  bool has_records() const { return process_.has_value(); }
   /// Of the last device that it named. It is not above 0 if that is unknown.
   std::int64_t copy_engines() const { return copy_engines_; }
 

@@ -72,6 +72,21 @@ TEST_F(Writing, NoCommandOverwritesAnInputOrAFileOfAnotherKind) {
   }
 }
 
+TEST_F(Writing, AnEmptyInputIsAnInputToo) {
+  scratch.write("data.bin", "");
+  EXPECT_EQ(copyscope("record -o data.bin -- cat data.bin"), 2);
+  EXPECT_THAT(err, HasSubstr("is being read"));
+}
+
+TEST_F(Writing, AProcessThatOutlivesTheProgramIsWaitedForOrNamed) {
+  SKIP_WITHOUT_CUDA();
+  stand_in();
+  ASSERT_EQ(copyscope("record -o late.copyscope -- sh -c '(sleep 0.3; ./train) &'"), 0) << err;
+  EXPECT_NE(load_session(scratch / "late.copyscope").run({}).trace, nullptr);
+  ASSERT_EQ(copyscope("record -o daemon.copyscope -- sh -c './train; sleep 10 &'"), 0) << err;
+  EXPECT_TRUE(load_session(scratch / "daemon.copyscope").run({}).has_diagnostic("left-running"));
+}
+
 TEST_F(Writing, ExportingAgainReplacesTheLastExport) {
   for (const char* ending : {"png", "svg", "pdf", "csv", "json", "yaml", "cu"}) {
     for (int time = 0; time < 2; ++time)
@@ -177,6 +192,7 @@ TEST_F(Writing, ARunsNameKeepsNoSecret) {
   EXPECT_EQ(name({"env", "TOKEN=123", "--out=" + scratch.path().string(), "--password", "9876",
                   "1234567890123456"}),
             "env");
+  EXPECT_EQ(name({"db", "--otp", "123456", "--credential=42", "db.password", "7777", "-p", "1234"}), "db");
   EXPECT_EQ(name({"./solve", "--size=4096", "-r", "1e-3", "--in", scratch / "data.bin", "e.yaml"}),
             "solve 4096 1e-3 data.bin e.yaml");
 

@@ -142,17 +142,19 @@ TEST(TypedValues, TakeValuesListsAndRanges) {
 }
 
 TEST(ExperimentFile, ACommaThatCouldBePartOfANumberIsRefusedEverywhere) {
-  for (const std::string list :
-       {"65,536", "1,048,576, 4,194,304", "16,384,32,768", "1,5 MiB", "4, 1,024", "1,00,000"}) {
+  for (const std::string list : {"65,536", "1,048,576, 4,194,304", "16,384,32,768", "1,5 MiB", "4, 1,024",
+                                 "1,00,000", "4096,65,536", "4096,16,384", "65,536,131072"}) {
     EXPECT_THAT(mistake_after("[pageable, pinned]", '[' + list + ']'), HasSubstr("is ambiguous")) << list;
     EXPECT_THAT(error_of([&] { split_list(list); }), HasSubstr("is ambiguous")) << list;
   }
-  for (const auto& [list, count] : std::initializer_list<std::pair<std::string, int>>{{"1,2,4", 3},
-                                                                                      {"65, 536", 2},
-                                                                                      {"32,64,128", 3},
-                                                                                      {"128,256,1024", 3},
-                                                                                      {"1MiB,4MiB", 2},
-                                                                                      {"128;256", 2}}) {
+  for (const auto& [list, count] :
+       std::initializer_list<std::pair<std::string, int>>{{"1,2,4", 3},
+                                                          {"65, 536", 2},
+                                                          {"32,64,128", 3},
+                                                          {"128,256,1024", 3},
+                                                          {"1,5,10,50,100,500", 6},
+                                                          {"1MiB,4MiB", 2},
+                                                          {"128;256", 2}}) {
     EXPECT_EQ(split_list(list).size(), count) << list;
     if (list.find(';') == std::string::npos) {
       EXPECT_EQ(read_experiment("parameters: {a: [" + list + "]}", "").parameters.at(0).values.size(), count);

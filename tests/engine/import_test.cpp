@@ -346,5 +346,39 @@ TEST_F(Importing, TheSharedCasesOfMisreadInputGiveTheirRightAnswers) {
   }
 }
 
+TEST_F(Importing, WhateverCouldBeARankAndIsNotReadIsNamed) {
+  std::filesystem::create_directories(scratch / "job/node2");
+  for (const std::string rank : {"0", "1"})
+    scratch.write("job/" + rank + ".json",
+                  chrome_trace(upload_event('1' + rank),
+                               R"(, "distributedInfo": {"rank": )" + rank + R"(, "world_size": 8})"));
+  std::filesystem::create_symlink("gone.json", scratch / "job/2.json");
+  scratch.write("job/3.json.bz2", "BZh91AY&SY");
+  scratch.write("job/4.json.tmp", "");
+  scratch.write("job/5.json", "{}");
+  scratch.write("job/6.spool", "junk");
+  ASSERT_EQ(copyscope("report job --json"), 0) << err;
+  for (const char* named :
+       {"2.json", "3.json.bz2", "4.json.tmp", "5.json", "6.spool", "node2/", "had 8 ranks"})
+    EXPECT_THAT(runs()[0]["diagnostics"].dump(), HasSubstr(named));
+}
+
+TEST_F(Importing, TwoTracesInOneFileAreRefused) {
+  scratch.write("both.json", chrome_trace(upload_event("10")) + '\n' + chrome_trace(upload_event("20")));
+  EXPECT_EQ(copyscope("report both.json"), 2);
+  EXPECT_THAT(err, HasSubstr("a second JSON document"));
+}
+
+TEST_F(Importing, ATraceThatIsCutShortStaysMarkedWhereverItGoes) {
+  const std::string whole = chrome_trace(upload_event("10") + ',' + upload_event("20"));
+  scratch.write("cut.json", whole.substr(0, whole.find("20,")));
+  for (const char* command : {"export cut.json -o out.csv", "export cut.json -o out.json", "try cut.json"}) {
+    EXPECT_EQ(copyscope(command), 0) << err;
+    EXPECT_THAT(err, HasSubstr("Cut short")) << command;
+  }
+  ASSERT_EQ(copyscope("report out.json --json"), 0) << err;
+  EXPECT_EQ(runs()[0]["diagnostics"][0]["code"], "cut-short");
+}
+
 }  // namespace
 }  // namespace copyscope

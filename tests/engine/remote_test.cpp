@@ -166,6 +166,15 @@ TEST_F(Remote, ARecordingKeepsItsArgumentsOutputCodeAndSignals) {
 
 using Launchers = Command;
 
+TEST_F(Launchers, CtrlCKeepsARecordingWhoseLauncherSharesOurTerminal) {
+  SKIP_WITHOUT_CUDA();
+  scratch.script("program", "cp " + source_file("tests/data/program.spool").string() +
+                                " $COPYSCOPE_RECORD_FOLDER\nkill -INT -$(cat group); exec sleep 600");
+  prefix = scratch.script("leader", "echo $$ >group; exec \"$@\"");
+  EXPECT_EQ(copyscope("record --via env -o stopped.copyscope -- ./program"), 130) << err;
+  EXPECT_NE(load_session(scratch / "stopped.copyscope").run({}).trace, nullptr);
+}
+
 TEST_F(Launchers, NothingInASessionOrAnExperimentIsEverRun) {
   Session session = simulated_session(small_pipeline());
   const std::string command = "touch " + scratch / "ran";

@@ -61,6 +61,9 @@ struct ReportOptions {
 int report_command(const ReportOptions& options);
 AdviceOptions advice_options(const ReportOptions& options);
 
+/// On stderr, for the commands whose output has no place for what a run's trace lacks.
+void tell_warnings(const Run& run);
+
 struct TryOptions {
   ReportOptions trace;
   std::vector<std::string> rules;

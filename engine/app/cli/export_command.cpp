@@ -50,6 +50,7 @@ Written export_results(const ExportOptions& options, OutputKind kind, const Dest
   if (kind == OutputKind::Session)
     return destination.is_an_input() ? Written{destination.path()} : destination.save(session);
   const RunIndex run = chosen_run(session, options);
+  tell_warnings(session.run(run));
   const bool events =
       options.view == "timeline" || (options.view.empty() && (options.run || session.experiment.empty()));
   return destination.write(text_filler([&](std::ostream& out) {
@@ -86,6 +87,7 @@ int export_command(const ExportOptions& options) {
   if (!options.range.empty())
     throw bad_input(
         "--range limits only a picture. For a range's totals, use `copyscope report --range NAME --json`.");
+  if (!options.other.empty()) throw bad_input("--with stacks a second run only in a picture.");
 
   const Destination destination(options.output, *kind, options.files);
   if (kind == OutputKind::Code) {

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -15,12 +16,18 @@ namespace {
 
 /// The terminal signals a local program itself. What is sent to us alone is passed on, and we stay to save.
 int wait_passing_signals(Recording& program, const sigset_t& signals, bool is_remote) {
-  for (;;) {
+  for (bool has_told = false;;) {
     if (const std::optional<int> code = program.exit_code()) return *code;
+    if (program.is_outlived() && !std::exchange(has_told, true))
+      tell("Copyscope: waiting for the processes that the program left running. Ctrl-C saves now.");
     constexpr timespec patience{0, 50 * millisecond};
-    if (siginfo_t signal{}; sigtimedwait(&signals, &signal, &patience) > 0 && signal.si_signo != SIGCHLD &&
-                            (is_remote || signal.si_code != SI_KERNEL))
+    siginfo_t signal{};
+    if (sigtimedwait(&signals, &signal, &patience) <= 0 || signal.si_signo == SIGCHLD) continue;
+    if (is_remote || signal.si_code != SI_KERNEL) {
       program.signal(signal.si_signo);
+    } else {
+      program.stop_waiting();
+    }
   }
 }
 
@@ -65,9 +72,14 @@ int record_command(const RecordOptions& options) {
                         .timeout = worker_options(options.reach).timeout};
   if (!options.delay.empty()) request.delay = parse_recording_time("--delay", options.delay);
   if (!options.duration.empty()) request.duration = parse_recording_time("--duration", options.duration);
+  std::vector<std::string> inputs;
+  for (const std::string& word : options.command) {
+    const std::string value = word.substr(word.find('=') + 1);
+    if (std::error_code ignored; std::filesystem::is_regular_file(value, ignored)) inputs.push_back(value);
+  }
   const Destination destination =
       options.output.empty() ? Destination::named_after(std::filesystem::path(options.command.front()).stem())
-                             : Destination(options.output, OutputKind::Session);
+                             : Destination(options.output, OutputKind::Session, inputs);
   // Beside the session, where it can be found and opened if we are killed too.
   SpoolFolder spools(destination.path().string() + ".recording-");
 

@@ -1,11 +1,12 @@
+#include <future>
 #include <iostream>
 
 #include "engine/app/cli/commands.h"
+#include "engine/app/cli/terminal.h"
 #include "engine/app/report/json_report.h"
 #include "engine/app/report/text_report.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
-#include "future"
 #include "profiling/base/text.h"
 #include "profiling/structure/ranges.h"
 
@@ -26,6 +27,12 @@ Subject subject_of(const SubjectOptions& options) {
 AdviceOptions advice_options(const ReportOptions& options) {
   return {subject_of(options.subject),
           options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile))};
+}
+
+void tell_warnings(const Run& run) {
+  for (const Diagnostic& each : run.diagnostics) {
+    if (each.severity == Severity::Warning) tell(wrapped(printable("Warning: " + each.message)));
+  }
 }
 
 int report_command(const ReportOptions& options) {

@@ -20,6 +20,7 @@ int try_command(const TryOptions& options) {
   const RunIndex index = options.trace.run ? session.find_run(*options.trace.run) : *session.first_to_show();
   const Run& run = session.run(index);
   if (!run.trace) throw bad_input("That run has no timeline, so there is nothing to try.");
+  tell_warnings(run);
   const AdviceOptions wanted = advice_options(options.trace);
   const Advisor advisor =
       advise(session.sweeps[index.sweep], run, structure_of(run, wanted.subject), wanted.profile);

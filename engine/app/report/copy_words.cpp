@@ -1,8 +1,9 @@
 // The words of the findings about how data is copied.
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "engine/app/report/form_words.h"
-#include "utility"
 
 namespace copyscope {
 namespace {

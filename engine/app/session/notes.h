@@ -1,10 +1,10 @@
 // What a person adds to a run's timeline, and how they have arranged it.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
-#include "map"
 #include "profiling/base/intervals.h"
 
 namespace copyscope {

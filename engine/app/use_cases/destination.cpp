@@ -143,7 +143,7 @@ Destination::Destination(fs::path path, OutputKind kind, const std::vector<std::
     : path_(std::move(path)), kind_(kind), before_(stamp_of(path_)) {
   require_writable(path_);
   const OutputFormat& format = output_formats.at(static_cast<std::size_t>(kind));
-  if (before_ != FileStamp()) {
+  if (std::error_code ignored; fs::is_regular_file(path_, ignored)) {
     const bool is_same_kind = format.is_one(read_file_start(path_, limits::file_size + 1));
     if (is_among_inputs(path_, inputs)) {
       if (kind != OutputKind::Session || !is_same_kind)
@@ -151,7 +151,7 @@ Destination::Destination(fs::path path, OutputKind kind, const std::vector<std::
             fmt::format("{} is being read, so it is left alone. Name another file.", path_.string()));
       mode_ = Mode::Add;
     }
-    if (!is_same_kind)
+    if (!is_same_kind && before_ != FileStamp())
       throw bad_input(
           fmt::format("{} exists and is not {}, so it is left alone. Name another file, or remove it.",
                       path_.string(), format.what));

@@ -53,10 +53,13 @@ FileNotes read_one_trace(const std::filesystem::path& file, Import& import, cons
                               start.empty() ? "empty" : "not a trace, or its start is damaged"));
 }
 
-/// A file that is named like a trace is one, even if a killed job wrote nothing into it.
+/// A file that is named like a trace is one, even if a killed job wrote nothing into it, or if a second
+/// ending follows, as in rank1.json.xz and rank1.json.tmp.
 bool is_named_like_a_trace(const std::filesystem::path& file) {
-  const std::string ending = file_ending(file);
-  return std::ranges::count(std::array{".json", ".gz", ".sqlite", ".nsys-rep", ".qdrep"}, ending) > 0;
+  constexpr std::array endings{".json", ".gz", ".sqlite", ".nsys-rep", ".qdrep"};
+  return std::ranges::count(endings, file_ending(file)) +
+             std::ranges::count(endings, file_ending(file.stem())) >
+         0;
 }
 
 struct RankFile {
@@ -119,6 +122,11 @@ void restore_base_times(const std::vector<RankFile>& ranks, TraceBuilder& builde
 void join_ranks(const std::vector<RankFile>& ranks, Import& import) {
   TraceBuilder& builder = import.builder;
   restore_base_times(ranks, builder);
+  if (ranks.size() > 1 && ranks.front().notes.ranks_in_job > std::ssize(ranks)) {
+    import.remark({Severity::Warning, "ranks-missing",
+                   fmt::format("The job had {} ranks, and only {} are here. The totals lack the others.",
+                               ranks.front().notes.ranks_in_job, ranks.size())});
+  }
   std::map<std::tuple<std::size_t, Nanoseconds, Nanoseconds>, std::string> seen;
   const RankFile* lead = nullptr;
   Interval lead_time;
@@ -200,10 +208,18 @@ Sweep sweep_of(const Trace& trace, const Import& import, Source source, const st
 FolderContents traces_in(const std::filesystem::path& folder) {
   FolderContents found;
   std::vector<std::filesystem::path> our_exports;
+  std::vector<std::string> passed_over;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
     const std::filesystem::path& file = entry.path();
+    const std::string name = printable(file.filename().string());
     // Hidden files are those that are still being written, and the notes that macOS adds to a copy.
-    if (!entry.is_regular_file() || file.filename().string().starts_with('.')) continue;
+    if (name.starts_with('.')) continue;
+    if (std::error_code ignored; !entry.is_regular_file(ignored)) {
+      if (entry.is_directory(ignored)) passed_over.push_back(name + '/');
+      if (!entry.exists(ignored) && is_named_like_a_trace(file))
+        found.files.push_back(file);  // A broken link.
+      continue;
+    }
     const FileKind kind = kind_of_file(file);
     if (kind == FileKind::Session || (kind == FileKind::Other && !is_named_like_a_trace(file))) continue;
     // A report that has been exported would count twice.
@@ -212,8 +228,10 @@ FolderContents traces_in(const std::filesystem::path& folder) {
       continue;
     const std::string start = read_file_start(file, limits::file_size);
     if (std::ssize(start) < limits::file_size && !start.starts_with("\x1F\x8B") &&
-        (kind == FileKind::ChromeTrace || kind == FileKind::Other) && is_other_json(start))
+        (kind == FileKind::ChromeTrace || kind == FileKind::Other) && is_other_json(start)) {
+      passed_over.push_back(name);
       continue;
+    }
     (kind == FileKind::ChromeTrace && is_our_chrome_trace(start) ? our_exports : found.files).push_back(file);
   }
   if (found.files.empty()) std::swap(found.files, our_exports);
@@ -225,6 +243,16 @@ FolderContents traces_in(const std::filesystem::path& folder) {
          fmt::format("{} is an export of Copyscope's, and is left out so that nothing counts twice.",
                      file.filename().string())});
   }
+  if (passed_over.empty()) return found;
+  constexpr std::size_t most_named = 10;
+  std::ranges::sort(passed_over);
+  if (const std::size_t all = passed_over.size(); all > most_named) {
+    passed_over.resize(most_named);
+    passed_over.back() = fmt::format("{} more", all - most_named + 1);
+  }
+  found.remarks.push_back({Severity::Note, "passed-over",
+                           fmt::format("Inner folders, and JSON that holds no events, are not read: {}.",
+                                       join_words(passed_over, "and"))});
   return found;
 }
 

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <csignal>
 #include <cstring>
+#include <fstream>
+#include <sstream>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -23,12 +25,13 @@ namespace copyscope {
 namespace {
 
 constexpr const char* cuda_injection = "CUDA_INJECTION64_PATH";
+constexpr const char* recorder_library = "libcopyscope-inject.so";
 
 std::map<std::string, std::string> recording_variables(const RecordRequest& request,
                                                        const std::filesystem::path& folder) {
   std::filesystem::path library;
   try {
-    library = gpu_part("libcopyscope-inject.so");
+    library = gpu_part(recorder_library);
   } catch (const Error& error) {
     throw Error(error.failure(), fmt::format("Programs cannot be recorded: {}.", error.what()));
   }
@@ -106,8 +109,34 @@ bool is_short_number(std::string_view word) {
 /// A password can be a number too.
 bool announces_a_secret(std::string_view option) {
   const std::string name = lower(option);
-  return std::ranges::any_of(std::array{"pass", "pw", "pin", "token", "secret", "key", "auth"},
+  return name == "-p" ||
+         std::ranges::any_of(std::array{"pass", "pw", "pin", "token", "secret", "key", "auth", "cred", "otp",
+                                        "mfa", "2fa", "code", "login", "account"},
                              [&](const char* word) { return name.find(word) != std::string::npos; });
+}
+
+struct Survivors {
+  int count = 0;
+  bool are_recorded = false;  ///< Whether any of them has loaded the recorder.
+};
+
+/// The running processes that have inherited a recording's environment.
+Survivors find_survivors(const std::filesystem::path& folder) {
+  const std::string mark =
+      fmt::format("{}={}", inject_variable::folder, std::filesystem::absolute(folder).string());
+  const auto has = [](const std::filesystem::path& file, std::string_view text) {
+    std::ostringstream content;
+    content << std::ifstream(file).rdbuf();
+    return content.view().find(text) != std::string_view::npos;
+  };
+  Survivors found;
+  std::error_code ignored;
+  for (const std::filesystem::path& process : std::filesystem::directory_iterator("/proc", ignored)) {
+    if (!looks_numeric(process.filename().string()) || !has(process / "environ", mark)) continue;
+    ++found.count;
+    found.are_recorded = found.are_recorded || has(process / "maps", recorder_library);
+  }
+  return found;
 }
 
 }  // namespace
@@ -115,16 +144,19 @@ bool announces_a_secret(std::string_view option) {
 std::string name_without_secrets(const std::vector<std::string>& command,
                                  const std::filesystem::path& directory) {
   constexpr std::size_t longest = 60;
+  const auto is_file = [&](const std::string& word) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(directory / word, ignored);
+  };
   std::string name = std::filesystem::path(command.front()).filename();
   for (std::size_t i = 1; i < command.size(); ++i) {
     // In --size=4096 the value is the argument.
     const std::size_t equals = command[i].find('=');
     const std::string value = command[i].substr(equals + 1);
-    const std::string option = equals != std::string::npos       ? command[i].substr(0, equals)
-                               : command[i - 1].starts_with('-') ? command[i - 1]
-                                                                 : "";
+    std::string option = command[i].substr(0, equals);
+    if (equals == std::string::npos) option = i > 1 && !is_file(command[i - 1]) ? command[i - 1] : "";
     std::string kept;
-    if (std::error_code ignored; std::filesystem::is_regular_file(directory / value, ignored)) {
+    if (is_file(value)) {
       kept = std::filesystem::path(value).filename();
     } else if (is_short_number(value) && !announces_a_secret(option)) {
       kept = value;
@@ -196,6 +228,7 @@ RecordedProgram::RecordedProgram(RecordRequest request, std::filesystem::path fo
 
 void RecordedProgram::signal(int number) {
   if (!status_) kill(request_.log.empty() ? pid_ : -pid_, number);
+  if (number != SIGUSR1 && number != SIGUSR2) stop_waiting();
 }
 
 std::optional<int> RecordedProgram::exit_code() {
@@ -204,6 +237,17 @@ std::optional<int> RecordedProgram::exit_code() {
     time_ = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
   }
   if (!status_) return std::nullopt;
+  if (!is_over_) {
+    // A script may end just after it has started the real program, which then needs a moment to start CUDA.
+    constexpr Nanoseconds grace = 3 * second;
+    const Survivors survivors = find_survivors(folder_);
+    const bool may_start =
+        std::chrono::steady_clock::now() - start_ < std::chrono::nanoseconds(time_ + grace);
+    survivors_ = survivors.count;
+    is_over_ = survivors_ == 0 || !waits_for_survivors_ || !(survivors.are_recorded || may_start);
+    is_outlived_ = !is_over_ && !may_start;
+    if (!is_over_) return std::nullopt;
+  }
   return WIFSIGNALED(*status_) ? 128 + WTERMSIG(*status_) : WEXITSTATUS(*status_);
 }
 
@@ -228,6 +272,13 @@ Sweep RecordedProgram::result(const Task& task) const {
                                fmt::format("Only what the range {} issued was recorded, so idle time outside "
                                            "it means nothing. Limit the totals to it.",
                                            in_quotes(request_.range))});
+  }
+  if (survivors_ > 0) {
+    run.diagnostics.push_back(
+        {Severity::Warning, "left-running",
+         fmt::format("The program left {} running. Any GPU work that comes later is not "
+                     "recorded. In a script, end with `wait`.",
+                     counted(survivors_, "process", "processes"))});
   }
   if (*status_ != 0) {
     run.diagnostics.insert(

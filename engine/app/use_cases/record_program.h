@@ -62,8 +62,13 @@ class Recording {
 
   /// To the program or, if it has a log or is remote, to all its processes.
   virtual void signal(int number) = 0;
-  /// Its exit code once it has ended, with 128 added to a signal's number as a shell does.
+  /// Its exit code, with 128 added to a signal's number as a shell does. It comes once the program has ended,
+  /// and so have the processes that it left running with the recorder in them.
   virtual std::optional<int> exit_code() = 0;
+  /// Whether only such processes have held the exit code back for some seconds.
+  virtual bool is_outlived() const { return false; }
+  /// From now on they do not hold it back. A signal that ends programs has this effect too.
+  virtual void stop_waiting() {}
   /// Once it has ended. Throws an Error if a remote one could not be started, or its connection was lost.
   virtual Sweep result(const Task& task) const = 0;
 };
@@ -78,6 +83,8 @@ class RecordedProgram : public Recording {
 
   void signal(int number) override;
   std::optional<int> exit_code() override;
+  bool is_outlived() const override { return is_outlived_; }
+  void stop_waiting() override { waits_for_survivors_ = false; }
   Sweep result(const Task& task) const override;
 
  private:
@@ -89,6 +96,10 @@ class RecordedProgram : public Recording {
   std::string started_;
   std::chrono::steady_clock::time_point start_;
   Nanoseconds time_ = 0;
+  int survivors_ = 0;  ///< The processes that the program has left running.
+  bool waits_for_survivors_ = true;
+  bool is_outlived_ = false;
+  bool is_over_ = false;
 };
 
 }  // namespace copyscope

@@ -185,6 +185,8 @@ class Server {
 
 void serve() {
   std::signal(SIGPIPE, SIG_IGN);
+  // Under a launcher such as env we share the other end's terminal. Ctrl-C is that end's to handle.
+  std::signal(SIGINT, SIG_IGN);
   Server().serve();
 }
 

@@ -1,6 +1,7 @@
 #include "engine/experiment/format/typed_values.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
@@ -18,18 +19,32 @@ bool is_all_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// Whether numbers that have only commas between them could all be numbers with thousands separators, as
-/// 65,536 and 16,384,32,768 could. A number with a leading zero can be nothing else.
+/// The largest factor between two neighbours, as its logarithm.
+double largest_jump(const std::vector<double>& numbers) {
+  double largest = 0;
+  for (std::size_t i = 1; i < numbers.size(); ++i)
+    largest = std::max(largest, std::abs(std::log((numbers[i] + 1) / (numbers[i - 1] + 1))));
+  return largest;
+}
+
+/// Whether some of these numbers, which have only commas between them, could be one number with thousands
+/// separators. They could if all of them fit that reading, as in 16,384,32,768, or if it gives a list that
+/// is no less even, as in 4096,65,536. A number with a leading zero can be nothing else.
 bool could_be_thousands(const std::vector<std::string_view>& groups) {
-  bool all_fit = groups.size() > 1;
+  std::vector<double> apart;
+  std::vector<double> joined;
+  bool all_fit = true;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const std::size_t digits = groups[i].size();
     if (i > 0 && digits > 1 && groups[i].starts_with('0')) return true;
-    const bool continues_a_number = i > 0 && digits == 3;
+    const bool continues_a_number = i > 0 && digits == 3 && groups[i - 1].size() <= 3;
     const bool starts_a_number = digits <= 3 && i + 1 < groups.size() && groups[i + 1].size() == 3;
     all_fit = all_fit && (continues_a_number || starts_a_number);
+    apart.push_back(std::strtod(std::string(groups[i]).c_str(), nullptr));
+    if (!continues_a_number) joined.push_back(0);
+    joined.back() = 1000 * joined.back() + apart.back();
   }
-  return all_fit;
+  return joined.size() < apart.size() && (all_fit || largest_jump(joined) <= largest_jump(apart));
 }
 
 Range split_range(std::string_view from, std::string_view rest) {
