@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
-#include "memory"
 #include "profiling/structure/dependencies.h"
 #include "profiling/structure/scope.h"
 

@@ -106,6 +106,10 @@ class HostWalk {
     if (const auto record = syncs ? trace_.detail(call, Detail::Awaits) : std::nullopt)
       return {HostWait::Work, recorded_by(*record)};
     const bool names_stream = place.stream != none && place.device != none;
+    // A stream that never has work is on no known device.
+    if (traits.kind == CallKind::SyncStream && place.stream != none && !names_stream &&
+        trace_.stream_order(trace_.place(call)) == StreamOrder::NonBlocking && awaits_[place.stream].empty())
+      return {HostWait::Stream, none};
     if (traits.kind == CallKind::SyncEvent || (!names_stream && latest_[place.thread] == none)) return {};
     const WalkSlots::OfPlace& meant = names_stream ? place : place_of(latest_[place.thread]);
     if (traits.kind != CallKind::SyncStream) return {HostWait::Device, latest_[meant.device]};
@@ -124,7 +128,8 @@ class HostWalk {
     const bool syncs = events_.kind[call] == EventKind::Sync;
     const bool is_possible = stated.last != none && end_of(stated.last) <= end + clock_slack;
     const bool waits_for_more = syncs && end_of(stated.last) < start && end - start > 5 * prompt_reaction;
-    if (is_possible && !waits_for_more) return stated;
+    if (!waits_for_more && (is_possible || (stated.kind == HostWait::Stream && stated.last == none)))
+      return is_possible ? stated : CallWait();
     EventId last = none;
     if (syncs) {
       last = ends_.just_ended(call, end + clock_slack, end - start + clock_slack);

@@ -59,11 +59,12 @@ class LoopFinder {
   }
 
   std::vector<Loop> find() && {
-    if (const auto steps = ranges_.find("ProfilerStep"); steps != ranges_.end() && steps->second.size() > 1) {
-      // PyTorch's profiler was told where the steps are.
-      loops_.push_back(loop_of_ranges(steps->first, steps->second));
-    } else {
+    if (const auto steps = ranges_.find("ProfilerStep"); steps == ranges_.end() || steps->second.empty()) {
       search(0, tokens_.size(), 0);
+      if (!are_the_main_part()) loops_.clear();
+    } else if (steps->second.size() > 1) {
+      // PyTorch's profiler was told where the steps are. Whatever repeats within one is no iteration.
+      loops_.push_back(loop_of_ranges(steps->first, steps->second));
     }
     std::ranges::sort(loops_, {}, [](const Loop& each) { return each.issued.front(); });
     for (std::size_t i = 1; i < loops_.size(); ++i) {
@@ -74,6 +75,24 @@ class LoopFinder {
   }
 
  private:
+  /// What repeats in a small part of a trace, such as the layers of its one step, is not what the trace is
+  /// about.
+  bool are_the_main_part() const {
+    if (loops_.empty()) return false;
+    Nanoseconds time = 0;
+    std::size_t calls = 0;
+    for (const Loop& loop : loops_) {
+      time += loop.span().length();
+      calls += tokens_before(loop.issued.back()) - tokens_before(loop.issued.front());
+    }
+    const Nanoseconds all = tokens_.back().time - tokens_.front().time;
+    // A person who has chosen a range has left out the set-up already.
+    if (scope_.is_by_issue()) return 2 * time > process_.reach.length();
+    const auto launches = [](const CallToken& token) { return token.launches; };
+    const auto in_all = static_cast<std::size_t>(std::ranges::count_if(tokens_, launches));
+    return 3 * time > all || 3 * calls > in_all;
+  }
+
   void gather_ranges() {
     std::unordered_map<NameId, std::vector<Interval>*> by_name;
     for (const EventId id : process_.ranges) {
@@ -96,6 +115,7 @@ class LoopFinder {
   }
 
   Loop finished(Loop loop) const {
+    for (Nanoseconds& time : loop.issued) time = std::max(time, process_.reach.start);
     for (const Nanoseconds time : loop.issued) loop.done.push_back(process_.done_by(trace_, time));
     const std::span own = std::span(tokens_)
                               .subspan(0, tokens_before(loop.issued.back()))
@@ -151,6 +171,10 @@ class LoopFinder {
       const std::size_t covered = std::min(end, tokens_before(std::prev(to)->end)) -
                                   std::min(end, std::max(first, tokens_before(from->start)));
       if (5 * covered < 3 * (end - first) || static_cast<std::size_t>(to - from) > 2 * iterations) continue;
+      // A range that covers little of each iteration is one of its parts, and may lie anywhere in it.
+      Nanoseconds open = 0;
+      for (const Interval& each : std::span(from, to)) open += each.length();
+      if (2 * open < std::prev(to)->end - from->start) continue;
       // Of ranges that follow each other in every iteration, the first marks its start.
       const std::pair score(
           std::round(4 * std::abs(std::log(ratio(to - from, static_cast<std::int64_t>(iterations))))),

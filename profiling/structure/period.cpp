@@ -107,7 +107,13 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
            (std::popcount(typical.tokens) < 12 || 2 * each.length > typical.length);
   };
   segments.erase(segments.begin(), std::ranges::find_if(segments, does_the_same));
-  while (!segments.empty() && !looks_like(segments.back(), typical)) segments.pop_back();
+  // The last may be one of every Nth, which do a little more. One that does much more has left the loop.
+  const auto is_within = [&](const Segment& each) {
+    return looks_like(each, typical) ||
+           (does_the_same(each) && std::popcount(each.tokens & ~typical.tokens) <= 2 &&
+            each.length <= 2 * typical.length + 2);
+  };
+  while (!segments.empty() && !is_within(segments.back())) segments.pop_back();
 
   std::vector<Segment> regular;
   std::ranges::copy_if(segments, std::back_inserter(regular),
@@ -224,8 +230,10 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
     if (std::optional<Repetition> each = repetition_at(tokens, anchor)) found.push_back(std::move(*each));
   }
   if (found.empty()) return {};
-  // A loop of copies alone loads or saves data, and is the main one only where no kernels repeat.
-  if (std::ranges::any_of(found, &Repetition::launches))
+  // A loop of copies alone loads or saves data, and is the main one only where no kernels repeat for long.
+  const double longest = std::ranges::max_element(found, {}, &Repetition::mass)->mass;
+  if (std::ranges::any_of(found,
+                          [&](const Repetition& each) { return each.launches && 50 * each.mass > longest; }))
     std::erase_if(found, [](const Repetition& each) { return !each.launches; });
   const double most = std::ranges::max_element(found, {}, &Repetition::mass)->mass;
   std::erase_if(found, [&](const Repetition& each) { return each.mass < 0.6 * most; });

@@ -1,9 +1,9 @@
 #include "profiling/structure/structure.h"
 
 #include <array>
+#include <utility>
 
 #include "profiling/base/parallel.h"
-#include "utility"
 
 namespace copyscope {
 namespace {

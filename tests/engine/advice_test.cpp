@@ -152,6 +152,7 @@ RC_GTEST_PROP(Replay, UnchangedItKeepsTheTimeOfAnyPlan, (std::uint32_t seed)) {
                         : fmt::format(", {}, size: {}, stream: {}}}", work.at(random() % work.size()),
                                       4 << (random() % 22), random() % 3);
   }
+  RC_LOG() << steps;
   RC_ASSERT(std::abs(advisor_of_steps(steps).advice().replay_error) < 0.03);
 }
 

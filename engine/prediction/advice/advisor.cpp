@@ -13,11 +13,10 @@
 namespace copyscope {
 namespace {
 
-/// A change that is sure is worth this share of one that may turn out to be impossible.
-constexpr double worth_of_conditional = 2.0 / 3;
-
 double worth_of(const Finding& finding) {
-  const double share = finding.is_upper_bound() ? 0.5 : finding.is_counted() ? 1 : worth_of_conditional;
+  const double share = finding.is_upper_bound() ? 0.5
+                       : finding.is_counted()   ? 1
+                                                : traits_of(finding.form).worth;
   return share * static_cast<double>(finding.saving);
 }
 

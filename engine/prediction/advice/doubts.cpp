@@ -50,8 +50,9 @@ void note_pinning(const Structure& structure, Advice& advice) {
     const EventId call = lead.calls[i];
     const Allocator allocator = trace.traits(call).allocator;
     if (allocator != Allocator::Pinned && allocator != Allocator::Registered) continue;
-    const Nanoseconds time = std::max<Nanoseconds>(
-        0, trace.columns().end[call] - std::max(lead.start_up, trace.columns().start[call]));
+    const Nanoseconds time =
+        std::max<Nanoseconds>(0, trace.columns().end[call] - std::max(advice.is_program ? lead.start_up : 0,
+                                                                      trace.columns().start[call]));
     if (lead.work_done[i] == 0) at_start += time;
     if (lead.work_done[i] == lead.work_done.back()) at_end += time;
   }

@@ -84,7 +84,8 @@ std::vector<Stage> Estimator::stages() const {
 }
 
 Nanoseconds Estimator::working_time() const {
-  return request_.untraced_time.value_or(structure_.time() - structure_.lead().start_up);
+  return request_.untraced_time.value_or(structure_.time() -
+                                         (request_.is_program ? structure_.lead().start_up : 0));
 }
 
 Nanoseconds Estimator::stage_time(Stage stage) const {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
-
-#include "utility"
 
 namespace copyscope {
 namespace {

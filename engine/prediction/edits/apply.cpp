@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <utility>
 
 #include "engine/prediction/edits/call_edits.h"
-#include "utility"
 
 namespace copyscope {
 namespace {
@@ -195,7 +195,11 @@ class Applier {
       ReplayCall& call = replay_.calls[i];
       for (ReplayWork& work : call.work) {
         if (call.removed) break;
-        if (!is_ordered[work.stream]) order_after(barrier, keeps_order, call, work);
+        if (!is_ordered[work.stream] && !barrier.empty()) {
+          order_after(barrier, keeps_order, call, work);
+          // It started on an idle GPU, which says nothing of its gap in a busy stream.
+          work.gap.reset();
+        }
         is_ordered[work.stream] = true;
         unwaited[work.stream] = &work;
       }

@@ -1,8 +1,7 @@
 #include "engine/prediction/edits/legality.h"
 
 #include <algorithm>
-
-#include "utility"
+#include <utility>
 
 namespace copyscope {
 namespace {

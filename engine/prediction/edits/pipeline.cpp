@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <utility>
 
 #include "engine/prediction/edits/call_edits.h"
-#include "utility"
 
 namespace copyscope {
 namespace {

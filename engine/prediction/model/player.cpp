@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "utility"
+#include <utility>
 
 namespace copyscope {
 namespace {

@@ -2,9 +2,9 @@
 // between the two is kept as a delay of that one call or piece of work. A long one is hidden work, which
 // stays in its stream whatever an edit does to the waits.
 #include <algorithm>
+#include <utility>
 
 #include "engine/prediction/replay/lowering.h"
-#include "utility"
 
 namespace copyscope {
 namespace {

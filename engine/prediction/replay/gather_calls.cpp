@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/prediction/replay/lowering.h"
-#include "utility"
 
 namespace copyscope {
 namespace {
@@ -149,7 +149,7 @@ class CallGatherer {
 
   void place_in_program(ReplayCall& call, Nanoseconds time) const {
     call.window = window_;
-    if (scope_.is_whole() ? time < process_.start_up : window_ == none) return;
+    if (scope_.is_whole() ? request_.has_stages && time < process_.start_up : window_ == none) return;
     call.stage = outside_loops;
     for (Stage stage = 0; stage < process_.loops.size(); ++stage) {
       const Loop& loop = process_.loops[stage];
@@ -225,9 +225,9 @@ class CallGatherer {
       return {wait.kind, stream_of(stream), wait.kind == HostWait::Work ? id_of(wait.last) : none};
     if (events_.kind[call] != EventKind::Sync) return {};
     // It waited for nothing that the trace shows, but may have for hidden work.
-    return {HostWait::Device, replay_.streams.empty()
-                                  ? stream_of({.process = replay_.process, .device = 0, .stream = 0})
-                                  : last_stream_};
+    return {HostWait::Work, replay_.streams.empty()
+                                ? stream_of({.process = replay_.process, .device = 0, .stream = 0})
+                                : last_stream_};
   }
 
   int stream_of(const Place& place) {

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-
-#include "utility"
+#include <utility>
 
 namespace copyscope {
 namespace {
@@ -51,14 +50,15 @@ class PieceChooser {
   const ProcessStructure& process_;
 };
 
+double total_of(const std::vector<ReplayPiece>& pieces) {
+  double sum = 0;
+  for (const ReplayPiece& each : pieces) sum += each.time;
+  return sum;
+}
+
 /// About `count` of the pieces, with the time of all.
 std::vector<ReplayPiece> take_by_time(std::vector<ReplayPiece> pieces, std::size_t count) {
   if (pieces.size() <= count) return pieces;
-  const auto total_of = [](const std::vector<ReplayPiece>& some) {
-    double sum = 0;
-    for (const ReplayPiece& each : some) sum += each.time;
-    return sum;
-  };
   std::vector<ReplayPiece> taken;
   const double large = total_of(pieces) / static_cast<double>(count);
   std::erase_if(pieces, [&](const ReplayPiece& each) {
@@ -79,6 +79,21 @@ std::vector<ReplayPiece> take_by_time(std::vector<ReplayPiece> pieces, std::size
     double time = 0;
     for (; next < steps && moment(next) < reached; ++next) time += step;
     if (time > 0) taken.push_back({each.stretch, time, time / each.time});
+  }
+  return taken;
+}
+
+/// Pieces have about equal numbers of calls, so those that take about equally long are of one kind. Each kind
+/// is taken by itself, and so counts by exactly the time that it takes.
+std::vector<ReplayPiece> take_by_kind(std::vector<ReplayPiece> pieces, std::size_t count) {
+  if (pieces.size() <= count) return pieces;
+  const double all = std::max(1.0, total_of(pieces));
+  std::map<long, std::vector<ReplayPiece>> kinds;
+  for (const ReplayPiece& each : pieces) kinds[std::lround(2 * std::log2(each.time + 1))].push_back(each);
+  std::vector<ReplayPiece> taken;
+  for (auto& [kind, own] : kinds) {
+    const auto share = static_cast<std::size_t>(std::ceil(static_cast<double>(count) * total_of(own) / all));
+    std::ranges::move(take_by_time(std::move(own), share), std::back_inserter(taken));
   }
   return taken;
 }
@@ -108,7 +123,7 @@ std::vector<ReplayPiece> choose_pieces(const Structure& structure, const Process
         std::max(1.0, ratio(static_cast<std::int64_t>(chooser.calls_in(phase)), std::ssize(pieces)));
     const auto count =
         static_cast<std::size_t>(std::max(3.0, share * static_cast<double>(budget) / calls_each));
-    std::ranges::move(take_by_time(std::move(pieces), count), std::back_inserter(chosen));
+    std::ranges::move(take_by_kind(std::move(pieces), count), std::back_inserter(chosen));
   }
   std::ranges::sort(chosen, {}, [](const ReplayPiece& each) { return each.stretch.start; });
   return chosen;

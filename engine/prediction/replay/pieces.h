@@ -2,8 +2,8 @@
 //
 // A short trace is replayed whole. A long one is cut into pieces at the ends of its phases and between
 // iterations. Every piece that takes a large share of the time is replayed, and so is every short phase. Of a
-// long phase, pieces are taken at even steps of time, and each stands for its step, so that a kind of
-// iteration counts by the time that it takes.
+// long phase, the pieces are sorted into kinds by their time. Some of each kind are replayed, and stand for
+// all of it.
 #pragma once
 
 #include "engine/prediction/replay/replay.h"

@@ -46,6 +46,9 @@ struct FormTraits {
   double uncertainty = 0;
   bool is_cautious = false;     ///< It takes only those of its edits that are checked.
   bool is_upper_bound = false;  ///< It shows what is at stake, and not what a known change would save.
+  /// For ranking: the share of its saving that it is worth while it is conditional. It is less for a change
+  /// that rebuilds the loop, or whose needs seldom hold.
+  double worth = 2.0 / 3;
 };
 
 const FormTraits& traits_of(Form form);

@@ -19,7 +19,13 @@ std::vector<Candidate> detect_launch_bound(const RuleInput& search) {
   std::size_t launches = 0;
   const auto end_row = [&] {
     while (!row.empty() && replay.calls[row.back()].work.empty()) row.pop_back();
-    if (launches >= fewest_launches) graph.edits.emplace_back(edit::JoinGraph{row});
+    // Where the kernels take far longer than their launches, the host soon gets ahead.
+    double lead_of_gpu = 0;
+    for (const std::size_t i : row) {
+      lead_of_gpu -= 2 * (replay.calls[i].pause + replay.calls[i].lead);
+      for (const ReplayWork& work : replay.calls[i].work) lead_of_gpu += work.duration;
+    }
+    if (launches >= fewest_launches && lead_of_gpu < 0) graph.edits.emplace_back(edit::JoinGraph{row});
     row.clear();
     launches = 0;
   };

@@ -18,7 +18,6 @@ bool issues_only_small_copies(const ReplayCall& call) {
 }  // namespace
 
 std::vector<Candidate> detect_small_copies(const RuleInput& search) {
-  constexpr std::size_t shortest_row = 4;
   constexpr std::size_t batch = 256;
   // A smaller copy between kernels is a value that the host waits for, which is blocking-sync's.
   constexpr Bytes value = 256;

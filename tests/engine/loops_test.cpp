@@ -1,0 +1,174 @@
+// Phases and loops, and what rests on them: verdicts, subjects, comparisons and predictions for long runs.
+#include <random>
+
+#include "engine/app/report/comparison.h"
+#include "engine/app/report/program_report.h"
+#include "engine/app/report/verdict.h"
+#include "engine/app/session/session_file.h"
+#include "tests/support/advice.h"
+#include "tests/support/made_program.h"
+#include "tests/support/property.h"
+
+namespace copyscope {
+namespace {
+
+Structure structure_of_made(Trace trace, const Subject& subject = {}) {
+  return Structure(std::make_shared<const Trace>(std::move(trace)), subject);
+}
+
+Sweep studied_sweep(const Trace& trace, const Subject& subject = {}) {
+  Session session{
+      .sweeps = {{.source = Source::Recorded, .planned_runs = 1, .runs = {run_of_trace("made", trace)}}}};
+  study_runs(session, subject);
+  return session.sweeps.front();
+}
+
+void pageable_step(MadeProgram& program, int /*iteration*/) {
+  program.copy(EventKind::Upload, 10'000'000, MemoryKind::Pageable);
+  program.kernel("step", 100 * microsecond);
+  program.copy(EventKind::Download, 4, MemoryKind::Pageable);
+}
+
+RC_GTEST_PROP(Loops, AreFoundWhateverComesBeforeAndAfterAndVariesWithin, (std::uint32_t seed)) {
+  std::mt19937 random(seed);
+  const std::size_t iterations = 5 + random() % 60;
+  const std::size_t kinds = 1 + random() % 20;
+  const bool inner_count_varies = random() % 2 == 0;
+  const std::size_t every = 7 + random() % 5;
+  MadeProgram program;
+  program.call("cudaFree", 150 * millisecond);
+  for (auto weights = random() % 200; weights > 0; --weights) {
+    program.call("cudaMalloc", 10 * microsecond);
+    program.copy(EventKind::Upload, 4096, MemoryKind::Pageable);
+  }
+  for (std::size_t i = 0; i < iterations; ++i) {
+    program.copy(EventKind::Upload, static_cast<Bytes>(100'000 + random() % 900'000), MemoryKind::Pageable);
+    for (auto layer = inner_count_varies && kinds < 10 ? 2 + random() % 4 : 3; layer > 0; --layer) {
+      for (std::size_t kind = 0; kind < kinds; ++kind)
+        program.kernel(("layer" + std::to_string(kind)).c_str(), 50 * microsecond);
+    }
+    program.kernel("loss", 20 * microsecond);
+    if (i % every == every - 1) program.copy(EventKind::Download, 4, MemoryKind::Pageable);
+  }
+  program.sync();
+  for (auto frees = random() % 50; frees > 0; --frees) program.sync("cudaFree");
+  const Structure structure = structure_of_made(std::move(program).finish());
+  RC_ASSERT(structure.lead().start_up == 150 * millisecond);
+  RC_ASSERT(structure.lead().loops.size() == 1U);
+  RC_ASSERT(structure.lead().loops[0].iterations() == iterations);
+  Nanoseconds reached = 0;
+  for (const Phase& phase : structure.lead().phases())
+    RC_ASSERT(std::exchange(reached, phase.time.end) == phase.time.start);
+  RC_ASSERT(reached == structure.trace().length());
+}
+
+TEST(Loops, AnIterationLastsUntilItsWorkIsDone) {
+  const Structure structure = structure_of_made(made_loop(50, [](MadeProgram& program, int i) {
+    program.kernel("step", i == 0 ? 9 * millisecond : millisecond);
+  }));
+  const Loop& loop = structure.lead().loops.at(0);
+  EXPECT_EQ(loop.iterations(), 50);
+  EXPECT_EQ(loop.warm_up, 1);
+  EXPECT_NEAR(loop.time.median, millisecond, 5 * microsecond) << "the host issues each in 5 µs";
+}
+
+TEST(Loops, TheSlowestIterationSaysWhatItDidDifferently) {
+  const Structure structure = structure_of_made(made_loop(40, [](MadeProgram& program, int i) {
+    const Nanoseconds start = program.now();
+    if (i == 25) program.call("cudaMalloc", 7 * millisecond);
+    pageable_step(program, i);
+    program.range("frame " + std::to_string(i), start);
+  }));
+  const Loop& loop = structure.lead().loops.at(0);
+  EXPECT_EQ(loop.range, "frame");
+  ASSERT_EQ(loop.slowest(), 25);
+  EXPECT_EQ(difference_text(differences_of_iteration(structure, loop, 25).at(0)),
+            "cudaMalloc: 1× in 7.00 ms, usually none");
+}
+
+TEST(Loops, TheVerdictIsAboutAnIterationAndNotAboutTheStartUp) {
+  EXPECT_EQ(verdict(studied_sweep(made_loop(20, pageable_step)).runs[0]),
+            "Each iteration takes 1.12 ms; 89% of it goes to pageable uploads.");
+}
+
+TEST(Subjects, ARangeHoldsTheWorkThatItIssued) {
+  const Trace trace = made_loop(10, [](MadeProgram& program, int) {
+    program.kernel("before", 3 * millisecond);
+    const Nanoseconds start = program.now();
+    program.kernel("inside", millisecond);
+    program.range("forward", start);
+    program.sync();
+  });
+  const copyscope::Run run = studied_sweep(trace, {"forward"}).runs[0];
+  EXPECT_EQ(run.devices.at(0).kernels, 10);
+  EXPECT_EQ(run.devices.at(0).kernel, 10 * millisecond);
+  EXPECT_EQ(run.budgets.at(0).total(), run.time()->median);
+  EXPECT_NEAR(run.time()->median, 10 * millisecond, 100 * microsecond);
+}
+
+TEST(Subjects, AStretchOfTimeGetsItsOwnFindings) {
+  const Trace trace = made_loop(40, [](MadeProgram& program, int i) {
+    i < 20 ? pageable_step(program, i) : program.kernel("long", millisecond);
+  });
+  const Nanoseconds middle = 222 * millisecond;
+  EXPECT_THAT(rules_in(advisor_of_trace(trace, {"", Interval{200 * millisecond, middle}})),
+              ElementsAre("pageable-memory"));
+  EXPECT_THAT(rules_in(advisor_of_trace(trace, {"", Interval{middle + 2 * millisecond, end_of_any_run}})),
+              IsEmpty());
+  EXPECT_THAT(error_of([&] { Scope(trace, {"", Interval{second, 2 * second}}); }),
+              HasSubstr("has no time from 1.00 s"));
+}
+
+TEST(Comparing, GoesByIterationAndLeavesOutTheStartUp) {
+  const auto program_of = [](Nanoseconds start_up, int iterations, const char* kernel, Nanoseconds time) {
+    MadeProgram program;
+    program.call("cudaMalloc", start_up);
+    for (int i = 0; i < iterations; ++i) program.kernel(kernel, time);
+    program.sync();
+    return studied_sweep(std::move(program).finish());
+  };
+  const auto compare = [](const Sweep& a, const Sweep& b) {
+    return compare_runs({&a, a.runs.data()}, {&b, b.runs.data()});
+  };
+  const Sweep before = program_of(100 * millisecond, 20, "step", 2 * millisecond);
+  const Comparison same_loop = compare(before, program_of(900 * millisecond, 30, "step", millisecond));
+  EXPECT_EQ(same_loop.basis, Basis::Iteration);
+  EXPECT_EQ(same_loop.brief, "2.00× as fast");
+  EXPECT_THAT(same_loop.caveats, testing::Contains("A has 20 iterations and B has 30."));
+  const Comparison other_loop = compare(before, program_of(900 * millisecond, 10, "other", 2 * millisecond));
+  EXPECT_EQ(other_loop.basis, Basis::Work);
+  EXPECT_EQ(other_loop.brief, "2.00× as fast");
+  EXPECT_THAT(other_loop.caveats, testing::Contains(HasSubstr("The work is unequal")));
+}
+
+TEST(LongRuns, APredictionCoversEveryPhaseWhereverItLies) {
+  constexpr int iterations = 40'000;
+  for (const int first_slow : {0, iterations / 2, iterations - iterations / 10}) {
+    const auto run = [=](MemoryKind memory) {
+      return made_loop(iterations, [=](MadeProgram& program, int i) {
+        const bool is_slow = i >= first_slow && i < first_slow + iterations / 10;
+        program.copy(EventKind::Upload, 2 * mebibyte, is_slow ? memory : MemoryKind::Pinned);
+        program.kernel("step", 30 * microsecond);
+      });
+    };
+    const Advisor advisor = advisor_of_trace(run(MemoryKind::Pageable));
+    const Nanoseconds truth = advisor.advice().unchanged.time - run(MemoryKind::Pinned).length();
+    ASSERT_NE(advisor.advice().find("pageable-memory"), nullptr) << first_slow;
+    EXPECT_TRUE(advisor.advice().is_estimated);
+    EXPECT_NEAR(ratio(advisor.advice().find("pageable-memory")->saving, truth), 1, 0.1) << first_slow;
+  }
+}
+
+TEST(Answers, AreSavedWithTheirRun) {
+  Session session{
+      .sweeps = {studied_sweep(made_loop(5, pageable_step)), studied_sweep(made_loop(5, pageable_step))},
+      .view = {{"run", "2"}}};
+  session.sweeps[1].runs[0].markup.answers = {{"drop-waits@loop1", false}, {"graph@loop1", true}};
+  const Session again = load_session_bytes(session_bytes(session), "");
+  EXPECT_THAT(again.sweeps[0].runs[0].markup.answers, IsEmpty());
+  EXPECT_EQ(again.sweeps[1].runs[0].markup, session.sweeps[1].runs[0].markup);
+  EXPECT_EQ(again.view, session.view);
+}
+
+}  // namespace
+}  // namespace copyscope
