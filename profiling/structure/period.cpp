@@ -59,11 +59,14 @@ std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_
 }
 
 /// A segment that holds much of the program is no iteration: the loop lies on one side of it.
-void drop_other_phases(std::vector<Segment>& segments, std::size_t all_tokens) {
+void drop_other_phases(std::vector<Segment>& segments, std::span<const CallToken> tokens) {
   const std::size_t usual = median_of(segments, &Segment::length).length;
+  const Nanoseconds all_time = tokens.back().time - tokens.front().time;
   for (;;) {
     const auto longest = std::ranges::max_element(segments, {}, &Segment::length);
-    if (longest->length < 8 * usual || 10 * longest->length < 3 * all_tokens) return;
+    const bool has_many_calls = longest->length >= 8 * usual && 10 * longest->length >= 3 * tokens.size();
+    const bool has_much_time = longest->length >= 50 * usual && 5 * longest->time > all_time;
+    if (!has_many_calls && !has_much_time) return;
     if (2 * (longest - segments.begin()) < std::ssize(segments)) {
       segments.erase(segments.begin(), longest + 1);
     } else {
@@ -96,11 +99,35 @@ bool looks_like(const Segment& segment, const Segment& typical) {
          3 * segment.length >= 2 * typical.length && 2 * segment.length <= 3 * typical.length;
 }
 
+/// A long row of segments that do something else is a loop of its own, which only shares the anchor. This one
+/// lies on one side of it.
+void drop_other_loops(std::vector<Segment>& segments, const Segment& typical) {
+  constexpr std::ptrdiff_t long_row = 20;
+  const auto time_in = [](auto from, auto to) {
+    return std::accumulate(from, to, Nanoseconds{0},
+                           [](Nanoseconds sum, const Segment& each) { return sum + each.time; });
+  };
+  const auto is_regular = [&](const Segment& each) { return looks_like(each, typical); };
+  const Nanoseconds all = time_in(segments.begin(), segments.end());
+  for (auto row = segments.begin(); row != segments.end();) {
+    row = std::find_if_not(row, segments.end(), is_regular);
+    const auto end = std::find_if(row, segments.end(), is_regular);
+    if (end - row < long_row || 10 * time_in(row, end) < all) {
+      row = end;
+    } else if (time_in(segments.begin(), row) < time_in(end, segments.end())) {
+      row = segments.erase(segments.begin(), end);
+    } else {
+      row = segments.erase(row, segments.end());
+    }
+  }
+}
+
 std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::uint32_t anchor) {
   Repetition found{segments_at(tokens, anchor), {}};
   std::vector<Segment>& segments = found.segments;
-  drop_other_phases(segments, tokens.size());
+  drop_other_phases(segments, tokens);
   const Segment& typical = found.typical = typical_segment(segments);
+  drop_other_loops(segments, typical);
   // The first iteration often does more than the others, but it does what they do.
   const auto does_the_same = [&](const Segment& each) {
     return 4 * std::popcount(typical.tokens & ~each.tokens) < std::popcount(typical.tokens) &&

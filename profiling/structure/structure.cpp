@@ -8,6 +8,19 @@
 namespace copyscope {
 namespace {
 
+/// PyTorch starts CUDA in a call that is too common to be traced. The tracer sets itself up for the new
+/// context just then, so its last work before the first real call marks the moment.
+Nanoseconds end_of_untraced_start(const Trace& trace, EventId first_call) {
+  const EventColumns& events = trace.columns();
+  for (EventId id = first_call; id-- > 0;) {
+    if (events.kind[id] == EventKind::Overhead && trace.text(events.name[id]) == "tracing" &&
+        trace.place(id).process == trace.place(first_call).process &&
+        events.end[id] - events.start[id] > millisecond)
+      return std::min(events.end[id], events.start[first_call]);
+  }
+  return 0;
+}
+
 /// CUDA starts in the first call that needs it, which then takes far longer than such a call does. A program
 /// may ask about its devices first, and start the driver so.
 Nanoseconds end_of_start_up(const Trace& trace, const Dependencies& graph,
@@ -28,7 +41,8 @@ Nanoseconds end_of_start_up(const Trace& trace, const Dependencies& graph,
     if (is_long && events.kind[call] != EventKind::Sync && (long_starts == 0 || !is_long_by_itself))
       end = work == none ? events.end[call] : std::min(events.end[call], events.start[work]);
     long_starts += is_long && traits.kind == CallKind::Start ? 1 : 0;
-    if (!only_starts && (traits.kind != CallKind::Other || work != none)) break;
+    if (only_starts || (traits.kind == CallKind::Other && work == none)) continue;
+    return std::max(end, end_of_untraced_start(trace, call));
   }
   return end;
 }

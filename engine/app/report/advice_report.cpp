@@ -59,19 +59,21 @@ std::string saving_text(const Advice& advice, const Finding& finding) {
                                                                  : "saves",
                                         finding.is_upper_bound() ? "up to" : "about");
   const Nanoseconds whole = advice.unchanged.own_time();
+  // A fix of what only every Nth iteration does leaves the typical one as it is.
+  const bool is_in_each = 100 * finding.iteration_saving.value_or(0) > finding.iteration_time;
   if (finding.is_later) {
-    return finding.iteration_saving
+    return is_in_each
                ? fmt::format("{} {} more of each iteration, and {} in all", saves,
-                             time_text(*finding.iteration_saving), time_text(finding.saving))
+                             time_text(finding.iteration_saving.value_or(0)), time_text(finding.saving))
                : fmt::format("{} {} more", saves, time_text(finding.saving));
   }
   const char* untraced = advice.unchanged.untraced ? ", untraced" : "";
-  if (!finding.iteration_saving)
+  if (!is_in_each)
     return fmt::format("{} {} of {} ({}){}", saves, time_text(finding.saving), time_text(whole),
                        format_percent(ratio(finding.saving, whole)), untraced);
   return fmt::format("{} {} of each {} iteration ({}), and {} of {} in all{}", saves,
-                     time_text(*finding.iteration_saving), time_text(finding.iteration_time),
-                     format_percent(ratio(*finding.iteration_saving, finding.iteration_time)),
+                     time_text(finding.iteration_saving.value_or(0)), time_text(finding.iteration_time),
+                     format_percent(ratio(finding.iteration_saving.value_or(0), finding.iteration_time)),
                      time_text(finding.saving), time_text(whole), untraced);
 }
 

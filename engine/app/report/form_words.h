@@ -19,7 +19,10 @@ class Wording {
 
   /// "1,200 calls", or "about 1,200 calls" if pieces of the trace stood for all of it.
   std::string count(double number, std::string_view one, std::string_view many = {}) const {
-    return (advice.is_estimated ? "about " : "") + counted(std::llround(number), one, many);
+    if (!advice.is_estimated) return counted(std::llround(number), one, many);
+    const double unit =
+        std::pow(10, std::max(0.0, std::floor(std::log10(number + 1)) - 1));  // Two digits are kept.
+    return "about " + counted(std::llround(unit * std::round(number / unit)), one, many);
   }
   static std::string size(double bytes) { return format_size(std::llround(bytes)); }
   std::string bytes() const { return size(figures.uploaded + figures.downloaded); }

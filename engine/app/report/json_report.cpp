@@ -70,6 +70,7 @@ Json findings_json(const Advice& advice, const std::vector<Finding>& findings) {
          {"saving_ns", each.saving},
          {"saving_range_ns", {{"low", each.saving_range.start}, {"high", each.saving_range.end}}},
          {"iteration_saving_ns", each.iteration_saving},
+         {"predicted_iteration_ns", each.predicted_iteration},
          {"predicted_ns", each.predicted.time},
          {"message", words.happened + ' ' + (words.question.empty() ? "" : words.question + ' ') + change},
          {"untraced_ns", each.predicted.untraced},

@@ -87,6 +87,11 @@ Advisor::Advisor(std::shared_ptr<const Structure> structure, AdviceRequest reque
              .counts_pinning = estimator_->counts_pinning(),
              .is_estimated = estimator_->is_estimated(),
              .lacks_records = request_.lacks_records || structure_->trace().tables().lost.total() > 0};
+  for (const Stage stage : estimator_->stages()) {
+    if (stage == outside_loops) continue;
+    unchanged_iterations_.emplace_back(estimator_->iteration_time(unchanged, stage, Tracer::AsRecorded, task),
+                                       estimator_->iteration_time(unchanged, stage, Tracer::LeftOut, task));
+  }
   find_first(task.part(0.2, 0.7));
   find_later(task.part(0.7, 0.95));
   add_bound(task.part(0.95, 1));
@@ -109,8 +114,10 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
     finding.key = fmt::format("{}@{}", traits_of(finding.form).name,
                               loop == nullptr ? "once" : fmt::format("loop{}", stage + 1));
     finding.stage_time = stage_time;
+    finding.is_later = &before != &estimator_->unchanged();
     finding.saving = estimator_->saving_of(each.state) - estimator_->saving_of(before);
-    if (finding.saving >= least) forms.push_back(finding);
+    // A question takes the reader's time, so it must be worth more.
+    if (finding.saving >= (finding.is_checked() || !is_main ? least : 2 * least)) forms.push_back(finding);
   }
   forms = best_forms(std::move(forms));
   for (Finding& finding : forms) {
@@ -128,23 +135,39 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
         finding.is_upper_bound() ? finding.saving
                                  : std::min<Nanoseconds>(finding.saving + std::llround(doubt),
                                                          std::max(finding.saving, stage_time))};
-    if (loop == nullptr) continue;
-    // The tracer's time is taken to lie in the main loop, as nearly all calls do.
-    const Nanoseconds tracer = is_main ? advice_.unchanged.time - advice_.unchanged.own_time() : 0;
-    const double steady = std::max(1.0, ratio(structure_->scope().filter().read(loop->steady()).length(),
-                                              static_cast<std::int64_t>(loop->iterations() - loop->warm_up)) *
-                                            static_cast<double>(loop->iterations()));
-    const double per_iteration =
-        static_cast<double>(loop->time.median) *
-        std::min(1.0,
-                 ratio(structure_->scope().filter().read(loop->steady()).length(), loop->steady().length())) /
-        steady;
-    finding.iteration_time =
-        std::llround(per_iteration * std::max(steady / 20, steady - static_cast<double>(tracer)));
-    finding.iteration_saving = std::min<Nanoseconds>(
-        finding.iteration_time, std::llround(per_iteration * static_cast<double>(recurring)));
+    if (loop != nullptr) fill_in_iteration(finding, before, state, task);
   }
   return forms;
+}
+
+void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, const PlayedState& after,
+                                const Task& task) const {
+  const Loop& loop = structure_->lead().loops[finding.stage];
+  const auto time_of = [&](const PlayedState& state, Tracer tracer) {
+    return estimator_->iteration_time(state, finding.stage, tracer, task);
+  };
+  const auto [traced, untraced] = unchanged_iterations_[finding.stage];
+  // A range may hold only a part of each iteration.
+  const double in_scope =
+      std::min(1.0, ratio(structure_->scope().filter().read(loop.steady()).length(), loop.steady().length()));
+  const auto measured = static_cast<double>(loop.time.median);
+  // An iteration that is longer than a piece is played only in parts, which are scaled to its measured time.
+  const double scale = traced > 0 ? measured / traced : 0;
+  finding.iteration_time =
+      std::llround(std::max(measured / 20, measured * in_scope - scale * std::max(0.0, traced - untraced)));
+
+  // A fix may move time between iterations, as merging across them does. So the typical one is never said to
+  // gain more than they do on average.
+  const double on_average = ratio(finding.saving + after.one_off - before.one_off,
+                                  static_cast<std::int64_t>(loop.iterations() - loop.warm_up));
+  const double typical = scale * ((finding.is_later ? time_of(before, Tracer::LeftOut) : untraced) -
+                                  time_of(after, Tracer::LeftOut));
+  const double saving =
+      std::clamp(std::min(typical, on_average), 0.0, static_cast<double>(finding.iteration_time));
+  finding.iteration_saving = std::llround(saving);
+  const double left =
+      typical > 0 ? scale * time_of(after, Tracer::AsRecorded) + std::max(0.0, typical - saving) : measured;
+  finding.predicted_iteration = std::llround(std::max(0.0, left - measured * (1 - in_scope)));
 }
 
 /// With no loop, the time from the first work to the last, unless that is next to nothing.
@@ -207,7 +230,6 @@ void Advisor::find_later(const Task& task) {
   const std::size_t first_later = all.size();
   for (std::vector<Finding>& each : found) std::ranges::move(each, std::back_inserter(all));
   for (Finding& each : std::span(all).subspan(first_later)) {
-    each.is_later = true;
     if (each.refutation || each.answer == false) {
       advice_.not_advised.push_back(each);
     } else if (!yields(each, all)) {
@@ -237,6 +259,7 @@ void Advisor::add_bound(const Task& task) {
     bound.saving = 0;
     bound.saving_range = {};
     if (bound.iteration_saving) bound.iteration_saving = 0;
+    bound.predicted_iteration.reset();
     bound.predicted = advice_.unchanged;
     const auto other_phase =
         std::ranges::find_if(advice_.findings, [&](const Finding& each) { return each.stage != stage; });

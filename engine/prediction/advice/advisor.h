@@ -47,6 +47,8 @@ class Advisor {
  private:
   std::vector<Finding> findings_of(const Rule& rule, Stage stage, const PlayedState& before,
                                    const Task& task) const;
+  void fill_in_iteration(Finding& finding, const PlayedState& before, const PlayedState& after,
+                         const Task& task) const;
   void find_first(const Task& task);
   void find_later(const Task& task);
   void add_bound(const Task& task);
@@ -55,6 +57,8 @@ class Advisor {
   std::shared_ptr<const Structure> structure_;
   AdviceRequest request_;
   std::shared_ptr<const Estimator> estimator_;
+  std::vector<std::pair<double, double>>
+      unchanged_iterations_;  ///< Of each loop, with the tracer and without.
   Advice advice_;
 };
 

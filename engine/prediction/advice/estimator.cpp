@@ -5,7 +5,6 @@
 
 #include "engine/prediction/advice/evidence.h"
 #include "engine/prediction/advice/machine.h"
-#include "engine/prediction/replay/playback.h"
 #include "profiling/analysis/totals.h"
 #include "profiling/base/parallel.h"
 
@@ -249,6 +248,24 @@ Nanoseconds Estimator::saving_of(const State& state) const {
     saving *= static_cast<double>(*request_.untraced_time) /
               std::max(1.0, static_cast<double>(structure_.time()) - tracer_time_);
   return std::llround(saving) - state.one_off;
+}
+
+double Estimator::iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task) const {
+  std::vector<std::pair<Nanoseconds, double>> times;  // Each with how many iterations it stands for.
+  double all = 0;
+  for (std::size_t i = 0; i < parts_.size() && parts_[i].process == &structure_.lead(); ++i) {
+    if (!parts_[i].stages.contains(loop)) continue;
+    const Playback played = play(*state.replays[i], request_.simulated ? Tracer::AsRecorded : tracer, task);
+    for (const Nanoseconds time : iteration_times(*state.replays[i], played, loop))
+      all += times.emplace_back(time, parts_[i].piece.copies).second;
+  }
+  std::ranges::sort(times);
+  double passed = 0;
+  for (const auto& [time, copies] : times) {
+    passed += copies;
+    if (2 * passed > all) return static_cast<double>(time);
+  }
+  return 0;
 }
 
 Prediction Estimator::predict(const State& state, const Task& task) const {

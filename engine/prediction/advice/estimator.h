@@ -3,6 +3,7 @@
 
 #include "engine/prediction/advice/advisor.h"
 #include "engine/prediction/replay/pieces.h"
+#include "engine/prediction/replay/playback.h"
 
 namespace copyscope {
 
@@ -44,6 +45,9 @@ class Estimator {
   Prediction predict(const State& state, const Task& task) const;
   /// With no tracer. It needs no more playing.
   Nanoseconds saving_of(const State& state) const;
+
+  /// The median time of an iteration of one of the lead process's loops.
+  double iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task) const;
 
   Replay replay_stretch(const ProcessStructure& process, Interval stretch) const;
   /// Those of the edits that a finding's rule proposes here, in its form, which need no more than it does.

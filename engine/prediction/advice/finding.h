@@ -50,6 +50,8 @@ struct Finding {
   Interval saving_range{};
   std::optional<Nanoseconds> iteration_saving{};  ///< For a loop's finding.
   Nanoseconds iteration_time = 0;                 ///< With no tracer, as the saving is.
+  /// With the tracer, as a new recording would show it.
+  std::optional<Nanoseconds> predicted_iteration{};
   Nanoseconds stage_time = 0;
   Prediction predicted{};
   Bytes pinned = 0;  ///< That the fix pins once, and how long that takes.

@@ -87,13 +87,17 @@ class Applier {
 
   void operator()(const edit::ReuseMemory& reuse) {
     ReplayCall& call = replay_.calls[reuse.call];
+    if (reuse.first_touch > 0) (*this)(edit::ShortenPause{reuse.call + 1, reuse.first_touch});
     if (reuse.keeps_wait && call.waits()) {
       cheapen(call, std::min(reuse.saved, call.lead + call.tail - profile_.latency.wake));
       call.retimed = true;
       return;
     }
-    call.pause += std::max(0.0, call.lead + call.tail - reuse.saved);
-    call.removed = true;
+    // What is left of it is a library's start, or the tracer's, and stays in the call as what it was.
+    call.removed = call.lead + call.tail <= reuse.saved;
+    cheapen(call, reuse.saved);
+    call.wait.kind = HostWait::Nothing;
+    call.retimed = true;
   }
 
   void operator()(const edit::Cheapen& edit) { cheapen(replay_.calls[edit.call], edit.saved); }

@@ -55,6 +55,7 @@ struct ReuseMemory {
   std::size_t call = 0;
   bool keeps_wait = true;  ///< A sync stands where cudaFree waited for the device.
   double saved = 0;        ///< Of the host's time in it.
+  double first_touch = 0;  ///< And of its pause before the next call, in which it touched the new pages.
 };
 
 /// A call takes less of the host's time, beyond any wait.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace copyscope {
 namespace {
@@ -44,7 +45,8 @@ class ReplayCalls : public CallSource {
       : replay_(replay),
         traced_(tracer == Tracer::AsRecorded),
         on_work_(on_work),
-        played_{0, replay.stretch.start, std::vector<Interval>(replay.calls.size())},
+        played_{0, replay.stretch.start, std::vector<Interval>(replay.calls.size()),
+                std::vector<Nanoseconds>(replay.calls.size())},
         spans_(2 * std::size_t{replay.windows}, unset) {}
 
   Score score() const {
@@ -97,12 +99,14 @@ class ReplayCalls : public CallSource {
 
   void returned(std::uint32_t number, double start, double end) override {
     const Interval time = played_.calls[number] = {std::llround(start), std::llround(end)};
+    played_.done[number] = std::max(played_.done[number], time.end);
     note(replay_.calls[number].window, 0, time);
   }
 
   void finished(const Work& work, double start, double end) override {
     const ReplayCall& call = replay_.calls[work.correlation];
     const Interval time{std::llround(start), std::llround(end)};
+    played_.done[work.correlation] = std::max(played_.done[work.correlation], time.end);
     if (work.engine != Engine::None || work.hidden > 0)
       note(call.window, 1, {time.start - std::llround(work.hidden), time.end});
     if (work.engine != Engine::None && on_work_)
@@ -139,6 +143,21 @@ Playback play(const Replay& replay, Tracer tracer, const Task& task, const OnPla
   ReplayCalls calls(replay, tracer, on_work);
   play_calls(calls.score(), calls, replay.profile, replay.streams, [&task] { task.reach(0.0); });
   return std::move(calls).result();
+}
+
+std::vector<Nanoseconds> iteration_times(const Replay& replay, const Playback& played, Stage loop) {
+  std::vector<Nanoseconds> times;
+  std::uint32_t iteration = none;
+  Nanoseconds done = replay.stretch.start;
+  for (std::size_t i = 0; i < replay.calls.size(); ++i) {
+    const ReplayCall& call = replay.calls[i];
+    const Nanoseconds before = std::exchange(done, std::max(done, played.done[i]));
+    if (call.stage != loop || call.warms_up) continue;
+    if (std::exchange(iteration, call.iteration) != call.iteration) times.push_back(0);
+    times.back() += done - before;
+  }
+  constexpr std::size_t enough = 5;
+  return times.size() < enough ? times : std::vector(times.begin() + 1, times.end() - 1);
 }
 
 void leave_out_tracer(ReplayCall& call, const DeviceProfile& profile) {

@@ -14,13 +14,18 @@ struct Playback {
   /// Until the GPU has finished or, with windows, the time in them and in the work that they issued.
   double time = 0;
   Nanoseconds end = 0;
-  std::vector<Interval> calls{};  ///< When each ran.
+  std::vector<Interval> calls{};    ///< When each ran.
+  std::vector<Nanoseconds> done{};  ///< When each call, and the work that it issued, had ended.
 };
 
 /// Takes a piece of work, the position of its call, and when it ran.
 using OnPlayedWork = std::function<void(const ReplayWork& work, std::uint32_t call, Interval time)>;
 
 Playback play(const Replay& replay, Tracer tracer, const Task& task = {}, const OnPlayedWork& on_work = {});
+
+/// How long each iteration of a loop took in a playback, after the warm-up. The replay's first and last are
+/// left out if it has enough, as its ends may cut them.
+std::vector<Nanoseconds> iteration_times(const Replay& replay, const Playback& played, Stage loop);
 
 /// What the replays do, one for each process, as a trace with their ranges.
 Trace draw_replays(const std::vector<Replay>& replays, const Task& task = {});

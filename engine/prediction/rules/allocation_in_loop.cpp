@@ -4,6 +4,24 @@
 
 namespace copyscope {
 
+namespace {
+
+/// Managed memory gets its pages when it is first touched, so the host's pause after allocating it is partly
+/// the allocation's. The rest of the pause is the program's own work.
+double first_touch(const Replay& replay, std::size_t allocation) {
+  // The driver takes about this long to set up the first block of pages.
+  constexpr double first_block = 200 * microsecond;
+  const CallTraits traits = replay.traits(replay.calls[allocation]);
+  if (traits.kind != CallKind::Allocate || traits.allocator != Allocator::Managed ||
+      allocation + 1 == replay.calls.size())
+    return 0;
+  const ReplayCall& next = replay.calls[allocation + 1];
+  if (next.thread != replay.calls[allocation].thread || next.pause < longest_latency) return 0;
+  return std::min(next.pause, first_block);
+}
+
+}  // namespace
+
 std::vector<Candidate> detect_allocation_in_loop(const RuleInput& search) {
   const Replay& replay = search.replay;
   std::map<std::string_view, std::vector<std::size_t>> by_name;
@@ -36,8 +54,9 @@ std::vector<Candidate> detect_allocation_in_loop(const RuleInput& search) {
       // elsewhere.
       const bool is_steady = search.loop != nullptr && !call.warms_up;
       const double saved = is_steady ? call.lead + call.tail : std::min(call.lead + call.tail, 10 * usual);
-      reuse.edits.emplace_back(edit::ReuseMemory{i, true, saved});
-      without_wait.edits.emplace_back(edit::ReuseMemory{i, call.closing, saved});
+      const double touching = is_steady ? first_touch(replay, i) : 0;
+      reuse.edits.emplace_back(edit::ReuseMemory{i, true, saved, touching});
+      without_wait.edits.emplace_back(edit::ReuseMemory{i, call.closing, saved, touching});
     }
   }
   return {reuse, without_wait};

@@ -78,7 +78,8 @@ std::vector<Candidate> detect_blocking_sync(const RuleInput& search) {
   // Many values in a row are one result in pieces, which is small-copies'.
   std::vector<bool> is_in_row(replay.calls.size() + 1);
   for (const std::vector<std::size_t>& row : rows_of_small_copies(search)) {
-    if (row.size() < shortest_row || !reads_back(replay.calls[row.front()])) continue;
+    constexpr std::size_t many = 4;
+    if (row.size() < many || !reads_back(replay.calls[row.front()])) continue;
     std::fill(is_in_row.begin() + static_cast<std::ptrdiff_t>(row.front()),
               is_in_row.begin() + static_cast<std::ptrdiff_t>(row.back()), true);
   }

@@ -70,7 +70,9 @@ std::vector<Candidate> detect_transfer_bound(const RuleInput& search);
 /// Above this, a copy's fixed cost is a small part of it.
 constexpr Bytes small_copy = 256 * kibibyte;
 /// Fewer copies in a row are not worth merging.
-constexpr std::size_t shortest_row = 4;
+inline std::size_t shortest_row(const RuleInput& search) {
+  return search.loop != nullptr ? 2 : 4;
+}
 /// Rows of small copies of one thread, stream and direction, with no other work and no event between them.
 std::vector<std::vector<std::size_t>> rows_of_small_copies(const RuleInput& search);
 /// The median of the host's own time in these calls, of which there must be some.

@@ -29,7 +29,7 @@ std::vector<Candidate> detect_small_copies(const RuleInput& search) {
   for (const std::vector<std::size_t>& row : rows_of_small_copies(search)) {
     const ReplayCall& first = replay.calls[row.front()];
     const ReplayWork& copy = first.work.front();
-    if (row.size() >= shortest_row) {
+    if (row.size() >= shortest_row(search)) {
       in_rows += row.size();
       pack.edits.emplace_back(edit::Merge{row, row.back(), true});
       merge.edits.emplace_back(edit::Merge{row, row.back(), false});
