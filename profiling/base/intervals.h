@@ -44,7 +44,10 @@ class TimeFilter {
   explicit TimeFilter(Interval part);
 
   bool is_limited() const { return limited_; }
-  Nanoseconds clock(Nanoseconds time) const { return limited_ ? limited_clock(time) : time; }
+  Nanoseconds clock(Nanoseconds time) const {
+    if (parts_.size() == 1) return std::max<Nanoseconds>(0, std::min(time, parts_[0].end) - parts_[0].start);
+    return limited_ ? limited_clock(time) : time;
+  }
   Interval read(Interval time) const { return {clock(time.start), clock(time.end)}; }
   /// Whether any of it counts. One of no length does if it lies in the part.
   bool admits(Interval time) const {

@@ -63,8 +63,9 @@ std::int64_t Statement::integer(int column) const {
 }
 
 std::optional<std::int64_t> Statement::optional_integer(int column) const {
-  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL ? std::nullopt
-                                                                      : std::optional(integer(column));
+  sqlite3_value* const value = sqlite3_column_value(statement_.get(), column);
+  if (sqlite3_value_type(value) == SQLITE_NULL) return std::nullopt;
+  return sqlite3_value_int64(value);
 }
 
 std::string Statement::text(int column) const {

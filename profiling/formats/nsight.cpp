@@ -7,6 +7,7 @@
 #include "profiling/base/intervals.h"
 #include "profiling/base/text.h"
 #include "profiling/formats/database.h"
+#include "profiling/formats/number_table.h"
 
 namespace copyscope {
 namespace {
@@ -34,14 +35,15 @@ MemoryKind nsight_memory(std::optional<std::int64_t> kind) {
   return kind >= 0 && kind < std::ssize(kinds) ? kinds.at(*kind) : MemoryKind::Unknown;
 }
 
-std::uint32_t number_in(const Statement& row, int column) {
+std::uint32_t number_in(const auto& row, int column) {
   return static_cast<std::uint32_t>(row.optional_integer(column).value_or(none));
 }
 
 class NsightReader {
  public:
-  NsightReader(Database& file, Import& import, Task task)
-      : file_(file),
+  NsightReader(std::filesystem::path path, Database& file, Import& import, Task task)
+      : path_(std::move(path)),
+        file_(file),
         import_(import),
         builder_(import.builder),
         task_(std::move(task)),
@@ -95,7 +97,8 @@ class NsightReader {
     std::optional<std::pair<NameId, EventKind>> call;
   };
 
-  /// A column that the table lacks reads as NULL, unless its rows mean nothing without it.
+  /// A column that the table lacks reads as NULL, unless its rows mean nothing without it. `visit` takes a
+  /// Statement or, if it reads only integers, any row.
   template <class Visitor>
   void each(const std::string& table, Columns columns, const Visitor& visit) {
     if (!tables_.contains(table)) return;
@@ -116,7 +119,17 @@ class NsightReader {
       const std::int64_t expected =
           cut_short_ ? most_events_in_trace : file_.integer("SELECT max(rowid) FROM " + table);
       std::size_t done = 0;
-      for (Statement rows = file_.prepare(fmt::format("SELECT {} FROM {}", list, table)); rows.next();
+      const std::string select = fmt::format("SELECT {} FROM {}", list, table);
+      if constexpr (std::is_invocable_v<Visitor, NumberRow>) {
+        if (!cut_short_) {
+          return read_numbers({path_, select, static_cast<int>(columns.size()), expected},
+                              [&](const NumberRow& row) {
+                                part.reach(done++, std::max<std::int64_t>(1, expected));
+                                visit(row);
+                              });
+        }
+      }
+      for (Statement rows = file_.prepare(select); rows.next();
            part.reach(done++, std::max<std::int64_t>(1, expected))) {
         // The missing part of a page reads as zeros, which make rows of NULLs.
         if (!cut_short_ || rows.optional_integer(0)) visit(rows);
@@ -163,7 +176,7 @@ class NsightReader {
   }
 
   /// From rows that start with start, end, globalPid, deviceId, streamId and correlationId.
-  void add_work(const Statement& row, Event event, bool in_a_stream = true) {
+  void add_work(const auto& row, Event event, bool in_a_stream = true) {
     event.start = row.integer(0);
     event.end = row.integer(1);
     event.place = {process_in(row.integer(2)), none, static_cast<std::uint32_t>(row.integer(3)),
@@ -175,7 +188,7 @@ class NsightReader {
     each("CUPTI_ACTIVITY_KIND_MEMCPY",
          {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "bytes", "copyKind",
           "srcKind", "dstKind", "copyCount"},
-         [&](const Statement& row) {
+         [&](const auto& row) {
            const bool migration = row.integer(7) >= 11;
            add_work(row,
                     {.bytes = row.optional_integer(6).value_or(unknown_bytes),
@@ -187,7 +200,7 @@ class NsightReader {
          });
     each("CUPTI_ACTIVITY_KIND_MEMSET",
          {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "bytes", "memKind"},
-         [&](const Statement& row) {
+         [&](const auto& row) {
            add_work(row, {.bytes = row.optional_integer(6).value_or(unknown_bytes),
                           .kind = EventKind::Memset,
                           .target = nsight_memory(row.optional_integer(7))});
@@ -195,7 +208,7 @@ class NsightReader {
     each("CUPTI_ACTIVITY_KIND_KERNEL",
          {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "demangledName", "shortName",
           "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"},
-         [&](const Statement& row) {
+         [&](const auto& row) {
            double threads = 1;
            for (int column = 8; column < 14; ++column) threads *= static_cast<double>(row.integer(column));
            add_work(row, {.name = name(row.optional_integer(row.optional_integer(6) ? 6 : 7)),
@@ -214,7 +227,7 @@ class NsightReader {
 
   void read_calls(std::size_t first) {
     each("CUPTI_ACTIVITY_KIND_RUNTIME",
-         {"start", "end", "globalTid", "correlationId", "nameId", "eventClass"}, [&](const Statement& row) {
+         {"start", "end", "globalTid", "correlationId", "nameId", "eventClass"}, [&](const auto& row) {
            // With backtraces on, a call is listed a second time under another class.
            constexpr std::int64_t backtrace_class = 67;
            if (row.integer(5) == backtrace_class) return;
@@ -253,14 +266,14 @@ class NsightReader {
 
   void read_links() {
     each("CUPTI_ACTIVITY_KIND_CUDA_EVENT", {"globalPid", "streamId", "correlationId", "eventId"},
-         [&](const Statement& row) {
+         [&](const auto& row) {
            builder_.add_link({CallLink::Type::Records,
                               {.process = process_in(row.integer(0)), .stream = number_in(row, 1)},
                               number_in(row, 2),
                               number_in(row, 3)});
          });
     each("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
-         {"globalPid", "streamId", "correlationId", "eventId", "syncType"}, [&](const Statement& row) {
+         {"globalPid", "streamId", "correlationId", "eventId", "syncType"}, [&](const auto& row) {
            const std::int64_t type =
                row.integer(4);  // 1 event, 2 a stream's wait for an event, 3 stream, 4 context
            builder_.add_link({type == 2 ? CallLink::Type::StreamWaits : CallLink::Type::HostWaits,
@@ -323,6 +336,7 @@ class NsightReader {
     });
   }
 
+  std::filesystem::path path_;
   const Database& file_;
   Import& import_;
   TraceBuilder& builder_;
@@ -339,7 +353,7 @@ class NsightReader {
 FileNotes read_nsight_export(const std::filesystem::path& file, Import& import, const Task& task) {
   try {
     Database database = Database::open_untrusted(file);
-    NsightReader reader(database, import, task);
+    NsightReader reader(file, database, import, task);
     if (const char* tool = reader.other_profiler())
       throw bad_input(
           fmt::format("{} is a database of {}, which Copyscope does not read. Record the program with "

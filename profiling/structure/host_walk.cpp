@@ -34,7 +34,7 @@ class HostWalk {
     last_call_[place.thread] = call;
   }
 
-  void finish() { std::ranges::sort(graph_.event_edges_); }
+  void finish() { std::ranges::stable_sort(graph_.event_edges_); }
 
  private:
   const WalkSlots::OfPlace& place_of(EventId id) const { return slots_.places[events_.place[id]]; }

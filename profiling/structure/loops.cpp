@@ -51,9 +51,11 @@ class LoopFinder {
                          .uploads = kind == EventKind::Upload,
                          .downloads = kind == EventKind::Download,
                          .waits = syncs,
+                         .thread = trace.place(call).thread,
                          .time = std::max({events_.end[call], process.work_done[i],
                                            tokens_.empty() ? 0 : tokens_.back().time})});
       calls_.push_back(call);
+      starts_.push_back(events_.start[call]);
     }
     gather_ranges();
   }
@@ -110,13 +112,18 @@ class LoopFinder {
   }
 
   std::size_t tokens_before(Nanoseconds time) const {
-    return std::ranges::lower_bound(calls_, time, {}, [this](EventId id) { return events_.start[id]; }) -
-           calls_.begin();
+    return std::ranges::lower_bound(starts_, time) - starts_.begin();
   }
 
   Loop finished(Loop loop) const {
     for (Nanoseconds& time : loop.issued) time = std::max(time, process_.reach.start);
-    for (const Nanoseconds time : loop.issued) loop.done.push_back(process_.done_by(trace_, time));
+    std::size_t calls = process_.calls_before(trace_, loop.issued.front());
+    for (const Nanoseconds time : loop.issued) {
+      while (calls < process_.calls.size() && events_.start[process_.calls[calls]] < time) ++calls;
+      loop.done.push_back(calls == 0 ? time : std::max(time, process_.work_done[calls - 1]));
+    }
+    // Where the first iteration's first call starts CUDA, the loop begins once it has.
+    loop.done.front() = std::clamp(process_.start_up, loop.done[0], loop.done[1]);
     const std::span own = std::span(tokens_)
                               .subspan(0, tokens_before(loop.issued.back()))
                               .subspan(tokens_before(loop.issued.front()));
@@ -213,7 +220,8 @@ class LoopFinder {
   const Scope& scope_;
   const ProcessCalls& process_;
   std::vector<CallToken> tokens_;
-  std::vector<EventId> calls_;  ///< For each token.
+  std::vector<EventId> calls_;       ///< For each token.
+  std::vector<Nanoseconds> starts_;  ///< Of those calls.
   std::map<std::string, std::vector<Interval>> ranges_;
   std::vector<Loop> loops_;
 };

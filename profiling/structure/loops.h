@@ -36,6 +36,7 @@ struct Loop {
 struct ProcessCalls {
   std::uint32_t process = 0;
   Interval reach{};              ///< The time of the scope that is this process's.
+  Nanoseconds start_up = 0;      ///< When CUDA had started. 0 if the trace does not cover that.
   std::vector<EventId> calls{};  ///< Without those that lie within others, or outside the scope's reach.
   /// For each call, the latest end among the work that it and the earlier calls in the scope issued.
   std::vector<Nanoseconds> work_done{};

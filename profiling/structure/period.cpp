@@ -25,7 +25,8 @@ struct Repetition {
   double regular_share = 0;  ///< Of the segments, those that look like the typical one.
   double mass = 0;           ///< The time in those.
   bool launches = false;     ///< These say what the typical segment does.
-  bool crosses = false;      ///< It copies across the link, or waits.
+  bool crosses =
+      false;  ///< It copies across the link, waits, or passes to another thread as a backward pass does.
 
   std::size_t start() const { return segments.front().start; }
   std::size_t end() const { return segments.back().start + segments.back().length; }
@@ -151,12 +152,17 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
   const Nanoseconds usual = median_of(regular, &Segment::time).time;
   const Nanoseconds most =
       regular.size() < 3 ? std::ranges::min(regular, {}, &Segment::time).time : 5 * usual;
-  for (const Segment& each : regular) found.mass += static_cast<double>(std::min(each.time, most));
+  // Where every Nth does more, that is the loop's time too.
+  for (const Segment& each : found.regular_share > 0.8 ? segments : regular)
+    found.mass += static_cast<double>(std::min(each.time, most));
+  // An anchor that comes twice in each iteration cuts it into unlike halves, and is a last resort.
+  if (found.regular_share < 0.6) found.mass /= 2;
   // The last iteration has no segment.
   found.mass *= 1 + 1 / static_cast<double>(regular.size());
   for (const CallToken& token : tokens.subspan(typical.start, typical.length)) {
     found.launches = found.launches || token.launches;
-    found.crosses = found.crosses || token.uploads || token.downloads || token.waits;
+    found.crosses = found.crosses || token.uploads || token.downloads || token.waits ||
+                    token.thread != tokens[typical.start].thread;
   }
   return found;
 }

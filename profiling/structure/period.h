@@ -20,6 +20,7 @@ struct CallToken {
   bool uploads = false;
   bool downloads = false;
   bool waits = false;
+  std::uint32_t thread = 0;
   Nanoseconds time = 0;  ///< When it, and all the work that was issued before it, had ended.
 };
 

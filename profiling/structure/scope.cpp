@@ -41,7 +41,8 @@ void Scope::take_stretch(const Trace& trace, Interval stretch) {
   // Where the host ran ahead, the calls behind the stretch's work were made before it.
   std::map<std::uint32_t, Nanoseconds> first_call;
   for (const Place& place : trace.tables().places) first_call[place.process] = stretch.start;
-  for (EventId id = trace.started_before(stretch.start); id < trace.started_before(stretch.end); ++id) {
+  const EventId end = trace.started_before(stretch.end);
+  for (EventId id = trace.started_before(stretch.start); id < end; ++id) {
     if (events.call[id] == none) continue;
     Nanoseconds& first = first_call[trace.place(id).process];
     first = std::min(first, events.start[events.call[id]]);

@@ -85,15 +85,11 @@ Structure::Structure(std::shared_ptr<const Trace> trace, Subject subject,
   task.reach(0.6);
   parallel_for(processes_.size(), [&](std::size_t i) {
     ProcessStructure& own = processes_[i];
+    if (scope_.is_whole()) own.start_up = end_of_start_up(*trace_, *graph_, own.calls);
     own.loops = find_loops(*trace_, *graph_, scope_, own);
     std::ranges::stable_sort(own.loops, std::greater(),
                              [](const Loop& each) { return each.steady().length(); });
-    if (scope_.is_whole()) own.start_up = end_of_start_up(*trace_, *graph_, own.calls);
-    // Where the first iteration's first call starts CUDA, the loop begins once it has.
-    for (Loop& loop : own.loops) {
-      own.start_up = std::min(own.start_up, loop.done[std::min<std::size_t>(1, loop.warm_up)]);
-      loop.done.front() = std::max(loop.done.front(), own.start_up);
-    }
+    for (const Loop& loop : own.loops) own.start_up = std::min(own.start_up, loop.done.front());
   });
   task.reach(1);
 }

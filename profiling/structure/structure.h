@@ -30,7 +30,6 @@ struct Phase {
 };
 
 struct ProcessStructure : ProcessCalls {
-  Nanoseconds start_up = 0;   ///< When CUDA had started. 0 if the trace does not cover that.
   Nanoseconds gpu_time = 0;   ///< The sum of its work's durations.
   std::vector<Loop> loops{};  ///< The one with the most time first.
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "profiling/base/error.h"
+#include "profiling/base/parallel.h"
 
 namespace copyscope {
 
@@ -124,10 +125,18 @@ void TraceBuilder::sort_by_start() {
     for (EventId id = 0; id < order.size(); ++id) moved_to[order[id].second] = id;
     for (Fact& fact : facts_) fact.owner = moved_to[fact.owner];
   }
+  std::vector<std::function<void()>> moves;
   EventColumns::each(events_, [&](const char*, auto& column) {
-    std::remove_reference_t<decltype(column)> sorted(column.size());
-    for (std::size_t i = 0; i < order.size(); ++i) sorted[i] = column[order[i].second];
-    column = std::move(sorted);
+    moves.emplace_back([&order, &column] {
+      std::remove_reference_t<decltype(column)> sorted(column.size());
+      for (std::size_t i = 0; i < order.size(); ++i) sorted[i] = column[order[i].second];
+      column = std::move(sorted);
+    });
+  });
+  // Each thread needs room for one more column, so there are only two.
+  constexpr std::size_t threads = 2;
+  parallel_for(threads, [&](std::size_t thread) {
+    for (std::size_t i = thread; i < moves.size(); i += threads) moves[i]();
   });
 }
 
@@ -136,12 +145,20 @@ void TraceBuilder::index_calls() {
     if (is_call(events_.kind[id]) && events_.call[id] != 0)
       calls_.emplace_back(key_in(tables_.places[events_.place[id]].process, events_.call[id]), id);
   }
-  if (!std::ranges::is_sorted(calls_)) std::ranges::sort(calls_);
+  if (!std::ranges::is_sorted(calls_)) std::ranges::stable_sort(calls_);
 }
 
 /// Where a runtime call and the driver call inside it share an id, this finds the outer one.
-EventId TraceBuilder::find_call(std::uint64_t key) const {
-  const auto found = std::ranges::lower_bound(calls_, std::pair(key, EventId{0}));
+EventId TraceBuilder::find_call(std::uint64_t key) {
+  // A process's calls are asked for nearly in order, so the search starts near its last answer.
+  constexpr std::size_t near = 32;
+  std::size_t& last = last_found_.at((key >> 32U) % last_found_.size());
+  std::span within = std::span(calls_).subspan(last - std::min(last, near));
+  within = within.first(std::min(within.size(), 2 * near));
+  if (within.empty() || within.front().first >= key || within.back().first < key) within = calls_;
+  last = within.data() - calls_.data() +
+         (std::ranges::lower_bound(within, std::pair(key, EventId{0})) - within.begin());
+  const auto found = calls_.begin() + static_cast<std::ptrdiff_t>(last);
   return found != calls_.end() && found->first == key ? found->second : none;
 }
 
@@ -167,7 +184,8 @@ void TraceBuilder::join_links() {
     if (const EventId call = find_call(key_in(links_[i].stream.process, links_[i].correlation)); call != none)
       in_order.emplace_back(call, i);
   }
-  std::ranges::sort(in_order);
+  // These come in a few sorted rows, on which a merge sort is several times faster.
+  std::ranges::stable_sort(in_order);
   std::unordered_map<std::uint64_t, EventId> last_records;
   for (const auto& [call, index] : in_order) {
     const CallLink& link = links_[index];
@@ -187,7 +205,7 @@ void TraceBuilder::join_links() {
 }
 
 DetailColumns TraceBuilder::take_details() {
-  std::ranges::sort(facts_);
+  if (!std::ranges::is_sorted(facts_)) std::ranges::stable_sort(facts_);
   DetailColumns details;
   for (const Fact& fact : facts_) {
     if (!details.event.empty() && details.event.back() == fact.owner && details.key.back() == fact.key)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -84,7 +85,7 @@ class TraceBuilder {
   std::uint32_t intern(const Place& place);
   void sort_by_start();
   void index_calls();
-  EventId find_call(std::uint64_t key) const;
+  EventId find_call(std::uint64_t key);
   void join_calls();
   void join_links();
   void apply_marks();
@@ -100,6 +101,7 @@ class TraceBuilder {
   std::vector<Fact> call_facts_;
   std::vector<std::pair<std::uint64_t, NameId>> sites_;
   std::vector<std::pair<std::uint64_t, EventId>> calls_;  ///< By process and correlation id.
+  std::array<std::size_t, 256> last_found_{};  ///< Positions in that, by the last byte of a process.
   std::map<std::uint32_t, std::vector<StepMark>> marks_;
   std::optional<std::pair<Nanoseconds, Nanoseconds>> covered_;
 };

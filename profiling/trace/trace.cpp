@@ -69,10 +69,18 @@ Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
   if (!is_consistent(tables_, columns_) || !is_consistent(details_, size()))
     throw bad_input("The trace's events contradict each other.");
   std::ranges::transform(tables_.names, std::back_inserter(traits_), traits_of);
+  auto detail = details_.event.begin();
+  for (std::size_t block = 0; block <= size() / detail_block + 1; ++block) {
+    while (detail != details_.event.end() && *detail < block * detail_block) ++detail;
+    first_details_.push_back(detail - details_.event.begin());
+  }
 }
 
 std::optional<std::int64_t> Trace::detail(EventId id, Detail key) const {
-  for (auto i = std::ranges::lower_bound(details_.event, id) - details_.event.begin();
+  if (id >= size()) return std::nullopt;
+  const auto all = details_.event.begin();
+  const std::size_t block = id / detail_block;
+  for (auto i = std::lower_bound(all + first_details_[block], all + first_details_[block + 1], id) - all;
        i < std::ssize(details_.event) && details_.event[i] == id; ++i) {
     if (details_.key[i] == key) return details_.value[i];
   }

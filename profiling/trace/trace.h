@@ -130,7 +130,9 @@ class Trace {
   TraceTables tables_;
   EventColumns columns_;
   DetailColumns details_;
-  std::vector<CallTraits> traits_;  ///< For each name.
+  static constexpr std::size_t detail_block = 64;
+  std::vector<std::ptrdiff_t> first_details_;  ///< Where the details of each block of that many events begin.
+  std::vector<CallTraits> traits_;             ///< For each name.
 };
 
 }  // namespace copyscope

@@ -1,4 +1,3 @@
-#include <future>
 #include <iostream>
 
 #include "engine/app/cli/commands.h"
@@ -7,6 +6,7 @@
 #include "engine/app/report/text_report.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
+#include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
 #include "profiling/structure/ranges.h"
 
@@ -52,13 +52,15 @@ int report_command(const ReportOptions& options) {
   Sweep& sweep = session.sweeps[only->sweep];
   Run& run = sweep.runs[only->run];
   const std::shared_ptr<const Structure> structure = structure_of(run, wanted.subject);
-  auto sites =
-      std::async(std::launch::async, [&] { return rank_call_sites(structure->trace(), structure->scope()); });
-  Run studied = with_structure(sweep, run, *structure);
+  Run studied;
   AdviceByRun advice;
-  if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
+  std::vector<CallSite> ranked;
+  in_parallel([&] { studied = with_structure(sweep, run, *structure); },
+              [&] {
+                if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
+              },
+              [&] { ranked = rank_call_sites(structure->trace(), structure->scope()); });
   run = std::move(studied);
-  const std::vector<CallSite> ranked = sites.get();
   std::cout << (options.json
                     ? json_report(session, advice, only, &ranked)
                     : text_report(session, *only, structure.get()) + call_site_report(ranked) +

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -48,10 +49,12 @@ std::string Run::label() const {
 }
 
 void Run::attach(const Trace& events, const Task& task) {
-  devices = device_totals(events);
-  budgets = Explainer(events, task.part(0, 0.2)).budgets({}, task.part(0.2, 0.4));
   lost = events.tables().lost;
-  trace = std::make_shared<const PackedTrace>(pack_trace(events, task.part(0.4, 1)));
+  in_parallel([&] { budgets = Explainer(events, task.part(0, 0.5)).budgets({}, task.part(0.5, 1)); },
+              [&] {
+                devices = device_totals(events);
+                trace = std::make_shared<const PackedTrace>(pack_trace(events, task));
+              });
 }
 
 std::optional<std::size_t> Sweep::fastest() const {

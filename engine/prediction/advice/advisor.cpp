@@ -13,11 +13,17 @@
 namespace copyscope {
 namespace {
 
+/// The share of its saving by which a finding is ranked. Each further fact that it needs makes it less
+/// likely.
+double weight_of(const Finding& finding) {
+  constexpr double each_further_need = 0.8;
+  if (finding.is_upper_bound()) return 0.5;
+  if (finding.is_counted()) return 1;
+  return traits_of(finding.form).worth * std::pow(each_further_need, finding.needs.size() - 1);
+}
+
 double worth_of(const Finding& finding) {
-  const double share = finding.is_upper_bound() ? 0.5
-                       : finding.is_counted()   ? 1
-                                                : traits_of(finding.form).worth;
-  return share * static_cast<double>(finding.saving);
+  return weight_of(finding) * static_cast<double>(finding.saving);
 }
 
 /// Of one rule's forms, the best. A checked one is never hidden behind a conditional one.
@@ -117,7 +123,8 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
     finding.is_later = &before != &estimator_->unchanged();
     finding.saving = estimator_->saving_of(each.state) - estimator_->saving_of(before);
     // A question takes the reader's time, so it must be worth more.
-    if (finding.saving >= (finding.is_checked() || !is_main ? least : 2 * least)) forms.push_back(finding);
+    const double weight = finding.is_checked() || !is_main ? 1 : std::min(0.5, weight_of(finding));
+    if (weight * static_cast<double>(finding.saving) >= static_cast<double>(least)) forms.push_back(finding);
   }
   forms = best_forms(std::move(forms));
   for (Finding& finding : forms) {

@@ -19,7 +19,8 @@ std::optional<Doubt> doubt_about(const Structure& structure, const Advice& advic
   Union unsized;
   std::int64_t work = 0;
   std::int64_t without_calls = 0;
-  for (EventId id = 0; id < trace.started_before(time.end + 1); ++id) {
+  const EventId end = trace.started_before(time.end + 1);
+  for (EventId id = 0; id < end; ++id) {
     if (!is_gpu_work(events.kind[id]) || events.end[id] < time.start || !structure.scope().holds(trace, id))
       continue;
     const Interval own = filter.read({events.start[id], events.end[id]});

@@ -83,6 +83,15 @@ class Pipeliner {
     buffers_free_ = std::exchange(last_work_, last_work);
   }
 
+  /// A later wait for the one stream must now be for all of them.
+  void widen_next_wait(std::size_t last_call, int stream) {
+    for (ReplayCall& call : std::span(replay_.calls).subspan(last_call)) {
+      if (call.removed || !call.waits() || call.wait.stream != stream) continue;
+      call.wait = {HostWait::Device, stream};
+      return;
+    }
+  }
+
  private:
   int next_stream() { return streams_.at(dealt_++ % streams_.size()); }
 
@@ -107,6 +116,8 @@ void apply_pipeline(Replay& replay, const edit::Pipeline& pipeline) {
     pipeline.way == Way::Deal ? pipeliner.deal(job) : pipeliner.split(job);
     pipeliner.set_waits(job);
   }
+  if (pipeline.way != Way::SendAhead)
+    pipeliner.widen_next_wait(pipeline.jobs.back().calls.back(), pipeline.stream);
 }
 
 }  // namespace copyscope

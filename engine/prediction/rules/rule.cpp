@@ -1,6 +1,7 @@
 #include "engine/prediction/rules/rule.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace copyscope {
 
@@ -12,18 +13,23 @@ std::vector<std::size_t> RuleInput::calls_where(const std::function<bool(const R
   return found;
 }
 
-bool RuleInput::recur(const std::vector<std::size_t>& calls) const {
+bool RuleInput::recur(const std::vector<std::size_t>& calls, bool in_most) const {
   constexpr std::size_t fewest = 3;
   if (loop == nullptr) return calls.size() >= fewest;
-  const auto steady = static_cast<std::size_t>(
-      std::ranges::count_if(calls, [this](std::size_t i) { return !replay.calls[i].warms_up; }));
+  std::size_t steady = 0;  // The iterations after the warm-up that have any of them.
+  std::uint32_t last = none;
+  for (const std::size_t i : calls) {
+    if (!replay.calls[i].warms_up &&
+        std::exchange(last, replay.calls[i].iteration) != replay.calls[i].iteration)
+      ++steady;
+  }
   const auto is_steady = [this](const ReplayCall& call) { return call.stage == stage && !call.warms_up; };
   const auto first = std::ranges::find_if(replay.calls, is_steady);
   if (first == replay.calls.end()) return false;
   const std::size_t iterations =
       std::find_if(replay.calls.rbegin(), replay.calls.rend(), is_steady)->iteration - first->iteration + 1;
   // What every Nth iteration does is a habit too, once it has been seen often enough.
-  return steady >= 2 * fewest || 2 * steady >= iterations;
+  return (!in_most && steady >= 2 * fewest) || 2 * steady >= iterations;
 }
 
 std::vector<std::vector<std::size_t>> rows_of_small_copies(const RuleInput& search) {

@@ -29,9 +29,9 @@ struct RuleInput {
   bool holds(const ReplayCall& call) const { return call.stage == stage && !call.removed; }
   /// The calls of the stage that `wanted` accepts, in order.
   std::vector<std::size_t> calls_where(const std::function<bool(const ReplayCall&)>& wanted) const;
-  /// Whether these calls are a habit: in at least half of the iterations after the warm-up or, outside a
-  /// loop, three times.
-  bool recur(const std::vector<std::size_t>& calls) const;
+  /// Whether these calls are a habit: in half of the iterations after the warm-up or, unless `in_most` asks
+  /// for that, in six of them. Outside a loop, three calls are one.
+  bool recur(const std::vector<std::size_t>& calls, bool in_most = false) const;
 };
 
 struct Candidate {

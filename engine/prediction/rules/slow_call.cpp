@@ -21,7 +21,11 @@ std::vector<Candidate> detect_slow_call(const RuleInput& search) {
   Candidate lookups{Form::KeepLookups};
   for (const auto& [name, calls] : by_name) {
     const double usual = usual_host_time(replay, calls);
-    if (usual < costly || !search.recur(calls)) continue;
+    // Libraries load each of their kernels, and make each handle, when it is first needed, which may be late.
+    const bool may_be_first_uses = replay.traits(replay.calls[calls.front()]).kind == CallKind::Handle;
+    if (usual < costly || !search.recur(calls, may_be_first_uses) ||
+        (search.loop == nullptr && search.machine.program.pytorch && may_be_first_uses))
+      continue;
     for (const std::size_t i : calls) {
       const ReplayCall& call = replay.calls[i];
       const bool is_steady = search.loop != nullptr && !call.warms_up;

@@ -1,0 +1,47 @@
+#include "profiling/formats/number_table.h"
+
+#include <algorithm>
+#include <deque>
+#include <future>
+#include <limits>
+#include <thread>
+#include <vector>
+
+namespace copyscope {
+namespace {
+
+using Numbers = std::vector<std::optional<std::int64_t>>;
+
+Numbers read_stretch(const NumberTable& table, std::int64_t first_rowid, std::int64_t last_rowid) {
+  const Database database = Database::open_untrusted(table.file);
+  Statement rows = database.prepare(table.select + " WHERE rowid BETWEEN ? AND ?");
+  Numbers numbers;
+  for (rows.with(first_rowid, last_rowid); rows.next();) {
+    for (int column = 0; column < table.columns; ++column) numbers.push_back(rows.optional_integer(column));
+  }
+  return numbers;
+}
+
+}  // namespace
+
+void read_numbers(const NumberTable& table, const std::function<void(const NumberRow&)>& visit) {
+  // Stretches stay in the cache, unless the rowids are so far apart that there would be too many.
+  constexpr std::int64_t usual_rows = 1 << 14;
+  constexpr std::int64_t most_stretches = 1 << 12;
+  const std::int64_t rows = std::max(usual_rows, table.last_rowid / most_stretches);
+  const std::int64_t stretches = std::max<std::int64_t>(0, table.last_rowid) / rows + 1;
+  const std::size_t most_ahead = std::clamp(std::thread::hardware_concurrency(), 1U, 8U) + 1;
+  std::deque<std::future<Numbers>> ahead;
+  for (std::int64_t next = 0; next < stretches || !ahead.empty(); ahead.pop_front()) {
+    for (; next < stretches && ahead.size() < most_ahead; ++next) {
+      ahead.push_back(std::async(std::launch::async, read_stretch, std::cref(table),
+                                 next == 0 ? std::numeric_limits<std::int64_t>::min() : next * rows,
+                                 next + 1 == stretches ? table.last_rowid : (next + 1) * rows - 1));
+    }
+    const Numbers numbers = ahead.front().get();
+    for (std::size_t at = 0; at < numbers.size(); at += table.columns)
+      visit({std::span(numbers).subspan(at, table.columns)});
+  }
+}
+
+}  // namespace copyscope
