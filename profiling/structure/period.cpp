@@ -25,6 +25,7 @@ struct Repetition {
   double regular_share = 0;  ///< Of the segments, those that look like the typical one.
   double mass = 0;           ///< The time in those.
   bool launches = false;     ///< These say what the typical segment does.
+  bool exchanges = false;    ///< It copies in both directions.
   bool crosses =
       false;  ///< It copies across the link, waits, or passes to another thread as a backward pass does.
 
@@ -164,6 +165,9 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
     found.crosses = found.crosses || token.uploads || token.downloads || token.waits ||
                     token.thread != tokens[typical.start].thread;
   }
+  const std::span<const CallToken> usual_tokens = tokens.subspan(typical.start, typical.length);
+  found.exchanges = std::ranges::any_of(usual_tokens, &CallToken::uploads) &&
+                    std::ranges::any_of(usual_tokens, &CallToken::downloads);
   return found;
 }
 
@@ -263,11 +267,12 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
     if (std::optional<Repetition> each = repetition_at(tokens, anchor)) found.push_back(std::move(*each));
   }
   if (found.empty()) return {};
-  // A loop of copies alone loads or saves data, and is the main one only where no kernels repeat for long.
+  // A loop of copies in one direction loads or saves data, and is the main one only where no kernels repeat
+  // for long.
   const double longest = std::ranges::max_element(found, {}, &Repetition::mass)->mass;
   if (std::ranges::any_of(found,
                           [&](const Repetition& each) { return each.launches && 50 * each.mass > longest; }))
-    std::erase_if(found, [](const Repetition& each) { return !each.launches; });
+    std::erase_if(found, [](const Repetition& each) { return !each.launches && !each.exchanges; });
   const double most = std::ranges::max_element(found, {}, &Repetition::mass)->mass;
   std::erase_if(found, [&](const Repetition& each) { return each.mass < 0.6 * most; });
   std::ranges::stable_sort(found, std::greater(), [](const Repetition& each) { return each.typical.length; });

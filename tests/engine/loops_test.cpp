@@ -62,6 +62,49 @@ RC_GTEST_PROP(Loops, AreFoundWhateverComesBeforeAndAfterAndVariesWithin, (std::u
   RC_ASSERT(reached == structure.trace().length());
 }
 
+std::vector<std::size_t> iterations_in(Trace trace) {
+  const Structure structure = structure_of_made(std::move(trace));
+  std::vector<std::size_t> counts;
+  std::ranges::transform(structure.lead().loops, std::back_inserter(counts), &Loop::iterations);
+  return counts;
+}
+
+TEST(Loops, ThatShareKernelsAreToldApart) {
+  const Trace trace = made_loop(500, [](MadeProgram& program, int i) {
+    program.kernel("integrate", 5 * microsecond);
+    program.kernel("force", 60 * microsecond);
+    program.kernel("integrate", 5 * microsecond);
+    if (i < 300) program.kernel("thermostat", 5 * microsecond);
+  });
+  EXPECT_THAT(iterations_in(trace), testing::ElementsAre(300, testing::AnyOf(199, 200)));
+}
+
+TEST(Loops, ATrainingStepIsTheIterationEvenIfEveryTenthDoesMuchMore) {
+  const Trace trace = made_loop(80, [](MadeProgram& program, int i) {
+    for (const std::uint32_t thread : {1, 2}) {
+      program.switch_to(thread);
+      program.kernel(thread == 1 ? "forward" : "backward", millisecond);
+    }
+    program.switch_to(1);
+    for (const char* name : {"plot", "gradient", "laplacian"}) {
+      if (i % 10 == 5) program.kernel(name, 5 * millisecond);
+    }
+  });
+  EXPECT_THAT(iterations_in(trace), testing::ElementsAre(80));
+}
+
+TEST(Loops, StartUpIsNoPartOfAFirstIterationThatHoldsIt) {
+  MadeProgram program;
+  for (int i = 0; i < 10; ++i) {
+    program.call("cudaMalloc", i == 0 ? 150 * millisecond : 10 * microsecond);
+    program.kernel("step", (20 + 40 * (i % 5)) * millisecond);
+    program.sync("cudaFree");
+  }
+  const Structure structure = structure_of_made(std::move(program).finish());
+  EXPECT_EQ(structure.lead().start_up, 150 * millisecond);
+  EXPECT_NEAR(structure.lead().loops.at(0).iteration(0).length(), 20 * millisecond, millisecond);
+}
+
 TEST(Loops, AnIterationLastsUntilItsWorkIsDone) {
   const Structure structure = structure_of_made(made_loop(50, [](MadeProgram& program, int i) {
     program.kernel("step", i == 0 ? 9 * millisecond : millisecond);

@@ -256,5 +256,99 @@ TEST(Rules, AWaitByPollingIsNoWorkOfTheHost) {
   EXPECT_EQ(advice.outlook(), "nothing-to-fix") << advice_report(advice);
 }
 
+TEST(Rules, AnIterationsSavingIsNotThatOfItsWarmUp) {
+  const Advice advice = advice_on([](MadeProgram& program, int i) {
+    program.copy(going_up, (i == 0 ? 500 : 10) * mebibyte, MemoryKind::Pageable);
+    program.kernel("step", 100 * microsecond);
+    program.sync();
+  });
+  // 10 MiB take 195 µs from pinned memory.
+  EXPECT_NEAR(advice.findings.at(0).predicted_iteration.value(), 320 * microsecond, 25 * microsecond);
+}
+
+TEST(Rules, WhatOnlyEveryNthIterationDoesIsNotSaidOfEach) {
+  const Advice advice = advice_on(
+      [](MadeProgram& program, int i) {
+        if (i % 10 == 9) program.copy(going_down, 50 * mebibyte, MemoryKind::Pageable);
+        program.kernel("step", millisecond);
+        program.copy(going_down, 4, MemoryKind::Pageable);
+      },
+      200);
+  expect_first_and_checked(advice, "pageable-memory");
+  EXPECT_THAT(saving_text(advice, advice.findings.at(0)), Not(HasSubstr("each")));
+}
+
+TEST(Rules, KernelsThatAreLoadedLateAreNoSlowCalls) {
+  const Advice advice = advice_on([](MadeProgram& program, int i) {
+    for (int load = 0; i % 9 == 8 && load < 5; ++load) program.call("cuLibraryLoadData", 5 * millisecond);
+    program.kernel("step", millisecond);
+  });
+  EXPECT_EQ(advice.find("slow-call"), nullptr);
+}
+
+TEST(Rules, TheWaitAfterAPipelineIsForAllItsStreams) {
+  MadeProgram program;
+  for (int chunk = 0; chunk < 24; ++chunk) {
+    program.copy(going_up, 16 * mebibyte, MemoryKind::Pinned, "cudaMemcpyAsync");
+    program.kernel("step", 300 * microsecond);
+  }
+  program.call("cudaEventCreate");
+  program.sync("cudaStreamSynchronize");
+  program.pause(50 * millisecond);
+  program.call("cudaEventDestroy");
+  const Advice advice = advisor_of_trace(std::move(program).finish()).advice();
+  EXPECT_GT(advice.find("no-overlap")->predicted.time, 57 * millisecond) << "the uploads, and then the pause";
+}
+
+TEST(Rules, ALoopThatAnswersItsDownloadsIsToldToMergeBeforeItIsAskedToSkip) {
+  const Advice advice = advice_on([](MadeProgram& program, int) {
+    for (const Bytes bytes : {400, 80}) program.copy(going_up, bytes, MemoryKind::Pinned, "cudaMemcpyAsync");
+    program.kernel("step", 10 * microsecond);
+    for (const Bytes bytes : {400, 12}) program.copy(going_down, bytes, MemoryKind::Pageable);
+  });
+  EXPECT_EQ(advice.findings.at(0).rule, "small-copies") << advice_report(advice);
+  expect_asks(advice, "read-less-often@loop1", Need::InputsKnownAhead);
+}
+
+TEST(Rules, WaitsForTimersAreToldFromThoseForResults) {
+  const Advice advice = advice_on([](MadeProgram& program, int) {
+    program.copy(going_up, 4096, MemoryKind::Pageable);
+    for (int phase = 0; phase < 6; ++phase) {
+      program.kernel("step", 8 * microsecond);
+      program.sync("cudaStreamSynchronize");
+      program.call("cudaEventElapsedTime", microsecond);
+    }
+    program.copy(going_down, 4, MemoryKind::Pageable);
+  });
+  EXPECT_EQ(advice.findings.at(0).form, Form::ReadTimersLater) << advice_report(advice);
+  EXPECT_THAT(advice.findings.at(0).needs, testing::ElementsAre(Need::TimingCanWait));
+}
+
+TEST(Rules, TheTracersTimeInAFirstAllocationIsNeitherSavedNorAdded) {
+  const auto saving = [](Nanoseconds tracing) {
+    const Trace trace = made_loop(100, [=](MadeProgram& program, int i) {
+      if (i == 0 && tracing > 0) program.trace_for(tracing);
+      program.call("cudaMallocManaged", 50 * microsecond + (i == 0 ? tracing : 0));
+      program.kernel("step", 100 * microsecond);
+      program.sync("cudaFree", 100 * microsecond);
+    });
+    return Advisor(std::make_shared<const Structure>(std::make_shared<const Trace>(trace)),
+                   {.profile = h200()})
+        .advice()
+        .find("allocation-in-loop")
+        ->saving;
+  };
+  EXPECT_NEAR(saving(10 * millisecond), saving(0), millisecond / 2);
+}
+
+TEST(Rules, ThreadsThatShareTheDefaultStreamAreAskedIfTheyAreIndependent) {
+  const Advice advice = advice_on([](MadeProgram& program, int i) {
+    program.switch_to(1 + i % 2);
+    program.copy(i % 2 == 0 ? going_up : going_down, 16 * mebibyte, MemoryKind::Pinned, "cudaMemcpyAsync");
+    program.kernel("step", 300 * microsecond);
+  });
+  expect_asks(advice, "part-threads@loop1", Need::IndependentParts);
+}
+
 }  // namespace
 }  // namespace copyscope

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/app/use_cases/calibrate_device.h"
+#include "engine/app/use_cases/open.h"
 #include "engine/app/use_cases/simulated_runner.h"
 #include "engine/experiment/verify/forewarn.h"
 #include "engine/prediction/model/calibration.h"
@@ -200,6 +201,24 @@ TEST(Forewarning, NamesAnEveryWhoseRoundNeverComes) {
   };
   EXPECT_THAT(warnings("3"), IsEmpty());
   EXPECT_THAT(warnings("4").at(0).message, HasSubstr("never run"));
+}
+
+TEST(Simulator, StaysCloseToTheMeasuredLessons) {
+  std::vector<double> factors;
+  for (const Lesson& lesson : lessons()) {
+    const Sweep measured = open_lesson(lesson.name).session.sweeps.front();
+    const Sweep simulated = simulated_session(measured.experiment).sweeps.front();
+    for (const copyscope::Run& run : measured.runs) {
+      const copyscope::Run& twin = simulated.runs.at(simulated.run_called(run.name).value_or(0));
+      if (!run.sound() || !twin.time()) continue;
+      factors.push_back(std::exp(std::abs(std::log(ratio(twin.time()->median, run.time()->median)))));
+    }
+  }
+  std::ranges::sort(factors);
+  ASSERT_GT(factors.size(), 100);
+  EXPECT_LT(factors[factors.size() / 2], 1.06);
+  // Two machines of one kind differ by over twofold in pageable speed.
+  EXPECT_LT(factors.back(), 2.4);
 }
 
 }  // namespace

@@ -13,6 +13,17 @@ class MadeProgram {
 
   Nanoseconds now() const { return now_; }
   void pause(Nanoseconds time) { now_ += time; }
+  /// Later calls are made by this thread.
+  void switch_to(std::uint32_t thread) { thread_ = thread; }
+  /// The tracer works for this long, from now on, within whatever call comes next.
+  void trace_for(Nanoseconds time) {
+    builder_.add({.start = now_,
+                  .end = now_ + time,
+                  .place = {.thread = thread_},
+                  .name = builder_.intern("tracing"),
+                  .kind = EventKind::Overhead},
+                 0);
+  }
   /// A call that issues nothing and waits for nothing.
   void call(const char* name, Nanoseconds time = 2 * microsecond) { add_call(name, now_ + time); }
   void kernel(const char* name, Nanoseconds time, std::uint32_t stream = legacy) {
@@ -60,7 +71,7 @@ class MadeProgram {
   void range(const std::string& name, Nanoseconds start) {
     builder_.add({.start = start,
                   .end = now_,
-                  .place = {.thread = 1},
+                  .place = {.thread = thread_},
                   .name = builder_.intern(name),
                   .kind = EventKind::Range},
                  0);
@@ -81,7 +92,7 @@ class MadeProgram {
   void add_call(const char* name, Nanoseconds end) {
     builder_.add({.start = now_,
                   .end = end,
-                  .place = {.thread = 1},
+                  .place = {.thread = thread_},
                   .name = builder_.intern(name),
                   .kind = call_kind(name)},
                  ++calls_);
@@ -103,6 +114,7 @@ class MadeProgram {
 
   TraceBuilder builder_;
   Nanoseconds now_ = 0;
+  std::uint32_t thread_ = 1;
   std::uint32_t calls_ = 0;
   std::map<std::uint32_t, Nanoseconds> streams_;
   std::map<EventKind, Nanoseconds> engines_;

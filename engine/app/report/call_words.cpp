@@ -43,14 +43,18 @@ std::string dropping_in_cuda(const Wording& it) {
            "loop. A test that ends the loop then ends it up to that many iterations later, so those extra "
            "iterations must do no harm." +
            streams;
-  if (it.finding.is_checked())
-    return "Remove the syncs that follow kernels, and keep the last one, after the loop. Keep any that "
-           "follows an asynchronous copy." +
-           std::string(it.figures.copies > 0
-                           ? " Make the small uploads with cudaMemcpyAsync, in the kernels' stream, and "
-                             "leave their memory pageable: the call then takes the bytes at once."
-                           : "") +
-           streams + keep_for_timers;
+  if (it.finding.is_checked()) {
+    std::string change;
+    if (it.figures.calls > 1.01 * it.figures.copies)
+      change +=
+          "Remove the syncs that follow kernels, and keep the last one, after the loop. Keep any that "
+          "follows an asynchronous copy. ";
+    if (it.figures.copies > 0)
+      change +=
+          "Make the small uploads with cudaMemcpyAsync, in the kernels' stream, and leave their memory "
+          "pageable: the call then takes the bytes at once. ";
+    return std::string(trim(change)) + streams + keep_for_timers;
+  }
   return "Copy with cudaMemcpyAsync and pinned memory, and wait once, after the loop. Before the host reads "
          "a downloaded buffer, or refills one that it uploaded, wait for that copy with a CUDA event; two "
          "buffers in turn keep that wait short." +
@@ -92,8 +96,12 @@ FindingWords words_on_allocation(const Wording& it) {
       reuse +
       " Freeing also waited for the whole device, so put a cudaDeviceSynchronize where each free was.";
   if (it.finding.form == Form::ReuseMemoryWithoutWait) {
+    if (it.finding.is_checked()) {
+      words.change =
+          reuse + " The frees waited for nothing that the host uses, so no sync takes their place.";
+      return words;
+    }
     words.happened += " Freeing also waits for the whole device, which stops streams from overlapping.";
-    if (it.finding.is_checked()) return words;
     words.if_not = std::exchange(
         words.change,
         reuse + " Give each stream buffers of its own, and wait for the device once, after the loop.");
@@ -141,6 +149,18 @@ FindingWords words_on_default_stream(const Wording& it) {
 }
 
 FindingWords words_on_waits(const Wording& it) {
+  if (it.finding.form == Form::ReadTimersLater) {
+    return {
+        .title = "Read the timers after the loop",
+        .happened = fmt::format("The host waited {} to read an event timer, for {} in all. Each time the GPU "
+                                "had finished all its work before it got more.",
+                                it.count(it.figures.calls, "time"), format_duration(it.figures.host_time)),
+        .change =
+            "Give each iteration events of its own, remove the wait before each elapsed time, and read "
+            "them all after one wait at the end of the loop. Or switch the timers off." +
+            std::string(it.figures.has_streams && !it.pytorch ? order_by_events : ""),
+        .if_not = "Keep the waits."};
+  }
   const std::string where = it.pytorch && it.figures.follows_values
                                 ? "after small uploads such as torch.tensor(list, device=…)"
                                 : "mostly in " + it.calls();

@@ -70,6 +70,7 @@ FindingWords words_of_form(const Wording& it) {
     case Form::JoinStreams:
     case Form::PartThreads: return words_on_default_stream(it);
     case Form::DropIdleWaits:
+    case Form::ReadTimersLater:
     case Form::DropWaits:
     case Form::ReadLessOften: return words_on_waits(it);
     case Form::DealJobs:

@@ -13,12 +13,19 @@
 namespace copyscope {
 namespace {
 
+/// A loop that downloads and then uploads mostly makes the one from the other, and this fix needs it not to.
+bool is_unlikely(const Finding& finding) {
+  return finding.answer != true && finding.needs.contains(Need::ResultCanWait) &&
+         finding.needs.contains(Need::InputsKnownAhead);
+}
+
 /// The share of its saving by which a finding is ranked. Each further fact that it needs makes it less
 /// likely.
 double weight_of(const Finding& finding) {
   constexpr double each_further_need = 0.8;
   if (finding.is_upper_bound()) return 0.5;
   if (finding.is_counted()) return 1;
+  if (is_unlikely(finding)) return 0.25;
   return traits_of(finding.form).worth * std::pow(each_further_need, finding.needs.size() - 1);
 }
 
@@ -44,7 +51,7 @@ std::vector<Finding> best_forms(std::vector<Finding> forms) {
 bool yields(const Finding& finding, const std::vector<Finding>& others) {
   const Rule& rule = *std::ranges::find(rules(), finding.rule, &Rule::id);
   return std::ranges::any_of(others, [&](const Finding& other) {
-    if (other.stage != finding.stage || other.refutation || other.answer == false ||
+    if (other.stage != finding.stage || other.refutation || other.answer == false || is_unlikely(other) ||
         (finding.is_counted() && !other.is_counted()))
       return false;
     return std::ranges::any_of(rule.yields_to, [&](const std::pair<std::string_view, double>& cause) {

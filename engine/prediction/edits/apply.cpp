@@ -127,10 +127,15 @@ class Applier {
   }
 
   void operator()(const edit::JoinGraph& graph) {
-    // What the launch of a graph takes for each of its kernels.
+    // What the launch of a graph takes for each of its kernels, and the gap between two of them, on an H200.
     constexpr double node_cost = 0.3 * microsecond;
+    constexpr double node_gap = 0.15 * microsecond;
+    const auto nodes = static_cast<double>(graph.calls.size());
+    // The tracer spends about a fifth as much on a node as on a launch.
+    const double tracing = nodes * profile_.tracing.launch_call / 5;
     ReplayCall& first = replay_.calls[graph.calls.front()];
-    first.lead += call_cost(replay_) + node_cost * static_cast<double>(graph.calls.size());
+    first.lead += call_cost(replay_) + node_cost * nodes + tracing;
+    first.tracer_inside += tracing;
     for (const std::size_t i : graph.calls) {
       ReplayCall& call = replay_.calls[i];
       call.in_graph = true;
@@ -138,7 +143,7 @@ class Applier {
       call.pause = call.lead = call.tail = call.tracer = call.tracer_inside = 0;
       call.wait = {};
       for (ReplayWork& work : call.work) {
-        work.gap = std::min(work.gap.value_or(profile_.latency.kernel_gap), profile_.latency.kernel_gap);
+        work.gap = node_gap;
         work.launch = std::min(work.launch, profile_.latency.start);
       }
     }

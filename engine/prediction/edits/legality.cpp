@@ -139,6 +139,18 @@ void Judge::judge_dropped_wait(std::size_t call, bool keeps_order, Legality& res
   if (!keeps_order && has_streams_) result.needs.insert(Need::IndependentParts);
 }
 
+bool Judge::uploads_before_next_kernel(std::size_t call) const {
+  constexpr std::size_t farthest = 256;
+  for (std::size_t i = call + 1; i < std::min(replay_.calls.size(), call + farthest); ++i) {
+    for (const ReplayWork& work : replay_.calls[i].work) {
+      // A few bytes only reset a sum or a flag.
+      if (work.kind == EventKind::Upload && work.bytes > 16) return true;
+      if (work.kind == EventKind::Kernel) return false;
+    }
+  }
+  return false;
+}
+
 void Judge::judge_merge(const edit::Merge& merge, Legality& result) const {
   const bool uploads = replay_.calls[merge.kept].work.front().kind == EventKind::Upload;
   const bool in_place = lie_side_by_side(replay_, merge.calls);
@@ -220,7 +232,11 @@ Legality Judge::judge(const Edit& edit) const {
                  flatten.gathers && call.work.front().kind == EventKind::Download && !call.waits());
           },
           [&](const edit::DropWait& drop) { judge_dropped_wait(drop.call, drop.keeps_order, result); },
-          [&](const edit::SkipReadBack& skip) { judge_dropped_wait(skip.call, true, result); },
+          [&](const edit::SkipReadBack& skip) {
+            judge_dropped_wait(skip.call, true, result);
+            // PyTorch's next upload is a batch from the loader. Elsewhere it is often made from the value.
+            need(Need::InputsKnownAhead, !facts_.pytorch && uploads_before_next_kernel(skip.call));
+          },
           [&](const edit::SkipUpload& skip) {
             need(Need::DeviceCopyUnchanged);
             if (const auto target = replay_.addresses(replay_.calls[skip.call], false);

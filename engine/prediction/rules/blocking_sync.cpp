@@ -86,6 +86,7 @@ std::vector<Candidate> detect_blocking_sync(const RuleInput& search) {
   std::erase_if(waits, [&](std::size_t i) { return is_in_row[i]; });
 
   Candidate idle{Form::DropIdleWaits};
+  Candidate timers{Form::ReadTimersLater};
   Candidate all{Form::DropWaits};
   Candidate less_often{Form::ReadLessOften};
   // A loop that looks at a value every so many iterations keeps nearly all of the gain.
@@ -97,6 +98,9 @@ std::vector<Candidate> detect_blocking_sync(const RuleInput& search) {
     const bool is_second_half = repeats_a_wait(replay, i);
     if (is_second_half && !std::ranges::binary_search(waits, i - 1)) continue;
     if (!is_second_half) idle.edits.emplace_back(edit::DropWait{i, true});
+    if (i + 1 < replay.calls.size() && replay.is_sync(call) &&
+        replay.traits(replay.calls[i + 1]).kind == CallKind::ElapsedTime)
+      timers.edits.emplace_back(edit::DropWait{i, true});
     all.edits.emplace_back(edit::DropWait{i, search.machine.program.pytorch});
     values += reads_back(call) ? 1 : 0;
     waits_for_bulk_data = waits_for_bulk_data || (lone_transfer(call) != nullptr &&
@@ -108,7 +112,9 @@ std::vector<Candidate> detect_blocking_sync(const RuleInput& search) {
   }
   const bool is_about_values =
       !waits_for_bulk_data && values > 0 && search.recur(search.calls_where(reads_back));
-  return {idle, is_about_values ? less_often : all};
+  // With no kernels to keep busy, values are data in small pieces.
+  if (is_about_values && search.loop != nullptr && !search.loop->launches) return {idle};
+  return {idle, timers, is_about_values ? less_often : all};
 }
 
 }  // namespace copyscope

@@ -27,6 +27,7 @@ enum class Form : std::uint8_t {
   JoinStreams,
   PartThreads,
   DropIdleWaits,
+  ReadTimersLater,
   DropWaits,
   ReadLessOften,
   DealJobs,

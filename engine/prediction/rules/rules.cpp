@@ -71,6 +71,7 @@ const FormTraits& traits_of(Form form) {
       {"join-streams", profiled},
       {"part-threads", profiled},
       {"drop-idle-waits", measured, true},
+      {"read-timers-later", measured, false, false, 0.9},
       {"drop-waits", measured},
       {"read-less-often", measured},
       {"deal-jobs", profiled, false, false, 0.5},

@@ -20,7 +20,7 @@ bool issues_only_small_copies(const ReplayCall& call) {
 std::vector<Candidate> detect_small_copies(const RuleInput& search) {
   constexpr std::size_t batch = 256;
   // A smaller copy between kernels is a value that the host waits for, which is blocking-sync's.
-  constexpr Bytes value = 256;
+  const Bytes value = search.loop != nullptr && !search.loop->launches ? 0 : 256;
   const Replay& replay = search.replay;
   Candidate pack{Form::PackCopies};
   Candidate merge{Form::MergeCopies};
