@@ -48,13 +48,15 @@ void SitesPanel::refresh() {
   job_.cancel();
   show_sites({});
   if (!selection_.lanes()) return;
-  job_.start([index = selection_.lanes(), structure = selection_.structure()](
-                 const Task& task) { return rank_call_sites(index->trace, structure->scope(), task); },
-             [this](const std::vector<CallSite>& sites) { show_sites(sites); },
-             [this](const QString& message) {
-               stale_ = true;
-               hint_->setText(message);
-             });
+  job_.start(
+      [index = selection_.lanes(), structure = selection_.structure()](const Task& task) {
+        return rank_call_sites(index->trace, structure->scope(), structure->lead().start_up, task);
+      },
+      [this](const std::vector<CallSite>& sites) { show_sites(sites); },
+      [this](const QString& message) {
+        stale_ = true;
+        hint_->setText(message);
+      });
 }
 
 void SitesPanel::show_sites(const std::vector<CallSite>& sites) {

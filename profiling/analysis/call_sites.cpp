@@ -29,7 +29,8 @@ std::array<TimeFilter, 2> gpu_time(const Trace& trace, const TimeFilter& filter)
 
 }  // namespace
 
-std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, const Task& task) {
+std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Nanoseconds start_up,
+                                      const Task& task) {
   const TimeFilter& filter = scope.filter();
   const EventColumns& events = trace.columns();
   const auto [kernels, busy] = gpu_time(trace, filter);
@@ -37,7 +38,7 @@ std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, co
   for (EventId id = 0; id < trace.size(); ++id) {
     task.reach(id, trace.size());
     const EventId call = is_call(events.kind[id]) ? id : is_copy(events.kind[id]) ? events.call[id] : none;
-    const Interval whole{events.start[id], events.end[id]};
+    const Interval whole{std::max(start_up, events.start[id]), std::max(start_up, events.end[id])};
     if (call == none) continue;
     const CallTraits& traits = trace.traits(call);
     if (!(traits.copies() || traits.syncs() || traits.manages_memory()) || !scope.holds(trace, id)) continue;

@@ -21,7 +21,9 @@ struct CallSite {
   EventId longest = none;
 };
 
-/// Of the calls that copy, wait, allocate or free, the most time lost first.
-std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope = {}, const Task& task = {});
+/// Of the calls that copy, wait, allocate or free, the most time lost first. Nothing is lost before
+/// `start_up`, when CUDA had started.
+std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope = {}, Nanoseconds start_up = 0,
+                                      const Task& task = {});
 
 }  // namespace copyscope

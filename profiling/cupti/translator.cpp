@@ -1,8 +1,10 @@
 #include "profiling/cupti/translator.h"
 
 #include <algorithm>
+#include <span>
 
 #include <boost/core/demangle.hpp>
+#include <fmt/format.h>
 
 #include "profiling/cupti/library.h"
 
@@ -122,6 +124,8 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
           device.name != nullptr && device.isCudaVisible != 0)
         spool_.add({.bytes = device.numMemcpyEngines,
                     .place = {.device = device.id},
+                    .correlation = spool_.name(
+                        fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(device.uuid.bytes)), ""))),
                     .name = spool_.name(device.name),
                     .type = RecordType::DeviceName});
       break;

@@ -14,7 +14,7 @@ enum class RecordType : std::uint8_t {
                ///< and `correlation` the name of its stream.
   Cover,       ///< The trace runs at least from `start` to `end`.
   Dropped,     ///< `count` records were lost.
-  DeviceName,  ///< `place.device` is called `name`, and has `bytes` copy engines.
+  DeviceName,  ///< `place.device` is called `name`, has `bytes` copy engines, and the UUID `correlation`.
 
   Restart,  ///< The records so far are replaced by those that follow.
   Order,    ///< The stream `place` has the StreamOrder `count`. This outlasts a Restart.

@@ -206,8 +206,8 @@ class LoopFinder {
     if (!loop) loop = loop_of_calls(starts);
     // Beside the first loop that is found, a short one or one that only copies is part of the set-up or the
     // end.
-    if (!loops_.empty() &&
-        (!loop->launches || 10 * loop->steady().length() < loops_.front().steady().length()))
+    if (!loops_.empty() && ((!loop->launches && loops_.front().launches) ||
+                            10 * loop->steady().length() < loops_.front().steady().length()))
       return;
     const Interval taken{loop->issued.front(), loop->issued.back()};
     loops_.push_back(std::move(*loop));

@@ -44,10 +44,11 @@ auto median_of(std::vector<Segment> segments, Field field) {
   return *middle;
 }
 
-std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_t anchor) {
+/// With `by_rows`, an anchor that comes several times in a row starts one segment.
+std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_t anchor, bool by_rows) {
   std::vector<Segment> segments;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].id == anchor) {
+    if (tokens[i].id == anchor && !(by_rows && i > 0 && tokens[i - 1].id == anchor)) {
       if (!segments.empty()) segments.back().time = tokens[i].time - tokens[segments.back().start].time;
       segments.push_back({i});
     }
@@ -125,7 +126,14 @@ void drop_other_loops(std::vector<Segment>& segments, const Segment& typical) {
 }
 
 std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::uint32_t anchor) {
-  Repetition found{segments_at(tokens, anchor), {}};
+  Repetition found{segments_at(tokens, anchor, false), {}};
+  // A row of a few, as of two allocations, is one step of an iteration. A long one may be the loop itself.
+  constexpr std::ptrdiff_t longest_step = 8;
+  const auto rows =
+      std::ranges::count_if(found.segments, [](const Segment& each) { return each.length > 1; });
+  if (rows >= 2 && 3 * rows <= 2 * std::ssize(found.segments) &&
+      std::ssize(found.segments) <= longest_step * (rows + 1))
+    found.segments = segments_at(tokens, anchor, true);
   std::vector<Segment>& segments = found.segments;
   drop_other_phases(segments, tokens);
   const Segment& typical = found.typical = typical_segment(segments);

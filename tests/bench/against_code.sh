@@ -12,6 +12,7 @@ for experiment in "$@"; do
   "$copyscope" report "$work/s.copyscope" --json | sed -n '/"time_ns"/{n;s/[^0-9]*\([0-9]*\).*/\1/p}' >"$work/times"
   count=$(wc -l <"$work/times")
   runs=$(seq 1 $(((count + most - 1) / most)) "$count")
+  rm -f "$work"/*.cu
   for run in $runs; do
     "$copyscope" export "$work/s.copyscope" --run "$run" -o "$work/$run.cu"
     nvcc -O2 -arch=native -o "$work/$run" "$work/$run.cu" &

@@ -93,6 +93,17 @@ TEST(Loops, ATrainingStepIsTheIterationEvenIfEveryTenthDoesMuchMore) {
   EXPECT_THAT(iterations_in(trace), testing::ElementsAre(80));
 }
 
+TEST(Loops, AnIterationMayMakeEveryCallSeveralTimesInARow) {
+  const Trace trace = made_loop(12, [](MadeProgram& program, int) {
+    for (int array = 0; array < 2; ++array) program.call("cudaMallocManaged");
+    program.pause(15 * millisecond);
+    for (int repeat = 0; repeat < 10; ++repeat) program.kernel("add", 100 * microsecond);
+    program.pause(10 * millisecond);
+    for (int array = 0; array < 2; ++array) program.sync("cudaFree");
+  });
+  EXPECT_THAT(iterations_in(trace), testing::ElementsAre(12));
+}
+
 TEST(Loops, StartUpIsNoPartOfAFirstIterationThatHoldsIt) {
   MadeProgram program;
   for (int i = 0; i < 10; ++i) {
@@ -182,6 +193,19 @@ TEST(Comparing, GoesByIterationAndLeavesOutTheStartUp) {
   EXPECT_EQ(other_loop.basis, Basis::Work);
   EXPECT_EQ(other_loop.brief, "2.00× as fast");
   EXPECT_THAT(other_loop.caveats, testing::Contains(HasSubstr("The work is unequal")));
+}
+
+TEST(Comparing, SmallerChunksAreNotTheSameIterations) {
+  const auto chunks = [](int count) {
+    return studied_sweep(made_loop(count,
+                                   [=](MadeProgram& program, int) {
+                                     program.copy(EventKind::Upload, 800 * mebibyte / count,
+                                                  MemoryKind::Pinned);
+                                     program.kernel("step", 80 * millisecond / count);
+                                   }))
+        .runs.front();
+  };
+  EXPECT_EQ(compared_times(chunks(20), chunks(160)).basis, Basis::Work);
 }
 
 TEST(LongRuns, APredictionCoversEveryPhaseWhereverItLies) {

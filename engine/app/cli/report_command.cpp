@@ -55,11 +55,12 @@ int report_command(const ReportOptions& options) {
   Run studied;
   AdviceByRun advice;
   std::vector<CallSite> ranked;
-  in_parallel([&] { studied = with_structure(sweep, run, *structure); },
-              [&] {
-                if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
-              },
-              [&] { ranked = rank_call_sites(structure->trace(), structure->scope()); });
+  in_parallel(
+      [&] { studied = with_structure(sweep, run, *structure); },
+      [&] {
+        if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
+      },
+      [&] { ranked = rank_call_sites(structure->trace(), structure->scope(), structure->lead().start_up); });
   run = std::move(studied);
   std::cout << (options.json
                     ? json_report(session, advice, only, &ranked)

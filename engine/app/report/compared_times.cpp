@@ -13,10 +13,11 @@ double steady_iterations(const Loop& loop) {
   return static_cast<double>(loop.iterations() - loop.warm_up);
 }
 
-double kernels_of(const std::vector<DeviceTotals>& devices) {
+/// A figure of the loop's totals, for one iteration.
+double per_iteration(const Run& run, std::int64_t DeviceTotals::* figure) {
   double sum = 0;
-  for (const DeviceTotals& device : devices) sum += static_cast<double>(device.kernels);
-  return sum;
+  for (const DeviceTotals& device : run.program->devices) sum += static_cast<double>(device.*figure);
+  return sum / steady_iterations(*headline_loop(run));
 }
 
 /// A fix may change an iteration's copies and some of its kernels. One that merges iterations changes how
@@ -30,11 +31,20 @@ bool have_same_loop(const Run& a, const Run& b) {
   const auto near = [](double one, double other, double share) {
     return std::abs(one - other) <= share * std::max(one, other);
   };
-  const Loop& first = *headline_loop(a);
-  const Loop& other = *headline_loop(b);
-  return near(static_cast<double>(first.iterations()), static_cast<double>(other.iterations()), 0.02) ||
-         (shared > 0 && near(kernels_of(a.program->devices) / steady_iterations(first),
-                             kernels_of(b.program->devices) / steady_iterations(other), 0.2));
+  if (near(static_cast<double>(headline_loop(a)->iterations()),
+           static_cast<double>(headline_loop(b)->iterations()), 0.02))
+    return true;
+  // With chunks of another size each iteration has the same kernels, and it is the sums that stay as they
+  // were.
+  const double more_iterations = steady_iterations(*headline_loop(b)) / steady_iterations(*headline_loop(a));
+  const auto is_shared_out = [&](std::int64_t DeviceTotals::* figure) {
+    const double first = per_iteration(a, figure);
+    const double other = per_iteration(b, figure);
+    return !near(first, other, 0.2) && near(first, other * more_iterations, 0.2);
+  };
+  return shared > 0 &&
+         near(per_iteration(a, &DeviceTotals::kernels), per_iteration(b, &DeviceTotals::kernels), 0.2) &&
+         !is_shared_out(&DeviceTotals::kernel) && !is_shared_out(&DeviceTotals::transfer);
 }
 
 /// Where every Nth iteration does more, or waits for the others, the median is not what an iteration costs.

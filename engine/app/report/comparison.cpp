@@ -146,7 +146,13 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
     const auto share = [&](Bytes bytes) { return std::llround(static_cast<double>(bytes) / side.units); };
     return Run{.traffic = {share(side.run.traffic.upload), share(side.run.traffic.download)}};
   };
-  if (per_unit(times.a).moves_other_data_than(per_unit(times.b)))
+  // A few values more or less in an iteration are no other work.
+  const auto moves_data = [&](const ComparedSide& side) {
+    const Traffic traffic = per_unit(side).traffic;
+    return times.basis != Basis::Iteration || traffic.upload + traffic.download > kibibyte;
+  };
+  if (per_unit(times.a).moves_other_data_than(per_unit(times.b)) &&
+      (moves_data(times.a) || moves_data(times.b)))
     caveats.emplace_back("They move different amounts of data.");
   const auto unrepeated = [](RunRef side, const ComparedSide& own) {
     return side.sweep->source != Source::Simulated && own.time->samples < fewest_for_a_spread;
