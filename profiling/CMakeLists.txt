@@ -1,7 +1,7 @@
 copyscope_folder(base PUBLIC fmt::fmt Threads::Threads)
 target_compile_definitions(copyscope_base PRIVATE COPYSCOPE_VERSION="${PROJECT_VERSION}"
                            COPYSCOPE_HAS_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
-copyscope_folder(trace PUBLIC copyscope_base)
+copyscope_folder(trace PUBLIC copyscope_base PRIVATE PkgConfig::xxhash)
 copyscope_folder(structure PUBLIC copyscope_trace)
 copyscope_folder(analysis PUBLIC copyscope_structure)
 copyscope_folder(spool PUBLIC copyscope_trace PRIVATE PkgConfig::xxhash)

@@ -49,9 +49,7 @@ void SitesPanel::refresh() {
   show_sites({});
   if (!selection_.lanes()) return;
   job_.start(
-      [index = selection_.lanes(), structure = selection_.structure()](const Task& task) {
-        return rank_call_sites(index->trace, structure->scope(), structure->lead().start_up, task);
-      },
+      [structure = selection_.structure()](const Task& task) { return rank_call_sites(*structure, task); },
       [this](const std::vector<CallSite>& sites) { show_sites(sites); },
       [this](const QString& message) {
         stale_ = true;

@@ -185,6 +185,7 @@ QColor Theme::ink(Cause cause) const {
     case Cause::Overlap: return ink(LaneKind::Overlap);
     // Neither upload's ink nor download's, as it is both.
     case Cause::Transfers: return look == Look::Greyscale ? 0xA6A6A6 : 0x4F7089;
+    case Cause::Communication: return look == Look::Greyscale ? 0x7A7A7A : 0x7B5EA7;
     case Cause::OtherWork: return ink(LaneKind::LocalCopy);
     default: break;
   }

@@ -14,12 +14,12 @@ struct SiteTally {
 };
 
 /// On the filter's clock: when kernels ran, and when anything did.
-std::array<TimeFilter, 2> gpu_time(const Trace& trace, const TimeFilter& filter) {
+std::array<TimeFilter, 2> gpu_time(const Trace& trace, const TimeFilter& filter, std::uint32_t process) {
   const EventColumns& events = trace.columns();
   IntervalSet kernels;
   IntervalSet busy;
   for (EventId id = 0; id < trace.size(); ++id) {
-    if (!is_gpu_work(events.kind[id])) continue;
+    if (!is_gpu_work(events.kind[id]) || (process != none && trace.place(id).process != process)) continue;
     const Interval time = filter.read({events.start[id], events.end[id]});
     busy.add(time);
     if (events.kind[id] == EventKind::Kernel) kernels.add(time);
@@ -30,16 +30,16 @@ std::array<TimeFilter, 2> gpu_time(const Trace& trace, const TimeFilter& filter)
 }  // namespace
 
 std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Nanoseconds start_up,
-                                      const Task& task) {
+                                      const Task& task, std::uint32_t process) {
   const TimeFilter& filter = scope.filter();
   const EventColumns& events = trace.columns();
-  const auto [kernels, busy] = gpu_time(trace, filter);
+  const auto [kernels, busy] = gpu_time(trace, filter, process);
   std::map<std::pair<NameId, NameId>, SiteTally> tallies;
   for (EventId id = 0; id < trace.size(); ++id) {
     task.reach(id, trace.size());
     const EventId call = is_call(events.kind[id]) ? id : is_copy(events.kind[id]) ? events.call[id] : none;
     const Interval whole{std::max(start_up, events.start[id]), std::max(start_up, events.end[id])};
-    if (call == none) continue;
+    if (call == none || (process != none && trace.place(id).process != process)) continue;
     const CallTraits& traits = trace.traits(call);
     if (!(traits.copies() || traits.syncs() || traits.manages_memory()) || !scope.holds(trace, id)) continue;
     SiteTally& tally = tallies[{events.name[call], events.step[call]}];
@@ -69,6 +69,11 @@ std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Na
   }
   std::ranges::stable_sort(sites, std::greater(), &CallSite::lost);
   return sites;
+}
+
+std::vector<CallSite> rank_call_sites(const Structure& structure, const Task& task) {
+  return rank_call_sites(structure.trace(), structure.scope(), structure.lead().start_up, task,
+                         structure.ranks().size() > 1 ? structure.lead().process : none);
 }
 
 }  // namespace copyscope

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiling/base/task.h"
-#include "profiling/structure/scope.h"
+#include "profiling/structure/structure.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -22,8 +22,10 @@ struct CallSite {
 };
 
 /// Of the calls that copy, wait, allocate or free, the most time lost first. Nothing is lost before
-/// `start_up`, when CUDA had started.
+/// `start_up`, when CUDA had started. With a `process`, it is of that one's calls and GPU work alone.
 std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope = {}, Nanoseconds start_up = 0,
-                                      const Task& task = {});
+                                      const Task& task = {}, std::uint32_t process = none);
+/// Of a structure's subject and, in a job, of its lead rank.
+std::vector<CallSite> rank_call_sites(const Structure& structure, const Task& task = {});
 
 }  // namespace copyscope

@@ -21,7 +21,7 @@ void append_part(std::vector<GapPart>& parts, const GapPart& part) {
 
 std::string_view name_of(Cause cause) {
   constexpr std::array<std::string_view, cause_count> names{
-      "kernels",      "overlap", "transfers",      "other-work",     "host-busy",
+      "kernels",      "overlap", "transfers",      "communication",  "other-work", "host-busy",
       "host-blocked", "event",   "default-stream", "launch-latency", "unknown"};
   return names.at(static_cast<std::size_t>(cause));
 }
@@ -184,8 +184,9 @@ std::vector<TimeBudget> Explainer::budgets(const Scope& scope, const Task& task)
   }
   for (const DeviceTotals& totals : device_totals(trace_, scope)) {
     std::map<Key, Nanoseconds>& own = sums[totals.id];
-    own[{Cause::Kernels, 0}] = totals.kernel - totals.overlap;
-    own[{Cause::Overlap, 0}] = totals.overlap;
+    own[{Cause::Kernels, 0}] = totals.compute - totals.compute_overlap;
+    own[{Cause::Overlap, 0}] = totals.compute_overlap;
+    own[{Cause::Communication, 0}] = totals.exposed_communication();
     own[{Cause::Transfers, 0}] = totals.transfer - totals.overlap;
     Nanoseconds& other = own.try_emplace({Cause::OtherWork, 0}, totals.span - totals.idle).first->second;
     other -= totals.kernel + totals.transfer - totals.overlap;

@@ -14,6 +14,7 @@ enum class Cause {
   Kernels,
   Overlap,
   Transfers,
+  Communication,  ///< With no compute beside it.
   OtherWork,
   HostBusy,
   HostBlocked,
@@ -22,7 +23,7 @@ enum class Cause {
   LaunchLatency,
   Unknown,
 };
-constexpr int cause_count = 10;
+constexpr int cause_count = 11;
 constexpr bool is_idle(Cause cause) {
   return cause >= Cause::HostBusy;
 }

@@ -65,16 +65,13 @@ ProgramSummary summarize_program(const Structure& structure, const Explainer& ex
         explainer.budgets(TimeFilter(job == 0 ? summary.work : steady), task);
   });
   if (!summary.is_about_loop) summary.budgets = summary.work_budgets;
-  std::vector<bool> is_launched(trace.tables().names.size());
   const EventId end = trace.started_before(summary.measured.end);
   for (EventId id = trace.started_before(summary.measured.start); id < end; ++id) {
-    if (events.kind[id] == EventKind::Kernel) is_launched[events.name[id]] = true;
     if (is_transfer(events.kind[id]) && trace.is_pageable(id) && trace.place(id).process == lead.process)
       summary.pageable_time += events.end[id] - events.start[id];
   }
-  for (NameId name = 0; name < is_launched.size(); ++name) {
-    if (is_launched[name]) summary.kernel_names.insert(trace.text(name));
-  }
+  summary.work_kernels = kernels_by_name(trace, structure.scope(), lead.process);
+  summary.kernels = kernels_by_name(trace, TimeFilter(summary.measured), lead.process);
   return summary;
 }
 

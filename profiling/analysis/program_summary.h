@@ -2,9 +2,8 @@
 // without the trace.
 #pragma once
 
-#include <set>
-
 #include "profiling/analysis/causes.h"
+#include "profiling/analysis/kernel_table.h"
 #include "profiling/analysis/totals.h"
 #include "profiling/structure/structure.h"
 
@@ -18,6 +17,7 @@ struct ProgramSummary {
   std::vector<Loop> loops{};  ///< The one with the most time first.
 
   std::vector<TimeBudget> work_budgets{};
+  std::vector<KernelTotals> work_kernels{};  ///< By name, of the lead process in the subject.
   /// It has a loop, and the subject is not just a part of each iteration.
   bool is_about_loop = false;
 
@@ -25,8 +25,8 @@ struct ProgramSummary {
   Interval measured{};
   std::vector<DeviceTotals> devices{};
   std::vector<TimeBudget> budgets{};
-  Nanoseconds pageable_time = 0;  ///< Of the transfers of the process that they are about.
-  std::set<std::string> kernel_names{};
+  Nanoseconds pageable_time = 0;        ///< Of the transfers of the process that they are about.
+  std::vector<KernelTotals> kernels{};  ///< By name, of the lead process.
 
   const Loop* main_loop() const { return loops.empty() ? nullptr : &loops.front(); }
 };

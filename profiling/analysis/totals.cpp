@@ -12,6 +12,8 @@ struct DeviceTally {
   DeviceTotals totals;
   Nanoseconds first = 0;
   Coverage coverage{};
+  Coverage without_communication{};
+  Union communication{};
   Union upload{};
   Union download{};
 
@@ -19,6 +21,11 @@ struct DeviceTally {
     const EventColumns& events = trace.columns();
     const EventKind kind = events.kind[id];
     totals.overlap += coverage.add(kind, time).overlap.length();
+    if (trace.is_communication(id)) {
+      communication.add(time);
+    } else {
+      totals.compute_overlap += without_communication.add(kind, time).overlap.length();
+    }
     if (kind == EventKind::Kernel) ++totals.kernels;
     if (is_copy(kind)) ++totals.copies;
     if (!is_transfer(kind)) return;
@@ -34,6 +41,8 @@ struct DeviceTally {
     totals.span = coverage.busy.reach - first;
     totals.idle = totals.span - coverage.busy.length;
     totals.kernel = coverage.kernel.length;
+    totals.compute = without_communication.kernel.length;
+    totals.communication = communication.length;
     totals.transfer = coverage.transfer.length;
     totals.upload.busy = upload.length;
     totals.download.busy = download.length;
@@ -61,14 +70,15 @@ std::vector<DeviceTotals> device_totals(const Trace& trace, const Scope& scope) 
   const TimeFilter& filter = scope.filter();
   const EventColumns& events = trace.columns();
   std::map<std::uint32_t, DeviceTally> tallies;
+  std::vector<DeviceTally*> tally_of_place(trace.tables().places.size());
   for (EventId id = 0; id < trace.size(); ++id) {
     if (!is_gpu_work(events.kind[id]) || !scope.holds(trace, id)) continue;
     const Interval time = filter.read({events.start[id], events.end[id]});
-    const std::uint32_t device = trace.place(id).device;
-    auto tally = tallies.find(device);
-    if (tally == tallies.end())
-      tally = tallies.emplace(device, DeviceTally{{device, trace.device_name(device)}, time.start}).first;
-    tally->second.add(trace, id, time, filter);
+    DeviceTally*& tally = tally_of_place[events.place[id]];
+    if (const std::uint32_t device = trace.place(id).device; tally == nullptr)
+      tally = &tallies.try_emplace(device, DeviceTally{{device, trace.device_name(device)}, time.start})
+                   .first->second;
+    tally->add(trace, id, time, filter);
   }
   std::vector<DeviceTotals> totals;
   totals.reserve(tallies.size());

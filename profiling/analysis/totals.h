@@ -36,6 +36,12 @@ struct DeviceTotals {
   Nanoseconds overlap = 0;   ///< Where kernel and transfer intersect.
   DirectionTotals upload{};
   DirectionTotals download{};
+  Nanoseconds compute = 0;          ///< The kernels that are no communication.
+  Nanoseconds compute_overlap = 0;  ///< Where compute and transfer intersect.
+  Nanoseconds communication = 0;
+
+  /// Communication with no compute beside it.
+  Nanoseconds exposed_communication() const { return kernel - compute; }
 
   bool operator==(const DeviceTotals&) const = default;
 };

@@ -72,6 +72,14 @@ std::size_t character_count(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
 }
 
+std::string shortened(std::string_view text, std::size_t longest) {
+  if (character_count(text) <= longest) return std::string(text);
+  std::size_t cut = longest - 1;
+  // The later bytes of a character start with the bits 10.
+  while (cut > 0 && (static_cast<unsigned char>(text[cut]) & 0xC0U) == 0x80U) --cut;
+  return std::string(text.substr(0, cut)) + "…";
+}
+
 std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(

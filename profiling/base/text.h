@@ -21,6 +21,9 @@ bool same_word(std::string_view a, std::string_view b);
 /// The characters in `text`, which is how many terminal columns it takes in most scripts.
 std::size_t character_count(std::string_view text);
 
+/// The text or, if it has more characters than this, its start and "…".
+std::string shortened(std::string_view text, std::size_t longest);
+
 /// `text` with control characters replaced, so that a file cannot send commands to a terminal.
 std::string printable(std::string_view text);
 

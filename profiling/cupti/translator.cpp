@@ -95,6 +95,7 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       Record record = gpu_record(copy, EventKind::PeerCopy);
       record.bytes = static_cast<Bytes>(copy.bytes);
       record.source = record.target = MemoryKind::Device;
+      record.count = peer_ends(copy.srcDeviceId, copy.dstDeviceId);
       emit(record);
       break;
     }

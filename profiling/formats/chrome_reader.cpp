@@ -62,12 +62,14 @@ std::optional<Nanoseconds> from_microseconds(Token token) {
 struct ChromeEvent {
   Token phase, category, name, process, thread, start, duration;
   Token correlation, device, stream, bytes, awaited_stream, awaited_call;
+  Token collective, group, group_ranks, group_size, elements_in, elements_out, element_type, from_device,
+      to_device;
   Token label;  ///< The name that a metadata event gives to a process or a thread.
   Token own_process, own_thread, copies, threads, step, link, cuda_event,
       facts;  ///< Only our exports have these.
 };
 
-constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 15> argument_tokens{{
+constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 24> argument_tokens{{
     {"correlation", &ChromeEvent::correlation},
     {"device", &ChromeEvent::device},
     {"stream", &ChromeEvent::stream},
@@ -76,6 +78,15 @@ constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 15> argu
     {"name", &ChromeEvent::label},
     {"wait_on_stream", &ChromeEvent::awaited_stream},
     {"wait_on_cuda_event_record_corr_id", &ChromeEvent::awaited_call},
+    {"Collective name", &ChromeEvent::collective},
+    {"Process Group Name", &ChromeEvent::group},
+    {"Process Group Ranks", &ChromeEvent::group_ranks},
+    {"Group size", &ChromeEvent::group_size},
+    {"In msg nelems", &ChromeEvent::elements_in},
+    {"Out msg nelems", &ChromeEvent::elements_out},
+    {"dtype", &ChromeEvent::element_type},
+    {"fromDevice", &ChromeEvent::from_device},
+    {"toDevice", &ChromeEvent::to_device},
     {"copyscope process", &ChromeEvent::own_process},
     {"copyscope thread", &ChromeEvent::own_thread},
     {"copyscope copies", &ChromeEvent::copies},
@@ -156,6 +167,35 @@ void describe_copy(Token name, Event& copy) {
   }
 }
 
+/// The size of a collective's larger buffer, from its elements and PyTorch's name for their type.
+Bytes collective_bytes(const ChromeEvent& given) {
+  // A name that starts like another comes before it.
+  constexpr std::array<std::pair<Token, Bytes>, 17> sizes{{{"Float8", 1},
+                                                           {"Float4", 1},
+                                                           {"Byte", 1},
+                                                           {"Char", 1},
+                                                           {"Bool", 1},
+                                                           {"Half", 2},
+                                                           {"BFloat16", 2},
+                                                           {"Short", 2},
+                                                           {"UInt16", 2},
+                                                           {"Float", 4},
+                                                           {"Int", 4},
+                                                           {"UInt32", 4},
+                                                           {"Double", 8},
+                                                           {"Long", 8},
+                                                           {"UInt64", 8},
+                                                           {"ComplexFloat", 8},
+                                                           {"ComplexDouble", 16}}};
+  const auto* size = std::ranges::find_if(
+      sizes, [&](const auto& each) { return given.element_type.starts_with(each.first); });
+  const std::int64_t elements =
+      std::max(whole_number(given.elements_in), whole_number(given.elements_out)).value_or(-1);
+  return size == sizes.end() || elements < 0 || elements > tebibyte
+             ? std::max(unknown_bytes, whole_number(given.bytes).value_or(unknown_bytes))
+             : elements * size->second;
+}
+
 class ChromeReader {
  public:
   explicit ChromeReader(Import& import)
@@ -190,6 +230,7 @@ class ChromeReader {
       if (key == "copyscopeSource") import_.simulated = import_.simulated || token_of(value) == "simulated";
       if (key == "distributedInfo" && value.type() == ondemand::json_type::object)
         read_rank(value.get_object(), notes);
+      if (key == "host_name") builder_.identify({.process = process("")}, token_of(value));
       if (key == "copyscopeWarnings") read_warnings(value.get_array());
       if (key == "deviceProperties" && value.type() == ondemand::json_type::array)
         name_devices(value.get_array());
@@ -214,7 +255,7 @@ class ChromeReader {
  private:
   void read_rank(ondemand::object job, FileNotes& notes) {
     if (std::int64_t rank = 0; job["rank"].get(rank) == simdjson::SUCCESS)
-      builder_.name_host(process(""), none, fmt::format("Rank {}", rank));
+      builder_.name_host(process(""), none, rank_name(rank));
     if (std::int64_t ranks = 0; job["world_size"].get(ranks) == simdjson::SUCCESS) notes.ranks_in_job = ranks;
   }
 
@@ -264,11 +305,8 @@ class ChromeReader {
   }
 
   /// A file is of one process, unless we wrote it: the pid of GPU work is only its device.
-  std::uint32_t process(Token own) {
-    const auto [entry, added] =
-        processes_.try_emplace(static_cast<std::uint32_t>(whole_number(own).value_or(0)));
-    if (added) entry->second = import_.new_process(entry->first);
-    return entry->second;
+  static std::uint32_t process(Token own) {
+    return static_cast<std::uint32_t>(whole_number(own).value_or(0));
   }
 
   std::uint32_t thread(Token name) {
@@ -322,6 +360,16 @@ class ChromeReader {
     }
     if (event.kind != EventKind::Kernel)
       event.bytes = std::max(unknown_bytes, whole_number(given.bytes).value_or(unknown_bytes));
+    if (event.kind == EventKind::Kernel && is_collective(given.name)) {
+      event.bytes = collective_bytes(given);
+      event.collective = builder_.intern(given.collective);
+      event.group = builder_.intern(trim(fmt::format("{} {}", given.group, given.group_ranks)));
+      event.group_size = static_cast<std::uint32_t>(whole_number(given.group_size).value_or(0));
+    }
+    if (event.kind == EventKind::PeerCopy) {
+      event.from_device = id_in(given.from_device);
+      event.to_device = id_in(given.to_device);
+    }
     event.merged = static_cast<std::uint32_t>(whole_number(given.copies).value_or(1) - 1);
     event.threads = static_cast<std::uint32_t>(whole_number(given.threads).value_or(0));
     event.place.device = static_cast<std::uint32_t>(
@@ -375,7 +423,6 @@ class ChromeReader {
   bool is_of_xla_ = false;
   std::optional<Nanoseconds> earliest_;
   std::vector<std::pair<Event, std::uint32_t>> at_zero_;
-  std::map<std::uint32_t, std::uint32_t> processes_;
   std::map<std::string, std::uint32_t> named_threads_;
   std::map<std::string, std::vector<std::pair<std::optional<Event>, std::uint32_t>>> open_;
 };

@@ -34,11 +34,15 @@ void CsvWriter::end_row() {
 void write_events_csv(const Trace& trace, std::string_view source, std::ostream& out) {
   CsvWriter csv(out);
   for (const char* heading :
-       {"event", "kind", "name", "start_ns", "end_ns", "duration_ns", "bytes", "from_memory", "to_memory",
-        "device", "stream", "thread", "issued_by", "step", "chunk", "source"}) {
+       {"event",       "kind",      "name",    "start_ns", "end_ns",      "duration_ns", "bytes",
+        "from_memory", "to_memory", "device",  "stream",   "thread",      "issued_by",   "step",
+        "chunk",       "source",    "process", "rank",     "from_device", "to_device"}) {
     csv.text(heading);
   }
   csv.end_row();
+  std::vector<std::uint32_t> ranks;
+  for (const Place& place : trace.tables().places)
+    ranks.push_back(trace.tables().rank_of(place.process).value_or(none));
   const auto known = [&](std::uint32_t number) {
     csv.integer(number == none ? std::nullopt : std::optional<std::int64_t>(number));
   };
@@ -61,6 +65,10 @@ void write_events_csv(const Trace& trace, std::string_view source, std::ostream&
     csv.text(trace.text(event.step));
     known(event.chunk);
     csv.text(source);
+    known(event.place.process);
+    known(ranks[trace.columns().place[id]]);
+    known(event.from_device);
+    known(event.to_device);
     csv.end_row();
   }
 }

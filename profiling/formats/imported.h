@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "profiling/base/task.h"
 #include "profiling/trace/builder.h"
@@ -23,20 +22,12 @@ struct FileNotes {
   std::int64_t ranks_in_job = 0;  ///< 0 if the file does not say.
 };
 
-/// Several files can be read into one, as the ranks of a job are.
-class Import {
- public:
-  TraceBuilder builder;
-  std::vector<Diagnostic> diagnostics;
+/// What is known of one file, or of all the files of a job, beyond the events.
+struct ImportFacts {
+  std::vector<Diagnostic> diagnostics{};
   Nanoseconds epoch = 0;   ///< When it began, by the real-time clock. 0 if that is unknown.
   int copy_engines = 0;    ///< The fewest that any of its GPUs is said to have. 0 if that is unknown.
   bool simulated = false;  ///< It is our own export of a simulated run.
-
-  /// A number for a process that no process of an earlier file has: `wanted` itself, if that is free.
-  std::uint32_t new_process(std::uint32_t wanted) {
-    while (!processes_.insert(wanted).second) ++wanted;
-    return wanted;
-  }
 
   /// The ranks of a job often have the same thing to say, which is said once.
   void remark(const Diagnostic& diagnostic) {
@@ -49,8 +40,17 @@ class Import {
   }
   void note_time(Nanoseconds real_time) { epoch = epoch == 0 ? real_time : std::min(epoch, real_time); }
 
- private:
-  std::set<std::uint32_t> processes_;
+  void add(const ImportFacts& other) {
+    for (const Diagnostic& each : other.diagnostics) remark(each);
+    note_copy_engines(other.copy_engines);
+    if (other.epoch != 0) note_time(other.epoch);
+    simulated = simulated || other.simulated;
+  }
+};
+
+/// What a reader reads one file into.
+struct Import : ImportFacts {
+  TraceBuilder builder;
 };
 
 }  // namespace copyscope

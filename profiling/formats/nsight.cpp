@@ -159,11 +159,8 @@ class NsightReader {
   }
 
   std::uint32_t process(std::int64_t pid) {
-    const auto [entry, added] = processes_.try_emplace(pid);
-    if (added) entry->second = import_.new_process(static_cast<std::uint32_t>(pid));
-    return entry->second;
+    return *processes_.insert(static_cast<std::uint32_t>(pid)).first;
   }
-
   std::uint32_t process_in(std::int64_t global_id) { return process(global_id >> 24 & 0xFFFFFF); }
   Place thread_in(std::int64_t global_id) {
     return {process_in(global_id), static_cast<std::uint32_t>(global_id & 0xFFFFFF)};
@@ -332,7 +329,7 @@ class NsightReader {
     each("TARGET_INFO_CUDA_CONTEXT_INFO", {"processId", "nullStreamId"},
          [&](const Statement& row) { order(row, StreamOrder::Legacy); });
     each("MPI_RANKS", {"globalTid", "rank"}, [&](const Statement& row) {
-      builder_.name_host(process_in(row.integer(0)), none, "Rank " + row.text(1));
+      builder_.name_host(process_in(row.integer(0)), none, rank_name(row.integer(1)));
     });
   }
 
@@ -345,7 +342,7 @@ class NsightReader {
   int tables_read_ = 0;
   std::set<std::string> tables_;
   std::unordered_map<std::int64_t, Text> strings_;
-  std::map<std::int64_t, std::uint32_t> processes_;
+  std::set<std::uint32_t> processes_;
 };
 
 }  // namespace

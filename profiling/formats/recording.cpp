@@ -30,23 +30,26 @@ std::int64_t read_spool(const std::filesystem::path& file, SpoolReader& reader, 
 
 }  // namespace
 
-int read_recording(const std::vector<std::filesystem::path>& spools, Import& import, const Task& task) {
+RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spools, ImportFacts& import,
+                                 const Task& task) {
   Symbolizer symbols;
   const auto warn = [&](const char* code, const std::string& message) {
     import.remark({Severity::Warning, code, message});
   };
+  std::vector<Trace> traces;
   int started = 0;
   int cut_short = 0;
   for (std::int64_t i = 0; i < std::ssize(spools); ++i) {
-    SpoolReader reader(import.builder, {[&](std::uint32_t process) { return import.new_process(process); },
-                                        [&](std::string_view stack) { return symbols.call_site(stack); }});
+    TraceBuilder builder;
+    SpoolReader reader(builder, [&](std::string_view stack) { return symbols.call_site(stack); });
     if (read_spool(spools[i], reader,
                    task.part(ratio(i, std::ssize(spools)), ratio(i + 1, std::ssize(spools)))) > 0)
       warn("damaged", "Part of the recording was damaged, as by a full disk, and is left out.");
     reader.end_open_ranges();
     import.note_copy_engines(reader.copy_engines());
     const std::int64_t unwritten = SpoolFile::loss_in(spools[i].filename().string());
-    import.builder.add_lost({.dropped = unwritten});
+    builder.add_lost({.dropped = unwritten});
+    traces.push_back(std::move(builder).finish());
     if (unwritten == 0 && !reader.has_records())
       warn("file-left-out", fmt::format("A file is left out, and the totals lack it. {} is empty or damaged.",
                                         printable(spools[i].filename().string())));
@@ -81,7 +84,7 @@ int read_recording(const std::vector<std::filesystem::path>& spools, Import& imp
                          ? "the program"
                          : fmt::format("{} of {}", cut_short, counted(started, "process", "processes"))));
   }
-  return started;
+  return {std::move(traces), started};
 }
 
 }  // namespace copyscope

@@ -4,8 +4,14 @@
 
 namespace copyscope {
 
+struct RecordedProcesses {
+  std::vector<Trace> traces;  ///< One for each spool.
+  int started = 0;            ///< How many of them started CUDA.
+};
+
 /// Reads the spools that a recorded program's processes left, up to their last whole blocks, and says what
-/// went wrong with any of them. Returns how many of them started CUDA.
-int read_recording(const std::vector<std::filesystem::path>& spools, Import& import, const Task& task = {});
+/// went wrong with any of them.
+RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spools, ImportFacts& import,
+                                 const Task& task = {});
 
 }  // namespace copyscope

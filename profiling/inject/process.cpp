@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "profiling/cupti/program_clock.h"
@@ -30,9 +31,7 @@ Nanoseconds time_variable(const char* name, Nanoseconds otherwise) {
 }
 
 std::string process_name() {
-  for (const char* launcher : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}) {
-    if (const std::string rank = variable(launcher); !rank.empty()) return "Rank " + rank;
-  }
+  if (const std::string rank = inject_variable::launchers_rank(); !rank.empty()) return "Rank " + rank;
   return fmt::format("{} ({})", program_invocation_short_name, getpid());
 }
 
@@ -69,6 +68,9 @@ RecordedProcess::RecordedProcess(const std::string& file_stem)
             variable(inject_variable::range)),
       wants_arguments_(!variable(inject_variable::arguments).empty()) {
   spool_.add({.place = {.process = id_}, .name = spool_.name(process_name()), .type = RecordType::HostName});
+  if (utsname machine{}; uname(&machine) == 0)
+    spool_.add(
+        {.place = {.process = id_}, .name = spool_.name(machine.nodename), .type = RecordType::Machine});
   spool_.flush();
   // The program's signals are for its own threads.
   sigset_t all{};

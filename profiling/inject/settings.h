@@ -2,6 +2,9 @@
 // children inherit.
 #pragma once
 
+#include <cstdlib>
+#include <string>
+
 namespace copyscope::inject_variable {
 
 /// Each process adds a spool to this folder. Without it the library does nothing.
@@ -14,5 +17,15 @@ constexpr const char* range = "COPYSCOPE_RECORD_RANGE";
 constexpr const char* arguments = "COPYSCOPE_RECORD_ARGUMENTS";
 constexpr const char* stacks = "COPYSCOPE_RECORD_STACKS";
 constexpr const char* hash = "COPYSCOPE_RECORD_HASH";
+
+/// The rank that torchrun, MPI or Slurm gave this process. Empty if none did.
+inline std::string launchers_rank() {
+  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}) {
+    const char* value = std::getenv(name);
+    const std::string rank = value == nullptr ? "" : value;
+    if (!rank.empty() && rank.find_first_not_of("0123456789") == std::string::npos) return rank;
+  }
+  return "";
+}
 
 }  // namespace copyscope::inject_variable

@@ -31,16 +31,19 @@ void SpoolReader::add_event(const Record& record) {
     return;
   }
   latest_ = std::max(latest_, record.end);
+  const bool has_ends = record.kind == EventKind::PeerCopy && record.count >= peer_ends(0, 0);
   builder_.add({.start = record.start,
                 .end = record.end,
                 .bytes = record.bytes,
                 .place = record.place,
                 .name = name_in_trace(record.name),
-                .merged = record.kind == EventKind::Kernel ? 0 : record.count - 1,
+                .merged = record.kind == EventKind::Kernel || has_ends ? 0 : record.count - 1,
                 .threads = record.kind == EventKind::Kernel ? record.count - 1 : 0,
                 .kind = record.kind,
                 .source = record.source,
-                .target = record.target},
+                .target = record.target,
+                .from_device = has_ends ? (record.count >> 16U) - 1 : none,
+                .to_device = has_ends ? (record.count & 0xFFFFU) - 1 : none},
                record.correlation);
 }
 
@@ -57,12 +60,13 @@ void SpoolReader::read_of_program(const Record& record) {
       break;
     case RecordType::Site: {
       const auto [site, added] = sites_.try_emplace(record.name);
-      if (added && naming_.site) site->second = builder_.intern(naming_.site(names_[record.name]));
+      if (added && is_of_program()) site->second = builder_.intern(name_site_(names_[record.name]));
       builder_.add_site(process, record.correlation, site->second);
       break;
     }
     case RecordType::HostName: builder_.name_host(process, record.place.thread, names_[record.name]); break;
     case RecordType::StreamName: builder_.name_stream(record.place, names_[record.name]); break;
+    case RecordType::Machine: builder_.identify({.process = process}, names_[record.name]); break;
     case RecordType::Status: statuses_[static_cast<ProcessStatus>(record.count)] = names_[record.name]; break;
     default: break;
   }
@@ -76,7 +80,7 @@ void SpoolReader::end_open_ranges() {
 }
 
 void SpoolReader::read(Record record) {
-  if (naming_.process && !process_) process_ = naming_.process(record.place.process);
+  if (is_of_program() && !process_) process_ = record.place.process;
   record.place.process = process_.value_or(record.place.process);
   switch (record.type) {
     case RecordType::Event: add_event(record); break;
@@ -101,6 +105,7 @@ void SpoolReader::read(Record record) {
     case RecordType::Dropped: builder_.add_lost({.dropped = record.count}); break;
     case RecordType::DeviceName:
       builder_.name_device(record.place.device, names_[record.name]);
+      if (is_of_program()) builder_.identify(record.place, names_[record.correlation]);
       copy_engines_ = record.bytes;
       break;
     default: read_of_program(record);

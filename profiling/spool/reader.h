@@ -12,21 +12,19 @@ namespace copyscope {
 /// Feeds the blocks of one spool to a builder.
 class SpoolReader {
  public:
-  /// For a spool that is one of several, from a recorded program.
-  struct Naming {
-    std::function<std::uint32_t(std::uint32_t process)> process;  ///< Asked once.
-    std::function<std::string(std::string_view stack)> site;
-  };
+  /// Turns a stack into the name of its call site.
+  using NameSite = std::function<std::string(std::string_view stack)>;
 
-  explicit SpoolReader(TraceBuilder& builder, Naming naming = {})
-      : builder_(builder), naming_(std::move(naming)) {}
+  /// With `name_site`, it reads the spool of one process of a recorded program.
+  explicit SpoolReader(TraceBuilder& builder, NameSite name_site = {})
+      : builder_(builder), name_site_(std::move(name_site)) {}
 
   /// Takes a block of records or a name; messages are the caller's.
   void read(const Block& block);
   /// Those that never ended last as long as anything in this spool.
   void end_open_ranges();
   const std::map<ProcessStatus, std::string>& statuses() const { return statuses_; }
-  /// For one with a Naming. A process writes its first record before it does anything else.
+  /// For a recorded program's spool. A process writes its first record before it does anything else.
   bool has_records() const { return process_.has_value(); }
   /// Of the last device that it named. It is not above 0 if that is unknown.
   std::int64_t copy_engines() const { return copy_engines_; }
@@ -35,13 +33,14 @@ class SpoolReader {
   Trace take_trace();
 
  private:
+  bool is_of_program() const { return name_site_ != nullptr; }
   void read(Record record);
   void read_of_program(const Record& record);
   void add_event(const Record& record);
   NameId name_in_trace(std::uint32_t name);
 
   TraceBuilder& builder_;
-  Naming naming_;
+  NameSite name_site_;
   std::optional<std::uint32_t> process_;
   Nanoseconds latest_ = 0;
   std::int64_t copy_engines_ = 0;

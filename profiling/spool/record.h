@@ -7,8 +7,9 @@
 namespace copyscope {
 
 enum class RecordType : std::uint8_t {
-  Event,       ///< All fields. `count` is how many copies it stands for, or one more than a kernel's
-               ///< Event::threads.
+  /// All fields. `count` is how many copies it stands for, one more than a kernel's Event::threads, or a peer
+  /// copy's peer_ends.
+  Event,
   Link,        ///< A CallLink: `count` is its type, and `name` its CUDA event.
   StepMark,    ///< From `start`, `place.thread` issued the step `name`; `count` is its chunk,
                ///< and `correlation` the name of its stream.
@@ -26,6 +27,7 @@ enum class RecordType : std::uint8_t {
   HostName,    ///< The thread or the process `place` is called `name`.
   Status,      ///< The process has the ProcessStatus `count`, with the message `name`.
   StreamName,  ///< The stream `place` is called `name`.
+  Machine,     ///< The process runs on the machine `name`.
 };
 
 enum class ProcessStatus : std::uint8_t {
@@ -52,6 +54,11 @@ struct Record {
   MemoryKind target = MemoryKind::Unknown;
 };
 static_assert(sizeof(Record) == 56 && std::has_unique_object_representations_v<Record>);
+
+/// Each half is one more than a device's number, so that 0 stands for none.
+constexpr std::uint32_t peer_ends(std::uint32_t from_device, std::uint32_t to_device) {
+  return (from_device + 1) << 16U | ((to_device + 1) & 0xFFFFU);
+}
 
 inline Record status_record(ProcessStatus status, std::uint32_t message = 0) {
   return {.name = message, .count = static_cast<std::uint32_t>(status), .type = RecordType::Status};

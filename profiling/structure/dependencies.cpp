@@ -71,7 +71,11 @@ EventId EndIndex::just_ended(EventId asker, Nanoseconds time, Nanoseconds within
 }
 
 Dependencies::Dependencies(const Trace& trace, const Task& task)
-    : kind_(trace.size()), blocker_(trace.size(), none), link_(trace.size(), none), nested_(trace.size()) {
+    : kind_(trace.size()),
+      blocker_(trace.size(), none),
+      link_(trace.size(), none),
+      nested_(trace.size()),
+      collectives_(trace) {
   const WalkSlots slots(trace);
   EndIndex ends(trace, slots);
   link_work(trace, slots);

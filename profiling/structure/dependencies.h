@@ -8,6 +8,7 @@
 #include <span>
 
 #include "profiling/base/task.h"
+#include "profiling/structure/collectives.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -82,6 +83,9 @@ class Dependencies {
   /// The work that was issued before the trace began.
   const std::vector<EventId>& earlier_work() const { return earlier_work_; }
 
+  /// Which communication kernels wait for each other.
+  const Collectives& collectives() const { return collectives_; }
+
   /// What the trace shows of the copy engines. Either, or neither, may be true.
   bool directions_overlap() const { return directions_overlap_; }
   bool directions_take_turns() const { return directions_take_turns_; }
@@ -99,6 +103,7 @@ class Dependencies {
   std::vector<EventId> earlier_work_;
   std::vector<Edge> event_edges_;
   std::vector<Edge> polls_;
+  Collectives collectives_;
   bool directions_overlap_ = false;
   bool directions_take_turns_ = false;
 };

@@ -23,7 +23,9 @@ class DeviceWalk {
           slots_.places[events_.place[opposite]].stream != none)
         graph_.directions_overlap_ = true;
     }
-    for (const std::uint32_t slot : {place.stream, place.holds_up, place.engines + engine_of(work)}) {
+    // Communication leaves nearly all of the GPU to other kernels.
+    const std::uint32_t engine = trace_.is_communication(work) ? none : place.engines + engine_of(work);
+    for (const std::uint32_t slot : {place.stream, place.holds_up, engine}) {
       if (slot != none) latest_[slot] = ends_later(events_, latest_[slot], work);
     }
   }

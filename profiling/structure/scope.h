@@ -13,6 +13,9 @@ constexpr Nanoseconds end_of_any_run = Nanoseconds{1} << 60;
 struct Subject {
   std::string range{};                ///< The name of a range that the program opened.
   std::optional<Interval> stretch{};  ///< With a range too, the part of that range within it.
+  /// Of a job, the rank that the verdict and the findings are about. By default it is the straggler, or else
+  /// the busiest.
+  std::optional<std::uint32_t> rank{};
 
   bool is_whole() const { return range.empty() && !stretch; }
   /// "in the range step", "from 2.00 ms to 5.00 ms". Empty for the whole run.

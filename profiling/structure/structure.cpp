@@ -3,6 +3,9 @@
 #include <array>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "profiling/base/error.h"
 #include "profiling/base/parallel.h"
 
 namespace copyscope {
@@ -81,7 +84,7 @@ Structure::Structure(std::shared_ptr<const Trace> trace, Subject subject,
       subject_(std::move(subject)),
       scope_(*trace_, subject_) {
   if (!graph_) graph_ = std::make_shared<const Dependencies>(*trace_, task.part(0, 0.5));
-  gather_calls();
+  in_parallel([this] { gather_calls(); }, [this] { ranks_ = ranks_of(*trace_); });
   task.reach(0.6);
   parallel_for(processes_.size(), [&](std::size_t i) {
     ProcessStructure& own = processes_[i];
@@ -91,7 +94,32 @@ Structure::Structure(std::shared_ptr<const Trace> trace, Subject subject,
                              [](const Loop& each) { return each.steady().length(); });
     for (const Loop& loop : own.loops) own.start_up = std::min(own.start_up, loop.done.front());
   });
+  choose_lead();
   task.reach(1);
+}
+
+void Structure::choose_lead() {
+  const ProcessStructure& busiest = processes_.front();
+  const Interval time = busiest.loops.empty() ? Interval{busiest.start_up, trace_->length() + 1}
+                                              : busiest.loops.front().steady();
+  lateness_ = lateness_of(*trace_, graph_->collectives(), ranks_, scope_, time);
+  straggler_ = straggler_among(lateness_, scope_.filter().read(time).length());
+  auto lead = std::ranges::find(ranks_, busiest.process, &Rank::process);
+  if (straggler_) lead = ranks_.begin() + static_cast<std::ptrdiff_t>(*straggler_);
+  if (subject_.rank) {
+    lead = std::ranges::find(ranks_, *subject_.rank, &Rank::number);
+    if (lead == ranks_.end())
+      throw bad_input(fmt::format("There is no rank {}. {}", *subject_.rank,
+                                  ranks_.empty() ? "The run has no GPU work."
+                                  : ranks_.size() == 1
+                                      ? fmt::format("The run has only rank {}.", ranks_.front().number)
+                                      : fmt::format("The run has {} ranks, from {} to {}.", ranks_.size(),
+                                                    ranks_.front().number, ranks_.back().number)));
+  }
+  if (lead == ranks_.end()) return;
+  lead_rank_ = lead - ranks_.begin();
+  const auto process = std::ranges::find(processes_, lead->process, &ProcessStructure::process);
+  std::rotate(processes_.begin(), process, std::next(process));
 }
 
 void Structure::gather_calls() {
@@ -120,13 +148,16 @@ void Structure::gather_calls() {
     for (EventId work = counts ? graph_->first_work(id) : none; work != none;
          work = graph_->next_work(work)) {
       done = std::max(done, events.end[work]);
-      own.gpu_time += events.end[work] - events.start[work];
+      own.has_work = true;
+      if (!trace_->is_communication(work)) own.gpu_time += events.end[work] - events.start[work];
     }
     own.calls.push_back(id);
     own.work_done.push_back(done);
   }
   for (ProcessStructure& own : processes_) own.reach.end = own.done_by(*trace_, own.reach.end);
-  std::ranges::stable_sort(processes_, std::greater(), &ProcessStructure::gpu_time);
+  std::ranges::stable_sort(processes_, std::greater(), [](const ProcessStructure& each) {
+    return std::pair(each.has_work, each.gpu_time);
+  });
   if (scope_.is_whole() && processes_.size() == 1) processes_.front().reach.end = trace_->length();
 }
 

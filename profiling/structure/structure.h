@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "profiling/structure/loops.h"
+#include "profiling/structure/ranks.h"
 
 namespace copyscope {
 
@@ -30,7 +31,8 @@ struct Phase {
 };
 
 struct ProcessStructure : ProcessCalls {
-  Nanoseconds gpu_time = 0;   ///< The sum of its work's durations.
+  Nanoseconds gpu_time = 0;  ///< The sum of its work's durations, without communication.
+  bool has_work = false;
   std::vector<Loop> loops{};  ///< The one with the most time first.
 
   /// In order of time. They cover `reach`.
@@ -52,19 +54,34 @@ class Structure {
   /// The time that counts.
   Nanoseconds time() const { return scope_.is_whole() ? trace_->length() : scope_.time().length(); }
 
-  /// The one with the most GPU work first. There is at least one, which may have no calls.
+  /// The lead comes first, and then those with the most GPU work. There is at least one, which may have no
+  /// calls.
   const std::vector<ProcessStructure>& processes() const { return processes_; }
   /// The process that the verdict is about.
   const ProcessStructure& lead() const { return processes_.front(); }
 
+  /// A trace with more than one is a job.
+  const std::vector<Rank>& ranks() const { return ranks_; }
+  /// The position of the lead process's rank. There must be ranks.
+  std::size_t lead_rank() const { return lead_rank_; }
+  /// For each rank, in the main loop after its warm-up or, with no loop, after the start-up.
+  const std::vector<Lateness>& lateness() const { return lateness_; }
+  /// A position among the ranks.
+  std::optional<std::size_t> straggler() const { return straggler_; }
+
  private:
   void gather_calls();
+  void choose_lead();
 
   std::shared_ptr<const Trace> trace_;
   std::shared_ptr<const Dependencies> graph_;
   Subject subject_;
   Scope scope_;
   std::vector<ProcessStructure> processes_;
+  std::vector<Rank> ranks_;
+  std::size_t lead_rank_ = 0;
+  std::vector<Lateness> lateness_;
+  std::optional<std::size_t> straggler_;
 };
 
 }  // namespace copyscope

@@ -5,6 +5,8 @@
 #include <set>
 #include <span>
 
+#include <xxhash.h>
+
 #include "profiling/base/error.h"
 #include "profiling/base/parallel.h"
 
@@ -36,10 +38,10 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
     ++tables_.lost.untimed;
     return;
   }
-  if (std::ssize(events_.start) >= most_events_in_trace)
-    throw LimitPassed("The trace has more than the limit of 64 million events. Record a shorter stretch.");
-  if (event.merged > 0) facts_.push_back({size(), Detail::Merged, event.merged});
-  if (event.threads > 0) facts_.push_back({size(), Detail::Threads, event.threads});
+  require_room_for(std::ssize(events_.start) + 1);
+  for (const auto& [key, field] : detail_fields) {
+    if (constexpr Event plain; event.*field != plain.*field) facts_.push_back({size(), key, event.*field});
+  }
   events_.start.push_back(event.start);
   events_.end.push_back(event.end);
   events_.bytes.push_back(event.bytes);
@@ -87,6 +89,12 @@ void TraceBuilder::order_stream(Place stream, StreamOrder order) {
 
 void TraceBuilder::name_host(std::uint32_t process, std::uint32_t thread, std::string_view name) {
   tables_.host_names[{process, thread}] = name;
+}
+
+void TraceBuilder::identify(Place gpu_or_process, std::string_view identity) {
+  if (!identity.empty())
+    tables_.identities[{.process = gpu_or_process.process, .device = gpu_or_process.device}] =
+        static_cast<std::int64_t>(XXH3_64bits(identity.data(), identity.size()));
 }
 
 void TraceBuilder::shift(EventSpan span, Nanoseconds by) {
@@ -246,18 +254,16 @@ void TraceBuilder::apply_marks() {
   }
 }
 
-/// The children of one rank inherit its number from their environment, and so its name.
-void TraceBuilder::tell_processes_apart() {
+void tell_processes_apart(TraceTables& tables) {
   std::map<std::string, std::set<std::uint32_t>> bearers;
-  for (const Place& place : tables_.places) {
-    if (const auto name = tables_.host_names.find({.process = place.process});
-        name != tables_.host_names.end())
+  for (const Place& place : tables.places) {
+    if (const auto name = tables.host_names.find({.process = place.process}); name != tables.host_names.end())
       bearers[name->second].insert(place.process);
   }
   for (const auto& [name, processes] : bearers) {
     if (processes.size() == 1) continue;
     for (const std::uint32_t process : processes)
-      name_host(process, none, name + ", process " + std::to_string(process));
+      tables.host_names[{.process = process}] = name + ", process " + std::to_string(process);
   }
 }
 
@@ -267,7 +273,7 @@ Trace TraceBuilder::finish() && {
   join_calls();
   join_links();
   apply_marks();
-  tell_processes_apart();
+  tell_processes_apart(tables_);
 
   std::set<Place> streams;
   for (const Place& place : tables_.places)
@@ -278,6 +284,7 @@ Trace TraceBuilder::finish() && {
   });
   if (size() > 0) cover(events_.start.front(), latest_end(since(0)));
   if (covered_) {
+    tables_.origin = covered_->first;
     shift(since(0), static_cast<Nanoseconds>(-static_cast<std::uint64_t>(covered_->first)));
     tables_.length = static_cast<Nanoseconds>(static_cast<std::uint64_t>(covered_->second) - covered_->first);
   }

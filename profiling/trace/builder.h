@@ -34,6 +34,9 @@ struct EventSpan {
   std::size_t count = 0;
 };
 
+/// Adds its number to the name of each process that shares its name. The children of a rank inherit its name.
+void tell_processes_apart(TraceTables& tables);
+
 /// Where every source of events ends. It takes them in any order and on any clock, and joins them up.
 ///
 /// A correlation id ties a call to what it caused. It is unique within a process; 0 means unknown.
@@ -57,6 +60,11 @@ class TraceBuilder {
   void order_stream(Place stream, StreamOrder order);
   /// Names a thread or, with none, a process.
   void name_host(std::uint32_t process, std::uint32_t thread, std::string_view name);
+  /// Says which physical GPU a process's device is, by its UUID in 32 small hex digits or else by its machine
+  /// and bus. With no device, it says which machine the process ran on. Only a hash is kept, as such names
+  /// can give the user away.
+  void identify(Place gpu_or_process, std::string_view identity);
+
   std::size_t size() const { return events_.start.size(); }
   /// The events that were added since `size` was `first`.
   EventSpan since(std::size_t first) const { return {first, size() - first}; }
@@ -89,7 +97,6 @@ class TraceBuilder {
   void join_calls();
   void join_links();
   void apply_marks();
-  void tell_processes_apart();
   DetailColumns take_details();
 
   TraceTables tables_;

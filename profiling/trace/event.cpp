@@ -34,6 +34,16 @@ bool names_range(std::string_view wanted, std::string_view name) {
   return same_name(wanted, name) || same_name(wanted, range_stem(name));
 }
 
+bool is_collective(std::string_view kernel) {
+  for (const std::string_view start : {"void ", "(anonymous namespace)::"}) {
+    if (kernel.starts_with(start)) kernel.remove_prefix(start.size());
+  }
+  // A mangled name has the length of the plain one before it.
+  if (kernel.starts_with("_Z"))
+    kernel.remove_prefix(std::min(kernel.size(), kernel.find_first_not_of("0123456789", 2)));
+  return kernel.starts_with("nccl") || kernel.starts_with("rccl") || kernel.starts_with("msccl");
+}
+
 std::string_view name_of(StreamOrder order) {
   constexpr std::array<std::string_view, stream_order_count> names{"non-blocking", "blocking", "legacy"};
   return names.at(static_cast<std::size_t>(order));

@@ -1,6 +1,7 @@
 // What one thing that happened looks like, whatever its source. The enums' numbers are stored in files.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -35,7 +36,7 @@ enum class StreamOrder : std::uint8_t {
 };
 constexpr int stream_order_count = 3;
 
-/// A fact that few events have. All but the first and the last are facts of a call.
+/// A fact that few events have. Those from Awaits to Repeated are facts of a call, and the rest of GPU work.
 enum class Detail : std::uint8_t {
   Merged,     ///< As Event::merged.
   Awaits,     ///< The call that recorded the CUDA event which this one waits for.
@@ -49,13 +50,23 @@ enum class Detail : std::uint8_t {
   SourcePitch,
   TargetPitch,
   Repeated,  ///< A Repeat.
-  Threads,   ///< As Event::threads.
+  Threads,   ///< As Event::threads. Those that follow are as the fields of Event too.
+  Collective,
+  Group,
+  GroupSize,
+  FromDevice,
+  ToDevice,
 };
-constexpr int detail_count = 13;
+constexpr int detail_count = 18;
 
 /// Whether a detail tells what a call was given, and so means the same in any trace.
 constexpr bool is_argument(Detail key) {
   return key >= Detail::Size && key <= Detail::Repeated;
+}
+
+/// Whether a detail's value is a NameId.
+constexpr bool is_name(Detail key) {
+  return key == Detail::Collective || key == Detail::Group;
 }
 
 /// Of an upload whose bytes have been uploaded before.
@@ -96,9 +107,27 @@ struct Event {
   EventKind kind = EventKind::Call;
   MemoryKind source = MemoryKind::Unknown;
   MemoryKind target = MemoryKind::Unknown;
+  // Of a communication kernel, where the trace has them. Its `bytes` are those of its larger buffer.
+  NameId collective = 0;  ///< As the framework calls it, such as "allreduce".
+  NameId group = 0;       ///< The same on all the ranks that take part.
+  std::uint32_t group_size = 0;
+  // The two ends of a peer copy. `place` has the device that ran it, which may be a third.
+  std::uint32_t from_device = none;
+  std::uint32_t to_device = none;
 
   Nanoseconds duration() const { return end - start; }
 };
+
+/// The fields that a trace keeps as details, and only where they differ from those of a new Event.
+constexpr std::array<std::pair<Detail, std::uint32_t Event::*>, 7> detail_fields{{
+    {Detail::Merged, &Event::merged},
+    {Detail::Threads, &Event::threads},
+    {Detail::Collective, &Event::collective},
+    {Detail::Group, &Event::group},
+    {Detail::GroupSize, &Event::group_size},
+    {Detail::FromDevice, &Event::from_device},
+    {Detail::ToDevice, &Event::to_device},
+}};
 
 /// About how many threads keep a large GPU's arithmetic busy.
 constexpr double threads_that_fill = 65536;
@@ -131,11 +160,8 @@ std::string_view range_stem(std::string_view name);
 /// Whether `wanted` is a range's name or its stem, in any letter case.
 bool names_range(std::string_view wanted, std::string_view name);
 
-/// Whether a kernel of this name is NCCL's or RCCL's, and so mostly waits for other GPUs.
-inline bool is_collective(std::string_view kernel) {
-  return kernel.starts_with("nccl") || kernel.starts_with("rccl") || kernel.starts_with("void nccl") ||
-         kernel.starts_with("void rccl");
-}
+/// Whether a kernel of this name is NCCL's or RCCL's, and so moves data between GPUs or waits for others.
+bool is_collective(std::string_view kernel);
 
 std::string_view name_of(EventKind kind);     ///< "upload", "device copy"
 std::string_view name_of(MemoryKind kind);    ///< "pinned"

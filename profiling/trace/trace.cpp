@@ -1,6 +1,7 @@
 #include "profiling/trace/trace.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -49,7 +50,7 @@ bool is_consistent(const TraceTables& tables, const EventColumns& events) {
   return true;
 }
 
-bool is_consistent(const DetailColumns& details, std::int64_t events) {
+bool is_consistent(const DetailColumns& details, std::int64_t events, std::int64_t names) {
   const std::size_t count = details.event.size();
   if (details.key.size() != count || details.value.size() != count || !std::ranges::is_sorted(details.event))
     return false;
@@ -57,18 +58,41 @@ bool is_consistent(const DetailColumns& details, std::int64_t events) {
     if (details.event[i] >= events || static_cast<int>(details.key[i]) >= detail_count) return false;
     if (details.key[i] == Detail::Awaits && (details.value[i] < 0 || details.value[i] >= events))
       return false;
+    if (is_name(details.key[i]) && (details.value[i] < 0 || details.value[i] >= names)) return false;
   }
   return true;
 }
 
+constexpr std::string_view rank_prefix = "Rank ";
+
 }  // namespace
+
+void require_room_for(std::int64_t events) {
+  if (events > most_events_in_trace)
+    throw LimitPassed("The trace has more than the limit of 64 million events. Record a shorter stretch.");
+}
+
+std::string rank_name(std::int64_t rank) {
+  return fmt::format("{}{}", rank_prefix, rank);
+}
+
+std::optional<std::uint32_t> TraceTables::rank_of(std::uint32_t process) const {
+  const auto name = host_names.find({.process = process});
+  if (name == host_names.end() || !name->second.starts_with(rank_prefix)) return std::nullopt;
+  const std::string& text = name->second;
+  std::uint32_t rank = 0;
+  const bool is_number =
+      std::from_chars(text.data() + rank_prefix.size(), text.data() + text.size(), rank).ec == std::errc();
+  return is_number && rank != none ? std::optional(rank) : std::nullopt;
+}
 
 Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
     : tables_(std::move(tables)), columns_(std::move(columns)), details_(std::move(details)) {
   require_within_limits(tables_, columns_);
-  if (!is_consistent(tables_, columns_) || !is_consistent(details_, size()))
+  if (!is_consistent(tables_, columns_) || !is_consistent(details_, size(), std::ssize(tables_.names)))
     throw bad_input("The trace's events contradict each other.");
   std::ranges::transform(tables_.names, std::back_inserter(traits_), traits_of);
+  std::ranges::transform(tables_.names, std::back_inserter(collectives_), is_collective);
   auto detail = details_.event.begin();
   for (std::size_t block = 0; block <= size() / detail_block + 1; ++block) {
     while (detail != details_.event.end() && *detail < block * detail_block) ++detail;
@@ -76,12 +100,15 @@ Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
   }
 }
 
-std::optional<std::int64_t> Trace::detail(EventId id, Detail key) const {
-  if (id >= size()) return std::nullopt;
+std::size_t Trace::first_detail(EventId id) const {
   const auto all = details_.event.begin();
   const std::size_t block = id / detail_block;
-  for (auto i = std::lower_bound(all + first_details_[block], all + first_details_[block + 1], id) - all;
-       i < std::ssize(details_.event) && details_.event[i] == id; ++i) {
+  return std::lower_bound(all + first_details_[block], all + first_details_[block + 1], id) - all;
+}
+
+std::optional<std::int64_t> Trace::detail(EventId id, Detail key) const {
+  if (id >= size()) return std::nullopt;
+  for (std::size_t i = first_detail(id); i < details_.event.size() && details_.event[i] == id; ++i) {
     if (details_.key[i] == key) return details_.value[i];
   }
   return std::nullopt;
@@ -92,18 +119,22 @@ EventId Trace::started_before(Nanoseconds time) const {
 }
 
 Event Trace::event(EventId id) const {
-  return {.start = columns_.start[id],
-          .end = columns_.end[id],
-          .bytes = columns_.bytes[id],
-          .place = place(id),
-          .name = columns_.name[id],
-          .step = columns_.step[id],
-          .chunk = columns_.chunk[id],
-          .merged = static_cast<std::uint32_t>(detail(id, Detail::Merged).value_or(0)),
-          .threads = static_cast<std::uint32_t>(detail(id, Detail::Threads).value_or(0)),
-          .kind = columns_.kind[id],
-          .source = columns_.source[id],
-          .target = columns_.target[id]};
+  Event event{.start = columns_.start[id],
+              .end = columns_.end[id],
+              .bytes = columns_.bytes[id],
+              .place = place(id),
+              .name = columns_.name[id],
+              .step = columns_.step[id],
+              .chunk = columns_.chunk[id],
+              .kind = columns_.kind[id],
+              .source = columns_.source[id],
+              .target = columns_.target[id]};
+  for (std::size_t i = first_detail(id); i < details_.event.size() && details_.event[i] == id; ++i) {
+    for (const auto& [key, field] : detail_fields) {
+      if (key == details_.key[i]) event.*field = static_cast<std::uint32_t>(details_.value[i]);
+    }
+  }
+  return event;
 }
 
 std::string Trace::device_name(std::uint32_t device) const {

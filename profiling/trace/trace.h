@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "profiling/trace/calls.h"
@@ -12,6 +14,8 @@ namespace copyscope {
 
 /// Room for the calls, the work and the overheads of a run at the limit of operations.
 constexpr std::int64_t most_events_in_trace = 64'000'000;
+/// Throws an Error past that limit.
+void require_room_for(std::int64_t events);
 
 /// One entry an event in each column, in order of start.
 struct EventColumns {
@@ -84,9 +88,19 @@ struct TraceTables {
   std::map<Place, StreamOrder> stream_orders;  ///< Keyed as their names are.
   std::map<Place, std::string> host_names;     ///< Of threads and, where the key has no thread, of processes.
   LostRecords lost;
+  // These let the traces of a job's ranks be joined.
+  Nanoseconds origin = 0;  ///< What its source's clock read at its start.
+  /// Hashes of what the source knows a GPU by, keyed by process and device, and a machine, keyed by process.
+  std::map<Place, std::int64_t> identities;
 
   bool operator==(const TraceTables&) const = default;
+
+  /// The rank that a process's name states.
+  std::optional<std::uint32_t> rank_of(std::uint32_t process) const;
 };
+
+/// The name of a process that is a job's rank: "Rank 3".
+std::string rank_name(std::int64_t rank);
 
 /// What happened, in nanoseconds from its own start. Immutable, so any thread may read it.
 class Trace {
@@ -110,6 +124,12 @@ class Trace {
   const std::string& text(NameId name) const { return tables_.names[name]; }
   /// What a call does. `call` must be one.
   const CallTraits& traits(EventId call) const { return traits_[columns_.name[call]]; }
+  /// Whether it is a kernel of NCCL or RCCL. All other kernels are compute.
+  bool is_communication(EventId id) const {
+    return columns_.kind[id] == EventKind::Kernel && collectives_[columns_.name[id]] != 0;
+  }
+  /// Whether any of its names is that of such a kernel.
+  bool may_communicate() const { return std::ranges::count(collectives_, 1) > 0; }
   bool is_pageable(EventId id) const {
     return columns_.source[id] == MemoryKind::Pageable || columns_.target[id] == MemoryKind::Pageable;
   }
@@ -126,13 +146,22 @@ class Trace {
 
   bool operator==(const Trace&) const = default;
 
+  /// Gives up its parts, for a changed trace to be made of them.
+  std::tuple<TraceTables, EventColumns, DetailColumns> take_apart() && {
+    return {std::move(tables_), std::move(columns_), std::move(details_)};
+  }
+
  private:
+  /// The position of an event's first detail, or of the first of a later event.
+  std::size_t first_detail(EventId id) const;
+
   TraceTables tables_;
   EventColumns columns_;
   DetailColumns details_;
   static constexpr std::size_t detail_block = 64;
   std::vector<std::ptrdiff_t> first_details_;  ///< Where the details of each block of that many events begin.
   std::vector<CallTraits> traits_;             ///< For each name.
+  std::vector<std::uint8_t> collectives_;      ///< For each name, 1 if it is a communication kernel's.
 };
 
 }  // namespace copyscope

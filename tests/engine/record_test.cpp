@@ -22,11 +22,11 @@ class Recorder : public Command {
     RecordedProgram program({.command = {sibling_program("known-work"), "ranges"}, .range = range},
                             spools.path());
     while (!program.exit_code()) usleep(1000);
-    Import import;
-    read_recording(traces_in(spools.path()).files, import);
-    const Trace trace = std::move(import.builder).finish();
+    ImportFacts facts;
     std::multiset<std::string> names;
-    for (const NameId name : trace.columns().name) names.insert(trace.text(name));
+    for (const Trace& trace : read_recording(traces_in(spools.path()).files, facts).traces) {
+      for (const NameId name : trace.columns().name) names.insert(trace.text(name));
+    }
     return names;
   }
 };

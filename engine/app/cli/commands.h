@@ -47,6 +47,7 @@ struct SubjectOptions {
   std::optional<std::string> range;
   std::string from;
   std::string to;
+  std::optional<std::uint32_t> rank;
 };
 /// Throws an Error if a time cannot be read.
 Subject subject_of(const SubjectOptions& options);
@@ -88,6 +89,7 @@ struct ExportOptions {
   std::string to;
   std::string other;
   std::optional<std::int64_t> other_run;
+  std::optional<std::uint32_t> rank;
 };
 int export_command(const ExportOptions& options);
 

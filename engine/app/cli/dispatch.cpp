@@ -7,6 +7,7 @@
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/reference.h"
 #include "engine/app/report/picture_options.h"
+#include "engine/app/report/table_csv.h"
 #include "engine/app/use_cases/serve.h"
 #include "profiling/base/error.h"
 #include "profiling/base/text.h"
@@ -57,6 +58,7 @@ void add_subject_options(CLI::App& sub, SubjectOptions& options) {
       ->type_name("NAME");
   sub.add_option("--from", options.from, "Only from this time of the run on, as in 2.5s")->type_name("TIME");
   sub.add_option("--to", options.to, "Only up to this time")->type_name("TIME");
+  sub.add_option("--rank", options.rank, "Of a job, this rank in detail")->type_name("N");
 }
 
 void add_reach(CLI::App& sub, ReachOptions& reach) {
@@ -73,7 +75,9 @@ void describe_record(CLI::App& sub, RecordOptions& options) {
   // From the program's name on, every word is the program's.
   sub.positionals_at_end();
   sub.add_option("PROGRAM", options.command, "After --, the program and its arguments");
-  sub.add_option("-o,--output", options.output, "The session to write; by default PROGRAM.copyscope")
+  sub.add_option(
+         "-o,--output", options.output,
+         "The session to write, by default PROGRAM.copyscope; or a folder, for a file for each rank of a job")
       ->type_name("SESSION");
   add_reach(sub, options.reach);
   sub.add_option("--name", options.name,
@@ -133,13 +137,22 @@ void describe_compare(CLI::App& sub, CompareOptions& options) {
 
 void describe_export(CLI::App& sub, ExportOptions& options) {
   sub.add_option("FILE", options.files, file_help)->required();
-  sub.add_option("--range", options.range, "For a picture: only the time in this range")->type_name("NAME");
+  sub.add_option("--range", options.range, "For a picture or a table: only the time in this range")
+      ->type_name("NAME");
   sub.add_option("-o,--output", options.output,
                  "A .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope file")
       ->type_name("OUT")
       ->required();
-  add_choice(sub, "--view", options.view, "overview, timeline, bandwidth, copies, compare, window or handout",
-             picture_view_names);
+  std::vector<std::string_view> views(picture_view_names.begin(), picture_view_names.end());
+  std::ranges::copy_if(table_view_names, std::back_inserter(views), [](std::string_view name) {
+    return std::ranges::count(picture_view_names, name) == 0;
+  });
+  add_choice(sub, "--view", options.view,
+             "overview, timeline, bandwidth, copies, compare, ranks, window or handout; for a .csv, "
+             "timeline, ranks, collectives, kernels or ranges",
+             views);
+  sub.add_option("--rank", options.rank, "For a table of kernels or ranges: only this rank's kernels")
+      ->type_name("N");
   sub.add_option("--run", options.run, "The run, numbered from 1; by default the fastest")->type_name("N");
   sub.add_option("--size", options.size, "fit (the default), slide, paper, a4, or pixels as 1600x900")
       ->type_name("SIZE");

@@ -7,6 +7,8 @@
 #include "engine/app/cli/terminal.h"
 #include "engine/app/cli/window_program.h"
 #include "engine/app/report/csv_report.h"
+#include "engine/app/report/table_csv.h"
+#include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/yaml.h"
@@ -45,12 +47,28 @@ std::string code_text(const ExportOptions& options) {
   return cuda_code(checked, number - 1).text();
 }
 
+bool is_table(std::string_view view) {
+  return std::ranges::count(table_view_names, view) > 0;
+}
+
+Subject table_subject(const ExportOptions& options) {
+  return subject_of({options.range.empty() ? std::nullopt : std::optional(options.range), options.from,
+                     options.to, options.rank});
+}
+
 Written export_results(const ExportOptions& options, OutputKind kind, const Destination& destination) {
   const Session session = open_results(options.files);
   if (kind == OutputKind::Session)
     return destination.is_an_input() ? Written{destination.path()} : destination.save(session);
   const RunIndex run = chosen_run(session, options);
   tell_warnings(session.run(run));
+  if (kind == OutputKind::Table && is_table(options.view)) {
+    const Run studied = with_structure(session.sweeps[run.sweep], session.run(run),
+                                       *structure_of(session.run(run), table_subject(options)));
+    if (!studied.breakdown) throw bad_input("That run has no timeline.");
+    return destination.write(
+        text_filler([&](std::ostream& out) { write_table_csv(*studied.breakdown, options.view, out); }));
+  }
   const bool events =
       options.view == "timeline" || (options.view.empty() && (options.run || session.experiment.empty()));
   return destination.write(text_filler([&](std::ostream& out) {
@@ -83,10 +101,16 @@ int export_command(const ExportOptions& options) {
         "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope.",
         options.output));
   }
+  if (is_table(options.view) && kind != OutputKind::Table &&
+      (options.view != "ranks" || *kind < OutputKind::Png))
+    throw bad_input(fmt::format("--view {} is a table, so name a .csv file.", options.view));
+  if (options.rank && (kind != OutputKind::Table || options.view != "kernels") && options.view != "ranges")
+    throw bad_input("--rank limits only the tables of --view kernels and --view ranges.");
   if (kind == OutputKind::Png || kind == OutputKind::Svg || kind == OutputKind::Pdf) export_picture(options);
-  if (!options.range.empty())
+  if (!options.range.empty() && !is_table(options.view))
     throw bad_input(
-        "--range limits only a picture. For a range's totals, use `copyscope report --range NAME --json`.");
+        "--range limits only a picture, or a table of ranks, collectives, kernels or ranges. For a range's "
+        "totals, use `copyscope report --range NAME --json`.");
   if (!options.other.empty()) throw bad_input("--with stacks a second run only in a picture.");
 
   const Destination destination(options.output, *kind, options.files);

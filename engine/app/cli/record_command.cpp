@@ -31,7 +31,7 @@ int wait_passing_signals(Recording& program, const sigset_t& signals, bool is_re
   }
 }
 
-void tell_about(const Sweep& sweep, const Written& written, bool saved) {
+void tell_about(const Sweep& sweep, const Written& written, bool saved, bool in_folder) {
   const std::string output = written.path;
   const Run& run = sweep.runs.front();
   std::string text;
@@ -42,7 +42,11 @@ void tell_about(const Sweep& sweep, const Written& written, bool saved) {
     copies += device.copies;
     kernels += device.kernels;
   }
-  if (run.trace) {
+  if (run.trace && in_folder) {
+    // Hundreds of ranks print to one terminal, and the verdict of one alone would mislead.
+    text += fmt::format("Copyscope saved {}. See the job with `copyscope report {}`.\n", output,
+                        shell_word(written.path.parent_path().string()));
+  } else if (run.trace) {
     text += fmt::format(
         "Copyscope recorded {} and {} in {}. {}\nSee them with `copyscope open {}` or `copyscope report "
         "{}`.\n",
@@ -79,7 +83,7 @@ int record_command(const RecordOptions& options) {
   }
   const Destination destination =
       options.output.empty() ? Destination::named_after(std::filesystem::path(options.command.front()).stem())
-                             : Destination(options.output, OutputKind::Session, inputs);
+                             : Destination::of_recording(options.output, inputs);
   // Beside the session, where it can be found and opened if we are killed too.
   SpoolFolder spools(destination.path().string() + ".recording-");
 
@@ -97,8 +101,9 @@ int record_command(const RecordOptions& options) {
         session.run({}).trace || options.output.empty() || stamp_of(destination.path()) == FileStamp();
     const Written written = worth_saving ? destination.save_results(session) : Written{destination.path()};
     spools.discard();
-    study_runs(session);
-    tell_about(session.sweeps.front(), written, worth_saving);
+    const bool in_folder = !options.output.empty() && destination.path() != options.output;
+    if (!in_folder) study_runs(session);
+    tell_about(session.sweeps.front(), written, worth_saving, in_folder);
   } catch (const std::exception& error) {
     if (is_remote) throw;
     tell(fmt::format("Copyscope: {}\n{}", error.what(), spools.where_kept()));

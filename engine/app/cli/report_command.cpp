@@ -2,6 +2,7 @@
 
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/json_report.h"
 #include "engine/app/report/text_report.h"
 #include "engine/app/session/trace_run.h"
@@ -14,7 +15,7 @@ namespace copyscope {
 
 Subject subject_of(const SubjectOptions& options) {
   if (options.range && trim(*options.range).empty()) throw bad_input("--range needs the name of a range.");
-  Subject subject{options.range.value_or("")};
+  Subject subject{.range = options.range.value_or(""), .rank = options.rank};
   if (options.from.empty() && options.to.empty()) return subject;
   const auto moment = [](const std::string& text, Nanoseconds otherwise) {
     return text.empty() ? otherwise : trim(text) == "0" ? 0 : parse_as(Dimension::Duration, text);
@@ -41,7 +42,7 @@ int report_command(const ReportOptions& options) {
   std::optional<RunIndex> only;
   if (options.run) only = session.find_run(*options.run);
   const bool one_run = session.sweeps.size() == 1 && session.sweeps.front().planned_runs == 1;
-  if (!only && (one_run || !wanted.subject.is_whole())) only = session.first_to_show();
+  if (!only && (one_run || wanted.subject != Subject())) only = session.first_to_show();
   if (!only) {
     constexpr const char* findings_hint = "\nFor one run's totals and findings, add --run N.\n";
     if (!options.json) study_runs(session);
@@ -55,18 +56,21 @@ int report_command(const ReportOptions& options) {
   Run studied;
   AdviceByRun advice;
   std::vector<CallSite> ranked;
-  in_parallel(
-      [&] { studied = with_structure(sweep, run, *structure); },
-      [&] {
-        if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
-      },
-      [&] { ranked = rank_call_sites(structure->trace(), structure->scope(), structure->lead().start_up); });
+  in_parallel([&] { studied = with_structure(sweep, run, *structure); },
+              [&] {
+                if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
+              },
+              [&] { ranked = rank_call_sites(*structure); });
   run = std::move(studied);
-  std::cout << (options.json
-                    ? json_report(session, advice, only, &ranked)
-                    : text_report(session, *only, structure.get()) + call_site_report(ranked) +
-                          (wanted.subject.is_whole() ? range_report(range_groups(structure->trace())) : "") +
-                          (run.trace ? advice_report(advice[&run]) : ""));
+  if (options.json) {
+    std::cout << json_report(session, advice, only, &ranked);
+  } else if (job_of(run) != nullptr && !wanted.subject.rank) {
+    std::cout << job_text_report(session, *only, advice[&run]);
+  } else {
+    std::cout << text_report(session, *only, structure.get()) << call_site_report(ranked)
+              << (run.breakdown && wanted.subject.is_whole() ? range_report(run.breakdown->ranges) : "")
+              << (run.trace ? advice_report(advice[&run]) : "");
+  }
   return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/text_table.h"
 #include "profiling/base/text.h"
 
@@ -31,8 +32,8 @@ const char* doubt_text(Doubt doubt) {
              "graphs or another program's kernels. Record it with `copyscope record`, on a GPU that nothing "
              "else uses.";
     case Doubt::Communication:
-      return "much of the time is in collectives, which wait for other ranks. Report on each rank's file, "
-             "and look for the one that spends least time in them.";
+      return "much of the time is in collectives, and the trace does not show what they wait for. Open the "
+             "traces of all ranks together.";
     case Doubt::UnknownSizes:
       return "the trace does not have the sizes of its copies. Record it with a tracer that gives them.";
     case Doubt::IdleOnce:
@@ -149,21 +150,45 @@ std::vector<std::string> advice_notes(const Advice& advice) {
   return notes;
 }
 
+namespace {
+
+std::string findings_heading(const Advice& advice) {
+  if (advice.findings.empty()) return '\n' + wrapped(no_findings_text(advice));
+  return advice.job.ranks < 2 ? "\nFindings:\n"
+                              : fmt::format("\nFindings, as seen on {}; the gains are the whole job's:\n",
+                                            list_of_ranks({advice.job.lead}));
+}
+
+std::string finding_line(const Advice& advice, const Finding& finding, int number) {
+  const std::string stage = finding.stage == 0 || !advice.has_loops ? "" : ", " + stage_text(advice, finding);
+  return fmt::format("{}. {} [{}, {}{}]\n", number, words_of(advice, finding).title, finding.rule,
+                     safety_text(finding), stage) +
+         indented("Gain", capitalized(saving_text(advice, finding)) + '.');
+}
+
+std::string whole_finding(const Advice& advice, const Finding& finding, int number) {
+  std::string text =
+      finding_line(advice, finding, number) + indented("What", words_of(advice, finding).happened);
+  for (const auto& [label, part] : finding_parts(advice, finding)) text += indented(label, part);
+  return text;
+}
+
+}  // namespace
+
+std::string short_advice_report(const Advice& advice) {
+  constexpr int most_shown = 3;
+  std::string text = findings_heading(advice);
+  for (int i = 0; i < std::min<std::ptrdiff_t>(most_shown, std::ssize(advice.findings)); ++i)
+    text += (i == 0 ? whole_finding : finding_line)(advice, advice.findings[i], i + 1);
+  return printable(text);
+}
+
 std::string advice_report(const Advice& advice) {
-  std::string text = advice.findings.empty() ? '\n' + wrapped(no_findings_text(advice)) : "\nFindings:\n";
+  std::string text = findings_heading(advice);
   int number = 0;
   for (const std::vector<Finding>* list : {&advice.findings, &advice.later}) {
     if (list == &advice.later && !list->empty()) text += "\nAfter the checked fixes:\n";
-    for (const Finding& finding : *list) {
-      const FindingWords words = words_of(advice, finding);
-      const std::string stage =
-          finding.stage == 0 || !advice.has_loops ? "" : ", " + stage_text(advice, finding);
-      text += fmt::format("\n{}. {} [{}, {}{}]\n", ++number, words.title, finding.rule, safety_text(finding),
-                          stage);
-      text += indented("Gain", capitalized(saving_text(advice, finding)) + '.') +
-              indented("What", words.happened);
-      for (const auto& [label, part] : finding_parts(advice, finding)) text += indented(label, part);
-    }
+    for (const Finding& finding : *list) text += '\n' + whole_finding(advice, finding, ++number);
   }
   if (!advice.not_advised.empty()) text += "\nNot advised:\n";
   for (const Finding& finding : advice.not_advised)

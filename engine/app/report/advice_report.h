@@ -31,5 +31,7 @@ std::string basis_text(const Advice& advice);
 std::vector<std::string> advice_notes(const Advice& advice);
 
 std::string advice_report(const Advice& advice);
+/// The first finding in full, and what the next two would gain.
+std::string short_advice_report(const Advice& advice);
 
 }  // namespace copyscope

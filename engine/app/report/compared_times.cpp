@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
@@ -24,10 +25,11 @@ double per_iteration(const Run& run, std::int64_t DeviceTotals::* figure) {
 /// many there are and what each does, so that only their sum can be compared.
 bool have_same_loop(const Run& a, const Run& b) {
   if (headline_loop(a) == nullptr || headline_loop(b) == nullptr) return false;
-  const std::set<std::string>& names = a.program->kernel_names;
+  std::set<std::string_view> names;
+  for (const KernelTotals& kernel : a.program->kernels) names.insert(kernel.name);
   const auto shared = static_cast<std::size_t>(std::ranges::count_if(
-      b.program->kernel_names, [&](const std::string& name) { return names.contains(name); }));
-  if (2 * shared < std::min(names.size(), b.program->kernel_names.size())) return false;
+      b.program->kernels, [&](const KernelTotals& kernel) { return names.contains(kernel.name); }));
+  if (2 * shared < std::min(names.size(), b.program->kernels.size())) return false;
   const auto near = [](double one, double other, double share) {
     return std::abs(one - other) <= share * std::max(one, other);
   };

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cmath>
+#include <span>
 
 #include <fmt/core.h>
 
 #include "engine/app/report/facts.h"
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
 #include "engine/app/report/text_table.h"
@@ -38,6 +40,12 @@ std::string change_text(double a, double b) {
   if (a == 0 || b == 0) return "";
   return b / a >= 2 ? "×" + format_significant(b / a)
                     : (b > a ? "+" : "−") + fine_percent(std::abs(b / a - 1));
+}
+
+/// An iteration's count need not be whole.
+std::string count_text(double number) {
+  return number < 100 && number != std::round(number) ? format_significant(number)
+                                                      : format_count(std::llround(number));
 }
 
 Difference time_difference(const ComparedTimes& times) {
@@ -75,10 +83,6 @@ std::vector<Difference> differences_of(const ComparedTimes& times) {
     };
   };
   const auto size = [](double bytes) { return format_size(std::llround(bytes)); };
-  const auto count = [](double number) {
-    return number < 100 && number != std::round(number) ? format_significant(number)
-                                                        : format_count(std::llround(number));
-  };
   for (int number = 0; number < cause_count; ++number) {
     const auto cause = static_cast<Cause>(number);
     add(
@@ -92,8 +96,8 @@ std::vector<Difference> differences_of(const ComparedTimes& times) {
         },
         [](double time) { return time == 0 ? "none" : format_duration(time); });
   }
-  add("Copies", total(&DeviceTotals::copies), count);
-  add("Kernels", total(&DeviceTotals::kernels), count);
+  add("Copies", total(&DeviceTotals::copies), count_text);
+  add("Kernels", total(&DeviceTotals::kernels), count_text);
   for (const auto& [name, part] :
        {std::pair{"Upload", &DeviceTotals::upload}, {"Download", &DeviceTotals::download}}) {
     const auto direction = part;
@@ -104,6 +108,46 @@ std::vector<Difference> differences_of(const ComparedTimes& times) {
         true);
   }
   return rows;
+}
+
+std::vector<KernelDifference> kernel_differences(const Run& a, const Run& b, const ComparedTimes& times) {
+  if (!a.program || !b.program) return {};
+  std::map<std::string_view, KernelDifference> by_name;
+  for (const std::size_t side : {0, 1}) {
+    const Run& run = side == 0 ? a : b;
+    const double units = (side == 0 ? times.a : times.b).units;
+    for (const KernelTotals& each :
+         times.basis == Basis::Iteration ? run.program->kernels : run.program->work_kernels) {
+      KernelDifference& own = by_name.try_emplace(each.name, KernelDifference{each.name}).first->second;
+      own.counts.at(side) = static_cast<double>(each.count) / units;
+      own.times.at(side) = static_cast<double>(each.total) / units;
+    }
+  }
+  std::vector<KernelDifference> all;
+  all.reserve(by_name.size());
+  for (auto& [name, each] : by_name) all.push_back(std::move(each));
+  std::ranges::stable_sort(all, std::greater(), [](const KernelDifference& each) {
+    return std::abs(each.times[1] - each.times[0]);
+  });
+  return all;
+}
+
+/// Those that differ by a hundredth of the time that is compared.
+void add_kernel_rows(Comparison& comparison) {
+  constexpr std::size_t most_rows = 5;
+  constexpr std::size_t longest_name = 48;
+  const double least = comparison.times[0] ? static_cast<double>(comparison.times[0]->median) / 100 : 0;
+  for (const KernelDifference& each :
+       std::span(comparison.kernels).first(std::min(most_rows, comparison.kernels.size()))) {
+    if (std::abs(each.times[1] - each.times[0]) <= least) return;
+    const auto text = [&](std::size_t side) {
+      return each.counts.at(side) == 0 ? "none"
+                                       : fmt::format("{}× in {}", count_text(each.counts.at(side)),
+                                                     format_duration(each.times.at(side)));
+    };
+    comparison.differences.push_back({"Kernel " + short_kernel_name(each.name, longest_name), text(0),
+                                      text(1), change_text(each.times[0], each.times[1])});
+  }
 }
 
 /// Empty if the kernels of the two take about the same time.
@@ -142,6 +186,13 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
   }
   if (std::string unequal = a.run->program && b.run->program ? unequal_work(times) : ""; !unequal.empty())
     caveats.push_back(std::move(unequal));
+  if (job_of(*a.run) != nullptr || job_of(*b.run) != nullptr) {
+    const auto whose = [](const Run& run, const ComparedSide& side) {
+      return main_device(side.run) == nullptr ? "no GPU" : device_title(run, main_device(side.run)->id);
+    };
+    caveats.push_back(fmt::format("The totals are of {} in A, and of {} in B.", whose(*a.run, times.a),
+                                  whose(*b.run, times.b)));
+  }
   const auto per_unit = [](const ComparedSide& side) {
     const auto share = [&](Bytes bytes) { return std::llround(static_cast<double>(bytes) / side.units); };
     return Run{.traffic = {share(side.run.traffic.upload), share(side.run.traffic.download)}};
@@ -186,7 +237,9 @@ Comparison compare_runs(RunRef a, RunRef b) {
   Comparison result{.basis = sides.basis,
                     .times = {sides.a.time, sides.b.time},
                     .starts = {sides.a.start, sides.b.start},
-                    .differences = differences_of(sides)};
+                    .differences = differences_of(sides),
+                    .kernels = kernel_differences(*a.run, *b.run, sides)};
+  add_kernel_rows(result);
   for (const auto& [letter, run] : {std::pair{'B', b.run}, {'A', a.run}}) {
     const bool partial =
         std::ranges::any_of(std::array{"program-failed", "cut-short", "no-gpu-work", "not-traced",
@@ -307,13 +360,20 @@ std::string comparison_json(const RunPairs& pairs) {
   Ordered all = Ordered::array();
   for (const auto& [a, b] : pairs) {
     const Comparison each = compare_runs(a, b);
+    Ordered kernels = Ordered::array();
+    for (const KernelDifference& kernel : each.kernels) {
+      kernels.push_back({{"name", kernel.name},
+                         {"a", {{"count", kernel.counts[0]}, {"total_ns", std::llround(kernel.times[0])}}},
+                         {"b", {{"count", kernel.counts[1]}, {"total_ns", std::llround(kernel.times[1])}}}});
+    }
     all.push_back({{"a", side(a, each.times[0])},
                    {"b", side(b, each.times[1])},
                    {"basis", name_of(each.basis)},
                    {"verdict", name_of(each.outcome)},
                    {"change", each.change},
                    {"message", each.verdict},
-                   {"caveats", each.caveats}});
+                   {"caveats", each.caveats},
+                   {"kernels", kernels}});
   }
   return json_text(Ordered{{"format", 1}, {"comparisons", all}}, 2) + '\n';
 }

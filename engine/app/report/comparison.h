@@ -23,6 +23,13 @@ struct Difference {
   std::string change;
 };
 
+/// The kernels of one name, in A and in B. On the basis of iterations they are those of one.
+struct KernelDifference {
+  std::string name;
+  std::array<double, 2> counts{};
+  std::array<double, 2> times{};
+};
+
 struct Comparison {
   Outcome outcome = Outcome::Invalid;
   Basis basis = Basis::Whole;
@@ -32,7 +39,8 @@ struct Comparison {
   std::string brief{};                           ///< "2.1× as fast"
   std::string verdict{};                         ///< A sentence.
   std::vector<std::string> caveats{};
-  std::vector<Difference> differences{};
+  std::vector<Difference> differences{};    ///< The last are those of the kernels that differ most.
+  std::vector<KernelDifference> kernels{};  ///< Of programs. The one whose time differs most comes first.
 };
 
 /// B is faster or slower only if the two spreads do not touch. A spread is at least ±0.5%, as the passes of

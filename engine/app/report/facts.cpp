@@ -9,9 +9,17 @@
 namespace copyscope {
 
 std::string cause_title(const TimeShare& share) {
-  constexpr std::array<const char*, cause_count> titles{
-      "Kernels alone",         "Kernels and transfers", "Transfers alone", "Other GPU work", "Host busy",
-      "Host blocked in calls", "Waiting for an event",  "Default stream",  "Launch latency", "Unknown"};
+  constexpr std::array<const char*, cause_count> titles{"Kernels alone",
+                                                        "Kernels and transfers",
+                                                        "Transfers alone",
+                                                        "Exposed communication",
+                                                        "Other GPU work",
+                                                        "Host busy",
+                                                        "Host blocked in calls",
+                                                        "Waiting for an event",
+                                                        "Default stream",
+                                                        "Launch latency",
+                                                        "Unknown"};
   return share.call.empty() ? titles.at(static_cast<std::size_t>(share.cause)) : "Blocked in " + share.call;
 }
 
@@ -20,6 +28,8 @@ std::string cause_meaning(const TimeShare& share) {
     case Cause::Kernels: return "Kernels ran, and nothing crossed the link.";
     case Cause::Overlap: return "Kernels ran while data crossed the link.";
     case Cause::Transfers: return "Data crossed the link, and no kernel ran.";
+    case Cause::Communication:
+      return "A collective moved data or waited for another rank, and no other kernel ran.";
     case Cause::OtherWork: return "Only memsets or copies inside the GPU ran.";
     case Cause::HostBusy:
       return "The GPU had nothing to do: the host was in its own code, or issuing other calls.";
@@ -79,6 +89,11 @@ std::vector<Fact> totals_facts(const std::vector<DeviceTotals>& devices) {
       facts.push_back({"Device", std::string(trim(fmt::format("GPU {} {}", device.id, device.name)))});
     facts.push_back({"GPU span", format_duration(static_cast<double>(device.span))});
     if (device.kernels > 0) add_time("In kernels", device.kernel);
+    if (device.communication > 0) {
+      add_time("In compute", device.compute);
+      add_time("In communication", device.communication);
+      add_time("In exposed communication", device.exposed_communication());
+    }
     if (device.transfer > 0) add_time("In transfers", device.transfer);
     if (device.kernels > 0 && device.transfer > 0) add_time("In both at once", device.overlap);
     add_time("Idle within it", device.idle);

@@ -79,6 +79,8 @@ FindingWords words_of_form(const Wording& it) {
     case Form::Graph:
     case Form::LoadAhead:
     case Form::HostPauses: return words_on_the_host(it);
+    case Form::CatchUp: return words_on_the_straggler(it);
+    case Form::HideCommunication: return words_on_communication(it);
   }
   return {};
 }
@@ -112,6 +114,8 @@ FindingWords words_of(const Advice& advice, const Finding& finding) {
 std::string action_of(const Advice& advice, const Finding& finding) {
   if (finding.form == Form::HalveBytes) return "Move half the bytes";
   if (finding.form == Form::HostPauses) return "Without the host's pauses";
+  if (finding.form == Form::CatchUp) return advice.job.lead + " as quick as the others";
+  if (finding.form == Form::HideCommunication) return "With all communication hidden";
   return words_of_form({advice, finding}).title;
 }
 

@@ -53,5 +53,7 @@ FindingWords words_on_default_stream(const Wording& it);
 FindingWords words_on_waits(const Wording& it);
 FindingWords words_on_overlap(const Wording& it);
 FindingWords words_on_the_host(const Wording& it);
+FindingWords words_on_the_straggler(const Wording& it);
+FindingWords words_on_communication(const Wording& it);
 
 }  // namespace copyscope

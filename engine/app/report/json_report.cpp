@@ -1,6 +1,7 @@
 #include "engine/app/report/json_report.h"
 
 #include "engine/experiment/protocol/json.h"
+#include "profiling/analysis/breakdown.h"
 #include "profiling/analysis/program_summary.h"
 
 namespace copyscope {
@@ -32,7 +33,12 @@ Json device_json(const DeviceTotals& device) {
           {"upload_bytes", device.upload.bytes},
           {"download_bytes", device.download.bytes},
           {"upload_ns", device.upload.busy},
-          {"download_ns", device.download.busy}};
+          {"download_ns", device.download.busy},
+          {"rank", nullptr},
+          {"ranks", Json::array()},
+          {"compute_ns", device.compute},
+          {"communication_ns", device.communication},
+          {"exposed_communication_ns", device.exposed_communication()}};
 }
 
 Json sites_json(const std::vector<CallSite>& sites) {
@@ -116,6 +122,71 @@ void add_program(Json& run, const ProgramSummary& program) {
         {{"kind", name_of(phase.kind)}, {"start_ns", phase.time.start}, {"end_ns", phase.time.end}});
 }
 
+Json kernels_json(const std::vector<KernelTotals>& kernels) {
+  Json list = Json::array();
+  for (const KernelTotals& each : kernels) {
+    list.push_back({{"name", text_or_null(each.name)},
+                    {"count", each.count},
+                    {"total_ns", each.total},
+                    {"shortest_ns", each.shortest},
+                    {"longest_ns", each.longest},
+                    {"communication", each.is_communication}});
+  }
+  return list;
+}
+
+Json rank_json(const JobSummary& job, const RankSummary& rank) {
+  const auto if_known = [&](Nanoseconds time) {
+    return job.knows_waiting || job.collectives.empty() ? Json(time) : Json();
+  };
+  return {{"rank", rank.number},
+          {"name", rank.title},
+          {"device", rank.device},
+          {"time_ns", rank.time.total()},
+          {"compute_ns", rank.time.compute},
+          {"communication_ns", rank.time.communication},
+          {"waiting_ns", if_known(rank.time.waiting)},
+          {"transfer_ns", rank.time.transfers},
+          {"idle_ns", rank.time.idle},
+          {"hidden_communication_ns", rank.hidden_communication},
+          {"hidden_waiting_ns", if_known(rank.hidden_waiting)},
+          {"times_last", rank.lateness.times_last},
+          {"held_up_ns", if_known(rank.lateness.held_up)}};
+}
+
+/// The run's devices must be there already.
+void add_breakdown(Json& run, const Breakdown& breakdown) {
+  const JobSummary& job = breakdown.job;
+  run["kernels"] = kernels_json(breakdown.kernels.by_name);
+  run["kernels_by_range"] = kernels_json(breakdown.kernels.by_range);
+  for (const RangeGroup& each : breakdown.ranges)
+    run["ranges"].push_back({{"name", each.name}, {"count", each.count}, {"time_ns", each.time}});
+  std::map<std::uint32_t, std::vector<std::uint32_t>> users;
+  for (const RankSummary& rank : job.ranks) {
+    run["ranks"].push_back(rank_json(job, rank));
+    users[rank.device].push_back(rank.number);
+  }
+  for (Json& device : run["devices"]) {
+    const std::vector<std::uint32_t>& own = users[device["id"].get<std::uint32_t>()];
+    device["ranks"] = own;
+    if (!own.empty()) device["rank"] = own.front();
+  }
+  for (const CollectiveTotals& each : job.collectives) {
+    run["collectives"].push_back({{"operation", each.operation},
+                                  {"group", text_or_null(each.group)},
+                                  {"group_size", each.group_size > 0 ? Json(each.group_size) : Json()},
+                                  {"count", each.count},
+                                  {"bytes", each.bytes},
+                                  {"moving_ns", each.moving},
+                                  {"waiting_ns", each.waiting},
+                                  {"bus_gbps", each.bus_bandwidth()}});
+  }
+  if (job.is_job()) run["findings_rank"] = job.ranks[job.lead].number;
+  if (job.straggler) run["straggler"] = job.ranks[*job.straggler].number;
+  for (const std::size_t iteration : job.late_iterations)
+    run["straggler_iterations"].push_back(iteration + 1);
+}
+
 Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
   Json json{{"number", number},
             {"name", run.name},
@@ -129,6 +200,14 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
             {"loops", Json::array()},
             {"phases", Json::array()},
             {"devices", Json::array()},
+            {"kernels", Json::array()},
+            {"kernels_by_range", Json::array()},
+            {"ranges", Json::array()},
+            {"ranks", Json::array()},
+            {"collectives", Json::array()},
+            {"straggler", nullptr},
+            {"straggler_iterations", Json::array()},
+            {"findings_rank", nullptr},
             {"advice", run.trace ? Json() : Json("cannot-tell")},
             {"findings", run.trace ? Json() : Json::array()},
             {"diagnostics", Json::array()}};
@@ -148,6 +227,7 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
       }
     }
   }
+  if (run.breakdown) add_breakdown(json, *run.breakdown);
   for (const Diagnostic& each : run.diagnostics) {
     json["diagnostics"].push_back(
         {{"severity", name_of(each.severity)}, {"code", each.code}, {"message", each.message}});

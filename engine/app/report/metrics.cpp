@@ -97,8 +97,9 @@ const TimeBudget* main_budget(const Run& run) {
 }
 
 const DeviceTotals* main_device(const Run& run) {
-  const auto busiest = std::ranges::max_element(
-      run.devices, {}, [](const DeviceTotals& each) { return each.span - each.idle; });
+  const auto busiest = std::ranges::max_element(run.devices, {}, [&](const DeviceTotals& each) {
+    return std::pair(each.id == run.lead_device, each.span - each.idle);
+  });
   return busiest == run.devices.end() ? nullptr : &*busiest;
 }
 

@@ -30,7 +30,8 @@ std::span<const Metric> metrics();
 /// Throws an Error that suggests the nearest key.
 const Metric& find_metric(std::string_view key);
 
-/// The device that a run kept busiest. Null if it has no trace, or no GPU work.
+/// The GPU of a job's lead rank, or else the one that the run kept busiest. Null if it has no trace, or no
+/// GPU work.
 const DeviceTotals* main_device(const Run& run);
 /// Where that device's time went.
 const TimeBudget* main_budget(const Run& run);

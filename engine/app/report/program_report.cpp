@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/text_table.h"
 #include "profiling/base/text.h"
@@ -44,6 +45,8 @@ std::string loop_verdict(const Run& run) {
   const Run focus = focus_of(run);
   const std::string start =
       fmt::format("Each iteration takes {}", time_text(headline_loop(run)->time.median));
+  if (const std::string together = job_verdict(run); !together.empty())
+    return fmt::format("{}; {}.", start, together);
   const DeviceTotals* device = main_device(focus);
   const TimeBudget* budget = main_budget(focus);
   if (device == nullptr || budget == nullptr) return start + '.';
@@ -58,6 +61,8 @@ std::string loop_verdict(const Run& run) {
     std::string part = between;
     if (share.cause == Cause::Kernels || share.cause == Cause::Overlap || share.cause == Cause::OtherWork) {
       part = "{} of it is in kernels";
+    } else if (share.cause == Cause::Communication) {
+      part = "{} of it is in collectives";
     } else if (share.cause == Cause::Transfers || (call.copies() && !short_gaps)) {
       part = in_copies;
     } else if (share.cause == Cause::HostBusy && !short_gaps) {
@@ -74,7 +79,7 @@ std::string loop_verdict(const Run& run) {
   if (largest == parts.end()) return start + '.';
   std::string words = largest->first;
   return fmt::format(
-      "{}; {}.", start,
+      "{}; {}{}.", start, job_of(run) == nullptr ? "" : fmt::format("on {}, ", device_title(run, device->id)),
       words.replace(words.find("{}"), 2, format_percent(ratio(largest->second, budget->total()))));
 }
 

@@ -5,8 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "engine/app/report/advice_report.h"
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/facts.h"
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
 #include "engine/app/report/site_table.h"
@@ -78,6 +80,7 @@ std::string budget_report(const Run& whole) {
   if (whole.program && !run.program) of = headline_loop(whole) != nullptr ? "the loop's " : "the work's ";
   std::string text;
   for (const TimeBudget& budget : run.budgets) {
+    if (run.lead_device.value_or(budget.device) != budget.device) continue;
     std::vector<TextRow> rows;
     for (const TimeShare& share : shares_to_show(budget)) {
       const double part = ratio(share.time, budget.total());
@@ -86,10 +89,18 @@ std::string budget_report(const Run& whole) {
       rows.push_back({(is_idle(share.cause) ? "Idle: " : "") + cause_title(share),
                       format_duration(static_cast<double>(share.time)), format_percent(part), bar});
     }
-    text += fmt::format("\nWhere the time went{}, of {}{}:\n{}",
-                        run.budgets.size() > 1 ? fmt::format(" on GPU {}", budget.device) : "", of,
-                        format_duration(static_cast<double>(budget.total())), format_table(rows, "lrrl"));
+    text += fmt::format(
+        "\nWhere the time went{}, of {}{}:\n{}",
+        run.budgets.size() > 1 || run.lead_device ? " on " + device_title(run, budget.device) : "", of,
+        format_duration(static_cast<double>(budget.total())), format_table(rows, "lrrl"));
   }
+  return text;
+}
+
+std::string diagnostic_lines(const Run& run) {
+  std::string text;
+  for (const Diagnostic& each : run.diagnostics)
+    text += fmt::format("{}: {}\n", capitalized(std::string(name_of(each.severity))), each.message);
   return text;
 }
 
@@ -158,17 +169,34 @@ std::string text_report(const Session& session, RunIndex index, const Structure*
   std::vector<TextRow> rows;
   for (const Headline& each : headlines(sweep, run)) rows.push_back({each.value, each.caption});
   text += format_table(rows, "ll") + (structure == nullptr ? "" : phase_report(run, *structure)) + '\n';
-  if (headline_loop(run) != nullptr) text += run.subject.is_whole() ? "In the whole run:\n" : "In all:\n";
+  std::vector<DeviceTotals> devices = run.devices;
+  std::erase_if(devices,
+                [&](const DeviceTotals& each) { return run.lead_device.value_or(each.id) != each.id; });
+  if (headline_loop(run) != nullptr || run.lead_device)
+    text += fmt::format("{}{}:\n", run.subject.is_whole() ? "In the whole run" : "In all",
+                        run.lead_device ? ", on " + device_title(run, *run.lead_device) : "");
   rows.clear();
-  for (const Fact& each : totals_facts(run.devices)) rows.push_back({each.label, each.value});
+  for (const Fact& each : totals_facts(devices)) rows.push_back({each.label, each.value});
   if (run.trace)
     rows.push_back({"Lost records", run.lost_records() ? format_count(*run.lost_records()) : "unknown"});
   text += format_table(rows, "ll");
   text += budget_report(run);
   if (const std::string note = tracing_note(run); !note.empty()) text += '\n' + note + '\n';
-  for (const Diagnostic& each : run.diagnostics)
-    text += fmt::format("{}: {}\n", capitalized(std::string(name_of(each.severity))), each.message);
-  return printable(text);
+  return printable(text + diagnostic_lines(run)) + rank_report(run) + collective_report(run) +
+         kernel_report(run);
+}
+
+std::string job_text_report(const Session& session, RunIndex index, const Advice& advice) {
+  const Sweep& sweep = session.sweeps.at(index.sweep);
+  const Run& run = session.run(index);
+  const JobSummary& job = *job_of(run);
+  const std::string text =
+      fmt::format("Run {}: {}\n{}: {} on {}.\n{}{}", session.run_number(index), run.name, sweep.provenance(),
+                  counted(std::ssize(job.ranks), "rank"), counted(std::ssize(run.devices), "GPU"),
+                  wrapped(verdict(run)), diagnostic_lines(run));
+  return printable(text) + rank_report(run) + collective_report(run) + short_advice_report(advice) +
+         fmt::format("\nFor one rank's phases, kernels, call sites and all its findings, add --rank {}.\n",
+                     job.ranks[job.lead].number);
 }
 
 }  // namespace copyscope

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/app/report/comparison.h"
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
 #include "profiling/base/text.h"
@@ -84,6 +85,14 @@ std::string verdict(const Run& run) {
     return "No GPU work was recorded.";
   if (!run.trace) return "This run was timed, but has no timeline.";
   if (headline_loop(run) != nullptr) return loop_verdict(run);
+  if (const std::string together = job_verdict(run); !together.empty())
+    return fmt::format("The work takes {}; {}.", time_text(run.breakdown->job.ranks.front().time.total()),
+                       together);
+  if (job_of(run) != nullptr && run.lead_device && run.devices.size() > 1) {
+    Run alone = run;
+    alone.breakdown.reset();
+    return fmt::format("On {}: {}", device_title(run, *run.lead_device), verdict(alone));
+  }
   if (run.program && run.subject.is_whole() && !run.program->devices.empty()) {
     const std::string of_work = verdict(focus_of(run));
     return run.program->start_up == 0 ? of_work : of_work + " That leaves out CUDA's start-up.";
@@ -147,9 +156,10 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
   }
   const bool upload = run.traffic.upload >= run.traffic.download;
   const std::string direction = upload ? "upload" : "download";
+  const std::string whose = run.devices.size() > 1 ? fmt::format(" on GPU {}", main_device(run)->id) : "";
   if (const auto rate = find_metric(direction + "_wire_gbps").of(run); rate && sweep.experiment.empty()) {
     // A program does much besides copying, so its bytes over all its time say little.
-    figures.push_back({format_bandwidth(rate->value), direction + ", on the wire",
+    figures.push_back({format_bandwidth(rate->value), direction + whose + ", on the wire",
                        fmt::format("The {}s' bytes over the time in which they ran.", direction)});
   } else if (const auto overall = find_metric(direction + "_gbps").of(run)) {
     std::string meaning = fmt::format("The {}s' bytes over the end-to-end time.", direction);
@@ -159,15 +169,17 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
   }
   if (const DeviceTotals* device = main_device(run)) {
     if (device->kernel > 0 && device->transfer > 0) {
-      figures.push_back({format_percent(ratio(device->overlap, device->kernel)), "of kernel time overlapped",
+      figures.push_back({format_percent(ratio(device->overlap, device->kernel)),
+                         "of kernel time overlapped" + whose,
                          "The share of the time in kernels during which an upload or a download ran too."});
     }
   }
   if (const auto idle = find_metric("idle_percent").of(run)) {
+    const std::string gpu = run.devices.size() > 1 ? device_title(run, main_device(run)->id) : "GPU";
     figures.push_back({format_percent(idle->value / 100),
-                       run.traced_time                   ? "GPU idle, while traced"
-                       : headline_loop(whole) != nullptr ? "GPU idle, in the loop"
-                                                         : "GPU idle",
+                       gpu + (run.traced_time                   ? " idle, while traced"
+                              : headline_loop(whole) != nullptr ? " idle, in the loop"
+                                                                : " idle"),
                        "The share of the timeline in which the GPU did nothing."});
   }
   if (!sweep.experiment.empty()) figures.push_back(data_headline(sweep, run));

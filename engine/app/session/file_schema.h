@@ -7,16 +7,16 @@
 namespace copyscope::session_schema {
 
 constexpr std::int64_t application_id = 0x43534350;  // "CSCP"
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
 
 /// In the order of Dimension.
 constexpr std::array parameter_units{"count", "bytes", "ns"};
 
-/// Each of these has a row in `checksums`.
+/// Each of these has a row in `checksums`. Format 1 lacks the last.
 constexpr std::array checked_tables{"session", "view",        "sweeps",       "runs",         "parameters",
                                     "samples", "diagnostics", "totals",       "traces",       "names",
                                     "places",  "place_names", "event_blocks", "stream_kinds", "time_went",
-                                    "notes",   "named_views"};
+                                    "notes",   "named_views", "identities"};
 
 constexpr const char* tables = R"(
 CREATE TABLE session (experiment TEXT NOT NULL, written_by TEXT NOT NULL);
@@ -40,11 +40,12 @@ CREATE TABLE totals (
   span_ns INTEGER NOT NULL, idle_ns INTEGER NOT NULL, kernel_ns INTEGER NOT NULL,
   transfer_ns INTEGER NOT NULL, overlap_ns INTEGER NOT NULL,
   uploads INTEGER NOT NULL, upload_bytes INTEGER, upload_ns INTEGER NOT NULL,
-  downloads INTEGER NOT NULL, download_bytes INTEGER, download_ns INTEGER NOT NULL);
+  downloads INTEGER NOT NULL, download_bytes INTEGER, download_ns INTEGER NOT NULL,
+  compute_ns INTEGER NOT NULL, compute_overlap_ns INTEGER NOT NULL, communication_ns INTEGER NOT NULL);
 CREATE TABLE traces (
   run INTEGER PRIMARY KEY REFERENCES runs, events INTEGER NOT NULL, length_ns INTEGER NOT NULL,
   dropped_records INTEGER NOT NULL, untimed_records INTEGER NOT NULL,
-  details INTEGER NOT NULL);
+  details INTEGER NOT NULL, origin_ns INTEGER NOT NULL);
 CREATE TABLE names (run INTEGER NOT NULL REFERENCES traces, number INTEGER NOT NULL, text TEXT NOT NULL);
 CREATE TABLE places (
   run INTEGER NOT NULL REFERENCES traces, number INTEGER NOT NULL,
@@ -64,6 +65,8 @@ CREATE TABLE notes (
 CREATE TABLE named_views (
   run INTEGER NOT NULL REFERENCES runs, name TEXT NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
   tracks TEXT NOT NULL);
+CREATE TABLE identities (
+  run INTEGER NOT NULL REFERENCES traces, xxh3 INTEGER NOT NULL, process INTEGER, thread INTEGER, device INTEGER, stream INTEGER);
 CREATE TABLE checksums (name TEXT NOT NULL, xxh3 INTEGER NOT NULL);
 )";
 

@@ -24,6 +24,7 @@ std::string_view name_of(Source source);
 /// The name of a device whose trace does not give it.
 constexpr const char* unnamed_gpu = "an unnamed GPU";
 
+struct Breakdown;
 struct ProgramSummary;
 
 /// The result at one point of a sweep.
@@ -47,6 +48,8 @@ struct Run {
   // These are never stored. with_structure works them out from the trace.
   Subject subject{};  ///< What its time and its totals are limited to.
   std::shared_ptr<const ProgramSummary> program{};
+  std::shared_ptr<const Breakdown> breakdown{};
+  std::optional<std::uint32_t> lead_device{};  ///< Of a job, the GPU of the rank that its figures are about.
 
   std::optional<Timing> time() const;
   /// Whether anything went wrong: it did not run, or its data was wrong.

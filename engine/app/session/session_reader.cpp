@@ -1,3 +1,5 @@
+#include <span>
+
 #include <fmt/core.h>
 
 #include "engine/app/session/file_schema.h"
@@ -46,7 +48,8 @@ Place place_in_row(const Statement& row, int first) {
 
 class SessionReader {
  public:
-  SessionReader(const Database& file, Task task) : file_(file), task_(std::move(task)) {}
+  SessionReader(const Database& file, Task task)
+      : file_(file), task_(std::move(task)), is_format_1_(file.integer("PRAGMA user_version") < 2) {}
 
   Session read() && {
     verify_checksums();
@@ -58,6 +61,7 @@ class SessionReader {
     read_explanations();
     take_answers();
     read_traces();
+    if (is_format_1_) tell_communication_from_compute();
     return std::move(session_);
   }
 
@@ -85,7 +89,8 @@ class SessionReader {
 
   void verify_checksums() const {
     Statement stored = file_.prepare("SELECT xxh3 FROM checksums WHERE name = ?");
-    for (const char* table : session_schema::checked_tables) {
+    for (const char* table : std::span(session_schema::checked_tables)
+                                 .first(session_schema::checked_tables.size() - (is_format_1_ ? 1 : 0))) {
       if (!stored.with(table).next() || stored.integer(0) != file_.checksum(table)) {
         throw DatabaseError(fmt::format("its table '{}' is not as it was saved", table));
       }
@@ -136,10 +141,11 @@ class SessionReader {
       const auto direction = [&](int first) {
         return DirectionTotals{amount(row, first), known_amount(row, first + 1), amount(row, first + 2)};
       };
-      run_of(row).devices.push_back({static_cast<std::uint32_t>(row.integer(1)), row.text(2), amount(row, 3),
-                                     amount(row, 4), amount(row, 5), amount(row, 6), amount(row, 7),
-                                     amount(row, 8), amount(row, 9), amount(row, 10), direction(11),
-                                     direction(14)});
+      run_of(row).devices.push_back(
+          {static_cast<std::uint32_t>(row.integer(1)), row.text(2), amount(row, 3), amount(row, 4),
+           amount(row, 5), amount(row, 6), amount(row, 7), amount(row, 8), amount(row, 9), amount(row, 10),
+           direction(11), direction(14), amount(row, is_format_1_ ? 8 : 17),
+           amount(row, is_format_1_ ? 10 : 18), is_format_1_ ? 0 : amount(row, 19)});
     });
   }
 
@@ -188,6 +194,7 @@ class SessionReader {
         throw DatabaseError(fmt::format("a run claims more than {} events", most_events_in_trace));
       trace->tables.length = amount(row, 2);
       trace->tables.lost = run.lost = {amount(row, 3), amount(row, 4)};
+      if (!is_format_1_) trace->tables.origin = row.integer(6);
       trace->tables.names.clear();
       run.trace = traces[row.integer(0)] = trace;
     });
@@ -208,10 +215,25 @@ class SessionReader {
     each_row("event_blocks", [&](const Statement& row) {
       trace_of(row).blocks.push_back({row.text(1), row.integer(2), row.text(3)});
     });
+    if (is_format_1_) return;
+    each_row("identities", [&](const Statement& row) {
+      trace_of(row).tables.identities[place_in_row(row, 2)] = row.integer(1);
+    });
+  }
+
+  /// Format 1 counted all kernels alike, so the totals of a run that communicates are worked out again.
+  void tell_communication_from_compute() {
+    for (Sweep& sweep : session_.sweeps) {
+      for (Run& run : sweep.runs) {
+        if (run.trace && std::ranges::any_of(run.trace->tables.names, is_collective))
+          run.attach(unpack_trace(*run.trace));
+      }
+    }
   }
 
   const Database& file_;
   Task task_;
+  bool is_format_1_;
   Session session_;
   std::map<std::int64_t, RunIndex> runs_;
 };

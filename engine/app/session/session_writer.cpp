@@ -27,7 +27,7 @@ void insert_place(Database& file, const char* table, std::int64_t run, const Lab
 void insert_trace(Database& file, std::int64_t run, const PackedTrace& trace, const Task& task) {
   const TraceTables& tables = trace.tables;
   file.insert("traces", run, trace.events, tables.length, tables.lost.dropped, tables.lost.untimed,
-              trace.details);
+              trace.details, tables.origin);
   for (std::int64_t i = 0; i < std::ssize(tables.names); ++i) file.insert("names", run, i, tables.names[i]);
   for (std::int64_t i = 0; i < std::ssize(tables.places); ++i)
     insert_place(file, "places", run, i, tables.places[i]);
@@ -37,6 +37,8 @@ void insert_trace(Database& file, std::int64_t run, const PackedTrace& trace, co
   for (const auto& [host, name] : tables.host_names) insert_place(file, "place_names", run, name, host);
   for (const auto& [stream, order] : tables.stream_orders)
     insert_place(file, "stream_kinds", run, name_of(order), stream);
+  for (const auto& [place, identity] : tables.identities)
+    insert_place(file, "identities", run, identity, place);
   for (std::int64_t i = 0; i < std::ssize(trace.blocks); ++i) {
     task.reach(ratio(i, std::ssize(trace.blocks)));
     file.insert("event_blocks", run, trace.blocks[i].column, trace.blocks[i].first_event,
@@ -66,7 +68,8 @@ void insert_run(Database& file, std::int64_t sweep, const Run& run, const Task& 
   for (const DeviceTotals& each : run.devices) {
     file.insert("totals", id, each.id, each.name, each.copies, each.pageable_copies, each.kernels, each.span,
                 each.idle, each.kernel, each.transfer, each.overlap, each.upload.copies, each.upload.bytes,
-                each.upload.busy, each.download.copies, each.download.bytes, each.download.busy);
+                each.upload.busy, each.download.copies, each.download.bytes, each.download.busy, each.compute,
+                each.compute_overlap, each.communication);
   }
   for (const TimeBudget& budget : run.budgets) {
     for (const TimeShare& share : budget.shares)

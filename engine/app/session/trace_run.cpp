@@ -1,6 +1,8 @@
 #include "engine/app/session/trace_run.h"
 
+#include "profiling/analysis/breakdown.h"
 #include "profiling/analysis/program_summary.h"
+#include "profiling/base/parallel.h"
 
 namespace copyscope {
 namespace {
@@ -29,15 +31,32 @@ Run run_of_trace(const std::string& name, const Trace& trace, const Task& task) 
 
 Run with_structure(const Sweep& sweep, Run run, const Structure& structure, const Explainer* explainer,
                    const Task& task) {
-  if (!run.trace || (!sweep.is_of_a_program() && structure.subject().is_whole())) return run;
+  if (!run.trace) return run;
   const Trace& trace = structure.trace();
+  const auto breakdown = std::make_shared<Breakdown>();
+  run.breakdown = breakdown;
   std::optional<Explainer> own;
-  if (explainer == nullptr) explainer = &own.emplace(trace, structure.shared_dependencies());
-  if (sweep.is_of_a_program())
-    run.program =
-        std::make_shared<const ProgramSummary>(summarize_program(structure, *explainer, task.part(0, 0.6)));
+  in_parallel(
+      [&] {
+        if (explainer == nullptr && (sweep.is_of_a_program() || !structure.subject().is_whole()))
+          explainer = &own.emplace(trace, structure.shared_dependencies());
+        if (sweep.is_of_a_program())
+          run.program = std::make_shared<const ProgramSummary>(
+              summarize_program(structure, *explainer, task.part(0, 0.6)));
+      },
+      [&] {
+        breakdown->kernels = kernel_table(trace, structure.scope(),
+                                          structure.subject().rank ? structure.lead().process : none);
+        breakdown->ranges = range_groups(trace);
+      });
+  const bool has_loop = run.program && run.program->is_about_loop;
+  breakdown->job = summarize_job(
+      structure,
+      has_loop ? run.program->measured : Interval{run.program ? run.program->work.start : 0, trace.length()},
+      has_loop ? run.program->main_loop() : nullptr);
+  if (breakdown->job.is_job()) run.lead_device = structure.ranks()[structure.lead_rank()].device;
+  run.subject.rank = structure.subject().rank;
   if (structure.subject().is_whole()) return run;
-
   run.subject = structure.subject();
   run.name += ", " + run.subject.text();
   run.samples = {structure.time()};

@@ -10,7 +10,8 @@ namespace copyscope {
 Run run_of_trace(const std::string& name, const Trace& trace, const Task& task = {});
 
 /// A copy of a sweep's run whose time and totals are those of the structure's subject and which, if it is a
-/// program's, has its phases and loops. Its events stay whole. `explainer` is made if it is not given.
+/// program's, has its phases and loops. It has its breakdown. Its events stay whole. `explainer` is made if
+/// it is not given.
 Run with_structure(const Sweep& sweep, Run run, const Structure& structure,
                    const Explainer* explainer = nullptr, const Task& task = {});
 

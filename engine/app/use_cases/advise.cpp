@@ -4,6 +4,7 @@
 
 #include "engine/app/report/program_report.h"
 #include "engine/app/use_cases/profile_cache.h"
+#include "engine/prediction/replay/partners.h"
 #include "engine/prediction/replay/playback.h"
 
 namespace copyscope {
@@ -56,19 +57,27 @@ Sweep preview(const Sweep& sweep, const Advisor& advisor, const std::vector<std:
   const std::string name =
       "Predicted: " + (involved.size() == 1 ? action_of(advisor.advice(), *involved.front())
                                             : fmt::format("{} fixes together", involved.size()));
-  const std::size_t most_each = most_calls_drawn / structure.processes().size() + 1;
-  std::vector<Replay> replays;
+  const std::size_t most_each =
+      most_calls_drawn / (advisor.advice().job.knows_waiting
+                              ? std::min(most_played_together, structure.processes().size())
+                              : structure.processes().size()) +
+      1;
   bool is_cut = false;
-  for (const ProcessStructure& process : structure.processes()) {
+  const auto stretch_of = [&](const ProcessStructure& process) {
     Interval stretch{process.reach.start, process.reach.end + 1};
-    if (process.calls.size() > most_each) {
-      const Stage stage = involved.empty() ? outside_loops : involved.front()->stage;
-      if (stage < process.loops.size()) stretch.start = process.loops[stage].issued.front();
-      const std::size_t end = process.calls_before(structure.trace(), stretch.start) + most_each;
-      if (end < process.calls.size()) stretch.end = structure.trace().columns().start[process.calls[end]];
-      is_cut = true;
+    if (process.calls.size() <= most_each) return stretch;
+    const Stage stage = involved.empty() ? outside_loops : involved.front()->stage;
+    if (stage < process.loops.size()) stretch.start = process.loops[stage].issued.front();
+    const std::size_t end = process.calls_before(structure.trace(), stretch.start) + most_each;
+    if (end < process.calls.size()) stretch.end = structure.trace().columns().start[process.calls[end]];
+    is_cut = true;
+    return stretch;
+  };
+  std::vector<Replay> replays = advisor.fixed_with_partners(chosen, stretch_of(structure.lead()));
+  if (replays.empty()) {
+    for (const ProcessStructure& process : structure.processes()) {
+      if (process.reach.length() > 0) replays.push_back(advisor.fixed(chosen, process, stretch_of(process)));
     }
-    if (process.reach.length() > 0) replays.push_back(advisor.fixed(chosen, process, stretch));
   }
   const auto trace = std::make_shared<const Trace>(draw_replays(replays, task.part(0, 0.4)));
   Sweep predicted{.name = sweep.name,

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/table_csv.h"
 #include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/file_kinds.h"
 #include "engine/app/use_cases/import_trace.h"
@@ -13,6 +14,7 @@
 #include "engine/experiment/format/yaml.h"
 #include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
+#include "profiling/inject/settings.h"
 
 namespace copyscope {
 namespace {
@@ -51,7 +53,7 @@ constexpr std::array output_formats{
                  [](std::string_view start) { return start.starts_with('{') && is_our_chrome_trace(start); }},
     OutputFormat{".csv", "a table that Copyscope exported",
                  [](std::string_view start) {
-                   return start.starts_with("run,name,source,") ||
+                   return start.starts_with("run,name,source,") || is_table_csv(start) ||
                           (start.starts_with("event,") && has_text(start, ",issued_by"));
                  }},
     OutputFormat{
@@ -164,6 +166,20 @@ Destination::Destination(fs::path path, OutputKind kind, const std::vector<std::
 
 Destination Destination::named_after(const std::string& stem) {
   return {stem + std::string(session_ending), Mode::FreeName, {}};
+}
+
+Destination Destination::of_recording(const fs::path& output, const std::vector<std::string>& inputs) {
+  const std::string rank = inject_variable::launchers_rank();
+  std::error_code error;
+  // Another rank may make the folder at any moment, so one look must decide.
+  const fs::file_status found = fs::status(output, error);
+  if (output.has_filename() && !fs::is_directory(found) &&
+      (rank.empty() || output_kind_of(output) || fs::exists(found)))
+    return {output, OutputKind::Session, inputs};
+  if (fs::create_directories(output, error); error && !fs::is_directory(output))
+    throw bad_input(fmt::format("Cannot make the folder {}: {}.", output.string(), error.message()));
+  if (rank.empty()) return named_after(output / node_file_stem);
+  return {output / fmt::format("{}{}{}", rank_file_stem, rank, session_ending), OutputKind::Session};
 }
 
 Destination Destination::over_own_file(fs::path path, FileStamp known) {

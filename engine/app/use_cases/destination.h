@@ -32,6 +32,10 @@ class Destination {
   Destination(std::filesystem::path path, OutputKind kind, const std::vector<std::string>& inputs = {});
   /// For a session that the user gave no name: STEM.copyscope, or else STEM-2.copyscope and so on.
   static Destination named_after(const std::string& stem);
+  /// A session or, if `output` is a folder, this rank's file in it. Under a launcher every rank is given the
+  /// same name, which is then a folder's unless it has the ending of a file that we write.
+  static Destination of_recording(const std::filesystem::path& output,
+                                  const std::vector<std::string>& inputs);
   /// For saving a session to the file that it was opened from, which then had this stamp.
   static Destination over_own_file(std::filesystem::path path, FileStamp known);
 

@@ -7,12 +7,17 @@
 
 namespace copyscope {
 
+/// How the names of the sessions start that `record -o FOLDER` writes: with the launcher's rank, and where it
+/// gave none.
+constexpr const char* rank_file_stem = "rank-";
+constexpr const char* node_file_stem = "node";
+
 struct FolderContents {
   std::vector<std::filesystem::path> files;  ///< In the order of their names.
   std::vector<Diagnostic> remarks;           ///< On what was passed over.
 };
 
-/// The files in a folder that are traces, or were meant to be.
+/// The files in a folder that are traces or were meant to be. If there are none, the sessions of its ranks.
 FolderContents traces_in(const std::filesystem::path& folder);
 
 /// All on one timeline, as one run. Of several files, one that cannot be read is left out, and named in a

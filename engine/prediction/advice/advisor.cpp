@@ -60,6 +60,19 @@ bool yields(const Finding& finding, const std::vector<Finding>& others) {
   });
 }
 
+JobFacts job_facts(const Structure& structure) {
+  const std::vector<Rank>& ranks = structure.ranks();
+  if (ranks.empty()) return {};
+  JobFacts job{.ranks = ranks.size(),
+               .lead = ranks[structure.lead_rank()].title,
+               .lateness = structure.lateness()[structure.lead_rank()],
+               .knows_waiting = !structure.dependencies().collectives().meetings().empty()};
+  for (const std::size_t rank : late_ranks(structure)) {
+    if (rank != structure.straggler()) job.also_late.push_back(ranks[rank].title);
+  }
+  return job;
+}
+
 std::vector<const Finding*> counted_among(const std::vector<Finding>& findings) {
   std::vector<const Finding*> counted;
   for (const Finding& each : findings) {
@@ -94,6 +107,7 @@ Advisor::Advisor(std::shared_ptr<const Structure> structure, AdviceRequest reque
   advice_ = {.unchanged = estimator_->predict(unchanged, task),
              .replay_error = estimator_->replay_error(),
              .machine = estimator_->machine(),
+             .job = job_facts(*structure_),
              .copy_engines = unchanged.replays.front()->profile.device.copy_engines,
              .is_program = request_.is_program,
              .has_loops = estimator_->stages().size() > 1,
@@ -221,7 +235,8 @@ void Advisor::find_first(const Task& task) {
         20 * each.saving > (each.stage == stages.front() ? main_time() : estimator_->working_time());
     // A one-off phase comes first only if its fix saves more than the loop takes.
     const bool leads = each.stage == stages.front() || each.saving > main_time();
-    return std::tuple(matters && !each.is_upper_bound() && leads, matters && leads, matters, worth_of(each));
+    return std::tuple(each.rule == straggler_rule && matters && leads,
+                      matters && !each.is_upper_bound() && leads, matters && leads, matters, worth_of(each));
   });
 }
 
@@ -319,14 +334,35 @@ Prediction Advisor::predict(const std::vector<std::string>& chosen, const Task& 
 
 std::vector<Edit> Advisor::edits_of(const Finding& finding, const Replay& replay,
                                     const ProcessStructure& process) const {
-  return estimator_->edits_of(finding, replay, process);
+  return estimator_->edits_of(finding, replay, process, nullptr);
 }
 
 Replay Advisor::fixed(const std::vector<std::string>& chosen, const ProcessStructure& process,
                       Interval stretch) const {
+  if (&process == &structure_->lead() && !estimator_->partners().empty())
+    return std::move(fixed_with_partners(chosen, stretch).front());
+  return fixed(chosen, process, stretch, nullptr);
+}
+
+std::vector<Replay> Advisor::fixed_with_partners(const std::vector<std::string>& chosen,
+                                                 Interval stretch) const {
+  const std::vector<Partner>& partners = estimator_->partners();
+  if (partners.empty()) return {};
+  const Replay punctual =
+      estimator_->replay_stretch(partners.front().process(), partners.front().matching(stretch));
+  std::vector<Replay> replays;
+  replays.push_back(fixed(chosen, structure_->lead(), stretch, &punctual));
+  for (const Partner& partner : partners)
+    replays.push_back(fixed(chosen, partner.process(), partner.matching(stretch), &punctual));
+  return replays;
+}
+
+Replay Advisor::fixed(const std::vector<std::string>& chosen, const ProcessStructure& process,
+                      Interval stretch, const Replay* punctual) const {
   Replay replay = estimator_->replay_stretch(process, stretch);
   for (const Finding* finding : in_rule_order(involved(chosen)))
-    apply_edits(replay, edits_of(*finding, replay, process));
+    apply_edits(replay, estimator_->edits_of(*finding, replay, process,
+                                             estimator_->is_late(process) ? punctual : nullptr));
   return replay;
 }
 

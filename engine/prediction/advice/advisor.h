@@ -40,11 +40,16 @@ class Advisor {
   /// One stretch of a process, with the fixes of all that are involved.
   Replay fixed(const std::vector<std::string>& chosen, const ProcessStructure& process,
                Interval stretch) const;
+  /// One stretch of the lead, and the matching ones of the ranks that are played with it, in the same way. It
+  /// is empty if the lead meets no other rank.
+  std::vector<Replay> fixed_with_partners(const std::vector<std::string>& chosen, Interval stretch) const;
   /// The edits that `finding` makes of an unchanged stretch.
   std::vector<Edit> edits_of(const Finding& finding, const Replay& replay,
                              const ProcessStructure& process) const;
 
  private:
+  Replay fixed(const std::vector<std::string>& chosen, const ProcessStructure& process, Interval stretch,
+               const Replay* punctual) const;
   std::vector<Finding> findings_of(const Rule& rule, Stage stage, const PlayedState& before,
                                    const Task& task) const;
   void fill_in_iteration(Finding& finding, const PlayedState& before, const PlayedState& after,

@@ -28,7 +28,7 @@ std::optional<Doubt> doubt_about(const Structure& structure, const Advice& advic
     without_calls += events.call[id] == none && trace.place(id).stream != none ? 1 : 0;
     busy.add(own);
     if (is_transfer(events.kind[id]) && events.bytes[id] == unknown_bytes) unsized.add(own);
-    if (is_collective(trace.text(events.name[id]))) communication.add(own);
+    if (trace.is_communication(id)) communication.add(own);
   }
   const Nanoseconds length = filter.read(time).length();
   if (hidden_share > much) return Doubt::HiddenWork;

@@ -17,7 +17,8 @@ constexpr std::size_t calls_to_play = 24'000;
 double kernel_time_of(const Replay& replay) {
   double sum = 0;
   for (const ReplayCall& call : replay.calls) {
-    for (const ReplayWork& work : call.work) sum += work.kind == EventKind::Kernel ? work.duration : 0;
+    for (const ReplayWork& work : call.work)
+      sum += work.kind == EventKind::Kernel && !work.communicates ? work.duration : 0;
   }
   return sum;
 }
@@ -38,36 +39,89 @@ Estimator::Estimator(const Structure& structure, const AdviceRequest& request, c
       request_(request),
       machine_(machine_of(structure, request)),
       fitted_(fitted_profile(structure, machine_.expected)),
-      counts_pinning_(request.is_program && structure.scope().is_whole()) {
-  const auto works = [](const ProcessStructure& each) { return each.gpu_time > 0; };
-  const auto working = static_cast<std::size_t>(
-      std::max<std::ptrdiff_t>(1, std::ranges::count_if(structure.processes(), works)));
-  // An experiment's pass is often one burst of calls, which loses by being cut.
-  const std::size_t budget = (request.is_program ? 1 : 4) * calls_to_play / working;
-  for (const ProcessStructure& process : std::span(structure.processes()).first(working)) {
-    for (const ReplayPiece& piece : choose_pieces(structure, process, budget))
-      parts_.push_back({&process, piece});
+      counts_pinning_(request.is_program && structure.scope().is_whole()),
+      partners_(partners_of_lead(structure)) {
+  if (!partners_.empty() && structure.straggler() == structure.lead_rank()) {
+    for (const std::size_t rank : late_ranks(structure)) late_.insert(structure.ranks()[rank].process);
   }
+  choose_parts();
   base_.replays.resize(parts_.size());
   base_.untraced.resize(parts_.size());
-  std::vector<double> tracer(parts_.size());
   parallel_for(parts_.size(), [&](std::size_t i) {
     Part& part = parts_[i];
     const Replay& replay = *(
         base_.replays[i] = std::make_shared<const Replay>(replay_stretch(*part.process, part.piece.stretch)));
-    part.traced = play(replay, Tracer::AsRecorded, task).time;
-    part.weight = std::min(part.piece.copies, part.piece.time / std::max(1.0, part.traced));
     part.kernel_time = kernel_time_of(replay);
     for (const ReplayCall& call : replay.calls) {
       if (part.stages.empty() || *part.stages.rbegin() != call.stage) part.stages.insert(call.stage);
     }
-    base_.untraced[i] = request_.simulated ? part.traced : play(replay, Tracer::LeftOut, task).time;
-    tracer[i] = part.traced - base_.untraced[i];
+  });
+  std::vector<double> tracer(parts_.size());
+  parallel_for(teams_.size(), [&](std::size_t number) {
+    const Team& team = teams_[number];
+    const std::vector<Playback> played = play_team(base_, team, Tracer::AsRecorded, task);
+    if (!request_.simulated) time_team(base_, team, task);
+    for (std::size_t member = 0; member < team.size(); ++member) {
+      Part& part = parts_[team[member]];
+      part.traced = played[member].time;
+      part.weight = std::min(part.piece.copies, part.piece.time / std::max(1.0, part.traced));
+      if (request_.simulated) base_.untraced[team[member]] = part.traced;
+      tracer[team[member]] = part.traced - base_.untraced[team[member]];
+    }
   });
   tracer_time_ = std::max(0.0, whole_saving(tracer));
   for (const DeviceTotals& device : device_totals(structure.trace(), structure.scope()))
-    busiest_kernels_ = std::max(busiest_kernels_, device.kernel);
+    busiest_kernels_ = std::max(busiest_kernels_, device.compute);
   tracer_time_ = std::min(tracer_time_, static_cast<double>(structure.time() - busiest_kernels_));
+}
+
+void Estimator::choose_parts() {
+  constexpr std::ptrdiff_t most_played_apart = 64;
+  const auto apart = static_cast<std::size_t>(
+      partners_.empty() ? std::clamp<std::ptrdiff_t>(
+                              std::ranges::count_if(structure_.processes(), &ProcessStructure::has_work), 1,
+                              most_played_apart)
+                        : 1);
+  // An experiment's pass is often one burst of calls, which loses by being cut.
+  const std::size_t budget = (request_.is_program ? 1 : 4) * calls_to_play / (apart + partners_.size());
+  for (const ProcessStructure& process : std::span(structure_.processes()).first(apart)) {
+    for (const ReplayPiece& piece : choose_pieces(structure_, process, budget)) {
+      teams_.push_back({parts_.size()});
+      parts_.push_back({&process, piece});
+    }
+  }
+  for (const Partner& partner : partners_) {
+    for (Team& team : teams_) {
+      const ReplayPiece leads = parts_[team.front()].piece;
+      team.push_back(parts_.size());
+      parts_.push_back({&partner.process(), piece_of(structure_, partner.process(),
+                                                     partner.matching(leads.stretch), leads.copies)});
+    }
+  }
+}
+
+std::vector<Playback> Estimator::play_team(const State& state, const Team& team, Tracer tracer,
+                                           const Task& task) const {
+  std::vector<const Replay*> replays;
+  replays.reserve(team.size());
+  for (const std::size_t part : team) replays.push_back(state.replays[part].get());
+  return play_together(replays, request_.simulated ? Tracer::AsRecorded : tracer, task);
+}
+
+void Estimator::time_team(State& state, const Team& team, const Task& task) const {
+  const std::vector<Playback> played = play_team(state, team, Tracer::LeftOut, task);
+  for (std::size_t member = 0; member < team.size(); ++member)
+    state.untraced[team[member]] = played[member].time;
+}
+
+bool Estimator::is_changed(const State& state, const State& before, const Team& team) {
+  return std::ranges::any_of(team,
+                             [&](std::size_t part) { return state.replays[part] != before.replays[part]; });
+}
+
+const Replay* Estimator::punctual_for(std::size_t part) const {
+  // With partners, the parts of each process are in the order of the teams.
+  return is_late(*parts_[part].process) ? base_.replays[teams_[part % teams_.size()][1]].get() : nullptr;
 }
 
 Replay Estimator::replay_stretch(const ProcessStructure& process, Interval stretch) const {
@@ -133,9 +187,14 @@ double Estimator::hidden_share() const {
   return hidden / static_cast<double>(std::max<Nanoseconds>(1, stage_time(stages().front())));
 }
 
-RuleInput Estimator::search_in(const Replay& replay, const ProcessStructure& process, Stage stage) const {
-  return {replay, machine_, stage, stage < process.loops.size() ? &process.loops[stage] : nullptr,
-          stage == outside_loops && request_.is_program && !process.loops.empty()};
+RuleInput Estimator::search_in(const Replay& replay, const ProcessStructure& process, Stage stage,
+                               const Replay* punctual) const {
+  return {replay,
+          machine_,
+          stage,
+          stage < process.loops.size() ? &process.loops[stage] : nullptr,
+          stage == outside_loops && request_.is_program && !process.loops.empty(),
+          punctual};
 }
 
 std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage, const State& before,
@@ -143,7 +202,7 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
   std::map<Form, std::tuple<State, Legality, Evidence>> forms;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     if (!parts_[i].stages.contains(stage)) continue;
-    const RuleInput search = search_in(*before.replays[i], *parts_[i].process, stage);
+    const RuleInput search = search_in(*before.replays[i], *parts_[i].process, stage, punctual_for(i));
     std::optional<Judge> judge;
     for (Candidate& candidate : rule.detect(search)) {
       if (candidate.edits.empty()) continue;
@@ -159,12 +218,16 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
       const auto fixed = std::make_shared<Replay>(search.replay);
       apply_edits(*fixed, candidate.edits);
       state.replays[i] = fixed;
-      state.untraced[i] = play(*fixed, request_.simulated ? Tracer::AsRecorded : Tracer::LeftOut, task).time;
     }
   }
   std::vector<Attempt> attempts;
   for (auto& [form, tried] : forms) {
     auto& [state, legality, evidence] = tried;
+    // What only other ranks do is theirs to hear of.
+    if (!partners_.empty() && evidence.is_empty()) continue;
+    for (const Team& team : teams_) {
+      if (is_changed(state, before, team)) time_team(state, team, task);
+    }
     Finding finding{.rule = std::string(rule.id),
                     .form = form,
                     .stage = stage,
@@ -181,8 +244,9 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
 }
 
 std::vector<Edit> Estimator::edits_of(const Finding& finding, const Replay& replay,
-                                      const ProcessStructure& process) const {
-  for (Candidate& candidate : rule_called(finding.rule).detect(search_in(replay, process, finding.stage))) {
+                                      const ProcessStructure& process, const Replay* punctual) const {
+  for (Candidate& candidate :
+       rule_called(finding.rule).detect(search_in(replay, process, finding.stage, punctual))) {
     if (candidate.form != finding.form || candidate.edits.empty()) continue;
     const Judge judge(replay, machine_.program);
     std::erase_if(candidate.edits, [&](const Edit& each) {
@@ -202,11 +266,12 @@ Estimator::State Estimator::with(const std::vector<const Finding*>& findings, co
     const auto fixed = std::make_shared<Replay>(*base_.replays[i]);
     for (const Finding* finding : in_order) {
       if (parts_[i].stages.contains(finding->stage))
-        apply_edits(*fixed, edits_of(*finding, *fixed, *parts_[i].process));
+        apply_edits(*fixed, edits_of(*finding, *fixed, *parts_[i].process, punctual_for(i)));
     }
     state.replays[i] = fixed;
-    state.untraced[i] = play(*fixed, request_.simulated ? Tracer::AsRecorded : Tracer::LeftOut, task).time;
   });
+  parallel_for(in_order.empty() ? 0 : teams_.size(),
+               [&](std::size_t i) { time_team(state, teams_[i], task); });
   return state;
 }
 
@@ -228,13 +293,19 @@ double Estimator::whole_saving(const std::vector<double>& saved) const {
 
 /// The kernels that are left still have to run.
 double Estimator::most_saving(const State& state) const {
-  double before = 0;
-  double after = 0;
+  std::map<const ProcessStructure*, std::pair<double, double>> times;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
-    before += parts_[i].piece.copies * parts_[i].kernel_time;
-    after +=
+    auto& [own_before, own_after] = times[parts_[i].process];
+    own_before += parts_[i].piece.copies * parts_[i].kernel_time;
+    own_after +=
         parts_[i].piece.copies *
         (state.replays[i] == base_.replays[i] ? parts_[i].kernel_time : kernel_time_of(*state.replays[i]));
+  }
+  double before = 0;
+  double after = 0;
+  for (const auto& [process, time] : times) {
+    before = std::max(before, time.first);
+    after = std::max(after, time.second);
   }
   return static_cast<double>(structure_.time()) -
          static_cast<double>(busiest_kernels_) * (before > 0 ? std::min(1.0, after / before) : 1);
@@ -255,7 +326,7 @@ double Estimator::iteration_time(const State& state, Stage loop, Tracer tracer, 
   double all = 0;
   for (std::size_t i = 0; i < parts_.size() && parts_[i].process == &structure_.lead(); ++i) {
     if (!parts_[i].stages.contains(loop)) continue;
-    const Playback played = play(*state.replays[i], request_.simulated ? Tracer::AsRecorded : tracer, task);
+    const Playback played = std::move(play_team(state, teams_[i], tracer, task).front());
     for (const Nanoseconds time : iteration_times(*state.replays[i], played, loop))
       all += times.emplace_back(time, parts_[i].piece.copies).second;
   }
@@ -276,9 +347,11 @@ Prediction Estimator::predict(const State& state, const Task& task) const {
   constexpr double noticeable = 0.03;
   if (tracer_time_ < noticeable * static_cast<double>(stage_time(stages().front()))) return {time - saving};
   std::vector<double> saved(parts_.size());
-  for (std::size_t i = 0; i < parts_.size(); ++i) {
-    if (state.replays[i] != base_.replays[i])
-      saved[i] = parts_[i].traced - play(*state.replays[i], Tracer::AsRecorded, task).time;
+  for (const Team& team : teams_) {
+    if (!is_changed(state, base_, team)) continue;
+    const std::vector<Playback> played = play_team(state, team, Tracer::AsRecorded, task);
+    for (std::size_t member = 0; member < team.size(); ++member)
+      saved[team[member]] = parts_[team[member]].traced - played[member].time;
   }
   const Nanoseconds untraced = time - std::llround(tracer_time_) - saving;
   const Nanoseconds traced =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/prediction/advice/advisor.h"
+#include "engine/prediction/replay/partners.h"
 #include "engine/prediction/replay/pieces.h"
 #include "engine/prediction/replay/playback.h"
 
@@ -49,10 +50,14 @@ class Estimator {
   /// The median time of an iteration of one of the lead process's loops.
   double iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task) const;
 
+  /// The other ranks that are played together with the lead.
+  const std::vector<Partner>& partners() const { return partners_; }
   Replay replay_stretch(const ProcessStructure& process, Interval stretch) const;
   /// Those of the edits that a finding's rule proposes here, in its form, which need no more than it does.
-  std::vector<Edit> edits_of(const Finding& finding, const Replay& replay,
-                             const ProcessStructure& process) const;
+  std::vector<Edit> edits_of(const Finding& finding, const Replay& replay, const ProcessStructure& process,
+                             const Replay* punctual) const;
+  /// Whether the straggler's fix is for this process too.
+  bool is_late(const ProcessStructure& process) const { return late_.contains(process.process); }
 
  private:
   struct Part {
@@ -63,8 +68,20 @@ class Estimator {
     double kernel_time = 0;
     std::set<Stage> stages{};
   };
+  /// The positions of parts that are played together. The lead's comes first, and then the punctual
+  /// partner's.
+  using Team = std::vector<std::size_t>;
 
-  RuleInput search_in(const Replay& replay, const ProcessStructure& process, Stage stage) const;
+  void choose_parts();
+  std::vector<Playback> play_team(const State& state, const Team& team, Tracer tracer,
+                                  const Task& task) const;
+  /// Sets the untraced times of a team's parts.
+  void time_team(State& state, const Team& team, const Task& task) const;
+  static bool is_changed(const State& state, const State& before, const Team& team);
+  const Replay* punctual_for(std::size_t part) const;
+
+  RuleInput search_in(const Replay& replay, const ProcessStructure& process, Stage stage,
+                      const Replay* punctual) const;
   /// From how much less each part takes, to how much sooner the last process ends.
   double whole_saving(const std::vector<double>& saved) const;
   double most_saving(const State& state) const;
@@ -74,7 +91,11 @@ class Estimator {
   Machine machine_;
   DeviceProfile fitted_;  ///< With its link scaled to the trace's own copies.
   bool counts_pinning_ = false;
+  std::vector<Partner> partners_;
+  std::set<std::uint32_t>
+      late_;  ///< The processes of the straggler and of the ranks like it, if it is the lead.
   std::vector<Part> parts_;
+  std::vector<Team> teams_;
   State base_;
   double tracer_time_ = 0;
   Nanoseconds busiest_kernels_ = 0;

@@ -17,7 +17,12 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
       figures_.pauses += copies * pause->saved;
       longest_pause = std::max(longest_pause, pause->saved);
     }
+    if (const auto* const cheapen = std::get_if<edit::Cheapen>(&each))
+      figures_.cheapened += copies * cheapen->saved;
+    if (const auto* const quicken = std::get_if<edit::Quicken>(&each))
+      figures_.quickened += copies * quicken->saved;
   }
+  if (figures_.pauses < std::max(figures_.cheapened, figures_.quickened)) longest_pause = 0;
   std::ranges::sort(calls);
   calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
   // The long pauses are the evidence.
@@ -143,7 +148,7 @@ void Evidence::fill_in(Finding& finding, const Structure& structure) const {
     return events.start[id] <= within_.start && events.end[id] >= within_.end &&
            (example_call_ == none || trace.place(id).thread == trace.place(example_call_).thread);
   };
-  const auto innermost = std::find_if(ranges.rbegin(), ranges.rend(), is_around);
+  const auto innermost = std::ranges::find_if(ranges.rbegin(), ranges.rend(), is_around);
   if (innermost == ranges.rend()) return;
   finding.range = range_stem(trace.text(events.name[*innermost]));
   if (finding.event == none ||

@@ -9,6 +9,7 @@ class Evidence {
  public:
   /// `search` is of the replay before the edits, which stands for `copies` like it.
   void add(const RuleInput& search, const std::vector<Edit>& edits, double copies);
+  bool is_empty() const { return figures_.edits == 0; }
   /// Sets the finding's figures, the bytes that it pins, and its place.
   void fill_in(Finding& finding, const Structure& structure) const;
 

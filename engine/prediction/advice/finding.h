@@ -20,6 +20,8 @@ struct Figures {
   double edits = 0;      ///< How many copies are left after a merge, or how many jobs or graphs there are.
   double host_time = 0;  ///< In those calls.
   double pauses = 0;     ///< The part of the host's own time before them that the fix takes away.
+  double cheapened = 0;  ///< The same of its time in them,
+  double quickened = 0;  ///< and of the time of their work.
   double copies = 0;
   double uploaded = 0;
   double downloaded = 0;
@@ -80,6 +82,15 @@ enum class Doubt : std::uint8_t {
   IdleOnce
 };
 
+/// What the words need to know of a job.
+struct JobFacts {
+  std::size_t ranks = 0;
+  std::string lead{};                    ///< The title of the rank that the findings are of.
+  std::vector<std::string> also_late{};  ///< The titles of the ranks that are about as late as the straggler.
+  Lateness lateness{};                   ///< Of the lead.
+  bool knows_waiting = false;
+};
+
 struct Advice {
   Prediction unchanged{};
   double replay_error = 0;               ///< Of the unchanged replay, as a share of the trace's time.
@@ -91,6 +102,7 @@ struct Advice {
 
   // What the words need to know.
   Machine machine{};
+  JobFacts job{};
   int copy_engines = 0;
   bool is_program = false;
   bool has_loops = false;

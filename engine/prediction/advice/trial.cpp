@@ -25,7 +25,7 @@ std::pair<std::size_t, std::size_t> working_calls(const Structure& structure, St
   const auto issues = [&](EventId call) { return structure.dependencies().first_work(call) != none; };
   const auto first = std::ranges::find_if(lead.calls, issues);
   return {first - lead.calls.begin(),
-          std::find_if(lead.calls.rbegin(), std::make_reverse_iterator(first), issues).base() -
+          std::ranges::find_if(lead.calls.rbegin(), std::make_reverse_iterator(first), issues).base() -
               lead.calls.begin()};
 }
 
@@ -58,6 +58,12 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
   const std::vector<const Finding*> findings = advisor.involved(chosen);
   if (std::ranges::count(findings, Form::MendLink, &Finding::form) > 0)
     throw bad_input("No experiment can mend a slow link. `copyscope doctor` examines it.");
+  if (std::ranges::any_of(findings, [](const Finding* each) {
+        return each->form == Form::CatchUp || each->form == Form::HideCommunication;
+      }))
+    throw bad_input(
+        "An experiment runs on one GPU, so it cannot try what ranks do together. Choose another finding with "
+        "--fix.");
   const ProcessStructure& lead = advisor.structure().lead();
   const EventColumns& events = advisor.structure().trace().columns();
   const auto [first, end] =

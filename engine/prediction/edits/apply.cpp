@@ -183,6 +183,11 @@ class Applier {
     replay_.calls[retime.call].work.front().duration = retime.duration;
   }
 
+  void operator()(const edit::Quicken& quicken) {
+    double& duration = replay_.calls[quicken.call].work[quicken.work].duration;
+    duration = std::max(0.0, duration - quicken.saved);
+  }
+
   void operator()(const edit::HalveBytes& halve) {
     for (ReplayWork& work : replay_.calls[halve.call].work) {
       if (!is_transfer(work.kind) || work.bytes < mebibyte) continue;

@@ -121,6 +121,13 @@ struct Retime {
   double duration = 0;
 };
 
+/// One piece of a call's work takes less time.
+struct Quicken {
+  std::size_t call = 0;
+  std::size_t work = 0;
+  double saved = 0;
+};
+
 /// A call's large copies move half as much.
 struct HalveBytes {
   std::size_t call = 0;
@@ -131,7 +138,7 @@ struct HalveBytes {
 using Edit = std::variant<edit::Pin, edit::Merge, edit::MergeWithinCall, edit::Flatten, edit::DropWait,
                           edit::SkipReadBack, edit::SkipUpload, edit::ReuseMemory, edit::Cheapen,
                           edit::MoveWork, edit::PartThreads, edit::Pipeline, edit::ShortenPause,
-                          edit::JoinGraph, edit::Prefetch, edit::Retime, edit::HalveBytes>;
+                          edit::JoinGraph, edit::Prefetch, edit::Retime, edit::Quicken, edit::HalveBytes>;
 
 /// A copy of up to this size is a value that the host looks at, and no bulk data.
 constexpr Bytes scalar_copy = 4 * kibibyte;

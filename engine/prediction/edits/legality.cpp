@@ -256,8 +256,9 @@ Legality Judge::judge(const Edit& edit) const {
           [&](const edit::Pipeline& pipeline) { judge_pipeline(pipeline, result); },
           [&](const edit::JoinGraph&) { need(Need::SameLaunches); },
           [&](const edit::Prefetch& prefetch) { need(Need::HostLeavesPages, prefetch.stays); },
-          // These change no order and no data. The last two prescribe no change to the code.
-          [](const edit::ShortenPause&) {}, [](const edit::Retime&) {}, [](const edit::HalveBytes&) {}},
+          // These change no order and no data. The last three prescribe no change to the code.
+          [](const edit::ShortenPause&) {}, [](const edit::Retime&) {}, [](const edit::Quicken&) {},
+          [](const edit::HalveBytes&) {}},
       edit);
   return result;
 }

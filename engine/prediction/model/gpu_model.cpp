@@ -36,12 +36,13 @@ GpuModel::EngineState& GpuModel::engine_of(int stream) {
 }
 
 double GpuModel::speed(int stream) const {
+  if (head(stream).parties > 0) return 1;
   const Engine engine = head(stream).engine;
   const std::array<double, 3>& load = devices_[streams_[stream].stream.device].running_load;
   if (const double all = load[slot(Engine::Compute)]; engine == Engine::Compute) {
     if (all <= most_compute_load) return 1 / std::max(1.0, all);
     const int first = std::ranges::find_if(running_, [&](const Running& each) {
-                        return head(each.stream).engine == engine &&
+                        return head(each.stream).engine == engine && head(each.stream).parties == 0 &&
                                streams_[each.stream].stream.device == streams_[stream].stream.device;
                       })->stream;
     // A kernel that started in the room which another leaves gets only that room.
@@ -131,6 +132,7 @@ void GpuModel::step() {
   const Running ended = *done;
   running_.erase(done);
   const Work& work = head(ended.stream);
+  if (work.parties > 0) return finish(ended.stream, ended.start);
   EngineState& engine = engine_of(ended.stream);
   engine.load -= work.load;
   --engine.count;
@@ -144,6 +146,8 @@ void GpuModel::arrive(const Arrival& arrival) {
   const Work& work = head(arrival.stream);
   if (work.engine == Engine::None) {
     finish(arrival.stream, now_);
+  } else if (work.parties > 0) {
+    meet(arrival.stream);
   } else if (arrival.admitted) {
     running_.push_back({arrival.stream, now_, work.duration});
     devices_[streams_[arrival.stream].stream.device].running_load.at(slot(work.engine)) += work.load;
@@ -151,6 +155,22 @@ void GpuModel::arrive(const Arrival& arrival) {
     engine_of(arrival.stream).waiting.push_back(arrival.stream);
     admit(engine_of(arrival.stream));
   }
+}
+
+void GpuModel::meet(int stream) {
+  const Work& work = head(stream);
+  if (work.parties == 1) return running_.push_back({stream, now_, work.duration});
+  std::vector<Running>& there = gathering_[work.meeting];
+  there.push_back({stream, now_, work.duration});
+  if (there.size() < work.parties) return;
+  running_.insert(running_.end(), there.begin(), there.end());
+  gathering_.erase(work.meeting);
+}
+
+bool GpuModel::stop_waiting_for_parties() {
+  if (gathering_.empty()) return false;
+  std::ranges::copy(gathering_.extract(gathering_.begin()).mapped(), std::back_inserter(running_));
+  return true;
 }
 
 void GpuModel::finish(int stream, double start) {

@@ -9,6 +9,7 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <queue>
 
@@ -41,6 +42,10 @@ struct Work {
   double lag = 0;     ///< After the last of those, if it had to wait for one.
   Event event{};      ///< The submitter's own, as is `correlation`.
   std::uint32_t correlation = 0;
+  /// For a collective, how many pieces of work have its `meeting`. It leaves its engine to others, and its
+  /// `duration` begins when the last of them is ready.
+  std::uint32_t parties = 0;
+  std::uint32_t meeting = 0;
 };
 
 class GpuModel {
@@ -66,6 +71,8 @@ class GpuModel {
   /// When `step` would next change anything; infinity if nothing is left to do.
   double next_time() const;
   void step();
+  /// Lets one collective go on without the parties that it still lacks. Returns whether there was one.
+  bool stop_waiting_for_parties();
 
  private:
   struct StreamState {
@@ -106,6 +113,7 @@ class GpuModel {
   double finish_time(const Running& running) const;
   void schedule_head(int stream, bool waited = false);
   void arrive(const Arrival& arrival);
+  void meet(int stream);
   void admit(EngineState& engine);
   void finish(int stream, double start);
 
@@ -116,6 +124,8 @@ class GpuModel {
   std::vector<DeviceState> devices_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<Running> running_;
+  std::map<std::uint32_t, std::vector<Running>>
+      gathering_;  ///< For each meeting, the parties that are there.
 
   double now_ = 0;
 };

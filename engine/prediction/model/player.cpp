@@ -39,7 +39,8 @@ class Player {
         advance(*earliest);
         if (earliest->turns.empty()) threads_.erase(threads_.begin() + (earliest - threads_.data()));
       } else if (std::isinf(gpu_.next_time())) {
-        return;
+        // Kernels that were wrongly taken for one collective can wait for each other in a circle.
+        if (!gpu_.stop_waiting_for_parties()) return;
       } else {
         gpu_.step();
       }

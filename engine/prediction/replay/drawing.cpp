@@ -1,6 +1,9 @@
 // A played replay as a Trace, for previews.
 #include <cmath>
+#include <deque>
+#include <utility>
 
+#include "engine/prediction/replay/partners.h"
 #include "engine/prediction/replay/playback.h"
 #include "profiling/trace/builder.h"
 
@@ -12,10 +15,13 @@ class ReplayDrawer {
   ReplayDrawer(const Replay& replay, TraceBuilder& builder)
       : replay_(replay), trace_(*replay.trace), builder_(builder) {}
 
-  void draw(const Task& task) {
-    played_ = play(
-        replay_, Tracer::AsRecorded, task,
-        [this](const ReplayWork& work, std::uint32_t call, Interval time) { draw_work(work, call, time); });
+  OnPlayedWork work_drawer() {
+    return [this](const ReplayWork& work, std::uint32_t call, Interval time) { draw_work(work, call, time); };
+  }
+
+  /// All but the work, which is drawn as it is played.
+  void draw(Playback played) {
+    played_ = std::move(played);
     Nanoseconds recorded_end = replay_.stretch.start;
     for (std::uint32_t i = 0; i < replay_.calls.size(); ++i) {
       const ReplayCall& call = replay_.calls[i];
@@ -39,8 +45,8 @@ class ReplayDrawer {
   void add(Event event, Interval time, std::uint32_t correlation) {
     event.start = time.start;
     event.end = time.end;
-    event.name = builder_.intern(trace_.text(event.name));
-    event.step = builder_.intern(trace_.text(event.step));
+    for (NameId* name : {&event.name, &event.step, &event.collective, &event.group})
+      *name = builder_.intern(trace_.text(*name));
     builder_.add(event, correlation);
   }
 
@@ -102,7 +108,20 @@ class ReplayDrawer {
 
 Trace draw_replays(const std::vector<Replay>& replays, const Task& task) {
   TraceBuilder builder;
-  for (const Replay& replay : replays) ReplayDrawer(replay, builder).draw(task);
+  std::deque<ReplayDrawer> drawers;
+  std::vector<const Replay*> team;
+  std::vector<OnPlayedWork> on_work;
+  const bool meet =
+      std::ranges::any_of(replays, &Replay::communicates) && replays.size() <= most_played_together;
+  for (const Replay& replay : replays) {
+    team.push_back(&replay);
+    on_work.push_back(drawers.emplace_back(replay, builder).work_drawer());
+    if (meet && &replay != &replays.back()) continue;
+    std::vector<Playback> played =
+        play_together(std::exchange(team, {}), Tracer::AsRecorded, task, std::exchange(on_work, {}));
+    for (std::size_t i = 0; i < played.size(); ++i) drawers[i].draw(std::move(played[i]));
+    drawers.clear();
+  }
   if (replays.empty()) return {};
   const TraceTables& tables = replays.front().trace->tables();
   for (const auto& [device, name] : tables.device_names) builder.name_device(device, name);

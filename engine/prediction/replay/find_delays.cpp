@@ -71,6 +71,7 @@ class DelayFinder {
   void take_out_sharing(const std::vector<ReplayWork*>& all) const {
     std::map<std::pair<int, Engine>, EventId> latest;
     for (ReplayWork* work : all) {
+      if (work->communicates) continue;
       EventId& before = latest.try_emplace({device_of(*work), work->engine()}, none).first->second;
       const auto shared = static_cast<double>(end_of(before) - events_.start[work->event]);
       if (before != none && shared > 0 && (work->load < 1 || end_of(before) >= events_.end[work->event])) {
@@ -99,7 +100,7 @@ class DelayFinder {
     const Nanoseconds before = end_of(stream.last);
     const Wait wait = graph_.wait_of(work.event);
     // Work of another process, or a narrow kernel, does not hold an engine in the replay.
-    const bool waited_for_engine = wait.reason == WaitReason::Engine &&
+    const bool waited_for_engine = wait.reason == WaitReason::Engine && !work.communicates &&
                                    start - end_of(wait.blocker) < prompt_reaction &&
                                    replay_.trace->place(wait.blocker).process == replay_.process;
     const bool is_replayed = wait.reason != WaitReason::Engine || waited_for_engine;
@@ -131,7 +132,7 @@ class DelayFinder {
     work.launch = delay(issued, latency_.start);
     work.gap = delay(before, stream.last_engine == work.engine() ? latency_.kernel_gap : latency_.handoff);
     if (ready != issued && ready != before && !waited_for_engine) work.lag = delay(ready, 0);
-    if (before > start && work.load < 1)
+    if (before > start && work.load < 1 && !work.communicates)
       work.duration = std::max(0.0, work.duration - static_cast<double>(before - start));
     stream = {work.event, work.engine()};
   }

@@ -63,7 +63,7 @@ class CallGatherer {
     }
     add_marks_until(stretch.end);
     const auto last_wait =
-        std::find_if(replay_.calls.rbegin(), replay_.calls.rend(), [this](const ReplayCall& call) {
+        std::ranges::find_if(replay_.calls.rbegin(), replay_.calls.rend(), [this](const ReplayCall& call) {
           return replay_.is_sync(call) || call.wait.kind == HostWait::OwnWork;
         });
     if (end == process_.calls.size() && last_wait != replay_.calls.rend()) last_wait->closing = true;
@@ -261,6 +261,11 @@ class CallGatherer {
                     .duration = static_cast<double>(event.duration()),
                     .load = event.threads == 0 ? 1 : std::max(least_load, event.threads / threads_that_fill)};
     if (is_transfer(event.kind)) work.memory = event.kind == EventKind::Upload ? event.source : event.target;
+    if (trace_.is_communication(id)) {
+      work.communicates = replay_.communicates = true;
+      work.meeting = graph_.collectives().meeting_of(id);
+      work.moving = static_cast<double>(event.end - graph_.collectives().moving_from(trace_, id));
+    }
     if (event.kind == EventKind::Kernel && !faults_up_.empty())
       work.faults = faults_up_[event.place.device].take({event.start, event.end});
     const auto order_after = [&](EventId before) {

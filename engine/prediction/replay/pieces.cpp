@@ -100,6 +100,11 @@ std::vector<ReplayPiece> take_by_kind(std::vector<ReplayPiece> pieces, std::size
 
 }  // namespace
 
+ReplayPiece piece_of(const Structure& structure, const ProcessStructure& process, Interval stretch,
+                     double copies) {
+  return {stretch, copies * PieceChooser(structure, process).piece(stretch).time, copies};
+}
+
 std::vector<ReplayPiece> choose_pieces(const Structure& structure, const ProcessStructure& process,
                                        std::size_t budget) {
   const PieceChooser chooser(structure, process);

@@ -20,4 +20,8 @@ struct ReplayPiece {
 std::vector<ReplayPiece> choose_pieces(const Structure& structure, const ProcessStructure& process,
                                        std::size_t budget);
 
+/// One stretch of a process, which stands for `copies` like it.
+ReplayPiece piece_of(const Structure& structure, const ProcessStructure& process, Interval stretch,
+                     double copies);
+
 }  // namespace copyscope

@@ -23,6 +23,12 @@ using OnPlayedWork = std::function<void(const ReplayWork& work, std::uint32_t ca
 
 Playback play(const Replay& replay, Tracer tracer, const Task& task = {}, const OnPlayedWork& on_work = {});
 
+/// Plays the replays of several ranks at once, each on GPUs of its own, so that they wait for each other at
+/// their collectives. A rank that is not among them is taken to come as long after the last of these as it
+/// did. `on_work` is empty, or has one for each.
+std::vector<Playback> play_together(const std::vector<const Replay*>& replays, Tracer tracer,
+                                    const Task& task = {}, const std::vector<OnPlayedWork>& on_work = {});
+
 /// How long each iteration of a loop took in a playback, after the warm-up. The replay's first and last are
 /// left out if it has enough, as its ends may cut them.
 std::vector<Nanoseconds> iteration_times(const Replay& replay, const Playback& played, Stage loop);

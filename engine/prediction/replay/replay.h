@@ -30,6 +30,9 @@ struct ReplayWork {
   std::vector<WorkId> after{};
   double lag = 0;  ///< After the work of another stream that it waits for.
   Faults faults{};
+  bool communicates = false;
+  std::uint32_t meeting = none;  ///< Of a communication kernel whose partners the trace has.
+  double moving = 0;             ///< The part of its duration after the last of them had started.
 
   Engine engine() const {
     if (kind == EventKind::Upload) return Engine::Upload;
@@ -85,6 +88,7 @@ struct Replay {
   std::vector<ReplayCall> calls{};  ///< In order of start.
   std::uint32_t windows = 0;        ///< Only their time counts. With none, all of it does.
   WorkId work_ids = 0;
+  bool communicates = false;  ///< Some of its work does.
 
   /// A new non-blocking stream on the device of another.
   int add_stream(int beside);

@@ -36,6 +36,8 @@ enum class Form : std::uint8_t {
   Graph,
   LoadAhead,
   HostPauses,
+  CatchUp,
+  HideCommunication,
   HalveBytes,
 };
 constexpr int form_count = static_cast<int>(Form::HalveBytes) + 1;

@@ -23,7 +23,8 @@ std::vector<Candidate> detect_launch_bound(const RuleInput& search) {
     double lead_of_gpu = 0;
     for (const std::size_t i : row) {
       lead_of_gpu -= 2 * (replay.calls[i].pause + replay.calls[i].lead);
-      for (const ReplayWork& work : replay.calls[i].work) lead_of_gpu += work.duration;
+      for (const ReplayWork& work : replay.calls[i].work)
+        lead_of_gpu += work.communicates ? 0 : work.duration;
     }
     if (launches >= fewest_launches && lead_of_gpu < 0) graph.edits.emplace_back(edit::JoinGraph{row});
     row.clear();

@@ -80,7 +80,9 @@ std::vector<Candidate> detect_no_overlap(const RuleInput& search) {
   for (const int stream : lone_streams(search)) {
     std::vector<edit::Job> jobs = jobs_in(search, stream);
     const auto is_step = [](const edit::Job& job) { return job.kernels > most_chunk_kernels; };
-    if (search.machine.program.pytorch || 2 * std::ranges::count_if(jobs, is_step) > std::ssize(jobs)) {
+    // The ranks of a job must keep their collectives whole, and in one order.
+    if (search.machine.program.pytorch || search.replay.communicates ||
+        2 * std::ranges::count_if(jobs, is_step) > std::ssize(jobs)) {
       if (jobs.size() > 1) ahead.edits.emplace_back(edit::Pipeline{jobs, stream, Way::SendAhead});
       continue;
     }

@@ -27,7 +27,8 @@ bool RuleInput::recur(const std::vector<std::size_t>& calls, bool in_most) const
   const auto first = std::ranges::find_if(replay.calls, is_steady);
   if (first == replay.calls.end()) return false;
   const std::size_t iterations =
-      std::find_if(replay.calls.rbegin(), replay.calls.rend(), is_steady)->iteration - first->iteration + 1;
+      std::ranges::find_if(replay.calls.rbegin(), replay.calls.rend(), is_steady)->iteration -
+      first->iteration + 1;
   // What every Nth iteration does is a habit too, once it has been seen often enough.
   return (!in_most && steady >= 2 * fewest) || 2 * steady >= iterations;
 }

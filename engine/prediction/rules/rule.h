@@ -25,6 +25,8 @@ struct RuleInput {
   const Loop* loop = nullptr;  ///< Of the stage, if it is one.
   /// The stage lies beside a program's loops, so what happens in it happens once.
   bool is_one_off = false;
+  /// For a rank that holds the others up, the same stretch of one that is on time, unchanged.
+  const Replay* punctual = nullptr;
 
   bool holds(const ReplayCall& call) const { return call.stage == stage && !call.removed; }
   /// The calls of the stage that `wanted` accepts, in order.
@@ -50,6 +52,8 @@ struct Rule {
 const std::vector<Rule>& rules();
 /// It changes what the program computes, so it claims no saving and is combined with no other.
 constexpr std::string_view bound_rule = "transfer-bound";
+/// It says whose findings the others are, so it comes before them.
+constexpr std::string_view straggler_rule = "straggler";
 
 std::vector<Candidate> detect_repeated_transfer(const RuleInput& search);
 std::vector<Candidate> detect_strided_copy(const RuleInput& search);
@@ -65,6 +69,8 @@ std::vector<Candidate> detect_blocking_sync(const RuleInput& search);
 std::vector<Candidate> detect_no_overlap(const RuleInput& search);
 std::vector<Candidate> detect_launch_bound(const RuleInput& search);
 std::vector<Candidate> detect_host_starved(const RuleInput& search);
+std::vector<Candidate> detect_straggler(const RuleInput& search);
+std::vector<Candidate> detect_exposed_communication(const RuleInput& search);
 std::vector<Candidate> detect_transfer_bound(const RuleInput& search);
 
 /// Above this, a copy's fixed cost is a small part of it.

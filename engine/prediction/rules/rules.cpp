@@ -6,6 +6,7 @@ namespace copyscope {
 
 const std::vector<Rule>& rules() {
   static const std::vector<Rule> all{
+      {straggler_rule, detect_straggler},
       {"repeated-transfer", detect_repeated_transfer},
       {"strided-copy", detect_strided_copy},
       {"small-copies", detect_small_copies, {{"strided-copy", 0.6}, {"blocking-sync", 0.9}}},
@@ -25,7 +26,8 @@ const std::vector<Rule>& rules() {
         {"pool-release", 0.6},
         {"page-faults", 0.6},
         {"pageable-memory", 0.8},
-        {"host-starved", 1.7}}},
+        {"host-starved", 1.7},
+        {straggler_rule, 1.7}}},
       {"no-overlap",
        detect_no_overlap,
        {{"repeated-transfer", 0.25},
@@ -35,13 +37,15 @@ const std::vector<Rule>& rules() {
         {"pool-release", 0.25},
         {"pageable-memory", 0.25},
         {"blocking-sync", 0.6},
-        {"host-starved", 1.7}}},
+        {"host-starved", 1.7},
+        {straggler_rule, 1.7}}},
       {"launch-bound",
        detect_launch_bound,
-       {{"blocking-sync", 0.8}, {"allocation-in-loop", 0.8}, {"host-starved", 1.7}}},
+       {{"blocking-sync", 0.8}, {"allocation-in-loop", 0.8}, {"host-starved", 1.7}, {straggler_rule, 1.7}}},
       {"host-starved",
        detect_host_starved,
        {{"blocking-sync", 0.6}, {"allocation-in-loop", 0.6}, {"launch-bound", 0.6}}},
+      {"exposed-communication", detect_exposed_communication},
       {bound_rule, detect_transfer_bound}};
   return all;
 }
@@ -80,6 +84,8 @@ const FormTraits& traits_of(Form form) {
       {"graph", guessed, false, false, 0.25},
       {"load-ahead", guessed},
       {"host-pauses", 0, false, true},
+      {"catch-up", measured},
+      {"hide-communication", 0, false, true},
       {"halve-bytes", 0, false, true},
   }};
   return all.at(static_cast<std::size_t>(form));

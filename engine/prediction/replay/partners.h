@@ -1,0 +1,40 @@
+// Which other ranks of a job to replay beside the lead, and which of their calls.
+#pragma once
+
+#include "profiling/structure/structure.h"
+
+namespace copyscope {
+
+/// With the lead. The other ranks are taken to be like these.
+constexpr std::size_t most_played_together = 8;
+
+/// Another process that meets the lead in collectives.
+class Partner {
+ public:
+  /// The structure must outlast it.
+  Partner(const Structure& structure, const ProcessStructure& process);
+
+  const ProcessStructure& process() const { return *process_; }
+  /// The stretch in which it launches the collectives that the lead launches in `leads`.
+  Interval matching(Interval leads) const {
+    return {moment(leads.start), std::max(moment(leads.start), moment(leads.end))};
+  }
+
+ private:
+  Nanoseconds moment(Nanoseconds leads) const;
+
+  const Structure* structure_;
+  const ProcessStructure* process_;
+  /// For each shared collective, the positions of the lead's call and of its own, in order.
+  std::vector<std::pair<std::ptrdiff_t, std::ptrdiff_t>> calls_;
+};
+
+/// The first is as punctual as the middle rank is, and those that hold the job up most follow. There are none
+/// if the lead meets no other process.
+std::vector<Partner> partners_of_lead(const Structure& structure);
+
+/// The positions of the ranks that are about as far behind the others as the straggler is, which is among
+/// them.
+std::vector<std::size_t> late_ranks(const Structure& structure);
+
+}  // namespace copyscope

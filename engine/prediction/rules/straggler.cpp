@@ -1,0 +1,116 @@
+// A late rank is given the times of one that is on time. Between each two collectives that both take part in,
+// the host's own time and the GPU's work are held against the other's, and what is over is taken out.
+#include <set>
+#include <utility>
+
+#include "engine/prediction/rules/rule.h"
+
+namespace copyscope {
+namespace {
+
+/// What a rank did on its way to one collective.
+struct Leg {
+  double host = 0;
+  double work = 0;
+  std::vector<std::pair<double, std::size_t>> pauses{};  ///< Each with the call after it.
+  std::vector<std::size_t> calls{};
+};
+
+std::set<std::uint32_t> meetings_in(const Replay& replay) {
+  std::set<std::uint32_t> meetings;
+  for (const ReplayCall& call : replay.calls) {
+    for (const ReplayWork& work : call.work) meetings.insert(work.meeting);
+  }
+  meetings.erase(none);
+  return meetings;
+}
+
+/// By the meeting at which each ends. The last has `none`.
+std::map<std::uint32_t, Leg> legs_of(const Replay& replay, Stage stage,
+                                     const std::set<std::uint32_t>& others_meetings) {
+  // A thread that never issues work, such as NCCL's watchdog, pauses all the time and holds nobody up.
+  std::vector<bool> issues(replay.threads);
+  for (const ReplayCall& call : replay.calls) issues[call.thread] = issues[call.thread] || !call.work.empty();
+  std::map<std::uint32_t, Leg> legs;
+  Leg leg;
+  Nanoseconds reached = replay.stretch.start;
+  for (std::size_t i = 1; i < replay.calls.size(); ++i) {
+    const ReplayCall& call = replay.calls[i];
+    if (!issues[call.thread]) continue;
+    const double pause = std::clamp(static_cast<double>(call.time.start - reached), 0.0, call.pause);
+    reached = std::max(reached, call.time.end);
+    if (call.stage != stage || call.warms_up || call.removed) continue;
+    leg.host += pause + call.lead + std::max(0.0, call.tail);
+    leg.pauses.emplace_back(pause, i);
+    leg.calls.push_back(i);
+    std::uint32_t meeting = none;
+    for (const ReplayWork& work : call.work) {
+      leg.work += work.communicates ? 0 : work.duration;
+      if (others_meetings.contains(work.meeting)) meeting = std::min(meeting, work.meeting);
+    }
+    if (meeting != none) legs[meeting] = std::exchange(leg, {});
+  }
+  legs[none] = std::move(leg);
+  return legs;
+}
+
+/// From the longest pauses first, and what they lack from the calls themselves.
+void take_host_time(const Replay& replay, Leg& leg, double excess, std::vector<Edit>& edits) {
+  std::ranges::sort(leg.pauses, std::greater());
+  const auto own_time = [&](std::size_t i) {
+    return replay.calls[i].lead + std::max(0.0, replay.calls[i].tail);
+  };
+  std::ranges::sort(leg.calls, std::greater(), own_time);
+  auto pause = leg.pauses.begin();
+  auto call = leg.calls.begin();
+  while (excess > microsecond && pause != leg.pauses.end() && call != leg.calls.end()) {
+    const bool is_pause = pause->first >= own_time(*call);
+    const double saved = std::min(excess, is_pause ? pause->first : own_time(*call));
+    if (is_pause) {
+      edits.emplace_back(edit::ShortenPause{pause++->second, saved});
+    } else {
+      edits.emplace_back(edit::Cheapen{*call++, saved});
+    }
+    excess -= saved;
+  }
+}
+
+void take_work_time(const Replay& replay, const Leg& leg, double excess, std::vector<Edit>& edits) {
+  for (const std::size_t i : leg.calls) {
+    const std::vector<ReplayWork>& work = replay.calls[i].work;
+    for (std::size_t piece = 0; piece < work.size() && excess > microsecond; ++piece) {
+      if (!work[piece].communicates)
+        edits.emplace_back(edit::Quicken{i, piece, excess * work[piece].duration / leg.work});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Candidate> detect_straggler(const RuleInput& search) {
+  if (search.punctual == nullptr || search.is_one_off) return {};
+  std::map<std::uint32_t, Leg> legs = legs_of(search.replay, search.stage, meetings_in(*search.punctual));
+  const std::map<std::uint32_t, Leg> usual =
+      legs_of(*search.punctual, search.stage, meetings_in(search.replay));
+  std::erase_if(legs, [&](const auto& each) { return !usual.contains(each.first); });
+  // Where it is quicker on one leg and slower on another, only the balance is its own to gain.
+  const auto share_to_take = [&](double Leg::* time) {
+    double balance = 0;
+    double over = 0;
+    for (const auto& [meeting, leg] : legs) {
+      balance += leg.*time - usual.at(meeting).*time;
+      over += std::max(0.0, leg.*time - usual.at(meeting).*time);
+    }
+    return balance > 0 ? balance / over : 0;
+  };
+  const double of_host = share_to_take(&Leg::host);
+  const double of_work = share_to_take(&Leg::work);
+  Candidate catch_up{Form::CatchUp};
+  for (auto& [meeting, leg] : legs) {
+    take_host_time(search.replay, leg, of_host * (leg.host - usual.at(meeting).host), catch_up.edits);
+    take_work_time(search.replay, leg, of_work * (leg.work - usual.at(meeting).work), catch_up.edits);
+  }
+  return {catch_up};
+}
+
+}  // namespace copyscope

@@ -1,0 +1,129 @@
+#include "profiling/formats/rank_clocks.h"
+
+namespace copyscope {
+namespace {
+
+Nanoseconds middle_of(std::vector<Nanoseconds> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+/// Pairs each kernel of `theirs` with the one that is `skipped` places later in `own`, whose clock starts
+/// `ahead` later.
+std::optional<EndOffset> offset_of_pairs(const std::vector<Interval>& own,
+                                         const std::vector<Interval>& theirs, std::ptrdiff_t skipped,
+                                         Nanoseconds ahead) {
+  constexpr std::ptrdiff_t most_pairs = 200;
+  const std::ptrdiff_t first = std::max<std::ptrdiff_t>(0, -skipped);
+  const std::ptrdiff_t end = std::min(std::ssize(theirs), std::ssize(own) - skipped);
+  // A few pairs at the edge could agree by chance.
+  if (end - first < 2 || 2 * (end - first) < std::min(std::ssize(own), std::ssize(theirs)))
+    return std::nullopt;
+  std::vector<Nanoseconds> differences;
+  std::size_t impossible = 0;
+  for (std::ptrdiff_t i = first; i < end; i += (end - first) / most_pairs + 1) {
+    const Interval one{own[i + skipped].start + ahead, own[i + skipped].end + ahead};
+    differences.push_back(one.end - theirs[i].end);
+    impossible += one.end < theirs[i].start || theirs[i].end < one.start ? 1 : 0;
+  }
+  EndOffset offset{middle_of(differences), 0, 2 * impossible > differences.size()};
+  for (Nanoseconds& each : differences) each = std::abs(each - offset.median);
+  offset.spread = middle_of(differences);
+  // The ends of collectives that are not the same differ by much of the time between two of them.
+  const Nanoseconds period = std::abs(theirs[end - 1].end - theirs[first].end) / (end - first - 1);
+  return 20 * offset.spread <= period ? std::optional(offset) : std::nullopt;
+}
+
+/// One trace may begin some collectives before the other. The right pairing is the one whose ends keep the
+/// closest time.
+std::optional<EndOffset> offset_of_series(const std::vector<Interval>& own,
+                                          const std::vector<Interval>& theirs, Nanoseconds ahead) {
+  const Nanoseconds middle = theirs[theirs.size() / 2].end - ahead;
+  const std::ptrdiff_t by_time =
+      std::ranges::min_element(own, {}, [&](Interval each) { return std::abs(each.end - middle); }) -
+      own.begin() - std::ssize(theirs) / 2;
+  std::vector<std::ptrdiff_t> tries{0, by_time, std::ssize(own) - std::ssize(theirs)};
+  // With unlike numbers of kernels, the clocks are a better first guess than the order.
+  if (own.size() != theirs.size()) std::swap(tries[0], tries[1]);
+  for (const std::ptrdiff_t step : {1, -1, 2, -2, 3, -3}) tries.insert(tries.end(), {step, by_time + step});
+  std::optional<EndOffset> best;
+  for (const std::ptrdiff_t skipped : tries) {
+    const std::optional<EndOffset> offset = offset_of_pairs(own, theirs, skipped, ahead);
+    // In a loop that is very regular any pairing fits, so a later one must fit far better.
+    if (offset && (!best || 3 * offset->spread + microsecond < best->spread)) best = offset;
+  }
+  return best;
+}
+
+std::optional<std::int64_t> machine_of(const Trace& trace) {
+  for (const auto& [place, identity] : trace.tables().identities) {
+    if (place.device == none) return identity;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+PartCollectives::PartCollectives(const TracePart& part) : part_(&part) {
+  const EventColumns& events = part.trace.columns();
+  for (const auto& [key, series] : communication_series(part.trace)) {
+    std::vector<Interval>& own = kernels_[key];
+    for (const EventId kernel : series.front().kernels)
+      own.push_back({events.start[kernel], events.end[kernel]});
+  }
+}
+
+std::optional<EndOffset> PartCollectives::offset_from(const PartCollectives& other) const {
+  const auto ahead = static_cast<Nanoseconds>(static_cast<std::uint64_t>(part_->start) - other.part_->start);
+  constexpr Nanoseconds farthest = Nanoseconds{1} << 61;
+  if (ahead > farthest || ahead < -farthest) return std::nullopt;
+  std::optional<EndOffset> best;
+  bool best_is_a_send = false;
+  for (const auto& [key, own] : kernels_) {
+    const auto theirs = other.kernels_.find(key);
+    const auto offset =
+        theirs == other.kernels_.end() ? std::nullopt : offset_of_series(own, theirs->second, ahead);
+    // A send or a broadcast may be over on one rank before it begins on another.
+    const bool is_a_send = key.second == "send_recv" || key.second == "broadcast" || key.second == "reduce";
+    if (offset && (!best || std::pair(is_a_send, offset->spread) < std::pair(best_is_a_send, best->spread)))
+      std::tie(best, best_is_a_send) = std::pair(offset, is_a_send);
+  }
+  return best;
+}
+
+std::vector<Nanoseconds> align_clocks(std::vector<TracePart>& parts,
+                                      const std::vector<PartCollectives>& collectives) {
+  constexpr std::size_t most_tried = 16;
+  std::vector<Nanoseconds> moves(parts.size());
+  std::map<std::int64_t, Nanoseconds> of_machines;
+  std::vector<std::size_t> placed;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (!parts[i].trace.may_communicate()) continue;
+    const std::optional<std::int64_t> machine = machine_of(parts[i].trace);
+    std::optional<EndOffset> offset;
+    // It is held against the first parts and the latest, as its own group is mostly among those.
+    for (std::size_t k = 0; k < placed.size() && !(machine && of_machines.contains(*machine)); ++k) {
+      if (k >= most_tried / 2 && k + most_tried / 2 < placed.size()) continue;
+      const std::optional<EndOffset> own = collectives[i].offset_from(collectives[placed[k]]);
+      if (own && (!offset || 2 * own->spread < offset->spread)) offset = own;
+      if (offset && offset->spread < 5 * microsecond) break;
+    }
+    // Of a part that does not name its machine, the clock is kept unless it is plainly off.
+    if (offset && (machine || offset->is_impossible ||
+                   std::abs(offset->median) > 10 * offset->spread + 100 * microsecond))
+      moves[i] = -offset->median;
+    if (machine) moves[i] = of_machines.try_emplace(*machine, moves[i]).first->second;
+    parts[i].start += moves[i];
+    placed.push_back(i);
+  }
+  // A process that never communicates, such as a loader's, has the clock of its machine all the same.
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::optional<std::int64_t> machine = machine_of(parts[i].trace);
+    if (!parts[i].trace.may_communicate() && machine && of_machines.contains(*machine))
+      parts[i].start += moves[i] = of_machines[*machine];
+  }
+  return moves;
+}
+
+}  // namespace copyscope

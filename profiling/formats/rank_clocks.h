@@ -1,0 +1,35 @@
+// Puts the traces of a job's ranks on one clock, by their collectives.
+#pragma once
+
+#include "profiling/base/intervals.h"
+#include "profiling/structure/collectives.h"
+#include "profiling/trace/merge.h"
+
+namespace copyscope {
+
+/// How the ends of one part's collectives stand to those of another's.
+struct EndOffset {
+  Nanoseconds median = 0;      ///< How much later they are.
+  Nanoseconds spread = 0;      ///< The median distance from that.
+  bool is_impossible = false;  ///< Most of the kernels would have ended before their partners began.
+};
+
+/// The communication kernels of one part: those of its first member, for each group and operation.
+class PartCollectives {
+ public:
+  explicit PartCollectives(const TracePart& part);
+
+  /// With both parts where they now start. Nothing if their collectives do not keep the same time.
+  std::optional<EndOffset> offset_from(const PartCollectives& other) const;
+
+ private:
+  const TracePart* part_;
+  std::map<SeriesKey, std::vector<Interval>> kernels_;
+};
+
+/// Moves the parts whose clocks differ from that of an earlier part, so that collectives end together. Parts
+/// of one machine move as one. Returns how far each was moved.
+std::vector<Nanoseconds> align_clocks(std::vector<TracePart>& parts,
+                                      const std::vector<PartCollectives>& collectives);
+
+}  // namespace copyscope

@@ -1,0 +1,124 @@
+#include "profiling/structure/ranks.h"
+
+#include <set>
+
+#include <fmt/core.h>
+
+namespace copyscope {
+namespace {
+
+/// For each process with GPU work, the devices on which it communicates, or else the one that it keeps
+/// busiest.
+std::map<std::uint32_t, std::set<std::uint32_t>> devices_of_processes(const Trace& trace) {
+  const EventColumns& events = trace.columns();
+  const std::vector<Place>& places = trace.tables().places;
+  struct Use {
+    bool communicates = false;
+    Nanoseconds time = 0;
+    auto operator<=>(const Use&) const = default;
+  };
+  std::map<std::uint32_t, std::map<std::uint32_t, Use>> uses;
+  std::vector<Use*> use_of_place(places.size());
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (!is_gpu_work(events.kind[id])) continue;
+    Use*& use = use_of_place[events.place[id]];
+    if (use == nullptr) use = &uses[trace.place(id).process][trace.place(id).device];
+    // Unsigned, so that absurd times cannot overflow.
+    use->time =
+        static_cast<Nanoseconds>(static_cast<std::uint64_t>(use->time) + (events.end[id] - events.start[id]));
+    use->communicates = use->communicates || trace.is_communication(id);
+  }
+  std::map<std::uint32_t, std::set<std::uint32_t>> devices;
+  for (const auto& [process, own] : uses) {
+    devices[process].insert(
+        std::ranges::max_element(own, {}, [](const auto& each) { return each.second; })->first);
+    for (const auto& [device, use] : own) {
+      if (use.communicates) devices[process].insert(device);
+    }
+  }
+  return devices;
+}
+
+}  // namespace
+
+std::vector<Rank> ranks_of(const Trace& trace) {
+  const auto processes = devices_of_processes(trace);
+  std::vector<Rank> ranks;
+  std::set<std::uint32_t> taken;
+  for (const auto& [process, devices] : processes) {
+    std::string title = trace.host_name(process);
+    if (title.empty()) title = fmt::format("Process {}", process);
+    for (const std::uint32_t device : devices) {
+      const std::optional<std::uint32_t> stated = trace.tables().rank_of(process);
+      const bool has_number = stated && device == *devices.begin() && taken.insert(*stated).second;
+      ranks.push_back({has_number ? *stated : none, process, device,
+                       devices.size() == 1
+                           ? title
+                           : fmt::format("{}GPU {}", processes.size() == 1 ? "" : title + ", ", device)});
+    }
+  }
+  std::uint32_t next = taken.empty() ? 0 : *taken.rbegin() + 1;
+  for (Rank& rank : ranks) {
+    if (rank.number == none) rank.number = next++;
+  }
+  std::ranges::stable_sort(ranks, {}, &Rank::number);
+  return ranks;
+}
+
+std::vector<std::uint32_t> rank_of_places(const Trace& trace, const std::vector<Rank>& ranks) {
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> positions;
+  for (std::uint32_t i = 0; i < ranks.size(); ++i) {
+    for (const std::uint32_t device : {ranks[i].device, none})
+      positions.try_emplace({ranks[i].process, device}, i);
+  }
+  std::vector<std::uint32_t> of_places;
+  for (const Place& place : trace.tables().places) {
+    const auto found = positions.find({place.process, place.device});
+    of_places.push_back(found == positions.end() ? none : found->second);
+  }
+  return of_places;
+}
+
+Nanoseconds mean_wait(const Trace& trace, const Meeting& meeting) {
+  const std::vector<Nanoseconds>& starts = trace.columns().start;
+  double sum = 0;
+  for (const EventId kernel : meeting.kernels)
+    sum += static_cast<double>(starts[meeting.last()] - starts[kernel]);
+  return static_cast<Nanoseconds>(sum / static_cast<double>(meeting.kernels.size() - 1));
+}
+
+std::vector<Lateness> lateness_of(const Trace& trace, const Collectives& collectives,
+                                  const std::vector<Rank>& ranks, const Scope& scope, Interval time) {
+  const EventColumns& events = trace.columns();
+  const std::vector<std::uint32_t> positions = rank_of_places(trace, ranks);
+  std::vector<Lateness> all(ranks.size());
+  for (const Meeting& meeting : collectives.meetings()) {
+    const Nanoseconds start = events.start[meeting.last()];
+    if (start < time.start || start >= time.end || !scope.holds(trace, meeting.last())) continue;
+    const std::size_t others = meeting.kernels.size() - 1;
+    for (std::size_t i = 0; i <= others; ++i) {
+      Lateness& own = all[positions[events.place[meeting.kernels[i]]]];
+      // The middle one of the others, so that of two ranks each is held against the other.
+      const std::size_t middle = (others - 1) / 2;
+      ++own.meetings;
+      own.behind +=
+          events.start[meeting.kernels[i]] - events.start[meeting.kernels[middle + (middle >= i ? 1 : 0)]];
+      if (i < others) continue;
+      ++own.times_last;
+      own.held_up += mean_wait(trace, meeting);
+    }
+  }
+  return all;
+}
+
+std::optional<std::size_t> straggler_among(const std::vector<Lateness>& lateness, Nanoseconds time) {
+  const auto worst = std::ranges::max_element(lateness, {}, &Lateness::held_up);
+  if (worst == lateness.end()) return std::nullopt;
+  // A rank that is as often early as late has held the others up, and yet is not behind them on the whole.
+  constexpr double noticeable = 0.03;
+  if (ratio(std::min(worst->held_up, worst->behind), time) < noticeable || 2 * worst->behind < worst->held_up)
+    return std::nullopt;
+  return worst - lateness.begin();
+}
+
+}  // namespace copyscope
