@@ -3,10 +3,11 @@
 namespace copyscope {
 namespace {
 
-Nanoseconds middle_of(std::vector<Nanoseconds> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
+/// The value that this share of them do not exceed.
+Nanoseconds quantile_of(std::vector<Nanoseconds> values, double share) {
+  const auto found = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, found);
+  return *found;
 }
 
 /// Pairs each kernel of `theirs` with the one that is `skipped` places later in `own`, whose clock starts
@@ -27,9 +28,9 @@ std::optional<EndOffset> offset_of_pairs(const std::vector<Interval>& own,
     differences.push_back(one.end - theirs[i].end);
     impossible += one.end < theirs[i].start || theirs[i].end < one.start ? 1 : 0;
   }
-  EndOffset offset{middle_of(differences), 0, 2 * impossible > differences.size()};
+  EndOffset offset{quantile_of(differences, 0.5), 0, 2 * impossible > differences.size()};
   for (Nanoseconds& each : differences) each = std::abs(each - offset.median);
-  offset.spread = middle_of(differences);
+  offset.spread = quantile_of(differences, 0.8);
   // The ends of collectives that are not the same differ by much of the time between two of them.
   const Nanoseconds period = std::abs(theirs[end - 1].end - theirs[first].end) / (end - first - 1);
   return 20 * offset.spread <= period ? std::optional(offset) : std::nullopt;

@@ -10,7 +10,7 @@ namespace copyscope {
 /// How the ends of one part's collectives stand to those of another's.
 struct EndOffset {
   Nanoseconds median = 0;      ///< How much later they are.
-  Nanoseconds spread = 0;      ///< The median distance from that.
+  Nanoseconds spread = 0;      ///< Four in five lie this near to that.
   bool is_impossible = false;  ///< Most of the kernels would have ended before their partners began.
 };
 
