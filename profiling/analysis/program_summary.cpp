@@ -39,6 +39,9 @@ IterationTally tally_iteration(const Structure& structure, const Loop& loop, std
           work, events.end[work] - events.start[work]);
     }
   }
+  if (end > 0 && loop.issued[iteration + 1] > reached)
+    add(Sort::HostPause, "the next iteration", process.calls[std::min(end, process.calls.size() - 1)],
+        loop.issued[iteration + 1] - reached);
   return tally;
 }
 

@@ -184,6 +184,7 @@ void ActivityTranslator::add_migration(const MigrationActivity& counter) {
         .end = static_cast<Nanoseconds>(counter.end),
         .bytes = static_cast<Bytes>(counter.value),
         .place = {.process = process_, .device = kind == EventKind::Download ? counter.srcId : counter.dstId},
+        .count = kind == EventKind::PeerCopy ? peer_ends(counter.srcId, counter.dstId) : 1,
         .kind = kind,
         .source = MemoryKind::Managed,
         .target = MemoryKind::Managed});

@@ -66,12 +66,26 @@ class LoopFinder {
       if (!are_the_main_part()) loops_.clear();
     } else if (steps->second.size() > 1) {
       // PyTorch's profiler was told where the steps are. Whatever repeats within one is no iteration.
-      loops_.push_back(loop_of_ranges(steps->first, steps->second));
+      const Loop of_steps = loops_.emplace_back(loop_of_ranges(steps->first, steps->second));
+      search(0, tokens_before(of_steps.issued.front()), 1);
+      search(tokens_before(of_steps.issued.back()), tokens_.size(), 1);
+      // What repeats beside them may be the layers of a step that the trace cuts, unless it takes longer than
+      // they all do.
+      std::erase_if(loops_,
+                    [&](const Loop& each) { return each.span().length() < of_steps.span().length(); });
     }
     std::ranges::sort(loops_, {}, [](const Loop& each) { return each.issued.front(); });
     for (std::size_t i = 1; i < loops_.size(); ++i) {
-      if (loops_[i].issued.front() < loops_[i - 1].issued.back())
+      Loop& loop = loops_[i];
+      const Loop& before = loops_[i - 1];
+      if (tokens_before(loop.issued.front()) < tokens_before(before.issued.back()) ||
+          loop.issued[1] < before.issued.back()) {
         loops_.erase(loops_.begin() + static_cast<std::ptrdiff_t>(i--));
+      } else if (loop.issued.front() < before.issued.back()) {
+        // They share only a pause.
+        loop.issued.front() = before.issued.back();
+        loop.done.front() = std::clamp(before.done.back(), loop.done[0], loop.done[1]);
+      }
     }
     return std::move(loops_);
   }
@@ -121,6 +135,13 @@ class LoopFinder {
     for (const Nanoseconds time : loop.issued) {
       while (calls < process_.calls.size() && events_.start[process_.calls[calls]] < time) ++calls;
       loop.done.push_back(calls == 0 ? time : std::max(time, process_.work_done[calls - 1]));
+    }
+    // An iteration that a chosen stretch of time cuts off is not one of its own.
+    if (constexpr std::size_t enough = 4; !scope_.is_whole() && !scope_.is_by_issue() &&
+                                          loop.done.size() > enough &&
+                                          loop.done.back() > scope_.time().reach().end) {
+      loop.done.pop_back();
+      loop.issued.pop_back();
     }
     // Where the first iteration's first call starts CUDA, the loop begins once it has.
     loop.done.front() = std::clamp(process_.start_up, loop.done[0], loop.done[1]);
@@ -227,6 +248,10 @@ class LoopFinder {
 };
 
 }  // namespace
+
+bool Loop::is_uneven() const {
+  return std::abs(mean() / static_cast<double>(std::max<Nanoseconds>(1, time.median)) - 1) > 0.1;
+}
 
 std::size_t Loop::typical() const {
   const std::size_t steady_count = iterations() - warm_up;

@@ -24,6 +24,10 @@ struct Loop {
   Interval span() const { return {done.front(), done.back()}; }
   /// Without the warm-up.
   Interval steady() const { return {done[warm_up], done.back()}; }
+  /// Of an iteration after the warm-up.
+  double mean() const { return ratio(steady().length(), static_cast<std::int64_t>(iterations() - warm_up)); }
+  /// Whether that is far from the median, as when some iterations do more or stall.
+  bool is_uneven() const;
   /// An iteration that takes about the median time, from the middle of the loop.
   std::size_t typical() const;
   /// After the warm-up.
@@ -37,7 +41,8 @@ struct ProcessCalls {
   std::uint32_t process = 0;
   Interval reach{};              ///< The time of the scope that is this process's.
   Nanoseconds start_up = 0;      ///< When CUDA had started. 0 if the trace does not cover that.
-  std::vector<EventId> calls{};  ///< Without those that lie within others, or outside the scope's reach.
+  std::vector<EventId> calls{};  ///< Without those that lie within others or outside the scope's reach, and
+                                 ///< those of threads that only look on.
   /// For each call, the latest end among the work that it and the earlier calls in the scope issued.
   std::vector<Nanoseconds> work_done{};
   std::vector<EventId> ranges{};

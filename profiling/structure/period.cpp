@@ -295,8 +295,15 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
   const auto add = [&](std::size_t anchor) {
     starts.push_back(std::max(anchor - std::min(anchor, lead), starts.empty() ? 0 : starts.back() + 1));
   };
-  for (const Segment& each : loop->segments) add(each.start);
-  add(loop->end());
+  // An anchor that comes once more in some iterations, as a download for a checkpoint does, starts no
+  // iteration of its own.
+  bool is_open = false;
+  for (const Segment& each : loop->segments) {
+    if (!is_open) add(each.start);
+    is_open =
+        loop->launches && std::ranges::none_of(tokens.subspan(each.start, each.length), &CallToken::launches);
+  }
+  if (!is_open) add(loop->end());
   // The last iteration ends where its calls stop being the loop's, or after as many as is usual.
   std::size_t end = loop->end() + 1;
   while (end < std::min(tokens.size(), starts.back() + loop->typical.length) &&

@@ -98,23 +98,26 @@ std::vector<Lateness> lateness_of(const Trace& trace, const Collectives& collect
     const std::size_t others = meeting.kernels.size() - 1;
     for (std::size_t i = 0; i <= others; ++i) {
       Lateness& own = all[positions[events.place[meeting.kernels[i]]]];
-      // The middle one of the others, so that of two ranks each is held against the other.
-      const std::size_t middle = (others - 1) / 2;
       ++own.meetings;
-      own.behind +=
-          events.start[meeting.kernels[i]] - events.start[meeting.kernels[middle + (middle >= i ? 1 : 0)]];
+      own.behind += events.start[meeting.kernels[i]] - events.start[meeting.kernels[others / 2]];
       if (i < others) continue;
       ++own.times_last;
       own.held_up += mean_wait(trace, meeting);
     }
   }
+  std::vector<Nanoseconds> behind;
+  for (const Lateness& each : all) {
+    if (each.meetings > 0) behind.push_back(each.behind);
+  }
+  std::ranges::sort(behind);
+  for (Lateness& each : all) each.behind -= each.meetings > 0 ? behind[(behind.size() - 1) / 2] : 0;
   return all;
 }
 
 std::optional<std::size_t> straggler_among(const std::vector<Lateness>& lateness, Nanoseconds time) {
   const auto worst = std::ranges::max_element(lateness, {}, &Lateness::held_up);
   if (worst == lateness.end()) return std::nullopt;
-  // A rank that is as often early as late has held the others up, and yet is not behind them on the whole.
+  // Ranks that take turns at being late each hold the others up, and yet none is behind the rest.
   constexpr double noticeable = 0.03;
   if (ratio(std::min(worst->held_up, worst->behind), time) < noticeable || 2 * worst->behind < worst->held_up)
     return std::nullopt;

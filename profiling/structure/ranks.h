@@ -27,7 +27,7 @@ struct Lateness {
   std::int64_t times_last = 0;
   Nanoseconds held_up = 0;  ///< How long each of the others waited on average, added up where it came last.
   Nanoseconds behind =
-      0;  ///< How long after the middle one it came, added up. It is negative for an early rank.
+      0;  ///< How much later it came in all than the middle rank did. It is negative for an early one.
 };
 
 /// How long the others waited, on average, for the last kernel of a meeting.

@@ -1,6 +1,7 @@
 #include "profiling/structure/structure.h"
 
 #include <array>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -48,6 +49,32 @@ Nanoseconds end_of_start_up(const Trace& trace, const Dependencies& graph,
     return std::max(end, end_of_untraced_start(trace, call));
   }
   return end;
+}
+
+/// For each place, whether its thread ever gives the GPU anything, waits for it or manages memory. One that
+/// only looks on, as NCCL's watchdog does by a timer, says nothing of the program's pace.
+std::vector<bool> places_that_take_part(const Trace& trace, const Dependencies& graph) {
+  const EventColumns& events = trace.columns();
+  const std::vector<Place>& places = trace.tables().places;
+  std::vector<bool> takes_part(places.size());
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (!is_call(events.kind[id]) || takes_part[events.place[id]]) continue;
+    const CallKind kind = trace.traits(id).kind;
+    takes_part[events.place[id]] =
+        graph.first_work(id) != none ||
+        (kind != CallKind::Other && kind != CallKind::ElapsedTime && kind != CallKind::Lookup);
+  }
+  std::set<Place> threads;
+  std::set<std::uint32_t> processes;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (!takes_part[i]) continue;
+    threads.insert({places[i].process, places[i].thread});
+    processes.insert(places[i].process);
+  }
+  for (std::size_t i = 0; i < places.size(); ++i)
+    takes_part[i] =
+        threads.contains({places[i].process, places[i].thread}) || !processes.contains(places[i].process);
+  return takes_part;
 }
 
 }  // namespace
@@ -128,6 +155,7 @@ void Structure::gather_calls() {
   std::vector<std::size_t> process_of_place;
   for (const Place& place : trace_->tables().places)
     process_of_place.push_back(numbers.try_emplace(place.process, numbers.size()).first->second);
+  const std::vector<bool> takes_part = places_that_take_part(*trace_, *graph_);
   processes_.resize(std::max<std::size_t>(1, numbers.size()));
   for (const auto& [process, number] : numbers) {
     const std::vector<Interval>& windows = scope_.windows(process);
@@ -142,7 +170,7 @@ void Structure::gather_calls() {
       continue;
     }
     if (events.kind[id] == EventKind::Range) own.ranges.push_back(id);
-    if (!is_call(events.kind[id]) || graph_->is_nested(id)) continue;
+    if (!is_call(events.kind[id]) || graph_->is_nested(id) || !takes_part[events.place[id]]) continue;
     Nanoseconds done = own.work_done.empty() ? 0 : own.work_done.back();
     const bool counts = !scope_.is_by_issue() || scope_.holds(*trace_, id);
     for (EventId work = counts ? graph_->first_work(id) : none; work != none;

@@ -1,6 +1,6 @@
 // Writes large synthetic traces in other tools' formats, to time our readers on.
 // Usage: make-traces EVENTS FILE.json, or make-traces EVENTS EXPORT.sqlite, which repeats a real export's
-// rows in place.
+// rows in place, or make-traces EVENTS FOLDER RANKS for a job with that many events on each rank.
 #include <fstream>
 #include <iostream>
 
@@ -47,6 +47,46 @@ void write_pytorch_trace(std::int64_t events, const char* file) {
   out << R"({"ph": "i", "name": "Record Window End", "ts": 0}], "baseTimeNanoseconds": 0})";
 }
 
+/// One rank of a data-parallel job, with eight on each machine and its own clock. Rank 5 loads its data for 3
+/// ms longer.
+void write_rank(std::int64_t events, std::int64_t rank, std::int64_t ranks,
+                const std::filesystem::path& file) {
+  constexpr std::int64_t layers = 60;
+  constexpr std::int64_t iteration_us = 8500;
+  const std::int64_t clock = 1'700'000'000'000'000 + rank / 8 * 7919 % 8000;
+  std::ofstream out(file);
+  out << fmt::format(
+      R"({{"distributedInfo": {{"rank": {}, "world_size": {}}}, "host_name": "node{}", "traceEvents": [{{}})",
+      rank, ranks, rank / 8);
+  std::int64_t correlation = 0;
+  const auto add = [&](const char* category, const std::string& name, std::int64_t start, std::int64_t time) {
+    out << fmt::format(
+        ",\n"
+        R"({{"ph": "X", "cat": "{}", "name": "{}", "pid": 1, "tid": 1, "ts": {}, "dur": {}, "args": {{"device": {}, "stream": 7, "correlation": {}}}}})",
+        category, name, clock + start, time, rank % 8, correlation);
+  };
+  for (std::int64_t i = 0; i < events / (3 * layers + 4); ++i) {
+    const std::int64_t start = i * iteration_us;
+    const std::int64_t loaded = start + 300 + (rank * 31 + i * 17) % 200 + (rank == 5 ? 3000 : 0);
+    add("user_annotation", fmt::format("ProfilerStep#{}", i), start, iteration_us - 1);
+    for (std::int64_t layer = 0; layer < layers; ++layer) {
+      ++correlation;
+      add("cpu_op", fmt::format("aten::op{}", layer % 7), loaded + 16 * layer, 14);
+      add("cuda_runtime", "cudaLaunchKernel", loaded + 16 * layer + 4, 6);
+      add("kernel", fmt::format("layer_kernel_{}", layer % 12), loaded + 20 + 60 * layer, 58);
+    }
+    const std::int64_t issued = loaded + 16 * layers;
+    const std::int64_t ready = loaded + 20 + 60 * layers;
+    const std::int64_t end = start + iteration_us - 100 - i * 37 % 80;
+    ++correlation;
+    add("cuda_runtime", "cudaLaunchKernel", issued, 6);
+    add("kernel", "ncclDevKernel_AllReduce_Sum_f32_RING_LL", ready, end - ready);
+    ++correlation;
+    add("cuda_runtime", "cudaStreamSynchronize", issued + 10, end - issued);
+  }
+  out << "]}\n";
+}
+
 void grow_nsight_export(std::int64_t events, const char* file) {
   copyscope::Database database = copyscope::Database::create(file);
   const auto tables = {"CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_MEMCPY",
@@ -72,7 +112,15 @@ void grow_nsight_export(std::int64_t events, const char* file) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::runtime_error("Usage: make-traces EVENTS FILE.json|EXPORT.sqlite");
+  if (argc == 4) {
+    const std::filesystem::path folder = argv[2];
+    std::filesystem::create_directories(folder);
+    for (std::int64_t rank = 0; rank < std::stoll(argv[3]); ++rank)
+      write_rank(std::stoll(argv[1]), rank, std::stoll(argv[3]), folder / fmt::format("rank{}.json", rank));
+    return 0;
+  }
+  if (argc != 3)
+    throw std::runtime_error("Usage: make-traces EVENTS FILE.json|EXPORT.sqlite, or EVENTS FOLDER RANKS");
   (std::string_view(argv[2]).ends_with(".json") ? write_pytorch_trace : grow_nsight_export)(
       std::stoll(argv[1]), argv[2]);
 } catch (const std::exception& error) {

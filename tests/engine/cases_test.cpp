@@ -1,6 +1,7 @@
 // Real and made traces from outside the project, each with its right answer, and what must hold for any
 // trace.
 #include "engine/app/report/comparison.h"
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/verdict.h"
 #include "tests/support/advice.h"
 
@@ -92,7 +93,30 @@ TEST_F(Cases, OtherPeoplesTraces) {
   EXPECT_EQ(rules_in(of("made/virtual-memory.json")).at(0), "allocation-in-loop");
   EXPECT_NEAR(of("made/range-without-sync.sqlite", "step").advice().findings.at(0).predicted.time,
               45 * millisecond, 6 * millisecond);
-  EXPECT_EQ(of("made/late-rank").advice().outlook(), "cannot-tell");
+}
+
+TEST_F(Cases, TheLateRankIsNamedWithItsCause) {
+  EXPECT_THAT(rules_in(of("made/late-rank")), ElementsAre("straggler", "host-starved"));
+  EXPECT_THAT(advice_report(of("made/late-rank").advice()),
+              AllOf(HasSubstr("Rank 1 holds up"), HasSubstr("Load the data")));
+  const Advisor sleeper = of("recordings/two-ranks");
+  const Finding& first = sleeper.advice().findings.at(0);
+  EXPECT_EQ(first.rule, "straggler");
+  EXPECT_EQ(sleeper.advice().job.lead, "Rank 1");
+  EXPECT_THAT(first.site, HasSubstr("ranks.py:"));
+  EXPECT_NEAR(first.iteration_saving.value(), 29 * millisecond, 2 * millisecond);
+  EXPECT_EQ(studied("recordings/two-ranks").run({}).devices.size(), 1);
+}
+
+TEST_F(Cases, CommunicationIsNoComputeAndEachNodeHasItsGpu) {
+  const Session dlrm = studied("public/dlrm");
+  const DeviceTotals& gpu = dlrm.run({}).devices.at(1);
+  EXPECT_NEAR(gpu.kernel, 12'300 * microsecond, 100 * microsecond);
+  EXPECT_NEAR(gpu.communication, 11'300 * microsecond, 100 * microsecond);
+  EXPECT_EQ(job_of(dlrm.run({}))->straggler, 7);
+  const Session nodes = studied("made/four-nodes");
+  ASSERT_EQ(nodes.run({}).devices.size(), 4);
+  for (const DeviceTotals& each : nodes.run({}).devices) EXPECT_NEAR(ratio(each.idle, each.span), 0.5, 0.01);
 }
 
 TEST(AnyTrace, NoPredictionIsBelowTheBusiestEngineOrAboveTheTimeWithoutTheFix) {
@@ -103,7 +127,9 @@ TEST(AnyTrace, NoPredictionIsBelowTheBusiestEngineOrAboveTheTimeWithoutTheFix) {
     if (folder.empty()) continue;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       const std::filesystem::path ending = entry.path().extension();
-      if ((ending == ".copyscope" || ending == ".gz" || ending == ".sqlite" || ending == ".json") &&
+      if ((entry.path().filename().string().find("rank") != std::string::npos ||
+           entry.path().filename() == "dlrm" || ending == ".copyscope" || ending == ".gz" ||
+           ending == ".sqlite" || ending == ".json") &&
           !entry.path().filename().string().starts_with("jax"))
         files.push_back(entry.path());
     }
@@ -114,7 +140,7 @@ TEST(AnyTrace, NoPredictionIsBelowTheBusiestEngineOrAboveTheTimeWithoutTheFix) {
     const Advice& advice = advisor.advice();
     Nanoseconds kernels = 0;
     for (const DeviceTotals& device : device_totals(advisor.structure().trace()))
-      kernels = std::max(kernels, device.kernel);
+      kernels = std::max(kernels, device.compute);
     for (const std::vector<Finding>* list : {&advice.findings, &advice.later}) {
       for (const Finding& each : *list) {
         SCOPED_TRACE(file.filename().string() + ' ' + each.key);

@@ -237,5 +237,73 @@ TEST(Answers, AreSavedWithTheirRun) {
   EXPECT_EQ(again.view, session.view);
 }
 
+TEST(Loops, ACopyThatEveryNthIterationAddsStartsNoIteration) {
+  for (const int every : {5, 10}) {
+    const Structure structure = structure_of_made(made_loop(40, [every](MadeProgram& program, int i) {
+      pageable_step(program, i);
+      if (i % every == every - 1) program.copy(EventKind::Download, 100'000'000, MemoryKind::Pageable);
+    }));
+    EXPECT_EQ(structure.lead().loops.at(0).iterations(), 40);
+  }
+}
+
+/// Steps that PyTorch's profiler marks. One of them may end with a long pause, and an evaluation may follow.
+Trace profiled_steps(Nanoseconds stall, int evaluations) {
+  MadeProgram program;
+  for (int i = 0; i < 30; ++i) {
+    const Nanoseconds start = program.now();
+    pageable_step(program, i);
+    program.pause(i == 20 ? stall : 0);
+    program.range("ProfilerStep#" + std::to_string(i), start);
+  }
+  for (int i = 0; i < evaluations; ++i) {
+    program.kernel("evaluate", 500 * microsecond);
+    program.copy(EventKind::Download, 4096, MemoryKind::Pageable);
+  }
+  return std::move(program).finish();
+}
+
+TEST(Loops, ALongerLoopBesideTheProfilersStepsIsTheMainOne) {
+  EXPECT_EQ(structure_of_made(profiled_steps(0, 500)).lead().loops.at(0).iterations(), 500);
+  EXPECT_EQ(structure_of_made(profiled_steps(0, 20)).lead().loops.size(), 1);
+}
+
+TEST(Loops, OneStallIsExplainedAndDecidesNoComparison) {
+  const Trace trace = profiled_steps(30 * millisecond, 0);
+  const Sweep stalled = studied_sweep(trace);
+  EXPECT_THAT(verdict(stalled.runs[0]), AllOf(HasSubstr("on average"), HasSubstr("of that")));
+  EXPECT_THAT(phase_report(stalled.runs[0], structure_of_made(trace)),
+              HasSubstr("before the next iteration: 30.0 ms"));
+  const Sweep plain = studied_sweep(profiled_steps(0, 0));
+  const Comparison with_stall = compare_runs({&plain, plain.runs.data()}, {&stalled, stalled.runs.data()});
+  EXPECT_EQ(with_stall.outcome, Outcome::TooClose);
+  EXPECT_THAT(with_stall.caveats, ElementsAre(HasSubstr("B stalls")));
+  const Sweep longer = studied_sweep(profiled_steps(0, 20));
+  EXPECT_THAT(compare_runs({&plain, plain.runs.data()}, {&longer, longer.runs.data()}).caveats,
+              ElementsAre(HasSubstr("Outside that loop B takes 10.")));
+}
+
+TEST(Loops, NoPredictedIterationIsShorterThanItsKernels) {
+  const Advice advice = advisor_of_trace(made_loop(40, [](MadeProgram& program, int i) {
+                          program.copy(EventKind::Upload, 16'000'000, MemoryKind::Pageable);
+                          for (const char* name : {"a", "b", "c"}) program.kernel(name, millisecond);
+                          program.copy(EventKind::Download, 4, MemoryKind::Pageable);
+                          program.pause(i == 23 ? 30 * millisecond : 50 * microsecond);
+                        })).advice();
+  ASSERT_THAT(advice.later, Not(IsEmpty()));
+  for (const Finding& each : advice.later) {
+    EXPECT_GE(each.predicted_iteration.value(), 3 * millisecond) << each.key;
+    EXPECT_LE(each.saving_range.end, each.stage_time - 40 * (3 * millisecond)) << each.key;
+  }
+}
+
+TEST(Loops, AStretchHoldsOnlyWholeIterations) {
+  const Interval stretch{210 * millisecond, 220 * millisecond};
+  const Advisor advisor = advisor_of_trace(made_loop(40, pageable_step), {.stretch = stretch});
+  const Loop& loop = advisor.structure().lead().loops.at(0);
+  EXPECT_LE(loop.span().end, stretch.end);
+  EXPECT_EQ(advisor.advice().findings.at(0).iteration_time, loop.time.median);
+}
+
 }  // namespace
 }  // namespace copyscope

@@ -9,9 +9,11 @@
 
 #include "engine/app/report/json_report.h"
 #include "engine/app/session/session_file.h"
+#include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/prediction/model/profile.h"
+#include "profiling/analysis/breakdown.h"
 #include "tests/support/command.h"
 
 namespace copyscope {
@@ -114,6 +116,28 @@ TEST(Formats, AProfileOfFormat1OpensWhole) {
   const nlohmann::json then = nlohmann::json::parse(file_text(file)).flatten();
   EXPECT_GT(then.size(), 100);
   for (const auto& [key, value] : then.items()) EXPECT_TRUE(key == "/format" || now.at(key) == value) << key;
+}
+
+TEST(Formats, CommunicationInASessionOfFormat1IsToldFromCompute) {
+  const Session session = open_results({source_file("tests/data/formats/session-1-job.copyscope")});
+  const DeviceTotals& waiting = session.run({}).devices.at(0);
+  EXPECT_EQ(waiting.compute, 4 * (5 * millisecond));
+  EXPECT_EQ(waiting.communication, 4 * (11 * millisecond));
+  EXPECT_EQ(session.run({}).budgets.at(0).shares.at(1),
+            (TimeShare{Cause::Communication, "", waiting.communication}));
+}
+
+TEST(Formats, ASessionOfFormat2OpensWhole) {
+  Session session = open_results({source_file("tests/data/formats/session-2.copyscope")});
+  const Trace trace = unpack_trace(*session.run({}).trace);
+  EXPECT_EQ(device_totals(trace), session.run({}).devices);
+  EXPECT_EQ(trace.tables().origin, 1'700'000'000 * second);
+  EXPECT_EQ(trace.tables().identities.size(), 2);
+  study_runs(session);
+  const JobSummary& job = session.run({}).breakdown->job;
+  EXPECT_EQ(job.straggler, 1);
+  EXPECT_EQ(job.collectives.at(0).group, "0 [0, 1]");
+  EXPECT_EQ(job.collectives.at(0).bytes, 4 * 4'000'000);
 }
 
 }  // namespace

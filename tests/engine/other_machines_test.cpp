@@ -56,7 +56,10 @@ TEST_F(StandInCupti, RefusedMigrationsAreReportedOnlyToThoseWhoUseManagedMemory)
   EXPECT_EQ(run.lost_records(), 0);
   record("", "managed");
   EXPECT_THAT(run.diagnostics, IsEmpty());
-  EXPECT_EQ(std::ranges::count(trace.columns().kind, EventKind::PeerCopy), 1);
+  ASSERT_EQ(std::ranges::count(trace.columns().kind, EventKind::PeerCopy), 1);
+  const Event pages = trace.event(std::ranges::find(trace.columns().kind, EventKind::PeerCopy) -
+                                  trace.columns().kind.begin());
+  EXPECT_EQ(std::pair(pages.from_device, pages.to_device), std::pair(0U, 1U));
 }
 
 TEST_F(StandInCupti, RecordsThatCannotBeWrittenAreTriedAgainOrCounted) {
@@ -182,6 +185,20 @@ TEST_F(Slurm, AnUnbufferedLauncherIsAcceptedAndATerminalForInputIsNot) {
   scratch.script("pty", "exec script -qec \"$*\" /dev/null");
   EXPECT_EQ(copyscope(run + "./pty"), 3);
   EXPECT_THAT(err, HasSubstr("made a terminal"));
+}
+
+TEST_F(StandInCupti, RanksThatAreStartedTogetherFillOneFolderWhichOpensAsAJob) {
+  prefix = scratch.script("launcher", "for rank in 0 1 2; do SLURM_PROCID=$rank \"$@\" & done; wait");
+  // The second time, the first one's files are kept and do not count.
+  for (int twice = 0; twice < 2; ++twice)
+    ASSERT_EQ(copyscope("record -o out/job -- " + program + " ranges"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("copyscope report out/job"));
+  EXPECT_TRUE(std::filesystem::exists(scratch / "out/job/rank-2.old.copyscope"));
+  prefix.clear();
+  ASSERT_EQ(copyscope("report out/job --json"), 0) << err;
+  EXPECT_EQ(runs()[0]["source"], "recorded");
+  EXPECT_EQ(runs()[0]["devices"][0]["ranks"], nlohmann::json({0, 1, 2}));
+  EXPECT_EQ(runs()[0]["devices"][0]["copies"], 9);
 }
 
 }  // namespace

@@ -350,5 +350,19 @@ TEST(Rules, ThreadsThatShareTheDefaultStreamAreAskedIfTheyAreIndependent) {
   expect_asks(advice, "part-threads@loop1", Need::IndependentParts);
 }
 
+TEST(Rules, ALoaderThatUsesTheGpuIsNeverToldToForkOrToPinItsBatches) {
+  const Advice advice = advisor_of_trace(made_loop(20, [](MadeProgram& program, int /*iteration*/) {
+                          const Nanoseconds start = program.now();
+                          program.pause(8 * millisecond);
+                          program.copy(EventKind::Upload, 40'000'000, MemoryKind::Pageable);
+                          program.range("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", start);
+                          program.kernel("at::native::step", millisecond);
+                          program.sync();
+                        })).advice();
+  EXPECT_THAT(advice.find("load-ahead@loop1")->needs, ElementsAre(Need::LoaderLeavesGpu));
+  EXPECT_THAT(words_of(advice, *advice.find("pageable-memory")).change,
+              HasSubstr("Do not give the DataLoader"));
+}
+
 }  // namespace
 }  // namespace copyscope

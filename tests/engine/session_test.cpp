@@ -86,7 +86,7 @@ TEST_F(SessionFile, IsOrdinaryTables) {
 
 TEST_F(SessionFile, ANewerOneIsRefusedWithBothNumbers) {
   run_sql(path, "PRAGMA user_version = 7");
-  EXPECT_THAT(complaint(), HasSubstr("format 7, and this Copyscope reads up to format 1"));
+  EXPECT_THAT(complaint(), HasSubstr("format 7, and this Copyscope reads up to format 2"));
 }
 
 TEST_F(SessionFile, OtherFilesAreNamedForWhatTheyAre) {

@@ -14,6 +14,8 @@ DeviceTotals totals_tick_by_tick(const Trace& trace, std::uint32_t device) {
   DeviceTotals totals{.id = device, .name = trace.device_name(device)};
   std::bitset<1000> busy;
   std::bitset<1000> kernel;
+  std::bitset<1000> communication;
+  std::bitset<1000> compute;
   std::array<std::bitset<1000>, 2> link;
   Interval span{1000, 0};
   for (EventId id = 0; id < trace.size(); ++id) {
@@ -25,6 +27,8 @@ DeviceTotals totals_tick_by_tick(const Trace& trace, std::uint32_t device) {
     for (Nanoseconds tick = event.start; tick < event.end; ++tick) {
       busy.set(tick);
       if (event.kind == EventKind::Kernel) kernel.set(tick);
+      if (event.kind == EventKind::Kernel)
+        (trace.text(event.name).starts_with("nccl") ? communication : compute).set(tick);
       if (is_transfer(event.kind)) link.at(static_cast<std::size_t>(event.kind)).set(tick);
     }
     if (!is_transfer(event.kind)) continue;
@@ -39,6 +43,9 @@ DeviceTotals totals_tick_by_tick(const Trace& trace, std::uint32_t device) {
   totals.kernel = ticks(kernel);
   totals.transfer = ticks(link[0] | link[1]);
   totals.overlap = ticks(kernel & (link[0] | link[1]));
+  totals.compute = ticks(compute);
+  totals.compute_overlap = ticks(compute & (link[0] | link[1]));
+  totals.communication = ticks(communication);
   totals.upload.busy = ticks(link[0]);
   totals.download.busy = ticks(link[1]);
   return totals;

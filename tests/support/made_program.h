@@ -30,6 +30,32 @@ class MadeProgram {
     add_work({.name = builder_.intern(name), .kind = EventKind::Kernel}, time, stream);
     add_call("cudaLaunchKernel", now_ + launch_time);
   }
+  /// When work that is launched now would start in a stream, at the earliest.
+  Nanoseconds ready_in(std::uint32_t stream) {
+    return std::max(now_ + launch_time + 2 * microsecond, streams_[stream] + microsecond);
+  }
+  /// A communication kernel, which starts as soon as its stream lets it. `kernel` gives its end, its bytes
+  /// and its group's size.
+  void collective(Event kernel, const char* name, const std::string& group, std::uint32_t stream) {
+    kernel.start = ready_in(stream);
+    streams_[stream] = kernel.end;
+    kernel.name = builder_.intern(name);
+    kernel.group = builder_.intern(group);
+    kernel.kind = EventKind::Kernel;
+    kernel.place = {.device = 0, .stream = stream};
+    builder_.add(kernel, calls_ + 1);
+    add_call("cudaLaunchKernel", now_ + launch_time);
+  }
+  /// A call of a thread that only looks on, at any time.
+  void look_on(Nanoseconds time) {
+    constexpr std::uint32_t watchdog = 99;
+    builder_.add({.start = time,
+                  .end = time + microsecond,
+                  .place = {.thread = watchdog},
+                  .name = builder_.intern("cudaEventQuery")},
+                 0);
+  }
+  TraceBuilder& builder() { return builder_; }
   /// At 50 GB/s from pinned memory, and 10 from pageable. `name` says whether the call waits.
   void copy(EventKind direction, Bytes bytes, MemoryKind memory, const char* name = "cudaMemcpy",
             std::uint32_t stream = legacy) {

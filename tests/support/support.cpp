@@ -98,6 +98,10 @@ Trace random_trace(std::uint32_t seed, int most) {
     Event event{.start = below(900),
                 .name = builder.intern("name" + std::to_string(below(3))),
                 .kind = static_cast<EventKind>(below(event_kind_count))};
+    if (event.kind == EventKind::Kernel && below(3) == 0) {
+      event.name = builder.intern("ncclKernel_AllReduce");
+      event.group = builder.intern("group" + std::to_string(below(2)));
+    }
     event.end = event.start + below(longest);
     event.place =
         is_gpu_work(event.kind) ? Place{.device = below(2), .stream = below(3)} : Place{.thread = below(2)};

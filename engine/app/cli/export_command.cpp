@@ -58,8 +58,9 @@ Subject table_subject(const ExportOptions& options) {
 
 Written export_results(const ExportOptions& options, OutputKind kind, const Destination& destination) {
   const Session session = open_results(options.files);
-  if (kind == OutputKind::Session)
-    return destination.is_an_input() ? Written{destination.path()} : destination.save(session);
+  if (destination.is_an_input())
+    throw bad_input(fmt::format("{} is being read, so it is left alone. Name another file.", options.output));
+  if (kind == OutputKind::Session) return destination.save(session);
   const RunIndex run = chosen_run(session, options);
   tell_warnings(session.run(run));
   if (kind == OutputKind::Table && is_table(options.view)) {

@@ -239,14 +239,22 @@ FindingWords words_on_the_host(const Wording& it) {
         .one_off = "The graph must be captured and built once."};
   }
   if (it.finding.form == Form::LoadAhead) {
-    return {.title = "Load the data while the GPU works",
-            .happened = fmt::format("The host spent {} in the DataLoader, and the GPU had no work meanwhile.",
-                                    format_duration(figures.pauses)),
-            .change =
-                "Give the DataLoader num_workers above 0, or more of them, until its __next__ no longer "
-                "waits. Each worker has its own copy of the dataset and its own random numbers, so an "
-                "IterableDataset must share out its items with get_worker_info().",
-            .assumes = "There are enough cores for the workers to keep up."};
+    return {
+        .title = "Load the data while the GPU works",
+        .happened = fmt::format("The host spent {} in the DataLoader, and the GPU had no work meanwhile.",
+                                format_duration(figures.pauses)),
+        .change =
+            std::string(
+                it.needs(Need::LoaderLeavesGpu)
+                    ? "First move their GPU work into the training loop, as a worker that uses CUDA fails. "
+                    : "") +
+            "Give the DataLoader num_workers above 0, or more of them, until its __next__ no longer "
+            "waits. Each worker has its own copy of the dataset and its own random numbers, so an "
+            "IterableDataset must share out its items with get_worker_info().",
+        .if_not =
+            "Keep num_workers at 0, and make the Dataset itself quicker, as by decoding each item once and "
+            "keeping it.",
+        .assumes = "There are enough cores for the workers to keep up."};
   }
   return {.title = "The host is busy while the GPU is idle",
           .happened = fmt::format("The host spent {} between CUDA calls, in pauses of about {}, and the GPU "

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "engine/app/report/metrics.h"
@@ -50,10 +51,19 @@ bool have_same_loop(const Run& a, const Run& b) {
 }
 
 /// Where every Nth iteration does more, or waits for the others, the median is not what an iteration costs.
-bool is_uneven(const Loop& loop) {
-  return std::abs(static_cast<double>(loop.steady().length()) / steady_iterations(loop) /
+bool needs_its_mean(const Loop& loop) {
+  if (!loop.is_uneven()) return false;
+  // One or two stalls say nothing of the program: the next run will have them elsewhere, or not at all.
+  constexpr std::size_t most_stalls = 2;
+  std::vector<Nanoseconds> times;
+  for (std::size_t i = loop.warm_up; i < loop.iterations(); ++i) times.push_back(loop.iteration(i).length());
+  if (times.size() <= 2 * most_stalls) return true;
+  std::ranges::sort(times);
+  const Nanoseconds without_stalls =
+      std::accumulate(times.begin(), times.end() - most_stalls, Nanoseconds{0});
+  return std::abs(ratio(without_stalls, std::ssize(times) - std::int64_t{most_stalls}) /
                       static_cast<double>(std::max<Nanoseconds>(1, loop.time.median)) -
-                  1) > 0.1;
+                  1) > 0.05;
 }
 
 /// Of the mean time of an iteration in each of a few equal parts of the loop.
@@ -101,8 +111,8 @@ std::string_view name_of(Basis basis) {
 ComparedTimes compared_times(const Run& a, const Run& b) {
   const Basis basis = basis_of(a, b);
   const bool by_parts =
-      basis == Basis::Iteration && (is_uneven(*headline_loop(a)) || is_uneven(*headline_loop(b)));
-  ComparedTimes times{basis, side_on(basis, a, by_parts), side_on(basis, b, by_parts)};
+      basis == Basis::Iteration && (needs_its_mean(*headline_loop(a)) || needs_its_mean(*headline_loop(b)));
+  ComparedTimes times{basis, side_on(basis, a, by_parts), side_on(basis, b, by_parts), by_parts};
   // A's busiest GPU is set against the one of the same number, if B used that too.
   if (const DeviceTotals* busiest = main_device(times.a.run)) {
     const auto is_another = [id = busiest->id](const DeviceTotals& each) {

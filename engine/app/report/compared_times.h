@@ -26,6 +26,7 @@ struct ComparedTimes {
   Basis basis = Basis::Whole;
   ComparedSide a{};
   ComparedSide b{};
+  bool by_means = false;  ///< The iterations are so unlike that their mean is compared, and not their median.
 };
 
 /// Programs need their summaries, or they are compared whole.

@@ -56,8 +56,8 @@ Difference time_difference(const ComparedTimes& times) {
   };
   const std::optional<Timing>& a = times.a.time;
   const std::optional<Timing>& b = times.b.time;
-  return {labels.at(static_cast<std::size_t>(times.basis)), text(a), text(b),
-          a && b ? change_text(static_cast<double>(a->median), static_cast<double>(b->median)) : ""};
+  return {times.by_means ? "The mean iteration" : labels.at(static_cast<std::size_t>(times.basis)), text(a),
+          text(b), a && b ? change_text(static_cast<double>(a->median), static_cast<double>(b->median)) : ""};
 }
 
 /// On the basis of iterations, the totals are of one.
@@ -168,6 +168,32 @@ std::string unequal_work(const ComparedTimes& times) {
                      fine_percent(std::abs(kernel_time - 1)), kernel_time < 1 ? "less" : "more");
 }
 
+/// What comparing one iteration with another leaves out.
+void add_loop_caveats(const Run& a, const Run& b, const ComparedTimes& times,
+                      std::vector<std::string>& caveats) {
+  const Loop& first = *headline_loop(a);
+  const Loop& other = *headline_loop(b);
+  if (first.iterations() != other.iterations())
+    caveats.push_back(fmt::format("A has {} iterations and B has {}.",
+                                  format_count(static_cast<std::int64_t>(first.iterations())),
+                                  format_count(static_cast<std::int64_t>(other.iterations()))));
+  if (times.by_means) caveats.emplace_back("Some iterations do more than others, so the means are compared.");
+  for (const auto& [letter, loop] : {std::pair{'A', &first}, {'B', &other}}) {
+    if (!times.by_means && loop->is_uneven())
+      caveats.push_back(fmt::format("{} stalls: its slowest iteration takes {}. The median leaves that out.",
+                                    letter, time_text(loop->iteration(loop->slowest()).length())));
+  }
+  const auto outside = [](const Run& run, const Loop& loop) {
+    return std::max<Nanoseconds>(0, run.program->work.length() - loop.steady().length());
+  };
+  const Nanoseconds change = outside(b, other) - outside(a, first);
+  if (20 * std::abs(change) > a.program->work.length())
+    caveats.push_back(fmt::format(
+        "Outside that loop B takes {} {}: {} against {}, with its warm-up and without CUDA's start-up.",
+        time_text(std::abs(change)), change > 0 ? "more" : "less", time_text(outside(b, other)),
+        time_text(outside(a, first))));
+}
+
 std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& times) {
   std::vector<std::string> caveats;
   if (a.sweep->source != b.sweep->source)
@@ -176,14 +202,7 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
   if (a.sweep->device.name != b.sweep->device.name) caveats.emplace_back("They are of different GPUs.");
   if (a.run->subject.is_whole() != b.run->subject.is_whole())
     caveats.emplace_back("Only one of them is limited to a part of its run.");
-  if (times.basis == Basis::Iteration) {
-    const std::size_t first = headline_loop(*a.run)->iterations();
-    const std::size_t other = headline_loop(*b.run)->iterations();
-    if (first != other)
-      caveats.push_back(fmt::format("A has {} iterations and B has {}.",
-                                    format_count(static_cast<std::int64_t>(first)),
-                                    format_count(static_cast<std::int64_t>(other))));
-  }
+  if (times.basis == Basis::Iteration) add_loop_caveats(*a.run, *b.run, times, caveats);
   if (std::string unequal = a.run->program && b.run->program ? unequal_work(times) : ""; !unequal.empty())
     caveats.push_back(std::move(unequal));
   if (job_of(*a.run) != nullptr || job_of(*b.run) != nullptr) {
@@ -209,14 +228,17 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
     return side.sweep->source != Source::Simulated && own.time->samples < fewest_for_a_spread;
   };
   if (unrepeated(a, times.a) || unrepeated(b, times.b))
-    caveats.emplace_back("A run that was not repeated is taken to vary by ±2%.");
+    caveats.emplace_back(times.basis == Basis::Iteration
+                             ? "With so few iterations, the time is taken to vary by ±2%."
+                             : "A run that was not repeated is taken to vary by ±2%.");
   return caveats;
 }
 
-const char* basis_words(Basis basis) {
+const char* basis_words(const ComparedTimes& times) {
+  if (times.by_means) return " for the mean iteration";
   constexpr std::array words{" for each iteration", " in the range", " for the work after CUDA's start-up",
                              ""};
-  return words.at(static_cast<std::size_t>(basis));
+  return words.at(static_cast<std::size_t>(times.basis));
 }
 
 std::string side_line(char letter, RunRef side) {
@@ -264,9 +286,9 @@ Comparison compare_runs(RunRef a, RunRef b) {
   if (result.outcome == Outcome::TooClose) {
     result.brief = "too close to call";
     result.verdict =
-        times == 1 ? "Too close to call: the times are the same."
+        times == 1 ? fmt::format("Too close to call: the times{} are the same.", basis_words(sides))
                    : fmt::format("Too close to call: the times{} differ by {}, and their spreads touch.",
-                                 basis_words(sides.basis), fine_percent(std::abs(times - 1)));
+                                 basis_words(sides), fine_percent(std::abs(times - 1)));
     return result;
   }
   result.brief = times <= 1 / 1.5 ? format_significant(1 / times) + "× as fast"
@@ -275,7 +297,7 @@ Comparison compare_runs(RunRef a, RunRef b) {
                      : fine_percent(std::abs(times - 1)) + (times < 1 ? " less time" : " more time");
   result.verdict = fmt::format("B is {}: {}, {} against {}{}.", name_of(result.outcome), result.brief,
                                format_duration(static_cast<double>(other.median)),
-                               format_duration(static_cast<double>(first.median)), basis_words(sides.basis));
+                               format_duration(static_cast<double>(first.median)), basis_words(sides));
   return result;
 }
 

@@ -14,6 +14,10 @@ std::string pinning_in_pytorch(const Wording& it) {
     change +=
         it.finding.stage == outside_loops && it.advice.has_loops
             ? "Read the data into a tensor made with pin_memory=True, and move it with a plain .to(device). "
+        : it.advice.machine.program.loader_uses_gpu
+            ? "Where the data is moved, copy it from a tensor that is made once with pin_memory=True, by a "
+              "plain .to(device). Do not give the DataLoader pin_memory=True: its batches are on the GPU "
+              "already, and pinning those fails. "
             : "Give the DataLoader pin_memory=True or, for tensors that you fill yourself, make them once "
               "with "
               "pin_memory=True. Keep the plain .to(device): with non_blocking=True, a pinned tensor must not "

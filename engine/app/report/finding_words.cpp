@@ -42,6 +42,9 @@ std::string need_text(Need need, const Finding& finding) {
       return "each of these uploads goes to the buffer that already has its bytes, and no kernel writes to "
              "that buffer";
     case Need::SameAnswer: return "one answer, or one object, from that call would serve every iteration";
+    case Need::LoaderLeavesGpu:
+      return "the Dataset and the collate function, which now use the GPU, can return CPU tensors and do "
+             "without it";
     case Need::HostLeavesPages: return "the host can do without touching that memory between the kernels";
   }
   return "";

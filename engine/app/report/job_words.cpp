@@ -46,7 +46,7 @@ FindingWords words_on_the_straggler(const Wording& it) {
                         capitalized(list_of_ranks(job.also_late)), job.also_late.size() == 1 ? "is" : "are");
   return {.title = job.lead + (job.ranks == 2 ? " holds up the other" : " holds up the others"),
           .happened =
-              fmt::format("It came last to {} of its {}, and {} waited {} for it. {}{}",
+              fmt::format("It came last to {} of {}, and {} waited {} for it in all. {}{}",
                           format_count(job.lateness.times_last), counted(job.lateness.meetings, "collective"),
                           job.ranks == 2 ? "the other rank" : "each other rank",
                           format_duration(static_cast<double>(job.lateness.held_up)), difference, others),

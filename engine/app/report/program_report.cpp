@@ -1,5 +1,6 @@
 #include "engine/app/report/program_report.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "engine/app/report/job_report.h"
@@ -43,10 +44,16 @@ Run focus_of(const Run& run) {
 
 std::string loop_verdict(const Run& run) {
   const Run focus = focus_of(run);
+  const Loop& loop = *headline_loop(run);
+  // The shares are of the whole loop, so they do not fit the median if the mean is far from it.
   const std::string start =
-      fmt::format("Each iteration takes {}", time_text(headline_loop(run)->time.median));
-  if (const std::string together = job_verdict(run); !together.empty())
-    return fmt::format("{}; {}.", start, together);
+      fmt::format("Each iteration takes {}{}", time_text(loop.time.median),
+                  loop.is_uneven() ? fmt::format(", but {} on average", format_duration(loop.mean())) : "");
+  const auto sentence = [&](const std::string& rest) {
+    return fmt::format("{}; {}.", start,
+                       loop.is_uneven() ? boost::replace_first_copy(rest, " of it", " of that") : rest);
+  };
+  if (const std::string together = job_verdict(run); !together.empty()) return sentence(together);
   const DeviceTotals* device = main_device(focus);
   const TimeBudget* budget = main_budget(focus);
   if (device == nullptr || budget == nullptr) return start + '.';
@@ -78,13 +85,16 @@ std::string loop_verdict(const Run& run) {
   const auto largest = std::ranges::max_element(parts, {}, [](const auto& each) { return each.second; });
   if (largest == parts.end()) return start + '.';
   std::string words = largest->first;
-  return fmt::format(
-      "{}; {}{}.", start, job_of(run) == nullptr ? "" : fmt::format("on {}, ", device_title(run, device->id)),
-      words.replace(words.find("{}"), 2, format_percent(ratio(largest->second, budget->total()))));
+  words.replace(words.find("{}"), 2, format_percent(ratio(largest->second, budget->total())));
+  return sentence(job_of(run) == nullptr ? words
+                                         : fmt::format("on {}, {}", device_title(run, device->id), words));
 }
 
 std::string phase_title(const ProgramSummary& program, const Phase& phase) {
   if (phase.kind == PhaseKind::StartUp) return "CUDA's start-up";
+  // A stretch of time may begin or end anywhere in a loop.
+  if (program.subject.stretch && phase.kind == PhaseKind::SetUp) return "Before these iterations";
+  if (program.subject.stretch && phase.kind == PhaseKind::End) return "After these iterations";
   if (phase.loop == none) return capitalized(std::string(name_of(phase.kind)));
   const Loop& loop = program.loops[phase.loop];
   const std::size_t count = phase.kind == PhaseKind::WarmUp ? loop.warm_up : loop.iterations() - loop.warm_up;

@@ -158,14 +158,25 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
     const Nanoseconds recurring = finding.saving + state.one_off - before.one_off;
     const double doubt = traits_of(finding.form).uncertainty * (advice_.machine.profiled ? 1 : 1.5) *
                          static_cast<double>(recurring);
-    finding.saving_range = {
-        finding.is_upper_bound() ? 0 : std::max<Nanoseconds>(0, finding.saving - std::llround(doubt)),
-        finding.is_upper_bound() ? finding.saving
-                                 : std::min<Nanoseconds>(finding.saving + std::llround(doubt),
-                                                         std::max(finding.saving, stage_time))};
+    finding.saving_range = {0, finding.saving};
+    if (!finding.is_upper_bound())
+      finding.saving_range = {std::max<Nanoseconds>(0, finding.saving - std::llround(doubt)),
+                              std::clamp<Nanoseconds>(most_to_gain(finding, before, state), finding.saving,
+                                                      finding.saving + std::llround(std::max(0.0, doubt)))};
     if (loop != nullptr) fill_in_iteration(finding, before, state, task);
   }
   return forms;
+}
+
+Nanoseconds Advisor::most_to_gain(const Finding& finding, const PlayedState& before,
+                                  const PlayedState& after) const {
+  double most = std::min(static_cast<double>(finding.stage_time), estimator_->most_saving(after));
+  if (finding.stage != outside_loops)
+    most = std::min(most, static_cast<double>(finding.stage_time) -
+                              estimator_->iteration_floor(after, finding.stage) *
+                                  static_cast<double>(structure_->lead().loops[finding.stage].iterations()));
+  most -= static_cast<double>(estimator_->saving_of(before));
+  return std::llround(finding.form == Form::LoadAhead ? std::min(most, finding.figures.pauses) : most);
 }
 
 void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, const PlayedState& after,
@@ -176,8 +187,9 @@ void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, con
   };
   const auto [traced, untraced] = unchanged_iterations_[finding.stage];
   // A range may hold only a part of each iteration.
-  const double in_scope =
-      std::min(1.0, ratio(structure_->scope().filter().read(loop.steady()).length(), loop.steady().length()));
+  const double share =
+      ratio(structure_->scope().filter().read(loop.steady()).length(), loop.steady().length());
+  const double in_scope = structure_->scope().is_by_issue() ? std::min(1.0, share) : 1;
   const auto measured = static_cast<double>(loop.time.median);
   // An iteration that is longer than a piece is played only in parts, which are scaled to its measured time.
   const double scale = traced > 0 ? measured / traced : 0;
@@ -188,10 +200,11 @@ void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, con
   // gain more than they do on average.
   const double on_average = ratio(finding.saving + after.one_off - before.one_off,
                                   static_cast<std::int64_t>(loop.iterations() - loop.warm_up));
-  const double typical = scale * ((finding.is_later ? time_of(before, Tracer::LeftOut) : untraced) -
-                                  time_of(after, Tracer::LeftOut));
+  const double so_far = scale * (finding.is_later ? time_of(before, Tracer::LeftOut) : untraced);
+  const double typical = so_far - scale * time_of(after, Tracer::LeftOut);
   const double saving =
-      std::clamp(std::min(typical, on_average), 0.0, static_cast<double>(finding.iteration_time));
+      std::clamp(std::min({typical, on_average, so_far - estimator_->iteration_floor(after, finding.stage)}),
+                 0.0, static_cast<double>(finding.iteration_time));
   finding.iteration_saving = std::llround(saving);
   const double left =
       typical > 0 ? scale * time_of(after, Tracer::AsRecorded) + std::max(0.0, typical - saving) : measured;

@@ -52,6 +52,8 @@ class Advisor {
                const Replay* punctual) const;
   std::vector<Finding> findings_of(const Rule& rule, Stage stage, const PlayedState& before,
                                    const Task& task) const;
+  /// What its fix could not exceed, however wrong the prediction is.
+  Nanoseconds most_to_gain(const Finding& finding, const PlayedState& before, const PlayedState& after) const;
   void fill_in_iteration(Finding& finding, const PlayedState& before, const PlayedState& after,
                          const Task& task) const;
   void find_first(const Task& task);

@@ -291,8 +291,7 @@ double Estimator::whole_saving(const std::vector<double>& saved) const {
   return last_before - last_after;
 }
 
-/// The kernels that are left still have to run.
-double Estimator::most_saving(const State& state) const {
+double Estimator::kernel_share_left(const State& state) const {
   std::map<const ProcessStructure*, std::pair<double, double>> times;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     auto& [own_before, own_after] = times[parts_[i].process];
@@ -307,8 +306,33 @@ double Estimator::most_saving(const State& state) const {
     before = std::max(before, time.first);
     after = std::max(after, time.second);
   }
+  return before > 0 ? std::min(1.0, after / before) : 1;
+}
+
+double Estimator::most_saving(const State& state) const {
   return static_cast<double>(structure_.time()) -
-         static_cast<double>(busiest_kernels_) * (before > 0 ? std::min(1.0, after / before) : 1);
+         static_cast<double>(busiest_kernels_) * kernel_share_left(state);
+}
+
+double Estimator::iteration_floor(const State& state, Stage loop) const {
+  const Trace& trace = structure_.trace();
+  const Dependencies& graph = structure_.dependencies();
+  const ProcessStructure& lead = structure_.lead();
+  const std::vector<Nanoseconds>& issued = lead.loops[loop].issued;
+  const std::size_t typical = lead.loops[loop].typical();
+  std::map<std::uint32_t, std::vector<Interval>> kernels;
+  const std::size_t end = lead.calls_before(trace, issued[typical + 1]);
+  for (std::size_t i = lead.calls_before(trace, issued[typical]); i < end; ++i) {
+    for (EventId work = graph.first_work(lead.calls[i]); work != none; work = graph.next_work(work)) {
+      if (trace.columns().kind[work] == EventKind::Kernel && !trace.is_communication(work) &&
+          structure_.scope().holds(trace, work))
+        kernels[trace.place(work).device].push_back({trace.columns().start[work], trace.columns().end[work]});
+    }
+  }
+  Nanoseconds busiest = 0;
+  for (auto& [device, times] : kernels) busiest = std::max(busiest, union_of(std::move(times)).length());
+  // The kernels of iterations that overlap share the GPU, and so take longer than they need.
+  return static_cast<double>(std::min(busiest, lead.loops[loop].time.median)) * kernel_share_left(state);
 }
 
 Nanoseconds Estimator::saving_of(const State& state) const {

@@ -50,6 +50,11 @@ class Estimator {
   /// The median time of an iteration of one of the lead process's loops.
   double iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task) const;
 
+  /// The time that the kernels of a typical iteration still need, below which no fix brings it.
+  double iteration_floor(const State& state, Stage loop) const;
+  /// The most that the whole can gain, as its kernels still have to run.
+  double most_saving(const State& state) const;
+
   /// The other ranks that are played together with the lead.
   const std::vector<Partner>& partners() const { return partners_; }
   Replay replay_stretch(const ProcessStructure& process, Interval stretch) const;
@@ -84,7 +89,7 @@ class Estimator {
                       const Replay* punctual) const;
   /// From how much less each part takes, to how much sooner the last process ends.
   double whole_saving(const std::vector<double>& saved) const;
-  double most_saving(const State& state) const;
+  double kernel_share_left(const State& state) const;
 
   const Structure& structure_;
   AdviceRequest request_;

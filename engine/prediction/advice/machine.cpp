@@ -21,20 +21,33 @@ double best_speed(const Trace& trace, bool pinned) {
   return std::min(best, 2000.0);
 }
 
-std::map<std::uint32_t, TimeFilter> time_in_loaders(const Structure& structure) {
+bool issues_work_in(const Structure& structure, const ProcessStructure& process, EventId range) {
+  const Trace& trace = structure.trace();
+  const std::size_t end = process.calls_before(trace, trace.columns().end[range]);
+  for (std::size_t i = process.calls_before(trace, trace.columns().start[range]); i < end; ++i) {
+    const EventId call = process.calls[i];
+    if (trace.place(call).thread == trace.place(range).thread &&
+        structure.dependencies().first_work(call) != none)
+      return true;
+  }
+  return false;
+}
+
+void note_loaders(const Structure& structure, Machine& machine) {
   const Trace& trace = structure.trace();
   std::vector<bool> is_loader;
   for (const std::string& name : trace.tables().names)
     is_loader.push_back(name.find("DataLoader") != std::string::npos);
-  std::map<std::uint32_t, TimeFilter> all;
   for (const ProcessStructure& process : structure.processes()) {
     IntervalSet time;
     for (const EventId id : process.ranges) {
-      if (is_loader[trace.columns().name[id]]) time.add({trace.columns().start[id], trace.columns().end[id]});
+      if (!is_loader[trace.columns().name[id]]) continue;
+      time.add({trace.columns().start[id], trace.columns().end[id]});
+      machine.program.loader_uses_gpu =
+          machine.program.loader_uses_gpu || issues_work_in(structure, process, id);
     }
-    if (!time.intervals().empty()) all.emplace(process.process, TimeFilter(time));
+    if (!time.intervals().empty()) machine.loading.emplace(process.process, TimeFilter(time));
   }
-  return all;
 }
 
 }  // namespace
@@ -42,7 +55,8 @@ std::map<std::uint32_t, TimeFilter> time_in_loaders(const Structure& structure) 
 Machine machine_of(const Structure& structure, const AdviceRequest& request) {
   static const DeviceProfile usual = load_profile(default_profile);
   Machine machine{request.profile ? *request.profile : usual, request.profile.has_value(),
-                  facts_of(structure), time_in_loaders(structure)};
+                  facts_of(structure)};
+  note_loaders(structure, machine);
   if (request.simulated) machine.expected.tracing = {};
   if (machine.profiled) return machine;
   double speed = best_speed(structure.trace(), true);

@@ -101,6 +101,7 @@ struct Pipeline {
 struct ShortenPause {
   std::size_t call = 0;
   double saved = 0;
+  bool by_workers = false;  ///< That work moves to the processes of PyTorch's DataLoader.
 };
 
 /// A row of launches becomes the launch of one graph.

@@ -256,9 +256,12 @@ Legality Judge::judge(const Edit& edit) const {
           [&](const edit::Pipeline& pipeline) { judge_pipeline(pipeline, result); },
           [&](const edit::JoinGraph&) { need(Need::SameLaunches); },
           [&](const edit::Prefetch& prefetch) { need(Need::HostLeavesPages, prefetch.stays); },
-          // These change no order and no data. The last three prescribe no change to the code.
-          [](const edit::ShortenPause&) {}, [](const edit::Retime&) {}, [](const edit::Quicken&) {},
-          [](const edit::HalveBytes&) {}},
+          // A forked worker cannot use CUDA.
+          [&](const edit::ShortenPause& shorten) {
+            need(Need::LoaderLeavesGpu, shorten.by_workers && facts_.loader_uses_gpu);
+          },
+          // These prescribe no change to the code.
+          [](const edit::Retime&) {}, [](const edit::Quicken&) {}, [](const edit::HalveBytes&) {}},
       edit);
   return result;
 }

@@ -32,6 +32,7 @@ enum class Need : std::uint8_t {
   DeviceCopyUnchanged,  ///< No kernel changes what was uploaded.
   SameAnswer,           ///< A call's earlier answer still serves.
   HostLeavesPages,      ///< The host need not touch the managed memory between kernels.
+  LoaderLeavesGpu,      ///< The data can be loaded with no use of CUDA.
 };
 
 /// What the trace shows that rules an edit out.
@@ -44,6 +45,7 @@ enum class Refutation : std::uint8_t {
 struct ProgramFacts {
   bool pytorch = false;
   bool host_reaches_memory = false;  ///< It has, or may have, memory that both kernels and the host use.
+  bool loader_uses_gpu = false;      ///< Copies or kernels are issued within its DataLoader.
   bool has_partners = false;         ///< Other processes may use its results.
 };
 

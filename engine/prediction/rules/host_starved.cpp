@@ -16,7 +16,7 @@ Candidate load_ahead(const RuleInput& search) {
     const ReplayCall& call = replay.calls[i];
     const Interval pause{call.time.start - std::llround(call.pause), call.time.start};
     if (const auto saved = static_cast<double>(loading->second.read(pause).length()); saved > 0)
-      ahead.edits.emplace_back(edit::ShortenPause{i, saved});
+      ahead.edits.emplace_back(edit::ShortenPause{i, saved, true});
   }
   return ahead;
 }
