@@ -9,7 +9,7 @@ namespace copyscope {
 
 struct Breakdown {
   KernelTable kernels{};             ///< Of the subject: of all ranks, unless it names one.
-  std::vector<RangeGroup> ranges{};  ///< Of the whole trace.
+  std::vector<RangeGroup> ranges{};  ///< Of the same ranks, over the whole trace.
   JobSummary job{};                  ///< It has one rank for a trace that is no job's.
 };
 

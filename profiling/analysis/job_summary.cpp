@@ -171,7 +171,11 @@ std::optional<double> CollectiveTotals::bus_bandwidth() const {
 }
 
 JobSummary summarize_job(const Structure& structure, Interval measured, const Loop* loop) {
-  JobSummary job{.measured = measured, .lead = structure.lead_rank(), .straggler = structure.straggler()};
+  JobSummary job{.measured = measured,
+                 .lead = structure.lead_rank(),
+                 .straggler = structure.straggler(),
+                 .late = structure.late(),
+                 .lacks_ranks = structure.dependencies().collectives().lacks_partners()};
   lay_out_columns(structure, loop, job);
   for (std::size_t i = 0; i < structure.ranks().size(); ++i) {
     RankSummary& rank = job.ranks.emplace_back(RankSummary{structure.ranks()[i]});

@@ -61,14 +61,17 @@ struct JobSummary {
   std::vector<RankSummary> ranks{};
   std::size_t lead = 0;  ///< The position of the rank that the verdict and the findings are about.
   std::optional<std::size_t> straggler{};
+  std::vector<std::size_t> late{};  ///< It, and the ranks that are about as late.
   /// The iterations, from 0, in which the straggler held the others up for over a twentieth of the usual
   /// time.
   std::vector<std::size_t> late_iterations{};
   std::vector<CollectiveTotals> collectives{};  ///< The most time first.
   bool knows_waiting = false;                   ///< Some collectives were matched across ranks.
+  bool lacks_ranks = false;  ///< So what counts as moving data may be waiting for a rank that is not here.
   ColumnKind column_kind = ColumnKind::Whole;
   std::vector<JobColumn> columns{};  ///< Iterations include the warm-up.
 
+  bool knows_moving() const { return knows_waiting && !lacks_ranks; }
   /// Whether it is more than one rank's.
   bool is_job() const { return ranks.size() > 1; }
 };

@@ -73,8 +73,8 @@ ProgramSummary summarize_program(const Structure& structure, const Explainer& ex
     if (is_transfer(events.kind[id]) && trace.is_pageable(id) && trace.place(id).process == lead.process)
       summary.pageable_time += events.end[id] - events.start[id];
   }
-  summary.work_kernels = kernels_by_name(trace, structure.scope(), lead.process);
-  summary.kernels = kernels_by_name(trace, TimeFilter(summary.measured), lead.process);
+  summary.work_kernels = kernels_by_name(trace, structure.scope(), structure.chosen_process());
+  summary.kernels = kernels_by_name(trace, TimeFilter(summary.measured), structure.chosen_process());
   return summary;
 }
 

@@ -17,7 +17,7 @@ struct ProgramSummary {
   std::vector<Loop> loops{};  ///< The one with the most time first.
 
   std::vector<TimeBudget> work_budgets{};
-  std::vector<KernelTotals> work_kernels{};  ///< By name, of the lead process in the subject.
+  std::vector<KernelTotals> work_kernels{};  ///< By name, in the subject: of all ranks, unless it names one.
   /// It has a loop, and the subject is not just a part of each iteration.
   bool is_about_loop = false;
 
@@ -26,7 +26,7 @@ struct ProgramSummary {
   std::vector<DeviceTotals> devices{};
   std::vector<TimeBudget> budgets{};
   Nanoseconds pageable_time = 0;        ///< Of the transfers of the process that they are about.
-  std::vector<KernelTotals> kernels{};  ///< By name, of the lead process.
+  std::vector<KernelTotals> kernels{};  ///< Of the same ranks as `work_kernels`.
 
   const Loop* main_loop() const { return loops.empty() ? nullptr : &loops.front(); }
 };

@@ -104,6 +104,51 @@ void warn_of_missing_ranks(const std::vector<RankTrace>& ranks, ImportFacts& fac
                      ranks.front().notes.ranks_in_job == expected ? "" : "at least ", expected, here)});
 }
 
+void tell_of(const Alignment& alignment, const std::vector<RankTrace>& ranks, ImportFacts& facts) {
+  if (alignment.farthest >= 100 * microsecond)
+    facts.remark(
+        {Severity::Note, "clocks-aligned",
+         fmt::format(
+             "The ranks' clocks differed by up to {}. They are aligned so that collectives end together.",
+             format_duration(static_cast<double>(alignment.farthest)))});
+  if (!alignment.unaligned.empty())
+    facts.remark({Severity::Warning, "clocks-unaligned",
+                  fmt::format("The collectives do not show how the clock of {}{} stands to the rest. If it "
+                              "is off, some waiting counts "
+                              "as moving data, or the other way round.",
+                              ranks[alignment.unaligned.front()].file.empty()
+                                  ? "one machine"
+                                  : ranks[alignment.unaligned.front()].file,
+                              alignment.unaligned.size() > 1 ? ", and those of other machines," : "")});
+}
+
+/// PyTorch's profiler writes a file for each rank and each of its cycles, into one folder.
+void keep_last_cycle(std::vector<RankTrace>& ranks, ImportFacts& facts) {
+  std::map<std::uint32_t, Nanoseconds> last_start;
+  for (const RankTrace& each : ranks) {
+    if (each.file.empty() || each.trace.size() == 0) continue;
+    Nanoseconds& start =
+        last_start.try_emplace(first_rank_in(each.trace), each.trace.tables().origin).first->second;
+    start = std::max(start, each.trace.tables().origin);
+  }
+  last_start.erase(none);
+  std::string first_left_out;
+  const std::size_t left_out = std::erase_if(ranks, [&](const RankTrace& each) {
+    const auto last = last_start.find(first_rank_in(each.trace));
+    const bool is_earlier = !each.file.empty() && !each.notes.cut_short && last != last_start.end() &&
+                            static_cast<std::uint64_t>(last->second) - each.trace.tables().origin >
+                                static_cast<std::uint64_t>(each.trace.length());
+    if (is_earlier && first_left_out.empty()) first_left_out = each.file;
+    return is_earlier;
+  });
+  if (left_out > 0)
+    facts.remark(
+        {Severity::Warning, "earlier-traces",
+         fmt::format("Only the last trace of each rank is read. {}{} left out: to see an earlier one, name "
+                     "its files.",
+                     first_left_out, left_out == 1 ? " is" : fmt::format(" and {} more are", left_out - 1))});
+}
+
 }  // namespace
 
 Trace join_ranks(std::vector<RankTrace> ranks, ImportFacts& facts) {
@@ -111,19 +156,12 @@ Trace join_ranks(std::vector<RankTrace> ranks, ImportFacts& facts) {
   std::ranges::stable_sort(ranks, {}, [](const RankTrace& each) {
     return std::pair(first_rank_in(each.trace), each.file.size());
   });
+  keep_last_cycle(ranks, facts);
   warn_of_missing_ranks(ranks, facts);
   std::vector<TracePart> parts = parts_of(ranks);
   warn_of_twins(ranks, parts, facts);
   const std::vector<PartCollectives> collectives(parts.begin(), parts.end());
-  Nanoseconds farthest = 0;
-  for (const Nanoseconds move : align_clocks(parts, collectives))
-    farthest = std::max(farthest, std::abs(move));
-  if (farthest >= 100 * microsecond)
-    facts.remark(
-        {Severity::Note, "clocks-aligned",
-         fmt::format(
-             "The ranks' clocks differed by up to {}. They are aligned so that collectives end together.",
-             format_duration(static_cast<double>(farthest)))});
+  tell_of(align_clocks(parts, collectives), ranks, facts);
   gather_strays(ranks, parts, facts);
   number_gpus(parts, collectives);
   return merge_traces(std::move(parts));

@@ -64,14 +64,40 @@ std::optional<std::int64_t> machine_of(const Trace& trace) {
   return std::nullopt;
 }
 
+/// Of the parts of one clock, against the latest of those that are placed and the first, as their groups are
+/// mostly among those.
+std::optional<EndOffset> closest_offset(const std::vector<std::size_t>& members,
+                                        const std::vector<std::size_t>& placed,
+                                        const std::vector<PartCollectives>& collectives) {
+  constexpr std::size_t tried_at_each_end = 8;
+  constexpr Nanoseconds close_enough = 5 * microsecond;
+  std::optional<EndOffset> best;
+  for (const std::size_t member : members) {
+    for (std::size_t k = placed.size(); k-- > 0;) {
+      if (k >= tried_at_each_end && k + tried_at_each_end < placed.size()) continue;
+      const std::optional<EndOffset> own = collectives[member].offset_from(collectives[placed[k]]);
+      if (own && (!best || 2 * own->spread < best->spread)) best = own;
+      if (best && best->spread < close_enough) return best;
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 PartCollectives::PartCollectives(const TracePart& part) : part_(&part) {
   const EventColumns& events = part.trace.columns();
   for (const auto& [key, series] : communication_series(part.trace)) {
-    std::vector<Interval>& own = kernels_[key];
-    for (const EventId kernel : series.front().kernels)
-      own.push_back({events.start[kernel], events.end[kernel]});
+    std::vector<Interval> all;
+    std::map<std::uint32_t, std::vector<Interval>> by_stream;
+    for (const EventId kernel : series.front().kernels) {
+      all.push_back({events.start[kernel], events.end[kernel]});
+      if (key.second == "send_recv") by_stream[part.trace.place(kernel).stream].push_back(all.back());
+    }
+    kernels_.emplace(key, std::move(all));
+    constexpr std::size_t most_streams = 8;
+    if (by_stream.size() < 2 || by_stream.size() > most_streams) continue;
+    for (auto& [stream, own] : by_stream) kernels_.emplace(key, std::move(own));
   }
 }
 
@@ -82,49 +108,49 @@ std::optional<EndOffset> PartCollectives::offset_from(const PartCollectives& oth
   std::optional<EndOffset> best;
   bool best_is_a_send = false;
   for (const auto& [key, own] : kernels_) {
-    const auto theirs = other.kernels_.find(key);
-    const auto offset =
-        theirs == other.kernels_.end() ? std::nullopt : offset_of_series(own, theirs->second, ahead);
     // A send or a broadcast may be over on one rank before it begins on another.
     const bool is_a_send = key.second == "send_recv" || key.second == "broadcast" || key.second == "reduce";
-    if (offset && (!best || std::pair(is_a_send, offset->spread) < std::pair(best_is_a_send, best->spread)))
-      std::tie(best, best_is_a_send) = std::pair(offset, is_a_send);
+    for (auto [theirs, end] = other.kernels_.equal_range(key); theirs != end; ++theirs) {
+      // A stage of a pipeline has other partners too, and its kernels keep time with all the stages'.
+      if (is_a_send && 10 * std::abs(std::ssize(own) - std::ssize(theirs->second)) > std::ssize(own))
+        continue;
+      const std::optional<EndOffset> offset = offset_of_series(own, theirs->second, ahead);
+      if (offset && (!best || std::pair(is_a_send, offset->spread) < std::pair(best_is_a_send, best->spread)))
+        std::tie(best, best_is_a_send) = std::pair(offset, is_a_send);
+    }
   }
   return best;
 }
 
-std::vector<Nanoseconds> align_clocks(std::vector<TracePart>& parts,
-                                      const std::vector<PartCollectives>& collectives) {
-  constexpr std::size_t most_tried = 16;
-  std::vector<Nanoseconds> moves(parts.size());
-  std::map<std::int64_t, Nanoseconds> of_machines;
+Alignment align_clocks(std::vector<TracePart>& parts, const std::vector<PartCollectives>& collectives) {
+  std::vector<std::vector<std::size_t>> clocks;
+  std::map<std::int64_t, std::size_t> clock_of_machine;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::optional<std::int64_t> machine = machine_of(parts[i].trace);
+    const std::size_t clock =
+        machine ? clock_of_machine.try_emplace(*machine, clocks.size()).first->second : clocks.size();
+    if (clock == clocks.size()) clocks.emplace_back();
+    clocks[clock].push_back(i);
+  }
+  Alignment alignment;
   std::vector<std::size_t> placed;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (!parts[i].trace.may_communicate()) continue;
-    const std::optional<std::int64_t> machine = machine_of(parts[i].trace);
-    std::optional<EndOffset> offset;
-    // It is held against the first parts and the latest, as its own group is mostly among those.
-    for (std::size_t k = 0; k < placed.size() && !(machine && of_machines.contains(*machine)); ++k) {
-      if (k >= most_tried / 2 && k + most_tried / 2 < placed.size()) continue;
-      const std::optional<EndOffset> own = collectives[i].offset_from(collectives[placed[k]]);
-      if (own && (!offset || 2 * own->spread < offset->spread)) offset = own;
-      if (offset && offset->spread < 5 * microsecond) break;
-    }
+  for (const std::vector<std::size_t>& own : clocks) {
+    std::vector<std::size_t> members;
+    std::ranges::copy_if(own, std::back_inserter(members),
+                         [&](std::size_t i) { return parts[i].trace.may_communicate(); });
+    if (members.empty()) continue;
+    const bool names_machine = machine_of(parts[own.front()].trace).has_value();
+    const std::optional<EndOffset> offset = closest_offset(members, placed, collectives);
+    if (!offset && names_machine && !placed.empty()) alignment.unaligned.push_back(members.front());
     // Of a part that does not name its machine, the clock is kept unless it is plainly off.
-    if (offset && (machine || offset->is_impossible ||
-                   std::abs(offset->median) > 10 * offset->spread + 100 * microsecond))
-      moves[i] = -offset->median;
-    if (machine) moves[i] = of_machines.try_emplace(*machine, moves[i]).first->second;
-    parts[i].start += moves[i];
-    placed.push_back(i);
+    if (offset && (names_machine || offset->is_impossible ||
+                   std::abs(offset->median) > 10 * offset->spread + 100 * microsecond)) {
+      for (const std::size_t i : own) parts[i].start -= offset->median;
+      alignment.farthest = std::max(alignment.farthest, std::abs(offset->median));
+    }
+    placed.insert(placed.end(), members.begin(), members.end());
   }
-  // A process that never communicates, such as a loader's, has the clock of its machine all the same.
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const std::optional<std::int64_t> machine = machine_of(parts[i].trace);
-    if (!parts[i].trace.may_communicate() && machine && of_machines.contains(*machine))
-      parts[i].start += moves[i] = of_machines[*machine];
-  }
-  return moves;
+  return alignment;
 }
 
 }  // namespace copyscope

@@ -24,12 +24,17 @@ class PartCollectives {
 
  private:
   const TracePart* part_;
-  std::map<SeriesKey, std::vector<Interval>> kernels_;
+  /// Sends and receives are here stream by stream too, as each pair of ranks has a stream of its own.
+  std::multimap<SeriesKey, std::vector<Interval>> kernels_;
+};
+
+struct Alignment {
+  Nanoseconds farthest = 0;              ///< That any part was moved.
+  std::vector<std::size_t> unaligned{};  ///< The first part of each machine whose collectives fit no other's.
 };
 
 /// Moves the parts whose clocks differ from that of an earlier part, so that collectives end together. Parts
-/// of one machine move as one. Returns how far each was moved.
-std::vector<Nanoseconds> align_clocks(std::vector<TracePart>& parts,
-                                      const std::vector<PartCollectives>& collectives);
+/// of one machine move as one.
+Alignment align_clocks(std::vector<TracePart>& parts, const std::vector<PartCollectives>& collectives);
 
 }  // namespace copyscope

@@ -154,6 +154,11 @@ Collectives::Collectives(const Trace& trace) {
     for (const EventId kernel : meetings_[number].kernels) meeting_of_.emplace_back(kernel, number);
   }
   std::ranges::sort(meeting_of_);
+  const auto is_short = [&](const Meeting& each) {
+    return trace.detail(each.last(), Detail::GroupSize).value_or(0) > std::ssize(each.kernels) &&
+           operation_of(trace, each.last()) != "send_recv";
+  };
+  lacks_partners_ = 2 * std::ranges::count_if(meetings_, is_short) > std::ssize(meetings_);
 }
 
 std::uint32_t Collectives::meeting_of(EventId kernel) const {

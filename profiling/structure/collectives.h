@@ -41,7 +41,11 @@ class Collectives {
   /// start.
   Nanoseconds moving_from(const Trace& trace, EventId kernel) const;
 
+  /// Whether most meetings have fewer kernels than their groups are said to have ranks.
+  bool lacks_partners() const { return lacks_partners_; }
+
  private:
+  bool lacks_partners_ = false;
   std::vector<Meeting> meetings_;
   std::vector<std::pair<EventId, std::uint32_t>> meeting_of_;  ///< In order of kernel.
 };

@@ -52,7 +52,8 @@ class DeviceWalk {
     if (place.stream != none) consider(WaitReason::Stream, latest_[place.stream]);
     for (const Edge& edge : graph_.events_awaited_by(work)) consider(WaitReason::Event, edge.second);
     if (place.held_by != none) consider(WaitReason::DefaultStream, latest_[place.held_by]);
-    if (start - ready > prompt_start) consider(WaitReason::Engine, latest_[place.engines + engine_of(work)]);
+    if (start - ready > prompt_start && !trace_.is_communication(work))
+      consider(WaitReason::Engine, latest_[place.engines + engine_of(work)]);
     if (start - ready <= prompt_reaction || events_.call[work] == none) return wait;
 
     const EventId cause = ends_.just_ended(events_.call[work], start, prompt_reaction);

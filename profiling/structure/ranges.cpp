@@ -8,12 +8,14 @@
 
 namespace copyscope {
 
-std::vector<RangeGroup> range_groups(const Trace& trace) {
+std::vector<RangeGroup> range_groups(const Trace& trace, std::uint32_t process) {
   const EventColumns& events = trace.columns();
   std::map<std::string_view, std::pair<std::int64_t, Union>> stems;
   std::vector<std::pair<std::int64_t, Union>*> of_name(trace.tables().names.size());
   for (EventId id = 0; id < trace.size(); ++id) {
-    if (events.kind[id] != EventKind::Range || events.name[id] == 0) continue;
+    if (events.kind[id] != EventKind::Range || events.name[id] == 0 ||
+        (process != none && trace.place(id).process != process))
+      continue;
     auto*& tally = of_name[events.name[id]];
     if (tally == nullptr) tally = &stems[range_stem(trace.text(events.name[id]))];
     ++tally->first;

@@ -13,8 +13,8 @@ struct RangeGroup {
   Nanoseconds time = 0;  ///< Their union.
 };
 
-/// The longest first.
-std::vector<RangeGroup> range_groups(const Trace& trace);
+/// Of one process or, with `none`, of all. The longest come first.
+std::vector<RangeGroup> range_groups(const Trace& trace, std::uint32_t process = none);
 
 /// The ranges of that name or stem, on any thread, in order. A name that is written exactly wins over its
 /// other spellings. Throws an Error that suggests a name if there is none.

@@ -99,29 +99,38 @@ std::vector<Lateness> lateness_of(const Trace& trace, const Collectives& collect
     for (std::size_t i = 0; i <= others; ++i) {
       Lateness& own = all[positions[events.place[meeting.kernels[i]]]];
       ++own.meetings;
-      own.behind += events.start[meeting.kernels[i]] - events.start[meeting.kernels[others / 2]];
+      own.waited += start - events.start[meeting.kernels[i]];
       if (i < others) continue;
       ++own.times_last;
       own.held_up += mean_wait(trace, meeting);
     }
   }
-  std::vector<Nanoseconds> behind;
+  std::vector<Nanoseconds> waits;
   for (const Lateness& each : all) {
-    if (each.meetings > 0) behind.push_back(each.behind);
+    if (each.meetings > 0) waits.push_back(each.waited);
   }
-  std::ranges::sort(behind);
-  for (Lateness& each : all) each.behind -= each.meetings > 0 ? behind[(behind.size() - 1) / 2] : 0;
+  std::ranges::sort(waits);
+  for (Lateness& each : all) each.behind = each.meetings > 0 ? waits[waits.size() / 2] - each.waited : 0;
   return all;
 }
 
-std::optional<std::size_t> straggler_among(const std::vector<Lateness>& lateness, Nanoseconds time) {
-  const auto worst = std::ranges::max_element(lateness, {}, &Lateness::held_up);
-  if (worst == lateness.end()) return std::nullopt;
-  // Ranks that take turns at being late each hold the others up, and yet none is behind the rest.
+std::vector<std::size_t> late_ranks(const std::vector<Lateness>& lateness, Nanoseconds time) {
   constexpr double noticeable = 0.03;
-  if (ratio(std::min(worst->held_up, worst->behind), time) < noticeable || 2 * worst->behind < worst->held_up)
-    return std::nullopt;
-  return worst - lateness.begin();
+  const auto worst = std::ranges::max_element(lateness, {}, &Lateness::behind);
+  // Among ranks that all wait much, one always waits a little less than the middle one.
+  if (worst == lateness.end() || ratio(worst->behind, time) < noticeable || 3 * worst->behind < worst->waited)
+    return {};
+  std::vector<std::size_t> late;
+  for (std::size_t i = 0; i < lateness.size(); ++i) {
+    if (2 * lateness[i].behind >= worst->behind) late.push_back(i);
+  }
+  return late;
+}
+
+std::optional<std::size_t> straggler_among(const std::vector<Lateness>& lateness,
+                                           const std::vector<std::size_t>& late) {
+  if (late.empty()) return std::nullopt;
+  return std::ranges::max(late, {}, [&](std::size_t i) { return lateness[i].held_up; });
 }
 
 }  // namespace copyscope

@@ -26,8 +26,9 @@ struct Lateness {
   std::int64_t meetings = 0;
   std::int64_t times_last = 0;
   Nanoseconds held_up = 0;  ///< How long each of the others waited on average, added up where it came last.
+  Nanoseconds waited = 0;
   Nanoseconds behind =
-      0;  ///< How much later it came in all than the middle rank did. It is negative for an early one.
+      0;  ///< How much less it waited than the middle rank did. It is negative for an early one.
 };
 
 /// How long the others waited, on average, for the last kernel of a meeting.
@@ -37,8 +38,12 @@ Nanoseconds mean_wait(const Trace& trace, const Meeting& meeting);
 std::vector<Lateness> lateness_of(const Trace& trace, const Collectives& collectives,
                                   const std::vector<Rank>& ranks, const Scope& scope, Interval time);
 
-/// The position of the rank that the others wait for most. There is none if the waiting is slight beside
-/// `time`, or if the ranks only take turns at being late.
-std::optional<std::size_t> straggler_among(const std::vector<Lateness>& lateness, Nanoseconds time);
+/// The positions of the ranks that are at least half as far behind as any is. There are none if that is
+/// slight beside `time`, as where the ranks take turns at being late, or all wait alike in a pipeline.
+std::vector<std::size_t> late_ranks(const std::vector<Lateness>& lateness, Nanoseconds time);
+
+/// Of those, the one that the others wait for most.
+std::optional<std::size_t> straggler_among(const std::vector<Lateness>& lateness,
+                                           const std::vector<std::size_t>& late);
 
 }  // namespace copyscope

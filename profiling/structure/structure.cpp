@@ -130,7 +130,8 @@ void Structure::choose_lead() {
   const Interval time = busiest.loops.empty() ? Interval{busiest.start_up, trace_->length() + 1}
                                               : busiest.loops.front().steady();
   lateness_ = lateness_of(*trace_, graph_->collectives(), ranks_, scope_, time);
-  straggler_ = straggler_among(lateness_, scope_.filter().read(time).length());
+  late_ = late_ranks(lateness_, scope_.filter().read(time).length());
+  straggler_ = straggler_among(lateness_, late_);
   auto lead = std::ranges::find(ranks_, busiest.process, &Rank::process);
   if (straggler_) lead = ranks_.begin() + static_cast<std::ptrdiff_t>(*straggler_);
   if (subject_.rank) {

@@ -62,11 +62,14 @@ class Structure {
 
   /// A trace with more than one is a job.
   const std::vector<Rank>& ranks() const { return ranks_; }
+  /// The process of the rank that the subject names, or `none`.
+  std::uint32_t chosen_process() const { return subject_.rank ? lead().process : none; }
   /// The position of the lead process's rank. There must be ranks.
   std::size_t lead_rank() const { return lead_rank_; }
   /// For each rank, in the main loop after its warm-up or, with no loop, after the start-up.
   const std::vector<Lateness>& lateness() const { return lateness_; }
-  /// A position among the ranks.
+  /// Positions among the ranks: of those that are behind the rest, and of the one that holds the job up most.
+  const std::vector<std::size_t>& late() const { return late_; }
   std::optional<std::size_t> straggler() const { return straggler_; }
 
  private:
@@ -81,6 +84,7 @@ class Structure {
   std::vector<Rank> ranks_;
   std::size_t lead_rank_ = 0;
   std::vector<Lateness> lateness_;
+  std::vector<std::size_t> late_;
   std::optional<std::size_t> straggler_;
 };
 

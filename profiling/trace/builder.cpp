@@ -212,6 +212,36 @@ void TraceBuilder::join_links() {
   }
 }
 
+/// Some versions of NCCL give all their kernels one name. PyTorch's range around the launch, or NCCL's own,
+/// has the operation.
+void TraceBuilder::name_collectives() {
+  std::vector<bool> is_of_nccl;
+  std::ranges::transform(tables_.names, std::back_inserter(is_of_nccl), is_collective);
+  if (std::ranges::count(is_of_nccl, true) < 2) return;
+  std::vector<bool> is_named(size());
+  for (const Fact& fact : facts_)
+    is_named[fact.owner] = is_named[fact.owner] || fact.key == Detail::Collective;
+  const auto thread_of = [this](EventId id) {
+    return Place{tables_.places[events_.place[id]].process, tables_.places[events_.place[id]].thread};
+  };
+  std::map<Place, std::vector<EventId>> ranges;
+  for (EventId id = 0; id < size(); ++id) {
+    if (!is_of_nccl[events_.name[id]]) continue;
+    if (events_.kind[id] == EventKind::Range) ranges[thread_of(id)].push_back(id);
+    const EventId call = events_.call[id];
+    if (events_.kind[id] != EventKind::Kernel || call == none || is_named[id]) continue;
+    const std::vector<EventId>& own = ranges[thread_of(call)];
+    // The outermost is the framework's, which knows best: to NCCL an all-to-all is a group of sends.
+    constexpr int deepest = 4;
+    EventId around = none;
+    auto range = std::ranges::upper_bound(own, call);
+    for (int i = 0; i < deepest && range != own.begin(); ++i) {
+      if (events_.end[*--range] >= events_.end[call]) around = *range;
+    }
+    if (around != none) facts_.push_back({id, Detail::Collective, events_.name[around]});
+  }
+}
+
 DetailColumns TraceBuilder::take_details() {
   if (!std::ranges::is_sorted(facts_)) std::ranges::stable_sort(facts_);
   DetailColumns details;
@@ -273,6 +303,7 @@ Trace TraceBuilder::finish() && {
   join_calls();
   join_links();
   apply_marks();
+  name_collectives();
   tell_processes_apart(tables_);
 
   std::set<Place> streams;

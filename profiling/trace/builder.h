@@ -97,6 +97,7 @@ class TraceBuilder {
   void join_calls();
   void join_links();
   void apply_marks();
+  void name_collectives();
   DetailColumns take_details();
 
   TraceTables tables_;

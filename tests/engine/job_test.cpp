@@ -1,6 +1,7 @@
 // What is said of a job: where each rank's time went, who is late, and what a fix would gain the whole of it.
 #include <bitset>
 #include <random>
+#include <span>
 
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/job_report.h"
@@ -291,6 +292,109 @@ TEST_F(JobCommand, ARankThatCannotBeReadIsNamedAndTheRestOpen) {
   ASSERT_EQ(copyscope("report job"), 0) << err;
   EXPECT_THAT(out, AllOf(HasSubstr("11 ranks on 11 GPUs"), HasSubstr("rank-4.copyscope is empty"),
                          HasSubstr("wait for rank 10")));
+}
+
+/// As PyTorch does it: the collective has a stream of its own, and the trace does not say what the waits
+/// between the streams are for.
+Advisor job_with_own_stream(Nanoseconds late_host, Nanoseconds late_kernel) {
+  constexpr std::uint32_t of_nccl = 20;
+  MadeJob job(3);
+  for (int i = 0; i < 12; ++i) {
+    for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
+      job.ranks[rank].pause(100 * microsecond + (rank == 1 ? late_host : 0));
+      job.ranks[rank].kernel("step", 5 * millisecond + (rank == 1 ? late_kernel : 0));
+      job.ranks[rank].wait_in(of_nccl, MadeProgram::legacy);
+    }
+    job.all_reduce(millisecond, of_nccl);
+    for (MadeProgram& rank : job.ranks) {
+      rank.wait_in(MadeProgram::legacy, of_nccl);
+      rank.kernel("update", 500 * microsecond);
+      rank.copy(EventKind::Download, 4, MemoryKind::Pinned);
+    }
+  }
+  return advisor_of_trace(std::move(job).finish());
+}
+
+TEST(Straggler, IsPredictedWhereTheTraceLacksWhatStreamsWaitFor) {
+  const double twin = iteration_of(job_with_own_stream(0, 0));
+  for (const Advisor& late :
+       {job_with_own_stream(3 * millisecond, 0), job_with_own_stream(0, 3 * millisecond)})
+    EXPECT_NEAR(static_cast<double>(late.advice().find("straggler")->predicted_iteration.value()) / twin, 1,
+                0.02);
+}
+
+TEST(JobComparison, IsOfTheRankThatHoldsEitherUpAndNamesIt) {
+  Session a = session_of_job(job_with_late_rank(4, none).finish());
+  Session b = session_of_job(job_with_late_rank(4, 2).finish());
+  study_runs(a);
+  study_runs(b);
+  EXPECT_THAT(comparison_text(pair_runs(a, b)),
+              AllOf(HasSubstr("In B, rank 2 holds up"), HasSubstr("of GPU 2 (rank 2) in A"),
+                    testing::ContainsRegex("Exposed communication .* same")));
+}
+
+TEST(ExposedCommunication, IsNotBlamedOnTheLinkWhereARankIsMissing) {
+  std::vector<RankTrace> ranks = job_with_late_rank(4, 3).traces();
+  ranks.pop_back();
+  ImportFacts facts;
+  const Trace trace = join_ranks(std::move(ranks), facts);
+  EXPECT_THAT(advice_report(advisor_of_trace(trace).advice()),
+              HasSubstr("First open the traces of all ranks"));
+  EXPECT_THAT(collective_report(studied_job(trace)),
+              AllOf(HasSubstr("moving or waiting"), HasSubstr("at least")));
+}
+
+TEST(Collectives, TakeTheirOperationFromTheRangeAroundTheLaunchAndRangesAreOfTheChosenRank) {
+  MadeJob job(2);
+  for (MadeProgram& rank : job.ranks)
+    rank.collective({.end = millisecond}, "ncclKernel_SendRecv_RING_SIMPLE_Sum_int8_t", "",
+                    MadeProgram::legacy);
+  for (MadeProgram& rank : job.ranks) rank.range("nccl:all_gather", 0);
+  const copyscope::Run run = studied_job(std::move(job).finish(), {.rank = 1});
+  EXPECT_EQ(run.breakdown->job.collectives.at(0).operation, "all_gather");
+  EXPECT_EQ(run.breakdown->ranges.at(0).count, 1);
+}
+
+/// Each stage passes eight batches on to the next, through a stream of that pair's own.
+MadeJob pipeline_of(const std::vector<Nanoseconds>& stages) {
+  MadeJob job(stages.size());
+  job.identify(2);
+  std::mt19937 random(3);
+  for (int step = 0; step < 6; ++step) {
+    for (int batch = 0; batch < 8; ++batch) {
+      for (std::uint32_t stage = 0; stage < stages.size(); ++stage) {
+        job.ranks[stage].kernel("stage", stages[stage] + static_cast<Nanoseconds>(random() % 40'000));
+        if (stage + 1 == stages.size()) break;
+        const std::uint32_t stream = 20 + stage;
+        const std::span pair = std::span(job.ranks).subspan(stage, 2);
+        for (MadeProgram& rank : pair) rank.wait_in(stream, MadeProgram::legacy);
+        const Event kernel{.end = std::max(pair[0].ready_in(stream), pair[1].ready_in(stream)) +
+                                  100 * microsecond};
+        for (MadeProgram& rank : pair) {
+          rank.collective(kernel, "ncclDevKernel_SendRecv", "", stream);
+          rank.wait_in(MadeProgram::legacy, stream);
+        }
+      }
+    }
+    job.all_reduce(100 * microsecond, MadeProgram::legacy, 0, 2);
+    for (MadeProgram& rank : job.ranks) rank.sync();
+  }
+  return job;
+}
+
+TEST(Pipeline, HasAStragglerOnlyIfAStageIsSlowAndItsClocksAreAlignedByItsSends) {
+  const std::vector<Nanoseconds> even(4, 2 * millisecond);
+  const copyscope::Run balanced = studied_job(pipeline_of(even).finish());
+  EXPECT_EQ(job_of(balanced)->straggler, std::nullopt);
+  EXPECT_EQ(
+      job_of(studied_job(
+                 pipeline_of({2 * millisecond, 2 * millisecond, 4 * millisecond, 2 * millisecond}).finish()))
+          ->straggler,
+      2);
+  MadeJob skewed = pipeline_of(even);
+  skewed.clocks = {0, 0, 5 * millisecond, 5 * millisecond};
+  EXPECT_EQ(job_of(studied_job(std::move(skewed).finish()))->ranks[2].time.waiting,
+            job_of(balanced)->ranks[2].time.waiting);
 }
 
 }  // namespace

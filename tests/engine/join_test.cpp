@@ -196,5 +196,24 @@ TEST(Joining, RanksThatAreMissingOrOfAnotherRunAreNamed) {
   EXPECT_EQ(facts.diagnostics.at(0).code, "not-at-once");
 }
 
+TEST(Joining, OfSeveralCyclesOfTheSameRanksTheLastIsReadAndTheRestAreNamed) {
+  std::vector<RankTrace> files = job_with_late_rank(2, 0, 5).traces();
+  MadeJob later = job_with_late_rank(2, 0, 7);
+  later.clocks = {10 * second, 10 * second};
+  std::ranges::move(std::move(later).traces(), std::back_inserter(files));
+  ImportFacts facts;
+  expect_collectives_end_together(join_ranks(std::move(files), facts), 7, 2);
+  EXPECT_THAT(facts.diagnostics, ElementsAre(testing::Field(&Diagnostic::code, "earlier-traces")));
+}
+
+TEST(Clocks, ThatNoCollectiveTiesTogetherAreNamed) {
+  MadeJob job(2);
+  job.identify(1);
+  for (const std::size_t rank : {0, 1}) job.all_reduce(millisecond, MadeProgram::legacy, rank, 1);
+  ImportFacts facts;
+  join_ranks(std::move(job).traces(), facts);
+  EXPECT_THAT(facts.diagnostics, ElementsAre(testing::Field(&Diagnostic::code, "clocks-unaligned")));
+}
+
 }  // namespace
 }  // namespace copyscope

@@ -46,6 +46,11 @@ class MadeProgram {
     builder_.add(kernel, calls_ + 1);
     add_call("cudaLaunchKernel", now_ + launch_time);
   }
+  /// Makes a stream wait for all that another has been given, by a call that does not say what it waits for.
+  void wait_in(std::uint32_t stream, std::uint32_t other) {
+    streams_[stream] = std::max(streams_[stream], streams_[other]);
+    call("cudaStreamWaitEvent");
+  }
   /// A call of a thread that only looks on, at any time.
   void look_on(Nanoseconds time) {
     constexpr std::uint32_t watchdog = 99;

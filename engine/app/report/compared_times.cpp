@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
 
@@ -113,6 +114,10 @@ ComparedTimes compared_times(const Run& a, const Run& b) {
   const bool by_parts =
       basis == Basis::Iteration && (needs_its_mean(*headline_loop(a)) || needs_its_mean(*headline_loop(b)));
   ComparedTimes times{basis, side_on(basis, a, by_parts), side_on(basis, b, by_parts), by_parts};
+  // Of two jobs, the rank to look at is one that holds either up.
+  if (const JobSummary* job = job_of(b);
+      job != nullptr && job->straggler && job_of(a) != nullptr && !job_of(a)->straggler && !b.subject.rank)
+    times.a.run.lead_device = b.lead_device;
   // A's busiest GPU is set against the one of the same number, if B used that too.
   if (const DeviceTotals* busiest = main_device(times.a.run)) {
     const auto is_another = [id = busiest->id](const DeviceTotals& each) {

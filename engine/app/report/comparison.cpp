@@ -36,7 +36,7 @@ std::string fine_percent(double share) {
 }
 
 std::string change_text(double a, double b) {
-  if (a == b) return "same";
+  if (std::abs(a - b) < 0.0005 * std::abs(a) || a == b) return "same";
   if (a == 0 || b == 0) return "";
   return b / a >= 2 ? "×" + format_significant(b / a)
                     : (b > a ? "+" : "−") + fine_percent(std::abs(b / a - 1));
@@ -115,7 +115,9 @@ std::vector<KernelDifference> kernel_differences(const Run& a, const Run& b, con
   std::map<std::string_view, KernelDifference> by_name;
   for (const std::size_t side : {0, 1}) {
     const Run& run = side == 0 ? a : b;
-    const double units = (side == 0 ? times.a : times.b).units;
+    const double units =
+        (side == 0 ? times.a : times.b).units *
+        (job_of(run) == nullptr || run.subject.rank ? 1 : static_cast<double>(job_of(run)->ranks.size()));
     for (const KernelTotals& each :
          times.basis == Basis::Iteration ? run.program->kernels : run.program->work_kernels) {
       KernelDifference& own = by_name.try_emplace(each.name, KernelDifference{each.name}).first->second;
@@ -199,6 +201,11 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
   if (a.sweep->source != b.sweep->source)
     caveats.push_back(
         fmt::format("A is {} and B is {}.", name_of(a.sweep->source), name_of(b.sweep->source)));
+  for (const auto& [letter, side] : {std::pair{'A', a}, {'B', b}}) {
+    if (side.run->is_extrapolated())
+      caveats.push_back(
+          fmt::format("{}'s time is extrapolated, and its other figures are of a part of it.", letter));
+  }
   if (a.sweep->device.name != b.sweep->device.name) caveats.emplace_back("They are of different GPUs.");
   if (a.run->subject.is_whole() != b.run->subject.is_whole())
     caveats.emplace_back("Only one of them is limited to a part of its run.");
@@ -209,8 +216,14 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
     const auto whose = [](const Run& run, const ComparedSide& side) {
       return main_device(side.run) == nullptr ? "no GPU" : device_title(run, main_device(side.run)->id);
     };
-    caveats.push_back(fmt::format("The totals are of {} in A, and of {} in B.", whose(*a.run, times.a),
-                                  whose(*b.run, times.b)));
+    caveats.push_back(fmt::format(
+        "The totals are of {} in A, and of {} in B.{}", whose(*a.run, times.a), whose(*b.run, times.b),
+        a.run->subject.rank ? "" : " The rows of kernels are of the average rank."));
+    for (const auto& [letter, job] : {std::pair{'A', job_of(*a.run)}, {'B', job_of(*b.run)}}) {
+      if (job != nullptr && job->straggler)
+        caveats.push_back(fmt::format("In {}, {} holds up the others.", letter,
+                                      list_of_ranks({job->ranks[*job->straggler].title})));
+    }
   }
   const auto per_unit = [](const ComparedSide& side) {
     const auto share = [&](Bytes bytes) { return std::llround(static_cast<double>(bytes) / side.units); };

@@ -23,7 +23,8 @@ struct Difference {
   std::string change;
 };
 
-/// The kernels of one name, in A and in B. On the basis of iterations they are those of one.
+/// The kernels of one name, in A and in B. They are those of a job's average rank and, on the basis of
+/// iterations, of one iteration.
 struct KernelDifference {
   std::string name;
   std::array<double, 2> counts{};

@@ -80,34 +80,33 @@ std::string device_title(const Run& run, std::uint32_t device) {
 std::string job_verdict(const Run& run) {
   if (!run.breakdown || run.breakdown->job.collectives.empty()) return "";
   const JobSummary& job = run.breakdown->job;
-  // Shares of the time of the average rank, which leaves out the straggler.
+  // Shares of the time of the average rank that is not late.
   double waiting = 0;
   double moving = 0;
   double compute = 0;
-  const auto counted_ranks = static_cast<double>(job.ranks.size() - (job.straggler ? 1 : 0));
+  const auto counted_ranks = static_cast<double>(job.ranks.size() - job.late.size());
   for (std::size_t i = 0; i < job.ranks.size(); ++i) {
     const RankTime& time = job.ranks[i].time;
-    if (i == job.straggler) continue;
+    if (std::ranges::binary_search(job.late, i)) continue;
     waiting += ratio(time.waiting, time.total()) / counted_ranks;
     moving += ratio(time.communication, time.total()) / counted_ranks;
     compute += ratio(time.compute, time.total()) / counted_ranks;
   }
   if (job.straggler) {
     const RankSummary& late = job.ranks[*job.straggler];
-    const double held_up = std::min(waiting, ratio(late.lateness.held_up, late.time.total()));
-    // Where several ranks are late together, each is last only now and then.
-    const bool is_alone = 2 * held_up > waiting;
-    if (waiting >= std::max(0.1, moving / 2))
-      return fmt::format("for {} of it {} for {}{}", format_percent(is_alone ? held_up : waiting),
+    const double for_it = std::min(waiting, ratio(late.lateness.behind, late.time.total()));
+    const std::string also = job.late.size() == 1 ? "" : fmt::format(" and {} more", job.late.size() - 1);
+    if (for_it >= std::max(0.1, moving / 2))
+      return fmt::format("for {} of it {} for {}{}", format_percent(for_it),
                          job.ranks.size() == 2
                              ? within_a_sentence(job.ranks[1 - *job.straggler].title) + " waits"
                              : "the other ranks wait",
-                         is_alone ? "" : "late ones, most of all ", within_a_sentence(late.title));
+                         within_a_sentence(late.title), also);
   }
   if (waiting + moving < 0.25 || 2 * (waiting + moving) < compute) return "";
-  if (!job.knows_waiting)
+  if (!job.knows_moving() && waiting <= moving)
     return fmt::format("{} of it is in collectives, which move data or wait for other ranks",
-                       format_percent(moving));
+                       format_percent(waiting + moving));
   return waiting > moving
              ? fmt::format("for {} of it the average rank waits for others", format_percent(waiting))
              : fmt::format("for {} of it the average rank communicates, and computes nothing",
@@ -145,17 +144,19 @@ std::vector<TextRow> rank_rows(const JobSummary& job, const std::vector<std::siz
 
 std::vector<TextRow> collective_rows(const JobSummary& job) {
   std::vector<TextRow> rows{{"collective", "group", "count", "bytes",
-                             job.knows_waiting ? "moving" : "moving or waiting", "waiting", "bus bandwidth"}};
+                             job.knows_moving() ? "moving" : "moving or waiting", "waiting",
+                             "bus bandwidth"}};
   for (const CollectiveTotals& each : job.collectives) {
     constexpr std::size_t longest_group = 24;
     const std::optional<double> bandwidth = each.bus_bandwidth();
     const std::string group = !each.group.empty()   ? shortened(each.group, longest_group)
                               : each.group_size > 0 ? counted(each.group_size, "rank")
                                                     : "";
-    rows.push_back({each.operation, group, format_count(each.count),
-                    each.bytes ? format_size(*each.bytes) : "", time_text(each.moving),
-                    each.waiting ? time_text(*each.waiting) : "",
-                    bandwidth ? (each.waiting ? "" : "at least ") + format_bandwidth(*bandwidth) : ""});
+    rows.push_back(
+        {each.operation, group, format_count(each.count), each.bytes ? format_size(*each.bytes) : "",
+         time_text(each.moving), each.waiting ? time_text(*each.waiting) : "",
+         bandwidth ? (each.waiting && job.knows_moving() ? "" : "at least ") + format_bandwidth(*bandwidth)
+                   : ""});
   }
   return rows;
 }
@@ -197,9 +198,9 @@ std::string collective_report(const Run& run) {
   return printable(fmt::format(
       "\n{}{}:\n{}{}", job.collectives.size() > most_rows ? "The longest collectives" : "Collectives",
       job.is_job() ? ", on the average rank" : "", format_table(rows, collective_alignment, 1),
-      job.knows_waiting
+      job.knows_moving()
           ? ""
-          : wrapped("The trace lacks the other ranks' side of these, so it cannot be known how much of their "
+          : wrapped("The trace lacks some ranks' side of these, so it cannot be known how much of their "
                     "time is waiting, or who is late. Open all ranks' files together.")));
 }
 

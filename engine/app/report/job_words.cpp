@@ -46,25 +46,25 @@ FindingWords words_on_the_straggler(const Wording& it) {
                         capitalized(list_of_ranks(job.also_late)), job.also_late.size() == 1 ? "is" : "are");
   return {.title = job.lead + (job.ranks == 2 ? " holds up the other" : " holds up the others"),
           .happened =
-              fmt::format("It came last to {} of {}, and {} waited {} for it in all. {}{}",
+              fmt::format("It came last to {} of {}, and {} waited {} longer than it did. {}{}",
                           format_count(job.lateness.times_last), counted(job.lateness.meetings, "collective"),
-                          job.ranks == 2 ? "the other rank" : "each other rank",
-                          format_duration(static_cast<double>(job.lateness.held_up)), difference, others),
+                          job.ranks == 2 ? "the other rank" : "the middle rank",
+                          format_duration(static_cast<double>(job.lateness.behind)), difference, others),
           .change = change,
           .assumes = "It can be made as quick as the others. The gain is that of the whole job."};
 }
 
 FindingWords words_on_communication(const Wording& it) {
-  const bool knows_waiting = it.advice.job.knows_waiting;
+  const bool knows_waiting = it.advice.job.knows_waiting && !it.advice.job.lacks_ranks;
   const std::string collectives = it.count(it.figures.edits, "collective");
   return {.title = knows_waiting ? "Communication is not hidden behind compute"
-                                 : "The GPU has only collectives to run",
+                                 : "The GPU waits for its collectives",
           .happened = knows_waiting
                           ? fmt::format("Once all ranks were there, {} took {} to move their data, and the "
                                         "job waited for some of that.",
                                         collectives, format_duration(it.figures.quickened))
-                          : fmt::format("It spent {} in {}. Without the other ranks' traces, it cannot be "
-                                        "known how much of that is waiting for them, or which is late.",
+                          : fmt::format("It spent {} in {}. Without the traces of all ranks, it cannot be "
+                                        "known how much of that is waiting for one that is late.",
                                         format_duration(it.figures.quickened), collectives),
           .change = !knows_waiting ? "First open the traces of all ranks together, as one folder. If a rank "
                                      "is late, hiding the communication gains nothing."

@@ -194,6 +194,7 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
             {"parameters", parameters_json(run.parameters)},
             {"time_ns", nullptr},
             {"traced_time_ns", run.traced_time},
+            {"extrapolated", run.is_extrapolated()},
             {"verified", run.verified},
             {"lost_records", run.lost_records()},
             {"startup_ns", 0},

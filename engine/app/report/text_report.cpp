@@ -33,7 +33,9 @@ TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
   return {std::to_string(number),
           run.name,
           format_duration(static_cast<double>(time->median)),
-          time->samples > 1 ? format_spread(*time) : "",
+          run.is_extrapolated() ? "extrapolated"
+          : time->samples > 1   ? format_spread(*time)
+                                : "",
           rate("upload_gbps"),
           rate("download_gbps"),
           share("overlap_percent"),

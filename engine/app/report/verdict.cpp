@@ -84,6 +84,14 @@ std::string verdict(const Run& run) {
   if (!run.trace && (run.has_diagnostic("no-gpu-work") || run.has_diagnostic("not-traced")))
     return "No GPU work was recorded.";
   if (!run.trace) return "This run was timed, but has no timeline.";
+  if (run.is_extrapolated() && !run.devices.empty()) {
+    // The totals are of the part that was traced, and so is what they are held against.
+    Run part = run;
+    part.diagnostics.clear();
+    if (run.subject.is_whole()) part.samples = {run.trace->tables.length};
+    part.traffic = {main_device(run)->upload.bytes.value_or(0), main_device(run)->download.bytes.value_or(0)};
+    return verdict(part);
+  }
   if (headline_loop(run) != nullptr) return loop_verdict(run);
   if (const std::string together = job_verdict(run); !together.empty())
     return fmt::format("The work takes {}; {}.", time_text(run.breakdown->job.ranks.front().time.total()),
@@ -140,7 +148,13 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
          "The median time of an iteration of the main loop, after its warm-up. Half of them lie within the "
          "spread. The rates and shares beside it are of that loop."});
   }
-  if (sweep.source == Source::Simulated) {
+  if (whole.is_extrapolated() && whole.subject.is_whole()) {
+    figures.push_back(
+        {format_duration(static_cast<double>(time->median)),
+         sweep.source == Source::Simulated ? "simulated, and extrapolated" : "end to end, extrapolated",
+         "The run is too long to run whole. Its time is worked out from parts of it, in which its loops have "
+         "few rounds."});
+  } else if (sweep.source == Source::Simulated) {
     figures.push_back({format_duration(static_cast<double>(time->median)), "end to end, simulated",
                        "Predicted from a device profile. Nothing was measured."});
   } else if (sweep.experiment.empty()) {

@@ -62,6 +62,10 @@ struct Run {
   /// known.
   bool moves_other_data_than(const Run& other) const;
   bool has_diagnostic(std::string_view code) const;
+  /// Whether it is known that the job had more ranks than its trace has.
+  bool lacks_ranks() const { return has_diagnostic("ranks-missing") || has_diagnostic("file-left-out"); }
+  /// Whether its time and its traffic are worked out from parts of it. Its trace is then the longest part's.
+  bool is_extrapolated() const { return has_diagnostic("extrapolated"); }
   /// How many records its trace lacks. Unknown if it has no trace, or if that lacks some that nobody counted.
   std::optional<std::int64_t> lost_records() const;
   /// Its name in few words: "4 MiB × 4 streams".

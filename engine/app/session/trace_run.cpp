@@ -45,15 +45,15 @@ Run with_structure(const Sweep& sweep, Run run, const Structure& structure, cons
               summarize_program(structure, *explainer, task.part(0, 0.6)));
       },
       [&] {
-        breakdown->kernels = kernel_table(trace, structure.scope(),
-                                          structure.subject().rank ? structure.lead().process : none);
-        breakdown->ranges = range_groups(trace);
+        breakdown->kernels = kernel_table(trace, structure.scope(), structure.chosen_process());
+        breakdown->ranges = range_groups(trace, structure.chosen_process());
       });
   const bool has_loop = run.program && run.program->is_about_loop;
   breakdown->job = summarize_job(
       structure,
       has_loop ? run.program->measured : Interval{run.program ? run.program->work.start : 0, trace.length()},
       has_loop ? run.program->main_loop() : nullptr);
+  breakdown->job.lacks_ranks = breakdown->job.lacks_ranks || run.lacks_ranks();
   if (breakdown->job.is_job()) run.lead_device = structure.ranks()[structure.lead_rank()].device;
   run.subject.rank = structure.subject().rank;
   if (structure.subject().is_whole()) return run;

@@ -22,6 +22,7 @@ Advisor advise_with(const Sweep& sweep, const Run& run, std::shared_ptr<const St
                         .simulated = sweep.source == Source::Simulated,
                         .is_program = sweep.is_of_a_program(),
                         .lacks_records = !run.lost_records(),
+                        .lacks_ranks = run.lacks_ranks(),
                         .answers = run.markup.answers};
   if (run.traced_time && run.time() && structure->subject().is_whole())
     request.untraced_time = run.time()->median;

@@ -60,14 +60,15 @@ bool yields(const Finding& finding, const std::vector<Finding>& others) {
   });
 }
 
-JobFacts job_facts(const Structure& structure) {
+JobFacts job_facts(const Structure& structure, bool lacks_ranks) {
   const std::vector<Rank>& ranks = structure.ranks();
   if (ranks.empty()) return {};
   JobFacts job{.ranks = ranks.size(),
                .lead = ranks[structure.lead_rank()].title,
                .lateness = structure.lateness()[structure.lead_rank()],
-               .knows_waiting = !structure.dependencies().collectives().meetings().empty()};
-  for (const std::size_t rank : late_ranks(structure)) {
+               .knows_waiting = !structure.dependencies().collectives().meetings().empty(),
+               .lacks_ranks = lacks_ranks || structure.dependencies().collectives().lacks_partners()};
+  for (const std::size_t rank : structure.late()) {
     if (rank != structure.straggler()) job.also_late.push_back(ranks[rank].title);
   }
   return job;
@@ -107,7 +108,7 @@ Advisor::Advisor(std::shared_ptr<const Structure> structure, AdviceRequest reque
   advice_ = {.unchanged = estimator_->predict(unchanged, task),
              .replay_error = estimator_->replay_error(),
              .machine = estimator_->machine(),
-             .job = job_facts(*structure_),
+             .job = job_facts(*structure_, request_.lacks_ranks),
              .copy_engines = unchanged.replays.front()->profile.device.copy_engines,
              .is_program = request_.is_program,
              .has_loops = estimator_->stages().size() > 1,

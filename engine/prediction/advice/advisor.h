@@ -14,6 +14,7 @@ struct AdviceRequest {
   bool simulated = false;
   bool is_program = true;  ///< An experiment has no phases: all of it is what was to be timed.
   bool lacks_records = false;
+  bool lacks_ranks = false;
   Answers answers{};
 };
 

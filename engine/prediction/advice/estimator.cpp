@@ -42,7 +42,7 @@ Estimator::Estimator(const Structure& structure, const AdviceRequest& request, c
       counts_pinning_(request.is_program && structure.scope().is_whole()),
       partners_(partners_of_lead(structure)) {
   if (!partners_.empty() && structure.straggler() == structure.lead_rank()) {
-    for (const std::size_t rank : late_ranks(structure)) late_.insert(structure.ranks()[rank].process);
+    for (const std::size_t rank : structure.late()) late_.insert(structure.ranks()[rank].process);
   }
   choose_parts();
   base_.replays.resize(parts_.size());

@@ -89,6 +89,7 @@ struct JobFacts {
   std::vector<std::string> also_late{};  ///< The titles of the ranks that are about as late as the straggler.
   Lateness lateness{};                   ///< Of the lead.
   bool knows_waiting = false;
+  bool lacks_ranks = false;
 };
 
 struct Advice {

@@ -100,7 +100,7 @@ class DelayFinder {
     const Nanoseconds before = end_of(stream.last);
     const Wait wait = graph_.wait_of(work.event);
     // Work of another process, or a narrow kernel, does not hold an engine in the replay.
-    const bool waited_for_engine = wait.reason == WaitReason::Engine && !work.communicates &&
+    const bool waited_for_engine = wait.reason == WaitReason::Engine &&
                                    start - end_of(wait.blocker) < prompt_reaction &&
                                    replay_.trace->place(wait.blocker).process == replay_.process;
     const bool is_replayed = wait.reason != WaitReason::Engine || waited_for_engine;

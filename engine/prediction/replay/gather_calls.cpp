@@ -210,6 +210,8 @@ class CallGatherer {
     call.faults = faults_down_.take({since, call.time.start});
     place_in_program(call, events_.start[id]);
     call.wait = wait_of(id);
+    if (trace_.traits(id).kind == CallKind::WaitEvent && !trace_.detail(id, Detail::CudaEvent))
+      after_unknown_wait_ = true;
     for (EventId work = graph_.first_work(id); work != none; work = graph_.next_work(work))
       add_work(work, call);
     thread.last = static_cast<std::uint32_t>(replay_.calls.size());
@@ -250,6 +252,22 @@ class CallGatherer {
     return found == work_ids_.end() ? none : found->second;
   }
 
+  /// Most of PyTorch's traces show that a stream was made to wait, and not for what. A collective then waits
+  /// for the work that filled its buffer, and other work for a collective. Each is taken to be the last one
+  /// that had ended in time.
+  EventId likely_awaited(EventId work) {
+    constexpr std::ptrdiff_t most_looked_at = 64;
+    const bool communicates = trace_.is_communication(work);
+    (communicates ? collectives_ : other_work_).push_back(work);
+    if (!std::exchange(after_unknown_wait_, false)) return none;
+    const std::vector<EventId>& others = communicates ? other_work_ : collectives_;
+    const auto oldest = others.rbegin() + std::min(most_looked_at, std::ssize(others));
+    const auto found = std::ranges::find_if(others.rbegin(), oldest, [&](EventId each) {
+      return events_.end[each] <= events_.start[work] + clock_slack;
+    });
+    return found == oldest ? none : *found;
+  }
+
   void add_work(EventId id, ReplayCall& call) {
     const Event event = trace_.event(id);
     last_stream_ = stream_of(event.place);
@@ -274,6 +292,7 @@ class CallGatherer {
     };
     for (const Edge& edge : graph_.events_awaited_by(id)) order_after(edge.second);
     if (const Wait wait = graph_.wait_of(id); wait.reason == WaitReason::Guessed) order_after(wait.blocker);
+    if (const EventId before = likely_awaited(id); before != none) order_after(before);
     work_ids_[id] = work.id;
     call.work.push_back(std::move(work));
   }
@@ -295,6 +314,9 @@ class CallGatherer {
   std::uint32_t last_mark_ = 0;
   std::uint32_t window_ = none;
   int last_stream_ = 0;
+  std::vector<EventId> collectives_;  ///< In order of issue, as `other_work_` is.
+  std::vector<EventId> other_work_;
+  bool after_unknown_wait_ = false;
 };
 
 }  // namespace

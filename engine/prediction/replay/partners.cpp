@@ -76,13 +76,4 @@ std::vector<Partner> partners_of_lead(const Structure& structure) {
   return partners;
 }
 
-std::vector<std::size_t> late_ranks(const Structure& structure) {
-  std::vector<std::size_t> late;
-  const std::optional<std::size_t> straggler = structure.straggler();
-  for (std::size_t i = 0; straggler && i < structure.ranks().size(); ++i) {
-    if (2 * structure.lateness()[i].behind >= structure.lateness()[*straggler].behind) late.push_back(i);
-  }
-  return late;
-}
-
 }  // namespace copyscope

@@ -33,8 +33,4 @@ class Partner {
 /// if the lead meets no other process.
 std::vector<Partner> partners_of_lead(const Structure& structure);
 
-/// The positions of the ranks that are about as far behind the others as the straggler is, which is among
-/// them.
-std::vector<std::size_t> late_ranks(const Structure& structure);
-
 }  // namespace copyscope
