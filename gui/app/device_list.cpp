@@ -48,6 +48,8 @@ void DeviceList::fill() {
     addItem(remote.section(' ', 0, 0) + " · " + remote.section(' ', 1), remote);
   for (const std::string& name : bundled_profile_names())
     addItem("Simulated " + qt_text(name).toUpper(), "sim:" + qt_text(name));
+  for (const EverydayGpu& gpu : everyday_gpus())
+    addItem("Simulated " + qt_text(gpu.title) + " (derived)", "sim:" + qt_text(gpu.name));
   const QString chosen = entry_of(control_);
   if (findData(chosen) < 0 && !derived_.contains(chosen))
     derived_ << chosen

@@ -14,7 +14,7 @@ namespace {
 bool parameter_suits(const Parameter& parameter, const FieldSpec& spec, const QStringList& words) {
   if (!parameter.range && parameter.values.empty()) return false;
   const std::string& first = parameter.range ? parameter.range->to : parameter.values.front();
-  if (first.starts_with('$')) return true;
+  if (first.find('$') != std::string::npos) return true;
   if (spec.type == FieldType::Choice || spec.type == FieldType::Buffer)
     return words.contains(qt_text(first), Qt::CaseInsensitive);
   if (spec.type >= FieldType::Text) return true;

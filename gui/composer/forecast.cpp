@@ -70,6 +70,8 @@ void Forecast::start() {
   const CheckedExperiment& checked = draft_.checked();
   if (checked.runs.empty()) return show_result(std::nullopt, "No prediction until the mistakes are mended");
   const std::size_t point = selection_.run() == nullptr ? 0 : run_named(checked, selection_.run()->name);
+  if (!checked.runs[point].refusal.empty())
+    return show_result(std::nullopt, qt_text(checked.runs[point].refusal));
   if (checked.runs[point].cost.operations > most_operations)
     return show_result(std::nullopt, "Too many operations to predict while you type");
   job_.start([checked, point, profile = control_.profile()](

@@ -105,8 +105,9 @@ class ExperimentDrawer {
   std::string block() {
     const auto holding = [](const std::string& opening) { return "{" + opening + ", steps: [@]}"; };
     const auto chunks = [&] {
-      return filled("chunks: {size: ???", {pick({"4 KiB", number(900, 9000)}), maybe("streams", number(1, 4)),
-                                           maybe("order", "breadth-first")});
+      return filled("chunks: {size: ????",
+                    {pick({"4 KiB", number(900, 9000)}), maybe("streams", number(1, 4)),
+                     maybe("first", number(1, 3)), maybe("order", "breadth-first")});
     };
     switch (below(12)) {
       case 0: return holding("repeat: " + number(0, 3));

@@ -93,9 +93,11 @@ TEST(ExperimentFile, AbsurdOnesAreRefusedWithoutBeingExpanded) {
   EXPECT_THAT(refusal(nested(17, "1")), HasSubstr("nest deeper than the limit of 16"));
   EXPECT_THAT(refusal(with_buffers("{repeat: 1e15, steps: [{repeat: 0, steps: [sync]}]}")),
               HasSubstr("over the limit"));
-  EXPECT_THAT(refusal(with_buffers("{chunks: 1, steps: [{memset: a}]}")), HasSubstr("67,108,864 operations"));
-  EXPECT_THAT(refusal(with_buffers("{repeat: 1000, steps: [{kernel: {buffer: a, duration: 60 s}}]}")),
-              HasSubstr("of kernels"));
+  EXPECT_THAT(
+      refusal(with_buffers("{copy: {from: in, to: a, array: 1x60000000, box: 1x60000000, element: 1}}")),
+      HasSubstr("60,000,000 operations"));
+  EXPECT_THAT(refusal(with_buffers("{repeat: 1e6, steps: [{kernel: {buffer: a, duration: 60 s}}]}")),
+              HasSubstr("limit of a year"));
   EXPECT_THAT(mistake_after("size: 8 MiB", "size: 900 TiB"), HasSubstr("over the limit of 1 TiB"));
   EXPECT_THAT(mistake_after("factor: 2", "step: 1"), HasSubstr("limit of 2,000 runs"));
   EXPECT_THAT(refusal("steps: &s [{repeat: 2, steps: *s}]"), HasSubstr("limit"));

@@ -1,11 +1,13 @@
 #include "engine/app/use_cases/run_sweep.h"
 
 #include <charconv>
+#include <cmath>
 #include <ctime>
 
 #include <fmt/chrono.h>
 
 #include "engine/app/use_cases/simulated_runner.h"
+#include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/experiment/verify/forewarn.h"
 #include "profiling/base/text.h"
@@ -24,6 +26,58 @@ void add_plan_verdict(const PlanVerdict& verdict, Run& run) {
   }
   if (!verdict.complete) run.verified = false;
   run.diagnostics.insert(run.diagnostics.end(), verdict.diagnostics.begin(), verdict.diagnostics.end());
+}
+
+void run_whole(const CheckedExperiment& experiment, std::size_t point, Runner& runner, Run& run,
+               const OnActivity& on_activity, const std::stop_token& stop) {
+  runner.run(experiment, point, run, on_activity, stop);
+  if (run.time()) add_plan_verdict(judge_plan(experiment, point), run);
+}
+
+/// The run gets the longest part's timeline, and the time and the traffic of the whole.
+void run_in_parts(const CheckedExperiment& experiment, std::size_t point, Runner& runner, Run& run,
+                  const OnActivity& on_activity, const std::stop_token& stop) {
+  const Shortening& shortening = experiment.runs[point].shortening;
+  const Run blank = run;
+  double time = 0;
+  double upload = 0;
+  double download = 0;
+  for (std::size_t part = 0; part < shortening.parts(); ++part) {
+    run = blank;
+    const CheckedExperiment own = experiment.part(point, part);
+    const OnActivity on_part = [&](std::string_view activity) {
+      on_activity(fmt::format("{} part {} of {}", activity, part + 1, shortening.parts()));
+    };
+    runner.run(own, 0, run, on_part, stop);
+    if (!run.sound()) {
+      run.samples.clear();
+      return;
+    }
+    time += shortening.weight(part) * static_cast<double>(run.time()->median);
+    upload += shortening.weight(part) * static_cast<double>(run.traffic.upload);
+    download += shortening.weight(part) * static_cast<double>(run.traffic.download);
+    if (part + 1 < shortening.parts()) continue;
+    PlanVerdict verdict = judge_plan(own, 0);
+    // What the chunks that were left out would have moved is missing from a part, and not from the run.
+    if (std::ranges::any_of(shortening.cuts, &LoopCut::is_of_chunks) && !own.program(0).expect_incomplete) {
+      verdict.complete = true;
+      std::erase_if(verdict.diagnostics, [](const Diagnostic& each) { return each.code == "incomplete"; });
+    }
+    add_plan_verdict(verdict, run);
+  }
+  const auto of_part = static_cast<double>(run.time()->median);
+  // Noise cannot make the whole shorter than its part, and no time is longer than a session can hold.
+  time = std::clamp(time, of_part, std::max(of_part, 2.0 * limits::extrapolated_time));
+  for (Nanoseconds& sample : run.samples)
+    sample = std::llround(time * std::min(1.1, static_cast<double>(sample) / std::max(1.0, of_part)));
+  run.traffic = {std::llround(std::max(0.0, upload)), std::llround(std::max(0.0, download))};
+  run.traced_time.reset();
+  run.diagnostics.push_back(
+      {Severity::Note, "extrapolated",
+       fmt::format("It is too long to run whole, so its time is extrapolated from {} parts. The timeline, "
+                   "its totals and "
+                   "the findings are of the longest, which has {} and takes {}.",
+                   shortening.parts(), describe_cuts(shortening), format_duration(of_part))});
 }
 
 }  // namespace
@@ -84,8 +138,12 @@ Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const Poin
     };
     try {
       on_activity("starting");
-      runner.run(experiment, point, run, on_activity, stop);
-      if (run.time()) add_plan_verdict(judge_plan(experiment, point), run);
+      if (const PlannedRun& planned = experiment.runs[point]; !planned.refusal.empty()) {
+        run.diagnostics.push_back({Severity::Error, "past-limit", planned.refusal});
+      } else {
+        (planned.shortening.cuts.empty() ? run_whole : run_in_parts)(experiment, point, runner, run,
+                                                                     on_activity, stop);
+      }
     } catch (const Stopped&) {
       break;
     }

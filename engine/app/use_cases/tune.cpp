@@ -29,10 +29,16 @@ std::vector<double> predict_points(const CheckedExperiment& experiment, const De
     const Program program = experiment.program(point);
     // A piece of a box is counted as an operation, and a graph's operations are no calls.
     const bool all_are_calls = program.frame.shapes.size() == 1;
-    if (program.is_reference || program.expect_incomplete ||
+    const Shortening& shortening = experiment.runs[point].shortening;
+    if (program.is_reference || program.expect_incomplete || !experiment.runs[point].refusal.empty() ||
         (all_are_calls && experiment.runs[point].cost.operations * profile.latency.copy_call > 8 * best))
       continue;
-    times[point] = static_cast<double>(simulate(experiment.plan(point), profile, stop).length());
+    times[point] = 0;
+    for (std::size_t part = 0; part < shortening.parts(); ++part) {
+      const Plan plan =
+          shortening.cuts.empty() ? experiment.plan(point) : experiment.part(point, part).plan(0);
+      times[point] += shortening.weight(part) * static_cast<double>(simulate(plan, profile, stop).length());
+    }
     best = std::min(best, times[point]);
   }
   return times;

@@ -187,8 +187,10 @@ class StepCoder {
       if (steps.mentions(name)) loop.add(fmt::format("const long {} = {};", name, value), node.spot.path);
     }
     loop.add(steps);
-    out.add_block(fmt::format("for (long {0} = 0; {1} < {2}; ++{0}) {{", inner.round, done, total), loop,
-                  node.spot.path);
+    const std::string limit =
+        node.first == all_chunks ? "" : fmt::format(" && {} < {}", inner.round, node.first);
+    out.add_block(fmt::format("for (long {0} = 0; {1} < {2}{3}; ++{0}) {{", inner.round, done, total, limit),
+                  loop, node.spot.path);
   }
 
   void write_graph(Listing& out, const Node& node, const CodeScope& scope) {

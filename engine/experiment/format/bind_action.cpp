@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/experiment/format/limits.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -24,6 +25,14 @@ void ActionBinder::require_room(const PlanBuffer& side, Slicing slicing, Bytes o
                                 std::string_view field) {
   const auto exact = [](Bytes size) { return format_exact({Dimension::Size, size}); };
   const Bytes slot = around.chunk + 2 * around.halo;
+  if (SizeNeed& need = needs[&side - frame.buffers.data()]; need.is_open) {
+    // Anything over the limit is refused when the buffers are added up.
+    const Bytes slots = std::min(around.ring_slots, limits::buffer_bytes / std::max<Bytes>(1, slot) + 1);
+    if (slicing == Slicing::Ring || bytes > 0)
+      need.least = std::max(need.least, std::min(2 * limits::buffer_bytes,
+                                                 offset + (slicing == Slicing::Ring ? slots * slot : bytes)));
+    return;
+  }
   const bool fits = slicing == Slicing::Ring ? around.ring_slots <= (side.size - offset) / slot
                                              : bytes > 0 && offset + bytes <= side.size;
   if (fits || !values.valid()) return;

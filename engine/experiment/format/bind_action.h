@@ -16,6 +16,13 @@ struct Surroundings {
   bool in_thread = false;
 };
 
+/// What the steps ask of a buffer that was given no size.
+struct SizeNeed {
+  bool is_open = false;  ///< It has no size of its own, so nothing that is too large for it is a mistake.
+  Bytes least = 0;
+  Bytes to_fill = 0;  ///< What a copy of all of it could write. That is its size if no step needs any.
+};
+
 /// One step while it is being bound. Mistakes go to `values`.
 struct ActionBinder {
   FieldValues& values;
@@ -23,6 +30,7 @@ struct ActionBinder {
   Plan& frame;
   std::vector<std::string>& event_names;
   Node& node;
+  std::vector<SizeNeed>& needs;  ///< For each buffer.
 
   void bind(StepKind kind);
 

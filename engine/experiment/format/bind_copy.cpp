@@ -86,6 +86,9 @@ class CopyBinder {
                        node_.size ? "size" : "from");
     step_.require_room(target_, node_.target, node_.op.target_offset, needed(node_.target),
                        node_.size && !in_chunks ? "size" : "to");
+    Bytes& to_fill = step_.needs[node_.op.source].to_fill;
+    if (reach <= 0 && target_.size > node_.op.target_offset)
+      to_fill = std::max(to_fill, node_.op.source_offset + target_.size - node_.op.target_offset);
     const bool apart =
         node_.source == node_.target && std::abs(node_.op.source_offset - node_.op.target_offset) >= reach;
     if (&source_ == &target_ && !apart)

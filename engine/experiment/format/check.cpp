@@ -42,13 +42,15 @@ std::string format_huge_count(double count) {
   return count < 1e15 ? format_count(static_cast<std::int64_t>(count)) : fmt::format("{:.1e}", count);
 }
 
-void check_limits(const Experiment& experiment, const Program& program, const Cost& cost,
-                  std::vector<Problem>& problems) {
+/// What is really run must be within the limits of a run, and the whole within those of an extrapolation.
+void check_limits(const Experiment& experiment, const Program& program, const Cost& whole,
+                  const Shortening& shortening, std::vector<Problem>& problems) {
+  const Cost& cost = shortening.longest_part;
   const std::string name = point_name(program.point);
   const auto refuse = [&](const Spot& spot, const std::string& what, const std::string& limit) {
     problems.push_back(
         {spot, fmt::format("{} {}, over the limit of {}.",
-                           name.empty() ? "The run" : "With " + name + " the run", what, limit)});
+                           name.empty() ? "The run" : "The run " + in_quotes(name), what, limit)});
   };
   if (cost.buffer_bytes() > limits::buffer_bytes) {
     const auto largest =
@@ -57,10 +59,15 @@ void check_limits(const Experiment& experiment, const Program& program, const Co
     refuse({Spot::Part::Buffer, {largest}, "size", experiment.buffers[largest].line},
            "has " + format_size(cost.buffer_bytes()) + " of buffers", format_size(limits::buffer_bytes));
   } else if (cost.operations > limits::operations_in_run) {
-    refuse(cost.busiest, "has " + format_huge_count(cost.operations) + " operations",
-           format_count(limits::operations_in_run));
-  } else if (cost.moved_bytes > limits::moved_bytes) {
-    refuse(cost.busiest, "moves " + format_huge_count(cost.moved_bytes) + " bytes",
+    refuse(whole.busiest, "has " + format_huge_count(whole.operations) + " operations",
+           format_count(limits::operations_in_run) + " for a run whose loops cannot be shortened enough");
+  } else if (whole.operations > limits::extrapolated_operations) {
+    refuse(whole.busiest, "has " + format_huge_count(whole.operations) + " operations",
+           format_count(limits::extrapolated_operations));
+  } else if (rough_time(whole) > limits::extrapolated_time) {
+    refuse(whole.busiest, "would take about " + format_duration(rough_time(whole)), "a year");
+  } else if (whole.moved_bytes > limits::moved_bytes) {
+    refuse(whole.busiest, "moves " + format_huge_count(whole.moved_bytes) + " bytes",
            format_size(limits::moved_bytes));
   } else if (cost.kernel_time > limits::kernel_time_in_run) {
     refuse(cost.busiest, "has " + format_duration(cost.kernel_time) + " of kernels",
@@ -95,14 +102,20 @@ CheckedExperiment check_experiment(Experiment experiment) {
   check_names(source.buffers, Spot::Part::Buffer, problems);
   if (source.steps.empty()) problems.push_back({{}, "The experiment has no steps."});
 
+  const bool has_variants = std::ranges::count(source.steps, StepKind::Variant, &Step::kind) > 1;
+  std::vector<Problem> refusals;
   double operations = 0;
   for (Point& point : sweep_points(source, problems)) {
     Program program = bind_program(source, point, problems);
     if (!problems.empty()) break;
     if (const std::optional<Problem> problem = check_lifetimes(program)) problems.push_back(*problem);
     const Cost cost = cost_of(program);
-    check_limits(source, program, cost, problems);
-    operations += cost.operations;
+    Shortening shortening = shorten(program, cost);
+    const std::size_t refused_before = refusals.size();
+    check_limits(source, program, cost, shortening, has_variants ? refusals : problems);
+    const std::string refusal = refusals.size() > refused_before ? refusals.back().message : "";
+    // All the parts together come to about twice the longest.
+    if (refusal.empty()) operations += shortening.longest_part.operations * (shortening.cuts.empty() ? 1 : 2);
     if (problems.empty() && operations > limits::operations_in_sweep) {
       problems.push_back(
           {cost.busiest, fmt::format("The sweep has more than the limit of {} operations in all.",
@@ -110,8 +123,11 @@ CheckedExperiment check_experiment(Experiment experiment) {
     }
     // The other points would mostly say the same again.
     if (!problems.empty()) break;
-    checked.runs.push_back({std::move(program.point), cost, program.frame.environment, std::move(point)});
+    checked.runs.push_back({std::move(program.point), cost, program.frame.environment, std::move(point),
+                            std::move(shortening), refusal});
   }
+  if (problems.empty() && !refusals.empty() && refusals.size() == checked.runs.size())
+    problems.push_back(refusals.front());
   problems.empty() ? warn_of_idle_sweeps(checked) : checked.runs.clear();
   return checked;
 }
@@ -128,7 +144,15 @@ Program CheckedExperiment::program(std::size_t run) const {
 }
 
 Plan CheckedExperiment::plan(std::size_t run) const {
+  if (runs.at(run).cost.operations > limits::operations_in_run)
+    throw bad_input(fmt::format("The run has more than the limit of {} operations.",
+                                format_count(limits::operations_in_run)));
   return expand(program(run));
+}
+
+CheckedExperiment CheckedExperiment::part(std::size_t run, std::size_t part) const {
+  return require_valid(part_of(experiment, runs.at(run).written, runs.at(run).shortening, part),
+                       "A part of the run");
 }
 
 std::string CheckedExperiment::run_name(std::size_t run) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/experiment/format/cost.h"
+#include "engine/experiment/format/extrapolation.h"
 
 namespace copyscope {
 
@@ -9,7 +10,10 @@ struct PlannedRun {
   Point point;
   Cost cost;
   Variables environment;
-  Point written;  ///< The point before its values took the form of their use.
+  Point written;            ///< The point before its values took the form of their use.
+  Shortening shortening{};  ///< If it has cuts, only parts of the run are run. `cost` is of the whole.
+  std::string
+      refusal{};  ///< The limit that it passes, if it is a variant that cannot be run while others can.
 };
 
 /// An experiment with its mistakes or, if it has none, its runs.
@@ -20,7 +24,10 @@ struct CheckedExperiment {
   std::vector<PlannedRun> runs{};
 
   Program program(std::size_t run) const;
+  /// Throws an Error if the run is past the limit of operations, as one that is shortened or refused may be.
   Plan plan(std::size_t run) const;
+  /// One of the parts of a run that is shortened, as an experiment of one run.
+  CheckedExperiment part(std::size_t run, std::size_t part) const;
   /// "chunk 4 MiB, streams 4", or the experiment's name if nothing is swept.
   std::string run_name(std::size_t run) const;
 };

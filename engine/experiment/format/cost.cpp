@@ -48,7 +48,8 @@ class CostCounter {
                                                         : times;
         continue;
       }
-      const Bytes total = std::min(size, block.extent);
+      Bytes total = std::min(size, block.extent);
+      if (block.first <= total / block.chunk) total = block.first * block.chunk;
       if (const std::int64_t whole = total / block.chunk; whole > 0)
         inner[block.chunk] += times * static_cast<double>(whole);
       if (total % block.chunk > 0) inner[total % block.chunk] += times;

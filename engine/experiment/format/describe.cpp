@@ -70,7 +70,7 @@ std::string describe_step(StepKind kind, const Fields& fields) {
     case StepKind::Unregister: return "Unregister " + step.value("buffer");
     case StepKind::Repeat: return "Repeat " + step.amount("times", "time");
     case StepKind::Chunks:
-      return "For each " + step.value("size") +
+      return "For each " + step.value("size") + step.part("first", ", the first {}") +
              (step.has("streams") ? ", on " + step.amount("streams", "stream") : "") +
              step.part("order", ", {}", "depth-first") +
              (step.has("slots") ? ", through " + step.amount("slots", "slot") : "");

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/experiment/format/arithmetic.h"
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/schema.h"
@@ -194,8 +195,12 @@ bool fits_in_a_file(const Experiment& experiment) {
 
 bool uses_parameter(Experiment experiment, std::string_view name) {
   bool used = false;
-  each_value(experiment, [&](const std::string& text) {
-    used = used || same_name(referenced_name(text).value_or(""), name);
+  const auto is_known = [&](std::string_view each) { return has_item_named(experiment.parameters, each); };
+  each_value(experiment, [&](std::string& text) {
+    change_names(text, is_known, [&](std::string_view each) {
+      used = used || same_name(each, name);
+      return std::string(each);
+    });
   });
   return used;
 }
@@ -223,7 +228,13 @@ void add_buffer(Experiment& experiment) {
 void rename_parameter(Experiment& experiment, std::size_t index, const std::string& name) {
   const std::string old = give_name(experiment.parameters, index, name);
   each_value(experiment, [&](std::string& text) {
-    if (const auto used = referenced_name(text); used && same_name(*used, old)) text = "$" + name;
+    change_names(
+        text,
+        [&](std::string_view each) {
+          return same_name(each, old) ||
+                 (!same_name(each, name) && has_item_named(experiment.parameters, each));
+        },
+        [&](std::string_view each) { return same_name(each, old) ? name : std::string(each); });
   });
 }
 

@@ -122,7 +122,7 @@ class Expander {
     Scope inner = scope;
     inner.halo = node.halo;
     inner.round = 0;
-    for (Bytes done = 0; done < total; done += node.chunk, ++inner.round) {
+    for (Bytes done = 0; done < total && inner.round < node.first; done += node.chunk, ++inner.round) {
       inner.offset = scope.offset + done;
       inner.size = std::min(node.chunk, total - done);
       inner.chunk = static_cast<std::uint32_t>(inner.round);

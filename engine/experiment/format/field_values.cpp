@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
+#include "engine/experiment/format/arithmetic.h"
 #include "engine/experiment/format/typed_values.h"
 #include "profiling/base/text.h"
 
@@ -70,16 +71,23 @@ FieldValues::FieldValues(Context context, const Fields& fields, const std::vecto
       const bool lacks_dollar = std::ranges::any_of(
           context_.written, [&](const Setting& each) { return same_name(each.name, field->text); });
       reject(spec.name, lacks_dollar ? fmt::format("To use the parameter, write ${}.", field->text)
-                        : referenced_name(field->text) ? fmt::format("{}: {}", field->text, error.what())
-                                                       : error.what());
+                        : field->text.find('$') != std::string::npos
+                            ? fmt::format("{}: {}", field->text, error.what())
+                            : error.what());
     }
   }
 }
 
 std::int64_t FieldValues::read(const FieldSpec& spec, const std::string& typed) {
-  const std::optional<std::size_t> setting = referenced_setting(context_.written, typed);
+  const bool is_number =
+      spec.type != FieldType::Text && spec.type != FieldType::Choice && spec.type != FieldType::Buffer;
+  const bool needs_working_out = is_number && is_formula(typed, context_.written);
+  const std::optional<std::size_t> setting =
+      needs_working_out ? std::nullopt : referenced_setting(context_.written, typed);
+  std::string text = setting ? context_.written[*setting].exact_text() : typed;
+  if (needs_working_out) text = work_out(typed, context_.written);
   std::int64_t value = 0;
-  const Setting meant = interpret(spec, setting ? context_.written[*setting].exact_text() : typed, value);
+  const Setting meant = interpret(spec, text, value);
   if (setting) {
     context_.used[*setting].quantity = meant.quantity;
     context_.used[*setting].word = meant.word;

@@ -19,6 +19,9 @@ constexpr std::int64_t host_threads = 32;
 constexpr std::int64_t staging_threads = 64;
 constexpr Bytes staging_slot = 32 * mebibyte;
 constexpr std::int64_t operations_in_run = 20'000'000;
+/// Of a run of which only parts are run.
+constexpr std::int64_t extrapolated_operations = 1'000'000'000'000;
+constexpr Nanoseconds extrapolated_time = second * 3600 * 24 * 365;
 constexpr std::int64_t operations_in_sweep = 200'000'000;
 constexpr Bytes buffer_bytes = tebibyte;  ///< All the buffers of a run together.
 constexpr Bytes moved_bytes = 1024 * tebibyte;

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/experiment/format/arithmetic.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/schema.h"
 #include "profiling/base/text.h"
@@ -37,15 +38,21 @@ class ValueLister {
       }
     }
     std::set<std::string> seen;
-    for (const Setting& each : settings) {
-      if (!seen.insert(lower(each.exact_text())).second)
+    // Formulas may come to the same at some points, which is then one run.
+    const bool has_formulas = std::ranges::any_of(
+        parameter_.values, [this](const std::string& value) { return is_formula(value, above_); });
+    std::erase_if(settings, [&](const Setting& each) {
+      const bool is_new = seen.insert(lower(each.exact_text())).second;
+      if (!is_new && !has_formulas)
         throw bad_input(fmt::format("It lists {} twice.", in_quotes(each.exact_text())));
-    }
+      return !is_new;
+    });
     return settings;
   }
 
  private:
   std::string resolved(const std::string& text) const {
+    if (is_formula(text, above_)) return work_out(text, above_);
     const auto name = referenced_name(text);
     if (!name) return text;
     const auto found =
@@ -62,6 +69,7 @@ class ValueLister {
       // Some words start with a digit: the method 2d, the box 90x90, the scale 4x.
       const bool is_word = !looks_numeric(text) || same_name(text, "2d") || same_name(text, "3d") ||
                            text.find_first_of("xX") != std::string::npos ||
+                           (is_formula(value, above_) && text.find(',') != std::string::npos) ||
                            text.find("×") != std::string::npos;
       settings.push_back(is_word ? Setting{.name = parameter_.name, .word = text}
                                  : Setting{parameter_.name, parse_quantity(text)});

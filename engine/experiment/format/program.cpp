@@ -1,6 +1,7 @@
 #include "engine/experiment/format/program.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -13,8 +14,9 @@ namespace {
 
 class ProgramBinder {
  public:
-  ProgramBinder(Point point, std::vector<Problem>& problems)
-      : written_(std::move(point)), problems_(problems) {
+  /// A buffer that has no size of its own gets the `least` of its need.
+  ProgramBinder(Point point, std::vector<SizeNeed>& needs, std::vector<Problem>& problems)
+      : written_(std::move(point)), needs_(needs), problems_(problems) {
     program_.point = written_;
   }
 
@@ -37,7 +39,7 @@ class ProgramBinder {
     FieldValues values(context(), written.fields, buffer_fields(), spot, "Buffer " + in_quotes(written.name));
     PlanBuffer buffer{.name = written.name,
                       .memory = static_cast<Memory>(values["memory"]),
-                      .size = values["size"],
+                      .size = values.find("size").value_or(needs_[program_.frame.buffers.size()].least),
                       .huge_pages = values["huge_pages"] == 1,
                       .on_peer = values["gpu"] == 1};
     if (const auto node = values.find("numa")) buffer.numa_node = static_cast<int>(*node);
@@ -76,7 +78,7 @@ class ProgramBinder {
     program_.frame.step_labels.push_back(describe_step(step.kind, values.resolved()));
     if (!spec.is_block) {
       if (values.valid() && buffers_valid_)
-        ActionBinder{values, around, program_.frame, event_names_, node}.bind(step.kind);
+        ActionBinder{values, around, program_.frame, event_names_, node, needs_}.bind(step.kind);
       return node;
     }
     enter_block(step.kind, values, node, around);
@@ -102,6 +104,7 @@ class ProgramBinder {
     node.breadth_first = values["order"] == 1;
     node.ring_slots = values["slots"];
     node.halo = values["halo"];
+    node.first = values.find("first").value_or(node.first);
     if (around.ring_slots > 0 || (node.ring_slots > 0 && around.chunk > 0))
       values.reject("", "A ring of slots cannot be nested with other chunks.");
     if (node.halo > 0 && node.ring_slots == 0) values.reject("halo", "It goes with 'slots'.");
@@ -150,16 +153,53 @@ class ProgramBinder {
   }
 
   Point written_;
+  std::vector<SizeNeed>& needs_;
   std::vector<Problem>& problems_;
   Program program_;
   std::vector<std::string> event_names_;
   bool buffers_valid_ = true;  ///< Steps are not blamed for what is wrong with a buffer.
 };
 
+/// Binds the steps again and again, as the size that one buffer gets may say what the next one needs.
+void find_sizes(const Experiment& experiment, const Point& point, std::vector<SizeNeed>& needs,
+                std::vector<Problem>& problems) {
+  const auto open = std::ranges::count_if(needs, &SizeNeed::is_open);
+  std::vector<PlanBuffer> buffers;
+  // Only copies that each put the data further on keep growing, and those are then refused as not fitting.
+  constexpr std::ptrdiff_t longest_chain = 32;
+  for (std::ptrdiff_t round = 0; open > 0 && round <= std::min(2 * open, longest_chain); ++round) {
+    std::vector<Problem> so_far;
+    buffers = ProgramBinder(point, needs, so_far).bind(experiment).frame.buffers;
+    const auto has_grown = [&] {
+      return !std::ranges::equal(needs, buffers, [](const SizeNeed& need, const PlanBuffer& buffer) {
+        return !need.is_open || need.least == buffer.size;
+      });
+    };
+    if (has_grown()) continue;
+    for (SizeNeed& need : needs) need.least = need.least == 0 ? need.to_fill : need.least;
+    if (!has_grown()) break;
+  }
+  for (int i = 0; i < std::ssize(buffers); ++i) {
+    if (std::exchange(needs[i].is_open, false) && buffers[i].used && needs[i].least == 0)
+      problems.push_back({{Spot::Part::Buffer, {i}, "size", experiment.buffers[i].line},
+                          fmt::format("Buffer {}, 'size': It is missing, and no step says how large the "
+                                      "buffer must be. Give it, or a "
+                                      "buffer that it is copied from, a size.",
+                                      in_quotes(buffers[i].name))});
+  }
+}
+
 }  // namespace
 
 Program bind_program(const Experiment& experiment, Point point, std::vector<Problem>& problems) {
-  return ProgramBinder(std::move(point), problems).bind(experiment);
+  std::vector<SizeNeed> needs;
+  needs.reserve(experiment.buffers.size());
+  for (const Buffer& buffer : experiment.buffers)
+    needs.push_back({.is_open = buffer.fields.find("size") == nullptr});
+  const std::size_t before = problems.size();
+  find_sizes(experiment, point, needs, problems);
+  return problems.size() > before ? Program()
+                                  : ProgramBinder(std::move(point), needs, problems).bind(experiment);
 }
 
 }  // namespace copyscope

@@ -1,6 +1,8 @@
 // An experiment at one point of its sweep: every value is a number, and loops are still loops.
 #pragma once
 
+#include <limits>
+
 #include "engine/experiment/format/plan.h"
 #include "engine/experiment/format/points.h"
 
@@ -12,6 +14,8 @@ enum class Slicing {
   Follow,  ///< At the chunk's place in the buffer.
   Ring,    ///< In the chunk's slot.
 };
+
+constexpr std::int64_t all_chunks = std::numeric_limits<std::int64_t>::max();
 
 struct Node {
   enum class Form { Action, Repeat, Chunks, Every, Streams, Graph, Thread };
@@ -34,7 +38,8 @@ struct Node {
   Bytes source_stride = 0;  ///< Repeat: what each round adds to its copies' offsets.
   Bytes target_stride = 0;
   Bytes chunk = 0;
-  int streams = 0;  ///< Chunks: 0 keeps the stream of the block around it.
+  std::int64_t first = all_chunks;  ///< Chunks: it stops after this many.
+  int streams = 0;                  ///< Chunks: 0 keeps the stream of the block around it.
   bool breadth_first = false;
   std::int64_t ring_slots = 0;
   Bytes halo = 0;

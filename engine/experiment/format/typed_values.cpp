@@ -105,8 +105,14 @@ std::vector<std::string> split_list(std::string_view text) {
     require_plain_commas(text.substr(from, semicolon - from));
     while (from <= semicolon) {
       const std::size_t comma = std::min(text.find(',', from), semicolon);
-      if (const std::string_view part = trim(text.substr(from, comma - from)); !part.empty())
+      const std::string_view part = trim(text.substr(from, comma - from));
+      // A comma within a formula's brackets does not end it.
+      if (!values.empty() &&
+          std::ranges::count(values.back(), '(') > std::ranges::count(values.back(), ')')) {
+        values.back().append(", ").append(part);
+      } else if (!part.empty()) {
         values.emplace_back(part);
+      }
       from = comma + 1;
     }
   }

@@ -60,6 +60,7 @@ std::vector<Problem> forewarn(const CheckedExperiment& experiment, double most_o
   for (const std::size_t run : order) {
     most_operations -= experiment.runs[run].cost.operations + fixed_cost;
     if (most_operations < 0) break;
+    if (!experiment.runs[run].refusal.empty()) continue;
     const Program program = experiment.program(run);
     const Plan plan = expand(program);
     std::vector<PlanFault> faults = find_races(plan);

@@ -195,13 +195,44 @@ std::vector<std::string> bundled_profile_names() {
   return names;
 }
 
+std::vector<EverydayGpu> everyday_gpus() {
+  // A lane of PCIe 3 carries 8 Gbit/s with 128 bits in every 130, and each generation doubles that. With
+  // packets of 256 bytes, and their headers and acknowledgements, a large copy gets about four fifths of it.
+  constexpr double lane_of_pcie_3 = 128.0 / 130;
+  constexpr double share_for_data = 0.8;
+  std::vector<EverydayGpu> all;
+  for (const int generation : {3, 4}) {
+    for (const int lanes : {8, 16}) {
+      for (const int engines : {2, 1})
+        all.push_back({fmt::format("pcie{}-x{}{}", generation, lanes, engines == 1 ? "-one-engine" : ""),
+                       fmt::format("PCIe {} ×{}, {}", generation, lanes,
+                                   engines == 1 ? "one copy engine" : "two copy engines"),
+                       {share_for_data * lane_of_pcie_3 * lanes * (generation == 3 ? 1 : 2), engines}});
+    }
+  }
+  return all;
+}
+
 DeviceProfile load_profile(const std::string& name_or_file) {
   for (const EmbeddedFile& file : embedded_profiles()) {
     if (same_name(file.stem(), name_or_file)) return read_profile(file.bytes, file.name);
   }
+  std::vector<std::string> names = bundled_profile_names();
+  for (const EverydayGpu& gpu : everyday_gpus()) {
+    names.push_back(gpu.name);
+    if (!same_name(gpu.name, name_or_file)) continue;
+    const DeviceProfile basis = load_profile(default_profile);
+    DeviceProfile profile = derive_profile(basis, gpu.changes);
+    // Each direction carries the other's requests and acknowledgements. The basis loses more, with its far
+    // faster link.
+    constexpr double left_by_acknowledgements = 0.9;
+    profile.upload.duplex_speed = profile.download.duplex_speed = left_by_acknowledgements;
+    profile.device.name = fmt::format("{} (derived from {})", gpu.title, basis.device.name);
+    return profile;
+  }
   if (std::error_code ignored; !std::filesystem::exists(name_or_file, ignored)) {
     throw bad_input(fmt::format("{} is neither a file nor a bundled profile. {}", in_quotes(name_or_file),
-                                suggestion(name_or_file, bundled_profile_names())));
+                                suggestion(name_or_file, names)));
   }
   return read_profile(read_file(name_or_file, mebibyte), name_or_file);
 }

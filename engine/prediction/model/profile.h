@@ -153,7 +153,15 @@ DeviceProfile read_profile(std::string_view json, std::string_view file);
 /// The profile that is used where none is named.
 constexpr const char* default_profile = "h200";
 std::vector<std::string> bundled_profile_names();
-/// A bundled profile, or else a file. Throws an Error.
+/// A kind of GPU that many people have. Its profile is derived from the default one, and its name says so.
+struct EverydayGpu {
+  std::string name;   ///< "pcie3-x16", "pcie3-x16-one-engine"
+  std::string title;  ///< "PCIe 3 ×16, one copy engine"
+  Derivation changes;
+};
+std::vector<EverydayGpu> everyday_gpus();
+
+/// A bundled profile, an everyday GPU's, or else a file. Throws an Error.
 DeviceProfile load_profile(const std::string& name_or_file);
 
 }  // namespace copyscope

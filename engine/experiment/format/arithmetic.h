@@ -1,0 +1,24 @@
+// Values that are worked out from parameters:
+//
+//   $n * $n * 8          $grid / $slice          max($chunk / 4, 64 KiB)          $n x $n x 3
+#pragma once
+
+#include <functional>
+
+#include "engine/experiment/format/points.h"
+
+namespace copyscope {
+
+/// Whether a text uses a parameter, and is more than just its name.
+bool is_formula(std::string_view text, const Point& parameters);
+
+/// The result as it could be typed: "8 MiB", "12" or, for a list of formulas, "90x90x3" or "1 KiB, 2 KiB". A
+/// result that is not whole is rounded down. Throws an Error that says what is wrong.
+std::string work_out(std::string_view formula, const Point& parameters);
+
+/// Replaces each parameter's name in a text, which may be a formula, by what `change` makes of it. `is_known`
+/// tells "$n-1" from a parameter that is called "n-1".
+void change_names(std::string& text, const std::function<bool(std::string_view)>& is_known,
+                  const std::function<std::string(std::string_view)>& change);
+
+}  // namespace copyscope
