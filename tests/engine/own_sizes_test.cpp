@@ -13,6 +13,7 @@
 #include "engine/prediction/model/simulator.h"
 #include "tests/support/command.h"
 #include "tests/support/property.h"
+#include "engine/app/report/metrics.h"
 
 namespace copyscope {
 namespace {
@@ -171,6 +172,7 @@ TEST(Extrapolation, ComesToWhatTheWholeRunTakes) {
     EXPECT_NEAR(ratio(run.time()->median, simulate(whole, profile).length()), 1, 0.002);
     EXPECT_NEAR(ratio(run.traffic.upload, whole.traffic().upload), 1, 0.002);
     EXPECT_FALSE(run.failed());
+    EXPECT_FALSE(find_metric("idle_percent").of(run).has_value()) << "The timeline is of a part only.";
   }
 }
 

@@ -40,11 +40,12 @@ std::optional<Figure> percentage(const Run& run) {
   return Figure{percent, percent, percent};
 }
 
-/// Of the whole timeline, as the causes are.
+/// Of the whole timeline, as the causes are. An extrapolated run has none: its timeline is of a
+/// part, in which what happens once weighs far more than in the whole.
 std::optional<Figure> percentage_of_the_run(const Run& run,
                                             Nanoseconds (*part)(const DeviceTotals&, Nanoseconds whole)) {
   const TimeBudget* budget = main_budget(run);
-  if (budget == nullptr) return std::nullopt;
+  if (budget == nullptr || run.is_extrapolated()) return std::nullopt;
   const double percent = 100 * ratio(part(*main_device(run), budget->total()), budget->total());
   return Figure{percent, percent, percent};
 }

@@ -79,6 +79,7 @@ std::string list_diagnostics(const Session& session, std::size_t sweep) {
 std::string budget_report(const Run& whole) {
   const Run run = focus_of(whole);
   const char* of = whole.traced_time ? "the traced pass's " : "";
+  if (whole.is_extrapolated()) of = "the traced part's ";
   if (whole.program && !run.program) of = headline_loop(whole) != nullptr ? "the loop's " : "the work's ";
   std::string text;
   for (const TimeBudget& budget : run.budgets) {
