@@ -6,7 +6,7 @@ copyscope_folder(structure PUBLIC copyscope_trace)
 copyscope_folder(analysis PUBLIC copyscope_structure)
 copyscope_folder(spool PUBLIC copyscope_trace PRIVATE PkgConfig::xxhash)
 copyscope_folder(formats PUBLIC copyscope_analysis PRIVATE copyscope_spool nlohmann_json::nlohmann_json simdjson::simdjson
-                 SQLite::SQLite3 ZLIB::ZLIB PkgConfig::dw PkgConfig::xxhash)
+                 SQLite::SQLite3 ZLIB::ZLIB LibArchive::LibArchive PkgConfig::dw PkgConfig::xxhash)
 
 if(COPYSCOPE_HAS_CUDA)
   # CUPTI is loaded at run time, so only its headers are needed here.

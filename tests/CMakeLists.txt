@@ -29,7 +29,8 @@ function(copyscope_tests folder)
 endfunction()
 
 copyscope_tests(profiling GTest::gtest_main copyscope_formats $<TARGET_NAME_IF_EXISTS:copyscope_cupti>)
-copyscope_tests(engine GTest::gtest_main fuzz_support copyscope_verify copyscope_formats SQLite::SQLite3 ZLIB::ZLIB)
+copyscope_tests(engine GTest::gtest_main fuzz_support copyscope_verify copyscope_formats SQLite::SQLite3 ZLIB::ZLIB
+                LibArchive::LibArchive)
 target_compile_definitions(engine-tests PRIVATE COPYSCOPE_SANITIZE="${COPYSCOPE_SANITIZE}"
                            COPYSCOPE_NVCC="$<$<BOOL:${COPYSCOPE_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>")
 # This one compiles generated code, and loads it. That code finds the stand-in for CUDA in the test program.

@@ -1,23 +1,21 @@
 #include "profiling/formats/chrome_reader.h"
 
 #include <array>
-#include <charconv>
-#include <cmath>
 
 #include <fmt/core.h>
 #include <simdjson.h>
 
 #include "profiling/base/text.h"
+#include "profiling/formats/chrome_event.h"
+#include "profiling/formats/copy_words.h"
 #include "profiling/formats/json_batches.h"
 #include "profiling/formats/python_frames.h"
+#include "profiling/formats/xla_events.h"
 
 namespace copyscope {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
-
-/// The text of a number, or of a string without its quotes. The numbers are too long for a double.
-using Token = std::string_view;
 
 Token token_of(ondemand::value value) {
   Token token = value.raw_json_token();
@@ -33,43 +31,7 @@ std::string_view text_of(ondemand::value value) {
                                                                                                : token;
 }
 
-std::optional<std::int64_t> whole_number(Token token) {
-  std::int64_t number = 0;
-  return std::from_chars(token.data(), token.data() + token.size(), number).ec == std::errc()
-             ? std::optional(number)
-             : std::nullopt;
-}
-
-std::uint32_t id_in(Token token) {
-  return static_cast<std::uint32_t>(whole_number(token).value_or(none));
-}
-
-std::optional<Nanoseconds> from_microseconds(Token token) {
-  constexpr std::int64_t latest = 4'000'000'000'000'000;
-  if (token.find_first_of("eE") != Token::npos) {
-    const long double value = std::strtold(std::string(token).c_str(), nullptr);
-    return std::abs(value) < latest ? std::optional<Nanoseconds>(std::llround(value * 1000)) : std::nullopt;
-  }
-  const std::optional<std::int64_t> whole = whole_number(token);
-  if (!whole || *whole > latest || *whole < -latest) return std::nullopt;
-  const Token digits = token.substr(std::min(token.size() - 1, token.find('.')) + 1, 4);
-  std::int64_t tenths = whole_number(digits).value_or(0);
-  for (std::size_t place = digits.size(); place < 4; ++place) tenths *= 10;
-  return *whole * microsecond + (token.front() == '-' ? -1 : 1) * ((tenths + 5) / 10);
-}
-
-/// Its tokens point into the batch.
-struct ChromeEvent {
-  Token phase, category, name, process, thread, start, duration;
-  Token correlation, device, stream, bytes, awaited_stream, awaited_call;
-  Token collective, group, group_ranks, group_size, elements_in, elements_out, element_type, from_device,
-      to_device;
-  Token label;  ///< The name that a metadata event gives to a process or a thread.
-  Token own_process, own_thread, copies, threads, step, link, cuda_event,
-      facts;  ///< Only our exports have these.
-};
-
-constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 24> argument_tokens{{
+constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 28> argument_tokens{{
     {"correlation", &ChromeEvent::correlation},
     {"device", &ChromeEvent::device},
     {"stream", &ChromeEvent::stream},
@@ -87,6 +49,10 @@ constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 24> argu
     {"dtype", &ChromeEvent::element_type},
     {"fromDevice", &ChromeEvent::from_device},
     {"toDevice", &ChromeEvent::to_device},
+    {"correlation_id", &ChromeEvent::correlation},
+    {"kernel_details", &ChromeEvent::kernel_details},
+    {"memcpy_details", &ChromeEvent::copy_details},
+    {"memset_details", &ChromeEvent::memset_details},
     {"copyscope process", &ChromeEvent::own_process},
     {"copyscope thread", &ChromeEvent::own_thread},
     {"copyscope copies", &ChromeEvent::copies},
@@ -105,7 +71,7 @@ void read_arguments(ondemand::object arguments, ChromeEvent& event) {
     }
     for (const auto& [name, token] : argument_tokens) {
       if (key.raw()[0] != name.front() || !key.unsafe_is_equal(name)) continue;
-      event.*token = token_of(field.value());
+      event.*token = text_of(field.value());
       break;
     }
   }
@@ -147,23 +113,10 @@ std::optional<EventKind> kind_in(Token category) {
 
 /// From a name such as "Memcpy HtoD (Pageable -> Device)".
 void describe_copy(Token name, Event& copy) {
-  const auto has = [&](Token word) { return name.find(word) != Token::npos; };
-  copy.kind = has("HtoD") || has("HtoA") || has("HostToDevice")   ? EventKind::Upload
-              : has("DtoH") || has("AtoH") || has("DeviceToHost") ? EventKind::Download
-              : has("HtoH")                                       ? EventKind::HostCopy
-              : has("PtoP")                                       ? EventKind::PeerCopy
-                                                                  : EventKind::DeviceCopy;
-  const auto memory = [](Token side) {
-    const std::string word = lower(side);
-    for (int kind = 1; kind < memory_kind_count; ++kind) {
-      if (word.find(name_of(static_cast<MemoryKind>(kind))) != std::string::npos)
-        return static_cast<MemoryKind>(kind);
-    }
-    return MemoryKind::Unknown;
-  };
+  copy.kind = direction_in_name(name);
   if (const std::size_t arrow = name.find("->"); arrow != Token::npos) {
-    copy.source = memory(name.substr(0, arrow));
-    copy.target = memory(name.substr(arrow));
+    copy.source = memory_in_name(name.substr(0, arrow));
+    copy.target = memory_in_name(name.substr(arrow));
   }
 }
 
@@ -199,7 +152,7 @@ Bytes collective_bytes(const ChromeEvent& given) {
 class ChromeReader {
  public:
   explicit ChromeReader(Import& import)
-      : import_(import), builder_(import.builder), first_(builder_.size()) {}
+      : import_(import), builder_(import.builder), first_(builder_.size()), xla_(import) {}
 
   void read_batch(std::string& batch, Bytes offset) {
     // PyTorch now and then writes a name from freed memory, which must not cost the whole trace.
@@ -235,7 +188,10 @@ class ChromeReader {
       if (key == "deviceProperties" && value.type() == ondemand::json_type::array)
         name_devices(value.get_array());
       if (key == "copyscopeStreams") order_streams(value.get_array());
+      if (key == "copyscopeNames") name_places(value.get_array());
+      if (key == "copyscopeCopyEngines") import_.note_copy_engines(whole_number(token_of(value)).value_or(0));
     }
+    xla_.finish();
     // Where the clock is far from 0, that is how PyTorch writes a time that it did not get.
     for (auto& [event, correlation] : at_zero_) {
       if (earliest_ > 3600 * second) event.end = -1;
@@ -248,8 +204,8 @@ class ChromeReader {
     return notes;
   }
 
-  /// JAX and TensorFlow write Chrome traces too, with their GPU work in another form.
-  bool is_of_xla() const { return is_of_xla_; }
+  /// As XlaEvents::why_unread. Another tool's trace may have threads with names like XLA's.
+  std::string why_xla_is_unread() const { return saw_categories_ ? "" : xla_.why_unread(); }
   bool saw_events() const { return saw_events_; }
 
  private:
@@ -287,6 +243,22 @@ class ChromeReader {
     }
   }
 
+  /// The names that our own exports give to processes, threads and streams. That of a process states its
+  /// rank.
+  void name_places(ondemand::array places) {
+    for (ondemand::value each : places) {
+      const std::uint32_t own = process(token_of(each["process"]));
+      const std::uint32_t thread = id_in(token_of(each["thread"]));
+      const std::uint32_t stream = id_in(token_of(each["stream"]));
+      const std::string_view name = text_of(each["name"]);
+      if (stream == none) {
+        builder_.name_host(own, thread, name);
+      } else {
+        builder_.name_stream({.process = own, .stream = stream}, name);
+      }
+    }
+  }
+
   /// What our own exports say of a call, in place of PyTorch's separate events for syncs.
   void add_own_facts(const ChromeEvent& given, std::uint32_t own, std::uint32_t correlation) {
     if (const std::uint32_t link = id_in(given.link);
@@ -316,7 +288,7 @@ class ChromeReader {
 
   void add(const ChromeEvent& given) {
     saw_events_ = saw_events_ || !given.phase.empty();
-    is_of_xla_ = is_of_xla_ || (given.phase == "M" && given.label.starts_with("/device:"));
+    if (given.category.empty()) xla_.add(given);
     if (given.phase == "B" || given.phase == "E") add_half(given);
     if (given.phase != "X") return;
     if (given.category == "cuda_sync") add_link(given);
@@ -348,6 +320,7 @@ class ChromeReader {
   std::optional<Event> describe(const ChromeEvent& given) {
     const std::optional<EventKind> kind = kind_in(given.category);
     if (!kind) return std::nullopt;
+    saw_categories_ = true;
     Event event{.place = {process(given.own_process)},
                 .kind = *kind == EventKind::Call ? call_kind(given.name) : *kind};
     if (!given.step.empty()) event.step = builder_.intern(given.step);
@@ -366,10 +339,7 @@ class ChromeReader {
       event.group = builder_.intern(trim(fmt::format("{} {}", given.group, given.group_ranks)));
       event.group_size = static_cast<std::uint32_t>(whole_number(given.group_size).value_or(0));
     }
-    if (event.kind == EventKind::PeerCopy) {
-      event.from_device = id_in(given.from_device);
-      event.to_device = id_in(given.to_device);
-    }
+    set_peer_ends(event, id_in(given.from_device), id_in(given.to_device));
     event.merged = static_cast<std::uint32_t>(whole_number(given.copies).value_or(1) - 1);
     event.threads = static_cast<std::uint32_t>(whole_number(given.threads).value_or(0));
     event.place.device = static_cast<std::uint32_t>(
@@ -416,11 +386,12 @@ class ChromeReader {
   Import& import_;
   TraceBuilder& builder_;
   std::size_t first_;
+  XlaEvents xla_;
   ondemand::parser parser_;
   PythonFrames frames_;
   Bytes position_ = 0;
   bool saw_events_ = false;
-  bool is_of_xla_ = false;
+  bool saw_categories_ = false;
   std::optional<Nanoseconds> earliest_;
   std::vector<std::pair<Event, std::uint32_t>> at_zero_;
   std::map<std::string, std::uint32_t> named_threads_;
@@ -439,11 +410,8 @@ FileNotes read_chrome_trace(const std::filesystem::path& file, Import& import, c
     if (rest.json == "{}" && !reader.saw_events() && !rest.cut_short)
       throw bad_input(
           fmt::format("{} is JSON, but not a Chrome trace: its list holds no events.", file.string()));
-    if (reader.is_of_xla())
-      throw bad_input(
-          fmt::format("{} is a trace of JAX or TensorFlow, which Copyscope does not read. Record the "
-                      "program with `copyscope record`, or with Nsight Systems.",
-                      file.string()));
+    if (const std::string why = reader.why_xla_is_unread(); !why.empty() && !rest.cut_short)
+      throw bad_input(fmt::format("{} is a trace of JAX or TensorFlow, {}", file.string(), why));
     return notes;
   } catch (const simdjson::simdjson_error& error) {
     const std::string where =

@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "profiling/formats/quoted_names.h"
+#include "profiling/formats/unpacking_limit.h"
 
 namespace copyscope {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 constexpr std::size_t read_size = mebibyte;
 /// For one event, and for all that is not events.
 constexpr std::size_t largest_part = 64 * mebibyte;
-constexpr std::int64_t most_growth_of_gzip = 200;
 
 constexpr std::array<bool, 256> marks_of(std::string_view marks, bool with_controls) {
   std::array<bool, 256> table{};
@@ -159,7 +159,7 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
           "holds a second JSON document after its first, as when traces are joined with cat. Name the "
           "files themselves, or their folder.");
     if (cutter.held() > largest_part) throw refuse("is not a Chrome trace, or has an event of over 64 MiB.");
-    if (gztell(input.get()) > most_growth_of_gzip * gzoffset(input.get()) + 128 * mebibyte)
+    if (gztell(input.get()) > most_unpacked_from(gzoffset(input.get())))
       throw refuse("unpacks to over 200 times its size. If it is a real trace, unpack it first.");
     task.reach(ratio(gzoffset(input.get()), size));
     text.assign(unfinished);

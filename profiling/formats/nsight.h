@@ -1,12 +1,11 @@
 #pragma once
 
 #include "profiling/formats/imported.h"
+#include "profiling/formats/profiler_tables.h"
 
 namespace copyscope {
 
-/// Reads an SQLite export of Nsight Systems. Any table may be missing, and columns are found by name. A file
-/// that is cut short is read as far as it goes. Throws an Error if the file is damaged, or is another kind of
-/// database.
-FileNotes read_nsight_export(const std::filesystem::path& file, Import& import, const Task& task = {});
+/// Reads an SQLite export of Nsight Systems.
+void read_nsight_tables(ProfilerTables& tables, Import& import);
 
 }  // namespace copyscope

@@ -195,8 +195,7 @@ TEST_F(Importing, ABadFileIsToldWhatIsWrongWithIt) {
   const std::string whole = chrome_trace(upload_event("1"));
   write_database(scratch / "other", "CREATE TABLE t (x)");
   write_database(scratch / "cpu", "CREATE TABLE StringIds (id, value)");
-  write_database(scratch / "nvprof",
-                 "CREATE TABLE StringTable (x); CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start)");
+  write_database(scratch / "rocprof", "CREATE TABLE rocpd_op (start)");
   write_database(scratch / "aimless", "CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end)");
   const std::initializer_list<std::pair<std::string, const char*>> cases{
       {whole.substr(0, whole.size() - 9), "cut short"},
@@ -210,9 +209,11 @@ TEST_F(Importing, ABadFileIsToldWhatIsWrongWithIt) {
       {std::string("\x89PNG\0\0\0\r", 8), "a PNG picture"},
       {std::string("\1\0\0\0\r", 5), "another kind"},
       {"==56== NVPROF is profiling process 56, command: ./main\n", "nvprof"},
-      {"Start (ns),Duration (ns),CorrId\n1,2,3\n", "nsys stats"},
-      {file_text(scratch / "nvprof"), "nvprof"},
-      {chrome_trace(R"({"ph": "M", "name": "process_name", "args": {"name": "/device:GPU:0"}})"), "JAX"},
+      {"Start (ns),End (ns),Duration (ns),Name,PID\n1,3,2,load,7\n", "other than the GPU trace"},
+      {R"(<?xml version="1.0"?><session hscale="1"><a name="steps"/></session>)", "with no timeline"},
+      {file_text(scratch / "rocprof"), "a database of rocprof"},
+      {chrome_trace(R"({"ph": "M", "name": "process_name", "args": {"name": "/device:GPU:0"}})"),
+       "JAX or TensorFlow, but has no GPU work"},
       {chrome_trace(upload_event("1") + ',' + upload_event("40000000000000")),
        "bad.dat: The trace is longer than the limit of 417 days"},
       {chrome_trace(upload_event("1", R"("bytes": 20000000000000)")), "over the limit of 16 TiB"},
@@ -309,8 +310,9 @@ TEST_F(Importing, NsightsWarningsArePassedOnAndDatesAreNotShiftedTwice) {
              "'Profiling has started.'), "
              "(2, 'Not all CUDA events might have been collected. See /home/alice/log')");
   ASSERT_EQ(copyscope("report a b"), 0) << err;
-  EXPECT_THAT(out, AllOf(HasSubstr("Not all CUDA events"), Not(HasSubstr("has started")),
-                         Not(HasSubstr("alice")), testing::ContainsRegex("Lost records +unknown")));
+  EXPECT_THAT(
+      out, AllOf(HasSubstr("Not all CUDA events"), Not(HasSubstr("has started")), Not(HasSubstr("alice"))));
+  EXPECT_EQ(open_results({scratch / "a", scratch / "b"}).run({}).lost_records(), std::nullopt);
   EXPECT_EQ(trace_in({scratch / "a", scratch / "b"}).length(), 500);
   EXPECT_FALSE(std::filesystem::exists(scratch / "a-wal") || std::filesystem::exists(scratch / "a-shm"));
 }

@@ -112,9 +112,9 @@ void use_database(const std::string& seed, std::string_view bytes) {
   use_results(file, bytes.size());
 }
 
-std::string nsight_seed() {
+std::string database_from(const std::string& sql_file) {
   Database database = Database::in_memory();
-  database.execute(file_text(source_file("tests/data/nsight.sql")));
+  database.execute(file_text(source_file(sql_file)));
   return database.bytes();
 }
 
@@ -122,12 +122,18 @@ std::string nsight_seed() {
 
 void feed_reader(std::string_view reader, std::string_view bytes) {
   static const std::string session = file_text(source_file("tests/data/formats/session-1.copyscope"));
-  static const std::string nsight = nsight_seed();
+  static const std::string nsight = database_from("tests/data/nsight.sql");
+  static const std::string nvprof = database_from("tests/data/nvprof.sql");
   const std::map<std::string_view, std::function<void()>> readers{
       {"experiment", [&] { use_experiment(bytes); }},
       {"profile", [&] { use_profile(bytes); }},
       {"spool", [&] { use_results(as_file(as_spool(bytes))); }},
       {"chrome", [&] { use_results(as_file(bytes)); }},
+      {"xla", [&] { use_results(as_file(bytes)); }},
+      {"table", [&] { use_results(as_file(bytes)); }},
+      {"archive", [&] { use_results(as_file(bytes)); }},
+      {"visual-profiler", [&] { use_results(as_file(bytes)); }},
+      {"nvprof", [&] { use_database(nvprof, bytes); }},
       {"session", [&] { use_database(session, bytes); }},
       {"nsight", [&] { use_database(nsight, bytes); }}};
   error_of(readers.at(reader));

@@ -5,7 +5,7 @@
 
 namespace copyscope {
 
-/// `reader` is a folder's name in tests/data/fuzz: experiment, profile, spool, chrome, session or nsight.
+/// `reader` is a folder's name in tests/data/fuzz, such as experiment, chrome or nvprof.
 void feed_reader(std::string_view reader, std::string_view bytes);
 
 }  // namespace copyscope

@@ -7,12 +7,13 @@ export COPYSCOPE_PRESET=fuzz
 # shellcheck source=resources/setup/setup.sh
 source "$(dirname "$0")/../../resources/setup/setup.sh"
 seconds=${1:-600} readers=("${@:2}")
-((${#readers[@]})) || readers=(experiment profile spool chrome session nsight)
+all=(experiment profile spool chrome xla table archive session nsight nvprof visual-profiler)
+((${#readers[@]})) || readers=("${all[@]}")
 
 install_missing clang-19 libclang-rt-19-dev
 build fuzz-readers
 cd "$build_dir"
-mkdir -p found corpus/{experiment,profile,spool,chrome,session,nsight}
+mkdir -p found "${all[@]/#/corpus/}"
 cp "$root"/resources/lessons/*.yaml "$root"/tests/data/*.yaml corpus/experiment
 cp "$root"/resources/profiles/* corpus/profile
 cp "$root"/tests/data/*.spool corpus/spool

@@ -126,6 +126,7 @@ TEST(Layering, QtCudaAndCuptiStayInTheirFolders) {
       {"engine/app/cli/", "engine/app/cli"},
       {"profiling/cupti/", "profiling/inject"},
       {"sqlite3", "profiling/formats"},
+      {"archive", "profiling/formats"},
       {"yaml-cpp/", "engine/experiment/format"}};
   for (const Include& include : product_includes()) {
     bool restricted = false;

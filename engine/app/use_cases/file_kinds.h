@@ -8,9 +8,12 @@ namespace copyscope {
 
 enum class FileKind {
   Session,
-  NsightExport,
+  ProfilerDatabase,  ///< Any SQLite file but a session. Those of Nsight Systems and nvprof are read.
   NsightReport,
+  VisualProfilerSession,
   ChromeTrace,
+  TraceTable,  ///< A timeline that nvprof or `nsys stats` printed as CSV.
+  Archive,
   Spool,
   Unread,  ///< A profiler's format that we know and do not read.
   Other,

@@ -23,10 +23,24 @@ namespace {
 /// A file that is named like a trace is one, even if a killed job wrote nothing into it, or if a second
 /// ending follows, as in rank1.json.xz and rank1.json.tmp.
 bool is_named_like_a_trace(const std::filesystem::path& file) {
-  constexpr std::array endings{".json", ".gz", ".sqlite", ".nsys-rep", ".qdrep"};
+  constexpr std::array endings{".json", ".gz", ".sqlite", ".nsys-rep", ".qdrep", ".nvvp", ".nvprof"};
   return std::ranges::count(endings, file_ending(file)) +
              std::ranges::count(endings, file_ending(file.stem())) >
          0;
+}
+
+/// Checkpoints and arrays are zip archives too, and nobody takes those for traces.
+bool is_named_like_an_archive(const std::filesystem::path& file) {
+  constexpr std::array endings{".zip", ".tar", ".tgz", ".gz", ".xz", ".bz2", ".zst"};
+  return std::ranges::count(endings, file_ending(file)) > 0;
+}
+
+/// Whether a profiler's own file has a copy beside it in a format that is read directly.
+bool has_been_exported(const std::filesystem::path& file, FileKind kind) {
+  std::filesystem::path copy = file;
+  if (kind == FileKind::NsightReport) return stamp_of(copy.replace_extension(".sqlite")).size > 0;
+  return file.string().ends_with(".xplane.pb") &&
+         stamp_of(copy.replace_extension().replace_extension(".trace.json.gz")).size > 0;
 }
 
 /// What `record -o FOLDER` writes for a rank. The copy that is kept of an older one has a second dot.
@@ -162,10 +176,11 @@ FolderContents traces_in(const std::filesystem::path& folder) {
     const FileKind kind = kind_of_file(file);
     if (is_named_like_a_rank(file)) rank_sessions.push_back(file);
     if (kind == FileKind::Session || (kind == FileKind::Other && !is_named_like_a_trace(file))) continue;
-    // A report that has been exported would count twice.
-    if (kind == FileKind::NsightReport &&
-        stamp_of(std::filesystem::path(file).replace_extension(".sqlite")).size > 0)
+    if (kind == FileKind::Archive) {
+      if (is_named_like_an_archive(file)) passed_over.push_back(name);
       continue;
+    }
+    if (has_been_exported(file, kind)) continue;
     const std::string start = read_file_start(file, limits::file_size);
     if (std::ssize(start) < limits::file_size && !start.starts_with("\x1F\x8B") &&
         (kind == FileKind::ChromeTrace || kind == FileKind::Other) && is_other_json(start)) {
@@ -190,9 +205,10 @@ FolderContents traces_in(const std::filesystem::path& folder) {
     passed_over.resize(most_named);
     passed_over.back() = fmt::format("{} more", all - most_named + 1);
   }
-  found.remarks.push_back({Severity::Note, "passed-over",
-                           fmt::format("Inner folders, and JSON that holds no events, are not read: {}.",
-                                       join_words(passed_over, "and"))});
+  found.remarks.push_back(
+      {Severity::Note, "passed-over",
+       fmt::format("Inner folders, archives, and JSON that holds no events, are not read: {}.",
+                   join_words(passed_over, "and"))});
   return found;
 }
 

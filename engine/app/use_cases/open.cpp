@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <list>
 
 #include <fmt/core.h>
 
 #include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/file_kinds.h"
 #include "engine/app/use_cases/import_trace.h"
+#include "engine/app/use_cases/unpacked_job.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/yaml.h"
 #include "profiling/base/embedded.h"
@@ -43,14 +45,28 @@ const char* find_lesson(std::string_view name) {
 Opened open_traces(const std::vector<std::string>& names, const Task& task) {
   std::vector<std::filesystem::path> files;
   std::vector<Diagnostic> remarks;
+  std::list<UnpackedJob> archives;
+  // An archive takes about this share of the time to unpack.
+  constexpr double unpacking = 0.2;
   for (const std::string& name : names) {
-    const FolderContents own =
-        std::filesystem::is_directory(name) ? traces_in(name) : FolderContents{{name}, {}};
+    FolderContents own{{name}, {}};
+    if (std::filesystem::is_directory(name)) {
+      own = traces_in(name);
+    } else if (kind_of_file(name) == FileKind::Archive) {
+      own = archives.emplace_back(name, task.part(0, unpacking)).traces();
+    }
     if (own.files.empty()) throw bad_input(fmt::format("{} is a folder, and has no traces in it.", name));
     files.insert(files.end(), own.files.begin(), own.files.end());
     remarks.insert(remarks.end(), own.remarks.begin(), own.remarks.end());
   }
-  Sweep sweep = import_traces(files, task);
+  Sweep sweep;
+  try {
+    sweep = import_traces(files, task.part(archives.empty() ? 0 : unpacking, 1));
+  } catch (const Error& error) {
+    std::string message = error.what();
+    for (const UnpackedJob& archive : archives) message = archive.in_users_terms(message);
+    throw Error(error.failure(), message);
+  }
   std::ranges::move(remarks, std::back_inserter(sweep.runs.front().diagnostics));
   return {Opened::Kind::Trace, {.sweeps = {std::move(sweep)}}, {}};
 }
@@ -75,8 +91,8 @@ Opened open_experiment(const std::string& name) {
     const bool is_binary = start.find(std::string(3, '\0')) != std::string::npos;
     if (!is_binary && (is_yaml || (has_sections && std::ssize(start) <= limits::file_size))) throw;
     throw bad_input(fmt::format(
-        "{} is {}: it is not a session, an experiment, an Nsight Systems export or a PyTorch trace.", name,
-        trim(start).empty() ? "empty" : "a file of another kind"));
+        "{} is {}: it is not a session, an experiment, or a trace of Nsight Systems, nvprof, PyTorch or JAX.",
+        name, trim(start).empty() ? "empty" : "a file of another kind"));
   }
 }
 

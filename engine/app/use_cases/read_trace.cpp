@@ -10,7 +10,9 @@
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 #include "profiling/formats/chrome_reader.h"
-#include "profiling/formats/nsight.h"
+#include "profiling/formats/profiler_database.h"
+#include "profiling/formats/trace_table.h"
+#include "profiling/formats/visual_profiler.h"
 
 namespace copyscope {
 namespace {
@@ -34,16 +36,18 @@ FileNotes read_nsight_report(const std::filesystem::path& report, Import& import
     throw bad_input(fmt::format(
         "nsys could not convert {}: it {}. The report may be cut short, or from a newer nsys. Try:\n  {}",
         report.string(), how, command));
-  return read_nsight_export(exported, import, task);
+  return read_profiler_database(exported, import, task);
 }
 
 }  // namespace
 
 FileNotes read_one_trace(const std::filesystem::path& file, Import& import, const Task& task) {
   switch (kind_of_file(file)) {
-    case FileKind::NsightExport: return read_nsight_export(file, import, task);
+    case FileKind::ProfilerDatabase: return read_profiler_database(file, import, task);
     case FileKind::NsightReport: return read_nsight_report(file, import, task);
     case FileKind::ChromeTrace: return read_chrome_trace(file, import, task);
+    case FileKind::TraceTable: return read_trace_table(file, import, task);
+    case FileKind::VisualProfilerSession: return read_visual_profiler_session(file, import, task);
     default: break;
   }
   const std::string start = read_file_start(file, limits::file_size);

@@ -1,0 +1,33 @@
+#include "profiling/formats/chrome_event.h"
+
+#include <charconv>
+#include <cmath>
+
+namespace copyscope {
+
+std::optional<std::int64_t> whole_number(Token token) {
+  std::int64_t number = 0;
+  return std::from_chars(token.data(), token.data() + token.size(), number).ec == std::errc()
+             ? std::optional(number)
+             : std::nullopt;
+}
+
+std::uint32_t id_in(Token token) {
+  return static_cast<std::uint32_t>(whole_number(token).value_or(none));
+}
+
+std::optional<Nanoseconds> from_microseconds(Token token) {
+  constexpr std::int64_t latest = 4'000'000'000'000'000;
+  if (token.find_first_of("eE") != Token::npos) {
+    const long double value = std::strtold(std::string(token).c_str(), nullptr);
+    return std::abs(value) < latest ? std::optional<Nanoseconds>(std::llround(value * 1000)) : std::nullopt;
+  }
+  const std::optional<std::int64_t> whole = whole_number(token);
+  if (!whole || *whole > latest || *whole < -latest) return std::nullopt;
+  const Token digits = token.substr(std::min(token.size() - 1, token.find('.')) + 1, 4);
+  std::int64_t tenths = whole_number(digits).value_or(0);
+  for (std::size_t place = digits.size(); place < 4; ++place) tenths *= 10;
+  return *whole * microsecond + (token.front() == '-' ? -1 : 1) * ((tenths + 5) / 10);
+}
+
+}  // namespace copyscope

@@ -1,0 +1,32 @@
+// One event of a Chrome trace, as the text of the fields that we use.
+#pragma once
+
+#include <optional>
+
+#include "profiling/trace/event.h"
+
+namespace copyscope {
+
+/// The text of a number, or of a string without its quotes. The numbers are too long for a double.
+using Token = std::string_view;
+
+/// Its tokens point into the batch.
+struct ChromeEvent {
+  Token phase, category, name, process, thread, start, duration;
+  Token correlation, device, stream, bytes, awaited_stream, awaited_call;
+  Token collective, group, group_ranks, group_size, elements_in, elements_out, element_type, from_device,
+      to_device;
+  Token label;  ///< The name that a metadata event gives to a process or a thread.
+  Token kernel_details, copy_details, memset_details;  ///< Only the traces of JAX and TensorFlow have these.
+  Token own_process, own_thread, copies, threads, step, link, cuda_event,
+      facts;  ///< Only our exports have these.
+};
+
+/// The number that a token starts with.
+std::optional<std::int64_t> whole_number(Token token);
+/// The same for the number of a thread, a stream or the like. It is `none` if there is no number.
+std::uint32_t id_in(Token token);
+/// Exact to the nanosecond. Empty for what is no number, or an absurd one.
+std::optional<Nanoseconds> from_microseconds(Token token);
+
+}  // namespace copyscope
