@@ -19,6 +19,19 @@ std::string in_microseconds(Nanoseconds time) {
   return fmt::format("{}.{:03}", time / microsecond, time % microsecond);
 }
 
+/// The names of processes, threads and streams. The format's own are of our rows, which are not the program's
+/// threads.
+std::string names_of_places(const TraceTables& tables) {
+  std::string list;
+  for (const auto* names : {&tables.host_names, &tables.stream_names}) {
+    for (const auto& [place, name] : *names)
+      list += fmt::format(R"({}{{"process": {}, "thread": {}, "stream": {}, "name": {}}})",
+                          list.empty() ? "" : ", ", place.process, static_cast<std::int32_t>(place.thread),
+                          static_cast<std::int32_t>(place.stream), json_string(name));
+  }
+  return list;
+}
+
 class ChromeWriter {
  public:
   ChromeWriter(const Trace& trace, std::ostream& out) : trace_(trace), out_(out) {
@@ -80,6 +93,17 @@ class ChromeWriter {
     return facts.empty() ? arguments : arguments + R"(, "copyscope facts": )" + json_string(trim(facts));
   }
 
+  /// Whom a collective or a peer copy is with, under PyTorch's names for those arguments.
+  std::string partners_of(const Event& work) const {
+    std::string arguments;
+    if (work.collective != 0) arguments += R"(, "Collective name": )" + names_[work.collective];
+    if (work.group != 0) arguments += R"(, "Process Group Name": )" + names_[work.group];
+    if (work.group_size != 0) arguments += fmt::format(R"(, "Group size": {})", work.group_size);
+    if (work.from_device != none) arguments += fmt::format(R"(, "fromDevice": {})", work.from_device);
+    if (work.to_device != none) arguments += fmt::format(R"(, "toDevice": {})", work.to_device);
+    return arguments;
+  }
+
   void write_event(EventId id, const std::string& where) {
     // In the order of EventKind, from its last kind of copy.
     constexpr std::array categories{"gpu_memcpy",   "kernel",   "gpu_memset", "cuda_runtime",
@@ -95,7 +119,7 @@ class ChromeWriter {
     if (event.merged > 0)
       arguments += fmt::format(R"(, "copyscope copies": {})", std::int64_t{event.merged} + 1);
     if (event.threads > 0) arguments += fmt::format(R"(, "copyscope threads": {})", event.threads);
-    if (is_call(event.kind)) arguments += facts_of_call(id, event);
+    arguments += is_call(event.kind) ? facts_of_call(id, event) : partners_of(event);
     if (event.step != 0) arguments += R"(, "caused by": )" + names_[event.step];
     const int category = std::max(0, static_cast<int>(event.kind) - static_cast<int>(EventKind::PeerCopy));
     out_ << fmt::format(
@@ -113,7 +137,7 @@ class ChromeWriter {
 
 }  // namespace
 
-void write_chrome_trace(const LaneIndex& index, std::string_view source,
+void write_chrome_trace(const LaneIndex& index, std::string_view source, int copy_engines,
                         const std::vector<Diagnostic>& diagnostics, std::ostream& out) {
   const Trace& trace = index.trace;
   std::string warnings;
@@ -131,9 +155,10 @@ void write_chrome_trace(const LaneIndex& index, std::string_view source,
     streams += fmt::format(R"({}{{"process": {}, "stream": {}, "kind": "{}"}})", streams.empty() ? "" : ", ",
                            stream.process, stream.stream, name_of(order));
   out << fmt::format(
-      R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{0}", "deviceProperties": [{1}], "copyscopeStreams": [{3}], "copyscopeWarnings": [{4}], "traceEvents": [
+      R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{0}", "deviceProperties": [{1}], "copyscopeStreams": [{3}], "copyscopeWarnings": [{4}], "copyscopeNames": [{5}], "copyscopeCopyEngines": {6}, "traceEvents": [
 {{"ph": "X", "cat": "copyscope_run", "name": "The whole run, {0}", "pid": 1, "tid": 1, "ts": 0, "dur": {2}}})",
-      source, devices, in_microseconds(trace.length()), streams, warnings);
+      source, devices, in_microseconds(trace.length()), streams, warnings, names_of_places(trace.tables()),
+      copy_engines);
   ChromeWriter writer(trace, out);
   for (const Track& track : index.tracks) {
     if (track.group <= TrackGroup::Stall || track.group == TrackGroup::Stream)

@@ -92,7 +92,7 @@ void write_events_csv(const Session& session, RunIndex index, std::ostream& out)
 
 void write_chrome_trace(const Session& session, RunIndex index, std::ostream& out) {
   write_chrome_trace(*index_lanes(events_of(session.run(index))), name_of(session.sweeps[index.sweep].source),
-                     session.run(index).diagnostics, out);
+                     session.sweeps[index.sweep].device.copy_engines, session.run(index).diagnostics, out);
 }
 
 }  // namespace copyscope
