@@ -69,7 +69,7 @@ std::optional<TableHeadings> TableHeadings::in_line(std::string_view line) {
   if (lower(line).find("duration") == std::string::npos) return std::nullopt;
   for (const char separator : {',', ';', '\t'}) {
     using enum TableColumn;
-    const TableHeadings found(split_row(line, separator), separator);
+    TableHeadings found(split_row(line, separator), separator);
     if (!found.has(Start) || !found.has(Duration) || !found.has(Name)) continue;
     // nsys has timelines of other things too, such as NVTX ranges. The old nvprof lists calls in three
     // columns.

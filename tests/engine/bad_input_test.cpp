@@ -1,4 +1,6 @@
 // Input past the limits of docs/limits.md, what fuzzing has found, and names that look like code.
+#include <random>
+
 #include <fmt/core.h>
 #include <zlib.h>
 
@@ -6,6 +8,7 @@
 #include "engine/app/use_cases/open.h"
 #include "tests/fuzz/readers.h"
 #include "tests/support/command.h"
+#include "tests/support/property.h"
 
 namespace copyscope {
 namespace {
@@ -19,6 +22,26 @@ TEST(Fuzzed, EveryInputThatOnceFailedIsHandled) {
     ++inputs;
   }
   EXPECT_GT(inputs, 6);
+}
+
+RC_GTEST_PROP(Fuzzed, ASeedWithAFewBytesChangedOpensOrIsRefused, (std::uint32_t seed)) {
+  std::mt19937 random(seed);
+  constexpr std::string_view likely = "0123456789-.,;\"e\n";
+  for (const std::filesystem::path name :
+       {"table/nvprof", "table/nsys", "xla/seed", "archive/tar", "archive/zip"}) {
+    std::string bytes = file_text(source_file("tests/data/fuzz") / name);
+    for (auto changes = 1 + random() % 4; changes > 0; --changes) {
+      const char letter = random() % 4 == 0 ? static_cast<char>(random()) : likely[random() % likely.size()];
+      const std::size_t at = random() % bytes.size();
+      const std::size_t replaced = random() % 2;
+      bytes.replace(at, replaced, random() % 8 == 0 ? 12 : 1, letter);
+    }
+    feed_reader(name.parent_path().string(), bytes);
+  }
+  // These bytes are taken as edits of the rows of nvprof's seed.
+  std::string edits(48, '\0');
+  std::ranges::generate(edits, [&] { return static_cast<char>(random()); });
+  feed_reader("nvprof", edits);
 }
 
 class BadInput : public Command {

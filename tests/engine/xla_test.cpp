@@ -1,5 +1,6 @@
 // The Chrome traces of JAX and TensorFlow.
 #include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
 
 #include "tests/support/imported.h"
 
@@ -25,10 +26,11 @@ TEST(Xla, WorkIsOnlyWhatRanInAStreamAndTheHostsEventsAreItsCalls) {
 TEST(Xla, TheMachinesOfOneTraceKeepTheirOwnGpus) {
   const Scratch scratch;
   std::string events;
-  for (const std::string pid : {"1", "2"})
-    events += R"({"ph": "M", "name": "process_name", "pid": )" + pid + R"(, "args": {"name": "node)" + pid +
-              R"( /device:GPU:0"}}, {"ph": "X", "name": "k", "tid": 7, "ts": 1, "dur": 5, "pid": )" + pid +
-              R"(, "args": {"kernel_details": "regs:1"}},)";
+  for (const int pid : {1, 2})
+    events += fmt::format(
+        R"({{"ph": "M", "name": "process_name", "pid": {0}, "args": {{"name": "node{0} /device:GPU:0"}}}},
+{{"ph": "X", "name": "k", "tid": 7, "ts": 1, "dur": 5, "pid": {0}, "args": {{"kernel_details": "regs:1"}}}},)",
+        pid);
   const Trace trace = imported_trace({scratch.write("trace", '[' + events + "{}]")});
   EXPECT_THAT(event_lines(trace), ElementsAre("kernel k on 0/7", "kernel k on 1/7"));
 }
