@@ -5,6 +5,7 @@
 #include <QStackedWidget>
 #include <QTabWidget>
 
+#include "engine/app/report/job_report.h"
 #include "gui/app/dialogs.h"
 #include "gui/charts/chart_view.h"
 #include "gui/charts/scatter_view.h"
@@ -16,12 +17,14 @@
 #include "gui/panels/details_panel.h"
 #include "gui/panels/event_table.h"
 #include "gui/panels/findings_panel.h"
+#include "gui/panels/kernels_panel.h"
 #include "gui/panels/machine_panel.h"
 #include "gui/panels/notes_panel.h"
 #include "gui/panels/program_panel.h"
 #include "gui/panels/run_list.h"
 #include "gui/panels/sites_panel.h"
 #include "gui/panels/verdict_bar.h"
+#include "gui/ranks/ranks_panel.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/navigation.h"
 #include "gui/timeline/timeline_view.h"
@@ -84,6 +87,7 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
       chart_(new ChartView(document, selection)),
       verdict_(new VerdictBar(selection)),
       sites_(new SitesPanel(selection)),
+      ranks_(new RanksPanel(document, selection)),
       tabs_(new QTabWidget) {
   auto* left = new QStackedWidget;
   left->addWidget(fill_splitter(new QSplitter(Qt::Vertical), "left",
@@ -108,6 +112,8 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   fill_splitter(this, "main", {{left, 316, 0}, {middle_, 600, 1}, {right, 280, 0}});
   connect(timeline_, &TimelineView::view_shown, verdict_, &VerdictBar::set_view_name);
   connect(&findings, &Findings::zoom_requested, timeline_, &TimelineView::fit);
+  connect(&ranks_->map(), &RankMap::rank_chosen, timeline_, &TimelineView::show_rank);
+  connect(&selection, &Selection::lanes_changed, this, &Workbench::offer_ranks);
   connect(right, &DetailsPanel::run_requested, this, &Workbench::run_requested);
   connect(&control, &RunControl::device_changed, right,
           [right, &control] { right->set_has_gpu(control.has_gpu()); });
@@ -118,6 +124,16 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
     middle_before_borrowing_.clear();
     divider_moved_ = true;
   });
+}
+
+void Workbench::offer_ranks() {
+  const bool is_job = selection_.lanes() && job_of(*selection_.run()) != nullptr;
+  const int tab = tabs_->indexOf(ranks_);
+  if (is_job == tabs_->isTabVisible(tab)) return;
+  if (!is_job && tabs_->currentIndex() == tab)
+    tabs_->setCurrentWidget(document_.is_of_a_program() ? sites_ : chart_);
+  tabs_->setTabVisible(tab, is_job);
+  if (is_job && !selection_.other()) tabs_->setCurrentIndex(tab);
 }
 
 void Workbench::fit_left_panel(bool for_program) {
@@ -165,30 +181,32 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
   connect(steps, &StepList::opened, code, [code, steps] { code->show_step(steps->open_step()); });
   connect(&document_, &Document::was_reset, this,
           [this, code] { tabs_->setTabVisible(tabs_->indexOf(code), !document_.is_of_a_program()); });
-  const std::initializer_list<std::pair<const char*, QWidget*>> pages{
-      {"Chart", chart_},
-      {"Copies", new ScatterView(selection_)},
-      {"Events", new EventTable(selection_, search)},
-      {"Calls", sites_},
-      {"Compare", compare},
-      {"Notes", notes},
-      {"Code", code},
-      {"Machine", new MachinePanel(control)}};
+  const std::initializer_list<std::tuple<const char*, QWidget*, Qt::Key>> pages{
+      {"Chart", chart_, Qt::Key_1},
+      {"Copies", new ScatterView(selection_), Qt::Key_2},
+      {"Events", new EventTable(selection_, search), Qt::Key_3},
+      {"Calls", sites_, Qt::Key_4},
+      {"Kernels", new KernelsPanel(selection_), Qt::Key_9},
+      {"Ranks", ranks_, Qt::Key_J},
+      {"Compare", compare, Qt::Key_5},
+      {"Notes", notes, Qt::Key_6},
+      {"Code", code, Qt::Key_7},
+      {"Machine", new MachinePanel(control), Qt::Key_8}};
   tabs_->setObjectName("tabs");
-  for (const auto& [title, page] : pages) {
+  for (const auto& [title, page, key] : pages) {
     const int number = tabs_->addTab(page, title);
-    tab_actions_.append(add_key(*this, title, "",
-                                {QKeySequence(Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + number))},
-                                [this, number] {
-                                  if (!tabs_->isTabVisible(number)) return;
-                                  tabs_->setCurrentIndex(number);
-                                  tabs_->currentWidget()->setFocus();
-                                }));
+    tab_actions_.append(add_key(*this, title, "", {QKeySequence(Qt::CTRL | key)}, [this, number] {
+      if (!tabs_->isTabVisible(number)) return;
+      tabs_->setCurrentIndex(number);
+      tabs_->currentWidget()->setFocus();
+    }));
     tab_actions_.back()->setObjectName("tab-" + QString(title).toLower());
   }
   tab_actions_.prepend(add_key(*this, "Timeline", "focus-timeline", {Qt::CTRL | Qt::Key_0, Qt::Key_F6},
                                [this] { timeline_->setFocus(); }));
-  tabs_->setCurrentIndex(QSettings().value("layout/tab").toInt());
+  tabs_->setTabVisible(tabs_->indexOf(ranks_), false);
+  if (const int last = QSettings().value("layout/tab").toInt(); tabs_->isTabVisible(last))
+    tabs_->setCurrentIndex(last);
   connect(compare, &ComparePanel::file_wanted, this, [this, compare] {
     ask_file_to_open(window(), [compare](const QStringList& paths) { compare->add_file(paths); });
   });
@@ -231,6 +249,7 @@ void Workbench::store_view_state(Session& session) const {
   const Subject& subject = selection_.subject();
   if (!subject.range.empty()) state["subject_range"] = subject.range;
   if (subject.stretch) state["subject_stretch"] = write_interval(*subject.stretch);
+  if (subject.rank) state["subject_rank"] = std::to_string(*subject.rank);
   session.view = std::move(state);
 }
 
@@ -238,9 +257,11 @@ void Workbench::restore_view_state() {
   const Session& session = document_.session();
   std::map<std::string, std::string> state = session.view;
   chart_->choose(state["chart_parameter"], state["chart_figure"]);
-  if (const Subject subject{state["subject_range"], read_interval(state["subject_stretch"])};
-      !subject.is_whole())
-    selection_.limit_to(subject);
+  Subject subject{state["subject_range"], read_interval(state["subject_stretch"])};
+  bool has_rank = false;
+  if (const std::uint32_t rank = qt_text(state["subject_rank"]).toUInt(&has_rank); has_rank)
+    subject.rank = rank;
+  if (subject != Subject()) selection_.limit_to(subject);
   if (const std::optional<RunIndex> other = session.saved_run("compare")) selection_.compare_with(*other);
   timeline_->set_tracks(
       state.contains("tracks")
@@ -260,7 +281,8 @@ PictureRequest Workbench::picture() const {
                          .other_lanes = selection_.lanes(1),
                          .scene = timeline_->scene(),
                          .parameter = chart_->parameter(),
-                         .metric = chart_->figure()};
+                         .metric = chart_->figure(),
+                         .ranks = ranks_->map().choices()};
   if (request.other) {
     const auto [a, b] = selection_.compared();
     request.other->runs.front() = *b.run;

@@ -12,6 +12,7 @@ namespace copyscope {
 class ChartView;
 class Composer;
 class Findings;
+class RanksPanel;
 class TimelineView;
 class VerdictBar;
 
@@ -42,6 +43,8 @@ class Workbench : public QSplitter {
  private:
   QWidget* make_tabs(Search& search, RunControl& control);
   void restore_view_state();
+  /// Only a job has the Ranks tab, and it opens on that.
+  void offer_ranks();
   /// A program's panel needs less room than the composer, which gets its width back afterwards.
   void fit_left_panel(bool for_program);
   /// Two stacked runs borrow height from the Compare tab. A divider that the user then moves stays there.
@@ -54,6 +57,7 @@ class Workbench : public QSplitter {
   ChartView* chart_;
   VerdictBar* verdict_;
   QWidget* sites_;
+  RanksPanel* ranks_;
   QTabWidget* tabs_;
   QSplitter* middle_ = nullptr;
   QByteArray middle_before_borrowing_;

@@ -11,6 +11,10 @@ QString copies_name(EventKind direction, bool pageable) {
   return (pageable ? "pageable " : "") + qt_text(name_of(direction)) + 's';
 }
 
+QColor ink_of_direction(EventKind direction) {
+  return theme().ink(direction == EventKind::Upload ? LaneKind::Upload : LaneKind::Download);
+}
+
 }  // namespace
 
 ScatterChart::ScatterChart() {
@@ -52,7 +56,7 @@ void ScatterChart::add_points(EventKind direction, bool pageable) {
     copies += point.count;
   }
   if (copies == 0) return;
-  const QColor ink = theme().ink(lane_kind(direction));
+  const QColor ink = ink_of_direction(direction);
   QColor fill = ink;
   fill.setAlpha(pageable ? 0 : 170);
   QCPGraph* graph = addGraph();
@@ -75,8 +79,7 @@ void ScatterChart::rebuild() {
   for (const DeviceCurve& curve : scatter_.curves) {
     QCPGraph* line = addGraph();
     line->removeFromLegend();
-    line->setPen(
-        QPen(theme().ink(lane_kind(curve.direction)), 1.3, curve.pageable ? Qt::DashLine : Qt::SolidLine));
+    line->setPen(QPen(ink_of_direction(curve.direction), 1.3, curve.pageable ? Qt::DashLine : Qt::SolidLine));
     for (const auto& [size, rate] : curve.points) {
       line->addData(size, rate);
       sizes.expand(size);

@@ -5,6 +5,7 @@
 #include "engine/experiment/format/yaml.h"
 #include "gui/charts/scatter_chart.h"
 #include "gui/charts/sweep_chart.h"
+#include "gui/ranks/rank_painter.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/budget_bar.h"
@@ -130,8 +131,16 @@ Band title_band(int width, const std::string& title, const std::string& subtitle
 Band figures_band(const std::vector<Headline>& figures) {
   return {52, [=](QPainter& painter, const QRect& area) {
             QRect box = inside_margins(area);
-            box.setSize({box.width() / 5 - 4, 26});
+            const int room = box.width();
+            const auto needs = [](const Headline& figure) {
+              return QFontMetrics(ui_font(12)).horizontalAdvance(qt_text(figure.caption)) + 12;
+            };
+            // Each has a fifth, unless a caption would then be cut.
+            const bool is_even = std::ranges::all_of(
+                figures, [&](const Headline& each) { return needs(each) - 8 <= room / 5; });
+            const int all = std::transform_reduce(figures.begin(), figures.end(), 0, std::plus(), needs);
             for (const Headline& figure : figures) {
+              box.setSize({(is_even ? room / 5 : room * needs(figure) / all) - 4, 26});
               paint_text(painter, box, qt_text(figure.value), ui_font(19, true),
                          figure.bad ? theme().bad : theme().text);
               paint_text(painter, box.translated(0, 21), qt_text(figure.caption), ui_font(12), theme().muted);
@@ -193,6 +202,7 @@ Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>
 Band timeline_band(int width, const Scene& scene) {
   const int natural = Frame::natural_height(scene, width);
   Scene least = scene;
+  least.few_ranks = true;
   if (scene.tracks.grouping == Grouping::Both) least.tracks.grouping = Grouping::Engines;
   const Frame crushed(least, {0, 0, width, 0});
   constexpr int most_insisted_on = 300;
@@ -202,10 +212,20 @@ Band timeline_band(int width, const Scene& scene) {
             Scene fewer = scene;
             if (scene.tracks.grouping == Grouping::Both && Frame(scene, area).most_scroll() > 0)
               fewer.tracks.grouping = Grouping::Engines;
+            // And rather the ranks that matter than the first ones alone.
+            if (Frame(fewer, area).most_scroll() > 0) fewer.few_ranks = true;
             paint_frame(painter, Frame(fewer, area));
           },
           std::min({natural - 1, most_insisted_on,
                     Frame::ruler_height + crushed.layout().height + crushed.legend().height() + 4})};
+}
+
+Band ranks_band(int width, const std::shared_ptr<const JobSummary>& job, const RankChoices& choices) {
+  constexpr int most_insisted_on = 170;
+  const int natural = RankChart::natural_height(*job, width);
+  return {natural,
+          [=](QPainter& painter, const QRect& area) { paint_ranks(painter, RankChart(*job, choices, area)); },
+          std::min(natural - 1, most_insisted_on)};
 }
 
 Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height) {

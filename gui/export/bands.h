@@ -9,6 +9,7 @@
 #include "engine/app/report/chart_data.h"
 #include "engine/app/report/copy_scatter.h"
 #include "engine/app/report/verdict.h"
+#include "gui/ranks/rank_chart.h"
 #include "gui/timeline/scene.h"
 
 class QCPPainter;
@@ -43,6 +44,7 @@ Band table_band(const std::vector<std::vector<std::string>>& rows, bool headed, 
 /// Several share one scale.
 Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>>& budgets);
 Band timeline_band(int width, const Scene& scene);
+Band ranks_band(int width, const std::shared_ptr<const JobSummary>& job, const RankChoices& choices);
 Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height);
 Band scatter_band(const CopyScatter& scatter, int height);
 

@@ -8,6 +8,7 @@
 #include <QSettings>
 #include <QTimer>
 
+#include "engine/app/report/job_report.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -117,6 +118,10 @@ void ExportDialog::fill_form() {
                       {"Copies by size", "copies"},
                       {"Comparison", "compare"},
                       {"Whole window", "window"}});
+  if (job_of(shown_.sweep.runs.at(shown_.run)) != nullptr) {
+    view_->insertItem(view_->findData("compare"), "Ranks", "ranks");
+    if (QSettings().value("export/view") == "ranks") view_->setCurrentIndex(view_->findData("ranks"));
+  }
   if (shown_.other || chosen_word(view_) == "compare")
     view_->setCurrentIndex(view_->findData(shown_.other ? "compare" : "timeline"));
   part_ = add_choice("Part", "part", {{"As in the window", "window"}, {"The whole run", "all"}});
@@ -174,7 +179,8 @@ void ExportDialog::attempt(const std::function<void(const Picture&)>& use) {
 
 void ExportDialog::refresh() {
   const bool raster = chosen_word(format_) == ".png";
-  const bool has_tracks = chosen_word(view_) != "bandwidth" && chosen_word(view_) != "copies";
+  const bool has_tracks =
+      !QStringList{"bandwidth", "copies", "ranks"}.contains(view_->currentData().toString());
   form_->setRowVisible(pixels_, chosen_word(size_) == "custom");
   form_->setRowVisible(scale_, raster);
   for (QWidget* list : {part_, tracks_}) list->setEnabled(has_tracks);

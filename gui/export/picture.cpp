@@ -3,9 +3,12 @@
 #include <qcustomplot.h>
 
 #include "engine/app/report/item_details.h"
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
+#include "gui/ranks/rank_words.h"
 #include "gui/theme/theme.h"
+#include "gui/timeline/budget_bar.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -34,6 +37,7 @@ class PictureComposer {
       case PictureView::Bandwidth: return chart_alone();
       case PictureView::Copies: return copies();
       case PictureView::Compare: return comparison();
+      case PictureView::Ranks: return ranks();
       default: return one_run(view != PictureView::Timeline);
     }
   }
@@ -57,8 +61,12 @@ class PictureComposer {
                    {heading_band(width, item.title),
                     text_band(width, item.meaning, ui_font(12), theme().text), facts_band(item.facts)});
     }
-    if (!run_.devices.empty()) bands.push_back(heading_band(width, "Totals of the timeline"));
-    for (const Fact& fact : totals_facts(run_.devices)) bands.push_back(facts_band({fact}));
+    const DeviceTotals* lead = job_of(run_) == nullptr ? nullptr : main_device(run_);
+    if (!run_.devices.empty())
+      bands.push_back(heading_band(
+          width, "Totals of " + (lead == nullptr ? "the timeline" : device_title(run_, lead->id))));
+    for (const Fact& fact : totals_facts(lead == nullptr ? run_.devices : std::vector{*lead}))
+      bands.push_back(facts_band({fact}));
     return bands;
   }
 
@@ -124,6 +132,29 @@ class PictureComposer {
             scatter_band(scatter, width_ * 5 / 11)};
   }
 
+  Bands ranks() {
+    constexpr std::size_t most_collectives = 6;
+    const JobSummary* job = job_of(run_);
+    if (job == nullptr)
+      throw bad_input(
+          "That run is not a job of several ranks. Open all ranks' files together, or their folder.");
+    Bands bands{titled(verdict(run_), run_title() + ". " + job_outlook(*job), {sweep_.source}),
+                ranks_band(width_, {run_.breakdown, job}, request_.ranks)};
+    if (job->collectives.empty()) return bands;
+    std::vector<TextRow> rows = collective_rows(*job);
+    rows.resize(std::min(rows.size(), most_collectives + 1));
+    for (auto column = std::ssize(rows.front()); column-- > 0;) {
+      if (std::any_of(rows.begin() + 1, rows.end(), [&](const TextRow& row) { return !row[column].empty(); }))
+        continue;
+      for (TextRow& row : rows) row.erase(row.begin() + column);
+    }
+    bands.insert(bands.end(), {{10}, table_band(rows, true, width_ / 8)});
+    footer_ += job->collectives.size() > most_collectives
+                   ? " The table has the longest collectives of the average rank."
+                   : " The table is of the average rank.";
+    return bands;
+  }
+
   Bands one_run(bool with_chart) {
     if (!request_.lanes && (!with_chart || chart_.series.empty()))
       throw bad_input("That run has no timeline to draw. " + verdict(run_));
@@ -133,8 +164,8 @@ class PictureComposer {
     const bool of_loop = headline_loop(run_) != nullptr;
     if (const TimeBudget* budget = main_budget(focus)) {
       const char* label = of_loop ? "Time in the loop" : "Where the time went";
-      budgets.emplace_back(focus.budgets.size() > 1 ? "Time of GPU " + std::to_string(budget->device) : label,
-                           *budget);
+      const std::string owner = budget_owner(focus, budget->device);
+      budgets.emplace_back(owner.empty() ? label : time_of_owner(owner), *budget);
     }
     // Under the legend, where it cannot be taken for a track on the time axis.
     if (request_.lanes) bands.push_back(timeline_band(width_, scene(false)));
@@ -172,11 +203,14 @@ class PictureComposer {
     std::vector<std::pair<std::string, TimeBudget>> budgets;
     const ComparedTimes sides = compared_times(*compared_a().run, other.runs.front());
     for (const auto& [label, side] :
-         {std::pair{"Where A's time went", &sides.a}, {"Where B's time went", &sides.b}}) {
+         {std::pair<std::string, const ComparedSide*>{"A's ", &sides.a}, {"B's ", &sides.b}}) {
       const TimeBudget* budget = main_budget(side->run);
       if (budget == nullptr) continue;
+      const std::string owner = budget_owner(side->run, budget->device);
       // The two bars share a scale, so loops of different lengths are drawn for one iteration.
-      for (TimeShare& share : budgets.emplace_back(label, *budget).second.shares)
+      for (TimeShare& share :
+           budgets.emplace_back(owner.empty() ? "Where " + label + "time went" : label + owner, *budget)
+               .second.shares)
         share.time = std::llround(static_cast<double>(share.time) / side->units);
     }
     return {

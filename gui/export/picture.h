@@ -26,6 +26,7 @@ struct PictureRequest {
   std::string title{};      ///< In place of the verdict.
   std::string parameter{};  ///< Of the chart, as for chart_data.
   std::string metric{};
+  RankChoices ranks{};
 
   /// A timeline becomes a comparison if the view was of one, with a run of `whole`.
   void use_view(const NamedView& named, const Sweep& whole);

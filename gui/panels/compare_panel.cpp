@@ -8,6 +8,7 @@
 #include <QTreeWidget>
 
 #include "engine/app/report/comparison.h"
+#include "gui/panels/kernel_model.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -42,6 +43,7 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   rows_->setAccessibleName("Differences");
   rows_->setFont(ui_font(12));
   rows_->setRootIsDecorated(false);
+  rows_->setTextElideMode(Qt::ElideMiddle);
   rows_->setHeaderLabels({"", "A", "B", "Change"});
   rows_->header()->setFont(ui_font(12));
   rows_->header()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
@@ -163,11 +165,33 @@ void ComparePanel::show_differences() {
   for (const std::string& each : comparison.caveats) caveats.append(qt_text(each));
   if (selection_.other_is_from_a_file()) caveats.append("Saving this session stores B in it.");
   caveats_->setText(caveats.join(' '));
-  for (const Difference& each : comparison.differences) {
-    auto* item = new QTreeWidgetItem(
-        rows_, {qt_text(each.label), qt_text(each.a), qt_text(each.b), qt_text(each.change)});
+  list_differences(comparison.differences);
+}
+
+void ComparePanel::list_differences(const std::vector<Difference>& differences) {
+  const auto add_heading = [this](const QString& text) {
+    auto* item = new QTreeWidgetItem(rows_, {text});
+    item->setFont(0, ui_font(12, true));
+    item->setFirstColumnSpanned(true);
+    item->setFlags(Qt::ItemIsEnabled);
+  };
+  const auto add_row = [this](const QString& label, const Difference& each) {
+    auto* item = new QTreeWidgetItem(rows_, {label, qt_text(each.a), qt_text(each.b), qt_text(each.change)});
+    item->setToolTip(0, kernel_tooltip(each.kernel.empty() ? each.label : each.kernel));
     for (const int column : {1, 2, 3}) item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
-  }
+  };
+  if (differences.empty()) return;
+  // The kernels come straight after the time, as the few rows in view should name what changed.
+  const auto kernels =
+      std::ranges::find_if(differences, [](const Difference& each) { return !each.kernel.empty(); });
+  if (kernels != differences.begin()) add_row(qt_text(differences.front().label), differences.front());
+  if (kernels != differences.end()) add_heading("The kernels that differ most");
+  for (const Difference& each : std::span(kernels, differences.end()))
+    add_row(kernel_label(each.kernel), each);
+  if (kernels - differences.begin() < 2) return;
+  if (kernels != differences.end()) add_heading("All the GPU's time and work");
+  for (const Difference& each : std::span(differences.begin() + 1, kernels))
+    add_row(qt_text(each.label), each);
 }
 
 }  // namespace copyscope

@@ -27,6 +27,7 @@ class ComparePanel : public QWidget {
   void list_runs();
   void choose(int position);
   void show_differences();
+  void list_differences(const std::vector<Difference>& differences);
 
   const Document& document_;
   Selection& selection_;

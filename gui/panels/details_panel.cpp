@@ -7,6 +7,8 @@
 
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/item_details.h"
+#include "engine/app/report/job_report.h"
+#include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
 #include "engine/app/report/verdict.h"
 #include "engine/experiment/format/yaml.h"
@@ -181,17 +183,36 @@ QWidget* DetailsPanel::make_budget(const TimeBudget& budget) {
   return table;
 }
 
-void DetailsPanel::add_totals(QBoxLayout& section, const std::vector<DeviceTotals>& devices,
-                              const std::vector<TimeBudget>& budgets, bool causes_of_loop) {
+void DetailsPanel::add_totals(QBoxLayout& section, std::vector<DeviceTotals> devices,
+                              std::vector<TimeBudget> budgets, bool causes_of_loop) {
+  // A job's GPUs are side by side in the Ranks tab. Hundreds of them would take seconds to list, so the same
+  // holds for a run with many that is not yet known to be a job.
+  constexpr std::size_t most_listed = 8;
+  const Run& run = *selection_.focus();
+  QString whose;
+  if (const DeviceTotals* main = main_device(run);
+      main != nullptr && (job_of(run) != nullptr || run.devices.size() > most_listed)) {
+    std::erase_if(devices, [&](const DeviceTotals& each) { return each.id != main->id; });
+    std::erase_if(budgets, [&](const TimeBudget& each) { return each.device != main->id; });
+    whose = qt_text("On " + device_title(run, main->id) + '.');
+  }
+  const auto say_whose = [&] {
+    if (whose.isEmpty()) return;
+    QLabel* label = make_paragraph(whose, "muted", 12);
+    label->setObjectName("totals-whose");
+    append(section, label);
+  };
   const QString title = causes_of_loop ? "Where the loop's time went" : "Where the time went";
   for (const TimeBudget& budget : budgets) {
     append(section, make_section_title(
                         budgets.size() > 1 ? QString("Where GPU %1's time went").arg(budget.device) : title));
+    say_whose();
     append(section, make_budget(budget));
     section.addSpacing(8);
   }
   if (devices.empty()) return;
   append(section, make_section_title(causes_of_loop ? "Totals of all phases" : "Totals"));
+  say_whose();
   append(section, make_facts(totals_facts(devices)));
 }
 

@@ -29,8 +29,8 @@ class DetailsPanel : public QWidget {
   QWidget* make_run_card(const Sweep& sweep, const Run& run);
   QWidget* make_facts(const std::vector<Fact>& facts);
   QWidget* make_budget(const TimeBudget& budget);
-  void add_totals(QBoxLayout& section, const std::vector<DeviceTotals>& devices,
-                  const std::vector<TimeBudget>& budgets, bool causes_of_loop = false);
+  void add_totals(QBoxLayout& section, std::vector<DeviceTotals> devices, std::vector<TimeBudget> budgets,
+                  bool causes_of_loop = false);
 
   Document& document_;
   Selection& selection_;

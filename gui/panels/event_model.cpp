@@ -35,7 +35,7 @@ std::string cell_text(const Trace& trace, EventId id, EventField field) {
   const Event event = trace.event(id);
   switch (field) {
     case EventField::Start: return moment_text(event.start);
-    case EventField::Kind: return std::string(name_of(event.kind));
+    case EventField::Kind: return std::string(kind_name(trace, id));
     case EventField::Name: return trace.text(event.name);
     case EventField::Memory: return is_copy(event.kind) ? memory_text(event) : "";
     case EventField::Where: return place_name(trace, event.place);
@@ -86,12 +86,11 @@ QVariant EventModel::data(const QModelIndex& cell, int role) const {
   switch (role) {
     case Qt::DisplayRole: return qt_text(cell_text(index_->trace, id, field));
     case Qt::ToolTipRole:
-      return field == EventField::Name || field == EventField::Step
+      return field == EventField::Name || field == EventField::Step || field == EventField::Where
                  ? plain_tooltip(qt_text(cell_text(index_->trace, id, field)))
                  : QVariant();
     case Qt::DecorationRole:
-      return field == EventField::Kind ? theme().ink(lane_kind(index_->trace.columns().kind[id]))
-                                       : QVariant();
+      return field == EventField::Kind ? theme().ink(lane_kind(index_->trace, id)) : QVariant();
     default:
       return role == Qt::TextAlignmentRole ? headerData(cell.column(), Qt::Horizontal, role) : QVariant();
   }

@@ -20,12 +20,11 @@ EventTable::EventTable(Selection& selection, Search& search)
     : selection_(selection),
       search_(search),
       model_(new EventModel(this)),
-      table_(new QTableView),
+      table_(make_table("events", "Events")),
       filter_(new QLineEdit),
       count_(new ElidedLabel("muted", 12)) {
   filter_->setObjectName("event-filter");
   filter_->setAccessibleName("Filter the events");
-  filter_->setPlaceholderText("Filter, as in: upload >1 MiB");
   filter_->setToolTip(plain_tooltip(search_help));
   filter_->setFont(ui_font(12));
   filter_->setFixedWidth(220);
@@ -64,45 +63,18 @@ EventTable::EventTable(Selection& selection, Search& search)
 }
 
 void EventTable::set_up_table() {
-  table_->setObjectName("events");
-  table_->setAccessibleName("Events");
-  table_->setFont(ui_font(12));
   table_->setModel(model_);
-  table_->setSelectionBehavior(QAbstractItemView::SelectRows);
-  table_->setShowGrid(false);
-  table_->setWordWrap(false);
-  table_->setTabKeyNavigation(false);
-  table_->setIconSize({9, 9});
-  table_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
-  table_->verticalHeader()->hide();
-  table_->verticalHeader()->setMinimumSectionSize(20);
-  table_->verticalHeader()->setDefaultSectionSize(20);
+  make_sortable(*table_);
   QHeaderView* header = table_->horizontalHeader();
-  header->setFont(ui_font(12));
-  // Highlighting would ask of every row whether it is selected.
-  header->setHighlightSections(false);
-  header->setSectionsClickable(true);
-
   header->setSortIndicator(0, Qt::AscendingOrder);
   header->setStretchLastSection(true);
-  disconnect(header, &QHeaderView::sectionPressed, table_, nullptr);
-  disconnect(header, &QHeaderView::sectionEntered, table_, nullptr);
   int column = 0;
-  for (const int width : {116, 80, 96, 150, 70, 92, 134, 118, 80, 230})
+  for (const int width : {116, 80, 122, 150, 70, 92, 134, 170, 80, 230})
     header->resizeSection(column++, width);
 
   header->setSectionsMovable(true);
   header->moveSection(static_cast<int>(EventField::Step), static_cast<int>(EventField::Memory));
   connect(header, &QHeaderView::sortIndicatorChanged, this, &EventTable::mark_stale);
-  QAction* sort = table_->addAction("Sort by This Column");
-  sort->setShortcut(Qt::Key_Space);
-  sort->setShortcutContext(Qt::WidgetShortcut);
-  connect(sort, &QAction::triggered, this, [this, header] {
-    const int section = std::max(0, table_->currentIndex().column());
-    const bool again =
-        header->sortIndicatorSection() == section && header->sortIndicatorOrder() == Qt::AscendingOrder;
-    header->setSortIndicator(section, again ? Qt::DescendingOrder : Qt::AscendingOrder);
-  });
   // The current row alone is not the user's choice: taking the focus sets it too.
   const auto follow = [this] {
     const QModelIndex cell = table_->currentIndex();
@@ -163,6 +135,15 @@ void EventTable::show_rows(const EventList& rows) {
                       table_->horizontalHeader()->sortIndicatorOrder());
   table_->viewport()->update();
   table_->scrollToTop();
+  const bool communicates = selection_.lanes() && selection_.lanes()->kinds.contains(LaneKind::Communication);
+  filter_->setPlaceholderText(communicates ? "Filter, as in: communication rank 1"
+                                           : "Filter, as in: upload >1 MiB");
+  // In a job, whose an event is matters as much as what it is.
+  QHeaderView* header = table_->horizontalHeader();
+  if (const bool of_job = selection_.lanes() && !selection_.lanes()->ranks.empty();
+      std::exchange(of_job_, of_job) != of_job)
+    header->moveSection(header->visualIndex(static_cast<int>(EventField::Where)),
+                        static_cast<int>(of_job ? EventField::Kind : EventField::Queued));
   const std::string all = counted(selection_.lanes() ? selection_.lanes()->trace.size() : 0, "event");
   count_->setText(
       !search_.matches() && !search_.status().isEmpty()

@@ -35,6 +35,7 @@ class EventTable : public QWidget {
   QLineEdit* filter_;
   QLabel* count_;
   bool stale_ = true;
+  bool of_job_ = false;
   bool following_ = false;  ///< The table's row is being set from the selection, not the other way round.
   Job sorter_{"Sorting the events"};
   Job copier_{"Copying the events"};

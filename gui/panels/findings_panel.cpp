@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
+#include "engine/app/report/job_report.h"
 #include "gui/panels/finding_cards.h"
 #include "gui/theme/widgets.h"
 
@@ -39,6 +40,11 @@ void FindingsPanel::refresh() {
     column_->addWidget(
         make_paragraph(findings_.error().isEmpty() ? "Replaying the run…" : findings_.error(), "muted"));
     return;
+  }
+  if (advice->job.ranks > 1) {
+    QLabel* whose = make_prose("Found on " + list_of_ranks({advice->job.lead}) + '.', "muted", 12);
+    whose->setObjectName("findings-whose");
+    column_->addWidget(whose);
   }
   if (advice->findings.empty()) {
     QLabel* outlook = make_prose(no_findings_text(*advice));

@@ -5,6 +5,7 @@
 #include <QScrollArea>
 
 #include "engine/app/report/program_report.h"
+#include "gui/panels/whose.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -35,18 +36,28 @@ void IterationPanel::refresh() {
         "Click an iteration in the strip to see how it differs from the typical one.", "muted", 12));
     return;
   }
-  const Loop& loop = program->loops[shown->loop];
+  // A chosen rank has its own calls, and its own times for the same iterations.
+  const Run* run = &selection_.whole()->run;
+  std::shared_ptr<const Structure> structure = selection_.whole()->structure;
+  if (const std::vector<Loop>& own = selection_.run()->program->loops;
+      selection_.subject().is_whole() && shown->loop < own.size() &&
+      own[shown->loop].iterations() == program->loops[shown->loop].iterations()) {
+    run = selection_.run();
+    structure = selection_.structure();
+  }
+  const Loop& loop = run->program->loops[shown->loop];
+  const std::string whose = lead_process_of(run);
   const QString time = duration_text(loop.iteration(shown->iteration).length());
   column_->addWidget(make_paragraph(
       with_whole_figures(
-          QString("It takes %1. The median is %2, and half of the iterations take from %3 to %4.")
+          qt_text(whose.empty() ? "It" : "On " + whose + " it") +
+          QString(" takes %1. The median is %2, and half of the iterations take from %3 to %4.")
               .arg(time, duration_text(loop.time.median), duration_text(loop.time.low),
                    duration_text(loop.time.high))),
       "", 12));
   if (shown->iteration == loop.typical()) return;
   job_.start(
-      [structure = selection_.whole()->structure, summary = selection_.whole()->run.program,
-       at = *shown](const Task& /*task*/) {
+      [structure, summary = run->program, at = *shown](const Task& /*task*/) {
         return differences_of_iteration(*structure, summary->loops[at.loop], at.iteration);
       },
       [this](const std::vector<IterationDifference>& differences) { list_differences(differences); },

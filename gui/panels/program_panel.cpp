@@ -48,9 +48,12 @@ ProgramPanel::ProgramPanel(Selection& selection)
   connect(&selection, &Selection::limit_changed, this, &ProgramPanel::mark_subject);
   connect(filter_, &QLineEdit::textEdited, this, &ProgramPanel::list_ranges);
   connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
-    if (!list_->selectedItems().isEmpty())
-      selection_.limit_to({list_->selectedItems().front()->data(0, Qt::UserRole).toString().toStdString()});
+    if (!list_->selectedItems().isEmpty()) selection_.limit_to(subject_of(*list_->selectedItems().front()));
   });
+}
+
+Subject ProgramPanel::subject_of(const QTreeWidgetItem& item) const {
+  return {.range = item.data(0, Qt::UserRole).toString().toStdString(), .rank = selection_.subject().rank};
 }
 
 void ProgramPanel::load_ranges() {
@@ -68,6 +71,8 @@ void ProgramPanel::load_ranges() {
                hint_->setText(groups_.empty() ? "It names none. Put nvtxRangePushA and nvtxRangePop around "
                                                 "what matters, or drag across the timeline and press Z."
                                               : "Choose one to limit the verdict and the findings to it.");
+               if (!groups_.empty() && !selection_.lanes()->ranks.empty())
+                 hint_->setText("They are of all ranks. " + hint_->text());
                list_ranges();
              },
              [this](const QString& message) { hint_->setText(message); });
@@ -89,7 +94,7 @@ void ProgramPanel::list_ranges() {
     for (const int column : {1, 2}) item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
     item->setFont(2, ui_font(12, true));
   };
-  add("The whole run", {"", 1, selection_.lanes()->trace.length()});
+  add("Whole run", {"", 1, selection_.lanes()->trace.length()});
   for (const RangeGroup& group : groups_) {
     if (list_->topLevelItemCount() <= most_listed &&
         qt_text(group.name).contains(filter_->text().trimmed(), Qt::CaseInsensitive))
@@ -103,8 +108,7 @@ void ProgramPanel::mark_subject() {
   list_->clearSelection();
   for (int row = 0; row < list_->topLevelItemCount(); ++row) {
     QTreeWidgetItem* item = list_->topLevelItem(row);
-    if (Subject{item->data(0, Qt::UserRole).toString().toStdString()} == selection_.subject())
-      list_->setCurrentItem(item);
+    if (subject_of(*item) == selection_.subject()) list_->setCurrentItem(item);
   }
 }
 

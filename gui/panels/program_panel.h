@@ -8,6 +8,7 @@
 class QLabel;
 class QLineEdit;
 class QTreeWidget;
+class QTreeWidgetItem;
 
 namespace copyscope {
 
@@ -18,6 +19,7 @@ class ProgramPanel : public QWidget {
   explicit ProgramPanel(Selection& selection);
 
  private:
+  Subject subject_of(const QTreeWidgetItem& item) const;
   void load_ranges();
   void list_ranges();
   void mark_subject();

@@ -5,6 +5,7 @@
 #include <QTreeWidget>
 
 #include "engine/app/report/site_table.h"
+#include "gui/panels/whose.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -63,20 +64,16 @@ void SitesPanel::show_sites(const std::vector<CallSite>& sites) {
   list_->setHeaderHidden(sites.empty());
   const bool lacks_lines = selection_.sweep() != nullptr && selection_.sweep()->source == Source::Recorded &&
                            !sites.empty() && sites.front().site.empty();
-  hint_->setText(sites.empty() ? "The calls that copy, wait or allocate appear here."
-                               : (lacks_lines ? "Record with source lines to see where these are. " : "") +
-                                     QString(time_lost_meaning));
+  const std::string whose = lead_process_of(selection_.run());
+  hint_->setText(sites.empty()
+                     ? "The calls that copy, wait or allocate appear here."
+                     : qt_text(whose.empty() ? "" : "These are the calls of " + whose + ". ") +
+                           (lacks_lines ? "Record with source lines to see where these are. " : "") +
+                           QString(time_lost_meaning));
   const std::vector<TextRow> rows = call_site_rows(sites);
-  for (std::size_t row = 0; row < std::min(rows.size(), most_listed); ++row) {
-    QTreeWidgetItem* item = row == 0 ? list_->headerItem() : new QTreeWidgetItem(list_);
-    if (row > 0) item->setData(0, Qt::UserRole, sites[row - 1].longest);
-    for (int column = 0; column < std::ssize(rows[row]); ++column) {
-      item->setText(column, qt_text(rows[row][column]) + (row == 0 ? "" : " "));
-      item->setTextAlignment(
-          column, Qt::AlignVCenter | (call_site_alignment[column] == 'r' ? Qt::AlignRight : Qt::AlignLeft));
-      if (row == 0 || !rows[row][column].empty()) list_->setColumnHidden(column, row == 0);
-    }
-  }
+  fill_list(*list_, std::span(rows).first(std::min(rows.size(), most_listed)), call_site_alignment);
+  for (int row = 0; row < list_->topLevelItemCount(); ++row)
+    list_->topLevelItem(row)->setData(0, Qt::UserRole, sites[row].longest);
 }
 
 }  // namespace copyscope

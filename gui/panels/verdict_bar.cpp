@@ -4,6 +4,7 @@
 
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/verdict.h"
+#include "gui/panels/whose.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
@@ -11,10 +12,12 @@
 namespace copyscope {
 namespace {
 
-QWidget* make_figure(const Headline& headline, double scale) {
+/// A caption that `wraps` takes more lines where it has no room, and any other is cut.
+QWidget* make_figure(const Headline& headline, double scale, bool wraps) {
   auto* figure = new QWidget;
   auto* value = new ElidedLabel(headline.bad ? "bad" : "", qRound(19 * scale), true);
-  auto* caption = new ElidedLabel("muted", qRound(12 * scale));
+  QLabel* caption =
+      wraps ? make_paragraph("", "muted", qRound(12 * scale)) : new ElidedLabel("muted", qRound(12 * scale));
   value->setObjectName("headline");
   value->setText(qt_text(headline.value));
   caption->setText(qt_text(headline.caption));
@@ -22,7 +25,16 @@ QWidget* make_figure(const Headline& headline, double scale) {
   QBoxLayout* column = make_column(figure, 0);
   column->addWidget(value);
   column->addWidget(caption);
+  if (wraps) caption->setAlignment(Qt::AlignTop);
+  column->setStretchFactor(caption, 1);
   return figure;
+}
+
+std::string subject_sentence(const Run& run) {
+  if (!run.subject.rank || job_of(run) == nullptr)
+    return "The verdict and the findings are of the part " + run.subject.text() + '.';
+  return "The figures and the findings are of " + lead_of(&run) +
+         (run.subject.is_whole() ? "" : ", " + run.subject.text()) + '.';
 }
 
 }  // namespace
@@ -34,6 +46,7 @@ VerdictBar::VerdictBar(const Selection& selection)
       figures_(make_row(nullptr, 10)),
       subtitle_(make_paragraph("", "muted")) {
   sentence_->setObjectName("verdict");
+  subtitle_->setObjectName("subject");
   badge_->setObjectName("source-badge");
   QBoxLayout* top = make_row(nullptr, 12);
   top->addWidget(sentence_, 1);
@@ -67,7 +80,7 @@ void VerdictBar::refresh() {
   sentence_->setFont(ui_font(qRound(18 * scale), true));
   badge_->setFont(ui_font(qRound(12 * scale), true));
   subtitle_->setFont(ui_font(qRound(12 * scale)));
-  subtitle_->setVisible(presenting_.has_value() || !selection_.subject().is_whole());
+  subtitle_->setVisible(presenting_.has_value() || selection_.subject() != Subject());
   clear_layout(figures_);
   const Run* run = selection_.run();
   badge_->setVisible(run != nullptr);
@@ -75,8 +88,7 @@ void VerdictBar::refresh() {
   if (run == nullptr) return;
   const Sweep& sweep = *selection_.sweep();
   subtitle_->setText(qt_text(run->label() + ". " + sweep.provenance() + ". " + tracing_note(*run)));
-  if (!presenting_)
-    subtitle_->setText(qt_text("The verdict and the findings are of the part " + run->subject.text() + '.'));
+  if (!presenting_) subtitle_->setText(qt_text(subject_sentence(*run)));
   if (const std::optional<Comparison> comparison = presenting_ ? selection_.comparison() : std::nullopt)
     sentence_->setText(qt_text(comparison->verdict));
   if (presenting_ && !view_name_.isEmpty()) sentence_->setText(view_name_);
@@ -90,11 +102,13 @@ void VerdictBar::refresh() {
   }
   // Beside a comparison they would be taken for both runs'.
   if (presenting_ && selection_.other()) return;
+  // A job's captions end with whose figures they are, which must not be cut off.
+  const bool wraps = job_of(*run) != nullptr;
   for (const Headline& headline : headlines(sweep, *run)) {
-    QWidget* figure = make_figure(headline, scale);
-    figures_->addWidget(figure);
+    QWidget* figure = make_figure(headline, scale, wraps);
+    figures_->addWidget(figure, wraps ? static_cast<int>(headline.caption.size()) : 0);
     figure->show();
-    figures_->addStretch();
+    if (!wraps) figures_->addStretch();
   }
 }
 

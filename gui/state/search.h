@@ -8,7 +8,7 @@ using EventList = std::shared_ptr<const std::vector<EventId>>;
 
 constexpr const char* search_help =
     "Words match an event's kind, name, step or memory: upload pageable\n"
-    "Also: stream 2, chunk 7, -memset, >1 MiB, <10 us\nEnter goes to the next match.";
+    "Also: communication, rank 3, stream 2, chunk 7, -memset, >1 MiB, <10 us\nEnter goes to the next match.";
 
 /// The one search of the run on show, which marks the timeline and filters the table.
 class Search : public QObject {

@@ -88,7 +88,7 @@ void Selection::limit_to(const Subject& subject) {
     emit run_changed();
     emit limit_changed();
   };
-  if (subject.is_whole()) return apply(std::nullopt);
+  if (subject == Subject()) return apply(std::nullopt);
   sides_[0].limiter.start([alone = sweep()->with_only(index_->run), index = lanes(),
                            subject](const Task& task) { return study_run(alone, index, subject, task); },
                           apply,
@@ -100,7 +100,7 @@ void Selection::limit_to(const Subject& subject) {
 void Selection::limit_other() {
   Side& own = sides_[1];
   own.limiter.cancel();
-  if (!own.loaded.whole || subject_.is_whole() ||
+  if (!own.loaded.whole || subject_ == Subject() ||
       (own.loaded.part && own.loaded.part->run.subject == subject_))
     return;
   own.limiter.start([alone = *other_, index = lanes(1), subject = subject_](
@@ -128,7 +128,7 @@ void Selection::finish_loading(std::size_t side) {
   if (side == 0 && sides_[0].loaded.part) subject_ = sides_[0].loaded.part->run.subject;
   copy_markup();
   limit_other();
-  if (side == 0 && (sweep()->is_of_a_program() || !subject_.is_whole())) emit run_changed();
+  if (side == 0 && (sweep()->is_of_a_program() || subject_ != Subject())) emit run_changed();
   emit lanes_changed(side);
 }
 

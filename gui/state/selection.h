@@ -51,7 +51,7 @@ class Selection : public QObject {
   /// A copy of the sweep, in which the run on show is as `run` gives it.
   Sweep sweep_as_shown() const;
 
-  /// The part of the run that the verdict and the findings are about.
+  /// The part of the run, and of a job the rank, that the verdict and the findings are about.
   const Subject& subject() const { return subject_; }
   /// Of that subject. Null until the run's events are loaded.
   std::shared_ptr<const Structure> structure() const;

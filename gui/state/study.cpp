@@ -16,7 +16,7 @@ Study study_run(const Sweep& alone, const std::shared_ptr<const LaneIndex>& lane
 
 std::optional<Study> study_part(const Sweep& alone, const std::shared_ptr<const LaneIndex>& lanes,
                                 const Subject& subject, const Task& task) {
-  if (subject.is_whole()) return std::nullopt;
+  if (subject == Subject()) return std::nullopt;
   try {
     return study_run(alone, lanes, subject, task);
   } catch (const Stopped&) {
@@ -35,7 +35,9 @@ LoadedRun load_run(const Sweep& alone, const Subject& subject, const Task& task)
 }
 
 std::string missing_subject_text(const Subject& subject) {
-  return "B has nothing " + subject.text() + ", so both runs are compared whole.";
+  std::string lacks = subject.rank ? "no rank " + std::to_string(*subject.rank) : "";
+  if (!subject.is_whole()) lacks += (lacks.empty() ? "nothing " : " or nothing ") + subject.text();
+  return "B has " + lacks + ", so both runs are compared whole.";
 }
 
 }  // namespace copyscope

@@ -16,7 +16,7 @@ struct Study {
 /// Of the only run of `alone`, whose events `lanes` holds. Throws an Error if it lacks the subject.
 Study study_run(const Sweep& alone, const std::shared_ptr<const LaneIndex>& lanes,
                 const Subject& subject = {}, const Task& task = {});
-/// Gives nothing for the whole run, or for a subject that the run lacks.
+/// Gives nothing for the whole run with no chosen rank, or for a subject that the run lacks.
 std::optional<Study> study_part(const Sweep& alone, const std::shared_ptr<const LaneIndex>& lanes,
                                 const Subject& subject, const Task& task = {});
 

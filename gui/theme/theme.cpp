@@ -74,6 +74,7 @@ QLineEdit[role="bare"] { background: transparent; border-color: transparent; pad
 QLineEdit[role="bare"]:hover { border-color: @line; }
 QLineEdit[role="bare"]:focus { background: @paper; border-color: @accent; }
 QComboBox { padding: 3px 0 3px 6px; min-height: 18px; }
+QComboBox[role="small"] { padding: 1px 0 1px 6px; min-height: 17px; }
 QComboBox QLineEdit { padding: 0; border: none; background: transparent; }
 QComboBox:editable { padding-left: 3px; }
 QComboBox::drop-down { border: none; width: 17px; }
@@ -158,7 +159,7 @@ QString font_family() {
 QColor Theme::ink(LaneKind kind) const {
   if (look == Look::Greyscale) {
     // In the order of LaneKind. The three main ones are far apart.
-    constexpr std::array<int, 12> greys{45, 178, 160, 108, 125, 132, 230, 160, 195, 236, 76, 0};
+    constexpr std::array<int, 14> greys{45, 178, 160, 108, 125, 132, 230, 160, 195, 236, 76, 0, 142, 244};
     const int grey = greys.at(static_cast<std::size_t>(kind));
     return {grey, grey, grey};
   }
@@ -175,6 +176,9 @@ QColor Theme::ink(LaneKind kind) const {
     case LaneKind::Range: return dark() ? 0x35486B : 0xD3DFF5;
     case LaneKind::Overlap: return dark() ? 0x8F76DD : 0x6D4FC2;
     case LaneKind::Idle: return 0xD55E00;
+    // No hue is left that every colour-blind reader tells from the others, so it differs in lightness too.
+    case LaneKind::Communication: return dark() ? 0xF7C8F0 : 0x661149;
+    case LaneKind::Waiting: return dark() ? 0x4A3B4D : 0xF0DCE9;
   }
   return text;
 }
@@ -185,7 +189,7 @@ QColor Theme::ink(Cause cause) const {
     case Cause::Overlap: return ink(LaneKind::Overlap);
     // Neither upload's ink nor download's, as it is both.
     case Cause::Transfers: return look == Look::Greyscale ? 0xA6A6A6 : 0x4F7089;
-    case Cause::Communication: return look == Look::Greyscale ? 0x7A7A7A : 0x7B5EA7;
+    case Cause::Communication: return ink(LaneKind::Communication);
     case Cause::OtherWork: return ink(LaneKind::LocalCopy);
     default: break;
   }

@@ -25,6 +25,7 @@ struct Theme {
   QColor caution;
   QColor bad;
 
+  /// Waiting is pale, and is drawn within an outline of communication's ink.
   QColor ink(LaneKind kind) const;
   /// The causes of idleness are warm, and the kinds of work have their inks.
   QColor ink(Cause cause) const;

@@ -1,8 +1,10 @@
 #include "gui/theme/widgets.h"
 
 #include <QAbstractItemView>
+#include <QAction>
 #include <QApplication>
 #include <QBoxLayout>
+#include <QHeaderView>
 #include <QInputDialog>
 #include <QKeyEvent>
 #include <QPainter>
@@ -12,9 +14,11 @@
 #include <QScrollBar>
 #include <QStyle>
 #include <QStyledItemDelegate>
+#include <QTableView>
 #include <QTimer>
 #include <QToolButton>
 #include <QToolTip>
+#include <QTreeWidget>
 
 #include "gui/theme/theme.h"
 
@@ -103,6 +107,63 @@ QPushButton* make_button(const QString& text, const QString& name, const char* r
   button->setProperty("role", role);
   button->setFocusPolicy(Qt::TabFocus);
   return button;
+}
+
+QPushButton* make_choice_button(const QString& text, const QString& name) {
+  QPushButton* button = make_button(text, name, "small");
+  button->setFont(ui_font(12));
+  button->setCheckable(true);
+  button->setAutoExclusive(true);
+  return button;
+}
+
+QTableView* make_table(const QString& name, const QString& purpose) {
+  auto* table = new QTableView;
+  table->setObjectName(name);
+  table->setAccessibleName(purpose);
+  table->setFont(ui_font(12));
+  table->setSelectionBehavior(QAbstractItemView::SelectRows);
+  table->setShowGrid(false);
+  table->setWordWrap(false);
+  table->setTabKeyNavigation(false);
+  table->setIconSize({9, 9});
+  table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+  table->verticalHeader()->hide();
+  table->verticalHeader()->setMinimumSectionSize(20);
+  table->verticalHeader()->setDefaultSectionSize(20);
+  table->horizontalHeader()->setFont(ui_font(12));
+  // Highlighting would ask of every row whether it is selected.
+  table->horizontalHeader()->setHighlightSections(false);
+  return table;
+}
+
+void make_sortable(QTableView& table) {
+  QHeaderView* header = table.horizontalHeader();
+  header->setSectionsClickable(true);
+  QObject::disconnect(header, &QHeaderView::sectionPressed, &table, nullptr);
+  QObject::disconnect(header, &QHeaderView::sectionEntered, &table, nullptr);
+  QAction* sort = table.addAction("Sort by This Column");
+  sort->setShortcut(Qt::Key_Space);
+  sort->setShortcutContext(Qt::WidgetShortcut);
+  QObject::connect(sort, &QAction::triggered, &table, [&table, header] {
+    const int section = std::max(0, table.currentIndex().column());
+    const bool again =
+        header->sortIndicatorSection() == section && header->sortIndicatorOrder() == Qt::AscendingOrder;
+    header->setSortIndicator(section, again ? Qt::DescendingOrder : Qt::AscendingOrder);
+  });
+}
+
+void fill_list(QTreeWidget& list, std::span<const std::vector<std::string>> rows,
+               std::string_view alignment) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    QTreeWidgetItem* item = row == 0 ? list.headerItem() : new QTreeWidgetItem(&list);
+    for (int column = 0; column < std::ssize(rows[row]); ++column) {
+      item->setText(column, qt_text(rows[row][column]) + (row == 0 ? "" : " "));
+      item->setTextAlignment(column,
+                             Qt::AlignVCenter | (alignment[column] == 'r' ? Qt::AlignRight : Qt::AlignLeft));
+      if (row == 0 || !rows[row][column].empty()) list.setColumnHidden(column, row == 0);
+    }
+  }
 }
 
 QToolButton* make_glyph_button(const QString& glyph, const QString& name, const QString& purpose) {

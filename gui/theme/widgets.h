@@ -4,6 +4,7 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <span>
 #include <string_view>
 
 #include "profiling/base/units.h"
@@ -11,7 +12,9 @@
 class QBoxLayout;
 class QPushButton;
 class QScrollArea;
+class QTableView;
 class QToolButton;
+class QTreeWidget;
 
 namespace copyscope {
 
@@ -43,8 +46,18 @@ QLabel* make_label(const QString& text = {}, const char* role = "", int pixels =
 QLabel* make_paragraph(const QString& text = {}, const char* role = "", int pixels = 13, bool bold = false);
 QLabel* make_section_title(const QString& text);
 QPushButton* make_button(const QString& text, const QString& name, const char* role = "");
+/// One of a few small buttons with the same parent, of which one is down.
+QPushButton* make_choice_button(const QString& text, const QString& name);
 /// A button of one glyph. `purpose` is its tooltip and its name for screen readers.
 QToolButton* make_glyph_button(const QString& glyph, const QString& name, const QString& purpose);
+/// Rows of one line and one height, so that it is as quick with a million of them as with ten.
+QTableView* make_table(const QString& name, const QString& purpose);
+/// A click on a heading, or Space in a column, then changes the header's sort indicator. The table must have
+/// its model.
+void make_sortable(QTableView& table);
+/// Fills an empty list with a report's table, whose first row has the headings. `alignment` has 'l' or 'r'
+/// for each column. A column with nothing in it is hidden.
+void fill_list(QTreeWidget& list, std::span<const std::vector<std::string>> rows, std::string_view alignment);
 QScrollArea* make_vertical_scroller(QWidget* content);
 /// Scrolls its panel to it, once the layout has run.
 void keep_in_view(QWidget* widget);

@@ -5,12 +5,14 @@
 #include <QToolTip>
 
 #include "engine/app/report/facts.h"
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/frame.h"
 #include "gui/timeline/shapes.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
@@ -43,6 +45,8 @@ void paint_budget(QPainter& painter, const QRectF& area, const TimeBudget& budge
     painter.setPen(ink.lightness() > 215 ? QPen(theme().line, 0.7) : QPen(Qt::NoPen));
     painter.setBrush(ink);
     painter.drawRoundedRect(box, 2, 2);
+    if (shares[i].cause == Cause::Communication && theme().look == Look::Greyscale)
+      paint_collective_outline(painter, box);
     const QString percent = share_percent(shares[i], budget);
     const QString title = qt_text(cause_title(shares[i])) + ' ' + percent;
     for (const QString& text : {is_idle(shares[i].cause) ? "Idle: " + title : title, title, percent}) {
@@ -62,12 +66,28 @@ Legend budget_legend(const TimeBudget& budget, int width) {
   return legend;
 }
 
+std::string budget_owner(const Run& run, std::uint32_t device) {
+  const std::string gpu = "GPU " + std::to_string(device);
+  const JobSummary* job = job_of(run);
+  if (job == nullptr) return run.budgets.size() > 1 ? gpu : "";
+  if (std::ranges::count(job->ranks, device, &Rank::device) > 1) return "shared " + gpu;
+  const auto rank = std::ranges::find(job->ranks, device, &Rank::device);
+  // A rank that is known by its file's name has no room here.
+  return rank != job->ranks.end() && rank->title == rank_name(rank->number) ? list_of_ranks({rank->title})
+                                                                            : gpu;
+}
+
+std::string time_of_owner(const std::string& owner) {
+  constexpr std::size_t most_that_fit = 10;
+  return owner.size() > most_that_fit ? capitalized(owner) : "Time of " + owner;
+}
+
 BudgetBar::BudgetBar(Selection& selection) : selection_(selection) {
   setObjectName("budget");
   setAccessibleName("Where the time went");
   setMouseTracking(true);
   set_scale(1);
-  for (const auto changed : {&Selection::run_changed, &Selection::range_changed})
+  for (const auto changed : {&Selection::run_changed, &Selection::range_changed, &Selection::other_changed})
     connect(&selection, changed, this, qOverload<>(&QWidget::update));
 }
 
@@ -102,9 +122,11 @@ void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
   const bool of_range = selection_.range_totals().has_value();
   QString label = "Where the time went";
   if (headline_loop(*selection_.run()) != nullptr) label = "Time in the loop";
-  if (selection_.focus()->budgets.size() > 1) label = QString("Time of GPU %1").arg(budget()->device);
-  if (selection_.other()) label = "Where A's time went";
-  if (of_range || !selection_.subject().is_whole()) label = "Time in the range";
+  const std::string owner = budget_owner(*selection_.focus(), budget()->device);
+  if (!owner.empty()) label = qt_text(time_of_owner(owner));
+  if (selection_.other()) label = owner.empty() ? "Where A's time went" : qt_text("A's " + owner);
+  if (of_range || !selection_.subject().is_whole())
+    label = owner.empty() ? "Time in the range" : qt_text(capitalized(owner) + ", in range");
   paint_text(painter,
              {Frame::label_left, bar().top(), Frame::tracks_left - Frame::label_left, bar().height()}, label,
              ui_font(12), of_range ? theme().accent : theme().muted);
@@ -129,6 +151,8 @@ void BudgetBar::mouseMoveEvent(QMouseEvent* event) {
     text = qt_text(cause_title(*share)) + ": " + duration_text(share->time) + ", " +
            share_percent(*share, *budget()) + '\n' + qt_text(cause_meaning(*share)) +
            (is_idle(share->cause) ? "\nClick to see the worst such gap." : "");
+    if (const Run& run = *selection_.focus(); !budget_owner(run, budget()->device).empty())
+      text.prepend(qt_text(device_title(run, budget()->device)) + '\n');
   }
   QToolTip::showText(event->globalPosition().toPoint(), plain_tooltip(text), this);
 }

@@ -45,6 +45,13 @@ QRectF Frame::track_area(const PlacedTrack& placed) const {
 }
 
 QRectF Frame::row_area(const PlacedTrack& placed, std::size_t row) const {
+  if (placed.is_rank()) {
+    const QRectF whole = track_area(placed);
+    if (!placed.track->rows.back().is_lower) return whole;
+    const double upper = std::ceil(whole.height() / 2);
+    return placed.track->rows[row].is_lower ? whole.adjusted(0, upper, 0, 0)
+                                            : whole.adjusted(0, 0, 0, upper - whole.height());
+  }
   if (placed.folded && placed.track->group == TrackGroup::Ranges) return track_area(placed);
   if (placed.folded) return track_area(placed).adjusted(0, 3, 0, -3);
   const int parting = placed.rows() > 1 && placed.row_height > 3 ? 1 : 0;
@@ -83,14 +90,31 @@ const PlacedTrack* Frame::find_track(const std::string& key, std::size_t pane) c
   return found == layout_.tracks.end() ? nullptr : &*found;
 }
 
+const PlacedTrack* Frame::find_track_or_rank(const std::string& key, std::size_t pane) const {
+  if (const PlacedTrack* placed = find_track(key, pane)) return placed;
+  const LaneIndex& index = *scene_.panes[pane].index;
+  const auto track = std::ranges::find(index.tracks, key, &Track::key);
+  if (track == index.tracks.end() || track->rank == none) return nullptr;
+  return find_track(index.track_of_rank(track->rank).key(), pane);
+}
+
 std::optional<Pick> Frame::pick_at(QPointF position) const {
   constexpr double reach = 4;
   const PlacedTrack* placed = area_.contains(position) ? track_at(position.y()) : nullptr;
   if (placed == nullptr || placed->track->rows.empty()) return std::nullopt;
-  const auto row = static_cast<std::size_t>((position.y() - y_of(placed->top)) / placed->row_height);
-  const auto item = item_near(*placed->track, placed->track->rows[row], view_of(placed->pane),
-                              position.x() - area_.left(), reach);
-  return item ? std::optional(Pick{*item, placed->pane}) : std::nullopt;
+  const auto pick_in = [&](std::size_t row) {
+    const auto item = item_near(*placed->track, placed->track->rows[row], view_of(placed->pane),
+                                position.x() - area_.left(), reach);
+    return item ? std::optional(Pick{*item, placed->pane}) : std::nullopt;
+  };
+  if (!placed->is_rank())
+    return pick_in(static_cast<std::size_t>((position.y() - y_of(placed->top)) / placed->row_height));
+  // A rank's first rows are drawn over the later ones.
+  for (std::size_t row = 0; row < placed->track->rows.size(); ++row) {
+    if (!row_area(*placed, row).contains(position)) continue;
+    if (const std::optional<Pick> pick = pick_in(row)) return pick;
+  }
+  return std::nullopt;
 }
 
 Nanoseconds Frame::snapped_time(QPointF position) const {
@@ -119,8 +143,11 @@ Nanoseconds Frame::snapped_time(QPointF position) const {
 std::vector<Frame::Box> Frame::boxes_of(const Pick& pick) const {
   std::vector<Box> boxes;
   const TimelineItem& item = pick.item;
+  if (pick.side >= scene_.panes.size()) return boxes;
+  const std::uint32_t rank = item.event == none ? none : scene_.panes[pick.side].index->rank_of(item.event);
   for (const PlacedTrack& placed : layout_.tracks) {
     if (placed.pane != pick.side || (item.event == none && placed.track->device != item.device)) continue;
+    if (item.event != none && placed.track->rank != rank) continue;
     for (std::size_t row = 0; row < placed.track->rows.size(); ++row) {
       if (!row_holds(placed.track->rows[row], item)) continue;
       QRectF rect = row_area(placed, row);

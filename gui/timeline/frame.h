@@ -46,6 +46,8 @@ class Frame {
   const PlacedTrack* track_at(double y) const;
   const PlacedHeading* heading_at(double y) const;
   const PlacedTrack* find_track(const std::string& key, std::size_t pane) const;
+  /// The same or, if its rank is folded, the track that stands for that rank.
+  const PlacedTrack* find_track_or_rank(const std::string& key, std::size_t pane) const;
   std::optional<Pick> pick_at(QPointF position) const;
   /// The time at `x`, or the start or end of an item that is a few pixels from it.
   Nanoseconds snapped_time(QPointF position) const;

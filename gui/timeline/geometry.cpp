@@ -1,6 +1,7 @@
 #include "gui/timeline/geometry.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace copyscope {
 namespace {
@@ -120,6 +121,22 @@ RowGeometry row_geometry(const Row& row, const PixelGrid& grid) {
   return geometry;
 }
 
+std::vector<double> share_by_pixel(const Lane& lane, const PixelGrid& grid) {
+  const std::vector<std::uint32_t> started = lane.started_before(grid.edges);
+  const auto busy_before = [&](std::size_t x) {
+    if (started[x] == 0) return 0.0;
+    return static_cast<double>(lane.busy_before(started[x])) -
+           std::max(0.0, static_cast<double>(lane.time(started[x] - 1).end) - grid.edges.times[x]);
+  };
+  std::vector<double> shares(grid.view.width);
+  double before = busy_before(0);
+  for (std::size_t x = 0; x < shares.size(); ++x) {
+    const double after = busy_before(x + 1);
+    shares[x] = (after - std::exchange(before, after)) * grid.view.width / grid.view.span();
+  }
+  return shares;
+}
+
 std::vector<double> bandwidth_by_pixel(const LaneIndex& index, std::uint32_t device, LaneKind direction,
                                        const PixelGrid& grid) {
   std::vector<double> rates(grid.view.width);
@@ -159,6 +176,11 @@ bool row_holds(const Row& row, const TimelineItem& item) {
     }
   }
   return false;
+}
+
+bool track_holds(const Track& track, const TimelineItem& item) {
+  return (item.event != none || track.device == item.device) &&
+         std::ranges::any_of(track.rows, [&](const Row& row) { return row_holds(row, item); });
 }
 
 }  // namespace copyscope

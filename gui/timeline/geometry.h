@@ -59,6 +59,9 @@ struct RowGeometry {
 /// Takes time in proportion to the pixels, and only the logarithm of the events.
 RowGeometry row_geometry(const Row& row, const PixelGrid& grid);
 
+/// For each pixel, the share of its time that a lane's items fill, however wide they are.
+std::vector<double> share_by_pixel(const Lane& lane, const PixelGrid& grid);
+
 /// For each pixel, the GB/s of a device's uploads or downloads. A copy moves its bytes evenly over its time.
 std::vector<double> bandwidth_by_pixel(const LaneIndex& index, std::uint32_t device, LaneKind direction,
                                        const PixelGrid& grid);
@@ -68,5 +71,6 @@ std::optional<TimelineItem> item_near(const Track& track, const Row& row, const 
                                       double reach);
 
 bool row_holds(const Row& row, const TimelineItem& item);
+bool track_holds(const Track& track, const TimelineItem& item);
 
 }  // namespace copyscope

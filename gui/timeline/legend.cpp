@@ -17,6 +17,14 @@ double legend_width(const QString& text) {
   return widths[text];
 }
 
+/// Whether every pane is a job's, with all its tracks folded into those of its ranks.
+bool shows_only_ranks(const Scene& scene) {
+  return scene.tracks.folded.empty() && scene.tracks.pinned.empty() &&
+         std::ranges::all_of(scene.panes, [](const Pane& pane) {
+           return !pane.index->tracks.empty() && pane.index->tracks.back().rank != none;
+         });
+}
+
 }  // namespace
 
 bool Legend::has_room_for(const QString& text) const {
@@ -30,6 +38,11 @@ void Legend::add(const QColor& colour, const QString& name, bool hatched) {
   next_.rx() += std::ceil(width) + 12;
 }
 
+void Legend::add_waiting(const QString& name) {
+  add({}, name);
+  entries_.back().is_waiting = true;
+}
+
 void Legend::paint(QPainter& painter, QPointF corner) const {
   for (const Entry& entry : entries_) {
     const QRectF line(corner + entry.at + QPointF(0, 3), QSizeF(width_ - entry.at.x(), line_height));
@@ -40,6 +53,9 @@ void Legend::paint(QPainter& painter, QPointF corner) const {
       painter.setBrush(entry.colour);
       painter.drawRoundedRect(swatch, 2, 2);
     }
+    if (entry.is_waiting) paint_waiting(painter, swatch);
+    if (theme().look == Look::Greyscale && entry.colour == theme().ink(LaneKind::Communication))
+      paint_collective_outline(painter, swatch);
     if (entry.hatched) paint_hatching(painter, swatch, theme().paper);
     paint_text(painter, line.adjusted(swatch_room, 0, 0, 0), entry.name, ui_font(11), theme().muted);
   }
@@ -49,25 +65,33 @@ Legend timeline_legend(const Scene& scene, int width) {
   std::set<LaneKind> used;
   std::optional<LaneKind> pageable;
   for (const Pane& pane : scene.panes) {
-    for (const Track& track : pane.index->tracks) {
-      for (const Row& row : track.rows) {
-        for (const Lane& lane : row.lanes) {
-          if (lane.size() > 0) used.insert(lane.kind());
-          if (lane.pageable() && !pageable) pageable = lane.kind();
-        }
-      }
-    }
+    used.insert(pane.index->kinds.begin(), pane.index->kinds.end());
+    if (!pageable) pageable = pane.index->pageable;
+  }
+  if (shows_only_ranks(scene)) {
+    for (const LaneKind kind : {LaneKind::Overlap, LaneKind::Idle, LaneKind::Call, LaneKind::Sync,
+                                LaneKind::HostWork, LaneKind::Overhead, LaneKind::Range})
+      used.erase(kind);
   }
   const std::initializer_list<std::pair<LaneKind, const char*>> names{
-      {LaneKind::Upload, "upload"},     {LaneKind::Kernel, "kernel"},
-      {LaneKind::Download, "download"}, {LaneKind::LocalCopy, "local copy"},
-      {LaneKind::Memset, "memset"},     {LaneKind::Overlap, "overlap"},
-      {LaneKind::Idle, "idle"},         {LaneKind::Call, "call"},
-      {LaneKind::Sync, "host waits"},   {LaneKind::HostWork, "CPU work"},
-      {LaneKind::Overhead, "driver"},   {LaneKind::Range, "range"}};
+      {LaneKind::Upload, "upload"},
+      {LaneKind::Kernel, "kernel"},
+      {LaneKind::Communication, "communication"},
+      {LaneKind::Waiting, "waits for a rank"},
+      {LaneKind::Download, "download"},
+      {LaneKind::LocalCopy, "local copy"},
+      {LaneKind::Memset, "memset"},
+      {LaneKind::Overlap, "overlap"},
+      {LaneKind::Idle, "idle"},
+      {LaneKind::Call, "call"},
+      {LaneKind::Sync, "host waits"},
+      {LaneKind::HostWork, "CPU work"},
+      {LaneKind::Overhead, "driver"},
+      {LaneKind::Range, "range"}};
   Legend legend(width);
   for (const auto& [kind, name] : names) {
-    if (used.contains(kind)) legend.add(theme().ink(kind), name);
+    if (!used.contains(kind)) continue;
+    kind == LaneKind::Waiting ? legend.add_waiting(name) : legend.add(theme().ink(kind), name);
   }
   if (pageable) legend.add(theme().ink(*pageable), "pageable", true);
   const QString hint = "Where events are thinner than a pixel, height is the busy share.";

@@ -17,6 +17,7 @@ class Legend {
 
   /// With no valid colour, it is text alone.
   void add(const QColor& colour, const QString& name, bool hatched = false);
+  void add_waiting(const QString& name);
   bool has_room_for(const QString& text) const;
   int height() const { return entries_.empty() ? 0 : static_cast<int>(next_.y()) + line_height + 6; }
   void paint(QPainter& painter, QPointF corner) const;
@@ -29,6 +30,7 @@ class Legend {
     QString name;
     bool hatched = false;
     QPointF at;
+    bool is_waiting = false;
   };
 
   int width_;

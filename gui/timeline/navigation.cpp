@@ -80,7 +80,8 @@ class Navigator {
       return placed;
     const std::vector<PlacedTrack>& tracks = frame.layout().tracks;
     const auto found = std::ranges::find_if(tracks, [](const PlacedTrack& each) {
-      return each.track->group == TrackGroup::Engine || each.track->group == TrackGroup::Stream;
+      return each.is_rank() || each.track->group == TrackGroup::Engine ||
+             each.track->group == TrackGroup::Stream;
     });
     return found != tracks.end() ? &*found : tracks.empty() ? nullptr : tracks.data();
   }
@@ -133,7 +134,7 @@ void add_navigation(TimelinePlot& plot, Selection& selection) {
           [go] { go.act_on_track(&TimelinePlot::toggle_folded); });
   add_key(plot, "Pin or Unpin the Track", "pin", {Qt::Key_P},
           [go] { go.act_on_track(&TimelinePlot::toggle_pinned); });
-  add_key(plot, "Unfold and Unpin All", "reset-tracks", {Qt::SHIFT | Qt::Key_X},
+  add_key(plot, "Undo All Folds and Pins", "reset-tracks", {Qt::SHIFT | Qt::Key_X},
           [&plot] { plot.edit([](Scene& scene) { scene.tracks = {scene.tracks.grouping}; }); });
 }
 

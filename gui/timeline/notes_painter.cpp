@@ -32,7 +32,7 @@ class NotePainter {
  private:
   /// Where a track is hidden, its notes point at the top of the tracks.
   QPointF anchor(Nanoseconds time, const std::string& track) const {
-    const PlacedTrack* placed = frame_.find_track(track, pane_);
+    const PlacedTrack* placed = frame_.find_track_or_rank(track, pane_);
     const double y = placed == nullptr
                          ? frame_.y_of(placed_.top + placed_.note_rows * TrackLayout::note_row_height)
                          : frame_.track_area(*placed).center().y();

@@ -1,6 +1,8 @@
 #include "gui/timeline/overview_strip.h"
 
+#include "engine/app/report/job_report.h"
 #include "gui/theme/theme.h"
+#include "gui/theme/widgets.h"
 #include "gui/timeline/row_painter.h"
 #include "gui/timeline/scene_painter.h"
 #include "gui/timeline/shapes.h"
@@ -37,7 +39,7 @@ void OverviewStrip::draw_run() {
   const Scene& scene = plot_.scene();
   const std::shared_ptr<const LaneIndex>& index = scene.panes.front().index;
   const std::tuple setting(scene.length(), strip().size().toSize() * devicePixelRatioF(), theme().paper.rgb(),
-                           scene.matches != nullptr);
+                           scene.matches != nullptr, scene.panes.front().lead);
   if (drawn_.index.lock() == index && drawn_.matches.lock() == scene.matches && drawn_.setting == setting)
     return;
   drawn_ = {index, scene.matches, setting};
@@ -48,7 +50,8 @@ void OverviewStrip::draw_run() {
   const PixelGrid grid(index->trace, {0, std::max(1.0, static_cast<double>(scene.length())),
                                       static_cast<int>(strip().width())});
   for (const Track& track : index->tracks) {
-    if (track.group != TrackGroup::Engine) continue;
+    // A job's ranks would hide each other, so the lead stands for them.
+    if (track.group != TrackGroup::Engine || track.rank != scene.panes.front().lead) continue;
     const LaneKind kind = track.rows.front().lanes.front().kind();
     const double top = kind == LaneKind::Upload ? 1 : kind == LaneKind::Download ? 11 : 6;
     paint_row(painter, {0, top, strip().width(), 4}, track, track.rows.front(), grid, *index);
@@ -60,8 +63,11 @@ void OverviewStrip::paintEvent(QPaintEvent* /*event*/) {
   if (plot_.scene().panes.empty()) return;
   draw_run();
   QPainter painter(this);
-  paint_text(painter, QRect(Frame::label_left, 0, Frame::tracks_left, height()), "Whole run", ui_font(12),
-             theme().muted);
+  const Pane& pane = plot_.scene().panes.front();
+  const std::string whose =
+      pane.lead == none ? "" : ", " + list_of_ranks({pane.index->ranks[pane.lead].title});
+  paint_text(painter, QRect(Frame::label_left, 0, Frame::tracks_left - Frame::label_left - 4, height()),
+             qt_text("Whole run" + whose), ui_font(12), theme().muted);
   painter.drawPixmap(strip().topLeft(), picture_);
   const Viewport view = plot_.view();
   const QRectF window(QPointF(x_of(view.start), strip().top()), QPointF(x_of(view.end), strip().bottom()));

@@ -26,7 +26,7 @@ class OverviewStrip : public QWidget {
   struct Drawn {
     std::weak_ptr<const LaneIndex> index;
     std::weak_ptr<const std::vector<EventId>> matches;
-    std::tuple<Nanoseconds, QSize, QRgb, bool> setting;
+    std::tuple<Nanoseconds, QSize, QRgb, bool, std::uint32_t> setting;
   };
   struct Grip {
     double time = 0;  ///< Where the window was taken or, if it is being sized, its edge that stays.

@@ -13,6 +13,7 @@ namespace copyscope {
 namespace {
 
 constexpr double least_label_width = 14;
+constexpr double least_label_width_in_a_rank = 58;
 constexpr double least_label_height = 12.5;
 /// No character of a label is narrower on average, which spares laying out those that cannot fit.
 constexpr double least_letter_width = 4.5;
@@ -63,7 +64,8 @@ void paint_label(QPainter& painter, const BarLabel& label) {
 }
 
 /// Rounded corners are slow, and only show on a wide bar.
-void paint_boxes(QPainter& painter, const std::vector<QRectF>& boxes, const QColor& ink) {
+void paint_boxes(QPainter& painter, const std::vector<QRectF>& boxes, const QColor& ink,
+                 bool may_round = true) {
   constexpr double rounded_from = 48;
   std::vector<QRectF> plain;
   painter.setRenderHint(QPainter::Antialiasing);
@@ -72,7 +74,7 @@ void paint_boxes(QPainter& painter, const std::vector<QRectF>& boxes, const QCol
   for (const QRectF& box : boxes) {
     // Back-to-back events would otherwise read as one.
     const double parting = box.width() < 7 ? 0 : 0.5;
-    if (box.width() >= rounded_from) {
+    if (may_round && box.width() >= rounded_from) {
       painter.drawRoundedRect(box.adjusted(parting, 0, -parting, 0), 2, 2);
     } else {
       plain.push_back(box.adjusted(parting, 0, -parting, 0));
@@ -142,32 +144,73 @@ void add_split_labels(QPainter& painter, BarLabel whole, const TimelineItem& cal
   labels.insert(labels.end(), {waiting, whole});
 }
 
+/// Of collectives that are thinner than a pixel, the share that waited is the pale top of their column.
+void paint_waiting_slivers(QPainter& painter, const QRectF& area, const Lane& waiting, const PixelGrid& grid,
+                           std::span<const Sliver> slivers) {
+  if (slivers.empty()) return;
+  const std::vector<double> shares = share_by_pixel(waiting, grid);
+  std::vector<QRectF> columns;
+  for (const Sliver& sliver : slivers) {
+    const double height = std::min(shares[sliver.x], sliver.top - sliver.bottom) * area.height();
+    if (height >= 0.5)
+      columns.emplace_back(area.left() + sliver.x,
+                           std::max(area.top(), area.bottom() - sliver.top * area.height()), 1, height);
+  }
+  paint_columns(painter, columns, theme().ink(LaneKind::Waiting));
+}
+
+/// Draws the part of a collective's bar in which it waited for the last rank, and returns that part.
+QRectF paint_wait_for_ranks(QPainter& painter, const QRectF& bar, double ready_x) {
+  QRectF waiting = bar;
+  waiting.setRight(std::clamp(ready_x, bar.left(), bar.right()));
+  if (waiting.width() >= 1) paint_waiting(painter, waiting);
+  return waiting;
+}
+
 }  // namespace
 
 void paint_row(QPainter& painter, const QRectF& area, const Track& track, const Row& row,
-               const PixelGrid& grid, const LaneIndex& index) {
+               const PixelGrid& grid, const LaneIndex& index, bool labelled) {
   const RowGeometry geometry = row_geometry(row, grid);
   const auto box_of = [&](const Bar& bar) {
     return QRectF(area.left() + bar.left, area.top(), bar.right - bar.left, area.height());
   };
+  // Dozens of ranks may be in view at once, so their rows go without what is slow and adds little.
+  const bool is_rank = track.group == TrackGroup::Rank;
+  const double least_width = is_rank ? least_label_width_in_a_rank : least_label_width;
+  labelled = labelled && area.height() >= least_label_height;
   std::vector<QRectF> pageable;
-  for (const Lane& lane : row.lanes)
-    paint_slivers(painter, area, lane, std::ranges::equal_range(geometry.slivers, &lane, {}, &Sliver::lane),
-                  pageable);
+  for (const Lane& lane : row.lanes) {
+    const std::span<const Sliver> slivers =
+        std::ranges::equal_range(geometry.slivers, &lane, {}, &Sliver::lane);
+    paint_slivers(painter, area, lane, slivers, pageable);
+    if (lane.kind() == LaneKind::Communication && row.waiting)
+      paint_waiting_slivers(painter, area, *row.waiting, grid, slivers);
+  }
   for (const Lane& lane : row.lanes) {
     std::vector<QRectF> boxes;
     for (const Bar& bar : geometry.bars) {
       if (bar.lane == &lane) boxes.push_back(box_of(bar));
     }
-    paint_boxes(painter, boxes, theme().ink(lane.kind()));
+    paint_boxes(painter, boxes, theme().ink(lane.kind()), !is_rank && lane.kind() != LaneKind::Communication);
     if (lane.pageable()) pageable.insert(pageable.end(), boxes.begin(), boxes.end());
   }
   hatch_over(painter, std::move(pageable));
 
   std::vector<BarLabel> labels;
   for (const Bar& bar : geometry.bars) {
-    const QRectF box = box_of(bar);
-    if (box.width() < least_label_width) continue;
+    QRectF box = box_of(bar);
+    if (bar.lane->kind() == LaneKind::Communication && theme().look == Look::Greyscale)
+      paint_collective_outline(painter, box);
+    if (bar.lane->kind() == LaneKind::Communication && row.waiting) {
+      const EventId kernel = bar.lane->event(bar.item);
+      const QRectF waiting =
+          paint_wait_for_ranks(painter, box, area.left() + grid.view.x_of(moving_from(index, kernel)));
+      if (labelled && waiting.width() >= least_width)
+        labels.push_back({waiting, waiting_labels(index, kernel), theme().ink(LaneKind::Waiting)});
+      box.setLeft(waiting.right());
+    }
+    if (box.width() < least_width || (!labelled && bar.lane->kind() != LaneKind::Call)) continue;
     const TimelineItem item = item_in(track, *bar.lane, bar.item);
     const BarLabel label{box, item_labels(index, item, box.width() > 70), theme().ink(item.kind),
                          bar.lane->pageable(), item.kind == LaneKind::Range || item.kind == LaneKind::Call};
@@ -176,7 +219,7 @@ void paint_row(QPainter& painter, const QRectF& area, const Track& track, const 
                              area.left() + grid.view.x_of(item.time.start + split->waiting), labels)
           : labels.push_back(label);
   }
-  if (area.height() < least_label_height) return;
+  if (!labelled) return;
   painter.setFont(ui_font(11));
   for (const BarLabel& label : labels) paint_label(painter, label);
 }

@@ -8,8 +8,9 @@ class QRectF;
 
 namespace copyscope {
 
+/// A row that another will be drawn over is not `labelled`.
 void paint_row(QPainter& painter, const QRectF& area, const Track& track, const Row& row,
-               const PixelGrid& grid, const LaneIndex& index);
+               const PixelGrid& grid, const LaneIndex& index, bool labelled = true);
 
 /// A device's GB/s by pixel: uploads, then downloads.
 using BandwidthCurves = std::array<std::vector<double>, 2>;

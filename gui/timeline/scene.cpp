@@ -1,8 +1,21 @@
 #include "gui/timeline/scene.h"
 
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/program_report.h"
 
 namespace copyscope {
+namespace {
+
+Pane pane_of(const Run& run, std::shared_ptr<const LaneIndex> index, std::string title) {
+  Pane pane{std::move(index), std::move(title), run.markup.notes};
+  if (const JobSummary* job = job_of(run); job != nullptr && job->ranks.size() == pane.index->ranks.size()) {
+    pane.lead = static_cast<std::uint32_t>(job->lead);
+    pane.straggler = static_cast<std::uint32_t>(job->straggler.value_or(none));
+  }
+  return pane;
+}
+
+}  // namespace
 
 Nanoseconds Scene::length() const {
   Nanoseconds longest = 0;
@@ -35,12 +48,14 @@ Interval Scene::view_of_iteration(Interval iteration) const {
 }
 
 void Scene::show(RunRef run, std::shared_ptr<const LaneIndex> index) {
-  panes = {{std::move(index), "", run.run->markup.notes}};
+  panes = {pane_of(*run.run, std::move(index), "")};
+  few_ranks = false;
 }
 
 void Scene::stack(RunRef a, RunRef b, std::shared_ptr<const LaneIndex> index) {
   panes.front().title = "A: " + label_beside(a, b);
-  panes.push_back({std::move(index), "B: " + label_beside(b, a), b.run->markup.notes});
+  panes.push_back(pane_of(*b.run, std::move(index), "B: " + label_beside(b, a)));
+  few_ranks = true;
 
   const Comparison comparison = compare_runs(a, b);
   basis = comparison.basis;

@@ -14,6 +14,9 @@ struct Pane {
   std::vector<Note> notes{};  ///< With times on the axis.
   Nanoseconds shift = 0;      ///< Added to its trace's times to give the axis's, which are the first pane's.
   Nanoseconds compared_end = 0;  ///< If there are two: where what is compared ends, on the axis.
+  // Of a job, as positions among its ranks.
+  std::uint32_t lead = none;  ///< The rank that the verdict and the findings are about.
+  std::uint32_t straggler = none;
 };
 
 /// An arrow from a call to its work or, if it `waits`, from other work to the work that it held up.
@@ -32,6 +35,8 @@ struct Scene {
   /// Two runs that are compared by iteration are lined up at this one, or else at their typical ones.
   std::optional<std::size_t> lined_up_at{};
   bool all_links = false;  ///< From every call to its work, where they are few.
+  /// A job that does not fit shows only its first ranks and those that matter, to leave room for the rest.
+  bool few_ranks = false;
 
   std::optional<Pick> selected{};
   std::vector<Link> links{};

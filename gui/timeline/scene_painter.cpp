@@ -89,7 +89,7 @@ class TrackPainter {
         continue;
       }
       paint_label(placed);
-      paint_track(placed);
+      placed.is_rank() ? paint_rank(placed) : paint_track(placed);
     }
     return left_out;
   }
@@ -99,7 +99,7 @@ class TrackPainter {
       const QRectF box(frame_.bounds().left() + Frame::label_left, frame_.y_of(heading.top),
                        frame_.bounds().width() - Frame::label_left - Frame::right_margin, heading.height);
       if (!frame_.shows(box, false)) continue;
-      const bool minor = heading.is_section && scene_.panes.size() > 1;
+      const bool minor = heading.is_section && (scene_.panes.size() > 1 || heading.key != heading.text);
       paint_text(painter_, box, qt_text(heading.text), ui_font(12, true),
                  minor ? theme().muted : theme().text);
       if (heading.is_section && (scene_.interactive || heading.folded))
@@ -116,20 +116,51 @@ class TrackPainter {
     const bool has_pin = scene_.interactive && (hovered || placed.pinned);
     QRectF box(frame_.bounds().left() + Frame::label_left, strip.top(),
                Frame::tracks_left - Frame::label_left - (has_pin ? 20 : 6), std::min(strip.height(), 40.0));
+    const Pane& pane = scene_.panes[placed.pane];
+    const QString side = !placed.pinned || scene_.panes.size() < 2 ? "" : placed.pane == 0 ? "A: " : "B: ";
+    if (has_pin) paint_pin(painter_, pin_area(frame_, placed).center(), placed.pinned);
+    if (placed.is_rank()) {
+      const QString gpu = QString("GPU %1").arg(track.device);
+      const QString title = qt_text(track.section);
+      paint_rank_label(painter_, box,
+                       {side + title, gpu, track.rank == pane.straggler, track.rank == pane.lead, current});
+      if (scene_.interactive) paint_fold_sign(painter_, {box.left() - 9, box.center().y()}, placed.folded);
+      return;
+    }
+    if (track.rank != none && !placed.pinned) {
+      // A line down the margin ties an unfolded rank's tracks to it.
+      painter_.fillRect(QRectF(box.left() - 9, strip.top() - 5, 1, strip.height() + 5), theme().line);
+      box.setLeft(box.left() + 8);
+    }
     QString text = qt_text(track.label);
     if (track.group == TrackGroup::Bandwidth)
       text = top_rate_ > 0
                  ? QString(averaged_.contains(&placed) ? "Mean GB/s, 0–%1" : "GB/s, 0–%1").arg(top_rate_)
                  : "GB/s";
     // A pinned track has left its heading behind.
-    if (placed.pinned && scene_.panes[placed.pane].index->several_owners)
-      text = qt_text(track.section) + ": " + text;
-    if (placed.pinned && scene_.panes.size() > 1) text.prepend(placed.pane == 0 ? "A: " : "B: ");
-    paint_text(painter_, box, text, ui_font(placed.folded ? 11 : 12),
+    if (placed.pinned && pane.index->several_owners)
+      text = qt_text(track.rank == none ? track.section : pane.index->ranks[track.rank].title) + ": " + text;
+    paint_text(painter_, box, side + text, ui_font(placed.folded ? 11 : 12),
                current ? theme().accent : theme().muted);
     if (placed.folded || hovered)
       paint_fold_sign(painter_, {box.left() - 9, box.center().y()}, placed.folded);
-    if (has_pin) paint_pin(painter_, pin_area(frame_, placed).center(), placed.pinned);
+  }
+
+  /// In each of its two bands, the first row lies over a few of the later ones.
+  void paint_rank(const PlacedTrack& placed) {
+    constexpr std::ptrdiff_t most_rows_in_a_band = 4;
+    const std::vector<Row>& rows = placed.track->rows;
+    // A ground shows which two bands are one rank's.
+    if (!placed.folded || rows.back().is_lower)
+      painter_.fillRect(frame_.track_area(placed), with_alpha(theme().line, placed.folded ? 45 : 90));
+    const std::ptrdiff_t lower = std::ranges::lower_bound(rows, true, {}, &Row::is_lower) - rows.begin();
+    for (const auto& [first, end] :
+         {std::pair<std::ptrdiff_t, std::ptrdiff_t>{0, lower}, {lower, std::ssize(rows)}}) {
+      for (std::ptrdiff_t row = std::min(end, first + most_rows_in_a_band); row-- > first;) {
+        paint_row(painter_, frame_.row_area(placed, row), *placed.track, rows[row], grids_[placed.pane],
+                  *scene_.panes[placed.pane].index, row == first);
+      }
+    }
   }
 
   void paint_track(const PlacedTrack& placed) {

@@ -5,6 +5,8 @@
 #include <QPainterPath>
 #include <cmath>
 
+#include "gui/theme/theme.h"
+
 namespace copyscope {
 namespace {
 
@@ -75,6 +77,45 @@ void paint_columns(QPainter& painter, std::span<const QRectF> columns, const QCo
                  : painter.drawPolygon(outline_of(columns.first(count)));
     columns = columns.subspan(count);
   }
+}
+
+void paint_collective_outline(QPainter& painter, const QRectF& box) {
+  // In a narrower box, the lines at its ends would hide all of it.
+  constexpr double least_width_for_ends = 4;
+  if (box.height() <= 2) return;
+  const QColor colour = theme().look == Look::Greyscale ? theme().text : theme().ink(LaneKind::Communication);
+  painter.setRenderHint(QPainter::Antialiasing, false);
+  for (const double y : {box.top(), box.bottom() - 1})
+    painter.fillRect(QRectF(box.left(), y, box.width(), 1), colour);
+  if (box.width() < least_width_for_ends) return;
+  for (const double x : {box.left(), box.right() - 1})
+    painter.fillRect(QRectF(x, box.top(), 1, box.height()), colour);
+}
+
+void paint_waiting(QPainter& painter, const QRectF& box) {
+  painter.setRenderHint(QPainter::Antialiasing, false);
+  painter.fillRect(box, theme().ink(LaneKind::Waiting));
+  paint_collective_outline(painter, box);
+}
+
+void paint_rank_label(QPainter& painter, const QRectF& box, const RankLabel& label) {
+  const QFont font = ui_font(box.height() < 14 ? 11 : 12, label.is_lead);
+  QRectF rest = box;
+  if (label.is_late) {
+    constexpr double mark_width = 32;
+    QRectF mark(box.right() - mark_width, 0, mark_width, std::min(15.0, box.height()));
+    mark.moveTop(box.center().y() - mark.height() / 2);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme().bad);
+    painter.drawRoundedRect(mark, 4, 4);
+    paint_text(painter, mark, "late", ui_font(10, true), theme().paper, Qt::AlignHCenter);
+    rest.setRight(mark.left() - 4);
+  } else if (!label.title.endsWith(label.aside) &&
+             QFontMetricsF(font).horizontalAdvance(label.title + label.aside) < box.width()) {
+    paint_text(painter, box, label.aside, ui_font(10), theme().muted, Qt::AlignRight);
+  }
+  paint_text(painter, rest, label.title, font, label.is_current ? theme().accent : theme().text);
 }
 
 void paint_arrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen, bool curved) {

@@ -18,6 +18,22 @@ void paint_hatching(QPainter& painter, const QRectF& box, const QColor& colour);
 /// Boxes from left to right. In a vector picture those that touch become one shape, with no seams.
 void paint_columns(QPainter& painter, std::span<const QRectF> columns, const QColor& colour);
 
+/// Where there is no colour, this is what tells communication from other work.
+void paint_collective_outline(QPainter& painter, const QRectF& box);
+/// Waiting for other ranks is a hollow bar, which differs from a full one without any colour.
+void paint_waiting(QPainter& painter, const QRectF& box);
+
+/// A rank's name in the margin of a view. Beside it stands `aside`, if there is room, or else the mark of the
+/// rank that the others wait for.
+struct RankLabel {
+  QString title;
+  QString aside{};
+  bool is_late = false;
+  bool is_lead = false;     ///< The verdict and the findings are about it.
+  bool is_current = false;  ///< It was chosen last.
+};
+void paint_rank_label(QPainter& painter, const QRectF& box, const RankLabel& label);
+
 /// A curve that leaves and arrives vertically, or a straight line.
 void paint_arrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen, bool curved);
 

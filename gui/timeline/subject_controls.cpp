@@ -2,36 +2,14 @@
 
 #include <QPushButton>
 
+#include "gui/state/subject_change.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/navigation.h"
+#include "gui/timeline/timeline_plot.h"
 
 namespace copyscope {
 namespace {
-
-/// It does nothing while another run is on show, as a subject lasts only as long as its run is.
-class SubjectChange : public QUndoCommand {
- public:
-  SubjectChange(Selection& selection, const QString& what, Subject after)
-      : QUndoCommand(what),
-        selection_(selection),
-        trace_(selection.run()->trace),
-        before_(selection.subject()),
-        after_(std::move(after)) {}
-
-  void undo() override { apply(before_); }
-  void redo() override { apply(after_); }
-
- private:
-  void apply(const Subject& subject) {
-    if (selection_.run() != nullptr && selection_.run()->trace == trace_.lock()) selection_.limit_to(subject);
-  }
-
-  Selection& selection_;
-  std::weak_ptr<const PackedTrace> trace_;
-  Subject before_;
-  Subject after_;
-};
 
 QWidget* make_subject_button(QAction* action, const QString& text) {
   QPushButton* button = make_button(text, action->objectName() + "-button", "small");
@@ -43,18 +21,38 @@ QWidget* make_subject_button(QAction* action, const QString& text) {
   return button;
 }
 
+/// The number of the rank whose track was used last, if that is a rank of the run on show.
+std::optional<std::uint32_t> current_rank(const Scene& scene) {
+  if (scene.panes.empty() || scene.current_pane != 0 || scene.panes.front().index->ranks.empty())
+    return std::nullopt;
+  const LaneIndex& index = *scene.panes.front().index;
+  const auto track = std::ranges::find(index.tracks, scene.current_track, &Track::key);
+  if (track == index.tracks.end() || track->rank == none) return std::nullopt;
+  return index.ranks[track->rank].number;
+}
+
+void add_rank_action(TimelinePlot& plot, Document& document, Selection& selection) {
+  QAction* action = add_key(plot, "Analyse the Track's Rank", "analyse-rank", {Qt::Key_I},
+                            [&] { analyse_rank(document, selection, current_rank(plot.scene())); });
+  action->setEnabled(false);
+  QObject::connect(&plot, &TimelinePlot::view_changed, action,
+                   [&plot, action] { action->setEnabled(current_rank(plot.scene()).has_value()); });
+}
+
 }  // namespace
 
-QList<QWidget*> add_subject_controls(QWidget& owner, Document& document, Selection& selection) {
+QList<QWidget*> add_subject_controls(TimelinePlot& owner, Document& document, Selection& selection) {
   add_separator(owner);
   QAction* narrow = add_key(owner, "Analyse the Measured Range", "analyse-range", {Qt::Key_Z}, [&] {
     const Interval time{std::max<Nanoseconds>(0, selection.range()->start), selection.range()->end};
-    document.draft().history().push(new SubjectChange(selection, "Analyse a range", {.stretch = time}));
+    change_subject(document, selection, "Analyse a range",
+                   {.stretch = time, .rank = selection.subject().rank});
     selection.measure(std::nullopt);
   });
   QAction* widen = add_key(owner, "Analyse the Whole Run", "analyse-whole", {Qt::SHIFT | Qt::Key_Z}, [&] {
-    document.draft().history().push(new SubjectChange(selection, "Analyse the whole run", {}));
+    change_subject(document, selection, "Analyse the whole run", {.rank = selection.subject().rank});
   });
+  add_rank_action(owner, document, selection);
   const QList<QWidget*> buttons{make_subject_button(narrow, "Analyse this range"),
                                 make_subject_button(widen, "Analyse whole run")};
   const auto enable = [&selection, narrow, widen] {

@@ -91,12 +91,37 @@ void TimelinePlot::reveal(const Pick& pick) {
   const Interval time = scene().on_axis(pick);
   if (shown.x_of(time.end) <= 0 || shown.x_of(time.start) >= shown.width - 4)
     show_view(shown.panned(shown.x_of(time.start) - shown.width / 3.0), false);
+  if (pick.side < scene().panes.size() && frame().boxes_of(pick).empty()) {
+    const std::vector<Track>& tracks = scene().panes[pick.side].index->tracks;
+    const auto holder =
+        std::ranges::find_if(tracks, [&](const Track& track) { return track_holds(track, pick.item); });
+    if (holder != tracks.end() && holder->rank != none) reveal_rank(pick.side, holder->rank, true);
+  }
   const Frame now = frame();
   const std::vector<Frame::Box> boxes = now.boxes_of(pick);
   if (boxes.empty()) return;
   const auto current = std::ranges::find_if(
       boxes, [&](const Frame::Box& box) { return box.placed->track->key() == scene().current_track; });
   scroll_to(*(current == boxes.end() ? boxes.front() : *current).placed);
+}
+
+void TimelinePlot::reveal_rank(std::size_t pane, std::size_t rank, bool unfold) {
+  const Track& own = scene().panes[pane].index->track_of_rank(rank);
+  if (unfold && !is_unfolded(scene().tracks, own)) {
+    edit([&](Scene& scene) {
+      scene.tracks.folded.erase(std::exchange(unfolded_unasked_, own.key()));
+      scene.tracks.folded.insert(own.key());
+    });
+  }
+  // Its last track comes into view first, so that as many of them show as there is room for.
+  for (const bool last : {true, false}) {
+    const Frame now = frame();
+    const PlacedTrack* wanted = nullptr;
+    for (const PlacedTrack& placed : now.layout().tracks) {
+      if (placed.pane == pane && placed.track->rank == rank && (last || placed.is_rank())) wanted = &placed;
+    }
+    if (wanted != nullptr) scroll_to(*wanted);
+  }
 }
 
 void TimelinePlot::set_scroll(int pixels) {
@@ -115,6 +140,7 @@ void TimelinePlot::scroll_to(const PlacedTrack& placed) {
 }
 
 void TimelinePlot::toggle_folded(const std::string& key) {
+  if (key == unfolded_unasked_) unfolded_unasked_.clear();
   edit([&](Scene& scene) { toggle_in(scene.tracks.folded, key); });
 }
 

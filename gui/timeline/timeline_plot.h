@@ -30,8 +30,11 @@ class TimelinePlot : public QCustomPlot {
   /// By a share of the view.
   void pan(double share);
   void fit(Interval time);
-  /// Pans, and scrolls, only if it is out of view.
+  /// Pans, scrolls and unfolds its rank, only if it is out of view.
   void reveal(const Pick& pick);
+  /// Scrolls to a rank of a pane, by its position. If it has to `unfold` it, it folds the one that it last
+  /// unfolded, so that looking at rank after rank does not leave them all open.
+  void reveal_rank(std::size_t pane, std::size_t rank, bool unfold);
   void go_back();
   void forget_history() { history_.clear(); }
 
@@ -81,6 +84,7 @@ class TimelinePlot : public QCustomPlot {
 
   TimelinePlottable* timeline_;
   std::optional<Drag> drag_;
+  std::string unfolded_unasked_;  ///< The key of a rank's track.
   std::vector<Viewport> history_;
   QElapsedTimer since_gradual_move_;
 };

@@ -2,6 +2,7 @@
 #include <QToolTip>
 
 #include "engine/app/report/item_details.h"
+#include "engine/app/report/job_report.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/scene_painter.h"
@@ -23,6 +24,17 @@ QString item_tooltip(const LaneIndex& index, const TimelineItem& item) {
             "  </td><td style='white-space:pre'>" + safe(fact.value) + "</td></tr>";
   }
   return html + "</table>";
+}
+
+QString track_tooltip(const Scene& scene, const PlacedTrack& placed) {
+  const Track& track = *placed.track;
+  if (!placed.is_rank()) return qt_text(track.label);
+  const Pane& pane = scene.panes[placed.pane];
+  QString text =
+      qt_text(track.section + ": its work on " + device_title(pane.index->ranks, track.device) + '.');
+  if (track.rank == pane.straggler) text += "\nThe other ranks wait for this one most.";
+  if (track.rank == pane.lead) text += "\nThe verdict and the findings are about it.";
+  return text;
 }
 
 QString bandwidth_tooltip(const Frame& frame, const PlacedTrack& placed, double x) {
@@ -57,9 +69,9 @@ void TimelinePlot::hover_at(std::optional<QPointF> position, QPoint screen_posit
                 : Qt::ArrowCursor);
   QString tip;
   if (!track.empty()) {
-    tip = plain_tooltip(qt_text(placed->track->label) + (pin_area(now, *placed).contains(*position)
-                                                             ? "\nClick to pin or unpin (P)"
-                                                             : "\nClick to fold or unfold (X)"));
+    tip = plain_tooltip(track_tooltip(scene(), *placed) + (pin_area(now, *placed).contains(*position)
+                                                               ? "\nClick to pin or unpin (P)"
+                                                               : "\nClick to fold or unfold (X)"));
   } else if (placed != nullptr && placed->track->group == TrackGroup::Bandwidth) {
     tip = bandwidth_tooltip(now, *placed, position->x());
   } else if (pick) {
@@ -134,7 +146,7 @@ void TimelinePlot::click_at(QPointF position) {
     pin_area(now, *placed).contains(position) ? toggle_pinned(placed->track->key())
                                               : toggle_folded(placed->track->key());
   } else if (const PlacedHeading* heading = now.heading_at(position.y())) {
-    toggle_folded(heading->text);
+    toggle_folded(heading->key);
   }
 }
 

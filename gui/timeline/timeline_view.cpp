@@ -72,7 +72,10 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
   });
   connect(&selection, &Selection::limit_changed, this, [this] {
     show_panes();
-    show_first_view();
+    // Another rank is looked at in the same stretch of time.
+    viewed_.rank = selection_.subject().rank;
+    if (std::exchange(viewed_, selection_.subject()) != selection_.subject()) show_first_view();
+    scroll_to_the_lead();
   });
   connect(&selection, &Selection::other_limit_changed, this, &TimelineView::show_panes);
   connect(&search, &Search::matches_changed, this, &TimelineView::show_strips);
@@ -154,11 +157,7 @@ QWidget* TimelineView::make_controls(Document& document) {
                               });
     action->setCheckable(true);
     grouping_actions_.append(group->addAction(action));
-    QPushButton* button =
-        make_button(short_name, QString("tracks-") + QString(short_name).toLower(), "small");
-    button->setFont(ui_font(12));
-    button->setCheckable(true);
-    button->setAutoExclusive(true);
+    QPushButton* button = make_choice_button(short_name, QString("tracks-") + QString(short_name).toLower());
     button->setToolTip(long_name);
     row->addWidget(button);
     connect(action, &QAction::toggled, button, &QPushButton::setChecked);
@@ -183,8 +182,8 @@ void TimelineView::show_menu(QPoint screen_position, const Note& here) {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   menu->addAction("Add a Note Here…", this, [this, here] { teaching_->add_note(here); });
-  for (const char* name : {"mark", "name-view", "", "analyse-range", "analyse-whole", "", "fit", "show-all",
-                           "to-call", "to-work", "to-blocker", "", "fold", "pin"})
+  for (const char* name : {"mark", "name-view", "", "analyse-range", "analyse-whole", "analyse-rank", "",
+                           "fit", "show-all", "to-call", "to-work", "to-blocker", "", "fold", "pin"})
     *name == '\0' ? static_cast<void>(menu->addSeparator())
                   : menu->addAction(plot_->findChild<QAction*>(name));
   menu->popup(screen_position);
@@ -218,6 +217,24 @@ void TimelineView::set_range(Interval range, std::optional<std::size_t> lined_up
 
 void TimelineView::fit(Interval time) {
   plot_->fit(time);
+}
+
+void TimelineView::show_rank(std::size_t rank, std::optional<Interval> time) {
+  if (time) {
+    const Loop* loop = stepper_->has_loop() ? selection_.program()->main_loop() : nullptr;
+    const std::size_t iteration = loop == nullptr ? 0 : loop->iteration_at(time->start);
+    if (loop != nullptr && loop->iteration(iteration) == *time) {
+      stepper_->go_to({0, iteration});
+    } else {
+      plot_->jump_to(scene().view_of_iteration(*time));
+    }
+  }
+  plot_->reveal_rank(0, rank, true);
+}
+
+void TimelineView::scroll_to_the_lead() {
+  if (scene().panes.size() == 1 && scene().panes.front().lead != none)
+    plot_->reveal_rank(0, scene().panes.front().lead, false);
 }
 
 void TimelineView::show_view(const NamedView& view) {
@@ -293,6 +310,7 @@ void TimelineView::show_lanes(std::size_t side) {
     plot_->edit([&](Scene& scene) {
       if (!keeps_view) scene.range.reset();
       if (side == 0) scene.lined_up_at.reset();
+      if (side == 1) scene.scroll = 0;
       // Two runs with all their streams leave no room to see either.
       if (side == 1 && selection_.other() && scene.tracks.grouping == Grouping::Both)
         scene.tracks.grouping = Grouping::Engines;
@@ -307,6 +325,9 @@ void TimelineView::show_lanes(std::size_t side) {
       if (side == 0) plot_->forget_history();
     }
   }
+  if (side == 0) viewed_ = selection_.subject();
+  // The plot has its size only once the strips above it have been laid out.
+  QTimer::singleShot(0, this, &TimelineView::scroll_to_the_lead);
   const Run* run = selection_.run();
   note_->setText(run == nullptr         ? ""
                  : selection_.loading() ? "Loading the timeline…"

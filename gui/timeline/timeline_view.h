@@ -33,6 +33,8 @@ class TimelineView : public QWidget {
   void set_range(Interval range, std::optional<std::size_t> lined_up_at = {});
   /// As a step that Back undoes.
   void fit(Interval time);
+  /// Unfolds a rank of the run on show, by its position, and goes to that time if there is one.
+  void show_rank(std::size_t rank, std::optional<Interval> time);
   void show_view(const NamedView& view);
   void show_note(const Note& note);
   /// How much taller it would have to be to show every track.
@@ -55,6 +57,7 @@ class TimelineView : public QWidget {
   /// Of a run, a subject or a comparison that is new.
   void show_first_view();
   void show_strips();
+  void scroll_to_the_lead();
   void show_panes();
   void show_lanes(std::size_t side);
   void show_menu(QPoint screen_position, const Note& here);
@@ -74,6 +77,7 @@ class TimelineView : public QWidget {
   QWidget* overview_ = nullptr;
   PhaseStrip* phases_ = nullptr;
   IterationStepper* stepper_ = nullptr;
+  Subject viewed_;  ///< The subject that the view last followed.
   bool presenting_ = false;
   bool wants_first_view_ = false;  ///< Once what is loading has come.
   QList<QAction*> navigation_;

@@ -2,11 +2,18 @@
 
 #include <algorithm>
 
+#include "profiling/base/text.h"
+
 namespace copyscope {
 namespace {
 
 constexpr int tallest_row = 40;
 constexpr int thinnest_row = 13;
+/// More ranks than this must be scrolled through anyway, so their rows need not be the thinnest.
+constexpr std::size_t most_ranks_in_view = 16;
+constexpr int roomy_rank_row = 18;
+/// Among the folded keys, it undoes Scene::few_ranks.
+constexpr const char* all_ranks_key = "All ranks";
 
 bool is_shown(TrackGroup group, Grouping grouping) {
   if (group == TrackGroup::Engine) return grouping != Grouping::Streams;
@@ -18,6 +25,7 @@ int height_of_a_row(const Track& track, int usual) {
   switch (track.group) {
     case TrackGroup::Summary:
     case TrackGroup::Stall: return std::max(thinnest_row, usual * 3 / 5);
+    case TrackGroup::Rank: return usual;
     case TrackGroup::Bandwidth: return usual + 12;
     // Ranges are of no use without their names.
     case TrackGroup::Ranges: return std::clamp(usual, thinnest_row + 1, 19);
@@ -30,11 +38,17 @@ int height_of_a_row(const Track& track, int usual) {
 
 class TrackPlacer {
  public:
-  TrackPlacer(const Scene& scene, int row_height, bool with_bandwidth)
-      : scene_(scene), row_height_(row_height), with_bandwidth_(with_bandwidth) {}
+  /// What is `crowded` does not fit whole, even with the thinnest rows.
+  TrackPlacer(const Scene& scene, int row_height, bool crowded)
+      : scene_(scene),
+        row_height_(row_height),
+        // Seeing both of two runs matters more than their bandwidth.
+        with_bandwidth_(!crowded || scene.panes.size() < 2),
+        few_ranks_(crowded && scene.few_ranks) {}
 
   TrackLayout run() && {
     for (std::size_t pane = 0; pane < scene_.panes.size(); ++pane) {
+      if (scene_.tracks.pinned.empty()) break;
       for (const Track& track : scene_.panes[pane].index->tracks) {
         if (scene_.tracks.pinned.contains(track.key())) place(track, pane, true);
       }
@@ -53,7 +67,12 @@ class TrackPlacer {
     const bool ranges = track.group == TrackGroup::Ranges;
     const bool folded = scene_.tracks.folded.contains(track.key()) != (ranges && track.rows.size() > 3);
     const int row_height = folded && !ranges ? thinnest_row - 1 : height_of_a_row(track, row_height_);
-    const PlacedTrack placed{&track, pane, y_, row_height, folded, pinned};
+    PlacedTrack placed{&track, pane, y_, row_height, folded, pinned};
+    if (placed.is_rank()) {
+      const bool are_many = !scene_.few_ranks && scene_.panes[pane].index->ranks.size() > most_ranks_in_view;
+      placed.folded = !is_unfolded(scene_.tracks, track);
+      placed.row_height = are_many || !placed.folded ? std::max(roomy_rank_row, row_height_) : row_height_;
+    }
     y_ += layout_.tracks.emplace_back(placed).height() + (row_height_ >= 20 ? 5 : row_height_ >= 15 ? 3 : 2);
   }
 
@@ -61,6 +80,49 @@ class TrackPlacer {
     y_ += layout_.headings
               .emplace_back(PlacedHeading{text, y_, row_height_ >= 16 ? 23 : 17, is_section, folded})
               .height;
+  }
+
+  bool is_wanted(const Track& track) const {
+    return is_shown(track.group, scene_.tracks.grouping) && !scene_.tracks.pinned.contains(track.key()) &&
+           (track.group != TrackGroup::Bandwidth || with_bandwidth_);
+  }
+
+  /// In either run, so that the rank which was late can be seen in both.
+  bool stands_out(const Rank& rank) const {
+    for (const Pane& pane : scene_.panes) {
+      for (const std::uint32_t position : {pane.lead, pane.straggler}) {
+        if (position != none && pane.index->ranks[position].number == rank.number) return true;
+      }
+    }
+    return false;
+  }
+
+  void place_ranks(std::size_t number) {
+    constexpr std::size_t most_kept_whole = 6;
+    constexpr std::size_t first_few = 4;
+    const LaneIndex& index = *scene_.panes[number].index;
+    const bool may_shorten = few_ranks_ && index.ranks.size() > most_kept_whole;
+    const bool shortens = may_shorten && !scene_.tracks.folded.contains(all_ranks_key);
+    std::int64_t left_out = 0;
+    for (std::size_t rank = 0; rank < index.ranks.size(); ++rank) {
+      const auto [first, end] = index.tracks_of_ranks[rank];
+      const Track& own = index.tracks[first];
+      const bool unfolded = is_unfolded(scene_.tracks, own);
+      if (is_wanted(own)) {
+        const bool matters = unfolded || rank < first_few || stands_out(index.ranks[rank]);
+        shortens && !matters ? static_cast<void>(++left_out) : place(own, number, false);
+      } else if (unfolded) {
+        // Its own track is pinned, far from the others.
+        add_heading(own.section, false, false);
+      }
+      for (std::size_t i = first + 1; unfolded && i < end; ++i) {
+        if (is_wanted(index.tracks[i])) place(index.tracks[i], number, false);
+      }
+      if (unfolded) y_ += row_height_ / 3;
+    }
+    if (!may_shorten || (shortens && left_out == 0)) return;
+    add_heading(shortens ? counted(left_out, "more rank") : "Fewer ranks", true, shortens);
+    layout_.headings.back().key = all_ranks_key;
   }
 
   void place_pane(std::size_t number) {
@@ -76,14 +138,16 @@ class TrackPlacer {
         layout_.panes.emplace_back(PlacedPane{y_, static_cast<int>(std::min(most_note_rows, notes))});
     y_ += placed.note_rows * TrackLayout::note_row_height;
     const bool headed = scene_.tracks.grouping == Grouping::Both || pane.index->several_owners;
+    place_ranks(number);
+    const std::vector<RankTracks>& ranks = pane.index->tracks_of_ranks;
     std::string section;
-    for (const Track& track : pane.index->tracks) {
-      if (!is_shown(track.group, scene_.tracks.grouping) || scene_.tracks.pinned.contains(track.key()))
-        continue;
-      if (track.group == TrackGroup::Bandwidth && !with_bandwidth_) continue;
-      const bool hidden = headed && scene_.tracks.folded.contains(track.section);
-      if (headed && track.section != section) add_heading(track.section, true, hidden);
-      section = track.section;
+    for (const Track& track : std::span(pane.index->tracks).subspan(ranks.empty() ? 0 : ranks.back().end)) {
+      if (!is_wanted(track)) continue;
+      // One process's threads need no heading at the top, but they do under its ranks.
+      const std::string own = track.section.empty() && !ranks.empty() ? "Host" : track.section;
+      const bool hidden = headed && scene_.tracks.folded.contains(own);
+      if (headed && own != section) add_heading(own, true, hidden);
+      section = own;
       if (!hidden) place(track, number, false);
     }
     placed.bottom = y_;
@@ -92,6 +156,7 @@ class TrackPlacer {
   const Scene& scene_;
   int row_height_;
   bool with_bandwidth_;
+  bool few_ranks_;
   int y_ = 0;
   TrackLayout layout_;
 };
@@ -99,15 +164,16 @@ class TrackPlacer {
 }  // namespace
 
 TrackLayout lay_out_tracks(const Scene& scene, int height) {
-  // Seeing both of two runs matters more than their bandwidth.
-  const bool with_bandwidth =
-      scene.panes.size() < 2 || TrackPlacer(scene, thinnest_row, true).run().height <= height;
+  const bool crowded = TrackPlacer(scene, thinnest_row, false).run().height > height;
+  // This spares a job of hundreds of ranks the search.
+  if (TrackLayout thinnest = TrackPlacer(scene, thinnest_row, crowded).run(); thinnest.height > height)
+    return thinnest;
   int fits = thinnest_row;
   for (int most = tallest_row; fits < most;) {
     const int middle = (fits + most + 1) / 2;
-    TrackPlacer(scene, middle, with_bandwidth).run().height <= height ? fits = middle : most = middle - 1;
+    TrackPlacer(scene, middle, crowded).run().height <= height ? fits = middle : most = middle - 1;
   }
-  return TrackPlacer(scene, fits, with_bandwidth).run();
+  return TrackPlacer(scene, fits, crowded).run();
 }
 
 }  // namespace copyscope

@@ -9,11 +9,13 @@ struct PlacedTrack {
   const Track* track = nullptr;
   std::size_t pane = 0;
   int top = 0;
-  int row_height = 0;   ///< From one row to the next.
-  bool folded = false;  ///< It is one thin row.
+  int row_height = 0;  ///< From one row to the next.
+  bool folded =
+      false;  ///< It is one thin row or, for a rank's own track, the rank's other tracks are hidden.
   bool pinned = false;
 
-  int rows() const { return folded ? 1 : std::max(1, static_cast<int>(track->rows.size())); }
+  bool is_rank() const { return track->group == TrackGroup::Rank; }
+  int rows() const { return folded || is_rank() ? 1 : std::max(1, static_cast<int>(track->rows.size())); }
   int height() const { return row_height * rows(); }
 };
 
@@ -24,6 +26,7 @@ struct PlacedHeading {
   int height = 0;
   bool is_section = false;
   bool folded = false;
+  std::string key = text;  ///< What TrackChoices::folded knows a section by.
 };
 
 struct PlacedPane {
@@ -44,6 +47,11 @@ struct TrackLayout {
   int pinned_height = 0;
   int height = 0;  ///< More than was offered, if even the thinnest rows do not fit.
 };
+
+/// A rank starts folded, so the key of its track among the folded ones stands for the opposite.
+inline bool is_unfolded(const TrackChoices& choices, const Track& rank) {
+  return choices.folded.contains(rank.key());
+}
 
 /// Makes the rows as tall as fits in `height` pixels, within reason.
 TrackLayout lay_out_tracks(const Scene& scene, int height);

@@ -17,6 +17,17 @@ namespace {
 
 constexpr std::size_t most_words = 32;
 
+/// Communication counts as one more kind, after those of EventKind.
+constexpr std::size_t shown_kind_count = event_kind_count + 1;
+
+std::size_t shown_kind(const Trace& trace, EventId id) {
+  return trace.is_communication(id) ? event_kind_count : static_cast<std::size_t>(trace.columns().kind[id]);
+}
+
+std::string_view shown_kind_name(std::size_t kind) {
+  return kind == event_kind_count ? "communication" : name_of(static_cast<EventKind>(kind));
+}
+
 /// The place of each text in alphabetical order.
 std::vector<double> alphabetical_ranks(const std::vector<std::string>& texts) {
   std::map<std::string, double> order;
@@ -54,7 +65,7 @@ void sort_in_steps(std::vector<Item>& items, const Task& task) {
 
 EventQuery::EventQuery(std::string_view text) {
   static const std::regex term(
-      R"(([<>]=?|=)\s*([0-9.]+(?:\s*(?:[kmgt]i?b?|b|[nmu]?s|µs|μs)(?=\s|$))?\S*)|chunk\s+(\d{1,9})\b|(-?)((?:stream|thread|gpu)\s+\S+|\S+))");
+      R"(([<>]=?|=)\s*([0-9.]+(?:\s*(?:[kmgt]i?b?|b|[nmu]?s|µs|μs)(?=\s|$))?\S*)|chunk\s+(\d{1,9})\b|(-?)((?:stream|thread|gpu|rank)\s+\S+|\S+))");
   constexpr std::size_t longest = 400;
   const std::string typed = lower(text.substr(0, longest));
   for (std::sregex_iterator match(typed.begin(), typed.end(), term); match != std::sregex_iterator();
@@ -96,8 +107,7 @@ std::vector<EventId> EventQuery::find_in(const Trace& trace, const Task& task) c
   const auto names = table(tables.names.size(), [&](std::size_t i) { return tables.names[i]; });
   const auto places =
       table(tables.places.size(), [&](std::size_t i) { return place_name(trace, tables.places[i]); });
-  const auto kinds =
-      table(event_kind_count, [](std::size_t i) { return name_of(static_cast<EventKind>(i)); });
+  const auto kinds = table(shown_kind_count, shown_kind_name);
   const auto memories = table(
       memory_kind_count, [](std::size_t i) { return i == 0 ? "" : name_of(static_cast<MemoryKind>(i)); });
   std::uint32_t wanted = 0;
@@ -114,8 +124,7 @@ std::vector<EventId> EventQuery::find_in(const Trace& trace, const Task& task) c
       return bound.least <= value && value <= bound.most;
     };
     if ((names[events.name[id]] | names[events.step[id]] | places[events.place[id]] |
-         kinds[static_cast<std::size_t>(events.kind[id])] |
-         memories[static_cast<std::size_t>(events.source[id])] |
+         kinds[shown_kind(trace, id)] | memories[static_cast<std::size_t>(events.source[id])] |
          memories[static_cast<std::size_t>(events.target[id])]) == wanted &&
         std::ranges::all_of(bounds_, within))
       found.push_back(id);
@@ -133,7 +142,9 @@ std::optional<double> field_figure(const Trace& trace, EventId id, EventField fi
       if (events.bytes[id] != unknown_bytes) return events.bytes[id];
       break;
     case EventField::Bandwidth:
-      if (events.bytes[id] > 0 && duration > 0) return ratio(events.bytes[id], duration);
+      // A collective's time includes its wait for other ranks, so this would not be its bandwidth.
+      if (events.bytes[id] > 0 && duration > 0 && !trace.is_communication(id))
+        return ratio(events.bytes[id], duration);
       break;
     case EventField::Queued:
       if (const auto issued = issue_time(trace, id)) return events.start[id] - *issued;
@@ -143,9 +154,15 @@ std::optional<double> field_figure(const Trace& trace, EventId id, EventField fi
   return std::nullopt;
 }
 
+std::string_view kind_name(const Trace& trace, EventId id) {
+  return shown_kind_name(shown_kind(trace, id));
+}
+
 std::string place_name(const Trace& trace, const Place& place) {
-  if (place.device == none) return fmt::format("thread {}", place.thread);
-  return fmt::format("GPU {} {}", place.device,
+  std::string process = trace.host_name(place.process);
+  if (!process.empty()) process += ' ';
+  if (place.device == none) return fmt::format("{}thread {}", process, place.thread);
+  return fmt::format("{}GPU {} {}", process, place.device,
                      place.stream == none ? "migrations" : "stream " + trace.stream_name(place));
 }
 
@@ -153,8 +170,8 @@ void sort_events(const Trace& trace, std::vector<EventId>& events, EventField fi
                  const Task& task) {
   std::vector<std::string> texts;
   if (field == EventField::Name || field == EventField::Step) texts = trace.tables().names;
-  for (int kind = 0; field == EventField::Kind && kind < event_kind_count; ++kind)
-    texts.emplace_back(name_of(static_cast<EventKind>(kind)));
+  for (std::size_t kind = 0; field == EventField::Kind && kind < shown_kind_count; ++kind)
+    texts.emplace_back(shown_kind_name(kind));
   if (field == EventField::Where) {
     for (const Place& place : trace.tables().places) texts.push_back(place_name(trace, place));
   }
@@ -163,7 +180,7 @@ void sort_events(const Trace& trace, std::vector<EventId>& events, EventField fi
   const auto key_of = [&](EventId id) -> std::optional<double> {
     const NameId name = field == EventField::Name ? columns.name[id] : columns.step[id];
     switch (field) {
-      case EventField::Kind: return ranks[static_cast<std::size_t>(columns.kind[id])];
+      case EventField::Kind: return ranks[shown_kind(trace, id)];
       case EventField::Where: return ranks[columns.place[id]];
       case EventField::Name:
       case EventField::Step: return name == 0 ? std::nullopt : std::optional(ranks[name]);

@@ -8,7 +8,7 @@ namespace copyscope {
 
 /// What someone typed in a search box. An event must match every term:
 ///
-///   word      is in its kind, name, step, memory, "stream N" or "chunk N", in any letter case
+///   word      is in its kind, name, step, memory, "stream N", "rank N" or "chunk N", in any letter case
 ///   -word     is in none of them
 ///   >1 MiB    its size or, with a unit of time, its duration; also <, >=, <= and =
 class EventQuery {
@@ -44,7 +44,9 @@ void sort_events(const Trace& trace, std::vector<EventId>& events, EventField fi
 
 /// The figure of a field that is one, in nanoseconds, bytes or GB/s. Nothing where the event lacks it.
 std::optional<double> field_figure(const Trace& trace, EventId id, EventField field);
-/// "stream 2", "thread 4711".
+/// "upload", "kernel" or, for a kernel of NCCL or RCCL, "communication".
+std::string_view kind_name(const Trace& trace, EventId id);
+/// "GPU 0 stream 2", "thread 4711". It starts with the process if that has a name: "Rank 3 thread 4711".
 std::string place_name(const Trace& trace, const Place& place);
 
 }  // namespace copyscope

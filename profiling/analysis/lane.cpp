@@ -40,11 +40,11 @@ void add_to_totals(std::vector<std::int64_t>& totals, bool starts_a_stride, std:
 
 }  // namespace
 
-LaneKind lane_kind(EventKind kind) {
-  switch (kind) {
+LaneKind lane_kind(const Trace& trace, EventId id) {
+  switch (trace.columns().kind[id]) {
     case EventKind::Upload: return LaneKind::Upload;
     case EventKind::Download: return LaneKind::Download;
-    case EventKind::Kernel: return LaneKind::Kernel;
+    case EventKind::Kernel: return trace.is_communication(id) ? LaneKind::Communication : LaneKind::Kernel;
     case EventKind::Memset: return LaneKind::Memset;
     case EventKind::Call: return LaneKind::Call;
     case EventKind::Sync: return LaneKind::Sync;
@@ -61,6 +61,7 @@ Moments::Moments(const Trace& trace, std::vector<double> moments)
 void Lane::add(EventId event) {
   const std::size_t item = events_.size();
   events_.push_back(event);
+  if (has_times_) stretches_.push_back({columns_->start[event], columns_->end[event]});
   add_to_totals(busy_, item % stride == 0, columns_->end[event] - columns_->start[event]);
   if (kind_ <= LaneKind::Download) add_to_totals(bytes_, item % stride == 0, bytes(item));
 }
@@ -90,7 +91,7 @@ Bytes Lane::bytes_before(std::size_t item) const {
 
 std::size_t Lane::started_before(double time) const {
   const auto whole = static_cast<Nanoseconds>(std::ceil(time));
-  if (columns_ == nullptr)
+  if (has_times_)
     return std::ranges::lower_bound(stretches_, whole, {}, &Interval::start) - stretches_.begin();
   return std::ranges::lower_bound(events_, whole, {}, [this](EventId id) { return columns_->start[id]; }) -
          events_.begin();
@@ -100,6 +101,7 @@ std::vector<std::uint32_t> Lane::started_before(const Moments& moments) const {
   // A trace is in order of start, so ids can stand for times, and the search never leaves the lane.
   if (columns_ == nullptr) return count_below(stretches_, rounded_up(moments.times), &Interval::start);
   std::vector<std::uint32_t> counts = count_below(events_, moments.started);
+  if (has_times_) return counts;
   // What the caller reads next is far apart in memory, so all of it is asked for at once.
   for (const std::uint32_t count : counts) {
     if (count == 0) continue;

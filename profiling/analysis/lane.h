@@ -23,10 +23,12 @@ enum class LaneKind {
   HostWork,
   Range,
   Overlap,
-  Idle
+  Idle,
+  Communication,
+  Waiting,  ///< The part of a collective before its last rank has come.
 };
 
-LaneKind lane_kind(EventKind kind);
+LaneKind lane_kind(const Trace& trace, EventId id);
 
 /// Moments in rising order, such as the edges of pixels, with how many of a trace's events start before each.
 struct Moments {
@@ -38,9 +40,12 @@ struct Moments {
 
 class Lane {
  public:
-  /// `columns` must outlast it. Overlap and idle lanes hold stretches, and have none.
-  Lane(LaneKind kind, bool pageable, const EventColumns* columns)
-      : kind_(kind), pageable_(pageable), columns_(columns) {}
+  /// `columns` must outlast it. Overlap, idle and waiting lanes hold stretches, and have none.
+  ///
+  /// One rank's events lie far apart among those of hundreds, and reading them there is slow. A lane that
+  /// `copies_times` keeps them together, for 16 more bytes an event.
+  Lane(LaneKind kind, bool pageable, const EventColumns* columns, bool copies_times = false)
+      : kind_(kind), pageable_(pageable), has_times_(copies_times || columns == nullptr), columns_(columns) {}
 
   /// In order of time.
   void add(EventId event);
@@ -51,8 +56,8 @@ class Lane {
   std::size_t size() const { return columns_ == nullptr ? stretches_.size() : events_.size(); }
   EventId event(std::size_t item) const { return columns_ == nullptr ? none : events_[item]; }
   Interval time(std::size_t item) const {
-    return columns_ == nullptr ? stretches_[item]
-                               : Interval{columns_->start[events_[item]], columns_->end[events_[item]]};
+    return has_times_ ? stretches_[item]
+                      : Interval{columns_->start[events_[item]], columns_->end[events_[item]]};
   }
   /// 0 where they are unknown.
   Bytes bytes(std::size_t item) const { return std::max<Bytes>(0, columns_->bytes[events_[item]]); }
@@ -72,6 +77,7 @@ class Lane {
 
   LaneKind kind_;
   bool pageable_;
+  bool has_times_;  ///< In `stretches_`.
   const EventColumns* columns_;
   std::vector<EventId> events_;
   std::vector<Interval> stretches_;

@@ -15,16 +15,19 @@ namespace {
 /// Puts each event in the first row that has room.
 class TrackPacker {
  public:
+  TrackPacker() = default;
+  explicit TrackPacker(bool copies_times) : copies_times_(copies_times) {}
+
   void add(const Trace& trace, EventId id) {
     const EventColumns& events = trace.columns();
     const std::size_t row = take_row({events.start[id], events.end[id]});
     if (row == rows_.size()) rows_.emplace_back();
     std::vector<Lane>& lanes = rows_[row].lanes;
-    const LaneKind kind = lane_kind(events.kind[id]);
+    const LaneKind kind = lane_kind(trace, id);
     const bool pageable = trace.is_pageable(id);
     auto lane = std::ranges::find_if(
         lanes, [&](const Lane& each) { return each.kind() == kind && each.pageable() == pageable; });
-    if (lane == lanes.end()) lane = lanes.emplace(lane, kind, pageable, &events);
+    if (lane == lanes.end()) lane = lanes.emplace(lane, kind, pageable, &events, copies_times_);
     lane->add(id);
   }
 
@@ -47,6 +50,7 @@ class TrackPacker {
     return row;
   }
 
+  bool copies_times_ = false;
   std::vector<Row> rows_;
   Nanoseconds first_row_end_ = 0;
   LeastFirst<std::pair<Nanoseconds, std::size_t>> taken_;
@@ -76,9 +80,22 @@ struct ThreadPackers {
   TrackPacker stalls;
 };
 
+/// In the order in which data passes them, and then the rest.
+constexpr std::array engine_labels{"Upload", "Kernels", "Communication", "Download", "Copies, memsets"};
+constexpr std::size_t download_engine = 3;
+
+std::size_t engine_of(LaneKind kind) {
+  switch (kind) {
+    case LaneKind::Upload: return 0;
+    case LaneKind::Kernel: return 1;
+    case LaneKind::Communication: return 2;
+    case LaneKind::Download: return download_engine;
+    default: return engine_labels.size() - 1;
+  }
+}
+
 struct DevicePackers {
-  /// In the order in which data passes them, and then the rest.
-  std::array<TrackPacker, 4> engines;
+  std::map<std::uint32_t, std::array<TrackPacker, engine_labels.size()>> engines;  ///< By process.
   Coverage coverage;
   Lane overlap{LaneKind::Overlap, false, nullptr};
   Lane idle{LaneKind::Idle, false, nullptr};
@@ -87,12 +104,7 @@ struct DevicePackers {
   void add(const Trace& trace, EventId id) {
     const EventColumns& events = trace.columns();
     const EventKind kind = events.kind[id];
-    engines
-        .at(kind == EventKind::Upload     ? 0
-            : kind == EventKind::Kernel   ? 1
-            : kind == EventKind::Download ? 2
-                                          : 3)
-        .add(trace, id);
+    engines[trace.place(id).process].at(engine_of(lane_kind(trace, id))).add(trace, id);
     const Coverage::Change change = coverage.add(kind, {events.start[id], events.end[id]});
     overlap.add(change.overlap);
     idle.add(change.idle);
@@ -100,12 +112,38 @@ struct DevicePackers {
   }
 };
 
-std::string process_title(const Trace& trace, std::uint32_t process) {
-  const std::string name = trace.host_name(process);
-  return name.empty() ? fmt::format("Process {}", process) : name;
-}
+struct RankPackers {
+  TrackPacker work{true};
+  TrackPacker communication{true};
+  Union work_time;
+  Union communication_time;
+  bool overlaps = false;  ///< Communication ran beside other work.
 
-std::vector<Track> host_tracks(const Trace& trace, bool several_processes, const Task& task) {
+  void add(const Trace& trace, EventId id) {
+    const Interval time{trace.columns().start[id], trace.columns().end[id]};
+    const bool communicates = trace.is_communication(id);
+    (communicates ? communication : work).add(trace, id);
+    (communicates ? communication_time : work_time).add(time);
+    overlaps = overlaps || (communicates ? work_time : communication_time).reach > time.start;
+  }
+
+  std::vector<Row> take_rows(bool in_two_bands) {
+    std::vector<Row> rows = work.take_rows();
+    std::vector<Row> lower = communication.take_rows();
+    for (std::size_t i = 0; i < lower.size(); ++i) {
+      lower[i].is_lower = in_two_bands;
+      if (in_two_bands || i > 0 || rows.empty()) {
+        rows.push_back(std::move(lower[i]));
+      } else {
+        rows.front().lanes.push_back(std::move(lower[i].lanes.front()));
+      }
+    }
+    return rows;
+  }
+};
+
+std::vector<Track> host_tracks(const LaneIndex& index, const Task& task) {
+  const Trace& trace = index.trace;
   auto threads = sort_into<ThreadPackers>(
       trace, false, [](const Place& place) { return Place{place.process, place.thread}; },
       [&](ThreadPackers& thread, EventId id) {
@@ -124,11 +162,12 @@ std::vector<Track> host_tracks(const Trace& trace, bool several_processes, const
   std::map<std::uint32_t, int> numbers;
   std::vector<Track> tracks;
   for (auto& [place, thread] : threads) {
-    const std::string section = several_processes ? process_title(trace, place.process) : "";
+    const std::string section = index.several_processes ? process_title(trace, place.process) : "";
+    const std::uint32_t rank = index.rank_at(place.process, none);
     const std::string number = counts[place.process] > 1 ? fmt::format(" {}", ++numbers[place.process]) : "";
     const std::string name = trace.host_name(place.process, place.thread);
     const auto add = [&](TrackGroup group, const std::string& label, TrackPacker& packer) {
-      if (!packer.empty()) tracks.push_back({group, section, label, packer.take_rows()});
+      if (!packer.empty()) tracks.push_back({group, section, label, packer.take_rows(), none, rank});
     };
     add(TrackGroup::Ranges, "Ranges" + number, thread.ranges);
     add(TrackGroup::Host, name.empty() ? "Host thread" + number : name, thread.calls);
@@ -137,50 +176,134 @@ std::vector<Track> host_tracks(const Trace& trace, bool several_processes, const
   return tracks;
 }
 
-std::vector<Track> engine_tracks(const Trace& trace, const Task& task) {
+/// Each process has its own engines. Bandwidth and idleness are the GPU's, so where processes share it, those
+/// two belong to no rank.
+void add_device_tracks(const LaneIndex& index, std::uint32_t device, DevicePackers& packers,
+                       const std::string& title, std::vector<Track>& tracks) {
+  const bool is_shared = packers.engines.size() > 1;
+  std::string section;
+  std::uint32_t rank = none;
+  const auto add_bandwidth = [&] {
+    if (packers.has_sizes) tracks.push_back({TrackGroup::Bandwidth, section, "Bandwidth", {}, device, rank});
+  };
+  for (auto& [process, engines] : packers.engines) {
+    section = index.ranks.empty() || !index.several_processes
+                  ? title
+                  : fmt::format("{}, GPU {}", process_title(index.trace, process), device);
+    rank = index.rank_at(process, device);
+    for (std::size_t i = 0; i < engines.size(); ++i) {
+      if (!engines.at(i).empty())
+        tracks.push_back(
+            {TrackGroup::Engine, section, engine_labels.at(i), engines.at(i).take_rows(), device, rank});
+      if (i == download_engine && !is_shared) add_bandwidth();
+    }
+  }
+  if (is_shared) {
+    section = fmt::format("Shared GPU {}", device);
+    rank = none;
+    add_bandwidth();
+  }
+  packers.idle.add(Interval{packers.coverage.busy.reach, index.trace.length()});
+  tracks.push_back({TrackGroup::Summary, section, "Overlap, idle", std::vector<Row>(1), device, rank});
+  for (Lane* lane : {&packers.overlap, &packers.idle})
+    tracks.back().rows[0].lanes.push_back(std::move(*lane));
+}
+
+std::vector<Track> engine_tracks(const LaneIndex& index, const Task& task) {
   auto devices = sort_into<DevicePackers>(
-      trace, true, [](const Place& place) { return Place{.device = place.device}; },
-      [&](DevicePackers& device, EventId id) { device.add(trace, id); }, task);
-  constexpr std::array labels{"Upload", "Kernels", "Download", "Copies, memsets"};
+      index.trace, true, [](const Place& place) { return Place{.device = place.device}; },
+      [&](DevicePackers& device, EventId id) { device.add(index.trace, id); }, task);
   std::vector<Track> tracks;
   for (auto& [place, device] : devices) {
-    const std::string section = devices.size() > 1 ? fmt::format("GPU {}", place.device) : "By engine";
-    for (std::size_t i = 0; i < labels.size(); ++i) {
-      if (!device.engines.at(i).empty())
-        tracks.push_back(
-            {TrackGroup::Engine, section, labels.at(i), device.engines.at(i).take_rows(), place.device});
-      if (i == 2 && device.has_sizes)
-        tracks.push_back({TrackGroup::Bandwidth, section, "Bandwidth", {}, place.device});
-    }
-    device.idle.add(Interval{device.coverage.busy.reach, trace.length()});
-    tracks.push_back({TrackGroup::Summary, section, "Overlap, idle", std::vector<Row>(1), place.device});
-    for (Lane* lane : {&device.overlap, &device.idle})
-      tracks.back().rows[0].lanes.push_back(std::move(*lane));
+    add_device_tracks(index, place.device, device,
+                      devices.size() > 1 ? fmt::format("GPU {}", place.device) : "By engine", tracks);
   }
   return tracks;
 }
 
-std::vector<Track> stream_tracks(const Trace& trace, bool several_processes, bool several_devices,
-                                 const Task& task) {
+std::vector<Track> stream_tracks(const LaneIndex& index, bool several_devices, const Task& task) {
+  const Trace& trace = index.trace;
   auto streams = sort_into<TrackPacker>(
       trace, true, std::identity(), [&](TrackPacker& stream, EventId id) { stream.add(trace, id); }, task);
   std::vector<Track> tracks;
   for (auto& [place, stream] : streams) {
-    std::string section = several_processes ? process_title(trace, place.process) + ", " : "";
+    std::string section = index.several_processes ? process_title(trace, place.process) + ", " : "";
     if (several_devices) section += fmt::format("GPU {}, ", place.device);
     section += section.empty() ? "By stream" : "by stream";
     tracks.push_back({TrackGroup::Stream, section,
                       place.stream == none ? "Page migrations" : "Stream " + trace.stream_name(place),
-                      stream.take_rows(), place.device});
+                      stream.take_rows(), place.device, index.rank_at(place.process, place.device)});
   }
   return tracks;
 }
 
+std::vector<Track> rank_tracks(const LaneIndex& index, const Task& task) {
+  if (index.ranks.empty()) return {};
+  auto owners = sort_into<RankPackers>(
+      index.trace, true,
+      [](const Place& place) { return Place{.process = place.process, .device = place.device}; },
+      [&](RankPackers& owner, EventId id) { owner.add(index.trace, id); }, task);
+  // All ranks are drawn alike, so that they can be held against each other.
+  const bool in_two_bands =
+      std::ranges::any_of(owners, [](const auto& each) { return each.second.overlaps; });
+  std::vector<Track> tracks;
+  for (std::uint32_t i = 0; i < index.ranks.size(); ++i) {
+    const Rank& rank = index.ranks[i];
+    tracks.push_back({TrackGroup::Rank, rank.title, "GPU work",
+                      owners[{.process = rank.process, .device = rank.device}].take_rows(in_two_bands),
+                      rank.device, i});
+  }
+  return tracks;
+}
+
+void find_ranks(LaneIndex& index) {
+  const std::vector<Rank> ranks = ranks_of(index.trace);
+  for (std::uint32_t i = 0; ranks.size() > 1 && i < ranks.size(); ++i) {
+    index.ranks.push_back(ranks[i]);
+    index.rank_positions[{.process = ranks[i].process, .device = ranks[i].device}] = i;
+    // The threads of a process that is several ranks serve them all.
+    const auto [threads, is_first] = index.rank_positions.try_emplace({.process = ranks[i].process}, i);
+    if (!is_first) threads->second = none;
+  }
+}
+
+void add_waiting(const LaneIndex& index, Row& row) {
+  const auto lane = std::ranges::find(row.lanes, LaneKind::Communication, &Lane::kind);
+  if (lane == row.lanes.end()) return;
+  const Collectives& collectives = index.explainer->dependencies()->collectives();
+  Lane waiting(LaneKind::Waiting, false, nullptr);
+  for (std::size_t i = 0; i < lane->size(); ++i)
+    waiting.add(Interval{lane->time(i).start, collectives.moving_from(index.trace, lane->event(i))});
+  if (waiting.size() > 0) row.waiting = std::move(waiting);
+}
+
+/// Notes what a frame would otherwise look for among thousands of tracks.
+void survey_tracks(LaneIndex& index) {
+  index.tracks_of_ranks.resize(index.ranks.size());
+  for (std::size_t i = 0; i < index.tracks.size(); ++i) {
+    const Track& track = index.tracks[i];
+    if (track.group == TrackGroup::Rank) index.tracks_of_ranks[track.rank].first = i;
+    if (track.rank != none) index.tracks_of_ranks[track.rank].end = i + 1;
+    for (const Row& row : track.rows) {
+      if (row.waiting) index.kinds.insert(LaneKind::Waiting);
+      for (const Lane& lane : row.lanes) {
+        if (lane.size() > 0) index.kinds.insert(lane.kind());
+        if (lane.pageable() && !index.pageable) index.pageable = lane.kind();
+      }
+    }
+  }
+}
+
 }  // namespace
+
+std::string process_title(const Trace& trace, std::uint32_t process) {
+  const std::string name = trace.host_name(process);
+  return name.empty() ? fmt::format("Process {}", process) : name;
+}
 
 TimelineItem item_for_event(const Trace& trace, EventId event) {
   const EventColumns& events = trace.columns();
-  return {lane_kind(events.kind[event]), {events.start[event], events.end[event]}, event};
+  return {lane_kind(trace, event), {events.start[event], events.end[event]}, event};
 }
 
 TimelineItem item_in(const Track& track, const Lane& lane, std::size_t item) {
@@ -195,18 +318,36 @@ std::shared_ptr<const LaneIndex> index_lanes(Trace trace, const Task& task) {
     processes.insert(place.process);
     if (place.device != none) devices.insert(place.device);
   }
+  index->several_processes = processes.size() > 1;
   index->several_owners = processes.size() > 1 || devices.size() > 1;
-  std::array<std::vector<Track>, 3> groups;
-  constexpr std::size_t jobs = 4;
+  if (index->several_owners) find_ranks(*index);
+  std::array<std::vector<Track>, 4> groups;
+  constexpr std::size_t jobs = 5;
   parallel_for(jobs, [&](std::size_t job) {
     const Task part = task.part(static_cast<double>(job) / jobs, static_cast<double>(job + 1) / jobs);
-    if (job == 0) groups[1] = engine_tracks(index->trace, part);
-    if (job == 1) groups[2] = stream_tracks(index->trace, processes.size() > 1, devices.size() > 1, part);
+    if (job == 0) groups[2] = engine_tracks(*index, part);
+    if (job == 1) groups[3] = stream_tracks(*index, devices.size() > 1, part);
     if (job == 2) index->explainer = std::make_unique<Explainer>(index->trace, part);
-    if (job == 3) groups[0] = host_tracks(index->trace, processes.size() > 1, part);
+    if (job == 3) groups[1] = host_tracks(*index, part);
+    if (job == 4) groups[0] = rank_tracks(*index, part);
   });
   for (std::vector<Track>& group : groups) std::ranges::move(group, std::back_inserter(index->tracks));
+  std::ranges::stable_sort(index->tracks, {}, &Track::rank);
+  parallel_for(index->tracks.size(), [&](std::size_t track) {
+    for (Row& row : index->tracks[track].rows) add_waiting(*index, row);
+  });
+  survey_tracks(*index);
   return index;
+}
+
+std::uint32_t LaneIndex::rank_at(std::uint32_t process, std::uint32_t device) const {
+  const auto found = rank_positions.find({.process = process, .device = device});
+  return found == rank_positions.end() ? none : found->second;
+}
+
+std::uint32_t LaneIndex::rank_of(EventId event) const {
+  const Place& place = trace.place(event);
+  return rank_at(place.process, is_gpu_work(trace.columns().kind[event]) ? place.device : none);
 }
 
 std::optional<TimelineItem> neighbour_in(const Track& track, const TimelineItem& from, bool forward) {

@@ -24,7 +24,7 @@ inline std::string selection_fault(const Session& session, const Selection& sele
     if (!lanes || (pick->item.event != none && pick->item.event >= lanes->trace.size()))
       return "the selected event is not in its timeline";
   }
-  if ((selection.range() || !selection.subject().is_whole()) && !selection.lanes())
+  if ((selection.range() || selection.subject() != Subject()) && !selection.lanes())
     return "there is a range, but no timeline";
   if (const std::optional<IterationIndex>& shown = selection.iteration()) {
     const ProgramSummary* program = selection.program();

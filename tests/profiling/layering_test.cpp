@@ -88,9 +88,10 @@ const std::map<std::string, std::vector<std::string>>& allowed_includes() {
       {"gui/state", window({})},
       {"gui/composer", window({"gui/theme", "gui/state"})},
       {"gui/timeline", window({"gui/theme", "gui/state"})},
+      {"gui/ranks", window({"gui/theme", "gui/state", "gui/timeline"})},
       {"gui/charts", window({"gui/theme", "gui/state"})},
       {"gui/panels", window({"gui/theme", "gui/state"})},
-      {"gui/export", window({"gui/theme", "gui/state", "gui/timeline", "gui/charts"})},
+      {"gui/export", window({"gui/theme", "gui/state", "gui/timeline", "gui/ranks", "gui/charts"})},
       {"gui/app", window({"gui/"})}};
   return allowed;
 }

@@ -148,7 +148,7 @@ void add_kernel_rows(Comparison& comparison) {
                                                      format_duration(each.times.at(side)));
     };
     comparison.differences.push_back({"Kernel " + short_kernel_name(each.name, longest_name), text(0),
-                                      text(1), change_text(each.times[0], each.times[1])});
+                                      text(1), change_text(each.times[0], each.times[1]), each.name});
   }
 }
 

@@ -21,6 +21,7 @@ struct Difference {
   std::string a;
   std::string b;
   std::string change;
+  std::string kernel{};  ///< The whole name, in a row about the kernels of one name.
 };
 
 /// The kernels of one name, in A and in B. They are those of a job's average rank and, on the basis of

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/job_report.h"
 #include "engine/app/report/text_table.h"
 #include "profiling/analysis/event_query.h"
 #include "profiling/base/text.h"
@@ -12,7 +13,8 @@ namespace {
 /// "download of chunk 6"
 std::string work_name(const Trace& trace, EventId id) {
   const Event event = trace.event(id);
-  const std::string kind(name_of(event.kind));
+  const std::string kind =
+      trace.is_communication(id) ? operation_of(trace, id) : std::string(name_of(event.kind));
   if (event.chunk != none) return fmt::format("{} of chunk {}", kind, event.chunk);
   return event.place.stream == none ? "page migration"
                                     : fmt::format("{} on stream {}", kind, trace.stream_name(event.place));
@@ -84,14 +86,76 @@ void add_argument_facts(const Trace& trace, EventId call, std::vector<Fact>& fac
                                       : "had been sent before"});
 }
 
+/// "Rank 3, GPU 3". For the host's events it is the process alone.
+std::string owner_of(const LaneIndex& index, EventId id) {
+  const Place& place = index.trace.place(id);
+  std::string owner = index.several_processes ? process_title(index.trace, place.process) : "";
+  if (is_gpu_work(index.trace.columns().kind[id]))
+    owner += fmt::format("{}GPU {}", owner.empty() ? "" : ", ", place.device);
+  return owner;
+}
+
+/// Null if the trace lacks the kernel's partners.
+const Meeting* meeting_of_kernel(const LaneIndex& index, EventId kernel) {
+  const Collectives& collectives = index.explainer->dependencies()->collectives();
+  const std::uint32_t number = collectives.meeting_of(kernel);
+  return number == none ? nullptr : &collectives.meetings()[number];
+}
+
+std::string rank_title_of(const LaneIndex& index, EventId kernel) {
+  const std::uint32_t rank = index.rank_of(kernel);
+  return rank == none ? owner_of(index, kernel) : index.ranks[rank].title;
+}
+
+/// Returns what the reader should know about those facts.
+std::string add_collective_facts(const LaneIndex& index, EventId id, std::vector<Fact>& facts) {
+  const Trace& trace = index.trace;
+  const Event event = trace.event(id);
+  const Meeting* meeting = meeting_of_kernel(index, id);
+  const Nanoseconds from = moving_from(index, id);
+  CollectiveTotals one{
+      .operation = operation_of(trace, id), .group_size = event.group_size, .moving = event.end - from};
+  if (one.group_size == 0 && meeting != nullptr) one.group_size = std::ssize(meeting->kernels);
+  if (event.bytes != unknown_bytes) one.bytes = event.bytes;
+
+  if (meeting == nullptr) {
+    facts.push_back({"Of which waiting", "cannot be known"});
+  } else {
+    facts.push_back({"Of which waiting", from == event.start ? "none" : time_text(from - event.start)});
+    facts.push_back({"Of which moving", time_text(one.moving)});
+    facts.push_back(meeting->last() == id
+                        ? Fact{"Last to arrive", "this rank"}
+                        : Fact{"Last to arrive", rank_title_of(index, meeting->last()), meeting->last()});
+  }
+  if (const std::optional<double> rate = one.bus_bandwidth())
+    facts.push_back({"Bus bandwidth", (meeting == nullptr ? "at least " : "") + format_bandwidth(*rate)});
+  if (event.group != 0) facts.push_back({"Group", trace.text(event.group)});
+  if (one.group_size > 0) facts.push_back({"Group size", counted(one.group_size, "rank")});
+  if (meeting == nullptr)
+    return "The trace lacks the other ranks' side of this collective, so it cannot be known how long it "
+           "waited, or "
+           "which rank came last. Open all ranks' files together.";
+  return one.bytes ? "" : "The trace does not have its size, and so not its bandwidth.";
+}
+
+void add_peer_facts(const LaneIndex& index, const Event& copy, std::vector<Fact>& facts) {
+  for (const auto& [label, device] : {std::pair{"Source", copy.from_device}, {"Destination", copy.to_device}})
+    facts.push_back({label, device == none ? "not in the trace" : device_title(index.ranks, device)});
+}
+
 ItemDetails event_details(const LaneIndex& index, EventId id) {
   const Trace& trace = index.trace;
   const Event event = trace.event(id);
   std::vector<Fact> facts;
-  if (event.kind == EventKind::Kernel) facts.push_back({"Name", trace.text(event.name)});
+  if (const std::string owner = index.several_owners ? owner_of(index, id) : ""; !owner.empty())
+    facts.push_back({"On", owner});
+  const bool communicates = trace.is_communication(id);
+  if (event.kind == EventKind::Kernel && !communicates) facts.push_back({"Name", trace.text(event.name)});
   if (event.bytes != unknown_bytes) facts.push_back({"Size", format_size(event.bytes)});
   if (event.merged > 0) facts.push_back({"Copies in it", format_count(std::int64_t{event.merged} + 1)});
   facts.push_back({"Duration", time_text(event.duration())});
+  const std::string meaning = communicates ? add_collective_facts(index, id, facts) : "";
+  if (event.kind == EventKind::PeerCopy) add_peer_facts(index, event, facts);
   if (const auto rate = field_figure(trace, id, EventField::Bandwidth))
     facts.push_back({is_transfer(event.kind) ? "On the wire" : "Bandwidth", format_bandwidth(*rate)});
   if (is_copy(event.kind)) facts.push_back({"Memory", memory_text(event)});
@@ -109,8 +173,10 @@ ItemDetails event_details(const LaneIndex& index, EventId id) {
   if (is_call(event.kind)) add_call_facts(index, id, facts);
   if (const EventId call = is_call(event.kind) ? id : trace.columns().call[id]; call != none)
     add_argument_facts(trace, call, facts);
+  // The title has its operation, so its long name can wait.
+  if (communicates) facts.push_back({"Name", trace.text(event.name)});
   if (event.step != 0) facts.push_back({"Origin", trace.text(event.step)});
-  return {event_title(trace, id), "", facts};
+  return {event_title(trace, id), meaning, facts};
 }
 
 /// A gap's parts, with those of one title added up, the longest first.
@@ -154,17 +220,36 @@ std::string memory_text(const Event& copy) {
 std::string event_title(const Trace& trace, EventId id) {
   const Event event = trace.event(id);
   const std::string name = is_gpu_work(event.kind) || event.kind == EventKind::HostWork
-                               ? capitalized(std::string(name_of(event.kind)))
+                               ? capitalized(std::string(kind_name(trace, id)))
                                : trace.text(event.name);
+  if (trace.is_communication(id)) return name + " · " + operation_of(trace, id);
   return event.chunk == none ? name : fmt::format("{} · chunk {}", name, event.chunk);
 }
 
 ItemDetails item_details(const LaneIndex& index, const TimelineItem& item) {
   if (item.event != none) return event_details(index, item.event);
-  if (item.kind == LaneKind::Idle) return gap_details(index, item);
-  return {"Overlap of copies and kernels",
-          "",
-          {{"Duration", time_text(item.time.length())}, {"Starts at", moment_text(item.time.start)}}};
+  ItemDetails details = item.kind == LaneKind::Idle
+                            ? gap_details(index, item)
+                            : ItemDetails{"Overlap of copies and kernels",
+                                          "",
+                                          {{"Duration", time_text(item.time.length())},
+                                           {"Starts at", moment_text(item.time.start)}}};
+  if (index.several_owners)
+    details.facts.insert(details.facts.begin(), Fact{"On", device_title(index.ranks, item.device)});
+  return details;
+}
+
+Nanoseconds moving_from(const LaneIndex& index, EventId collective) {
+  return index.explainer->dependencies()->collectives().moving_from(index.trace, collective);
+}
+
+std::vector<std::string> waiting_labels(const LaneIndex& index, EventId collective) {
+  const Meeting* meeting = meeting_of_kernel(index, collective);
+  if (meeting == nullptr) return {};
+  const std::string time =
+      time_text(moving_from(index, collective) - index.trace.columns().start[collective]);
+  const std::string last = list_of_ranks({rank_title_of(index, meeting->last())});
+  return {fmt::format("waits {} for {}", time, last), "waits for " + last, "waits"};
 }
 
 std::vector<std::string> item_labels(const LaneIndex& index, const TimelineItem& item, bool roomy) {
@@ -181,6 +266,12 @@ std::vector<std::string> item_labels(const LaneIndex& index, const TimelineItem&
   if (event.kind == EventKind::Sync) return {name + " · waiting", "waiting"};
   if (event.kind == EventKind::HostWork) return {trace.text(event.step), "CPU"};
   if (!is_gpu_work(event.kind)) return {name};
+  if (item.kind == LaneKind::Communication) {
+    const std::string operation = operation_of(trace, item.event);
+    const std::string moving = time_text(event.end - moving_from(index, item.event));
+    const std::string size = event.bytes == unknown_bytes ? "" : " · " + format_size(event.bytes);
+    return {operation + size + " · " + moving, operation + " · " + moving, operation};
+  }
   const std::string chunk = event.chunk == none ? "" : fmt::format("chunk {} · ", event.chunk);
   std::vector<std::string> labels;
   if (event.bytes != unknown_bytes) {

@@ -18,6 +18,11 @@ ItemDetails item_details(const LaneIndex& index, const TimelineItem& item);
 /// bar.
 std::vector<std::string> item_labels(const LaneIndex& index, const TimelineItem& item, bool roomy);
 
+/// The same for the part of a collective in which it waits for the last rank.
+std::vector<std::string> waiting_labels(const LaneIndex& index, EventId collective);
+/// When a collective stopped waiting for the last rank, and began to move data.
+Nanoseconds moving_from(const LaneIndex& index, EventId collective);
+
 std::string event_title(const Trace& trace, EventId id);
 /// To the nanosecond, as an event may be far shorter than the time before it.
 std::string moment_text(Nanoseconds time);

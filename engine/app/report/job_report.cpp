@@ -67,12 +67,16 @@ std::string list_of_ranks(const std::vector<std::string>& titles) {
 }
 
 std::string device_title(const Run& run, std::uint32_t device) {
+  const JobSummary* job = job_of(run);
+  return device_title(
+      job == nullptr ? std::vector<Rank>() : std::vector<Rank>(job->ranks.begin(), job->ranks.end()), device);
+}
+
+std::string device_title(const std::vector<Rank>& ranks, std::uint32_t device) {
   const std::string title = fmt::format("GPU {}", device);
   std::vector<std::string> users;
-  if (const JobSummary* job = job_of(run)) {
-    for (const RankSummary& rank : job->ranks) {
-      if (rank.device == device && rank.title != title) users.push_back(rank.title);
-    }
+  for (const Rank& rank : ranks) {
+    if (rank.device == device && rank.title != title) users.push_back(rank.title);
   }
   return users.empty() ? title : fmt::format("{} ({})", title, list_of_ranks(users));
 }

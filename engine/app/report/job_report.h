@@ -15,6 +15,7 @@ std::string list_of_ranks(const std::vector<std::string>& titles);
 
 /// Whose GPU it is: "GPU 2 (rank 2)", "GPU 0 (ranks 0 and 1)". Outside a job it is "GPU 2".
 std::string device_title(const Run& run, std::uint32_t device);
+std::string device_title(const std::vector<Rank>& ranks, std::uint32_t device);
 
 /// What the ranks do together, as the end of a sentence: "for 70% of it rank 0 waits for rank 1". It is empty
 /// if communication is not what takes the time.

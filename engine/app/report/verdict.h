@@ -15,7 +15,7 @@ struct Headline {
   bool bad = false;
 };
 
-std::vector<Headline> headlines(const Sweep& sweep, const Run& run);
+std::vector<Headline> headlines(const Sweep& sweep, const Run& whole);
 
 /// How a run stands in its sweep: "2.1× as long as the fastest". Empty if there is nothing to compare.
 std::string standing(const Sweep& sweep, std::size_t run);

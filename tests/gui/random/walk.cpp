@@ -22,7 +22,7 @@ const QStringList favourite_controls =
         "new open open lessons run|tune run stop runs runs|sweeps compare-.* ranges preview-.* preview-.* "
         "show-(?!all).*|try-.* add-note|mark|name-view|add-arrow notes|.*-note undo undo|redo delete-runs "
         "step-\\d.* step-.*|add-.* buffer-.*|parameter-.* present tab-.* search|find-next save|save-as "
-        "export-.* phases|iteration-.* analyse-.* answer-.*")
+        "export-.* phases|iteration-.* analyse-.* answer-.* tab-kernels kernel.*")
         .split(' ');
 
 /// Unlike in a running application, nothing else deletes the objects that asked for it.
@@ -151,6 +151,7 @@ void Walk::act_in(MainWindow& window) {
   if (!window.selection().other() && dice_.one_in(8) && use_named(window, "preview-.*|compare-fastest"))
     return;
   if (dice_.one_in(8) && use_named(window, "answer-.*|analyse-range|iteration-.*")) return;
+  if (dice_.one_in(4) && use_named(window, "rank-.*|analyse-rank")) return;
   if (dice_.one_in(12) && interrupt_a_run(window)) return;
 
   const int percent = dice_.below(100);

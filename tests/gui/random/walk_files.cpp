@@ -4,7 +4,9 @@
 #include <sstream>
 
 #include "engine/app/report/csv_report.h"
+#include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/open.h"
+#include "tests/gui/made_job.h"
 
 namespace copyscope {
 
@@ -22,6 +24,15 @@ WalkFiles::WalkFiles() {
   std::ostringstream chrome;
   write_chrome_trace(open_results({to_open_.front().toStdString()}), {}, chrome);
   add("chrome.json", chrome.str());
+  // The second has more ranks than the Ranks tab has rows.
+  for (const JobShape& shape : {JobShape{.ranks = 2, .late = 1, .layout = JobShape::Layout::SharedGpu},
+                                JobShape{.ranks = 40, .iterations = 5, .kernels = 2, .overlaps = true},
+                                JobShape{.ranks = 3, .late = 0, .layout = JobShape::Layout::OneProcess}}) {
+    const std::string file = scratch_ / ("job-" + std::to_string(shape.ranks) + ".copyscope");
+    const Session session = session_of_program(MadeJob(shape).finish());
+    replace_file(file, session_filler(session));
+    to_open_.append(QString::fromStdString(file));
+  }
   add("broken.copyscope", "not a database");
   add("broken.yaml", "steps: [");
 }

@@ -30,6 +30,9 @@ States Watcher::wanted() {
           "presenting",
           "showed a program",
           "showed an iteration",
+          "showed a job",
+          "unfolded a rank",
+          "analysed a rank",
           "showed a new run",
           "changed notes",
           "undid",
@@ -73,6 +76,11 @@ void Watcher::look() {
   note("presenting", window_.isFullScreen());
   note("showed a program", document.is_of_a_program() && selection.lanes());
   note("limited to a range", !selection.subject().is_whole());
+  note("showed a job", selection.lanes() && !selection.lanes()->ranks.empty());
+  note("unfolded a rank",
+       std::ranges::any_of(window_.findChild<TimelineView*>()->scene().tracks.folded,
+                           [](const std::string& key) { return key.ends_with("/GPU work"); }));
+  note("analysed a rank", selection.subject().rank.has_value());
   note("showed an iteration", selection.iteration().has_value());
   note("answered a question", selection.run() != nullptr && !selection.run()->markup.answers.empty());
   note("undid", document.draft().history().canRedo());
