@@ -5,6 +5,8 @@
 //   scale-bench                 prints the table
 //   scale-bench make N FILE     writes such a session
 //   scale-bench open FILE       measures it, in a process of its own so that the memory is its alone
+//   scale-bench job             measures a job of 512 ranks of 20,000 events each, which it makes in memory
+#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <random>
@@ -18,9 +20,11 @@
 #include "engine/prediction/model/simulator.h"
 #include "gui/app/main_window.h"
 #include "gui/export/picture_files.h"
+#include "gui/ranks/rank_map.h"
 #include "gui/theme/theme.h"
 #include "gui/timeline/timeline_plot.h"
 #include "profiling/analysis/event_query.h"
+#include "tests/gui/made_job.h"
 
 namespace copyscope {
 namespace {
@@ -77,8 +81,25 @@ double milliseconds_of(const std::function<void()>& work) {
   return static_cast<double>(clock.nsecsElapsed()) / 1e6;
 }
 
+/// Of this thread, which draws. Unlike the time on the clock, other programs do not add to it.
+double cpu_milliseconds_of(const std::function<void()>& work) {
+  const auto now = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
+  };
+  const double before = now();
+  work();
+  return now() - before;
+}
+
+void say(const std::string& what, double figure) {
+  std::cout << what << '\t' << format_significant(figure) << '\n';
+}
+
 /// For each zoom from the whole trace down to 100 ns, the median of frames at random places.
-std::vector<double> frame_times(TimelinePlot& plot) {
+std::vector<double> frame_times(TimelinePlot& plot,
+                                double (*time_of)(const std::function<void()>&) = milliseconds_of) {
   constexpr int frames = 15;
   const auto length = static_cast<double>(plot.scene().length());
   std::mt19937 random(static_cast<std::uint32_t>(length));
@@ -88,7 +109,7 @@ std::vector<double> frame_times(TimelinePlot& plot) {
     std::vector<double> times(frames);
     for (double& time : times) {
       const double start = std::uniform_real_distribution(0.0, length - span)(random);
-      time = milliseconds_of([&] {
+      time = time_of([&] {
         plot.show_range(start, start + span);
         plot.replot(QCustomPlot::rpImmediateRefresh);
       });
@@ -100,9 +121,6 @@ std::vector<double> frame_times(TimelinePlot& plot) {
 }
 
 void measure_session(const std::string& file) {
-  const auto say = [](const char* what, double figure) {
-    std::cout << what << '\t' << format_significant(figure) << '\n';
-  };
   const double memory_before = peak_memory();
   std::optional<MainWindow> window;
   say("open to the first frame, ms", milliseconds_of([&] {
@@ -147,6 +165,46 @@ void measure_session(const std::string& file) {
   say("a slide as PDF, kB", static_cast<double>(pdf.finish().size()) / 1000);
 }
 
+void measure_job() {
+  MainWindow window;
+  // It starts maximized on the small screen that Qt makes up.
+  window.showNormal();
+  window.resize(1600, 960);
+  const auto settle = [] {
+    while (!Job::under_way().empty()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    QCoreApplication::processEvents();
+  };
+  settle();
+  const Session session = session_of_program(
+      MadeJob({.ranks = 512, .iterations = 107, .kernels = 60, .overlaps = true}).finish());
+  say("from the session to the first frame, ms", milliseconds_of([&] {
+        window.document().reset({Opened::Kind::Trace, session, {}}, "");
+        while (!window.selection().lanes()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        QCoreApplication::processEvents();
+      }));
+  say("events", window.selection().lanes()->trace.size());
+  settle();
+  auto* in_window = window.findChild<TimelinePlot*>();
+  TimelinePlot wide;
+  wide.resize(1600 + Frame::tracks_left + Frame::right_margin, 460);
+  wide.show();
+  wide.edit([&](Scene& scene) { scene.panes = in_window->scene().panes; });
+  QCoreApplication::processEvents();
+  const auto measure = [](const std::string& what, TimelinePlot& plot) {
+    say(what + ", pixels of tracks", plot.frame().area().width() * plot.frame().area().height());
+    say(what + ", slowest zoom, ms", std::ranges::max(frame_times(plot)));
+    const std::vector<double> frames = frame_times(plot, cpu_milliseconds_of);
+    say(what + ", slowest zoom, ms of CPU", std::ranges::max(frames));
+    say(what + ", all of the run, ms of CPU", frames.front());
+  };
+  measure("a frame in a window of 1600 x 960", *in_window);
+  measure("a frame of 1600 pixels of tracks", wide);
+  in_window->reveal_rank(0, 5, true);
+  measure("a frame in the window with a rank unfolded", *in_window);
+  say("the Ranks tab, ms of CPU", cpu_milliseconds_of([&] { window.findChild<RankMap*>()->repaint(); }));
+  say("peak memory, with the making of the job, MB", peak_memory() / 1e6);
+}
+
 void print_table(const QTemporaryDir& folder) {
   std::vector<TextRow> rows{{"events"}};
   for (const std::int64_t events : {100'000, 1'000'000, 10'000'000}) {
@@ -178,6 +236,7 @@ int main(int argc, char** argv) try {
   copyscope::apply_theme(false);
   if (argc == 4) copyscope::make_session(std::stoll(argv[2]), argv[3]);
   if (argc == 3) copyscope::measure_session(argv[2]);
+  if (argc == 2) copyscope::measure_job();
   if (argc == 1) copyscope::print_table(folder);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
