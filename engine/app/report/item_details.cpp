@@ -117,6 +117,9 @@ std::string add_collective_facts(const LaneIndex& index, EventId id, std::vector
       .operation = operation_of(trace, id), .group_size = event.group_size, .moving = event.end - from};
   if (one.group_size == 0 && meeting != nullptr) one.group_size = std::ssize(meeting->kernels);
   if (event.bytes != unknown_bytes) one.bytes = event.bytes;
+  // A send has one partner, however large its group is.
+  const bool lacks_ranks =
+      meeting == nullptr || (std::ssize(meeting->kernels) < one.group_size && one.operation != "send_recv");
 
   if (meeting == nullptr) {
     facts.push_back({"Of which waiting", "cannot be known"});
@@ -128,13 +131,16 @@ std::string add_collective_facts(const LaneIndex& index, EventId id, std::vector
                         : Fact{"Last to arrive", rank_title_of(index, meeting->last()), meeting->last()});
   }
   if (const std::optional<double> rate = one.bus_bandwidth())
-    facts.push_back({"Bus bandwidth", (meeting == nullptr ? "at least " : "") + format_bandwidth(*rate)});
+    facts.push_back({"Bus bandwidth", (lacks_ranks ? "at least " : "") + format_bandwidth(*rate)});
   if (event.group != 0) facts.push_back({"Group", trace.text(event.group)});
   if (one.group_size > 0) facts.push_back({"Group size", counted(one.group_size, "rank")});
   if (meeting == nullptr)
     return "The trace lacks the other ranks' side of this collective, so it cannot be known how long it "
            "waited, or "
            "which rank came last. Open all ranks' files together.";
+  if (lacks_ranks)
+    return "The trace lacks some ranks of its group, so what counts as moving may be waiting for one of "
+           "them.";
   return one.bytes ? "" : "The trace does not have its size, and so not its bandwidth.";
 }
 
