@@ -16,6 +16,11 @@ std::set<Place> devices_in(const Trace& trace) {
   for (const Place& place : trace.tables().places) {
     if (place.device != none) devices.insert({.process = place.process, .device = place.device});
   }
+  return devices;
+}
+
+std::set<Place> ends_of_peer_copies(const Trace& trace) {
+  std::set<Place> devices;
   const DetailColumns& details = trace.details();
   for (std::size_t i = 0; i < details.key.size(); ++i) {
     if (details.key[i] == Detail::FromDevice || details.key[i] == Detail::ToDevice)
@@ -34,14 +39,12 @@ class GpuSorter {
   std::size_t find(const NamedGpu& gpu) {
     const std::map<Place, std::int64_t>& identities = parts_[gpu.part].trace.tables().identities;
     if (const auto known = identities.find(gpu.place); known != identities.end())
-      return among(by_identity_, known->second, gpu);
+      return identified_[number_of(gpu)] = among(by_identity_, known->second, gpu);
     // Within one file a number means one GPU. Between files it may, unless they are of different machines.
     if (const auto same = in_part_.find({gpu.part, gpu.place.device}); same != in_part_.end())
       return same->second;
-    const auto machine = identities.find({.process = gpu.place.process});
     const std::size_t next = gpus_.size();
-    std::size_t found =
-        among(by_number_, {machine == identities.end() ? 0 : machine->second, gpu.place.device}, gpu);
+    std::size_t found = among(by_number_, number_of(gpu), gpu);
     if (found != next && are_apart(gpus_[found], gpu)) {
       found = next;
       gpus_.push_back(gpu);
@@ -49,10 +52,28 @@ class GpuSorter {
     return in_part_[{gpu.part, gpu.place.device}] = found;
   }
 
+  /// The same for a GPU that its process only copies to or from. No work of its own tells it apart, so it is
+  /// the one of that number on the same machine.
+  std::size_t find_far_end(const NamedGpu& gpu) {
+    if (parts_[gpu.part].trace.tables().identities.contains(gpu.place) ||
+        in_part_.contains({gpu.part, gpu.place.device}))
+      return find(gpu);
+    const auto known = identified_.find(number_of(gpu));
+    return known != identified_.end() ? known->second : among(by_number_, number_of(gpu), gpu);
+  }
+
   /// Each as it was first named.
   const std::vector<NamedGpu>& gpus() const { return gpus_; }
 
  private:
+  using Number = std::pair<std::int64_t, std::uint32_t>;  ///< A machine, and a device on it.
+
+  Number number_of(const NamedGpu& gpu) const {
+    const std::map<Place, std::int64_t>& identities = parts_[gpu.part].trace.tables().identities;
+    const auto machine = identities.find({.process = gpu.place.process});
+    return {machine == identities.end() ? 0 : machine->second, gpu.place.device};
+  }
+
   template <class Key>
   std::size_t among(std::map<Key, std::size_t>& known, const std::type_identity_t<Key>& key,
                     const NamedGpu& gpu) {
@@ -99,7 +120,8 @@ class GpuSorter {
   const std::vector<PartCollectives>& collectives_;
   std::vector<NamedGpu> gpus_;
   std::map<std::int64_t, std::size_t> by_identity_;
-  std::map<std::pair<std::int64_t, std::uint32_t>, std::size_t> by_number_;  ///< By machine and device.
+  std::map<Number, std::size_t> identified_;  ///< Those with an identity, by their numbers.
+  std::map<Number, std::size_t> by_number_;   ///< Those without one.
   std::map<std::pair<std::size_t, std::uint32_t>, std::size_t> in_part_;
   std::map<std::pair<std::size_t, std::uint32_t>, std::pair<TimeFilter, Nanoseconds>> compute_;
 };
@@ -111,6 +133,12 @@ void number_gpus(std::vector<TracePart>& parts, const std::vector<PartCollective
   for (std::size_t part = 0; part < parts.size(); ++part) {
     for (const Place& place : devices_in(parts[part].trace))
       parts[part].devices[place] = static_cast<std::uint32_t>(sorter.find({part, place}));
+  }
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    for (const Place& place : ends_of_peer_copies(parts[part].trace)) {
+      if (!parts[part].devices.contains(place))
+        parts[part].devices[place] = static_cast<std::uint32_t>(sorter.find_far_end({part, place}));
+    }
   }
   std::set<std::uint32_t> numbers;
   for (const NamedGpu& gpu : sorter.gpus()) numbers.insert(gpu.place.device);

@@ -160,6 +160,43 @@ TEST(GpuIdentity, IsByUuidThenByMachineAndThenByWhatRanAtOnce) {
       << "their kernels take turns, but their collectives end together";
 }
 
+/// For each peer copy, the GPU that ran it, its source and its destination.
+std::vector<std::array<std::uint32_t, 3>> peer_copies_of(MadeJob job) {
+  const Trace trace = std::move(job).finish();
+  std::vector<std::array<std::uint32_t, 3>> ends;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (const Event event = trace.event(id); event.kind == EventKind::PeerCopy)
+      ends.push_back({event.place.device, event.from_device, event.to_device});
+  }
+  return ends;
+}
+
+TEST(GpuIdentity, TheFarEndOfAPeerCopyIsTheGpuThatAnotherRankWorksOn) {
+  for (const bool has_uuids : {false, true}) {
+    MadeJob job(2);
+    for (const std::uint32_t own : {0U, 1U}) {
+      TraceBuilder& rank = job.ranks[own].builder();
+      if (has_uuids) rank.identify({.device = own}, "gpu " + std::to_string(own));
+      const Place place{.device = own, .stream = 1};
+      rank.add({.end = 5,
+                .bytes = 8,
+                .place = place,
+                .kind = EventKind::PeerCopy,
+                .from_device = own,
+                .to_device = 1 - own},
+               0);
+      for (Nanoseconds i = 1; i <= 10; ++i)
+        rank.add({.start = i * i * millisecond,
+                  .end = (i * i + 1) * millisecond,
+                  .place = place,
+                  .name = rank.intern("ncclDevKernel_AllReduce_Sum_f32_RING_LL"),
+                  .kind = EventKind::Kernel},
+                 0);
+    }
+    EXPECT_THAT(peer_copies_of(std::move(job)), ElementsAre(ElementsAre(0, 0, 1), ElementsAre(1, 1, 0)));
+  }
+}
+
 TEST(GpuIdentity, APeerCopyKeepsBothEndsWhenItsGpusAreNumberedAnew) {
   MadeJob job = two_workers(true);
   job.identify(1);
@@ -171,13 +208,7 @@ TEST(GpuIdentity, APeerCopyKeepsBothEndsWhenItsGpusAreNumberedAnew) {
                         .from_device = 0,
                         .to_device = 1},
                        0);
-  const Trace trace = std::move(job).finish();
-  std::vector<std::array<std::uint32_t, 3>> ends;
-  for (EventId id = 0; id < trace.size(); ++id) {
-    if (const Event event = trace.event(id); event.kind == EventKind::PeerCopy)
-      ends.push_back({event.place.device, event.from_device, event.to_device});
-  }
-  EXPECT_THAT(ends, ElementsAre(ElementsAre(0, 0, 1), ElementsAre(2, 2, 3)));
+  EXPECT_THAT(peer_copies_of(std::move(job)), ElementsAre(ElementsAre(0, 0, 2), ElementsAre(1, 1, 3)));
 }
 
 TEST(Joining, RanksThatAreMissingOrOfAnotherRunAreNamed) {
