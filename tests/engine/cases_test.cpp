@@ -127,10 +127,9 @@ TEST(AnyTrace, NoPredictionIsBelowTheBusiestEngineOrAboveTheTimeWithoutTheFix) {
     if (folder.empty()) continue;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       const std::filesystem::path ending = entry.path().extension();
-      if ((entry.path().filename().string().find("rank") != std::string::npos ||
-           entry.path().filename() == "dlrm" || ending == ".copyscope" || ending == ".gz" ||
-           ending == ".sqlite" || ending == ".json") &&
-          !entry.path().filename().string().starts_with("jax"))
+      if (entry.path().filename().string().find("rank") != std::string::npos ||
+          entry.path().filename() == "dlrm" || ending == ".copyscope" || ending == ".gz" ||
+          ending == ".sqlite" || ending == ".json" || ending == ".nvvp")
         files.push_back(entry.path());
     }
   }

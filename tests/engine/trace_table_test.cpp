@@ -2,6 +2,7 @@
 #include <regex>
 
 #include "profiling/base/text.h"
+#include "tests/support/advice.h"
 #include "tests/support/imported.h"
 
 namespace copyscope {
@@ -136,6 +137,12 @@ TEST_F(TraceTable, ATableThatIsCutInARowOpensUpToThatRow) {
     EXPECT_EQ(run.devices.at(0).copies, 1);
     EXPECT_EQ(run.devices.at(0).kernels, 0);
   }
+}
+
+TEST_F(TraceTable, ATableWithoutCallsSaysThatTheCallsAreWhatItLacks) {
+  std::string rows = small;
+  for (int i = 0; i < 10; ++i) rows += fmt::format("{},100,,\"GTX 950 (0)\",\"13\",\"add\"\n", 576 + i * i);
+  EXPECT_EQ(advisor_of(scratch.write("table.csv", rows)).advice().doubt, Doubt::NoCalls);
 }
 
 TEST_F(TraceTable, ARealTableHasItsKnownTotals) {

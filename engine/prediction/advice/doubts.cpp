@@ -31,9 +31,10 @@ std::optional<Doubt> doubt_about(const Structure& structure, const Advice& advic
     if (trace.is_communication(id)) communication.add(own);
   }
   const Nanoseconds length = filter.read(time).length();
+  // Without calls, every pause on a stream looks like hidden work.
+  if (work > 0 && ratio(without_calls, work) > much) return Doubt::NoCalls;
   if (hidden_share > much) return Doubt::HiddenWork;
   if (work == 0) return Doubt::NoWork;
-  if (ratio(without_calls, work) > much) return Doubt::NoCalls;
   if (advice.lacks_records) return Doubt::MissingRecords;
   if (ratio(communication.length, length) > much) return Doubt::Communication;
   if (ratio(unsized.length, length) > much) return Doubt::UnknownSizes;
