@@ -116,8 +116,8 @@ void paint_ranks(QPainter& painter, const RankChart& chart, std::optional<std::s
     const RankSpan& span = chart.rows()[row];
     const QString gpu = QString("GPU %1").arg(job.ranks[span.first].device);
     const RankLabel label{qt_text(chart.title_of_row(row)), span.size() > 1 ? "" : gpu,
-                          span.first == job.straggler, span.first == job.lead,
-                          current && span.holds(*current)};
+                          span.size() == 1 && std::ranges::count(job.late, span.first) > 0,
+                          span.first == job.lead, current && span.holds(*current)};
     if (const QRectF box = chart.label_box(row); box.height() >= least_height_for_names)
       paint_rank_label(painter, box, label);
     paint_heat_row(painter, chart, row, scale);

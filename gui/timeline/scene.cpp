@@ -11,6 +11,7 @@ Pane pane_of(const Run& run, std::shared_ptr<const LaneIndex> index, std::string
   if (const JobSummary* job = job_of(run); job != nullptr && job->ranks.size() == pane.index->ranks.size()) {
     pane.lead = static_cast<std::uint32_t>(job->lead);
     pane.straggler = static_cast<std::uint32_t>(job->straggler.value_or(none));
+    pane.late = job->late;
   }
   return pane;
 }

@@ -17,6 +17,9 @@ struct Pane {
   // Of a job, as positions among its ranks.
   std::uint32_t lead = none;  ///< The rank that the verdict and the findings are about.
   std::uint32_t straggler = none;
+  std::vector<std::size_t> late{};  ///< The straggler, and the ranks that are about as late.
+
+  bool is_late(std::size_t rank) const { return std::ranges::count(late, rank) > 0; }
 };
 
 /// An arrow from a call to its work or, if it `waits`, from other work to the work that it held up.

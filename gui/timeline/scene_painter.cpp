@@ -123,7 +123,7 @@ class TrackPainter {
       const QString gpu = QString("GPU %1").arg(track.device);
       const QString title = qt_text(track.section);
       paint_rank_label(painter_, box,
-                       {side + title, gpu, track.rank == pane.straggler, track.rank == pane.lead, current});
+                       {side + title, gpu, pane.is_late(track.rank), track.rank == pane.lead, current});
       if (scene_.interactive) paint_fold_sign(painter_, {box.left() - 9, box.center().y()}, placed.folded);
       return;
     }

@@ -32,7 +32,10 @@ QString track_tooltip(const Scene& scene, const PlacedTrack& placed) {
   const Pane& pane = scene.panes[placed.pane];
   QString text =
       qt_text(track.section + ": its work on " + device_title(pane.index->ranks, track.device) + '.');
-  if (track.rank == pane.straggler) text += "\nThe other ranks wait for this one most.";
+  if (track.rank == pane.straggler)
+    text += "\nThe other ranks wait for this one most.";
+  else if (pane.is_late(track.rank))
+    text += "\nThis rank is about as late as the one that the others wait for most.";
   if (track.rank == pane.lead) text += "\nThe verdict and the findings are about it.";
   return text;
 }

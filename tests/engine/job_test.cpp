@@ -202,6 +202,7 @@ TEST(JobPreview, PlaysTheRanksTogether) {
       preview(session_of_job(trace).sweeps.front(), advisor_of_trace(trace), {"straggler"});
   EXPECT_NEAR(headline_loop(predicted.runs.front())->time.median, 7150 * microsecond, 100 * microsecond);
   EXPECT_EQ(job_of(predicted.runs.front())->straggler, std::nullopt);
+  EXPECT_EQ(job_of(predicted.runs.front())->lead, 2) << "It stays about the rank that was late.";
 }
 
 TEST(Kernels, AreTotalledByNameAndByTheInnermostRangeAndCompared) {
@@ -268,11 +269,11 @@ TEST_F(JobCommand, RanksKernelsAndCollectivesAreInTheJsonAndTheCsvAndSurviveSavi
   EXPECT_EQ(run["straggler"], 10);
   EXPECT_EQ(run["straggler_iterations"].size(), 12);
   EXPECT_EQ(run["devices"][10]["rank"], 10);
-  EXPECT_EQ(run["devices"][10]["compute_ns"], 12 * 5100 * microsecond);
+  EXPECT_EQ(run["devices"][10]["compute_ns"], 12 * (5100 * microsecond));
   EXPECT_EQ(run["devices"][10]["exposed_communication_ns"], 12 * millisecond);
   EXPECT_EQ(run["ranks"][10]["waiting_ns"], 0);
   EXPECT_EQ(run["kernels"][1]["name"], "backward");
-  EXPECT_EQ(run["kernels"][1]["total_ns"], 12 * 12 * (3 * millisecond));
+  EXPECT_EQ(run["kernels"][1]["total_ns"], 3 * millisecond * 12 * 12);
   EXPECT_EQ(run["collectives"][0]["group_size"], 12);
   ASSERT_EQ(copyscope("export job -o job/whole.copyscope"), 0) << err;
   for (const char* source : {"job/whole.copyscope", "job"}) {

@@ -80,7 +80,7 @@ TEST(Totals, ACopyOfUnknownSizeMakesTheBytesUnknown) {
   EXPECT_EQ(totals.download.bytes, 0);
 }
 
-RC_GTEST_PROP(Lanes, HoldAllGpuWorkTwiceAndNoRowOverlapsItself, (std::uint32_t seed)) {
+RC_GTEST_PROP(Lanes, HoldGpuWorkByEngineStreamAndRankAndNoRowOverlapsItself, (std::uint32_t seed)) {
   const auto index = index_lanes(random_trace(seed, 80));
   std::vector<int> appearances(index->trace.size());
   for (const Track& track : index->tracks) {
@@ -99,7 +99,8 @@ RC_GTEST_PROP(Lanes, HoldAllGpuWorkTwiceAndNoRowOverlapsItself, (std::uint32_t s
   }
   for (EventId id = 0; id < index->trace.size(); ++id) {
     const EventKind kind = index->trace.event(id).kind;
-    if (kind != EventKind::Overhead) RC_ASSERT(appearances[id] == (is_gpu_work(kind) ? 2 : 1));
+    const int views_of_work = index->rank_of(id) == none ? 2 : 3;
+    if (kind != EventKind::Overhead) RC_ASSERT(appearances[id] == (is_gpu_work(kind) ? views_of_work : 1));
   }
 }
 

@@ -29,6 +29,14 @@ Advisor advise_with(const Sweep& sweep, const Run& run, std::shared_ptr<const St
   return {std::move(structure), std::move(request), task};
 }
 
+/// A preview is about the same rank as its run, though that rank may no longer be the late one.
+std::optional<std::uint32_t> lead_rank_in(const Trace& drawn, const Structure& original) {
+  if (original.ranks().size() < 2) return std::nullopt;
+  const std::vector<Rank> ranks = ranks_of(drawn);
+  const auto lead = std::ranges::find(ranks, original.ranks()[original.lead_rank()].title, &Rank::title);
+  return lead == ranks.end() ? std::nullopt : std::optional(lead->number);
+}
+
 }  // namespace
 
 Advisor advise(const Sweep& sweep, const Run& run, std::shared_ptr<const Structure> structure,
@@ -89,8 +97,10 @@ Sweep preview(const Sweep& sweep, const Advisor& advisor, const std::vector<std:
   Run run = run_of_trace(name, *trace, task.part(0.4, 0.6));
   // A stretch of time is all that was drawn, and a range has to be found in it again.
   const Subject& subject = structure.subject();
-  if (sweep.is_of_a_program() || !subject.range.empty())
-    run = with_structure(predicted, run, Structure(trace, {subject.range}));
+  if (sweep.is_of_a_program() || !subject.range.empty()) {
+    const Subject drawn{.range = subject.range, .rank = lead_rank_in(*trace, structure)};
+    run = with_structure(predicted, run, Structure(trace, drawn));
+  }
   // Only an iteration of what was drawn stands for the run.
   if (!sweep.is_of_a_program() || (is_cut && headline_loop(run) == nullptr)) run.program.reset();
   run.name = name;
