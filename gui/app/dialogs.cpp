@@ -53,10 +53,11 @@ void show_error(QWidget* parent, const QString& title, const QString& message) {
 }
 
 void ask_file_to_open(QWidget* parent, const std::function<void(const QStringList&)>& chosen) {
-  QFileDialog* dialog = make_file_dialog(parent, "Open",
-                                         "Sessions, experiments and traces (*.copyscope *.yaml *.yml "
-                                         "*.sqlite *.nsys-rep *.json *.gz);;All files (*)",
-                                         chosen);
+  QFileDialog* dialog = make_file_dialog(
+      parent, "Open",
+      "Sessions, experiments and traces (*.copyscope *.yaml *.yml "
+      "*.sqlite *.nsys-rep *.json *.gz *.nvvp *.nvprof *.csv *.zip *.tar *.tgz);;All files (*)",
+      chosen);
   dialog->setFileMode(QFileDialog::ExistingFiles);
   dialog->open();
 }
