@@ -95,8 +95,9 @@ std::string_view message_in(const nvtxPayloadData_t& data, const PayloadSchema& 
   const char* text = static_cast<const char*>(data.payload) + schema.message_offset;
   if (!schema.message_is_pointer) return {text, strnlen(text, schema.message_size)};
   // A registered string's handle points to our copy of it.
-  std::memcpy(static_cast<void*>(&text), text, sizeof text);
-  return text == nullptr ? "" : text;
+  const char* copy = nullptr;
+  std::memcpy(static_cast<void*>(&copy), text, sizeof(const char*));
+  return copy == nullptr ? "" : copy;
 }
 
 /// Its message, or else the name of its layout.

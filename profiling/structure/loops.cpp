@@ -18,8 +18,8 @@ std::string iteration_name(std::string_view name) {
 }
 
 void measure_iterations(Loop& loop) {
-  std::vector<Nanoseconds> times;
-  for (std::size_t i = 0; i < loop.iterations(); ++i) times.push_back(loop.iteration(i).length());
+  std::vector<Nanoseconds> times(loop.iterations());
+  for (std::size_t i = 0; i < times.size(); ++i) times[i] = loop.iteration(i).length();
   const Timing all = summarize(times);
   const Nanoseconds slow = std::max(all.median + all.median / 2, all.high + 3 * (all.high - all.low));
   // With few iterations the first can widen the quartiles itself.

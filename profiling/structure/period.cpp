@@ -48,7 +48,7 @@ auto median_of(std::vector<Segment> segments, Field field) {
 std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_t anchor, bool by_rows) {
   std::vector<Segment> segments;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].id == anchor && !(by_rows && i > 0 && tokens[i - 1].id == anchor)) {
+    if (tokens[i].id == anchor && (!by_rows || i == 0 || tokens[i - 1].id != anchor)) {
       if (!segments.empty()) segments.back().time = tokens[i].time - tokens[segments.back().start].time;
       segments.push_back({i});
     }

@@ -20,7 +20,7 @@ class Writing : public Command {
 
   /// Runs shell commands in which `copyscope` is the program.
   void shell(const std::string& commands) {
-    prefix = "bash -c " + shell_word("copyscope() { \"$0\" \"$@\"; }; " + commands);
+    prefix = "bash -c " + shell_word(R"(copyscope() { "$0" "$@"; }; )" + commands);
     copyscope("");
     prefix.clear();
   }
@@ -66,7 +66,7 @@ TEST_F(Writing, NoCommandOverwritesAnInputOrAFileOfAnotherKind) {
            {"tune e.yaml", "p.json"},
            {"run e.yaml", "e.yaml"}}) {
     const std::string before = file_text(scratch / file);
-    EXPECT_EQ(copyscope(command + " -o " + file), 2) << command << ' ' << file;
+    EXPECT_EQ(copyscope(std::string(command).append(" -o ").append(file)), 2) << command << ' ' << file;
     EXPECT_THAT(err, HasSubstr("left alone"));
     EXPECT_EQ(file_text(scratch / file), before) << command << ' ' << file;
   }

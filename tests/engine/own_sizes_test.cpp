@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/metrics.h"
 #include "engine/app/use_cases/run_sweep.h"
 #include "engine/app/use_cases/simulated_runner.h"
 #include "engine/experiment/format/arithmetic.h"
@@ -13,7 +14,6 @@
 #include "engine/prediction/model/simulator.h"
 #include "tests/support/command.h"
 #include "tests/support/property.h"
-#include "engine/app/report/metrics.h"
 
 namespace copyscope {
 namespace {
@@ -209,7 +209,7 @@ TEST_F(OwnSizes, EverydayGpusAreCalledDerivedAndHaveTheirLinksAndEngines) {
     EXPECT_THAT(runs()[0]["devices"][0]["name"].get<std::string>(), HasSubstr("derived"));
     return runs()[0]["time_ns"]["median"].get<double>();
   };
-  EXPECT_NEAR(2 * 64 * mebibyte / time_on("pcie3-x16-one-engine"), 12.6, 0.2);
+  EXPECT_NEAR(2 * (64 * mebibyte) / time_on("pcie3-x16-one-engine"), 12.6, 0.2);
   EXPECT_LT(time_on("PCIe3-x16"), 0.65 * time_on("pcie3-x16-one-engine"));
   EXPECT_NEAR(time_on("pcie3-x8") / time_on("pcie4-x16"), 4, 0.1);
 }

@@ -338,7 +338,7 @@ TEST(Rules, TheTracersTimeInAFirstAllocationIsNeitherSavedNorAdded) {
         .find("allocation-in-loop")
         ->saving;
   };
-  EXPECT_NEAR(saving(10 * millisecond), saving(0), millisecond / 2);
+  EXPECT_NEAR(saving(10 * millisecond), saving(0), 0.5 * millisecond);
 }
 
 TEST(Rules, ThreadsThatShareTheDefaultStreamAreAskedIfTheyAreIndependent) {

@@ -67,7 +67,7 @@ void run_in_parts(const CheckedExperiment& experiment, std::size_t point, Runner
   }
   const auto of_part = static_cast<double>(run.time()->median);
   // Noise cannot make the whole shorter than its part, and no time is longer than a session can hold.
-  time = std::clamp(time, of_part, std::max(of_part, 2.0 * limits::extrapolated_time));
+  time = std::clamp(time, of_part, std::max(of_part, 2 * static_cast<double>(limits::extrapolated_time)));
   for (Nanoseconds& sample : run.samples)
     sample = std::llround(time * std::min(1.1, static_cast<double>(sample) / std::max(1.0, of_part)));
   run.traffic = {std::llround(std::max(0.0, upload)), std::llround(std::max(0.0, download))};

@@ -64,7 +64,7 @@ void check_limits(const Experiment& experiment, const Program& program, const Co
   } else if (whole.operations > limits::extrapolated_operations) {
     refuse(whole.busiest, "has " + format_huge_count(whole.operations) + " operations",
            format_count(limits::extrapolated_operations));
-  } else if (rough_time(whole) > limits::extrapolated_time) {
+  } else if (rough_time(whole) > static_cast<double>(limits::extrapolated_time)) {
     refuse(whole.busiest, "would take about " + format_duration(rough_time(whole)), "a year");
   } else if (whole.moved_bytes > limits::moved_bytes) {
     refuse(whole.busiest, "moves " + format_huge_count(whole.moved_bytes) + " bytes",

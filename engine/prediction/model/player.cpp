@@ -35,7 +35,7 @@ class Player {
           earliest = &thread;
         }
       }
-      if (earliest != nullptr && !(any_waits && gpu_.next_time() < earliest->now)) {
+      if (earliest != nullptr && (!any_waits || gpu_.next_time() >= earliest->now)) {
         advance(*earliest);
         if (earliest->turns.empty()) threads_.erase(threads_.begin() + (earliest - threads_.data()));
       } else if (std::isinf(gpu_.next_time())) {

@@ -150,7 +150,7 @@ void point_at(QWidget& widget, Dice& dice, const std::function<void()>& in_mid_d
   const std::string_view gesture = dice.among(
       std::array{"click", "click", "right-click", "double-click", "drag", "drag", "wheel", "hover"});
   dice.tell(QString("%1 at %2, %3 of %4 with modifiers %5")
-                .arg(QLatin1StringView(gesture.data(), std::ssize(gesture)))
+                .arg(QString::fromStdString(std::string(gesture)))
                 .arg(from.x())
                 .arg(from.y())
                 .arg(name_of_control(widget))
