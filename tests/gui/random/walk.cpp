@@ -152,6 +152,9 @@ void Walk::act_in(MainWindow& window) {
     return;
   if (dice_.one_in(8) && use_named(window, "answer-.*|analyse-range|iteration-.*")) return;
   if (dice_.one_in(4) && use_named(window, "rank-.*|analyse-rank")) return;
+  if (window.selection().lanes() && !window.selection().lanes()->ranks.empty() && dice_.one_in(6) &&
+      use_named(window, "fold"))
+    return;
   if (dice_.one_in(12) && interrupt_a_run(window)) return;
 
   const int percent = dice_.below(100);
