@@ -1,7 +1,8 @@
 copyscope_folder(experiment/format PUBLIC copyscope_trace PRIVATE yaml-cpp)
+copyscope_embed(copyscope_format embedded_patterns patterns/*.yaml)
 copyscope_folder(experiment/code PUBLIC copyscope_format)
 copyscope_embed(copyscope_code embedded_helpers code/*.cuh)
-copyscope_folder(experiment/verify PUBLIC copyscope_format)
+copyscope_folder(experiment/verify PUBLIC copyscope_format PRIVATE PkgConfig::xxhash)
 # Making the expected bytes is most of a run's checking time, and -O3 vectorizes it.
 target_compile_options(copyscope_verify PRIVATE $<$<CONFIG:Release>:-O3>)
 copyscope_folder(experiment/protocol PUBLIC copyscope_trace nlohmann_json::nlohmann_json)
@@ -20,7 +21,7 @@ copyscope_folder(app/report PUBLIC copyscope_session copyscope_advice PRIVATE co
 
 copyscope_folder(app/process PUBLIC copyscope_protocol copyscope_spool PRIVATE Boost::filesystem)
 copyscope_folder(app/use_cases PUBLIC copyscope_report copyscope_code copyscope_process PRIVATE copyscope_formats)
-copyscope_embed(copyscope_use_cases embedded_lessons lessons/*.copyscope lessons/*.yaml)
+copyscope_embed(copyscope_use_cases embedded_lessons lessons/*.copyscope lessons/*.yaml exercises/*.yaml)
 
 copyscope_folder(app/cli PUBLIC copyscope_use_cases copyscope_report PRIVATE CLI11::CLI11)
 copyscope_program(copyscope app/cli)

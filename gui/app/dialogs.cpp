@@ -78,6 +78,15 @@ void ask_file_to_save(QWidget* parent, const QString& title, const QString& filt
   dialog->open();
 }
 
+void ask_folder_to_make(QWidget* parent, const QString& suggestion,
+                        const std::function<void(const QString&)>& chosen) {
+  QFileDialog* dialog = make_file_dialog(parent, "Name a new folder", "",
+                                         [chosen](const QStringList& paths) { chosen(paths.front()); });
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->selectFile(suggestion);
+  dialog->open();
+}
+
 void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
                          const std::function<void(bool)>& answered) {
   const QString text = (running ? "The experiment is still running, and will be stopped.\n\n" : "") +

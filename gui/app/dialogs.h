@@ -22,6 +22,9 @@ void ask_file_to_open(QWidget* parent, const std::function<void(const QStringLis
 void ask_file_to_save(QWidget* parent, const QString& title, const QString& filter, const QString& suggestion,
                       const std::function<void(const QString&)>& chosen);
 
+void ask_folder_to_make(QWidget* parent, const QString& suggestion,
+                        const std::function<void(const QString&)>& chosen);
+
 /// Calls back with whether to save first; not at all if the user cancels.
 void ask_to_save_changes(QWidget* parent, const QString& name, bool running,
                          const std::function<void(bool save)>& answered);

@@ -8,6 +8,9 @@
 #include "engine/experiment/code/cuda_code.h"
 #include "gui/app/dialogs.h"
 #include "gui/export/export_dialog.h"
+#include "gui/export/handout.h"
+#include "gui/export/page.h"
+#include "gui/export/slide_deck.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/files.h"
 
@@ -27,11 +30,26 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
     return needing_a_run.back();
   };
   add("A &Picture…", "export-picture", [this] { ask_for_picture(); })->setShortcut(Qt::CTRL | Qt::Key_E);
-  add("The Session as a PDF &Handout…", "export-handout", [this] {
-    ask_for_file("-handout.pdf", [this](const QString& path) {
-      continue_handout(handouts_.emplace(handouts_.end(), document_.snapshot().session, path), {});
+  const auto add_publication = [&](const char* text, const char* name, const char* ending, const Make& make) {
+    return add(text, name, [this, ending, make] {
+      ask_for_file(ending, [this, make](const QString& path) { publish(path, make); });
     });
-  });
+  };
+  add_publication("The Session as a &Web Page…", "export-page", ".html",
+                  [](Session session) { return std::make_unique<Page>(std::move(session)); });
+  add_publication("The Session as a PDF &Handout…", "export-handout", "-handout.pdf",
+                  [](Session session) { return std::make_unique<Handout>(std::move(session), Look::Light); });
+  const auto deck = [](bool as_pdf) -> Make {
+    return [as_pdf](Session session) {
+      return std::make_unique<SlideDeck>(std::move(session), SlideDeck::Options{as_pdf});
+    };
+  };
+  const QList<QAction*> needing_slides{
+      add_publication("The &Slides as a PDF…", "export-slides", "-slides.pdf", deck(true)),
+      add("The Slides as a &Folder of Pictures…", "export-slide-pictures", [this, make = deck(false)] {
+        ask_folder_to_make(window_, views_.suggested_file("-slides"),
+                           [this, make](const QString& path) { publish(path, make); });
+      })};
   menu_->addSeparator();
   const auto add_table = [&](const char* text, const char* name, const char* ending,
                              void (*write)(const Session&, RunIndex, std::ostream&)) {
@@ -53,16 +71,19 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
   QAction* as_code = menu_->addAction("The Experiment as C&UDA Code…", this, [this] {
     finish_typing();
     const CheckedExperiment& checked = document_.draft().checked();
-    if (checked.runs.empty()) return fail("Mend the experiment's mistakes first.");
+    if (checked.runs.empty()) return fail("Fix the errors in the experiment first.");
     const std::size_t run = run_named(checked, selection_.run() != nullptr ? selection_.run()->name : "");
     export_file(".cu", bytes_writer(QByteArray::fromStdString(cuda_code(checked, run).text())));
   });
   as_code->setObjectName("export-code");
-  const auto enable = [this, needing_a_run, as_yaml, as_code] {
+  const auto enable = [this, needing_a_run, needing_slides, as_yaml, as_code] {
     for (QAction* action : {as_yaml, as_code}) action->setEnabled(!document_.is_of_a_program());
     for (QAction* action : needing_a_run)
       action->setEnabled(selection_.run() != nullptr && !selection_.loading());
+    if (!slides_of(document_.session()).empty()) return;
+    for (QAction* action : needing_slides) action->setEnabled(false);
   };
+  connect(&document_, &Document::markup_changed, this, enable);
   connect(&selection_, &Selection::lanes_changed, this, enable);
   enable();
 }
@@ -71,6 +92,8 @@ void ExportActions::ask_for_picture() {
   auto* dialog = new ExportDialog(views_.picture(), window_);
   connect(dialog, &ExportDialog::save_requested, this, &ExportActions::export_file);
   connect(dialog, &ExportDialog::copied, this, [this] { emit status("The picture is on the clipboard."); });
+  connect(dialog, &ExportDialog::page_requested, menu_->findChild<QAction*>("export-page"),
+          &QAction::trigger);
   dialog->open();
 }
 
@@ -101,27 +124,39 @@ void ExportActions::write_to(const QString& path, const FileFiller& write) {
       [this](const QString& message) { fail(message); });
 }
 
-void ExportActions::continue_handout(std::list<UnfinishedHandout>::iterator handout,
-                                     const LoadedRun& loaded) {
-  const auto give_up = [this, handout](const QString& message) {
-    handouts_.erase(handout);
+void ExportActions::publish(const QString& path, const Make& make) {
+  try {
+    go_on(unfinished_.emplace(unfinished_.end(), make(views_.session()), path), [] {});
+  } catch (const Error& error) {
+    fail(error.what());
+  }
+}
+
+void ExportActions::go_on(std::list<Unfinished>::iterator work, const Publication::Drawing& draw) {
+  const auto give_up = [this, work](const QString& message) {
+    unfinished_.erase(work);
     fail(message);
   };
+  const std::vector<Publication::Part>& parts = work->publication->parts();
   try {
-    if (loaded.lanes) handout->pages.add_next(loaded);
-    if (!handout->pages.next_run()) {
-      write_to(handout->path, bytes_writer(handout->pages.finish()));
-      handouts_.erase(handout);
+    draw();
+    if (work->parts_done == parts.size()) {
+      writer_.add([files = work->publication->finish(), path = work->path.toStdString(),
+                   origin = document_.origin().toStdString()](
+                      const Task& /*task*/) { return write_publication(files, path, {origin}); },
+                  [this](const Written& written) { emit status(qt_text("Exported " + written.summary())); },
+                  [this](const QString& message) { fail(message); });
+      unfinished_.erase(work);
       return;
     }
   } catch (const Error& error) {
     give_up(error.what());
     return;
   }
-  emit status(QString("Drawing the handout: %1%").arg(static_cast<int>(100 * handout->pages.share_done())));
-  handout->loader.start(
-      [alone = *handout->pages.next_run()](const Task& task) { return load_run(alone, {}, task); },
-      [this, handout](const LoadedRun& next) { continue_handout(handout, next); }, give_up);
+  emit status(QString("Drawing the pictures: %1%").arg(100 * work->parts_done / parts.size()));
+  work->loader.start(
+      parts[work->parts_done++], [this, work](const Publication::Drawing& next) { go_on(work, next); },
+      give_up);
 }
 
 }  // namespace copyscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/export/handout.h"
+#include "gui/export/publication.h"
 #include "gui/state/write_queue.h"
 
 class QMenu;
@@ -15,6 +15,7 @@ class ExportActions : public QObject {
   /// What only the window knows.
   struct Views {
     std::function<PictureRequest()> picture;
+    std::function<Session()> session;  ///< With its view.
     std::function<QString(const QString& ending)> suggested_file;
   };
 
@@ -26,21 +27,24 @@ class ExportActions : public QObject {
   void status(const QString& message);
 
  private:
-  struct UnfinishedHandout {
-    UnfinishedHandout(Session session, QString file)
-        : pages(std::move(session), Look::Light), path(std::move(file)) {}
-    Handout pages;
+  struct Unfinished {
+    Unfinished(std::unique_ptr<Publication> what, QString where)
+        : publication(std::move(what)), path(std::move(where)) {}
+    std::unique_ptr<Publication> publication;
     QString path;
-    Job loader{"Drawing the handout"};
+    std::size_t parts_done = 0;
+    Job loader{"Drawing the pictures"};
   };
+  using Make = std::function<std::unique_ptr<Publication>(Session)>;
 
   void ask_for_picture();
   /// Asks for a file, and then writes it.
   void export_file(const QString& name_ending, const FileFiller& write);
   void ask_for_file(const QString& name_ending, const std::function<void(const QString&)>& chosen);
   void write_to(const QString& path, const FileFiller& write);
-  /// Adds the run that has just been unpacked, if any, and then unpacks the next or writes the file.
-  void continue_handout(std::list<UnfinishedHandout>::iterator handout, const LoadedRun& loaded);
+  void publish(const QString& path, const Make& make);
+  /// Draws the part that has just been prepared, and then prepares the next or writes the files.
+  void go_on(std::list<Unfinished>::iterator work, const Publication::Drawing& draw);
   void fail(const QString& message);
 
   QWidget* window_;
@@ -48,7 +52,7 @@ class ExportActions : public QObject {
   const Selection& selection_;
   Views views_;
   QMenu* menu_;
-  std::list<UnfinishedHandout> handouts_;
+  std::list<Unfinished> unfinished_;
   WriteQueue writer_{"Exporting"};
 };
 

@@ -33,6 +33,11 @@ std::vector<LessonCard> load_cards(const Task& /*task*/) {
     for (const Run& run : {runs.at(runs.size() - 1), runs.at(0)})
       card.timelines.emplace_back(run, index_lanes(unpack_trace(*run.trace)));
   }
+  for (Lesson& exercise : exercises()) {
+    const Run run = open_lesson(exercise.name).session.run({});
+    exercise.experiment.name.insert(0, "Exercise: ");
+    cards.push_back({std::move(exercise), {{run, index_lanes(unpack_trace(*run.trace))}}});
+  }
   return cards;
 }
 
@@ -40,7 +45,7 @@ std::vector<LessonCard> load_cards(const Task& /*task*/) {
 void paint_thumbnail(QPainter& painter, QRectF area, const Run& run, const LaneIndex& index) {
   painter.setFont(ui_font(11));
   painter.setPen(theme().muted);
-  painter.drawText(area, Qt::TextSingleLine, qt_text(run.label()));
+  painter.drawText(area, Qt::TextSingleLine, run.mark() != nullptr ? "As it is given" : qt_text(run.label()));
   painter.drawText(area, Qt::AlignRight, qt_text(format_duration(static_cast<double>(run.time()->median))));
   area.setTop(area.top() + 16);
   const PixelGrid grid(index.trace,
@@ -76,6 +81,13 @@ class CardPainter : public QStyledItemDelegate {
       paint_thumbnail(*painter, area, run, *timeline);
       area.setTop(area.top() + 61);
     }
+    if (const std::optional<Exercise>& exercise = card.lesson.experiment.exercise) {
+      painter->setFont(ui_font(12, true));
+      painter->setPen(theme().accent);
+      painter->drawText(area.adjusted(0, 14, 0, 0),
+                        "Simulated. Your target: " + duration_text(exercise->target));
+      area.setTop(area.top() + 61);
+    }
     painter->setFont(ui_font(14, true));
     painter->setPen(theme().text);
     painter->drawText(area, Qt::TextSingleLine, qt_text(card.lesson.experiment.name));
@@ -101,10 +113,10 @@ LessonsPage::LessonsPage() : list_(new QListWidget) {
   list_->setMouseTracking(true);
   list_->viewport()->setCursor(Qt::PointingHandCursor);
   QBoxLayout* heading = make_column(nullptr, 3, {7, 0, 0, 0});
-  heading->addWidget(make_label("Lessons", "", 21, true));
+  heading->addWidget(make_label("Lessons and exercises", "", 21, true));
   heading->addWidget(
-      make_paragraph("Each answers a question with runs measured on a real GPU. Its picture shows the "
-                     "slowest above the fastest, each to its own scale.",
+      make_paragraph("Each lesson answers a question with runs measured on a real GPU. Its picture shows the "
+                     "slowest above the fastest, each to its own scale. The exercises come last.",
                      "muted"));
   QBoxLayout* column = make_column(this, 8, {24, 16, 12, 0});
   column->addLayout(heading);

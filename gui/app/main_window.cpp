@@ -8,15 +8,19 @@
 #include <QStackedWidget>
 #include <QStatusBar>
 
+#include "engine/app/use_cases/exercise.h"
 #include "engine/experiment/format/yaml.h"
 #include "gui/app/dialogs.h"
+#include "gui/app/exercise_dialog.h"
 #include "gui/app/export_actions.h"
 #include "gui/app/file_actions.h"
 #include "gui/app/lessons_page.h"
+#include "gui/app/manual_window.h"
 #include "gui/app/run_bar.h"
 #include "gui/app/workbench.h"
 #include "gui/composer/composer.h"
 #include "gui/panels/activity_bar.h"
+#include "gui/theme/glossary.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/timeline_view.h"
@@ -30,6 +34,11 @@ MainWindow::MainWindow(const QStringList& files)
                              [this](Session& session) { workbench_->store_view_state(session); })),
       exports_(new ExportActions(this, document_, selection_,
                                  {[this] { return workbench_->picture(); },
+                                  [this] {
+                                    Session session = document_.snapshot().session;
+                                    workbench_->store_view_state(session);
+                                    return session;
+                                  },
                                   [this](const QString& ending) { return files_->suggested_file(ending); }})),
       pages_(new QStackedWidget),
       activity_(new ActivityBar) {
@@ -46,6 +55,9 @@ MainWindow::MainWindow(const QStringList& files)
 
   connect(workbench_, &Workbench::run_requested, this, [this] { run(RunControl::Points::All); });
   connect(&findings_, &Findings::trial_ready, this, &MainWindow::open_trial);
+  connect(&findings_, &Findings::variant_added, this, [this] {
+    if (!control_.running()) run(RunControl::Points::All);
+  });
   connect(&findings_, &Findings::failed, this,
           [this](const QString& message) { show_error(this, "Cannot try that", message); });
   connect(&control_, &RunControl::calibrated, &findings_, &Findings::search);
@@ -60,6 +72,10 @@ MainWindow::MainWindow(const QStringList& files)
 
   connect(&control_, &RunControl::finished, &selection_, &Selection::finish_following);
 
+  connect(&document_, &Document::was_reset, this,
+          [this] { QTimer::singleShot(0, this, &MainWindow::use_the_exercises_device); });
+
+  explain_terms_on_hover(*this);
   setAcceptDrops(true);
   files.isEmpty() ? document_.reset(open_lesson(first_lesson), "") : files_->open(files);
   control_.find_gpus();
@@ -137,7 +153,7 @@ void MainWindow::add_menus() {
   connect(&control_, &RunControl::device_changed, this, enable);
   enable();
   run_bar_ = new RunBar(control_, {start, tune, stop, findChild<QAction*>("record"), show_lessons_},
-                        exports_->menu());
+                        exports_->menu(), workbench_->panel_actions());
   addToolBar(run_bar_);
 }
 
@@ -146,6 +162,8 @@ void MainWindow::add_view_menus() {
 
   QMenu* view = menuBar()->addMenu("&View");
   view->addAction(show_lessons_);
+  view->addSeparator();
+  view->addActions(workbench_->panel_actions());
   view->addSeparator();
   view->addActions(workbench_->tab_actions());
   view->addSeparator();
@@ -162,6 +180,12 @@ void MainWindow::add_view_menus() {
   menuBar()->addMenu("&Navigate")->addActions(timeline.navigation_actions());
   QMenu* teach = menuBar()->addMenu("&Teach");
   teach->addActions(timeline.teaching_actions());
+  teach->addSeparator();
+  QAction* exercise = teach->addAction("Set This Run as an &Exercise…", this, [this] { ask_for_exercise(); });
+  exercise->setObjectName("set-exercise");
+  connect(&selection_, &Selection::run_changed, exercise, [this, exercise] {
+    exercise->setEnabled(selection_.run() != nullptr && !selection_.sweep()->is_of_a_program());
+  });
   present_ = teach->addAction("&Present", Qt::Key_F11);
   present_->setObjectName("present");
   present_->setCheckable(true);
@@ -174,9 +198,42 @@ void MainWindow::add_view_menus() {
   addActions(teach->actions().mid(teach->actions().indexOf(present_)));
 
   QMenu* help = menuBar()->addMenu("&Help");
+  help->addAction("&Manual", QKeySequence::HelpContents, this, [this] { show_manual(this, "window"); })
+      ->setObjectName("manual");
+  help->addAction("&Glossary", this, [this] { show_manual(this, "glossary"); })->setObjectName("glossary");
   help->addAction("&Keys and Mouse", Qt::Key_Question, this, [this] { show_keys(this, *menuBar()); });
   addActions(help->actions());
   help->addAction("&About Copyscope", this, [this] { show_about(this); });
+}
+
+void MainWindow::ask_for_exercise() {
+  open_exercise_dialog(this, selection_.sweep()->with_only(selection_.index()->run),
+                       [this](const Experiment& exercise) {
+                         open_beside(exercise, "exercise")->run(RunControl::Points::All);
+                       });
+}
+
+void MainWindow::use_the_exercises_device() {
+  const std::optional<Exercise>& exercise = document_.draft().experiment().exercise;
+  try {
+    if (exercise && exercise->device != Exercise::real_gpu)
+      control_.choose_device(qt_text(device_for(*exercise)));
+  } catch (const Error& error) {
+    show_error(this, "Cannot use the exercise's device", error.what());
+  }
+}
+
+MainWindow* MainWindow::open_beside(const Experiment& experiment, const char* name) {
+  auto* other = new MainWindow;
+  other->setAttribute(Qt::WA_DeleteOnClose);
+  other->setObjectName(name);
+  other->document_.reset(
+      {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, experiment}, "");
+  if (control_.device() != "auto") other->control_.choose_device(control_.device(), control_.via());
+  other->use_the_exercises_device();
+  other->resize(size());
+  other->show();
+  return other;
 }
 
 void MainWindow::step_run(int by) {
@@ -193,6 +250,8 @@ void MainWindow::set_presenting(bool presenting) {
   setWindowState(windowState().setFlag(Qt::WindowFullScreen, presenting));
   // As much fits as on a slide.
   const QSize room = screen()->size().expandedTo(size());
+  const std::vector<SlideIndex> slides = slides_of(document_.session());
+  if (presenting && !slides.empty() && !selection_.slide_index()) selection_.show_slide(slides.front());
   workbench_->set_presenting(
       presenting ? std::optional(std::max(1.3, std::min(room.width() / 960.0, room.height() / 540.0)))
                  : std::nullopt);
@@ -230,14 +289,7 @@ void MainWindow::add_status_bar() {
 }
 
 void MainWindow::open_trial(const Experiment& experiment) {
-  auto* trial = new MainWindow;
-  trial->setAttribute(Qt::WA_DeleteOnClose);
-  trial->setObjectName("trial");
-  trial->document_.reset(
-      {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, experiment}, "");
-  if (control_.device() != "auto") trial->control_.choose_device(control_.device(), control_.via());
-  trial->resize(size());
-  trial->show();
+  MainWindow* trial = open_beside(experiment, "trial");
   connect(&trial->control_, &RunControl::finished, trial, [trial] {
     const std::vector<Sweep>& sweeps = trial->document_.session().sweeps;
     if (sweeps.empty() || sweeps.back().runs.size() != 2) return;
@@ -256,7 +308,7 @@ void MainWindow::run(RunControl::Points points) {
     return;
   }
   workbench_->composer().scroll_to_first_mistake();
-  show_error(this, "Cannot run", "Mend this first:\n\n" + qt_text(problems.front().message));
+  show_error(this, "Cannot run", "Fix this error first:\n\n" + qt_text(problems.front().message));
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

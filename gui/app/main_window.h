@@ -41,7 +41,10 @@ class MainWindow : public QMainWindow {
   void add_view_menus();
   void add_status_bar();
   void run(RunControl::Points points);
-  /// In a window of its own, so that this one keeps its trace.
+  /// In a window of its own, so that this one keeps its runs.
+  MainWindow* open_beside(const Experiment& experiment, const char* name);
+  void ask_for_exercise();
+  void use_the_exercises_device();
   void open_trial(const Experiment& experiment);
   void step_run(int by);
   void set_presenting(bool presenting);

@@ -1,6 +1,8 @@
 #include "gui/app/run_bar.h"
 
+#include <QAction>
 #include <QBoxLayout>
+#include <QPainter>
 #include <QProgressBar>
 #include <QPushButton>
 
@@ -24,9 +26,44 @@ QPushButton* button_for(QAction* action, const char* role) {
   return button;
 }
 
+/// A small window, in which the left, the lower or the right panel is filled while that is shown.
+class PanelButton : public QAbstractButton {
+ public:
+  PanelButton(QAction* action, qsizetype side) : side_(side) {
+    setObjectName(action->objectName() + "-button");
+    setAccessibleName(action->text());
+    setToolTip("Show or hide: " + action->text().toLower() + " (" + action->shortcut().toString() + ')');
+    setFocusPolicy(Qt::TabFocus);
+    setAttribute(Qt::WA_Hover);
+    setFixedSize(28, 28);
+    setCheckable(true);
+    setChecked(action->isChecked());
+    connect(action, &QAction::toggled, this, &QAbstractButton::setChecked);
+    connect(this, &QAbstractButton::clicked, action, &QAction::trigger);
+  }
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    const QRectF whole(5.5, 7.5, 17, 13);
+    const std::array parts{whole.adjusted(0, 0, -11, 0), whole.adjusted(0, 8, 0, 0),
+                           whole.adjusted(11, 0, 0, 0)};
+    const QColor colour = underMouse() || hasFocus() ? theme().accent : theme().muted;
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(colour);
+    painter.drawRoundedRect(whole, 2, 2);
+    painter.setBrush(isChecked() ? QBrush(colour) : Qt::NoBrush);
+    painter.drawRoundedRect(parts.at(side_), 1.5, 1.5);
+  }
+
+ private:
+  qsizetype side_;
+};
+
 }  // namespace
 
-RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu)
+RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu,
+               const QList<QAction*>& panel_actions)
     : progress_(new QProgressBar), activity_(new ElidedLabel("muted")) {
   QLabel* device_note = make_label("Device", "muted");
   setMovable(false);
@@ -48,6 +85,10 @@ RunBar::RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* expor
   row->addWidget(activity_, 1);
   row->addWidget(device_note);
   row->addWidget(new DeviceList(control));
+  QBoxLayout* panels = make_row(nullptr, 2, {6, 0, 0, 0});
+  row->addLayout(panels);
+  for (qsizetype i = 0; i < panel_actions.size(); ++i)
+    panels->addWidget(new PanelButton(panel_actions[i], i));
   activity_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   content->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
   addWidget(content);

@@ -13,7 +13,8 @@ namespace copyscope {
 class RunBar : public QToolBar {
  public:
   /// Each action gets a button. The first is Run.
-  RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu);
+  RunBar(RunControl& control, const QList<QAction*>& actions, QMenu* export_menu,
+         const QList<QAction*>& panel_actions);
 
  private:
   QProgressBar* progress_;

@@ -1,12 +1,13 @@
 #include "gui/app/workbench.h"
 
 #include <QBoxLayout>
+#include <QPushButton>
 #include <QSettings>
 #include <QStackedWidget>
-#include <QTabWidget>
 
 #include "engine/app/report/job_report.h"
 #include "gui/app/dialogs.h"
+#include "gui/app/folding_tabs.h"
 #include "gui/charts/chart_view.h"
 #include "gui/charts/scatter_view.h"
 #include "gui/composer/composer.h"
@@ -16,6 +17,7 @@
 #include "gui/panels/compare_panel.h"
 #include "gui/panels/details_panel.h"
 #include "gui/panels/event_table.h"
+#include "gui/panels/exercise_panel.h"
 #include "gui/panels/findings_panel.h"
 #include "gui/panels/kernels_panel.h"
 #include "gui/panels/machine_panel.h"
@@ -23,6 +25,7 @@
 #include "gui/panels/program_panel.h"
 #include "gui/panels/run_list.h"
 #include "gui/panels/sites_panel.h"
+#include "gui/panels/slides_panel.h"
 #include "gui/panels/verdict_bar.h"
 #include "gui/ranks/ranks_panel.h"
 #include "gui/theme/widgets.h"
@@ -32,8 +35,10 @@
 namespace copyscope {
 namespace {
 
-constexpr int least_for_composer = 290;
-constexpr int least_for_program = 220;
+constexpr int least_for_left = 276;
+constexpr int least_for_right = 250;
+/// From this width of the window on, the side panels start wider.
+constexpr int roomy_window = 1500;
 
 struct SplitterPart {
   QWidget* widget;
@@ -85,10 +90,10 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
       composer_(new Composer(document, new Forecast(document.draft(), selection, control))),
       timeline_(new TimelineView(document, selection, search)),
       chart_(new ChartView(document, selection)),
-      verdict_(new VerdictBar(selection)),
+      verdict_(new VerdictBar(document, selection)),
       sites_(new SitesPanel(selection)),
       ranks_(new RanksPanel(document, selection)),
-      tabs_(new QTabWidget) {
+      tabs_(new FoldingTabs) {
   auto* left = new QStackedWidget;
   left->addWidget(fill_splitter(new QSplitter(Qt::Vertical), "left",
                                 {{composer_, 490, 1}, {new RunList(document, selection, control), 130, 1}}));
@@ -96,34 +101,84 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   connect(&document, &Document::was_reset, this, [this, left] {
     const bool program = document_.is_of_a_program();
     left->setCurrentIndex(program ? 1 : 0);
-    fit_left_panel(program);
-    // A program has no sweep to chart.
-    const bool was_on_chart = tabs_->currentIndex() == 0;
-    tabs_->setTabVisible(0, !program);
-    if (program && was_on_chart) tabs_->setCurrentWidget(sites_);
-    if (!program && tabs_->currentWidget() == sites_) tabs_->setCurrentIndex(0);
+    arrange_for(program);
   });
   middle_ = fill_splitter(new QSplitter(Qt::Vertical), "middle",
                           {{on_paper({verdict_, timeline_}), 590, 5}, {make_tabs(search, control), 290, 3}});
-  auto* right = new DetailsPanel(document, selection, new FindingsPanel(findings));
-  left->setMinimumWidth(least_for_composer);
+  auto* right = new DetailsPanel(document, selection,
+                                 new ExercisePanel(document, selection, new FindingsPanel(findings)));
+  left->setMinimumWidth(least_for_left);
   middle_->setMinimumWidth(600);
-  right->setMinimumWidth(280);
-  fill_splitter(this, "main", {{left, 316, 0}, {middle_, 600, 1}, {right, 280, 0}});
-  connect(timeline_, &TimelineView::view_shown, verdict_, &VerdictBar::set_view_name);
-  connect(&findings, &Findings::zoom_requested, timeline_, &TimelineView::fit);
+  right->setMinimumWidth(least_for_right);
+  const int extra = screen()->availableSize().width() >= roomy_window ? 36 : 0;
+  fill_splitter(this, "main",
+                {{left, least_for_left + extra, 0}, {middle_, 600, 1}, {right, least_for_right + extra, 0}});
+  add_panel_actions();
+  connect(timeline_, &TimelineView::parts_changed, verdict_, &VerdictBar::set_parts);
+  connect(&findings, &Findings::evidence_requested, timeline_, &TimelineView::show_evidence);
   connect(&ranks_->map(), &RankMap::rank_chosen, timeline_, &TimelineView::show_rank);
   connect(&selection, &Selection::lanes_changed, this, &Workbench::offer_ranks);
   connect(right, &DetailsPanel::run_requested, this, &Workbench::run_requested);
   connect(&control, &RunControl::device_changed, right,
           [right, &control] { right->set_has_gpu(control.has_gpu()); });
   connect(&document, &Document::was_reset, this, &Workbench::restore_view_state);
-  connect(&selection, &Selection::lanes_changed, this, &Workbench::make_room_for_two);
-  connect(tabs_, &QTabWidget::currentChanged, this, &Workbench::make_room_for_two);
-  connect(middle_, &QSplitter::splitterMoved, this, [this] {
-    middle_before_borrowing_.clear();
-    divider_moved_ = true;
+}
+
+void Workbench::add_panel_actions() {
+  const auto add = [this](const char* text, const char* name, Qt::Key key, const std::function<void()>& act) {
+    panel_actions_.append(add_key(*this, text, name, {key}, act));
+    panel_actions_.back()->setCheckable(true);
+    panel_actions_.back()->setChecked(true);
+  };
+  add("Left Panel", "left-panel", Qt::Key_F7, [this] {
+    QSettings().setValue(document_.is_of_a_program() ? "layout/ranges" : "layout/composer",
+                         panel_actions_[0]->isChecked());
+    show_panels();
   });
+  add("Tabs Below", "lower-panel", Qt::Key_F8, [this] { tabs_->set_folded(!tabs_->is_folded()); });
+  add("Right Panel", "right-panel", Qt::Key_F9, [this] { show_panels(); });
+  connect(tabs_, &FoldingTabs::folded_changed, this, [this](bool folded) {
+    constexpr int usual_height = 290;
+    panel_actions_[1]->setChecked(!folded);
+    const int below = folded ? 0 : std::min(usual_height, 2 * middle_->height() / 5);
+    middle_->refresh();
+    middle_->setSizes({middle_->height() - below, below});
+  });
+  QPushButton* ranges = make_button("Ranges and iterations", "show-ranges", "link");
+  ranges->setStyleSheet("padding: 5px 20px 7px 0");
+  ranges->setCursor(Qt::PointingHandCursor);
+  tabs_->setCornerWidget(ranges);
+  connect(ranges, &QPushButton::clicked, panel_actions_[0], &QAction::trigger);
+  // What the slowest iteration did differently is listed there.
+  connect(timeline_->findChild<QAction*>("iteration-slowest"), &QAction::triggered, this, [this] {
+    panel_actions_[0]->setChecked(panel_actions_[0]->isChecked() || document_.is_of_a_program());
+    show_panels();
+  });
+  tabs_->set_folded(true);
+}
+
+void Workbench::arrange_for(bool program) {
+  // A program's verdict needs no list beside it, and it has no sweep to chart.
+  panel_actions_[0]->setChecked(
+      QSettings().value(program ? "layout/ranges" : "layout/composer", !program).toBool());
+  show_panels();
+  tabs_->cornerWidget()->setVisible(program);
+  const bool was_on_chart = tabs_->currentWidget() == chart_;
+  const bool was_on_sites = tabs_->currentWidget() == sites_;
+  tabs_->setTabVisible(tabs_->indexOf(chart_), !program);
+  tabs_->setTabVisible(tabs_->indexOf(sites_), program);
+  if (program ? was_on_chart : was_on_sites) tabs_->setCurrentWidget(program ? sites_ : chart_);
+}
+
+void Workbench::show_panels() {
+  widget(0)->setVisible(!presenting_ && panel_actions_[0]->isChecked());
+  tabs_->setVisible(!presenting_);
+  widget(2)->setVisible(!presenting_ && panel_actions_[2]->isChecked());
+}
+
+void Workbench::open_tab(QWidget* page) {
+  tabs_->setCurrentWidget(page);
+  tabs_->set_folded(false);
 }
 
 void Workbench::offer_ranks() {
@@ -133,38 +188,7 @@ void Workbench::offer_ranks() {
   if (!is_job && tabs_->currentIndex() == tab)
     tabs_->setCurrentWidget(document_.is_of_a_program() ? sites_ : chart_);
   tabs_->setTabVisible(tab, is_job);
-  if (is_job && !selection_.other()) tabs_->setCurrentIndex(tab);
-}
-
-void Workbench::fit_left_panel(bool for_program) {
-  if (for_program != state_with_composer_.isEmpty()) return;
-  widget(0)->setMinimumWidth(for_program ? least_for_program : least_for_composer);
-  if (!for_program) {
-    restoreState(std::exchange(state_with_composer_, {}));
-    return;
-  }
-  state_with_composer_ = saveState();
-  const QList<int> now = sizes();
-  setSizes({least_for_program, now[0] + now[1] - least_for_program, now[2]});
-}
-
-void Workbench::make_room_for_two() {
-  divider_moved_ = divider_moved_ && selection_.other();
-  if (divider_moved_) return;
-  QWidget* below = middle_->widget(1);
-  if (!selection_.other() || qobject_cast<ComparePanel*>(tabs_->currentWidget()) == nullptr) {
-    below->setMinimumHeight(0);
-    middle_->restoreState(std::exchange(middle_before_borrowing_, {}));
-    return;
-  }
-  // Enough for the comparison's verdict.
-  constexpr int least_for_tabs = 140;
-  const QList<int> sizes = middle_->sizes();
-  const int borrowed = std::min(timeline_->missing_height(), sizes[1] - least_for_tabs);
-  if (!selection_.lanes(1) || !isVisible() || borrowed <= 0) return;
-  if (middle_before_borrowing_.isEmpty()) middle_before_borrowing_ = middle_->saveState();
-  below->setMinimumHeight(least_for_tabs);
-  middle_->setSizes({sizes[0] + borrowed, sizes[1] - borrowed});
+  if (is_job && !selection_.other()) open_tab(ranks_);
 }
 
 QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
@@ -173,8 +197,8 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
   auto* notes = new NotesPanel(document_, selection_,
                                {{"Add a note", action("add-note")},
                                 {"Mark the range", action("mark")},
-                                {"Start or end an arrow", action("add-arrow")},
-                                {"Name this view", action("name-view")}});
+                                {"Arrow", action("add-arrow")}});
+  auto* slides = new SlidesPanel(document_, selection_, action("name-view"), action("update-slide"));
   auto* code = new CodePanel(document_, selection_);
   StepList* steps = &composer_->steps();
   connect(code, &CodePanel::step_chosen, steps, &StepList::open);
@@ -190,6 +214,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
       {"Ranks", ranks_, Qt::Key_J},
       {"Compare", compare, Qt::Key_5},
       {"Notes", notes, Qt::Key_6},
+      {"Slides", slides, Qt::Key_K},
       {"Code", code, Qt::Key_7},
       {"Machine", new MachinePanel(control), Qt::Key_8}};
   tabs_->setObjectName("tabs");
@@ -197,7 +222,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
     const int number = tabs_->addTab(page, title);
     tab_actions_.append(add_key(*this, title, "", {QKeySequence(Qt::CTRL | key)}, [this, number] {
       if (!tabs_->isTabVisible(number)) return;
-      tabs_->setCurrentIndex(number);
+      open_tab(tabs_->widget(number));
       tabs_->currentWidget()->setFocus();
     }));
     tab_actions_.back()->setObjectName("tab-" + QString(title).toLower());
@@ -210,21 +235,15 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
   connect(compare, &ComparePanel::file_wanted, this, [this, compare] {
     ask_file_to_open(window(), [compare](const QStringList& paths) { compare->add_file(paths); });
   });
-  connect(&selection_, &Selection::other_changed, this, [this, compare] {
-    if (selection_.other()) tabs_->setCurrentWidget(compare);
-  });
-  connect(notes, &NotesPanel::view_chosen, timeline_, &TimelineView::show_view);
+  connect(verdict_, &VerdictBar::differences_requested, this, [this, compare] { open_tab(compare); });
   connect(notes, &NotesPanel::note_chosen, timeline_, &TimelineView::show_note);
-  return on_paper({tabs_});
+  return tabs_;
 }
 
 void Workbench::save_layout() const {
   QSettings settings;
   for (const QSplitter* splitter : findChildren<const QSplitter*>() + QList<const QSplitter*>{this})
     settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
-  if (!middle_before_borrowing_.isEmpty())
-    settings.setValue("layout/" + middle_->objectName(), middle_before_borrowing_);
-  if (!state_with_composer_.isEmpty()) settings.setValue("layout/" + objectName(), state_with_composer_);
   // The Machine tab would start by loading the link.
   settings.setValue("layout/tab", tabs_->currentIndex() == tabs_->count() - 1 ? 0 : tabs_->currentIndex());
   if (!selection_.other())
@@ -283,6 +302,8 @@ PictureRequest Workbench::picture() const {
                          .parameter = chart_->parameter(),
                          .metric = chart_->figure(),
                          .ranks = ranks_->map().choices()};
+  if (const NamedView* slide = selection_.slide())
+    std::tie(request.title, request.caption) = std::tie(slide->name, slide->caption);
   if (request.other) {
     const auto [a, b] = selection_.compared();
     request.other->runs.front() = *b.run;
@@ -292,7 +313,8 @@ PictureRequest Workbench::picture() const {
 }
 
 void Workbench::set_presenting(std::optional<double> scale) {
-  for (QWidget* panel : {widget(0), widget(2), middle_->widget(1)}) panel->setVisible(!scale);
+  presenting_ = scale.has_value();
+  show_panels();
   verdict_->set_presenting(scale);
   timeline_->set_presenting(scale);
 }

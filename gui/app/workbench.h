@@ -5,13 +5,12 @@
 #include "gui/export/picture.h"
 #include "gui/state/run_control.h"
 
-class QTabWidget;
-
 namespace copyscope {
 
 class ChartView;
 class Composer;
 class Findings;
+class FoldingTabs;
 class RanksPanel;
 class TimelineView;
 class VerdictBar;
@@ -30,6 +29,9 @@ class Workbench : public QSplitter {
   /// One for each tab, which shows it.
   const QList<QAction*>& tab_actions() const { return tab_actions_; }
 
+  /// They show and hide the left panel, the tabs and the right panel.
+  const QList<QAction*>& panel_actions() const { return panel_actions_; }
+
   /// A run of another file that is being compared with goes into the session too, as one more sweep.
   void store_view_state(Session& session) const;
   PictureRequest picture() const;
@@ -45,10 +47,10 @@ class Workbench : public QSplitter {
   void restore_view_state();
   /// Only a job has the Ranks tab, and it opens on that.
   void offer_ranks();
-  /// A program's panel needs less room than the composer, which gets its width back afterwards.
-  void fit_left_panel(bool for_program);
-  /// Two stacked runs borrow height from the Compare tab. A divider that the user then moves stays there.
-  void make_room_for_two();
+  void add_panel_actions();
+  void arrange_for(bool program);
+  void show_panels();
+  void open_tab(QWidget* page);
 
   Document& document_;
   Selection& selection_;
@@ -58,11 +60,10 @@ class Workbench : public QSplitter {
   VerdictBar* verdict_;
   QWidget* sites_;
   RanksPanel* ranks_;
-  QTabWidget* tabs_;
+  FoldingTabs* tabs_;
   QSplitter* middle_ = nullptr;
-  QByteArray middle_before_borrowing_;
-  QByteArray state_with_composer_;  ///< Of this splitter, while a program is open.
-  bool divider_moved_ = false;
+  bool presenting_ = false;
+  QList<QAction*> panel_actions_;
   QList<QAction*> tab_actions_;
 };
 

@@ -9,7 +9,7 @@ namespace {
 constexpr int widest_name = 190;
 constexpr double name_height = 14;
 QString ceiling_name(double ceiling) {
-  return qt_text(format_significant(ceiling)) + " on the wire";
+  return qt_text(format_significant(ceiling)) + " while copying";
 }
 
 struct EndLabel {

@@ -24,7 +24,7 @@ ScatterChart::ScatterChart() {
   axisRect()->setMinimumMargins({64, 10, 24, 0});
   xAxis->setScaleType(QCPAxis::stLogarithmic);
   xAxis->setLabel("Size of a copy");
-  yAxis->setLabel("GB/s on the wire");
+  yAxis->setLabel("GB/s while copying");
   legend->setBorderPen(Qt::NoPen);
   legend->setFont(ui_font(11));
   legend->setRowSpacing(0);

@@ -6,6 +6,7 @@
 
 class QLabel;
 class QLineEdit;
+class QMenu;
 class QScrollArea;
 
 namespace copyscope {
@@ -23,6 +24,9 @@ class Composer : public QWidget {
 
  private:
   QLayout* make_footer();
+  QMenu* make_add_menu();
+  QMenu* make_pattern_menu();
+  void show_summary();
   void refresh();
 
   Draft& draft_;
@@ -30,6 +34,7 @@ class Composer : public QWidget {
   QLabel* description_;
   StepList* steps_;
   QLabel* summary_;
+  QWidget* forecast_;
   QScrollArea* scroller_ = nullptr;
 };
 

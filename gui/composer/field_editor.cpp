@@ -2,6 +2,7 @@
 
 #include <QAbstractItemView>
 #include <QBoxLayout>
+#include <QMouseEvent>
 #include <algorithm>
 
 #include "gui/theme/widgets.h"
@@ -64,11 +65,26 @@ FieldEditor::FieldEditor(const FieldSpec& spec, const QString& name,
   list_->view()->setMinimumWidth(130);
   make_row(this, 0)->addWidget(list_);
   setFocusProxy(list_);
+  if (spec.type == FieldType::Choice || spec.type == FieldType::Buffer) {
+    list_->lineEdit()->setCursor(Qt::ArrowCursor);
+    list_->lineEdit()->installEventFilter(this);
+  }
   const auto report = [on_edit = std::move(on_edit)](const QString& text) {
     on_edit(text.trimmed().toStdString());
   };
   connect(list_->lineEdit(), &QLineEdit::textEdited, this, report);
   connect(list_, &QComboBox::textActivated, this, report);
+}
+
+/// Where the value is one of a few words, a click on it opens their list. It can still be typed.
+bool FieldEditor::eventFilter(QObject* /*watched*/, QEvent* event) {
+  if (event->type() != QEvent::MouseButtonPress ||
+      static_cast<QMouseEvent*>(event)->button() != Qt::LeftButton)
+    return false;
+  list_->setFocus();
+  list_->lineEdit()->selectAll();
+  list_->showPopup();
+  return true;
 }
 
 void FieldEditor::show_value(const std::string& text, const Experiment& experiment, bool mistaken) {
@@ -100,19 +116,25 @@ bool ProblemsAt::in_field(std::string_view field) const {
   return std::ranges::any_of(found_, [&](const Problem* problem) { return problem->spot.field == field; });
 }
 
-void ProblemsAt::show_in(QLabel& label) const {
+void ProblemsAt::show_in(QLabel& mark) const {
   QStringList messages;
   for (const Problem* problem : found_) messages.append(qt_text(problem->message));
-  label.setText(messages.join('\n'));
-  label.setVisible(!found_.empty());
-  set_look(&label, "role", only_warnings_ && !found_.empty() ? "caution" : "bad");
+  mark.setAccessibleDescription(messages.join('\n'));
+  mark.setToolTip(plain_tooltip(messages.join('\n')));
+  mark.setVisible(!found_.empty());
+  set_look(&mark, "role", only_warnings_ && !found_.empty() ? "caution" : "bad");
 }
 
-QLabel* make_problem_label() {
-  QLabel* label = make_paragraph("", "bad", 12);
-  label->setObjectName("problem");
-  label->hide();
-  return label;
+QLabel* make_problem_mark() {
+  QLabel* mark = make_label("!", "bad", 14, true);
+  mark->setObjectName("problem");
+  mark->setAlignment(Qt::AlignCenter);
+  mark->setFixedSize(7, 15);
+  QSizePolicy policy = mark->sizePolicy();
+  policy.setRetainSizeWhenHidden(true);
+  mark->setSizePolicy(policy);
+  mark->hide();
+  return mark;
 }
 
 }  // namespace copyscope

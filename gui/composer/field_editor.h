@@ -21,6 +21,9 @@ class FieldEditor : public QWidget {
   /// Shows the model's value without disturbing someone who is typing it.
   void show_value(const std::string& text, const Experiment& experiment, bool mistaken);
 
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
  private:
   const FieldSpec& spec_;
   QComboBox* list_;
@@ -37,15 +40,15 @@ class ProblemsAt {
 
   bool any() const { return !found_.empty() && !only_warnings_; }
   bool in_field(std::string_view field) const;
-  /// Fills the label with their messages, or hides it.
-  void show_in(QLabel& label) const;
+  /// Shows the mark, with their messages as its tooltip, or hides it.
+  void show_in(QLabel& mark) const;
 
  private:
   std::vector<const Problem*> found_;
   bool only_warnings_;
 };
 
-/// A hidden label for ProblemsAt::show_in.
-QLabel* make_problem_label();
+/// For ProblemsAt::show_in. It keeps its room while it is hidden, so that no field moves when it appears.
+QLabel* make_problem_mark();
 
 }  // namespace copyscope

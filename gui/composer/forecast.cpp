@@ -68,7 +68,7 @@ void Forecast::start() {
   constexpr double most_operations = 300'000;
   job_.cancel();
   const CheckedExperiment& checked = draft_.checked();
-  if (checked.runs.empty()) return show_result(std::nullopt, "No prediction until the mistakes are mended");
+  if (checked.runs.empty()) return show_result(std::nullopt, "No prediction until the errors are fixed");
   const std::size_t point = selection_.run() == nullptr ? 0 : run_named(checked, selection_.run()->name);
   if (!checked.runs[point].refusal.empty())
     return show_result(std::nullopt, qt_text(checked.runs[point].refusal));

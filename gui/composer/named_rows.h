@@ -6,12 +6,17 @@
 #include "gui/state/draft.h"
 
 class QBoxLayout;
+class QPushButton;
 
 namespace copyscope {
 
 /// A section of the composer with a row for each parameter, or for each buffer: its name, its editors, a
 /// button that removes it, and its mistakes.
 class NamedRows : public QWidget {
+ public:
+  /// Rows that have an error are shown all the same.
+  void set_folded(bool folded);
+
  protected:
   /// `noun` is "parameter" or "buffer".
   NamedRows(Draft& draft, Spot::Part part, const QString& noun);
@@ -43,7 +48,10 @@ class NamedRows : public QWidget {
   Draft& draft_;
   Spot::Part part_;
   QString noun_;
+  QWidget* rows_;
   QBoxLayout* list_;
+  QPushButton* unfold_;
+  bool folded_ = false;
   std::vector<Line> lines_;
 };
 

@@ -44,20 +44,31 @@ QString card_name(const StepPath& path) {
 
 }  // namespace
 
-StepCard::StepCard(Draft& draft, StepPath path, bool open)
+StepCard::StepCard(Draft& draft, StepPath path, bool open, bool folded)
     : draft_(draft),
       path_(std::move(path)),
       kind_(find_step(draft.experiment(), path_)->kind),
       open_(open),
+      folded_(folded),
       title_(make_paragraph()),
-      problem_(make_problem_label()) {
+      problem_(make_problem_mark()) {
   setObjectName(card_name(path_));
   setFocusPolicy(Qt::StrongFocus);
   const bool block = spec_of(kind_).is_block;
-  QBoxLayout* column = make_column(this, 5, {block ? 9 : 13, 6, 6, block || open ? 7 : 6});
+  QBoxLayout* column = make_column(this, 5, {block ? 7 : 12, 5, 4, block || open ? 6 : 5});
   title_->setCursor(Qt::PointingHandCursor);
-  title_->setToolTip("Click to edit, drag to move");
-  column->addWidget(title_);
+  title_->setToolTip("Click to edit, drag to move, right-click for more");
+  QBoxLayout* heading = make_row(nullptr, 2);
+  heading->addWidget(title_, 1);
+  heading->addWidget(problem_, 0, Qt::AlignTop);
+  if (block) {
+    QToolButton* fold = make_glyph_button(folded ? "▸" : "▾", objectName() + "-fold",
+                                          folded ? "Show its steps" : "Hide its steps");
+    fold->setFixedSize(17, 17);
+    connect(fold, &QToolButton::clicked, this, &StepCard::fold_requested);
+    heading->addWidget(fold, 0, Qt::AlignTop);
+  }
+  column->addLayout(heading);
   if (open) {
     form_ = new FieldForm(
         draft, spec_of(kind_).fields, objectName(),
@@ -65,11 +76,11 @@ StepCard::StepCard(Draft& draft, StepPath path, bool open)
     column->addWidget(form_);
     column->addLayout(make_buttons());
   }
-  column->addWidget(problem_);
-  if (block) {
-    inner_ = make_column(nullptr, 4, {4, 0, 0, 0});
-    column->addLayout(inner_);
-  }
+  if (!block || folded) return;
+  inner_ = make_column(nullptr, 4, {2, 0, 0, 0});
+  column->addLayout(inner_);
+  if (find_step(draft.experiment(), path_)->steps.empty())
+    inner_->addWidget(make_label("Add a step, or drop one here", "muted", 12));
 }
 
 QLayout* StepCard::make_buttons() {
@@ -117,15 +128,14 @@ void StepCard::paintEvent(QPaintEvent* /*event*/) {
   painter.setRenderHint(QPainter::Antialiasing);
   QPainterPath outline;
   outline.addRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
-  painter.fillPath(outline, dragging_           ? theme().accent_tint
-                            : inner_ != nullptr ? theme().paper
-                                                : theme().chrome);
-  if (inner_ == nullptr) {
+  const bool block = spec_of(kind_).is_block;
+  painter.fillPath(outline, dragging_ ? theme().accent_tint : block ? theme().paper : theme().chrome);
+  if (!block) {
     painter.setClipRect(0, 0, 5, height());
     painter.fillPath(outline, theme().ink(ink_));
     painter.setClipping(false);
   }
-  if (mistaken_ || open_ || hasFocus() || inner_ != nullptr)
+  if (mistaken_ || open_ || hasFocus() || block)
     painter.strokePath(outline, QPen(mistaken_             ? theme().bad
                                      : open_ || hasFocus() ? theme().accent
                                                            : theme().line));
@@ -149,6 +159,10 @@ void StepCard::mouseReleaseEvent(QMouseEvent* event) {
   } else {
     emit clicked();
   }
+}
+
+void StepCard::contextMenuEvent(QContextMenuEvent* event) {
+  emit menu_requested(event->globalPos());
 }
 
 void StepCard::keyPressEvent(QKeyEvent* event) {

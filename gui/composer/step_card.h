@@ -16,12 +16,13 @@ class StepCard : public QFrame {
   Q_OBJECT
 
  public:
-  StepCard(Draft& draft, StepPath path, bool open);
+  StepCard(Draft& draft, StepPath path, bool open, bool folded);
 
   const StepPath& path() const { return path_; }
   StepKind kind() const { return kind_; }
   bool is_open() const { return open_; }
-  /// Where a block's inner cards go. Null for other steps.
+  bool is_folded() const { return folded_; }
+  /// Where a block's inner cards go. Null for other steps, and while it is folded.
   QBoxLayout* inner() const { return inner_; }
   /// The line that describes it, in its own coordinates.
   QRect header() const;
@@ -37,12 +38,15 @@ class StepCard : public QFrame {
   void move_requested(bool down);
   void duplicate_requested();
   void remove_requested();
+  void fold_requested();
+  void menu_requested(QPoint position);
 
  protected:
   void paintEvent(QPaintEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
   void mouseReleaseEvent(QMouseEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
@@ -52,6 +56,7 @@ class StepCard : public QFrame {
   StepPath path_;
   StepKind kind_;
   bool open_;
+  bool folded_;
   QLabel* title_;
   QLabel* problem_;
   QBoxLayout* inner_ = nullptr;

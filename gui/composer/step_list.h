@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "gui/composer/step_card.h"
 
 namespace copyscope {
@@ -13,8 +15,11 @@ class StepList : public QWidget {
   explicit StepList(Draft& draft);
 
   void add_step(StepKind kind);
+  /// As a copy of the open step's variant, or with no steps.
+  void add_variant(bool as_a_copy);
   void open(const StepPath& path);
-  void close_step();
+  /// Closes the open step, and folds all variants but the first.
+  void start_over();
   const StepPath& open_step() const { return open_; }
 
  signals:
@@ -33,14 +38,16 @@ class StepList : public QWidget {
   /// Applies a change that returns the step to open afterwards.
   void restructure(const QString& what, const std::function<StepPath(Experiment&)>& change);
 
+  void show_menu(const StepPath& path, QPoint screen_position);
+  bool is_folded(const StepPath& path) const;
   Drop drop_at(QPoint screen_position) const;
 
   Draft& draft_;
   QBoxLayout* top_level_;
-  QLabel* problem_;
   QWidget* drop_line_;
   std::vector<StepCard*> cards_;  ///< From top to bottom.
   StepPath open_;
+  std::set<StepPath> folded_;
 };
 
 }  // namespace copyscope

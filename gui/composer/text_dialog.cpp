@@ -31,7 +31,7 @@ TextDialog::TextDialog(Draft& draft, const QString& yaml, QWidget* parent)
   status_->setObjectName("text-status");
   QPushButton* cancel = make_button("Cancel", "cancel-text");
   QBoxLayout* buttons = make_row(nullptr, 8);
-  buttons->addWidget(make_label("Comments are not kept: use 'description:' for notes.", "muted", 12), 1);
+  buttons->addStretch();
   buttons->addWidget(cancel);
   buttons->addWidget(apply_);
   QBoxLayout* column = make_column(this, 10, {14, 14, 14, 14});
@@ -90,7 +90,7 @@ void TextDialog::check_text() {
   }
   text_->setExtraSelections(marks);
   status_->setText(problems.empty()
-                       ? qt_text("No mistakes: " + counted(static_cast<std::int64_t>(runs), "run") + ".")
+                       ? qt_text("No errors: " + counted(static_cast<std::int64_t>(runs), "run") + ".")
                        : messages.join('\n'));
   set_look(status_, "role", problems.empty() ? "good" : "bad");
 }

@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QFormLayout>
+#include <QListWidget>
 #include <QMimeData>
 #include <QPushButton>
 #include <QSettings>
@@ -11,6 +12,7 @@
 #include "engine/app/report/job_report.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
@@ -44,14 +46,22 @@ ExportDialog::ExportDialog(PictureRequest shown, QWidget* parent)
   save_->setDefault(true);
   QPushButton* close_button = make_button("Close", "close-export");
   QBoxLayout* buttons = make_row(nullptr, 6);
+  QPushButton* page = make_button("Save the whole session as a web page…", "save-page");
+  connect(page, &QPushButton::clicked, this, [this] {
+    accept();
+    emit page_requested();
+  });
   for (QPushButton* button : {close_button, copy_, save_}) buttons->addWidget(button);
   auto* side = new QWidget;
   side->setFixedWidth(270);
   QBoxLayout* column = make_column(side, 10);
   column->addLayout(form_);
+  list_parts();
+  column->addWidget(parts_, 1);
   column->addWidget(summary_);
-  column->addStretch();
   column->addLayout(buttons);
+  column->addWidget(page);
+  page->setFont(ui_font(12));
   auto* stage = new QFrame;
   stage->setProperty("role", "stage");
   make_column(stage, 0, {12, 12, 12, 12})->addWidget(preview_);
@@ -125,12 +135,10 @@ void ExportDialog::fill_form() {
   if (shown_.other || chosen_word(view_) == "compare")
     view_->setCurrentIndex(view_->findData(shown_.other ? "compare" : "timeline"));
   part_ = add_choice("Part", "part", {{"As in the window", "window"}, {"The whole run", "all"}});
-  for (const NamedView& view : shown_.sweep.runs.at(shown_.run).markup.views)
-    part_->addItem(qt_text(view.name));
   tracks_ = add_choice(
       "Tracks", "tracks",
       {{"As in the window", ""}, {"By engine", "engines"}, {"By stream", "streams"}, {"Both", "both"}});
-  title_->setPlaceholderText("The verdict");
+  title_->setPlaceholderText(shown_.title.empty() ? "The verdict" : qt_text(shown_.title));
   title_->setMaxLength(200);
   add_entry("Title", "title", title_);
   size_ = add_choice("Size", "size",
@@ -145,6 +153,30 @@ void ExportDialog::fill_form() {
   add_entry("Scale", "scale", scale_);
 }
 
+void ExportDialog::list_parts() {
+  constexpr int most_listed = 200;
+  parts_ = new QListWidget;
+  parts_->setObjectName("export-parts");
+  parts_->setAccessibleName("What the picture shows");
+  parts_->setToolTip("Take the tick away to leave a part out");
+  parts_->setFont(ui_font(12));
+  parts_->setFlow(QListView::LeftToRight);
+  parts_->setWrapping(true);
+  parts_->setGridSize({126, 21});
+  parts_->setSelectionMode(QAbstractItemView::NoSelection);
+  QStringList names;
+  for (const char* part : picture_parts) names.append(qt_text(capitalized(part)));
+  for (const LaneIndex* lanes : {shown_.lanes.get(), shown_.other_lanes.get()}) {
+    for (std::size_t i = 0; lanes != nullptr && i < lanes->tracks.size() && names.size() < most_listed; ++i) {
+      if (const QString label = qt_text(lanes->tracks[i].label); !names.contains(label)) names.append(label);
+    }
+  }
+  for (const QString& name : names)
+    (new QListWidgetItem(name, parts_))
+        ->setCheckState(shown_.scene.tracks.shows(name.toStdString()) ? Qt::Checked : Qt::Unchecked);
+  connect(parts_, &QListWidget::itemChanged, this, &ExportDialog::refresh);
+}
+
 PictureRequest ExportDialog::request() const {
   PictureRequest wanted = shown_;
   wanted.view = static_cast<PictureView>(std::ranges::find(picture_view_names, chosen_word(view_)) -
@@ -152,9 +184,13 @@ PictureRequest ExportDialog::request() const {
   wanted.look = static_cast<Look>(look_->currentIndex());
   wanted.size =
       parse_picture_size(chosen_word(size_) == "custom" ? pixels_->text().toStdString() : chosen_word(size_));
-  if (part_->currentIndex() == 1) wanted.scene = {.tracks = shown_.scene.tracks};
-  if (part_->currentIndex() > 1)
-    wanted.use_view(shown_.sweep.runs[shown_.run].markup.views[part_->currentIndex() - 2], shown_.sweep);
+  if (part_->currentIndex() == 1)
+    wanted.scene = {.tracks = shown_.scene.tracks, .slide_notes = shown_.scene.slide_notes};
+  wanted.scene.tracks.left_out.clear();
+  for (int row = 0; row < parts_->count(); ++row) {
+    if (parts_->item(row)->checkState() == Qt::Unchecked)
+      wanted.scene.tracks.left_out.insert(copyscope::lower(parts_->item(row)->text().toStdString()));
+  }
   if (tracks_->currentIndex() > 0) wanted.scene.tracks.grouping = grouping_named(chosen_word(tracks_));
   if (!title_->text().trimmed().isEmpty()) wanted.title = title_->text().simplified().toStdString();
   if (wanted.view == PictureView::Copies && gatherer_.running()) throw run_failed("Gathering the copies…");

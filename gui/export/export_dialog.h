@@ -9,6 +9,7 @@ class QComboBox;
 class QFormLayout;
 class QLabel;
 class QLineEdit;
+class QListWidget;
 
 namespace copyscope {
 
@@ -24,6 +25,7 @@ class ExportDialog : public QDialog {
   /// `name_ending` is such as "-timeline.png".
   void save_requested(const QString& name_ending, const copyscope::FileFiller& write);
   void copied();
+  void page_requested();
 
  protected:
   void resizeEvent(QResizeEvent* event) override;
@@ -32,6 +34,7 @@ class ExportDialog : public QDialog {
   QComboBox* add_choice(const QString& label, const QString& name,
                         const QList<std::pair<QString, QString>>& entries);
   void fill_form();
+  void list_parts();
   PictureRequest request() const;
   double scale() const;
   void refresh();
@@ -46,6 +49,7 @@ class ExportDialog : public QDialog {
   QComboBox* size_ = nullptr;
   QComboBox* look_ = nullptr;
   QComboBox* format_ = nullptr;
+  QListWidget* parts_ = nullptr;
   QLineEdit* pixels_;
   QLineEdit* scale_;
   QLineEdit* title_;

@@ -8,7 +8,10 @@
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/destination.h"
 #include "engine/experiment/format/schema.h"
+#include "engine/experiment/format/typed_values.h"
 #include "gui/export/handout.h"
+#include "gui/export/page.h"
+#include "gui/export/slide_deck.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
@@ -37,28 +40,75 @@ class ExportArguments {
         static_cast<PictureView>(std::ranges::find(picture_view_names, view) - picture_view_names.begin());
     if (request.view == PictureView::Handout && ending != ".pdf")
       throw bad_input("A handout has pages, so name a .pdf file.");
+    if (request.view == PictureView::Slides && ending != ".pdf" && output_kind_of(output))
+      throw bad_input("Slides are one .pdf file, or a folder of pictures.");
     std::vector<std::string> files = std_texts(arguments_.positionalArguments());
     const Session session = open_results(files);
     files.push_back(text("with"));
-    const Destination destination(output, output_kind_of(output).value_or(OutputKind::Png), files);
-    const auto write = [&](const FileFiller& fill) {
-      if (const Written written = destination.write(fill); !written.notice.empty())
-        std::cerr << printable(written.notice) << '\n';
+    const auto tell = [](const Written& written) {
+      if (!written.notice.empty()) std::cerr << printable(written.notice) << '\n';
     };
-    if (request.view == PictureView::Handout) {
-      Handout handout(session, request.look);
-      while (const std::optional<Sweep> alone = handout.next_run()) handout.add_next(load_run(*alone));
-      write(bytes_writer(handout.finish()));
+    std::optional<Destination> destination;
+    if (const std::optional<OutputKind> kind = output_kind_of(output))
+      destination.emplace(output, *kind, files);
+    if (const std::unique_ptr<Publication> whole = publication(session, request, scale)) {
+      for (const Publication::Part& part : whole->parts()) part({})();
+      tell(write_publication(whole->finish(), output, files));
       return;
     }
     choose_runs(session, request);
     choose_chart(request);
     choose_part(request);
-    write(picture_writer(compose_picture(request), ending, scale));
+    request.scene.tracks.left_out.merge(left_out(&request));
+    tell(destination->write(picture_writer(compose_picture(request), ending, scale)));
   }
 
  private:
   std::string text(const char* option) const { return arguments_.value(option).toStdString(); }
+
+  /// Null if one picture is wanted.
+  std::unique_ptr<Publication> publication(const Session& session, const PictureRequest& request,
+                                           double scale) const {
+    const bool is_page = output_kind_of(text("export")) == OutputKind::Page;
+    if (!is_page && request.view != PictureView::Slides && request.view != PictureView::Handout)
+      return nullptr;
+    std::vector<const char*> for_one_picture{"run",  "named",    "from",  "to",
+                                             "with", "with-run", "range", "rank"};
+    if (is_page)
+      for_one_picture.insert(for_one_picture.end(),
+                             {"view", "without", "size", "scale", "theme", "tracks", "against", "figure"});
+    for (const char* option : for_one_picture) {
+      if (!text(option).empty() && request.view != PictureView::Handout)
+        throw bad_input(fmt::format("--{} is for a single picture, and {} of the whole session.", option,
+                                    is_page ? "a page is" : "slides are"));
+    }
+    if (is_page) return std::make_unique<Page>(session);
+    if (request.view == PictureView::Handout) return std::make_unique<Handout>(session, request.look);
+    return std::make_unique<SlideDeck>(
+        session, SlideDeck::Options{file_ending(text("export")) == ".pdf",
+                                    text("size").empty() ? parse_picture_size("slide") : request.size,
+                                    request.look, scale, left_out(nullptr)});
+  }
+
+  /// With a request, each must be a part or a track that its picture has.
+  std::set<std::string> left_out(const PictureRequest* request) const {
+    std::vector<std::string> known(picture_parts.begin(), picture_parts.end());
+    for (const LaneIndex* lanes : {request == nullptr ? nullptr : request->lanes.get(),
+                                   request == nullptr ? nullptr : request->other_lanes.get()}) {
+      for (std::size_t i = 0; lanes != nullptr && i < lanes->tracks.size(); ++i) {
+        const std::string label = lower(lanes->tracks[i].label.substr(0, lanes->tracks[i].label.find(',')));
+        if (std::ranges::count(known, label) == 0) known.push_back(label);
+      }
+    }
+    std::set<std::string> parts;
+    for (const std::string& part : split_list(lower(text("without")))) {
+      if (request != nullptr && std::ranges::count(known, part) == 0)
+        throw bad_input(
+            fmt::format("The picture has no part {}. {}", in_quotes(part), suggestion(part, known)));
+      parts.insert(part);
+    }
+    return parts;
+  }
 
   RunIndex numbered(const Session& session, const char* option) const {
     return text(option).empty() ? *session.first_to_show()
@@ -80,7 +130,8 @@ class ExportArguments {
 
   /// Returns all of the run, whatever part of it the picture is about.
   Run load_main_run(PictureRequest& request) const {
-    const Subject subject{text("range")};
+    Subject subject{text("range")};
+    if (!text("rank").empty()) subject.rank = arguments_.value("rank").toUInt();
     Run& run = request.sweep.runs[request.run];
     if (!run.trace) {
       if (!subject.is_whole()) throw bad_input("That run has no timeline, and so no ranges.");
@@ -90,11 +141,11 @@ class ExportArguments {
     const LoadedRun loaded = load_run(alone);
     request.lanes = loaded.lanes;
     run = loaded.whole->run;
-    if (!subject.is_whole()) {
+    if (subject != Subject()) {
       const Study part = study_run(alone, loaded.lanes, subject);
       run = part.run;
       const Interval reach = part.structure->scope().time().reach();
-      request.scene.range = {reach.start, reach.end};
+      if (!subject.is_whole()) request.scene.range = {reach.start, reach.end};
     }
     return loaded.whole->run;
   }
@@ -106,8 +157,11 @@ class ExportArguments {
     const Run whole = load_main_run(request);
     std::optional<RunIndex> saved;
     if (text("with").empty() && text("with-run").empty()) {
-      if (request.view != PictureView::Compare) return;
-      saved = session.saved_run("compare");
+      const std::optional<std::size_t> slide = named_slide(request.sweep.runs[request.run]);
+      const bool may_stack = request.view == PictureView::Timeline || request.view == PictureView::Compare;
+      if (slide && may_stack) saved = compared_on(session, {index, *slide});
+      if (!saved && request.view != PictureView::Compare) return;
+      if (!saved) saved = session.saved_run("compare");
       if (!saved) throw bad_input("Say what to compare with: --with FILE, --with-run N, or both.");
     }
     const Session other = text("with").empty() ? session : open_results({text("with")});
@@ -120,7 +174,7 @@ class ExportArguments {
       const LoadedRun loaded = load_run(*request.other, subject);
       request.other_lanes = loaded.lanes;
       request.other->runs.front() = loaded.part ? loaded.part->run : loaded.whole->run;
-      if (!loaded.part && !subject.is_whole()) request.whole_run = whole;
+      if (!loaded.part && subject != Subject()) request.whole_run = whole;
     }
     request.scene.tracks.grouping = Grouping::Engines;
   }
@@ -140,17 +194,24 @@ class ExportArguments {
     request.metric = metric.key;
   }
 
+  /// Its position among the run's. Throws an Error if it has none of the name that was given.
+  std::optional<std::size_t> named_slide(const Run& run) const {
+    const std::string name(trim(text("named")));
+    if (name.empty()) return std::nullopt;
+    const std::vector<NamedView>& views = run.markup.views;
+    const auto view =
+        std::ranges::find_if(views, [&](const NamedView& each) { return same_name(each.name, name); });
+    if (view == views.end())
+      throw bad_input(fmt::format(
+          "There is no slide called {}. {}", in_quotes(name),
+          views.empty() ? "Slides are added in the window, with V." : suggestion(name, names_of(views))));
+    return view - views.begin();
+  }
+
   void choose_part(PictureRequest& request) const {
-    if (const std::string name(trim(text("named"))); !name.empty()) {
-      const std::vector<NamedView>& views = request.sweep.runs[request.run].markup.views;
-      const auto view =
-          std::ranges::find_if(views, [&](const NamedView& each) { return same_name(each.name, name); });
-      if (view == views.end())
-        throw bad_input(fmt::format(
-            "There is no view called {}. {}", in_quotes(name),
-            views.empty() ? "Views are named in the window, with V." : suggestion(name, names_of(views))));
-      request.use_view(*view, request.sweep);
-    }
+    const Run& run = request.sweep.runs[request.run];
+    if (const std::optional<std::size_t> slide = named_slide(run))
+      request.use_slide(run.markup.views[*slide]);
     if (!text("tracks").empty()) request.scene.tracks.grouping = grouping_named(text("tracks"));
     if (!request.lanes || (text("from").empty() && text("to").empty())) return;
     const Nanoseconds length = std::max(request.lanes->trace.length(),
@@ -172,7 +233,7 @@ class ExportArguments {
 
 void add_export_options(QCommandLineParser& arguments) {
   for (const char* option : {"export", "view", "run", "against", "figure", "size", "scale", "theme", "tracks",
-                             "named", "from", "to", "with", "with-run", "range"})
+                             "named", "from", "to", "with", "with-run", "range", "rank", "without"})
     arguments.addOption({option, "As for `copyscope export`.", "value"});
 }
 

@@ -43,6 +43,7 @@ class PictureComposer {
   }
 
   Band footer(int width) const {
+    if (!shows("footer")) return {8};
     Band band = stacked({{6}, text_band(width, footer_, ui_font(11), theme().muted, 12)});
     band.least = 0;
     return band;
@@ -73,8 +74,12 @@ class PictureComposer {
  private:
   Band titled(const std::string& title, const std::string& subtitle, const std::vector<Source>& sources) {
     title_ = request_.title.empty() ? title : request_.title;
-    return title_band(width_, title_, subtitle, sources);
+    // The badge always stays, so that no simulated picture can be taken for a measured one.
+    if (!shows("title")) return title_band(width_, " ", "", sources);
+    return title_band(width_, title_, request_.caption.empty() ? subtitle : request_.caption, sources);
   }
+
+  bool shows(const char* part) const { return request_.scene.tracks.shows(part); }
 
   std::string run_title() const {
     return run_.name.starts_with(sweep_.name) ? run_.name : sweep_.name + " · " + run_.name;
@@ -87,7 +92,7 @@ class PictureComposer {
                 .range = request_.scene.range,
                 .lined_up_at = request_.scene.lined_up_at,
                 .all_links = request_.scene.all_links,
-                .measured = request_.scene.measured};
+                .slide_notes = request_.scene.slide_notes};
     scene.show({&sweep_, &run_}, request_.lanes);
     if (comparing)
       scene.stack(compared_a(), {&*request_.other, &request_.other->runs.front()}, request_.other_lanes);
@@ -103,7 +108,7 @@ class PictureComposer {
                                static_cast<double>(note.time().start) > scene.range->second);
       });
     }
-    scene.select(request_.scene.selected);
+    if (request_.view == PictureView::Window) scene.select(request_.scene.selected);
     return scene;
   }
 
@@ -158,7 +163,8 @@ class PictureComposer {
   Bands one_run(bool with_chart) {
     if (!request_.lanes && (!with_chart || chart_.series.empty()))
       throw bad_input("That run has no timeline to draw. " + verdict(run_));
-    Bands bands{titled(verdict(run_), run_title(), {sweep_.source}), figures_band(headlines(sweep_, run_))};
+    Bands bands{titled(verdict(run_), run_title(), {sweep_.source})};
+    if (shows("figures")) bands.push_back(figures_band(headlines(sweep_, run_)));
     std::vector<std::pair<std::string, TimeBudget>> budgets;
     const Run focus = focus_of(run_);
     const bool of_loop = headline_loop(run_) != nullptr;
@@ -169,7 +175,7 @@ class PictureComposer {
     }
     // Under the legend, where it cannot be taken for a track on the time axis.
     if (request_.lanes) bands.push_back(timeline_band(width_, scene(false)));
-    bands.push_back(budget_band(width_, budgets));
+    if (shows("causes")) bands.push_back(budget_band(width_, budgets));
     const auto& range = request_.scene.range;
     if (of_loop)
       footer_ += " The figures are of the main loop.";
@@ -181,7 +187,7 @@ class PictureComposer {
     } else if (run_.trace && !run_.lost_records()) {
       footer_ += " Records may be missing.";
     }
-    if (with_chart && !chart_.parameter.empty()) {
+    if (with_chart && shows("chart") && !chart_.parameter.empty()) {
       bands.push_back(stacked(
           {heading_band(width_, chart_title(chart_)), chart_band(sweep_, chart_, request_.run, 300)}));
       note_whiskers();
@@ -215,7 +221,7 @@ class PictureComposer {
     }
     return {
         titled(result.verdict, sweep_.name == other.name ? sweep_.name : "", {sweep_.source, other.source}),
-        timeline_band(width_, scene(true)), budget_band(width_, budgets)};
+        timeline_band(width_, scene(true)), shows("causes") ? budget_band(width_, budgets) : Band()};
   }
 
   const PictureRequest& request_;
@@ -262,14 +268,37 @@ Picture compose_single(const PictureRequest& request) {
 
 }  // namespace
 
-void PictureRequest::use_view(const NamedView& named, const Sweep& whole) {
-  title = named.name;
-  scene = {.tracks = named.tracks, .range = std::pair<double, double>(named.time.start, named.time.end)};
-  const std::optional<std::size_t> compared = whole.run_called(named.compared);
-  if (!compared || !whole.runs[*compared].trace || view != PictureView::Timeline) return;
-  view = PictureView::Compare;
-  other = whole.with_only(*compared);
-  other_lanes = index_lanes(unpack_trace(*whole.runs[*compared].trace));
+void PictureRequest::use_slide(const NamedView& slide) {
+  title = slide.name;
+  caption = slide.caption;
+  scene = {.tracks = slide.tracks,
+           .range = std::pair<double, double>(slide.time.start, slide.time.end),
+           .lined_up_at = slide.lined_up_at,
+           .slide_notes = slide.notes};
+  if (other && view == PictureView::Timeline) view = PictureView::Compare;
+}
+
+PictureRequest run_request(const Session& session, RunIndex run, std::optional<RunIndex> other,
+                           const Task& task) {
+  PictureRequest request{.view = other ? PictureView::Compare : PictureView::Timeline,
+                         .sweep = session.sweeps.at(run.sweep).with_only(run.run)};
+  const auto load = [&](Sweep& alone, const Task& part) {
+    const LoadedRun loaded = load_run(alone, {}, part);
+    alone.runs.front() = loaded.whole->run;
+    return loaded.lanes;
+  };
+  request.lanes = load(request.sweep, task.part(0, other ? 0.5 : 1));
+  if (!other) return request;
+  request.other = session.sweeps.at(other->sweep).with_only(other->run);
+  request.other_lanes = load(*request.other, task.part(0.5, 1));
+  request.scene.tracks.grouping = Grouping::Engines;
+  return request;
+}
+
+PictureRequest slide_request(const Session& session, SlideIndex slide, const Task& task) {
+  PictureRequest request = run_request(session, slide.run, compared_on(session, slide), task);
+  request.use_slide(slide_at(session, slide));
+  return request;
 }
 
 Picture compose_picture(const PictureRequest& request) {

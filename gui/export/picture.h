@@ -21,16 +21,24 @@ struct PictureRequest {
   std::optional<Run> whole_run{};        ///< Compared in place of the run, if the other lacks its subject.
   std::optional<CopyScatter> scatter{};  ///< Worked out here if it is needed and not given.
 
-  /// Its tracks, range, selection and links are used, but not its panes.
+  /// Its tracks, range and slide's notes are used, but not its panes.
   Scene scene{};
   std::string title{};      ///< In place of the verdict.
   std::string parameter{};  ///< Of the chart, as for chart_data.
   std::string metric{};
   RankChoices ranks{};
 
-  /// A timeline becomes a comparison if the view was of one, with a run of `whole`.
-  void use_view(const NamedView& named, const Sweep& whole);
+  std::string caption{};
+
+  /// Its title, caption, view and notes. A timeline becomes a comparison if there is an `other`.
+  void use_slide(const NamedView& slide);
 };
+
+/// Unpacks the runs of a slide, so it belongs on another thread than the window's.
+PictureRequest slide_request(const Session& session, SlideIndex slide, const Task& task = {});
+/// The same for a run, or for two that are stacked.
+PictureRequest run_request(const Session& session, RunIndex run, std::optional<RunIndex> other,
+                           const Task& task = {});
 
 struct Picture {
   PictureSize size;  ///< With its height.

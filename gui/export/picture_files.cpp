@@ -58,6 +58,12 @@ QImage picture_image(const Picture& picture, double scale) {
   return image;
 }
 
+QByteArray png_bytes(const QImage& image) {
+  QBuffer buffer;
+  if (!image.save(&buffer, "PNG")) throw run_failed("The picture could not be encoded.");
+  return buffer.data();
+}
+
 QByteArray picture_svg(const Picture& picture) {
   QBuffer buffer;
   QSvgGenerator svg;
@@ -120,9 +126,7 @@ FileFiller picture_writer(const Picture& picture, std::string_view ending, doubl
     return bytes_writer(pdf.finish());
   }
   return [image = picture_image(picture, scale)](const std::filesystem::path& path) {
-    QBuffer buffer;
-    if (!image.save(&buffer, "PNG")) throw run_failed("The picture could not be encoded.");
-    bytes_writer(buffer.data())(path);
+    bytes_writer(png_bytes(image))(path);
   };
 }
 

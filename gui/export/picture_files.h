@@ -14,6 +14,7 @@ namespace copyscope {
 /// Throws an Error if it would have too many pixels.
 QSize pixel_size(const Picture& picture, double scale);
 QImage picture_image(const Picture& picture, double scale);
+QByteArray png_bytes(const QImage& image);
 QByteArray picture_svg(const Picture& picture);
 
 /// A PDF of one picture a page.

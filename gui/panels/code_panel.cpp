@@ -62,7 +62,7 @@ void CodePanel::refresh() {
   const CheckedExperiment& checked = draft_.checked();
   const std::size_t run = run_named(checked, selection_.run() != nullptr ? selection_.run()->name : "");
   code_ = checked.runs.empty() ? Listing() : cuda_code(checked, run);
-  hint_->setText(checked.runs.empty() ? "The code appears once the experiment has no mistakes."
+  hint_->setText(checked.runs.empty() ? "The code appears once the experiment has no errors."
                                       : "The run “" + qt_text(checked.run_name(run)) +
                                             "” as a whole program. Click a line to open its step.");
   const QSignalBlocker quiet(text_);

@@ -55,7 +55,7 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
   auto* summary = new QWidget;
   summary->setProperty("role", "paper");
   QBoxLayout* left = make_column(summary, 7, {0, 0, 4, 0});
-  left->addWidget(make_section_title("A is the run on show. B is"));
+  left->addWidget(make_section_title("Compare with"));
   QBoxLayout* chooser = make_row(nullptr, 6);
   chooser->addWidget(choice_, 1);
   chooser->addWidget(browse);

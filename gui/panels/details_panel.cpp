@@ -11,7 +11,9 @@
 #include "engine/app/report/metrics.h"
 #include "engine/app/report/program_report.h"
 #include "engine/app/report/verdict.h"
+#include "engine/experiment/format/comments.h"
 #include "engine/experiment/format/yaml.h"
+#include "gui/panels/finding_cards.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -36,7 +38,7 @@ DetailsPanel::DetailsPanel(Document& document, Selection& selection, QWidget* fi
   auto* content = new QWidget;
   QBoxLayout* column = make_column(content, 20, {13, 14, 13, 10});
   for (QBoxLayout* section : {item_, explanation_, run_, totals_}) column->addLayout(section);
-  column->insertWidget(2, findings);
+  column->insertWidget(1, findings);
   column->addStretch();
   make_column(this, 0)->addWidget(make_vertical_scroller(content));
   connect(&selection, &Selection::run_changed, this, &DetailsPanel::show_run);
@@ -60,10 +62,12 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
   title->setObjectName("run-title");
   column->addWidget(title);
   const RunIndex index = *selection_.index();
-  const std::optional<std::size_t> fastest = sweep.fastest();
+  const std::optional<std::size_t> fastest = sweep.fastest_of(sweep.rivals_of(index.run));
   if (const std::string rank = standing(sweep, index.run); !rank.empty())
-    column->addWidget(make_paragraph(qt_text(rank), fastest == index.run ? "good" : ""));
+    column->addWidget(make_paragraph(with_whole_figures(qt_text(rank)), fastest == index.run ? "good" : ""));
+  std::set<std::string> said;
   for (const Diagnostic& each : run.diagnostics) {
+    if (&each == run.mark() || !said.insert(each.message).second) continue;
     column->addWidget(make_paragraph(qt_text(each.message), each.severity == Severity::Error     ? "bad"
                                                             : each.severity == Severity::Warning ? "caution"
                                                                                                  : ""));
@@ -84,6 +88,7 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
     QBoxLayout* buttons = make_row(nullptr, 6);
     for (QPushButton* each : {button, compare}) {
       each->setProperty("role", "small");
+      each->setFont(ui_font(12));
       buttons->addWidget(each);
     }
     column->addLayout(buttons);
@@ -126,11 +131,8 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
 
 bool DetailsPanel::is_of_the_draft(const Sweep& sweep) const {
   if (sweep.experiment.empty()) return true;
-  // The words around an experiment do not change its runs.
-  Experiment draft = document_.draft().experiment();
-  const bool same_text = sweep.experiment == write_experiment(draft);
-  draft.description = draft.explanation = "";
-  return same_text || sweep.experiment == write_experiment(draft);
+  return without_words(read_experiment(sweep.experiment, "The experiment")) ==
+         without_words(document_.draft().experiment());
 }
 
 void DetailsPanel::set_has_gpu(bool has_gpu) {
@@ -140,7 +142,7 @@ void DetailsPanel::set_has_gpu(bool has_gpu) {
 
 void DetailsPanel::show_explanation() {
   clear_layout(explanation_);
-  const std::string text = selection_.sweep() == nullptr
+  const std::string text = selection_.sweep() == nullptr || selection_.run()->mark() != nullptr
                                ? ""
                                : explanation_of(document_.draft().experiment(), *selection_.sweep());
   if (text.empty()) return;
@@ -164,7 +166,15 @@ void DetailsPanel::show_run() {
   append(*run_, make_run_card(*selection_.sweep(), *run));
   if (run->devices.empty()) return;
   // As in the report, the causes are of what the verdict is about and the totals are of everything.
-  add_totals(*totals_, run->devices, selection_.focus()->budgets, headline_loop(*run) != nullptr);
+  auto* totals = new QWidget;
+  add_totals(*make_column(totals, 7), run->devices, selection_.focus()->budgets,
+             headline_loop(*run) != nullptr);
+  QPushButton* link = make_unfolder("Totals", "show-totals", totals);
+  totals_->addWidget(link, 0, Qt::AlignLeft);
+  totals_->addWidget(totals);
+  link->show();
+  if (totals_unfolded_) link->click();
+  connect(link, &QPushButton::clicked, this, [this, totals] { totals_unfolded_ = !totals->isHidden(); });
 }
 
 QWidget* DetailsPanel::make_budget(const TimeBudget& budget) {

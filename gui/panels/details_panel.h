@@ -39,6 +39,7 @@ class DetailsPanel : public QWidget {
   QBoxLayout* explanation_;
   QBoxLayout* totals_;
   bool edited_since_ = false;
+  bool totals_unfolded_ = false;
   bool has_gpu_ = true;
 };
 

@@ -15,6 +15,7 @@ QPushButton* make_card_button(const QString& text, const QString& name, const QS
   QPushButton* button = make_button(text, name, role);
   button->setFont(ui_font(12));
   button->setStyleSheet("padding: 4px 2px");
+  button->setMinimumWidth(1);
   button->setToolTip(tip);
   return button;
 }
@@ -144,6 +145,12 @@ QWidget* make_finding_card(Findings& findings, const Finding& finding, const QSt
   column->addWidget(unfolder, 0, Qt::AlignLeft);
   column->addWidget(details);
   column->addLayout(make_card_buttons(findings, finding, name));
+  if (!findings.can_add_variant(finding)) return card;
+  QPushButton* variant = make_card_button("Add this fix as a variant", "variant-" + name,
+                                          "Adds the changed steps to the experiment, and runs it");
+  QObject::connect(variant, &QPushButton::clicked, &findings,
+                   [&findings, key = finding.key] { findings.add_variant(*findings.advice()->find(key)); });
+  column->addWidget(variant);
   return card;
 }
 

@@ -47,7 +47,7 @@ void FindingsPanel::refresh() {
     column_->addWidget(whose);
   }
   if (advice->findings.empty()) {
-    QLabel* outlook = make_prose(no_findings_text(*advice));
+    QLabel* outlook = make_prose(findings_.outlook());
     outlook->setObjectName("no-findings");
     column_->addWidget(outlook);
   }

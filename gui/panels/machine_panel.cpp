@@ -44,7 +44,7 @@ void MachinePanel::start_check() {
   std::exchange(stop_, {}).request_stop();
   job_.cancel();
   checked_ = !control_.running();
-  show_checkup({.advice = {checked_ ? "Measuring the link…"
+  show_checkup({.advice = {checked_ ? "Measuring PCIe…"
                                     : "The machine can be checked once the experiment has finished."}});
   if (!checked_) return;
   again_->setEnabled(false);

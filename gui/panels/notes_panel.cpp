@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <QTreeWidget>
 
+#include "gui/state/note_edits.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 
@@ -17,10 +18,11 @@ NotesPanel::NotesPanel(Document& document, Selection& selection,
       list_(new QTreeWidget),
       hint_(make_paragraph(
           "Select something on the timeline and add a note to it, drag across a range and mark it, or "
-          "Ctrl-drag an arrow. They are saved with the session, and appear in its pictures.",
+          "Ctrl-drag an arrow. Drag a label to move it. Notes are saved with the session, and appear in its "
+          "pictures.",
           "muted")) {
   list_->setObjectName("notes");
-  list_->setAccessibleName("Views and notes");
+  list_->setAccessibleName("Notes");
   list_->setColumnCount(3);
   list_->setHeaderHidden(true);
   list_->setRootIsDecorated(false);
@@ -56,7 +58,7 @@ NotesPanel::NotesPanel(Document& document, Selection& selection,
   setFocusProxy(list_);
 
   connect(&document, &Document::markup_changed, this, &NotesPanel::refresh);
-  connect(&selection, &Selection::run_changed, this, &NotesPanel::refresh);
+  connect(&selection, &Selection::slide_changed, this, &NotesPanel::refresh);
   connect(list_, &QTreeWidget::itemSelectionChanged, this, &NotesPanel::go_to_current);
   connect(list_, &QTreeWidget::itemClicked, this, &NotesPanel::go_to_current);
   connect(list_, &QTreeWidget::itemDoubleClicked, this, &NotesPanel::reword);
@@ -65,7 +67,6 @@ NotesPanel::NotesPanel(Document& document, Selection& selection,
 void NotesPanel::refresh() {
   list_->setCurrentItem(nullptr);
   list_->clear();
-  const Markup markup = selection_.run() == nullptr ? Markup() : selection_.run()->markup;
   const auto add = [this](std::string_view kind, const std::string& text, Interval time) {
     auto* item = new QTreeWidgetItem(
         list_, {qt_text(kind) + "   ", qt_text(text),
@@ -74,46 +75,44 @@ void NotesPanel::refresh() {
     item->setToolTip(1, plain_tooltip(qt_text(text)));
     item->setFont(0, ui_font(12, true));
   };
-  for (const NamedView& view : markup.views) add("view", view.name, view.time);
-  for (const Note& note : markup.notes) add(name_of(note.kind), note.text, note.time());
+  for (const std::size_t side : {0, 1}) {
+    const char* whose = !selection_.other() ? "" : side == 0 ? "A: " : "B: ";
+    for (const Note& note : selection_.notes(side))
+      add(whose + std::string(name_of(note.kind)), note.text, note.time());
+  }
   hint_->setVisible(list_->topLevelItemCount() == 0);
 }
 
-int NotesPanel::current_row() const {
-  return list_->indexOfTopLevelItem(list_->currentItem());
+std::optional<std::pair<std::size_t, std::size_t>> NotesPanel::current_note() const {
+  if (list_->currentItem() == nullptr) return std::nullopt;
+  const auto row = static_cast<std::size_t>(list_->indexOfTopLevelItem(list_->currentItem()));
+  const std::size_t upper = selection_.notes(0).size();
+  if (row >= upper + selection_.notes(1).size()) return std::nullopt;
+  return row < upper ? std::pair<std::size_t, std::size_t>(0, row)
+                     : std::pair<std::size_t, std::size_t>(1, row - upper);
 }
 
 void NotesPanel::go_to_current() {
-  const int row = current_row();
-  if (row < 0) return;
-  const Markup& markup = selection_.run()->markup;
-  row < std::ssize(markup.views) ? emit view_chosen(markup.views[row])
-                                 : emit note_chosen(markup.notes[row - markup.views.size()]);
+  if (const auto own = current_note()) emit note_chosen(selection_.notes(own->first)[own->second]);
 }
 
 void NotesPanel::reword() {
-  const int row = current_row();
-  if (row < 0) return;
-  ask_text(window(), "Reword", "Its text:", list_->currentItem()->text(1),
-           [this, row, run = *selection_.index()](const std::string& text) {
-             document_.edit_markup(run, "Reword note", [&](Markup& markup) {
-               const std::int64_t note = row - std::ssize(markup.views);
-               if (!text.empty() || (note >= 0 && markup.notes[note].kind != NoteKind::Text))
-                 (note < 0 ? markup.views[row].name : markup.notes[note].text) = text;
+  const auto own = current_note();
+  if (!own) return;
+  ask_text(window(), "Reword", "Note:", list_->currentItem()->text(1),
+           [this, side = own->first, at = own->second](const std::string& text) {
+             edit_notes(document_, selection_, side, "Reword note", [&](std::vector<Note>& notes) {
+               if (at < notes.size() && (!text.empty() || notes[at].kind != NoteKind::Text))
+                 notes[at].text = text;
              });
            });
 }
 
 void NotesPanel::remove() {
-  const int row = current_row();
-  if (row < 0) return;
-  document_.edit_markup(*selection_.index(), "Delete note", [row](Markup& markup) {
-    if (row < std::ssize(markup.views)) {
-      markup.views.erase(markup.views.begin() + row);
-    } else {
-      markup.notes.erase(markup.notes.begin() + row - std::ssize(markup.views));
-    }
-  });
+  if (const auto own = current_note())
+    edit_notes(document_, selection_, own->first, "Delete note", [&](std::vector<Note>& notes) {
+      notes.erase(notes.begin() + static_cast<std::ptrdiff_t>(own->second));
+    });
 }
 
 }  // namespace copyscope

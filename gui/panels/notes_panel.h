@@ -9,7 +9,7 @@ class QTreeWidget;
 
 namespace copyscope {
 
-/// The named views and the notes of the run on show, to go to, reword or delete.
+/// The notes of the runs or the slide on show, to go to, reword or delete.
 class NotesPanel : public QWidget {
   Q_OBJECT
 
@@ -18,13 +18,12 @@ class NotesPanel : public QWidget {
   NotesPanel(Document& document, Selection& selection, const QList<std::pair<QString, QAction*>>& adders);
 
  signals:
-  void view_chosen(const copyscope::NamedView& view);
   void note_chosen(const copyscope::Note& note);
 
  private:
   void refresh();
-  /// Views come first, and then notes. -1 if there is none.
-  int current_row() const;
+  /// Its side and its position there. The upper run's come first.
+  std::optional<std::pair<std::size_t, std::size_t>> current_note() const;
   void go_to_current();
   void reword();
   void remove();

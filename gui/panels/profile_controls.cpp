@@ -17,7 +17,7 @@ QWidget* make_profile_controls(RunControl& control) {
   auto* engines = new Dropdown("derived-engines");
   status->setObjectName("profile-status");
   speed->setObjectName("derived-link");
-  speed->setAccessibleName("The link's speed in GB/s");
+  speed->setAccessibleName("The speed of PCIe in GB/s");
   speed->setFixedWidth(56);
   engines->setAccessibleName("Copy engines");
   engines->addItems({"1 copy engine", "2 copy engines"});

@@ -68,9 +68,10 @@ void ProgramPanel::load_ranges() {
   job_.start([index = selection_.lanes()](const Task& /*task*/) { return range_groups(index->trace); },
              [this](std::vector<RangeGroup> groups) {
                groups_ = std::move(groups);
-               hint_->setText(groups_.empty() ? "It names none. Put nvtxRangePushA and nvtxRangePop around "
-                                                "what matters, or drag across the timeline and press Z."
-                                              : "Choose one to limit the verdict and the findings to it.");
+               hint_->setText(groups_.empty()
+                                  ? "This trace has no ranges. Put nvtxRangePushA and nvtxRangePop around "
+                                    "what matters, or drag across the timeline and press Z."
+                                  : "Choose one to limit the verdict and the findings to it.");
                if (!groups_.empty() && !selection_.lanes()->ranks.empty())
                  hint_->setText("They are of all ranks. " + hint_->text());
                list_ranges();

@@ -1,6 +1,9 @@
 #include "gui/panels/verdict_bar.h"
 
 #include <QBoxLayout>
+#include <QPushButton>
+
+#include <fmt/core.h>
 
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/verdict.h"
@@ -37,75 +40,120 @@ std::string subject_sentence(const Run& run) {
          (run.subject.is_whole() ? "" : ", " + run.subject.text()) + '.';
 }
 
+/// Until its loop is known, a program's figures would be those of CUDA's start-up.
+bool is_looking_for_loop(const Selection& selection) {
+  return selection.sweep()->is_of_a_program() && selection.run()->trace && !selection.lanes() &&
+         selection.load_error().isEmpty();
+}
+
 }  // namespace
 
-VerdictBar::VerdictBar(const Selection& selection)
-    : selection_(selection),
+VerdictBar::VerdictBar(const Document& document, Selection& selection)
+    : document_(document),
+      selection_(selection),
       sentence_(make_paragraph("", "", 18, true)),
       badge_(make_label("", "good-badge", 12, true)),
       figures_(make_row(nullptr, 10)),
-      subtitle_(make_paragraph("", "muted")) {
+      subtitle_(make_paragraph("", "muted")),
+      comparing_(new QWidget),
+      on_a_slide_(new QWidget) {
   sentence_->setObjectName("verdict");
   subtitle_->setObjectName("subject");
   badge_->setObjectName("source-badge");
+  const auto add_link = [this](QWidget* group, const char* text, const char* name,
+                               const std::function<void()>& act) {
+    QPushButton* link = make_button(text, name, "link");
+    link->setFont(ui_font(12));
+    link->setCursor(Qt::PointingHandCursor);
+    connect(link, &QPushButton::clicked, this, act);
+    (group->layout() == nullptr ? make_row(group, 12) : group->layout())->addWidget(link);
+  };
+  add_link(comparing_, "Differences", "show-differences", [this] { emit differences_requested(); });
+  add_link(comparing_, "Hide B", "stop-comparing", [&selection] { selection.compare_with(std::nullopt); });
+  add_link(on_a_slide_, "Leave the slide", "leave-slide", [&selection] { selection.leave_slide(); });
   QBoxLayout* top = make_row(nullptr, 12);
   top->addWidget(sentence_, 1);
   top->addWidget(badge_, 0, Qt::AlignTop);
-  QBoxLayout* column = make_column(this, 8, {});
+  QBoxLayout* below = make_row(nullptr, 12);
+  below->addWidget(subtitle_, 1);
+  for (QWidget* links : {comparing_, on_a_slide_}) below->addWidget(links, 0, Qt::AlignTop);
+  QBoxLayout* column = make_column(this, 4, {});
   column->addLayout(top);
-  column->addWidget(subtitle_);
+  column->addLayout(below);
   column->addLayout(figures_);
-  connect(&selection, &Selection::run_changed, this, [this] { set_view_name(""); });
-  const auto follow_comparison = [this] {
-    if (presenting_) refresh();
-  };
-  connect(&selection, &Selection::lanes_changed, this, follow_comparison);
-  connect(&selection, &Selection::other_limit_changed, this, follow_comparison);
+  for (const auto changed :
+       {&Selection::run_changed, &Selection::other_limit_changed, &Selection::slide_changed})
+    connect(&selection, changed, this, &VerdictBar::refresh);
+  connect(&selection, &Selection::lanes_changed, this, &VerdictBar::refresh);
+  connect(&document, &Document::markup_changed, this, &VerdictBar::refresh);
   refresh();
 }
 
 void VerdictBar::set_presenting(std::optional<double> scale) {
   presenting_ = scale;
-  set_view_name("");
+  refresh();
 }
 
-void VerdictBar::set_view_name(const QString& name) {
-  view_name_ = name;
+void VerdictBar::set_parts(const TrackChoices& parts) {
+  parts_ = parts;
   refresh();
 }
 
 void VerdictBar::refresh() {
   const double scale = presenting_.value_or(1);
-  layout()->setContentsMargins(QMargins(20, 11, 20, 7) * scale);
+  layout()->setContentsMargins(QMargins(20, 9, 20, 4) * scale);
   sentence_->setFont(ui_font(qRound(18 * scale), true));
   badge_->setFont(ui_font(qRound(12 * scale), true));
-  subtitle_->setFont(ui_font(qRound(12 * scale)));
-  subtitle_->setVisible(presenting_.has_value() || selection_.subject() != Subject());
+  subtitle_->setFont(ui_font(qRound(13 * scale)));
   clear_layout(figures_);
   const Run* run = selection_.run();
   badge_->setVisible(run != nullptr);
-  sentence_->setText(run == nullptr ? "Nothing has run yet." : qt_text(verdict(*run)));
-  if (run == nullptr) return;
-  const Sweep& sweep = *selection_.sweep();
-  subtitle_->setText(qt_text(run->label() + ". " + sweep.provenance() + ". " + tracing_note(*run)));
-  if (!presenting_) subtitle_->setText(qt_text(subject_sentence(*run)));
-  if (const std::optional<Comparison> comparison = presenting_ ? selection_.comparison() : std::nullopt)
-    sentence_->setText(qt_text(comparison->verdict));
-  if (presenting_ && !view_name_.isEmpty()) sentence_->setText(view_name_);
-  badge_->setText(qt_text(capitalized(std::string(name_of(sweep.source)))));
-  badge_->setToolTip(plain_tooltip(qt_text(sweep.provenance())));
-  set_look(badge_, "role", sweep.source == Source::Simulated ? "caution-badge" : "good-badge");
-  // Until its loop is known, a program's figures would be those of CUDA's start-up.
-  if (sweep.is_of_a_program() && run->trace && !selection_.lanes() && selection_.load_error().isEmpty()) {
-    sentence_->setText("Looking for the program's main loop…");
-    return;
-  }
+  on_a_slide_->setVisible(!presenting_ && selection_.slide() != nullptr);
+  comparing_->setVisible(!presenting_ && selection_.slide() == nullptr && selection_.other());
+  subtitle_->clear();
+  sentence_->setText("Nothing has run yet.");
+  if (run != nullptr) show_words(*run);
+  subtitle_->setVisible(!subtitle_->text().isEmpty());
   // Beside a comparison they would be taken for both runs'.
-  if (presenting_ && selection_.other()) return;
+  if (run != nullptr && !selection_.other() && parts_.shows("figures")) show_figures(*run);
+}
+
+void VerdictBar::show_words(const Run& run) {
+  const Sweep& sweep = *selection_.sweep();
+  QStringList sources{qt_text(capitalized(std::string(name_of(sweep.source))))};
+  if (selection_.other() && selection_.other()->source != sweep.source)
+    sources.append(qt_text(name_of(selection_.other()->source)));
+  badge_->setText(sources.join(" and "));
+  badge_->setToolTip(plain_tooltip(qt_text(sweep.provenance())));
+  set_look(badge_, "role",
+           badge_->text().contains("simulated", Qt::CaseInsensitive) ? "caution-badge" : "good-badge");
+  set_look(sentence_, "role", run.has_diagnostic(target_met) ? "good" : "");
+
+  const std::optional<Comparison> comparison = selection_.comparison();
+  std::string sentence = (selection_.other() ? "A: " : "") + verdict(run);
+  std::string below = comparison ? comparison->verdict : "";
+  if (presenting_ && !comparison) below = run.label() + ". " + sweep.provenance() + ". " + tracing_note(run);
+  if (selection_.subject() != Subject()) below += ' ' + subject_sentence(run);
+  if (const NamedView* slide = selection_.slide()) {
+    const std::vector<SlideIndex> slides = slides_of(document_.session());
+    const std::string place =
+        fmt::format("Slide {} of {}. Notes that you add now are its own. ",
+                    std::ranges::find(slides, selection_.slide_index()) - slides.begin() + 1, slides.size());
+    sentence = presenting_ && !parts_.shows("title") ? "" : slide->name;
+    if (!presenting_ || !slide->caption.empty()) below = (presenting_ ? "" : place) + slide->caption;
+  } else if (is_looking_for_loop(selection_)) {
+    sentence = "Looking for the program's main loop…";
+  }
+  sentence_->setText(qt_text(sentence));
+  subtitle_->setText(qt_text(trim(below)));
+}
+
+void VerdictBar::show_figures(const Run& run) {
+  if (is_looking_for_loop(selection_)) return;
   // A job's captions end with whose figures they are, which must not be cut off.
-  const bool wraps = job_of(*run) != nullptr;
-  for (const Headline& headline : headlines(sweep, *run)) {
-    QWidget* figure = make_figure(headline, scale, wraps);
+  const bool wraps = job_of(run) != nullptr;
+  for (const Headline& headline : headlines(*selection_.sweep(), run)) {
+    QWidget* figure = make_figure(headline, presenting_.value_or(1), wraps);
     figures_->addWidget(figure, wraps ? static_cast<int>(headline.caption.size()) : 0);
     figure->show();
     if (!wraps) figures_->addStretch();

@@ -21,7 +21,9 @@ class Document::MarkupEdit : public QUndoCommand {
       if (run == runs.end() || !run->trace) continue;
       std::swap(run->markup, other_);
       ++document_.results_revision_;
-      emit document_.markup_changed({sweep, static_cast<std::size_t>(run - runs.begin())});
+      emit document_.markup_changed(
+          {sweep, static_cast<std::size_t>(run - runs.begin())},
+          run->markup.notes == other_.notes && run->markup.answers == other_.answers);
     }
     emit document_.file_changed();
   }

@@ -36,6 +36,9 @@ class Document : public QObject {
   void reset(Opened opened, const QString& path);
 
   void add_sweep(Sweep sweep);
+  /// While runs are being added to the last sweep, no other sweep may be added.
+  bool is_receiving_runs() const { return is_receiving_runs_; }
+  void set_receiving_runs(bool receiving) { is_receiving_runs_ = receiving; }
   /// To the last sweep.
   void add_run(Run run);
   void remove_sweep(std::size_t index);
@@ -56,7 +59,7 @@ class Document : public QObject {
   /// Another session was opened.
   void was_reset();
   void sweep_removed();
-  void markup_changed(copyscope::RunIndex run);
+  void markup_changed(copyscope::RunIndex run, bool only_slides);
   /// Sweeps or runs came or went. When runs come fast, this is sent once for several.
   void results_changed();
   /// The path or `modified` may have changed.
@@ -73,6 +76,7 @@ class Document : public QObject {
   FileStamp stamp_;
   QString origin_;
   Experiment saved_experiment_;
+  bool is_receiving_runs_ = false;
   int results_revision_ = 0;
   int saved_results_revision_ = 0;
   QTimer results_timer_;

@@ -1,5 +1,7 @@
 #include "gui/state/draft.h"
 
+#include "engine/app/use_cases/open.h"
+#include "engine/experiment/format/comments.h"
 #include "engine/experiment/format/edits.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/verify/forewarn.h"
@@ -38,11 +40,19 @@ class Draft::Edit : public QUndoCommand {
 void Draft::reset(Experiment experiment) {
   history_.clear();
   replace(std::move(experiment));
+  emit was_reset();
 }
 
 void Draft::edit(const QString& what, const std::function<void(Experiment&)>& change, const QString& field) {
   Experiment after = experiment();
   change(after);
+  // A lesson's words are true of its own steps at any parameters, and not of other steps.
+  const Experiment plain_before = without_words(experiment());
+  const Experiment plain_after = without_words(after);
+  if ((plain_before.steps != plain_after.steps || plain_before.buffers != plain_after.buffers) &&
+      !after.explanation.empty() && after.explanation == experiment().explanation &&
+      is_a_lessons_explanation(after.explanation))
+    after.explanation.clear();
   if (!fits_in_a_file(after)) {
     emit refused(
         QString("An experiment can have at most %1 steps, nested %2 deep, %3 parameters and %4 buffers.")

@@ -26,6 +26,8 @@ class Draft : public QObject {
 
  signals:
   void changed();
+  /// After `changed`, when it has started afresh.
+  void was_reset();
   /// An edit was not made, as the experiment would have passed a limit.
   void refused(const QString& reason);
 

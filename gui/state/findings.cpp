@@ -1,5 +1,9 @@
 #include "gui/state/findings.h"
 
+#include "engine/app/use_cases/fix_variant.h"
+#include "engine/experiment/code/cuda_code.h"
+#include "profiling/base/text.h"
+
 namespace copyscope {
 
 Findings::Findings(Document& document, Selection& selection) : document_(document), selection_(selection) {
@@ -24,6 +28,7 @@ void Findings::search() {
   error_.clear();
   search_.cancel();
   trial_.cancel();
+  variant_.cancel();
   if (const std::shared_ptr<const Structure> structure = selection_.structure()) {
     answers_ = selection_.run()->markup.answers;
     search_.start(
@@ -42,9 +47,47 @@ void Findings::search() {
   emit changed();
 }
 
+std::string Findings::outlook() const {
+  const Sweep& sweep = *selection_.sweep();
+  const std::size_t own = selection_.index()->run;
+  const std::optional<std::size_t> best = sweep.fastest_of(sweep.rivals_of(own));
+  if (advice()->doubt || !best || !sweep.runs[own].ranked() ||
+      compare_runs({&sweep, &sweep.runs[own]}, {&sweep, &sweep.runs[*best]}).outcome != Outcome::Faster)
+    return no_findings_text(*advice());
+  return "No single fix stands out in this run, but " + in_quotes(sweep.runs[*best].label()) +
+         " is faster. Compare the two to see why.";
+}
+
+bool Findings::can_add_variant(const Finding& finding) const {
+  return !selection_.sweep()->is_of_a_program() && has_fix_variants(finding.rule);
+}
+
+void Findings::add_variant(const Finding& finding) {
+  const Sweep& sweep = *selection_.sweep();
+  variant_.start(
+      [checked = document_.draft().checked(), run = selection_.run()->name, rule = finding.rule,
+       profile = sweep.profile](const Task& task) {
+        if (checked.runs.empty()) throw bad_input("Fix the errors in the experiment first.");
+        return with_fix_variant(
+            checked, run_named(checked, run), rule,
+            profile.empty() ? load_profile(default_profile) : read_profile(profile, "The session's profile"),
+            task);
+      },
+      [this, before = document_.draft().experiment()](const Experiment& changed) {
+        if (document_.draft().experiment() != before) return;
+        document_.draft().edit("Add the fix as a variant",
+                               [&](Experiment& experiment) { experiment = changed; });
+        emit variant_added();
+      },
+      [this](const QString& message) {
+        if (!message.isEmpty()) emit failed(message);
+      });
+}
+
 void Findings::show_evidence(const Finding& finding) {
   selection_.go_to(finding.event);
-  emit zoom_requested(finding.evidence);
+  emit evidence_requested({NoteKind::Span, "Here: " + words_of(*advice(), finding).title,
+                           finding.evidence.start, finding.evidence.end});
 }
 
 void Findings::answer(const std::string& key, std::optional<bool> holds) {

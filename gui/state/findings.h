@@ -19,6 +19,13 @@ class Findings : public QObject {
   const QString& error() const { return error_; }
   const std::vector<std::string>& previewed() const { return previewed_; }
 
+  /// What to say where there are no findings.
+  std::string outlook() const;
+  /// Whether a fix can be added to the composer's experiment, which the run on show is of.
+  bool can_add_variant(const Finding& finding) const;
+  /// Sends failed if no change of the steps does the same job faster.
+  void add_variant(const Finding& finding);
+
   /// Looks again, as after a calibration.
   void search();
   /// Keeps the answer to a conditional finding's question with the run, or takes it back.
@@ -34,8 +41,9 @@ class Findings : public QObject {
  signals:
   void changed();
   void preview_changed();
-  void zoom_requested(copyscope::Interval time);
+  void evidence_requested(const copyscope::Note& evidence);
   void trial_ready(const copyscope::Experiment& experiment);
+  void variant_added();
   void failed(const QString& message);
 
  private:
@@ -48,6 +56,7 @@ class Findings : public QObject {
   bool stacking_ = false;
   Job search_{"Looking for findings"};
   Job preview_{"Predicting"};
+  Job variant_{"Looking for the change"};
   Job trial_{"Building the experiment"};
 };
 

@@ -78,6 +78,7 @@ void RunControl::begin(const std::string& device,
                        std::function<QString(const ChosenRunner&, int, const std::stop_token&)> work) {
   if (running_) return;
   running_ = true;
+  document_.set_receiving_runs(true);
   emit started();
   emit progressed(0, 0, via_.isEmpty() ? "Starting" : "Waiting for " + via_);
   WorkerOptions options = worker_options();
@@ -144,6 +145,7 @@ void RunControl::post(int generation, std::function<void()> action) {
 
 void RunControl::finish(const QString& summary) {
   running_ = false;
+  document_.set_receiving_runs(false);
   emit finished(summary);
 }
 

@@ -6,9 +6,14 @@ Selection::Selection(const Document& document) : document_(document) {
   connect(&document, &Document::was_reset, this, &Selection::start_over);
   connect(&document, &Document::sweep_removed, this, &Selection::start_over);
   // A change to notes that cannot be seen, as by Undo, would pass unnoticed.
-  connect(&document, &Document::markup_changed, this, [this](RunIndex changed) {
+  connect(&document, &Document::markup_changed, this, [this](RunIndex changed, bool only_slides) {
     copy_markup();
-    if (changed != other_index_ || changed == index_) show_run(changed);
+    if (slide_ && changed == index_) {
+      // A slide that comes or goes renumbers the others.
+      const std::vector<NamedView>& views = document_.session().run(changed).markup.views;
+      if (views.size() != slides_of_run_) leave_slide();
+    }
+    if (changed != other_index_ && changed != index_ && !only_slides) show_run(changed);
   });
   connect(&document, &Document::results_changed, this, [this] {
     const std::vector<Sweep>& sweeps = document_.session().sweeps;
@@ -121,7 +126,52 @@ void Selection::show_run(RunIndex index) {
 void Selection::finish_following() {
   const std::vector<Sweep>& sweeps = document_.session().sweeps;
   if (!following_ || sweeps.empty() || sweeps.back().runs.empty()) return;
-  show_run({sweeps.size() - 1, sweeps.back().fastest().value_or(0)});
+  const std::optional<std::size_t> upper = sweeps.back().run_called(followed_pair_[0]);
+  const std::optional<std::size_t> lower = sweeps.back().run_called(followed_pair_[1]);
+  const bool has_pair =
+      upper && lower && sweeps.back().runs[*upper].trace && sweeps.back().runs[*lower].trace;
+  show_run({sweeps.size() - 1, has_pair ? *upper : sweeps.back().fastest().value_or(0)});
+  if (has_pair) compare_with(RunIndex{sweeps.size() - 1, *lower});
+}
+
+void Selection::start_following() {
+  followed_pair_ = {};
+  if (index_ && other_index_ && other_index_->sweep == index_->sweep) {
+    followed_pair_ = {run()->name, other_->runs.front().name};
+    compare_with(std::nullopt);
+  }
+  following_ = true;
+}
+
+std::optional<SlideIndex> Selection::slide_index() const {
+  return slide_ ? std::optional(SlideIndex{*index_, *slide_}) : std::nullopt;
+}
+
+const NamedView* Selection::slide() const {
+  return slide_ ? &slide_at(document_.session(), *slide_index()) : nullptr;
+}
+
+const std::vector<Note>& Selection::notes(std::size_t side) const {
+  static const std::vector<Note> no_notes;
+  if (slide() != nullptr && slide()->notes) return slide()->notes->at(side);
+  const std::optional<RunIndex>& own = side == 0 ? index_ : other_index_;
+  return own ? document_.session().run(*own).markup.notes : no_notes;
+}
+
+void Selection::show_slide(SlideIndex index) {
+  const std::optional<RunIndex> lower = compared_on(document_.session(), index);
+  if (!lower) compare_with(std::nullopt);
+  show_run(index.run);
+  if (lower && lower != other_index_) compare_with(*lower);
+  select(std::nullopt);
+  measure(std::nullopt);
+  slide_ = index.view;
+  slides_of_run_ = document_.session().run(index.run).markup.views.size();
+  emit slide_changed();
+}
+
+void Selection::leave_slide() {
+  if (std::exchange(slide_, std::nullopt)) emit slide_changed();
 }
 
 void Selection::finish_loading(std::size_t side) {
@@ -162,6 +212,7 @@ void Selection::load(std::size_t side, const Subject& subject) {
 
 void Selection::set_run(const std::optional<RunIndex>& index) {
   index_ = index;
+  slide_.reset();
   pick_.reset();
   subject_ = {};
   iteration_.reset();
@@ -173,6 +224,7 @@ void Selection::set_run(const std::optional<RunIndex>& index) {
 
 void Selection::set_other(std::optional<Sweep> other, const std::optional<RunIndex>& index) {
   if (pick_ && pick_->side == 1) pick_.reset();
+  slide_.reset();
   other_ = std::move(other);
   other_index_ = index;
   load(1);
@@ -184,11 +236,13 @@ void Selection::announce_run() {
   emit lanes_changed(0);
   emit iteration_changed();
   emit pick_changed();
+  emit slide_changed();
 }
 
 void Selection::announce_other() {
   emit other_changed();
   emit lanes_changed(1);
+  emit slide_changed();
 }
 
 void Selection::start_over() {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/app/report/comparison.h"
+#include "engine/app/session/slides.h"
 #include "gui/state/document.h"
 #include "gui/state/job.h"
 #include "gui/state/study.h"
@@ -84,6 +85,15 @@ class Selection : public QObject {
   /// The one that fills the timeline, if one does.
   const std::optional<IterationIndex>& iteration() const { return iteration_; }
 
+  /// The slide on show, if one is. Choosing another run or comparison leaves it.
+  std::optional<SlideIndex> slide_index() const;
+  const NamedView* slide() const;
+  /// Of that side: the slide's own if it has them, and otherwise the run's.
+  const std::vector<Note>& notes(std::size_t side) const;
+
+  void show_slide(SlideIndex index);
+  /// The runs and the view stay.
+  void leave_slide();
   /// The user's choice, which ends any following.
   void show_run(RunIndex index);
   /// Takes effect once its totals are worked out. If the run is still loading, it opens with this subject.
@@ -103,8 +113,9 @@ class Selection : public QObject {
   void measure(const std::optional<Interval>& range);
   void set_iteration(const std::optional<IterationIndex>& iteration);
 
-  /// Shows each new run of the last sweep as it comes and, at the end, the fastest.
-  void start_following() { following_ = true; }
+  /// Shows each new run of the last sweep as it comes. At the end it shows the fastest or, if two runs of one
+  /// sweep were stacked, their namesakes.
+  void start_following();
   void finish_following();
 
  signals:
@@ -116,6 +127,8 @@ class Selection : public QObject {
   /// The other run has caught up with the subject.
   void other_limit_changed();
   void iteration_changed();
+  /// A slide was chosen, perhaps the same one again, or it was left.
+  void slide_changed();
   void lanes_changed(std::size_t side);
   void pick_changed();
   void range_changed();
@@ -157,7 +170,10 @@ class Selection : public QObject {
   std::optional<Pick> pick_;
   std::optional<Interval> range_;
   std::optional<RangeTotals> range_totals_;
+  std::optional<std::size_t> slide_;  ///< Among the views of the run on show.
+  std::size_t slides_of_run_ = 0;
   bool following_ = false;
+  std::array<std::string, 2> followed_pair_;
   Job adder_{"Adding up the range"};
   Job gap_finder_{"Looking for the gap"};
 };

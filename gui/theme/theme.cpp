@@ -44,6 +44,9 @@ QTabWidget::pane { border: none; border-top: 1px solid @grid; }
 QTabWidget::tab-bar { left: 12px; }
 QTabBar::tab { background: transparent; color: @muted; padding: 5px 8px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
+QTabBar[folded="true"]::tab:selected { color: @muted; border-bottom-color: transparent; }
+QTabBar::tab:hover { color: @accent; }
+QListWidget, QTextBrowser { background: @paper; border: 1px solid @line; outline: none; }
 QScrollArea, QTreeView, QListView#lesson-list { border: none; background: transparent; }
 *[role="panel"] { background: @panel; }
 *[role="paper"] { background: @paper; }

@@ -49,7 +49,7 @@ void paint_budget(QPainter& painter, const QRectF& area, const TimeBudget& budge
       paint_collective_outline(painter, box);
     const QString percent = share_percent(shares[i], budget);
     const QString title = qt_text(cause_title(shares[i])) + ' ' + percent;
-    for (const QString& text : {is_idle(shares[i].cause) ? "Idle: " + title : title, title, percent}) {
+    for (const QString& text : {is_idle(shares[i].cause) ? "GPU idle: " + title : title, title, percent}) {
       if (QFontMetricsF(font).horizontalAdvance(text) + 6 > box.width()) continue;
       paint_text(painter, box, text, font, text_on(ink), Qt::AlignHCenter);
       break;
@@ -124,7 +124,6 @@ void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
   if (headline_loop(*selection_.run()) != nullptr) label = "Time in the loop";
   const std::string owner = budget_owner(*selection_.focus(), budget()->device);
   if (!owner.empty()) label = qt_text(time_of_owner(owner));
-  if (selection_.other()) label = owner.empty() ? "Where A's time went" : qt_text("A's " + owner);
   if (of_range || !selection_.subject().is_whole())
     label = owner.empty() ? "Time in the range" : qt_text(capitalized(owner) + ", in range");
   paint_text(painter,

@@ -62,6 +62,7 @@ void Legend::paint(QPainter& painter, QPointF corner) const {
 }
 
 Legend timeline_legend(const Scene& scene, int width) {
+  if (!scene.tracks.shows("legend")) return Legend(width);
   std::set<LaneKind> used;
   std::optional<LaneKind> pageable;
   for (const Pane& pane : scene.panes) {
@@ -94,7 +95,7 @@ Legend timeline_legend(const Scene& scene, int width) {
     kind == LaneKind::Waiting ? legend.add_waiting(name) : legend.add(theme().ink(kind), name);
   }
   if (pageable) legend.add(theme().ink(*pageable), "pageable", true);
-  const QString hint = "Where events are thinner than a pixel, height is the busy share.";
+  const QString hint = "A low bar stands for many short events: the lower, the more time between them.";
   if (!used.empty() && legend.has_room_for(hint)) legend.add({}, hint);
   return legend;
 }

@@ -94,7 +94,11 @@ void paint_difference(QPainter& painter, const Frame& frame, double bottom) {
   if (x < frame.area().left()) return;
   if (x > frame.area().right()) return;
   painter.setPen(QPen(theme().muted, 1, Qt::DashLine));
-  painter.drawLine(QPointF(x, frame.area().top()), QPointF(x, bottom));
+  // It would strike through labels, so it runs only beside the shorter run's own tracks.
+  const int first_track = placed.top + placed.note_rows * TrackLayout::note_row_height;
+  const double top = frame.y_of(std::max(first_track, frame.layout().pinned_height));
+  if (const double end = std::min(bottom, frame.y_of(placed.bottom)); top < end)
+    painter.drawLine(QPointF(x, top), QPointF(x, end));
   const QString text = qt_text(frame.scene().difference);
   if (frame.scene().basis == Basis::Iteration) {
     // The next iterations are veiled, so that one iteration stands against one.
@@ -125,7 +129,7 @@ void paint_on_ruler(QPainter& painter, const Frame& frame, double x, const QStri
              colour);
 }
 
-void paint_measured(QPainter& painter, const Frame& frame, Interval time, double bottom) {
+void paint_stretch(QPainter& painter, const Frame& frame, Interval time, double bottom, const QString& text) {
   if (!is_in_view(frame, time)) return;
   const double top = frame.area().top() - 13;
   const QRectF band(QPointF(frame.x_within(time.start), top), QPointF(frame.x_within(time.end), bottom));
@@ -136,7 +140,7 @@ void paint_measured(QPainter& painter, const Frame& frame, Interval time, double
     if (is_in_view(frame, {edge, edge}))
       painter.fillRect(QRectF(frame.x_of(edge) - 0.5, top, 1, band.height()), theme().accent);
   }
-  paint_on_ruler(painter, frame, band.center().x(), duration_text(time.length()), theme().accent);
+  paint_on_ruler(painter, frame, band.center().x(), text, theme().accent);
 }
 
 }  // namespace
@@ -149,7 +153,11 @@ void paint_marks(QPainter& painter, const Frame& frame) {
   for (std::size_t side = 0; scene.all_links && side < scene.panes.size(); ++side)
     paint_all_links(painter, frame, side);
   if (scene.matches) outline_matches(painter, frame, *scene.matches);
-  if (scene.measured) paint_measured(painter, frame, *scene.measured, bottom);
+  if (scene.measured) {
+    paint_stretch(painter, frame, *scene.measured, bottom, duration_text(scene.measured->length()));
+  } else if (scene.evidence) {
+    paint_stretch(painter, frame, scene.evidence->time(), bottom, qt_text(scene.evidence->text));
+  }
   if (scene.hovered) paint_outline(painter, frame, *scene.hovered, QPen(theme().muted, 1.5));
   for (const Link& link : scene.links) {
     const QColor colour = link.waits ? theme().ink(LaneKind::Idle) : theme().accent;

@@ -2,6 +2,7 @@
 
 #include "engine/app/report/metrics.h"
 #include "gui/timeline/timeline_plot.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
@@ -73,6 +74,13 @@ class Navigator {
     if (const PlacedTrack* placed = current_track(frame)) (plot_.*toggle)(placed->track->key());
   }
 
+  void leave_track_out() const {
+    const Frame frame = plot_.frame();
+    if (const PlacedTrack* placed = current_track(frame))
+      plot_.edit(
+          [label = lower(placed->track->label)](Scene& scene) { scene.tracks.left_out.insert(label); });
+  }
+
  private:
   /// The one that was last used, or else the first with GPU work.
   const PlacedTrack* current_track(const Frame& frame) const {
@@ -134,7 +142,8 @@ void add_navigation(TimelinePlot& plot, Selection& selection) {
           [go] { go.act_on_track(&TimelinePlot::toggle_folded); });
   add_key(plot, "Pin or Unpin the Track", "pin", {Qt::Key_P},
           [go] { go.act_on_track(&TimelinePlot::toggle_pinned); });
-  add_key(plot, "Undo All Folds and Pins", "reset-tracks", {Qt::SHIFT | Qt::Key_X},
+  add_key(plot, "Leave the Track Out", "leave-out-track", {Qt::Key_H}, [go] { go.leave_track_out(); });
+  add_key(plot, "Show All Tracks, Unfolded and Unpinned", "reset-tracks", {Qt::SHIFT | Qt::Key_X},
           [&plot] { plot.edit([](Scene& scene) { scene.tracks = {scene.tracks.grouping}; }); });
 }
 

@@ -50,6 +50,7 @@ Interval Scene::view_of_iteration(Interval iteration) const {
 
 void Scene::show(RunRef run, std::shared_ptr<const LaneIndex> index) {
   panes = {pane_of(*run.run, std::move(index), "")};
+  if (slide_notes) panes[0].notes = slide_notes->at(0);
   few_ranks = false;
 }
 
@@ -72,10 +73,8 @@ void Scene::stack(RunRef a, RunRef b, std::shared_ptr<const LaneIndex> index) {
   panes[1].shift = compared[0].start - compared[1].start;
   panes[0].compared_end = compared[0].end;
   panes[1].compared_end = compared[1].end + panes[1].shift;
-  for (Note& note : panes[1].notes) {
-    note.start += panes[1].shift;
-    note.end += panes[1].shift;
-  }
+  if (slide_notes) panes[1].notes = slide_notes->at(1);
+  for (Note& note : panes[1].notes) note = note.shifted(panes[1].shift);
 
   // It stands beside the shorter timeline, so it speaks of that one.
   const bool a_is_shorter = panes[0].compared_end < panes[1].compared_end;

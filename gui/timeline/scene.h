@@ -41,6 +41,8 @@ struct Scene {
   /// A job that does not fit shows only its first ranks and those that matter, to leave room for the rest.
   bool few_ranks = false;
 
+  std::optional<StackedNotes> slide_notes{};  ///< Shown in place of the runs' own.
+
   std::optional<Pick> selected{};
   std::vector<Link> links{};
   std::optional<Interval> measured{};
@@ -55,6 +57,7 @@ struct Scene {
   EventList matches{};
   std::optional<double> cursor{};  ///< What comes after it is veiled.
   std::optional<Note> unfinished_arrow{};
+  std::optional<Note> evidence{};  ///< The stretch that a finding is about, with that finding's title.
 
   /// Where the axis ends.
   Nanoseconds length() const;

@@ -102,7 +102,7 @@ class TrackPainter {
       const bool minor = heading.is_section && (scene_.panes.size() > 1 || heading.key != heading.text);
       paint_text(painter_, box, qt_text(heading.text), ui_font(12, true),
                  minor ? theme().muted : theme().text);
-      if (heading.is_section && (scene_.interactive || heading.folded))
+      if (heading.is_section && scene_.interactive)
         paint_fold_sign(painter_, {box.left() - 9, box.center().y()}, heading.folded);
     }
   }
@@ -142,7 +142,7 @@ class TrackPainter {
       text = qt_text(track.rank == none ? track.section : pane.index->ranks[track.rank].title) + ": " + text;
     paint_text(painter_, box, side + text, ui_font(placed.folded ? 11 : 12),
                current ? theme().accent : theme().muted);
-    if (placed.folded || hovered)
+    if (scene_.interactive && (placed.folded || hovered))
       paint_fold_sign(painter_, {box.left() - 9, box.center().y()}, placed.folded);
   }
 
@@ -245,7 +245,7 @@ void paint_frame(QPainter& painter, const Frame& frame) {
       painter.setClipRect(QRectF(bounds.left(), top, bounds.width(), std::max(0.0, area.bottom() - top)));
   };
   painter.save();
-  paint_ruler(painter, frame);
+  if (frame.scene().tracks.shows("ruler")) paint_ruler(painter, frame);
 
   TrackPainter tracks(painter, frame);
   if (frame.scene().matches)

@@ -16,6 +16,16 @@ void paint_marks(QPainter& painter, const Frame& frame);
 void paint_matches(QPainter& painter, const QRectF& area, const std::vector<EventId>& matches,
                    const PixelGrid& grid);
 
+struct NoteLabel {
+  std::size_t pane = 0;
+  std::size_t note = 0;  ///< Among the pane's.
+  QRectF box;
+  QString text;
+};
+/// Of the notes that are in view. They lie in rows of their own, and so cover neither an event nor each
+/// other.
+std::vector<NoteLabel> note_labels(const Frame& frame);
+
 /// Where a click on a track's label pins it.
 QRectF pin_area(const Frame& frame, const PlacedTrack& placed);
 

@@ -1,5 +1,6 @@
 #include "gui/timeline/teaching.h"
 
+#include "gui/state/note_edits.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/navigation.h"
 #include "gui/timeline/timeline_plot.h"
@@ -14,12 +15,13 @@ Teaching::Teaching(TimelinePlot& plot, Document& document, Selection& selection)
   add_key(*this, "Start or End an Arrow at the Selection", "add-arrow", {Qt::Key_R},
           [this] { start_or_end_arrow(); });
   add_separator(*this);
-  add_key(*this, "Name This View…", "name-view", {Qt::Key_V}, [this] { name_view(); });
+  add_key(*this, "Add This View as a Slide…", "name-view", {Qt::Key_V}, [this] { add_slide(); });
+  add_key(*this, "Update the Slide to This View", "update-slide", {Qt::SHIFT | Qt::Key_V},
+          [this] { update_slide(); });
   add_key(
-      *this, "Next Named View", "next-view", {Qt::Key_PageDown}, [this] { step_view(true); },
-      Reach::Timeline);
+      *this, "Next Slide", "next-view", {Qt::Key_PageDown}, [this] { step_slide(true); }, Reach::Timeline);
   add_key(
-      *this, "Previous Named View", "previous-view", {Qt::Key_PageUp}, [this] { step_view(false); },
+      *this, "Previous Slide", "previous-view", {Qt::Key_PageUp}, [this] { step_slide(false); },
       Reach::Timeline);
   add_separator(*this);
   add_key(*this, "Play or Pause", "play", {Qt::Key_Space}, [this] { toggle_playing(); }, Reach::Timeline);
@@ -31,9 +33,19 @@ Teaching::Teaching(TimelinePlot& plot, Document& document, Selection& selection)
       Reach::Timeline);
 
   connect(&plot, &TimelinePlot::arrow_drawn, this, &Teaching::add_note);
-  connect(&selection, &Selection::run_changed, this, [this] {
+  connect(&plot, &TimelinePlot::label_moved, this,
+          [this](std::size_t pane, std::size_t note, Nanoseconds time) {
+            edit_notes(document_, selection_, pane, "Move label", [&](std::vector<Note>& notes) {
+              if (note < notes.size()) notes[note].label_at = time - plot_.scene().panes[pane].shift;
+            });
+          });
+  connect(&selection, &Selection::run_changed, this, &Teaching::cancel);
+  connect(&document, &Document::was_reset, this, [this] { last_slide_.reset(); });
+  connect(&selection, &Selection::slide_changed, this, [this] {
+    if (!selection_.slide_index()) return;
     cancel();
-    shown_view_.reset();
+    const std::vector<SlideIndex> slides = slides_of(document_.session());
+    last_slide_ = std::ranges::find(slides, *selection_.slide_index()) - slides.begin();
   });
   connect(&selection, &Selection::pick_changed, this, [this] {
     if (!arrow_start_) return;
@@ -76,12 +88,12 @@ void Teaching::add_note(Note note) {
   for (Nanoseconds* time : {&note.start, &note.end}) *time = std::max<Nanoseconds>(0, *time - shift);
   const bool needs_text = note.kind == NoteKind::Text;
   const QString what = "Add " + qt_text(name_of(note.kind));
-  ask_text(window(), what, needs_text ? "Its text:" : "Its label, if it needs one:", "",
-           [this, note = std::move(note), what, needs_text,
-            run = in_other ? *selection_.other_index() : *selection_.index()](const std::string& text) {
-             if (needs_text && text.empty()) return;
-             document_.edit_markup(run, what,
-                                   [&](Markup& markup) { markup.notes.emplace_back(note).text = text; });
+  ask_text(window(), what, needs_text ? "Note:" : "Label (you can leave it empty):", "",
+           [this, note = std::move(note), what, needs_text, side = in_other ? 1 : 0,
+            run = selection_.index()](const std::string& text) {
+             if ((needs_text && text.empty()) || run != selection_.index()) return;
+             edit_notes(document_, selection_, side, what,
+                        [&](std::vector<Note>& notes) { notes.emplace_back(note).text = text; });
              selection_.measure(std::nullopt);
            });
 }
@@ -106,41 +118,61 @@ void Teaching::start_or_end_arrow() {
   if (arrow) add_note(*arrow);
 }
 
-void Teaching::name_view() {
-  if (!has_run()) return;
+std::optional<NamedView> Teaching::capture() {
+  if (!has_run()) return std::nullopt;
   const Viewport view = plot_.view();
-  NamedView now{"",
-                {std::llround(std::max(0.0, view.start)), std::llround(std::max(1.0, view.end))},
-                plot_.scene().tracks};
-  if (const auto& other = selection_.other_index(); other && other->sweep == selection_.index()->sweep)
-    now.compared = selection_.other()->runs.front().name;
-  ask_text(window(), "Name this view", "Its name, which is also the title of its picture:", "",
-           [this, now, run = *selection_.index()](const std::string& name) {
-             if (name.empty()) return;
-             document_.edit_markup(run, "Name view", [&](Markup& markup) {
-               std::erase_if(markup.views, [&](const NamedView& each) { return each.name == name; });
-               markup.views.emplace_back(now).name = name;
-             });
-           });
-}
-
-void Teaching::show_view(const NamedView& view) {
-  cancel();
-  if (const std::optional<std::size_t> other = selection_.sweep()->run_called(view.compared)) {
-    if (const RunIndex index{selection_.index()->sweep, *other}; selection_.other_index() != index)
-      selection_.compare_with(index);
+  NamedView now{.time = {std::llround(view.start), std::llround(std::max(view.start + 1, view.end))},
+                .tracks = plot_.scene().tracks,
+                .lined_up_at = plot_.scene().lined_up_at,
+                .notes = StackedNotes{selection_.notes(0), selection_.notes(1)}};
+  if (!selection_.lanes(1)) return now;
+  now.compared = selection_.other()->runs.front().name;
+  const std::optional<RunIndex>& other = selection_.other_index();
+  if (other && other->sweep == selection_.index()->sweep) return now;
+  const std::vector<Sweep>& sweeps = document_.session().sweeps;
+  now.compared_in = other ? sweeps[other->sweep].key() : selection_.other()->key();
+  if (std::ranges::find(sweeps, now.compared_in, &Sweep::key) != sweeps.end()) return now;
+  // A prediction, or a run of another file, must be in the session for the slide to show it again.
+  if (document_.is_receiving_runs()) {
+    emit document_.draft().refused("Wait until the runs have finished.");
+    return std::nullopt;
   }
-  plot_.edit([&](Scene& scene) { scene.tracks = view.tracks; });
-  plot_.show_range(static_cast<double>(view.time.start), static_cast<double>(view.time.end));
-  emit view_shown(qt_text(view.name));
+  document_.add_sweep(*selection_.other());
+  return now;
 }
 
-void Teaching::step_view(bool forward) {
-  if (!has_run() || selection_.run()->markup.views.empty()) return;
-  const std::vector<NamedView>& views = selection_.run()->markup.views;
-  shown_view_ = (shown_view_.value_or(forward ? views.size() - 1 : 0) + (forward ? 1 : views.size() - 1)) %
-                views.size();
-  show_view(views[*shown_view_]);
+void Teaching::add_slide() {
+  if (!has_run()) return;
+  ask_text(window(), "Add a slide", "Title:", "", [this](const std::string& name) {
+    std::optional<NamedView> slide = name.empty() ? std::nullopt : capture();
+    if (!slide) return;
+    slide->name = name;
+    slide->position = position_before(document_.session(), std::numeric_limits<std::size_t>::max());
+    document_.edit_markup(*selection_.index(), "Add slide",
+                          [&](Markup& markup) { markup.views.push_back(*slide); });
+  });
+}
+
+void Teaching::update_slide() {
+  const std::optional<SlideIndex> index = selection_.slide_index();
+  if (!index) {
+    emit document_.draft().refused(
+        "Choose a slide in the Slides tab first. Then change its view, and update it.");
+  } else if (const std::optional<NamedView> now = capture()) {
+    edit_slide(document_, *index, "Update slide", [&](NamedView& slide) {
+      std::tie(slide.time, slide.tracks, slide.lined_up_at) =
+          std::tie(now->time, now->tracks, now->lined_up_at);
+    });
+  }
+}
+
+void Teaching::step_slide(bool forward) {
+  const std::vector<SlideIndex> slides = slides_of(document_.session());
+  if (slides.empty()) return;
+  const auto last = static_cast<std::ptrdiff_t>(slides.size()) - 1;
+  const std::ptrdiff_t next =
+      last_slide_ ? static_cast<std::ptrdiff_t>(*last_slide_) + (forward ? 1 : -1) : 0;
+  selection_.show_slide(slides[std::clamp<std::ptrdiff_t>(next, 0, last)]);
 }
 
 void Teaching::toggle_playing() {

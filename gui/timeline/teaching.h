@@ -10,7 +10,7 @@ namespace copyscope {
 
 class TimelinePlot;
 
-/// Adding notes, arrows, ranges and named views to the run on show, and playing it. It is never seen: it is a
+/// Adding notes, arrows, ranges and slides to the run on show, and playing it. It is never seen: it is a
 /// widget so that its actions() can be listed in a menu.
 class Teaching : public QWidget {
   Q_OBJECT
@@ -19,12 +19,8 @@ class Teaching : public QWidget {
 
   /// Asks for its text, and adds it.
   void add_note(Note note);
-  void show_view(const NamedView& view);
   /// Stops playing, or gives up an arrow. Returns whether there was anything to stop.
   bool cancel();
-
- signals:
-  void view_shown(const QString& name);
 
  private:
   bool has_run() const { return selection_.lanes() != nullptr; }
@@ -32,8 +28,11 @@ class Teaching : public QWidget {
   Note here() const;
   void mark();
   void start_or_end_arrow();
-  void name_view();
-  void step_view(bool forward);
+  /// What is on show, as a slide with no name. Nothing if it cannot be kept now.
+  std::optional<NamedView> capture();
+  void add_slide();
+  void update_slide();
+  void step_slide(bool forward);
   void toggle_playing();
   void move_cursor(double share_of_view);
 
@@ -41,7 +40,7 @@ class Teaching : public QWidget {
   Document& document_;
   Selection& selection_;
   std::optional<Note> arrow_start_;
-  std::optional<std::size_t> shown_view_;
+  std::optional<std::size_t> last_slide_;  ///< Its place in the list.
   QTimer player_;
   QElapsedTimer since_last_move_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/timeline/scene_painter.h"
 #include "gui/timeline/timeline_plottable.h"
 
 namespace copyscope {
@@ -47,6 +48,8 @@ class TimelinePlot : public QCustomPlot {
   void picked(const std::optional<copyscope::Pick>& pick);
   void measured(const std::optional<copyscope::Interval>& range);
   void arrow_drawn(const copyscope::Note& arrow);
+  /// A label of that pane was dragged to this time on the axis.
+  void label_moved(std::size_t pane, std::size_t note, copyscope::Nanoseconds time);
   /// With a note that points at where the user clicked.
   void menu_requested(QPoint screen_position, const copyscope::Note& here);
   /// The range, the tracks or the scroll position may have changed.
@@ -65,7 +68,7 @@ class TimelinePlot : public QCustomPlot {
 
  private:
   struct Drag {
-    enum class Does { Measure, Pan, DrawArrow };
+    enum class Does { Measure, Pan, DrawArrow, MoveLabel };
 
     Does does = Does::Measure;
     QPointF from;
@@ -73,6 +76,7 @@ class TimelinePlot : public QCustomPlot {
     Viewport view;
     int scroll = 0;
     bool moved = false;
+    std::optional<NoteLabel> label{};
   };
 
   void show_view(const Viewport& wanted, bool gradual);

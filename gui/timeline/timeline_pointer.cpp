@@ -3,6 +3,7 @@
 
 #include "engine/app/report/item_details.h"
 #include "engine/app/report/job_report.h"
+#include "gui/theme/glossary.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/scene_painter.h"
@@ -28,7 +29,7 @@ QString item_tooltip(const LaneIndex& index, const TimelineItem& item) {
 
 QString track_tooltip(const Scene& scene, const PlacedTrack& placed) {
   const Track& track = *placed.track;
-  if (!placed.is_rank()) return qt_text(track.label);
+  if (!placed.is_rank()) return (qt_text(track.label) + '\n' + terms_in(qt_text(track.label))).trimmed();
   const Pane& pane = scene.panes[placed.pane];
   QString text =
       qt_text(track.section + ": its work on " + device_title(pane.index->ranks, track.device) + '.');
@@ -52,6 +53,20 @@ QString bandwidth_tooltip(const Frame& frame, const PlacedTrack& placed, double 
   return "Upload " + rate(LaneKind::Upload) + "\nDownload " + rate(LaneKind::Download);
 }
 
+std::optional<NoteLabel> label_under(const Frame& frame, QPointF position) {
+  for (NoteLabel& label : note_labels(frame)) {
+    if (label.box.contains(position)) return std::move(label);
+  }
+  return std::nullopt;
+}
+
+/// Null if an Undo or another run has taken it away during the drag.
+Note* note_of(Scene& scene, const NoteLabel& label) {
+  return label.pane < scene.panes.size() && label.note < scene.panes[label.pane].notes.size()
+             ? &scene.panes[label.pane].notes[label.note]
+             : nullptr;
+}
+
 }  // namespace
 
 Note TimelinePlot::anchor_at(QPointF position) const {
@@ -69,7 +84,8 @@ void TimelinePlot::hover_at(std::optional<QPointF> position, QPoint screen_posit
   const std::string track = on_labels && placed != nullptr ? placed->track->key() : "";
   setCursor(on_labels && (placed != nullptr || now.heading_at(position->y()) != nullptr)
                 ? Qt::PointingHandCursor
-                : Qt::ArrowCursor);
+            : position && label_under(now, *position) ? Qt::SizeHorCursor
+                                                      : Qt::ArrowCursor);
   QString tip;
   if (!track.empty()) {
     tip = plain_tooltip(track_tooltip(scene(), *placed) + (pin_area(now, *placed).contains(*position)
@@ -113,6 +129,8 @@ void TimelinePlot::mousePressEvent(QMouseEvent* event) {
                           : event->modifiers().testFlag(Qt::ControlModifier) ? Drag::Does::DrawArrow
                                                                              : Drag::Does::Measure;
   drag_ = {does, position_of(event), anchor_at(position_of(event)), view(), scene().scroll};
+  if (does == Drag::Does::Measure) drag_->label = label_under(frame(), drag_->from);
+  if (drag_->label) drag_->does = Drag::Does::MoveLabel;
 }
 
 void TimelinePlot::drag_to(QPointF position) {
@@ -123,6 +141,13 @@ void TimelinePlot::drag_to(QPointF position) {
     setCursor(Qt::ClosedHandCursor);
     set_scroll(drag_->scroll - static_cast<int>(moved.y()));
     show_view(drag_->view.panned(-moved.x()), true);
+    return;
+  }
+  if (drag_->label) {
+    const Nanoseconds time = frame().time_at(drag_->label->box.center().x() + moved.x());
+    edit([&](Scene& scene) {
+      if (Note* note = note_of(scene, *drag_->label)) note->label_at = time;
+    });
     return;
   }
   const Note end = anchor_at(position);
@@ -164,6 +189,9 @@ void TimelinePlot::mouseReleaseEvent(QMouseEvent* event) {
     if (const PlacedTrack* placed = now.track_at(drag->from.y())) scroll_to(*placed);
     if (const std::optional<Pick> pick = now.pick_at(drag->from)) emit picked(pick);
     emit menu_requested(event->globalPosition().toPoint(), drag->anchor);
+  } else if (drag->label) {
+    if (const Note* note = note_of(timeline_->scene, *drag->label); note != nullptr && note->label_at)
+      emit label_moved(drag->label->pane, drag->label->note, *note->label_at);
   } else if (drag->does == Drag::Does::Measure) {
     const std::optional<Interval> range = scene().measured;
     emit picked(std::nullopt);

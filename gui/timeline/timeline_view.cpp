@@ -12,6 +12,7 @@
 #include "gui/timeline/subject_controls.h"
 #include "gui/timeline/teaching.h"
 #include "gui/timeline/timeline_plot.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 
@@ -33,7 +34,10 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
   controls_ = make_controls(document);
   add_key(*plot_, "Clear the Selection", "clear-selection", {Qt::Key_Escape}, [this] {
     if (teaching_->cancel()) return;
-    if (!selection_.pick() && !selection_.range() && !query_->hasFocus()) emit escaped();
+    if (!selection_.pick() && !selection_.range() && !query_->hasFocus()) {
+      emit escaped();
+      selection_.leave_slide();
+    }
     selection_.select(std::nullopt);
     selection_.measure(std::nullopt);
     if (query_->hasFocus()) search_.set_text("");
@@ -61,8 +65,12 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
 
   connect(&selection, &Selection::lanes_changed, this, &TimelineView::show_lanes);
   connect(&document, &Document::markup_changed, this, &TimelineView::show_panes);
-  connect(&selection, &Selection::pick_changed, this,
-          [this] { plot_->edit([this](Scene& scene) { scene.select(selection_.pick()); }); });
+  connect(&selection, &Selection::pick_changed, this, [this] {
+    plot_->edit([this](Scene& scene) {
+      scene.select(selection_.pick());
+      scene.evidence.reset();
+    });
+  });
   connect(&selection, &Selection::range_changed, this,
           [this] { plot_->edit([this](Scene& scene) { scene.measured = selection_.range(); }); });
   connect(&selection, &Selection::reveal_requested, this, [this](bool fit) {
@@ -81,8 +89,7 @@ TimelineView::TimelineView(Document& document, Selection& selection, Search& sea
   connect(&search, &Search::matches_changed, this, &TimelineView::show_strips);
   connect(stepper_, &IterationStepper::lining_up_changed, this, &TimelineView::show_panes);
   connect(phases_, &PhaseStrip::iteration_chosen, stepper_, &IterationStepper::go_to);
-  connect(teaching_, &Teaching::view_shown, this, [this] { wants_first_view_ = false; });
-  connect(teaching_, &Teaching::view_shown, this, &TimelineView::view_shown);
+  connect(&selection, &Selection::slide_changed, this, &TimelineView::show_slide);
   connect(plot_, &TimelinePlot::picked, &selection, &Selection::select);
   connect(plot_, &TimelinePlot::measured, &selection, &Selection::measure);
   connect(plot_, &TimelinePlot::menu_requested, this, &TimelineView::show_menu);
@@ -99,6 +106,10 @@ void TimelineView::follow_the_plot() {
   scroll_bar_->setValue(scene().scroll);
   scroll_bar_->setVisible(most > 0);
   grouping_actions_.at(static_cast<int>(scene().tracks.grouping))->setChecked(true);
+  if (left_out_ == scene().tracks.left_out) return;
+  left_out_ = scene().tracks.left_out;
+  show_strips();
+  emit parts_changed(scene().tracks);
 }
 
 void TimelineView::add_search(QBoxLayout& row) {
@@ -166,6 +177,19 @@ QWidget* TimelineView::make_controls(Document& document) {
   add_key(*this, "Arrows from Every Call, When Zoomed In", "all-links", {Qt::Key_L}, [this] {
     plot_->edit([](Scene& scene) { scene.all_links = !scene.all_links; });
   })->setCheckable(true);
+  add_separator(*this);
+  for (const char* part : {"figures", "causes", "legend"}) {
+    QAction* action =
+        add_key(*this, QString("Leave Out the ") + qt_text(capitalized(part)), "", {}, [this, part] {
+          plot_->edit([part](Scene& scene) {
+            if (scene.tracks.left_out.erase(part) == 0) scene.tracks.left_out.insert(part);
+          });
+        });
+    action->setObjectName(QString("leave-out-") + part);
+    action->setCheckable(true);
+    connect(this, &TimelineView::parts_changed, action,
+            [action, part](const TrackChoices& now) { action->setChecked(!now.shows(part)); });
+  }
   row->addSpacing(4);
   for (const auto& [glyph, name] : {std::pair{"−", "zoom-out"}, {"+", "zoom-in"}, {"↔", "show-all"}}) {
     auto* action = plot_->findChild<QAction*>(name);
@@ -182,8 +206,9 @@ void TimelineView::show_menu(QPoint screen_position, const Note& here) {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   menu->addAction("Add a Note Here…", this, [this, here] { teaching_->add_note(here); });
-  for (const char* name : {"mark", "name-view", "", "analyse-range", "analyse-whole", "analyse-rank", "",
-                           "fit", "show-all", "to-call", "to-work", "to-blocker", "", "fold", "pin"})
+  for (const char* name :
+       {"mark", "name-view", "", "analyse-range", "analyse-whole", "analyse-rank", "", "fit", "show-all",
+        "to-call", "to-work", "to-blocker", "", "fold", "pin", "leave-out-track", "reset-tracks"})
     *name == '\0' ? static_cast<void>(menu->addSeparator())
                   : menu->addAction(plot_->findChild<QAction*>(name));
   menu->popup(screen_position);
@@ -215,8 +240,22 @@ void TimelineView::set_range(Interval range, std::optional<std::size_t> lined_up
   });
 }
 
-void TimelineView::fit(Interval time) {
-  plot_->fit(time);
+void TimelineView::show_evidence(const Note& evidence) {
+  plot_->fit(evidence.time());
+  plot_->edit([&](Scene& scene) { scene.evidence = evidence; });
+  if (!selection_.pick()) return;
+  // The evidence must not lie in a track that is folded or left out.
+  for (const Track& track : selection_.lanes()->tracks) {
+    if (track.group == TrackGroup::Rank || !track_holds(track, selection_.pick()->item)) continue;
+    plot_->edit([&](Scene& scene) {
+      scene.tracks.left_out.erase(copyscope::lower(track.label));
+      scene.tracks.folded.erase(track.section);
+    });
+    const Frame frame = plot_->frame();
+    if (const PlacedTrack* placed = frame.find_track(track.key(), 0); placed != nullptr && placed->folded)
+      plot_->toggle_folded(track.key());
+  }
+  plot_->reveal(*selection_.pick());
 }
 
 void TimelineView::show_rank(std::size_t rank, std::optional<Interval> time) {
@@ -237,8 +276,12 @@ void TimelineView::scroll_to_the_lead() {
     plot_->reveal_rank(0, scene().panes.front().lead, false);
 }
 
-void TimelineView::show_view(const NamedView& view) {
-  teaching_->show_view(view);
+void TimelineView::show_slide() {
+  if (const NamedView* slide = selection_.slide()) {
+    set_tracks(slide->tracks);
+    set_range(slide->time, slide->lined_up_at);
+  }
+  if (selection_.slide() != nullptr || scene().slide_notes) show_panes();
 }
 
 void TimelineView::show_note(const Note& note) {
@@ -247,10 +290,6 @@ void TimelineView::show_note(const Note& note) {
   const double middle = static_cast<double>(note.start + note.end) / 2;
   const double half = std::max(view.span() / 2, static_cast<double>(note.time().length()));
   plot_->show_range(middle - half, middle + half);
-}
-
-int TimelineView::missing_height() const {
-  return plot_->frame().most_scroll();
 }
 
 void TimelineView::set_presenting(std::optional<double> scale) {
@@ -265,6 +304,8 @@ void TimelineView::set_presenting(std::optional<double> scale) {
 void TimelineView::show_strips() {
   const bool has_phases = phases_->placed() != nullptr;
   controls_->setVisible(!presenting_);
+  // Above two runs it would be taken for both runs'.
+  budget_->setVisible(scene().tracks.shows("causes") && !selection_.other());
   phases_->setVisible(!presenting_ && has_phases);
   stepper_->setVisible(!presenting_ && stepper_->has_loop());
   // Only the overview shows where a search's matches are.
@@ -289,6 +330,7 @@ void TimelineView::show_panes() {
   plot_->edit([this](Scene& scene) {
     scene.panes.clear();
     scene.hovered.reset();
+    scene.slide_notes = selection_.slide() == nullptr ? std::nullopt : selection_.slide()->notes;
     if (selection_.lanes()) {
       scene.show({selection_.sweep(), selection_.run()}, selection_.lanes());
       if (selection_.lanes(1)) {
@@ -310,6 +352,7 @@ void TimelineView::show_lanes(std::size_t side) {
     plot_->edit([&](Scene& scene) {
       if (!keeps_view) scene.range.reset();
       if (side == 0) scene.lined_up_at.reset();
+      scene.evidence.reset();
       if (side == 1) scene.scroll = 0;
       // Two runs with all their streams leave no room to see either.
       if (side == 1 && selection_.other() && scene.tracks.grouping == Grouping::Both)
@@ -329,9 +372,12 @@ void TimelineView::show_lanes(std::size_t side) {
   // The plot has its size only once the strips above it have been laid out.
   QTimer::singleShot(0, this, &TimelineView::scroll_to_the_lead);
   const Run* run = selection_.run();
-  note_->setText(run == nullptr         ? ""
-                 : selection_.loading() ? "Loading the timeline…"
-                                        : qt_text(tracing_note(*run)));
+  constexpr double noticeable = 0.03;
+  const bool is_slowed = run != nullptr && run->time() && run->traced_time &&
+                         std::abs(ratio(*run->traced_time, run->time()->median) - 1) > noticeable;
+  note_->setText(selection_.loading() ? "Loading the timeline…"
+                 : is_slowed          ? qt_text((selection_.other() ? "A: " : "") + tracing_note(*run))
+                                      : "");
   QString why = selection_.load_error();
   if (run == nullptr) why = "Compose an experiment on the left, then press Run.\nIts timeline appears here.";
   if (run != nullptr && !run->trace)

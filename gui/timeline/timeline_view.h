@@ -31,14 +31,11 @@ class TimelineView : public QWidget {
   std::optional<Interval> range() const;
   /// It wins over the view that a run would open on.
   void set_range(Interval range, std::optional<std::size_t> lined_up_at = {});
-  /// As a step that Back undoes.
-  void fit(Interval time);
   /// Unfolds a rank of the run on show, by its position, and goes to that time if there is one.
   void show_rank(std::size_t rank, std::optional<Interval> time);
-  void show_view(const NamedView& view);
+  /// Goes to a finding's evidence, and labels it until something else is selected.
+  void show_evidence(const Note& evidence);
   void show_note(const Note& note);
-  /// How much taller it would have to be to show every track.
-  int missing_height() const;
   /// Larger, and without the controls.
   void set_presenting(std::optional<double> scale);
 
@@ -49,13 +46,15 @@ class TimelineView : public QWidget {
  signals:
   /// Escape was pressed with nothing left to clear.
   void escaped();
-  void view_shown(const QString& name);
+  /// What is left out may have changed.
+  void parts_changed(const copyscope::TrackChoices& choices);
 
  private:
   QWidget* make_controls(Document& document);
   void add_search(QBoxLayout& row);
   /// Of a run, a subject or a comparison that is new.
   void show_first_view();
+  void show_slide();
   void show_strips();
   void scroll_to_the_lead();
   void show_panes();
@@ -78,6 +77,7 @@ class TimelineView : public QWidget {
   PhaseStrip* phases_ = nullptr;
   IterationStepper* stepper_ = nullptr;
   Subject viewed_;  ///< The subject that the view last followed.
+  std::set<std::string> left_out_;
   bool presenting_ = false;
   bool wants_first_view_ = false;  ///< Once what is loading has come.
   QList<QAction*> navigation_;

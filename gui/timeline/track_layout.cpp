@@ -50,7 +50,8 @@ class TrackPlacer {
     for (std::size_t pane = 0; pane < scene_.panes.size(); ++pane) {
       if (scene_.tracks.pinned.empty()) break;
       for (const Track& track : scene_.panes[pane].index->tracks) {
-        if (scene_.tracks.pinned.contains(track.key())) place(track, pane, true);
+        if (scene_.tracks.pinned.contains(track.key()) && scene_.tracks.shows(track.label))
+          place(track, pane, true);
       }
     }
     if (y_ > 0) y_ += 2;
@@ -83,7 +84,8 @@ class TrackPlacer {
   }
 
   bool is_wanted(const Track& track) const {
-    return is_shown(track.group, scene_.tracks.grouping) && !scene_.tracks.pinned.contains(track.key()) &&
+    return is_shown(track.group, scene_.tracks.grouping) && scene_.tracks.shows(track.label) &&
+           !scene_.tracks.pinned.contains(track.key()) &&
            (track.group != TrackGroup::Bandwidth || with_bandwidth_);
   }
 
@@ -131,9 +133,10 @@ class TrackPlacer {
     if (number > 0) y_ += row_height_ / 3;
     if (scene_.panes.size() > 1) add_heading(pane.title, false, false);
     std::int64_t notes = 0;
-    for (const Note& note : pane.notes)
-      notes +=
-          note.kind == NoteKind::Arrow ? 0 : TrackLayout::rows_of(std::ranges::count(note.lines(), '\n') + 1);
+    for (const Note& note : pane.notes) {
+      if (scene_.tracks.shows("notes") && (note.kind != NoteKind::Arrow || !note.text.empty()))
+        notes += TrackLayout::rows_of(std::ranges::count(note.lines(), '\n') + 1);
+    }
     PlacedPane& placed =
         layout_.panes.emplace_back(PlacedPane{y_, static_cast<int>(std::min(most_note_rows, notes))});
     y_ += placed.note_rows * TrackLayout::note_row_height;

@@ -233,6 +233,10 @@ std::vector<Track> stream_tracks(const LaneIndex& index, bool several_devices, c
     tracks.push_back({TrackGroup::Stream, section,
                       place.stream == none ? "Page migrations" : "Stream " + trace.stream_name(place),
                       stream.take_rows(), place.device, index.rank_at(place.process, place.device)});
+    // Its key, which sessions store, stays as it was made.
+    if (Track& track = tracks.back();
+        place.stream != none && trace.stream_order(place) == StreamOrder::Legacy)
+      track.label = looks_numeric(trace.stream_name(place)) ? track.label + " (default)" : "Default stream";
   }
   return tracks;
 }

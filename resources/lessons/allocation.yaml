@@ -3,16 +3,18 @@ description: >-
   Matrices of changing sizes go to my kernels again and again, with one that never changes. Should I allocate exactly
   each time, or the largest once?
 parameters:
+  small: 2 MiB
+  large: 8 MiB
   calls: 10
 buffers:
-  small: {memory: pinned, size: 2 MiB}
-  large: {memory: pinned, size: 8 MiB}
-  constant: {memory: pinned, size: 8 MiB}
-  for_small: {memory: device, size: 2 MiB}
-  for_large: {memory: device, size: 8 MiB}
-  pool_small: {memory: pool, size: 2 MiB}
-  pool_large: {memory: pool, size: 8 MiB}
-  kept: {memory: device, size: 8 MiB}
+  small: {memory: pinned, size: $small}
+  large: {memory: pinned, size: $large}
+  constant: {memory: pinned, size: $large}
+  for_small: {memory: device, size: $small}
+  for_large: {memory: device, size: "max($small, $large)"}
+  pool_small: {memory: pool, size: $small}
+  pool_large: {memory: pool, size: $large}
+  kept: {memory: device, size: $large}
 steps:
   - variant: Allocate each time
     steps:
@@ -46,7 +48,7 @@ steps:
         steps:
           - copy: {from: constant, to: kept}
           - copy: {from: small, to: for_large}
-          - kernel: {buffer: for_large, rounds: 500, size: 2 MiB}
+          - kernel: {buffer: for_large, rounds: 500, size: $small}
           - copy: {from: large, to: for_large}
           - kernel: {buffer: for_large, rounds: 500}
   - variant: Once and keep the constant
@@ -55,13 +57,13 @@ steps:
       - repeat: $calls
         steps:
           - copy: {from: small, to: for_large}
-          - kernel: {buffer: for_large, rounds: 500, size: 2 MiB}
+          - kernel: {buffer: for_large, rounds: 500, size: $small}
           - copy: {from: large, to: for_large}
           - kernel: {buffer: for_large, rounds: 500}
 explanation: >-
-  cudaMalloc and cudaFree go to the driver, and cudaFree waits for the device: {time: Allocate each time}.
-  Allocating the largest size once takes {time: The largest once}. A stream-ordered pool that keeps its memory
-  gives exact sizes in {time: A pool}.
+  cudaMalloc and cudaFree go to the driver, and cudaFree waits for the device: {time: Allocate each time}. Allocating
+  the largest size once takes {time: The largest once}. A stream-ordered pool that keeps its memory gives exact sizes
+  in {time: A pool}.
 
-  Then look at what is copied: leaving the constant matrix on the device brings it to {time: Once and keep the
-  constant}.
+  {if: Once and keep the constant / The largest once < 0.98}Then look at what is copied: leaving the constant matrix
+  on the device brings it to {time: Once and keep the constant}.

@@ -1,10 +1,12 @@
 name: Both directions at once
-description: The link is full duplex. Do an upload and a download together take no longer than one?
+description: PCIe can send both ways at once. Do an upload and a download together take no longer than one?
+parameters:
+  size: 128 MiB
 buffers:
-  input: {memory: pinned, size: 128 MiB}
-  output: {memory: pinned, size: 128 MiB}
-  arriving: {memory: device, size: 128 MiB}
-  leaving: {memory: device, size: 128 MiB}
+  input: {memory: pinned, size: $size}
+  output: {memory: pinned, size: $size}
+  arriving: {memory: device, size: $size}
+  leaving: {memory: device, size: $size}
 steps:
   - variant: In turn on one stream
     steps:
@@ -18,7 +20,11 @@ steps:
     steps:
       - copy: {from: input, to: arriving}
 explanation: >-
-  One stream makes them take turns: {time: In turn on one stream}. On two streams, with pinned memory and a
-  copy engine for each, they take {time: At once on two streams}. That is {ratio: At once on two streams / The
-  upload alone} the time of the upload alone, as each direction also carries the other's requests, and both
-  share the host's memory.
+  One stream makes them take turns: {time: In turn on one stream}.
+
+  {if: In turn on one stream / At once on two streams > 1.1}On two streams, with pinned memory and a copy engine for
+  each, they take {time: At once on two streams}. That is {ratio: At once on two streams / The upload alone} the time
+  of the upload alone, as each direction also carries the other's requests, and both share the host's memory.
+
+  {if: In turn on one stream / At once on two streams < 1.1}Two streams gain little here: {time: At once on two
+  streams}. That happens on a GPU with one copy engine, and with very small copies.

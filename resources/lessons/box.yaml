@@ -6,10 +6,10 @@ parameters:
   array: 100x100x100x3
   box: 90x90x90x3
 buffers:
-  plain: {memory: pageable, size: 12 MB}
-  pinned: {memory: pinned, size: 12 MB}
-  gathered: {memory: pageable, size: 12 MB}
-  work: {memory: device, size: 12 MB}
+  plain: {memory: pageable, size: 4 * product($array)}
+  pinned: {memory: pinned, size: 4 * product($array)}
+  gathered: {memory: pageable, size: 4 * product($array)}
+  work: {memory: device, size: 4 * product($array)}
 steps:
   - variant: A copy per row
     steps:
@@ -23,9 +23,14 @@ steps:
   - variant: Gather first
     steps:
       - copy: {from: plain, to: work, array: $array, box: $box, method: packed, via: gathered}
-  - variant: Three contiguous parts
+  - variant: Contiguous parts
     steps:
-      - copy: {from: plain, to: work, sizes: 3.6 MB, gap: 400 kB, count: 3}
+      - copy:
+          from: plain
+          to: work
+          sizes: 4 * item($array, 1) * item($array, 2) * item($box, 3)
+          gap: 4 * item($array, 1) * item($array, 2) * (item($array, 3) - item($box, 3))
+          count: item($box, 4)
   - variant: The whole array
     steps:
       - copy: {from: plain, to: work}
@@ -36,10 +41,16 @@ steps:
     steps:
       - copy: {from: pinned, to: work, array: $array, box: $box, method: 3d}
 explanation: >-
-  The box is 24,300 rows of 360 bytes. A copy for each takes {time: A copy per row}. From pageable memory, 2D
-  copies take {time: A 2D copy per plane} and 3D copies {time: 3D copies}. Gathering on the CPU first takes
-  {time: Gather first}.
+  The box is {value: product($box) / item($box, 1)} rows of {value: 4 * item($box, 1)} bytes. A copy for each takes
+  {time: A copy per row}. From pageable memory, 2D copies take {time: A 2D copy per plane} and 3D copies {time: 3D
+  copies}. Gathering on the CPU first takes {time: Gather first}.
 
-  But the box is most of the array, and sending more can be faster: {time: Three contiguous parts} for three
-  contiguous parts that hold it, and {time: The whole array} for all of it. Pinned, the copy engine walks the
-  rows itself: {time: 3D copies pinned}, against {time: The whole array pinned} for the whole.
+  {if: The whole array / Gather first < 1}The box is {value: 100 * product($box) / product($array)}% of the array, and
+  sending more is faster: {time: Contiguous parts} for contiguous parts that hold it, and {time: The whole array} for
+  all of it.
+
+  {if: The whole array / Gather first > 1}Sending the whole array takes longer than gathering: {time: The whole
+  array}.
+
+  From pinned memory, the copy engine walks the rows itself: {time: 3D copies pinned}, against {time: The whole array
+  pinned} for the whole array.

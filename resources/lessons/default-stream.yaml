@@ -43,7 +43,7 @@ steps:
                   - kernel: {buffer: work, duration: 5 us}
 explanation: >-
   A call that names no stream goes to the legacy default stream. That waits for every stream made by
-  cudaStreamCreate, and holds them all up, so the tiny kernel puts the chunks in single file: {time: Legacy
+  cudaStreamCreate, and holds them all up, so the tiny kernel makes the chunks run one after another: {time: Legacy
   default stream}.
 
   Making the streams with cudaStreamNonBlocking takes {time: Non-blocking streams}. Compiling with

@@ -1,37 +1,21 @@
-name: When does the GPU repay its copies?
+name: When is the GPU worth its copies?
 description: My job does N³ multiply-adds on an N × N matrix. From what size is the GPU faster, with its copies counted?
+parameters:
+  n: [32, 128, 512]
 buffers:
-  matrix: {memory: pageable, size: 1 MiB}
-  work: {memory: device, size: 1 MiB}
+  matrix: {memory: pageable, size: "max(4 * $n * $n, 1 MiB)"}
+  work: {memory: device, size: "max(4 * $n * $n, 1 MiB)"}
 steps:
-  - variant: {name: GPU at N = 32, role: reference}
+  - variant: {name: GPU, role: reference}
     steps:
-      - copy: {from: matrix, to: work, size: 4 KiB}
-      - kernel: {buffer: work, size: 4 KiB, rounds: 32}
-      - copy: {from: work, to: matrix, size: 4 KiB}
-  - variant: {name: CPU at N = 32, role: reference}
+      - copy: {from: matrix, to: work, size: 4 * $n * $n}
+      - kernel: {buffer: work, size: 4 * $n * $n, rounds: $n}
+      - copy: {from: work, to: matrix, size: 4 * $n * $n}
+  - variant: {name: CPU, role: reference}
     steps:
-      - host: {buffer: matrix, size: 4 KiB, rounds: 32}
-  - variant: {name: GPU at N = 128, role: reference}
-    steps:
-      - copy: {from: matrix, to: work, size: 64 KiB}
-      - kernel: {buffer: work, size: 64 KiB, rounds: 128}
-      - copy: {from: work, to: matrix, size: 64 KiB}
-  - variant: {name: CPU at N = 128, role: reference}
-    steps:
-      - host: {buffer: matrix, size: 64 KiB, rounds: 128}
-  - variant: {name: GPU at N = 512, role: reference}
-    steps:
-      - copy: {from: matrix, to: work, size: 1 MiB}
-      - kernel: {buffer: work, size: 1 MiB, rounds: 512}
-      - copy: {from: work, to: matrix, size: 1 MiB}
-  - variant: {name: CPU at N = 512, role: reference}
-    steps:
-      - host: {buffer: matrix, size: 1 MiB, rounds: 512}
+      - host: {buffer: matrix, size: 4 * $n * $n, rounds: $n}
 explanation: >-
-  Copies grow as N² and the work as N³, so a large enough job always repays them. A small one cannot repay
-  even the calls.
+  Copies grow as N² and the work as N³, so a large enough job is always worth copying. A small one takes less time
+  than the calls alone.
 
-  One CPU core takes {ratio: CPU at N = 32 / GPU at N = 32} the time of the GPU with its copies at N = 32,
-  {ratio: CPU at N = 128 / GPU at N = 128} at N = 128, and {ratio: CPU at N = 512 / GPU at N = 512} at N = 512.
-  The GPU repays its copies where that passes 1×.
+  With its copies counted, the GPU is faster than one CPU core from about N = {break-even: GPU / CPU}.

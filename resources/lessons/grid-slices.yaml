@@ -1,24 +1,25 @@
 name: A grid, slice by slice
 description: >-
-  For each slice of my grid I pack three slices of 3 KiB, upload each with a blocking copy, run a small kernel and
+  For each slice of my grid I pack three small slices, upload each with a blocking copy, run a small kernel and
   read one back, for many time steps. Is that the best way?
 parameters:
   grid: 1536 KiB
+  slice: 3 KiB
   time_steps: 3
   rounds: 200
 buffers:
   grid: {memory: pageable, size: $grid}
   pinned: {memory: pinned, size: $grid}
-  pack: {memory: pageable, size: 3 KiB}
-  below: {memory: device, size: 3 KiB}
-  above: {memory: device, size: 3 KiB}
+  pack: {memory: pageable, size: $slice}
+  below: {memory: device, size: $slice}
+  above: {memory: device, size: $slice}
   work: {memory: device, size: $grid}
 steps:
   - variant: As written
     steps:
       - repeat: $time_steps
         steps:
-          - chunks: {size: 3 KiB, slots: 1}
+          - chunks: {size: $slice, slots: 1}
             steps:
               - host: {from: grid, to: pack, slice: from}
               - copy: {from: pack, to: below, slice: to, blocking: true}
@@ -32,7 +33,7 @@ steps:
     steps:
       - repeat: $time_steps
         steps:
-          - chunks: {size: 192 KiB, slots: 1, halo: 3 KiB}
+          - chunks: {size: 64 * $slice, slots: 1, halo: $slice}
             steps:
               - copy: {from: grid, to: work, blocking: true}
               - kernel: {buffer: work, rounds: $rounds}
@@ -41,7 +42,7 @@ steps:
     steps:
       - repeat: $time_steps
         steps:
-          - chunks: {size: 192 KiB, streams: 4}
+          - chunks: {size: 64 * $slice, streams: 4}
             steps:
               - copy: {from: pinned, to: work}
               - kernel: {buffer: work, rounds: $rounds}
@@ -59,10 +60,13 @@ steps:
         steps:
           - host: {buffer: grid, rounds: $rounds}
 explanation: >-
-  As written it takes {time: As written} and uploads at {upload: As written}, where a PCIe link does tens of
-  GB/s. Nearly all of it is the fixed cost of small blocking calls. One CPU core does the same arithmetic in
-  {time: On one CPU core}.
+  As written, the {value: ceil($grid / $slice)} slices take {time: As written} and upload at {upload: As written}. One
+  CPU core does the same arithmetic in {time: On one CPU core}.
 
-  Slabs of 64 slices, each with a slice of halo, take {time: Slabs of 64 slices}. Pinned and pipelined, with
-  the neighbours left on the device, it is {time: Pinned and pipelined}. If the grid fits, keep it there for
-  all the time steps: {time: All resident}, and each further step costs only its kernel.
+  {if: As written / Slabs of 64 slices > 5}Most of that time is the fixed cost of small blocking calls. Slabs of 64
+  slices, each with a slice of halo, take {time: Slabs of 64 slices}.
+
+  Pinned and pipelined, with the neighbours left on the device, it takes {time: Pinned and pipelined}.
+
+  {if: All resident / Pinned and pipelined < 1}If the grid fits, keep it on the GPU for all the time steps: {time: All
+  resident}. Each further step then costs only its kernel.

@@ -1,9 +1,11 @@
 name: Managed memory
 description: With cudaMallocManaged my code has no copies, and it is slower. Where does the time go?
+parameters:
+  size: 64 MiB
 buffers:
-  shared: {memory: managed, size: 64 MiB}
-  input: {memory: pinned, size: 64 MiB}
-  work: {memory: device, size: 64 MiB}
+  shared: {memory: managed, size: $size}
+  input: {memory: pinned, size: $size}
+  work: {memory: device, size: $size}
 steps:
   - variant: Page faults
     steps:
@@ -17,9 +19,8 @@ steps:
       - copy: {from: input, to: work}
       - kernel: {buffer: work, rounds: 200}
 explanation: >-
-  The copies are still there. Each pass starts with the pages on the host, and the kernel stalls while they
-  come over, a few at each fault: {time: Page faults}. Uploads that overlap this kernel are stalls, not a
-  gain.
+  The copies are still there. Each pass starts with the pages on the host, and the kernel stops while they come over,
+  a few at each page fault: {time: Page faults}. Uploads that overlap this kernel make it wait, and gain nothing.
 
-  cudaMemPrefetchAsync moves them in large pieces first: {time: Prefetched}, against {time: An explicit copy}
+  cudaMemPrefetchAsync moves the pages in large pieces first: {time: Prefetched}, against {time: An explicit copy}
   with a pinned copy.

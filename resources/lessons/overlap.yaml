@@ -15,9 +15,13 @@ steps:
       - kernel: {buffer: work, rounds: 2000}
       - copy: {from: work, to: output}
 explanation: >-
-  In one piece the three stages take turns: {time: chunk 256 MiB, streams 1}. Chunks of 4 MiB alone gain nothing, as
-  one stream keeps them in order: {time: chunk 4 MiB, streams 1}. On four streams, one such chunk goes up while
-  another is computed and a third comes down: {time: chunk 4 MiB, streams 4}.
+  {if: $total < 257 MiB}In one piece the three stages take turns: {time: chunk 256 MiB, streams 1}.
 
-  Each chunk costs three calls, so tiny ones lose the gain: {time: chunk 64 KiB, streams 4} at 64 KiB. The
-  fastest here is {fastest}.
+  {if: chunk 16 MiB, streams 1 / chunk 16 MiB, streams 4 > 1.1}Chunks of 16 MiB alone gain nothing, as one stream
+  keeps them in order: {time: chunk 16 MiB, streams 1}. On four streams, copies and kernels of different chunks run at
+  the same time: {time: chunk 16 MiB, streams 4}.
+
+  {if: chunk 64 KiB, streams 4 / chunk 4 MiB, streams 4 > 1.1}Each chunk costs three calls, so very small chunks lose
+  the gain: {time: chunk 64 KiB, streams 4} at 64 KiB.
+
+  The fastest here is {fastest}.

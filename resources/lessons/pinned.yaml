@@ -1,10 +1,12 @@
 name: Pinned against pageable
-description: My copies reach a fraction of the link's speed. Will pinning help, and is it worth it for one copy?
+description: My copies reach a fraction of the speed of PCIe. Will pinning help, and is it worth it for one copy?
+parameters:
+  size: 256 MiB
 buffers:
-  plain: {memory: pageable, size: 256 MiB}
-  pinned: {memory: pinned, size: 256 MiB}
-  fresh: {memory: pinned, size: 256 MiB}
-  work: {memory: device, size: 256 MiB}
+  plain: {memory: pageable, size: $size}
+  pinned: {memory: pinned, size: $size}
+  fresh: {memory: pinned, size: $size}
+  work: {memory: device, size: $size}
 steps:
   - variant: Pageable
     steps:
@@ -30,10 +32,15 @@ steps:
     steps:
       - copy: {from: pinned, to: work, method: kernel}
 explanation: >-
-  The GPU can only fetch pinned memory, so the driver copies pageable memory through a buffer of its own, on
-  one core: {upload: Pageable}, against {upload: Pinned} pinned.
+  {if: Pageable / Pinned > 1.1}The GPU can only fetch pinned memory, so the driver copies pageable memory through a
+  buffer of its own, on one core: {upload: Pageable}, against {upload: Pinned} pinned.
 
-  Pinning is slow itself, so keep pinned buffers and reuse them. A new one for each copy takes {ratio: Pin a
-  new buffer each time / Pageable} the pageable time, and registering in place {ratio: Register each time /
-  Pageable}. If the data must stay pageable, staging it on several threads reaches {upload: Staged on
-  threads}.
+  {if: Pageable / Pinned < 1.1}At this size pinning gains nothing: the copy takes {time: Pageable} from pageable
+  memory and {time: Pinned} from pinned memory.
+
+  {if: Pin a new buffer each time / Pinned > 2}Pinning is slow itself, so keep pinned buffers and reuse them. A new
+  one for each copy takes {ratio: Pin a new buffer each time / Pageable} the pageable time, and registering in place
+  {ratio: Register each time / Pageable}.
+
+  {if: Pageable / Staged on threads > 1.1}If the data must stay pageable, staging it on several threads reaches
+  {upload: Staged on threads}.

@@ -2,40 +2,44 @@ name: A thousand small copies
 description: Do 1,000 small copies cost more than one large one, and what can I do if my data comes in pieces?
 parameters:
   piece: 3 KiB
-  total: 3000 KiB
-  with_gaps: 6000 KiB
+  pieces: 1000
 buffers:
-  plain: {memory: pageable, size: $with_gaps}
-  pinned: {memory: pinned, size: $with_gaps}
-  packed: {memory: pinned, size: $total}
-  work: {memory: device, size: $total}
+  plain: {memory: pageable, size: 2 * $pieces * $piece}
+  pinned: {memory: pinned, size: 2 * $pieces * $piece}
+  packed: {memory: pinned, size: $pieces * $piece}
+  work: {memory: device, size: $pieces * $piece}
 steps:
   - variant: Blocking and pageable
     steps:
       - streams: legacy
         steps:
-          - copy: {from: plain, to: work, sizes: $piece, gap: $piece, count: 1000, blocking: true}
+          - copy: {from: plain, to: work, sizes: $piece, gap: $piece, count: $pieces, blocking: true}
   - variant: Asynchronous and pinned
     steps:
-      - copy: {from: pinned, to: work, sizes: $piece, gap: $piece, count: 1000}
+      - copy: {from: pinned, to: work, sizes: $piece, gap: $piece, count: $pieces}
   - variant: A graph
     steps:
       - graph: {}
         steps:
-          - copy: {from: pinned, to: work, sizes: $piece, gap: $piece, count: 1000}
+          - copy: {from: pinned, to: work, sizes: $piece, gap: $piece, count: $pieces}
   - variant: A batch
     steps:
-      - copy: {from: pinned, to: work, sizes: $piece, gap: $piece, count: 1000, method: batch}
+      - copy: {from: pinned, to: work, sizes: $piece, gap: $piece, count: $pieces, method: batch}
   - variant: Packed first
     steps:
-      - copy: {from: plain, to: work, sizes: $piece, gap: $piece, count: 1000, method: packed, via: packed}
+      - copy: {from: plain, to: work, sizes: $piece, gap: $piece, count: $pieces, method: packed, via: packed}
   - variant: One copy
     steps:
       - copy: {from: packed, to: work}
 explanation: >-
-  They do: {time: Blocking and pageable} as blocking copies, against {time: One copy} for the same bytes in
-  one. The time is in the gaps between the copies.
+  {if: Blocking and pageable / One copy > 1.5}They do: {value: $pieces} blocking copies of {value: $piece} take {time:
+  Blocking and pageable}, against {time: One copy} for the same bytes in one pinned copy.
 
-  Pinned and asynchronous they take {time: Asynchronous and pinned}. A graph saves the calls but not the GPU's
-  own gap after each copy: {time: A graph}. A batch takes {time: A batch}. Packing them on the CPU and sending
-  one copy takes {time: Packed first}, packing included. With large pieces, packing costs more than it saves.
+  Pinned and asynchronous, the pieces take {time: Asynchronous and pinned}. A graph saves the calls but not the GPU's
+  own gap after each copy: {time: A graph}. A batch takes {time: A batch}.
+
+  {if: Packed first / Asynchronous and pinned < 1}Packing them on the CPU and sending one copy takes {time: Packed
+  first}, packing included. With large pieces, packing costs more than it saves.
+
+  {if: Packed first / Asynchronous and pinned > 1}These pieces are large enough. Packing them on the CPU costs more
+  than it saves: {time: Packed first}.

@@ -1,26 +1,27 @@
 name: Ten arrays
 description: >-
   Copying ten arrays of different sizes takes 80% of my run, and merging them won only 8%. Would a 2D copy be faster?
-  Is CUDA just crippled by copies?
+  Do copies just make CUDA slow?
 parameters:
+  arrays: 2 MB + 4 MB + 8 MB + 10 MB + 16 MB + 2 MB + 4 MB + 8 MB + 10 MB + 16 MB
   kernels: [1, 10, 100]
 buffers:
-  arrays: {memory: pageable, size: 80 MB}
-  pinned: {memory: pinned, size: 80 MB}
-  work: {memory: device, size: 80 MB}
+  arrays: {memory: pageable, size: sum($arrays)}
+  pinned: {memory: pinned, size: sum($arrays)}
+  work: {memory: device, size: sum($arrays)}
 steps:
   - variant: Separate
     steps:
-      - copy: {from: arrays, to: work, sizes: [2 MB, 4 MB, 8 MB, 10 MB, 16 MB], count: 2}
+      - copy: {from: arrays, to: work, sizes: $arrays}
   - variant: Merged
     steps:
       - copy: {from: arrays, to: work}
   - variant: Batched
     steps:
-      - copy: {from: arrays, to: work, sizes: [2 MB, 4 MB, 8 MB, 10 MB, 16 MB], count: 2, method: batch}
+      - copy: {from: arrays, to: work, sizes: $arrays, method: batch}
   - variant: 2D
     steps:
-      - copy: {from: arrays, to: work, sizes: 8 MB, count: 10, method: 2d}
+      - copy: {from: arrays, to: work, sizes: sum($arrays) / count($arrays), count: count($arrays), method: 2d}
   - variant: Pinned
     steps:
       - copy: {from: pinned, to: work}
@@ -28,9 +29,13 @@ steps:
     steps:
       - kernel: {buffer: work, duration: 500 us}
 explanation: >-
-  Merging saves only the fixed cost of a call, which is nothing beside copies of megabytes: {time: Separate,
-  kernels 1} separate, {time: Merged, kernels 1} merged, {time: Batched, kernels 1} batched and {time: 2D,
-  kernels 1} as a 2D copy. Pinning is what changes their speed: {time: Pinned, kernels 1}.
+  {if: Separate, kernels 1 / Merged, kernels 1 < 1.25}Merging saves only the fixed cost of each call, a small part of this run: {time: Separate, kernels 1} separate, {time: Merged, kernels 1} merged, {time: Batched, kernels 1} batched and
+  {time: 2D, kernels 1} as a 2D copy.
 
-  The cure is more work for each copy. Transfers are {transfers: Separate, kernels 1} of the run with one
-  kernel, {transfers: Separate, kernels 10} with 10, and {transfers: Separate, kernels 100} with 100.
+  {if: Separate, kernels 1 / Merged, kernels 1 > 1.25}These arrays are small, so merging them helps: {time: Separate,
+  kernels 1} separate and {time: Merged, kernels 1} merged.
+
+  {if: Merged, kernels 1 / Pinned, kernels 1 > 1.25}Pinning changes their speed: {time: Pinned, kernels 1}.
+
+  If they are pinned already, do more work for each copy. Pinned transfers are {transfers: Pinned, kernels 1} of the
+  run with one kernel, {transfers: Pinned, kernels 10} with 10, and {transfers: Pinned, kernels 100} with 100.

@@ -29,7 +29,6 @@ void take_pictures(const QString& source) {
     if (!window.grab().save(source + "/docs/images/" + name))
       throw run_failed(std::string("Cannot write ") + name);
   };
-  window.selection().show_run(window.document().session().find_run(15));
   take("window.png");
   window.findChild<QAction*>("lessons")->trigger();
   take("lessons.png");

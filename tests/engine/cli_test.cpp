@@ -36,7 +36,7 @@ TEST_F(Cli, CompareJudgesAndServesACiJob) {
 
 TEST_F(Cli, ReportSaysWhereTheTimeWent) {
   ASSERT_EQ(copyscope("report hidden-sync --run 3"), 0);
-  EXPECT_THAT(out, HasSubstr("Idle: Blocked in cudaFree"));
+  EXPECT_THAT(out, HasSubstr("GPU idle: Blocked in cudaFree"));
   ASSERT_EQ(copyscope("report hidden-sync --run 3 --json"), 0);
   const nlohmann::json run = runs()[0];
   double sum = 0;

@@ -43,7 +43,7 @@ TEST(Edits, EverySuggestedStepThatStandsAloneWorksAsItIs) {
   for (const StepSpec& spec : step_specs()) {
     if (std::ranges::count(needing_others, spec.kind) > 0) continue;
     Experiment experiment = starter_experiment();
-    Step step = suggested_step(experiment, spec.kind);
+    Step step = suggested_step(experiment, spec.kind, {});
     if (spec.is_block) step.steps = experiment.steps;
     insert_step(experiment, {1}, step);
     EXPECT_EQ(error_of([&] { require_valid(experiment, spec.name); }), "no error");

@@ -16,7 +16,7 @@ TEST(Verdict, NamesWhatHeldTheRunBack) {
   EXPECT_THAT(of("{chunks: 1K, steps: [{copy: {from: in, to: a}}]}"), HasSubstr("too small"));
   EXPECT_THAT(of("{copy: {from: paged, to: a}}"), HasSubstr("Uploads from pageable memory reach"));
   EXPECT_THAT(of("{copy: {from: in, to: a}}, {copy: {from: b, to: out, stream: 1}}"),
-              HasSubstr("share the link"));
+              HasSubstr("run together"));
   EXPECT_THAT(of("{copy: {from: in, to: a}}, {copy: {from: b, to: out}}"), HasSubstr("one way at a time"));
   EXPECT_EQ(of("sync"), "The GPU had nothing to do.");
 }
@@ -33,8 +33,8 @@ TEST(Verdict, RespectsTheSpread) {
   sweep.runs = {{.name = "a", .samples = {90, 100, 110}},
                 {.name = "b", .samples = {95, 105, 115}},
                 {.name = "c", .samples = {200}}};
-  EXPECT_EQ(standing(sweep, 1), "Too close to call against the fastest, a.");
-  EXPECT_EQ(standing(sweep, 2), "Takes 2.00× as long as the fastest, a.");
+  EXPECT_EQ(standing(sweep, 1), "About equal to the fastest, 'a'.");
+  EXPECT_EQ(standing(sweep, 2), "Takes 2.00× as long as the fastest, 'a'.");
 }
 
 TEST(ChartData, HasASeriesForEachOtherParameter) {

@@ -1,3 +1,4 @@
+#include <QAbstractItemView>
 #include <QPlainTextEdit>
 
 #include "tests/gui/window_driver.h"
@@ -10,7 +11,7 @@ using ComposerPanel = Window;
 TEST_F(ComposerPanel, ShowsAMistakeInPlaceAndRefusesToRun) {
   click_card("step-0-0");
   type("step-0-0-to", "wrok");
-  EXPECT_THAT(text_of("problem"), HasSubstr("Did you mean 'work'?"));
+  EXPECT_THAT(first_problem(), HasSubstr("Did you mean 'work'?"));
   EXPECT_TRUE(find<QWidget>("step-0-0")->isAncestorOf(find<QLabel>("problem")));
   click("run-button");
   EXPECT_THAT(answer(QMessageBox::Ok), HasSubstr("'wrok' is not a buffer"));
@@ -22,7 +23,7 @@ TEST_F(ComposerPanel, ShowsAMistakeInPlaceAndRefusesToRun) {
   EXPECT_FALSE(window.isWindowModified());
 
   type("parameter-0-values", "1,5 GiB");
-  EXPECT_THAT(text_of("problem"), HasSubstr("ambiguous"));
+  EXPECT_THAT(first_problem(), HasSubstr("ambiguous"));
 }
 
 TEST_F(ComposerPanel, AddsRemovesReordersAndUndoes) {
@@ -42,6 +43,7 @@ TEST_F(ComposerPanel, AddsRemovesReordersAndUndoes) {
   EXPECT_THAT(kinds_in_block(),
               ElementsAre(StepKind::Kernel, StepKind::Memset, StepKind::Memset, StepKind::Copy));
 
+  QTest::qWait(50);
   auto* card = find<QWidget>("step-0-3");
   const QPoint above_block = card->mapFromGlobal(find<QWidget>("step-0")->mapToGlobal(QPoint(40, -2)));
   QTest::mousePress(card, Qt::LeftButton, {}, {40, 12});
@@ -50,7 +52,7 @@ TEST_F(ComposerPanel, AddsRemovesReordersAndUndoes) {
   EXPECT_EQ(experiment().steps.at(0).kind, StepKind::Copy);
   EXPECT_TRUE(find<QWidget>("step-0")->hasFocus());
   click("buffer-2-remove");
-  EXPECT_THAT(text_of("problem"), HasSubstr("'output' is not a buffer"));
+  EXPECT_THAT(first_problem(), HasSubstr("'output' is not a buffer"));
 
   const Experiment end = experiment();
   for (int i = 0; i < 6; ++i) press(Qt::Key_Z, Qt::ControlModifier);
@@ -65,15 +67,15 @@ TEST_F(ComposerPanel, RenamesEverywhereAndRefusesATakenName) {
   EXPECT_EQ(experiment().steps[0].steps[1].fields.text("buffer"), "gpu");
   type("buffer-1-name", "Input");
   press(Qt::Key_Return);
-  EXPECT_THAT(text_of("problem"), HasSubstr("taken"));
+  EXPECT_THAT(first_problem(), HasSubstr("taken"));
   EXPECT_EQ(find<QLineEdit>("buffer-1-name")->text(), "gpu");
 }
 
 TEST_F(ComposerPanel, WarnsOfASweepThatNothingUses) {
   click_card("step-0");
   type("step-0-size", "4 MiB");
-  EXPECT_THAT(text_of("problem"), HasSubstr("Nothing uses 'chunk'"));
-  EXPECT_THAT(text_of("sweep-summary"), HasSubstr("21 runs"));
+  EXPECT_THAT(first_problem(), HasSubstr("Nothing uses 'chunk'"));
+  EXPECT_THAT(text_of("sweep-summary"), HasSubstr("1 warning"));
 }
 
 TEST_F(ComposerPanel, AFileWithATypoOpensAsTextAndTypingIsNotLost) {
@@ -93,12 +95,12 @@ TEST_F(ComposerPanel, RareFieldsAppearOnRequestAndARaceIsShownAtItsStep) {
   click("step-more");
   EXPECT_NE(showing<QComboBox>("step-0-2-to_offset"), nullptr);
   type("step-0-2-stream", "9");
-  EXPECT_THAT(text_of("problem"), HasSubstr("Nothing orders"));
+  EXPECT_THAT(first_problem(), HasSubstr("Nothing orders"));
   EXPECT_TRUE(find<QWidget>("step-0-2")->isAncestorOf(find<QLabel>("problem")));
 
   QTest::mouseClick(window.findChild<QAbstractButton*>("buffer-0-more"), Qt::LeftButton);
   type("buffer-0-more-numa", "1");
-  click("environment-more");
+  choose("add-environment");
   type("environment-CUDA_DEVICE_MAX_CONNECTIONS", "$streams");
   const Plan plan = window.document().draft().checked().plan(20);
   EXPECT_EQ(plan.buffers[0].numa_node, 1);
@@ -114,6 +116,95 @@ TEST_F(ComposerPanel, EditsAsText) {
   click("apply-text");
   EXPECT_EQ(find<QLineEdit>("parameter-0-values")->text(), "1M, 4M, 16M");
   EXPECT_EQ(find<QLineEdit>("experiment-name")->text(), "Small pipeline");
+}
+
+TEST_F(ComposerPanel, NoFieldMovesWhenAnErrorAppears) {
+  click_card("step-0-0");
+  const auto places = [&] {
+    QTest::qWait(20);
+    std::vector<QPoint> all;
+    for (const char* name : {"parameter-1-values", "buffer-0-size", "step-0-0-to", "step-0-2", "add-step"})
+      all.push_back(find<QWidget>(name)->mapTo(&window, QPoint()));
+    return all;
+  };
+  const std::vector<QPoint> before = places();
+  type("parameter-0-values", "1,5 GiB");
+  EXPECT_THAT(text_of("sweep-summary"), HasSubstr("ambiguous"));
+  EXPECT_EQ(places(), before);
+}
+
+TEST_F(ComposerPanel, AClickOnAWordOpensItsListAndADropOnAnEmptyBlockLandsInside) {
+  auto* memory = find<QComboBox>("buffer-0-memory");
+  QTest::mouseClick(memory->lineEdit(), Qt::LeftButton);
+  EXPECT_TRUE(memory->view()->isVisible());
+  memory->hidePopup();
+
+  choose("new");
+  choose("add-repeat");
+  click_card("step-1");
+  QTest::qWait(20);
+  auto* card = find<QWidget>("step-0");
+  const QWidget* block = find<QWidget>("step-1");
+  const QPoint low = card->mapFromGlobal(block->mapToGlobal(QPoint(40, block->height() - 2)));
+  QTest::mousePress(card, Qt::LeftButton, {}, {40, 12});
+  QTest::mouseMove(card, low);
+  QTest::mouseRelease(card, Qt::LeftButton, {}, low);
+  EXPECT_EQ(experiment().steps.at(0).steps.size(), 1);
+}
+
+TEST_F(ComposerPanel, WrapsStepsInABlockAndKeepsThemAsTheFirstVariant) {
+  choose("new");
+  choose("add-kernel");
+  QContextMenuEvent right_click(QContextMenuEvent::Mouse, {40, 12}, {});
+  QApplication::sendEvent(find<QWidget>("step-0"), &right_click);
+  choose("wrap-all-repeat");
+  ASSERT_EQ(experiment().steps.size(), 1);
+  const std::vector<Step> loop = experiment().steps;
+  EXPECT_EQ(loop[0].steps.size(), 2);
+  choose("add-variant");
+  ASSERT_EQ(experiment().steps.size(), 2);
+  for (const Step& variant : experiment().steps) EXPECT_EQ(variant.steps, loop);
+  EXPECT_EQ(showing<QWidget>("step-0-0"), nullptr) << "the first variant is folded";
+  click("step-0-fold");
+  EXPECT_NE(showing<QWidget>("step-0-0"), nullptr);
+}
+
+/// The first problem of the lessons: three slices go up for each that comes back. A menu's entry takes two
+/// clicks.
+TEST_F(ComposerPanel, AGridBySlicesAndABetterVersionTakeFewClicks) {
+  choose("pattern-2");
+  click_card("step-0-0-0-0");
+  click("step-duplicate");
+  click("step-duplicate");
+  choose("add-variant");
+  click_card("step-1-0-0-0");
+  type("step-1-0-0-0-size", "64 * $slice");
+  run_to_the_end();
+  const std::vector<copyscope::Run>& runs = window.selection().sweep()->runs;
+  ASSERT_EQ(runs.size(), 2);
+  EXPECT_EQ(runs[0].traffic.upload, 3 * runs[0].traffic.download);
+  EXPECT_EQ(runs[1].traffic, runs[0].traffic);
+  EXPECT_GT(runs[0].time()->median, 5 * runs[1].time()->median);
+}
+
+TEST_F(ComposerPanel, AFindingsFixBecomesAVariantAndRuns) {
+  choose("pattern-1");
+  run_to_the_end();
+  wait_for([&] { return showing<QAbstractButton>("variant-pageable-memory") != nullptr; });
+  click("variant-pageable-memory");
+  wait_for([&] { return window.selection().run()->name == "Pinned" && !window.control().running(); });
+  EXPECT_EQ(window.selection().sweep()->runs.front().name, "As it was");
+}
+
+TEST_F(ComposerPanel, ALessonsWordsGoWithItsStepsButNotWithItsSizes) {
+  type("parameter-0-values", "128 MiB");
+  run_to_the_end();
+  EXPECT_THAT(text_of("explanation"), HasSubstr("On four streams"));
+  click_card("step-0-1");
+  click("step-remove");
+  EXPECT_NE(showing<QLabel>("explanation"), nullptr) << "the runs on show still have the kernel";
+  run_to_the_end();
+  EXPECT_EQ(showing<QLabel>("explanation"), nullptr);
 }
 
 TEST_F(Window, ABoxCopyIsComposedWithOnlyTheFieldsThatApply) {

@@ -38,7 +38,7 @@ TEST_F(WindowFiles, ADraftWithMistakesSurvivesAndIsAmongTheRecentFiles) {
   choose("new");
   window.findChild<QMenu*>("recent-files")->actions().front()->trigger();
   wait_for([&] { return experiment() == draft; });
-  EXPECT_THAT(text_of("problem"), HasSubstr("no value"));
+  EXPECT_THAT(first_problem(), HasSubstr("no value"));
 }
 
 TEST_F(WindowFiles, AFailedOpenOrSaveLosesNothing) {

@@ -50,7 +50,7 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   delete trial;
 }
 
-TEST_F(Window, APreviewInASmallWindowBorrowsHeightAndGivesItBack) {
+TEST_F(Window, ShowMeLabelsTheEvidenceAndItsButtonStaysStill) {
   window.resize(1280, 720);
   window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
   wait_for([&] { return showing<QAbstractButton>("preview-pageable-memory") != nullptr; });
@@ -59,15 +59,11 @@ TEST_F(Window, APreviewInASmallWindowBorrowsHeightAndGivesItBack) {
   const QPoint place = show->mapTo(&window, QPoint());
   click("show-pageable-memory");
   wait_for([&] {
-    return show->mapTo(&window, QPoint()) == place && show->parentWidget()->parentWidget()->y() > 100;
+    return show->mapTo(&window, QPoint()) == place && showing<QLabel>("selection-title") != nullptr;
   });
-  const auto* tabs = find<QWidget>("tabs");
-  const int before = tabs->height();
-  click("preview-pageable-memory");
-  wait_for([&] { return window.selection().lanes(1) && tabs->height() < before; });
-  EXPECT_EQ(find<TimelineView>()->missing_height(), 0);
-  click("preview-pageable-memory");
-  wait_for([&] { return tabs->height() == before; });
+  const Scene& scene = find<TimelineView>()->scene();
+  ASSERT_TRUE(scene.evidence);
+  EXPECT_THAT(scene.evidence->text, HasSubstr(text_of("finding-title")));
 }
 
 TEST_F(Window, TheForecastFollowsEditsAndTheDevice) {

@@ -306,6 +306,7 @@ TEST_F(JobView, AComparisonNamesTheKernelsThatDifferNearItsTop) {
   open(JobShape{});
   window.selection().compare_with_file(session_of_program(MadeJob({.overlaps = true}).finish()).sweeps.at(0));
   settle();
+  click("show-differences");
   EXPECT_EQ(find<QTreeWidget>("differences")->topLevelItem(2)->text(0), "beside");
   EXPECT_THAT(text_of("compare-caveats"), HasSubstr("(rank 5) in B"));
 }

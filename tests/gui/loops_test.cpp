@@ -33,6 +33,7 @@ class LoopView : public Timeline {
     plot()->setFocus();
   }
   void compare_with(const std::string& name) {
+    choose("tab-compare");
     window.findChild<ComparePanel*>()->add_file({qt_text(planted_file(name))});
     settle();
   }

@@ -19,6 +19,8 @@ TEST_F(Programs, ADroppedTraceOpensAndARangeLimitsItsTotals) {
   QDropEvent drop({400, 300}, Qt::CopyAction, &files, Qt::LeftButton, {});
   QApplication::sendEvent(&window, &enter);
   QApplication::sendEvent(&window, &drop);
+  wait_for([&] { return showing<QAbstractButton>("show-ranges") != nullptr; });
+  click("show-ranges");
   wait_for([&] {
     return showing<QTreeWidget>("ranges") != nullptr && find<QTreeWidget>("ranges")->topLevelItemCount() == 2;
   });

@@ -1,3 +1,4 @@
+#include <QPlainTextEdit>
 #include <QXmlStreamReader>
 
 #include "engine/app/session/session_file.h"
@@ -49,7 +50,7 @@ TEST_F(Teach, NotesAndViewsCanBeUndoneAndAreSavedWithTheView) {
 
   choose("tab-notes");
   auto* list = find<QTreeWidget>("notes");
-  list->setCurrentItem(list->topLevelItem(1));
+  list->setCurrentItem(list->topLevelItem(0));
   press(Qt::Key_Delete);
   EXPECT_EQ(markup().notes.size(), 2);
   press(Qt::Key_Z, Qt::ControlModifier);
@@ -92,6 +93,146 @@ TEST_F(Teach, ANoteOnTheLowerRunIsItsOwnAndAViewKeepsBoth) {
   EXPECT_EQ(window.selection().other_index(), lower);
 }
 
+TEST_F(Teach, ALectureOfThreeSlidesKeepsItsOrderRunsAndNotes) {
+  const auto add_slide = [&](const char* title) {
+    wait_for([&] { return !window.selection().loading(); });
+    choose("name-view");
+    answer_with(title);
+  };
+  show_run("overlap", 12);
+  add_slide("Problem");
+  choose("add-note");
+  answer_with("The answer");
+  window.selection().compare_with(RunIndex{0, 14});
+  add_slide("Both");
+  show_alone(14);
+  choose("leave-out-legend");
+  add_slide("Fix");
+  choose("tab-slides");
+  window.selection().show_slide({{0, 14}, 0});
+  click("slide-up");
+  click("slide-caption");
+  answer_with("Four streams");
+
+  press(Qt::Key_S, Qt::ControlModifier);
+  name_file(scratch / "lecture");
+  wait_for_file(scratch / "lecture.copyscope");
+  window.document().reset(open_file({scratch / "lecture.copyscope"}), "");
+  press(Qt::Key_F11);
+  // Each has its title, its number of runs, its number of notes, and whether it has a legend.
+  for (const auto& slide : {std::tuple<std::string, std::size_t, std::size_t, bool>{"Problem", 1, 0, true},
+                            {"Fix", 1, 0, false},
+                            {"Both", 2, 1, true}}) {
+    wait_for([&] { return !window.selection().loading(); });
+    EXPECT_EQ(std::tuple(text_of("verdict"), scene().panes.size(), scene().panes.at(0).notes.size(),
+                         plot()->frame().legend().height() > 0),
+              slide);
+    press(Qt::Key_PageDown);
+  }
+  press(Qt::Key_F11);
+
+  choose("export-slides");
+  name_file(scratch / "talk");
+  wait_for_file(scratch / "talk.pdf");
+  EXPECT_EQ(QByteArray::fromStdString(file_text(scratch / "talk.pdf")).count("/Type /Page\n"), 3);
+  choose("export-slide-pictures");
+  name_file(scratch / "talk");
+  wait_for_file(scratch / "talk");
+  EXPECT_EQ(QImage(QString::fromStdString(scratch / "talk/slide-03.png")).size(), QSize(1920, 1080));
+  const Session& session = window.document().session();
+  EXPECT_THAT(
+      svg_text(picture_svg(compose_picture(slide_request(session, slides_of(session)[1])))).toStdString(),
+      AllOf(HasSubstr("Four streams"), Not(HasSubstr("host waits"))));
+}
+
+TEST_F(Teach, ASlideKeepsAPredictionAndItsOwnNotes) {
+  show_run("overlap", 12);
+  wait_for([&] { return showing<QAbstractButton>("preview-no-overlap") != nullptr; });
+  click("preview-no-overlap");
+  wait_for([&] { return window.selection().lanes(1) != nullptr; });
+  choose("name-view");
+  answer_with("Predicted");
+  show_alone(0);
+  choose("next-view");
+  wait_for([&] { return !window.selection().loading(); });
+  EXPECT_EQ(text_of("source-badge"), "Measured and simulated");
+  choose("add-note");
+  answer_with("Only here");
+  EXPECT_EQ(scene().panes.at(0).notes.size(), 1);
+  click("leave-slide");
+  EXPECT_THAT(scene().panes.at(0).notes, IsEmpty());
+}
+
+TEST_F(Teach, LabelsCoverNothingAndCanBeDragged) {
+  add_notes();
+  choose("show-all");
+  drag(plot(), middle_of(some(LaneKind::Download)), middle_of(some(LaneKind::Upload)), Qt::ControlModifier);
+  answer_with("an arrow");
+  const std::vector<NoteLabel> labels = note_labels(plot()->frame());
+  ASSERT_EQ(labels.size(), 3);
+  for (const NoteLabel& label : labels) {
+    const Frame frame = plot()->frame();
+    for (const PlacedTrack& track : frame.layout().tracks)
+      EXPECT_FALSE(label.box.intersects(frame.track_area(track)));
+    for (const NoteLabel& other : labels) EXPECT_EQ(label.box.intersects(other.box), &label == &other);
+  }
+  const QPoint grip = labels[0].box.center().toPoint();
+  drag(plot(), grip, grip - QPoint(100, 0));
+  EXPECT_NEAR(note_labels(plot()->frame()).at(0).box.center().x(), grip.x() - 100, 2);
+  EXPECT_EQ(load_session_bytes(session_bytes(window.document().session()), "").run({0, 12}).markup, markup());
+}
+
+TEST_F(Teach, APictureHasNoOutlineAndLeavesOutWhatIsUnticked) {
+  show_run("overlap", 12);
+  PictureRequest request{.view = PictureView::Timeline,
+                         .sweep = window.selection().sweep_as_shown(),
+                         .run = 12,
+                         .lanes = window.selection().lanes()};
+  const QByteArray whole = picture_svg(compose_picture(request));
+  request.scene.selected = Pick{some(LaneKind::Kernel)};
+  EXPECT_EQ(picture_svg(compose_picture(request)), whole);
+  request.scene.tracks.left_out = {"title",  "figures", "ruler",       "legend",
+                                   "causes", "footer",  "host thread", "overlap"};
+  const std::string words = svg_text(picture_svg(compose_picture(request))).toStdString();
+  EXPECT_THAT(words, AllOf(HasSubstr("Upload"), HasSubstr("Measured")));
+  for (const char* gone : {"end to end", " ms", "host waits", "time went", "H200", "Host thread", "idle"}) {
+    EXPECT_THAT(svg_text(whole).toStdString(), HasSubstr(gone));
+    EXPECT_THAT(words, Not(HasSubstr(gone)));
+  }
+}
+
+TEST_F(Teach, AnExerciseIsSetSolvedSavedAndHandedOut) {
+  show_run("pinned", 0);
+  choose("set-exercise");
+  type("exercise-target", "10 ms");
+  QTest::keyClicks(find<QPlainTextEdit>("exercise-answer"), "Pin it.");
+  click("make-exercise");
+  const QWidgetList windows = QApplication::topLevelWidgets();
+  const auto made = std::ranges::find(windows, "exercise", &QWidget::objectName);
+  ASSERT_NE(made, windows.end());
+  const std::unique_ptr<MainWindow> other(dynamic_cast<MainWindow*>(*made));
+  wait_for([&] { return !other->control().running(); });
+  save_session(other->document().snapshot().session, scratch / "task.copyscope");
+
+  window.document().reset(open_file({scratch / "task.copyscope"}), "");
+  focus_window();
+  wait_for([&] { return !window.selection().loading() && Job::under_way().empty(); });
+  EXPECT_THAT(text_of("verdict"), HasSubstr("Not yet"));
+  for (const char* hidden : {"finding-title", "explanation", "exercise-solution"})
+    EXPECT_EQ(showing<QLabel>(hidden), nullptr);
+  click("reveal-findings");
+  click("reveal-answer");
+  EXPECT_NE(showing<QLabel>("finding-title"), nullptr);
+  EXPECT_EQ(text_of("exercise-solution"), "Pin it.");
+  pick("buffer-0-memory", "pinned");
+  run_to_the_end();
+  EXPECT_THAT(text_of("verdict"), HasSubstr("Target met"));
+  choose("export-page");
+  name_file(scratch / "task");
+  wait_for_file(scratch / "task.html");
+  EXPECT_THAT(file_text(scratch / "task.html"), HasSubstr("<summary>Show the answer</summary>\n<p>Pin it."));
+}
+
 TEST_F(Teach, AnArrowCanBeDrawnByKeys) {
   for (const Qt::Key key : {Qt::Key_Period, Qt::Key_R, Qt::Key_Down, Qt::Key_Period, Qt::Key_R}) press(key);
   answer_with("then");
@@ -116,8 +257,8 @@ TEST_F(Teach, TheDialogPreviewsCopiesAndSaves) {
   EXPECT_EQ(QApplication::clipboard()->image().size(), QSize(1500, 1200));
   EXPECT_TRUE(QApplication::clipboard()->image().allGray());
 
+  choose("next-view");
   press(Qt::Key_E, Qt::ControlModifier);
-  pick("export-part", "Close up");
   pick("export-format", "SVG");
   click("save-picture");
   name_file(scratch / "close");
@@ -130,7 +271,7 @@ TEST_F(Teach, TheDialogPreviewsCopiesAndSaves) {
   choose("export-handout");
   name_file(scratch / "handout");
   wait_for_file(scratch / "handout.pdf");
-  EXPECT_GE(QByteArray::fromStdString(file_text(scratch / "handout.pdf")).count("/Type /Page\n"), 11);
+  EXPECT_GE(QByteArray::fromStdString(file_text(scratch / "handout.pdf")).count("/Type /Page\n"), 2);
 }
 
 TEST_F(Teach, EveryPictureIsTrueVectorAndSaysWhereItCameFrom) {

@@ -15,8 +15,7 @@ class Timeline : public Window {
 
   void show_run(const char* lesson, std::size_t run) {
     window.document().reset(open_lesson(lesson), "");
-    window.selection().show_run({0, run});
-    wait_for([&] { return !window.selection().loading(); });
+    show_alone(run);
     plot()->setFocus();
   }
 

@@ -167,6 +167,7 @@ TEST_F(Timeline, RunsOfOneSessionOrTwoAreStackedAndJudged) {
   show_run("overlap", sixteen_chunks_on_one_stream);
   click("compare-fastest");
   wait_for([&] { return scene().panes.size() == 2; });
+  click("show-differences");
   EXPECT_THAT(text_of("compare-verdict"), HasSubstr("B is faster: 2."));
   const Frame frame = plot()->frame();
   QTest::mouseClick(
@@ -177,7 +178,7 @@ TEST_F(Timeline, RunsOfOneSessionOrTwoAreStackedAndJudged) {
   save_session(open_lesson("overlap").session, scratch / "other.copyscope");
   click("compare-file");
   name_file(scratch / "other.copyscope");
-  wait_for([&] { return text_of("compare-verdict").starts_with("Too close"); });
+  wait_for([&] { return text_of("compare-verdict").starts_with("About equal"); });
   EXPECT_THAT(find<QComboBox>("compare-with")->currentText().toStdString(), HasSubstr("other.copyscope"));
   QTest::keyClick(find<QComboBox>("compare-with"), Qt::Key_Home);
   EXPECT_EQ(scene().panes.size(), 1);
@@ -209,6 +210,7 @@ TEST_F(Timeline, TheLayoutIsRemembered) {
   again.show();
   EXPECT_EQ(again.findChild<QSplitter*>("split-main")->sizes().front(), 400);
   EXPECT_EQ(again.findChild<QTabWidget*>("tabs")->currentIndex(), 2);
+  again.findChild<QAction*>("new")->trigger();
   EXPECT_EQ(again.findChild<TimelinePlot*>()->scene().tracks.grouping, Grouping::Streams);
 }
 

@@ -20,11 +20,32 @@ namespace copyscope {
 class Window : public testing::Test {
  protected:
   void SetUp() override {
+    // On the small screen of the tests it starts maximized, and would shrink whenever it could.
+    window.setWindowState(Qt::WindowNoState);
     window.resize(1600, 960);
     window.show();
     focus_window();
-    wait_for([&] { return find<QComboBox>("device")->count() > 1 && window.selection().lanes(); });
+    wait_for([&] { return find<QComboBox>("device")->count() > 1 && !window.selection().loading(); });
+    arrange();
   }
+
+  /// Most tests are about one run with all its tracks, and read the tabs and the totals.
+  virtual void arrange() {
+    show_alone(*window.selection().sweep()->fastest());
+    choose("lower-panel");
+    click("show-totals");
+  }
+
+  void show_alone(std::size_t run) {
+    window.selection().compare_with(std::nullopt);
+    window.selection().show_run({0, run});
+    click("tracks-both");
+    wait_for([&] { return !window.selection().loading(); });
+    choose("show-all");
+  }
+
+  /// What the first mark of an error or a warning in the composer says.
+  std::string first_problem() const { return find<QLabel>("problem")->accessibleDescription().toStdString(); }
 
   void focus_window() {
     window.activateWindow();

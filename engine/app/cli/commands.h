@@ -29,7 +29,8 @@ struct RunOptions {
   ReachOptions reach;
   bool json = false;
   bool tune = false;
-  std::string profile;  ///< For tuning.
+  std::string profile;   ///< For tuning.
+  std::string exercise;  ///< For marking: the file whose target and job count.
 };
 int run_command(const RunOptions& options);
 /// Where `-o` leads, if it is given. The profile of `--device sim:PROFILE` counts among the inputs.
@@ -58,6 +59,7 @@ struct ReportOptions {
   std::optional<std::int64_t> run;
   std::string profile;
   bool json = false;
+  bool reveal = false;
 };
 int report_command(const ReportOptions& options);
 AdviceOptions advice_options(const ReportOptions& options);
@@ -85,6 +87,7 @@ struct ExportOptions {
   std::string theme;
   std::string tracks;
   std::string named;
+  std::string without;
   std::string from;
   std::string to;
   std::string other;
@@ -128,6 +131,18 @@ struct CalibrateOptions {
   std::optional<int> copy_engines;
 };
 int calibrate_command(const CalibrateOptions& options);
+
+struct ExerciseOptions {
+  std::string experiment;
+  std::string output;
+  std::vector<std::string> settings;
+  std::optional<std::int64_t> run;
+  std::string target;
+  std::string device;
+  std::string task;
+  std::string answer;
+};
+int exercise_command(const ExerciseOptions& options);
 
 int lessons_command(const bool& json);
 

@@ -26,8 +26,8 @@ Examples:
   copyscope run pipeline.yaml --set chunk=1MiB,4MiB --set streams=4 --json
   copyscope export mine.copyscope -o timeline.png --view timeline --run 3
 
-Exit codes: 0 done; 1 a run failed or its data was wrong; 2 bad input or usage;
-3 the device asked for is unavailable.)";
+Exit codes: 0 done; 1 a run failed, its data was wrong, or an exercise's target was not met;
+2 bad input or usage; 3 the device asked for is unavailable.)";
 
 /// Adds a command whose options are an `Options`, filled in by the flags that `describe` declares.
 template <class Options, class Describe>
@@ -116,6 +116,25 @@ void describe_run(CLI::App& sub, RunOptions& options) {
   describe_running(sub, options, "Save the results as a session");
 }
 
+void describe_exercise(CLI::App& sub, ExerciseOptions& options) {
+  sub.add_option("EXPERIMENT", options.experiment, "An experiment file, a session or a lesson's name")
+      ->required();
+  sub.add_option("--target", options.target, "The time to reach, as in 10ms")->type_name("TIME")->required();
+  sub.add_option("-o,--output", options.output, "The .yaml file for the students")
+      ->type_name("OUT")
+      ->required();
+  sub.add_option("--run", options.run, "The run to start from, numbered from 1")->type_name("N");
+  sub.add_option("--set", options.settings, "Replace a parameter, as for run")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  sub.add_option("--device", options.device,
+                 "A simulated GPU's name (by default h200), or gpu for any real one")
+      ->type_name("NAME");
+  sub.add_option("--task", options.task, "What the students are asked; by default the description")
+      ->type_name("TEXT");
+  sub.add_option("--answer", options.answer, "What they are shown on request")->type_name("TEXT");
+}
+
 void describe_trace(CLI::App& sub, ReportOptions& options) {
   sub.add_option("FILE", options.files, file_help)->required();
   add_subject_options(sub, options.subject);
@@ -139,8 +158,9 @@ void describe_export(CLI::App& sub, ExportOptions& options) {
   sub.add_option("FILE", options.files, file_help)->required();
   sub.add_option("--range", options.range, "For a picture or a table: only the time in this range")
       ->type_name("NAME");
-  sub.add_option("-o,--output", options.output,
-                 "A .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope file")
+  sub.add_option(
+         "-o,--output", options.output,
+         "A .png, .svg, .pdf, .html, .csv, .json, .yaml, .cu or .copyscope file; for slides, also a folder")
       ->type_name("OUT")
       ->required();
   std::vector<std::string_view> views(picture_view_names.begin(), picture_view_names.end());
@@ -148,10 +168,11 @@ void describe_export(CLI::App& sub, ExportOptions& options) {
     return std::ranges::count(picture_view_names, name) == 0;
   });
   add_choice(sub, "--view", options.view,
-             "overview, timeline, bandwidth, copies, compare, ranks, window or handout; for a .csv, "
+             "overview, timeline, bandwidth, copies, compare, ranks, window, handout or slides; for a .csv, "
              "timeline, ranks, collectives, kernels or ranges",
              views);
-  sub.add_option("--rank", options.rank, "For a table of kernels or ranges: only this rank's kernels")
+  sub.add_option("--rank", options.rank,
+                 "Of a job: the rank that a picture is about, or whose kernels a table has")
       ->type_name("N");
   sub.add_option("--run", options.run, "The run, numbered from 1; by default the fastest")->type_name("N");
   sub.add_option("--size", options.size, "fit (the default), slide, paper, a4, or pixels as 1600x900")
@@ -163,7 +184,10 @@ void describe_export(CLI::App& sub, ExportOptions& options) {
              std::array{"engines", "streams", "both"});
   sub.add_option("--from", options.from, "Where the timeline starts, as in 2ms")->type_name("TIME");
   sub.add_option("--to", options.to, "Where it ends")->type_name("TIME");
-  sub.add_option("--named", options.named, "A view that was named in the window")->type_name("NAME");
+  sub.add_option("--named", options.named, "A slide that was made in the window")->type_name("NAME");
+  sub.add_option("--without", options.without,
+                 "Tracks to leave out, or title, figures, ruler, notes, legend, causes, chart or footer")
+      ->type_name("A,B");
   sub.add_option("--with", options.other, "The file of the run to compare with")->type_name("FILE");
   sub.add_option("--with-run", options.other_run, "That run's number")->type_name("N");
   sub.add_option("--against", options.against, "The chart's parameter; by default the chunk size")
@@ -184,7 +208,12 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
                     [&] { options.command.insert(options.command.end(), program.begin(), program.end()); });
               });
   add_command(app, "run", "Run an experiment on a GPU or, with none, on the simulator", run_command, code,
-              describe_run);
+              [](CLI::App& sub, RunOptions& options) {
+                describe_run(sub, options);
+                sub.add_option("--exercise", options.exercise,
+                               "For marking: judge it by this exercise's target and job")
+                    ->type_name("FILE");
+              });
   add_command(app, "tune", "Find an experiment's best parameters, running only the most promising",
               run_command, code, [](CLI::App& sub, RunOptions& options) {
                 options.tune = true;
@@ -194,6 +223,8 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
   add_command(app, "report", "Print a run's totals and findings, or the results in a session", report_command,
               code, [](CLI::App& sub, ReportOptions& options) {
                 describe_trace(sub, options);
+                sub.add_flag("--reveal", options.reveal,
+                             "Of an exercise, also the verdict, the findings and the answer");
                 sub.add_flag("--json", options.json, "Print JSON in place of the table");
               });
   add_command(app, "try", "Run a trace's copies and kernel times before and after a finding's fix",
@@ -206,12 +237,14 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
                 describe_running(sub, options.running,
                                  "Save the results as a session or, in a .yaml, only write the experiment");
               });
-  add_command(app, "compare", "Say whether run B is faster than run A, slower, or too close to call",
+  add_command(app, "compare", "Say whether run B is faster than run A, slower, or about equal",
               compare_command, code, describe_compare);
   add_command(app, "export", "Write a picture, a table or the experiment; needs no display", export_command,
               code, describe_export);
+  add_command(app, "exercise", "Set a run of an experiment as an exercise, with a target time",
+              exercise_command, code, describe_exercise);
   add_command(
-      app, "lessons", "List the lessons, whose names serve as files", lessons_command, code,
+      app, "lessons", "List the lessons and exercises, whose names serve as files", lessons_command, code,
       [](CLI::App& sub, bool& json) { sub.add_flag("--json", json, "Print JSON in place of the list"); });
   add_command(app, "doctor", "Measure this machine's link, and explain a low figure", doctor_command, code,
               [](CLI::App& sub, DoctorOptions& options) {

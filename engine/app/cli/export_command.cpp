@@ -89,7 +89,8 @@ Written export_results(const ExportOptions& options, OutputKind kind, const Dest
        "--against=" + options.against, "--figure=" + options.figure, "--size=" + options.size,
        "--scale=" + options.scale, "--theme=" + options.theme, "--tracks=" + options.tracks,
        "--named=" + options.named, "--from=" + options.from, "--to=" + options.to, "--with=" + options.other,
-       "--with-run=" + number(options.other_run), "--range=" + options.range},
+       "--with-run=" + number(options.other_run), "--range=" + options.range, "--without=" + options.without,
+       "--rank=" + number(options.rank)},
       options.files);
 }
 
@@ -97,17 +98,20 @@ Written export_results(const ExportOptions& options, OutputKind kind, const Dest
 
 int export_command(const ExportOptions& options) {
   const std::optional<OutputKind> kind = output_kind_of(options.output);
+  if (options.view == "slides" && !kind) export_picture(options);
   if (!kind) {
-    throw bad_input(fmt::format(
-        "Cannot export to {}: its ending must be .png, .svg, .pdf, .csv, .json, .yaml, .cu or .copyscope.",
-        options.output));
+    throw bad_input(
+        fmt::format("Cannot export to {}: its ending must be .png, .svg, .pdf, .html, .csv, .json, .yaml, "
+                    ".cu or .copyscope.",
+                    options.output));
   }
   if (is_table(options.view) && kind != OutputKind::Table &&
       (options.view != "ranks" || *kind < OutputKind::Png))
     throw bad_input(fmt::format("--view {} is a table, so name a .csv file.", options.view));
-  if (options.rank && (kind != OutputKind::Table || options.view != "kernels") && options.view != "ranges")
-    throw bad_input("--rank limits only the tables of --view kernels and --view ranges.");
-  if (kind == OutputKind::Png || kind == OutputKind::Svg || kind == OutputKind::Pdf) export_picture(options);
+  if (*kind >= OutputKind::Png) export_picture(options);
+  if (options.rank && options.view != "kernels" && options.view != "ranges")
+    throw bad_input("--rank limits only a picture, or the tables of --view kernels and --view ranges.");
+  if (!options.without.empty()) throw bad_input("--without leaves parts out only of a picture.");
   if (!options.range.empty() && !is_table(options.view))
     throw bad_input(
         "--range limits only a picture, or a table of ranks, collectives, kernels or ranges. For a range's "

@@ -10,10 +10,12 @@ namespace copyscope {
 int lessons_command(const bool& json) {
   nlohmann::ordered_json listed;
   std::vector<TextRow> rows;
-  for (const auto& [name, experiment] : lessons()) {
-    listed["lessons"].push_back(
-        {{"name", name}, {"title", experiment.name}, {"question", experiment.description}});
-    rows.push_back({name, experiment.name});
+  for (const auto& [key, list] : {std::pair{"lessons", lessons()}, {"exercises", exercises()}}) {
+    for (const auto& [name, experiment] : list) {
+      listed[key].push_back(
+          {{"name", name}, {"title", experiment.name}, {"question", experiment.description}});
+      rows.push_back({name, experiment.name});
+    }
   }
   std::cout << (json ? json_text(listed, 2)
                      : format_table(rows, "ll") +

@@ -57,6 +57,7 @@ copyscope \- see where CUDA transfer time goes, and what a fix would save
 std::string lesson_words() {
   std::string words;
   for (const Lesson& lesson : lessons()) words += ' ' + lesson.name;
+  for (const Lesson& exercise : exercises()) words += ' ' + exercise.name;
   return words;
 }
 

@@ -2,11 +2,13 @@
 
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
+#include "engine/app/report/explanation.h"
 #include "engine/app/report/job_report.h"
 #include "engine/app/report/json_report.h"
 #include "engine/app/report/text_report.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
 #include "profiling/structure/ranges.h"
@@ -39,6 +41,9 @@ void tell_warnings(const Run& run) {
 int report_command(const ReportOptions& options) {
   const AdviceOptions wanted = advice_options(options);
   Session session = open_results(options.files);
+  if (options.reveal) {
+    for (Sweep& sweep : session.sweeps) std::ranges::transform(sweep.runs, sweep.runs.begin(), without_mark);
+  }
   std::optional<RunIndex> only;
   if (options.run) only = session.find_run(*options.run);
   const bool one_run = session.sweeps.size() == 1 && session.sweeps.front().planned_runs == 1;
@@ -53,12 +58,13 @@ int report_command(const ReportOptions& options) {
   Sweep& sweep = session.sweeps[only->sweep];
   Run& run = sweep.runs[only->run];
   const std::shared_ptr<const Structure> structure = structure_of(run, wanted.subject);
+  const bool has_findings = run.trace && run.mark() == nullptr;
   Run studied;
   AdviceByRun advice;
   std::vector<CallSite> ranked;
   in_parallel([&] { studied = with_structure(sweep, run, *structure); },
               [&] {
-                if (run.trace) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
+                if (has_findings) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
               },
               [&] { ranked = rank_call_sites(*structure); });
   run = std::move(studied);
@@ -69,7 +75,11 @@ int report_command(const ReportOptions& options) {
   } else {
     std::cout << text_report(session, *only, structure.get()) << call_site_report(ranked)
               << (run.breakdown && wanted.subject.is_whole() ? range_report(run.breakdown->ranges) : "")
-              << (run.trace ? advice_report(advice[&run]) : "");
+              << (has_findings ? advice_report(advice[&run]) : "");
+    if (options.reveal && !session.experiment.empty())
+      std::cout << '\n'
+                << printable(
+                       wrapped(explanation_of(read_experiment(session.experiment, "The experiment"), sweep)));
   }
   return 0;
 }

@@ -7,6 +7,7 @@
 #include "engine/app/cli/terminal.h"
 #include "engine/app/report/json_report.h"
 #include "engine/app/report/text_report.h"
+#include "engine/app/use_cases/exercise.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/app/use_cases/record_program.h"
 #include "engine/app/use_cases/run_sweep.h"
@@ -21,7 +22,11 @@ namespace {
 
 Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& options,
                         const std::optional<DeviceProfile>& profile, const std::stop_token& stop) {
-  const ChosenRunner chosen = choose_runner(options.device, worker_options(options.reach), stop, profile);
+  const std::optional<Exercise>& exercise = experiment.experiment.exercise;
+  if (exercise)
+    std::cerr << printable(wrapped(experiment.experiment.description + ' ' + target_text(*exercise)));
+  const std::string device = exercise && options.device == "auto" ? device_for(*exercise) : options.device;
+  const ChosenRunner chosen = choose_runner(device, worker_options(options.reach), stop, profile);
   if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
   ProgressBar bar(options.tune ? tuning_runs(experiment.runs.size()) : experiment.runs.size());
   const SweepObserver observer{
@@ -49,10 +54,14 @@ int run_command(const RunOptions& options) {
                     options.experiment));
   Experiment& written = opened.experiment;
   for (const std::string& setting : options.settings) apply_setting(written, setting);
+  if (!options.exercise.empty()) {
+    written.exercise = open_file({options.exercise}).experiment.exercise;
+    if (!written.exercise) throw bad_input(fmt::format("{} is not an exercise.", options.exercise));
+  }
   const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
   return run_and_report(
       experiment, options,
-      run_destination(options, OutputKind::Session, {options.experiment, options.profile}),
+      run_destination(options, OutputKind::Session, {options.experiment, options.profile, options.exercise}),
       options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile)));
 }
 
@@ -105,8 +114,12 @@ int run_and_report(const CheckedExperiment& experiment, const RunOptions& option
     throw run_failed(fmt::format("The connection was lost after {} of {}.", sweep.runs.size() - 1,
                                  counted(sweep.planned_runs, "run")));
   if (stopped) throw run_failed("Stopped before the last run.");
-  if (failures > 0)
+  if (experiment.experiment.exercise) {
+    if (std::ranges::none_of(sweep.runs, [](const Run& run) { return run.has_diagnostic(target_met); }))
+      throw run_failed("The exercise's target is not met.");
+  } else if (failures > 0) {
     throw run_failed(fmt::format("{} of {} failed.", failures, counted(sweep.planned_runs, "run")));
+  }
   return 0;
 }
 

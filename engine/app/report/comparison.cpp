@@ -103,7 +103,7 @@ std::vector<Difference> differences_of(const ComparedTimes& times) {
     const auto direction = part;
     add(std::string(name) + "ed", total([=](const DeviceTotals& each) { return (each.*direction).bytes; }),
         size);
-    add(std::string(name) + " on the wire",
+    add(std::string(name) + " while copying",
         total([=](const DeviceTotals& each) { return (each.*direction).wire_bandwidth(); }), format_bandwidth,
         true);
   }
@@ -297,11 +297,11 @@ Comparison compare_runs(RunRef a, RunRef b) {
                    : times < 1                    ? Outcome::Faster
                                                   : Outcome::Slower;
   if (result.outcome == Outcome::TooClose) {
-    result.brief = "too close to call";
-    result.verdict =
-        times == 1 ? fmt::format("Too close to call: the times{} are the same.", basis_words(sides))
-                   : fmt::format("Too close to call: the times{} differ by {}, and their spreads touch.",
-                                 basis_words(sides), fine_percent(std::abs(times - 1)));
+    result.brief = "about equal";
+    result.verdict = times == 1
+                         ? fmt::format("About equal: the times{} are the same.", basis_words(sides))
+                         : fmt::format("About equal: the times{} differ by {}, which is within their spread.",
+                                       basis_words(sides), fine_percent(std::abs(times - 1)));
     return result;
   }
   result.brief = times <= 1 / 1.5 ? format_significant(1 / times) + "× as fast"

@@ -189,10 +189,11 @@ FindingWords words_on_the_link(const Wording& it) {
   const Machine& machine = it.advice.machine;
   if (it.finding.form == Form::HalveBytes) {
     return {
-        .title = "The link is the limit",
-        .happened = fmt::format("The link is busy for most of the GPU's working time, and moves {} at about "
-                                "its full speed. With half the bytes the run would take {}.",
-                                it.bytes(), format_duration(static_cast<double>(figures.time_with_half))),
+        .title = "PCIe is the limit",
+        .happened = fmt::format(
+            "The link to the host is busy for most of the GPU's working time, and moves {} at about "
+            "its full speed. With half the bytes the run would take {}.",
+            it.bytes(), format_duration(static_cast<double>(figures.time_with_half))),
         .change = it.pytorch
                       ? "See whether fewer bytes would do: uint8 or half precision that is converted on the "
                         "GPU, or keeping on the GPU what is used again."
@@ -201,7 +202,7 @@ FindingWords words_on_the_link(const Wording& it) {
         .assumes = "No saving is claimed, as this changes what the program does."};
   }
   return {
-      .title = "Find out why the link is slow",
+      .title = "Find out why PCIe is slow",
       .happened = fmt::format(
           "Large pinned copies ran at {}, where {} {}.",
           format_bandwidth((figures.uploaded + figures.downloaded) / std::max(1.0, figures.copy_time)),

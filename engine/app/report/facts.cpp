@@ -25,9 +25,9 @@ std::string cause_title(const TimeShare& share) {
 
 std::string cause_meaning(const TimeShare& share) {
   switch (share.cause) {
-    case Cause::Kernels: return "Kernels ran, and nothing crossed the link.";
-    case Cause::Overlap: return "Kernels ran while data crossed the link.";
-    case Cause::Transfers: return "Data crossed the link, and no kernel ran.";
+    case Cause::Kernels: return "Kernels ran, and nothing was uploaded or downloaded.";
+    case Cause::Overlap: return "Kernels ran during an upload or a download.";
+    case Cause::Transfers: return "An upload or a download ran, and no kernel ran.";
     case Cause::Communication:
       return "A collective moved data or waited for another rank, and no other kernel ran.";
     case Cause::OtherWork: return "Only memsets or copies inside the GPU ran.";
@@ -83,7 +83,7 @@ std::vector<Fact> totals_facts(const std::vector<DeviceTotals>& devices) {
            fmt::format("{} in {}", direction.bytes ? format_size(*direction.bytes) : "unknown bytes",
                        counted(direction.copies, "copy", "copies"))});
       if (const auto rate = direction.wire_bandwidth())
-        facts.push_back({name + " on the wire", format_bandwidth(*rate)});
+        facts.push_back({name + " while copying", format_bandwidth(*rate)});
     };
     if (devices.size() > 1)
       facts.push_back({"Device", std::string(trim(fmt::format("GPU {} {}", device.id, device.name)))});

@@ -163,7 +163,7 @@ ItemDetails event_details(const LaneIndex& index, EventId id) {
   const std::string meaning = communicates ? add_collective_facts(index, id, facts) : "";
   if (event.kind == EventKind::PeerCopy) add_peer_facts(index, event, facts);
   if (const auto rate = field_figure(trace, id, EventField::Bandwidth))
-    facts.push_back({is_transfer(event.kind) ? "On the wire" : "Bandwidth", format_bandwidth(*rate)});
+    facts.push_back({"Bandwidth", format_bandwidth(*rate)});
   if (is_copy(event.kind)) facts.push_back({"Memory", memory_text(event)});
   facts.push_back({"Starts at", moment_text(event.start)});
   if (event.place.stream != none) {
@@ -216,7 +216,10 @@ ItemDetails gap_details(const LaneIndex& index, const TimelineItem& gap) {
 }  // namespace
 
 std::string moment_text(Nanoseconds time) {
-  return fmt::format("{}.{:03} µs", format_count(time / microsecond), time % microsecond);
+  const auto [unit, name, digits] = time >= second        ? std::tuple(second, "s", 9)
+                                    : time >= millisecond ? std::tuple(millisecond, "ms", 6)
+                                                          : std::tuple(microsecond, "µs", 3);
+  return fmt::format("{}.{:0{}} {}", time / unit, time % unit, digits, name);
 }
 
 std::string memory_text(const Event& copy) {

@@ -195,6 +195,7 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
             {"time_ns", nullptr},
             {"traced_time_ns", run.traced_time},
             {"extrapolated", run.is_extrapolated()},
+            {"target_met", run.mark() == nullptr ? Json() : Json(run.has_diagnostic(target_met))},
             {"verified", run.verified},
             {"lost_records", run.lost_records()},
             {"startup_ns", 0},

@@ -10,7 +10,8 @@ std::vector<TextRow> call_site_rows(const std::vector<CallSite>& sites);
 constexpr std::string_view call_site_alignment = "rllrrrrr";
 
 constexpr const char* time_lost_meaning =
-    "Time lost is while a copy or its call ran and no kernel did, or while another call held the host and "
+    "Time lost is the time in which no kernel ran because of a call: it was copying, or it made the host "
+    "wait while "
     "the GPU was idle.";
 
 }  // namespace copyscope

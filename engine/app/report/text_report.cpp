@@ -47,7 +47,8 @@ TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
           !run.verified   ? ""
           : *run.verified ? "verified"
                           : "WRONG",
-          fastest                           ? "fastest"
+          run.mark() != nullptr             ? (run.has_diagnostic(target_met) ? "target met" : "not yet")
+          : fastest                         ? "fastest"
           : run.has_diagnostic("reference") ? "reference"
                                             : ""};
 }
@@ -58,7 +59,7 @@ std::string list_diagnostics(const Session& session, std::size_t sweep) {
   const std::vector<Run>& runs = session.sweeps[sweep].runs;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     for (const Diagnostic& each : runs[run].diagnostics) {
-      if (each.code == "reference") continue;  // The table says so.
+      if (each.code == "reference" || &each == runs[run].mark()) continue;  // The table says so.
       auto group = std::ranges::find_if(groups, [&](const auto& other) { return other.first == each; });
       if (group == groups.end()) group = groups.insert(group, {each, {}});
       group->second.push_back(session.run_number({sweep, run}));
@@ -89,7 +90,7 @@ std::string budget_report(const Run& whole) {
       const double part = ratio(share.time, budget.total());
       std::string bar;
       for (long i = std::lround(30 * part); i > 0; --i) bar += is_idle(share.cause) ? "░" : "█";
-      rows.push_back({(is_idle(share.cause) ? "Idle: " : "") + cause_title(share),
+      rows.push_back({(is_idle(share.cause) ? "GPU idle: " : "") + cause_title(share),
                       format_duration(static_cast<double>(share.time)), format_percent(part), bar});
     }
     text += fmt::format(
@@ -102,8 +103,10 @@ std::string budget_report(const Run& whole) {
 
 std::string diagnostic_lines(const Run& run) {
   std::string text;
-  for (const Diagnostic& each : run.diagnostics)
-    text += fmt::format("{}: {}\n", capitalized(std::string(name_of(each.severity))), each.message);
+  for (const Diagnostic& each : run.diagnostics) {
+    if (&each != run.mark())
+      text += fmt::format("{}: {}\n", capitalized(std::string(name_of(each.severity))), each.message);
+  }
   return text;
 }
 
@@ -114,7 +117,7 @@ std::string sweep_report(const Session& session, std::size_t index) {
   const std::optional<std::size_t> fastest = sweep.fastest();
   std::vector<TextRow> rows{
       {"", "", "end to", "", "up", "down", "kernels", "GPU", "in", "when"},
-      {"#", "run", "end", "spread", "GB/s", "GB/s", "hidden", "idle", "transfers", "traced", "data", ""}};
+      {"#", "run", "end", "spread", "GB/s", "GB/s", "overlapped", "idle", "transfers", "traced", "data", ""}};
   for (std::size_t run = 0; run < sweep.runs.size(); ++run) {
     rows.push_back(table_row(sweep.runs[run], session.run_number({index, run}),
                              run == fastest && sweep.runs.size() > 1));
@@ -128,9 +131,11 @@ std::string sweep_report(const Session& session, std::size_t index) {
     if (best.traffic != Traffic{}) text += "GB/s is end to end: a direction's bytes over the whole time.\n";
     text += budget_report(best);
   }
+  const bool hides_answer = !sweep.runs.empty() && sweep.runs.front().mark() != nullptr;
+  if (hides_answer && !fastest) text += verdict(sweep.runs.front()) + '\n';
   const Experiment experiment =
       session.experiment.empty() ? Experiment() : read_experiment(session.experiment, "The experiment");
-  if (const std::string lesson = explanation_of(experiment, sweep); !lesson.empty())
+  if (const std::string lesson = hides_answer ? "" : explanation_of(experiment, sweep); !lesson.empty())
     text += '\n' + wrapped(experiment.description) + '\n' + wrapped(lesson);
   if (std::ssize(sweep.runs) < sweep.planned_runs)
     text += fmt::format("Stopped after {} of {} runs.\n", sweep.runs.size(), sweep.planned_runs);
@@ -193,10 +198,12 @@ std::string job_text_report(const Session& session, RunIndex index, const Advice
   const Sweep& sweep = session.sweeps.at(index.sweep);
   const Run& run = session.run(index);
   const JobSummary& job = *job_of(run);
-  const std::string text =
+  std::string text =
       fmt::format("Run {}: {}\n{}: {} on {}.\n{}{}", session.run_number(index), run.name, sweep.provenance(),
                   counted(std::ssize(job.ranks), "rank"), counted(std::ssize(run.devices), "GPU"),
                   wrapped(verdict(run)), diagnostic_lines(run));
+  if (const std::int64_t lost = run.lost.total(); lost > 0)
+    text += "Lost records: " + format_count(lost) + ".\n";
   return printable(text) + rank_report(run) + collective_report(run) + short_advice_report(advice) +
          fmt::format("\nFor one rank's phases, kernels, call sites and all its findings, add --rank {}.\n",
                      job.ranks[job.lead].number);

@@ -23,8 +23,8 @@ std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) 
   if (run.traffic.upload > 0 && run.traffic.download > 0) {
     const double both = ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer);
     return both < 0.02
-               ? "Uploads and downloads take turns: the link works one way at a time."
-               : fmt::format("Uploads and downloads share the link {} of the time.", format_percent(both));
+               ? "Uploads and downloads take turns: PCIe works one way at a time."
+               : fmt::format("Uploads and downloads run together for {} of the time.", format_percent(both));
   }
   const bool upload = run.traffic.upload > 0;
   return fmt::format("{} {} memory reach {}.", upload ? "Uploads" : "Downloads",
@@ -39,10 +39,14 @@ std::string verdict_on_mixed_work(const DeviceTotals& device) {
   // does.
   const bool kernels_shorter = ratio(device.kernel, device.transfer) <= 1.25;
   const double hidden = ratio(device.overlap, kernels_shorter ? device.kernel : device.transfer);
-  if (hidden < 0.02) return "Copies and kernels take turns: nothing overlaps.";
-  return fmt::format("Copies and kernels {}: {} of {} time is hidden.",
-                     hidden < 0.6 ? "partly overlap" : "overlap", format_percent(hidden),
-                     kernels_shorter ? "kernel" : "copy");
+  const bool directions_overlap =
+      50 * (device.upload.busy + device.download.busy - device.transfer) > device.transfer;
+  if (hidden < 0.02)
+    return directions_overlap ? "Copies and kernels take turns: only uploads and downloads overlap."
+                              : "Copies and kernels take turns: nothing overlaps.";
+  return fmt::format("Copies and kernels {}: {} of {}.", hidden < 0.6 ? "partly overlap" : "overlap",
+                     format_percent(hidden),
+                     kernels_shorter ? "kernel time runs during copies" : "copy time runs during kernels");
 }
 
 std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, double busy, bool tiny_copies) {
@@ -60,8 +64,9 @@ std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, doub
   if (device.pageable_copies > 0 && !tiny_copies && in_copies)
     return "The GPU spends much of its time waiting for the host to stage pageable memory.";
   if (long_gaps) return fmt::format("The GPU works for only {} of the run.", format_percent(busy));
-  if (operations == 1) return "Starting the work and waiting for it take about as long as the work.";
-  return "The pieces are too small: the GPU spends much of its time waiting for the next.";
+  if (constexpr std::int64_t few = 3; operations <= few)
+    return "The job is so small that starting it and waiting for it take much of the time.";
+  return "The pieces are too small: the GPU often waits for the next.";
 }
 
 Headline data_headline(const Sweep& sweep, const Run& run) {
@@ -78,6 +83,7 @@ Headline data_headline(const Sweep& sweep, const Run& run) {
 }  // namespace
 
 std::string verdict(const Run& run) {
+  if (run.mark() != nullptr) return run.mark()->message;
   if (!run.time()) return "This run failed.";
   if (run.has_diagnostic("incomplete")) return "Part of the data never arrived, so this time proves nothing.";
   if (run.verified == false) return "The data came out wrong, so this time proves nothing.";
@@ -108,7 +114,7 @@ std::string verdict(const Run& run) {
   const DeviceTotals* device = main_device(run);
   if (device == nullptr || device->span == 0) return "The GPU had nothing to do.";
   if (device->transfer == 0 && run.traffic != Traffic{} && run.devices.size() == 1)
-    return "Kernels reach across the link themselves: there are no copies.";
+    return "Kernels use host memory directly: there are no copies.";
 
   if (device->overlap > 0 && device->upload.bytes > run.traffic.upload + mebibyte)
     return "Kernels stall while managed pages move to the GPU, fault by fault.";
@@ -117,15 +123,17 @@ std::string verdict(const Run& run) {
   const double busy = ratio(device->span - device->idle, run.time()->median);
   const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
   if (busy < 0.6) return verdict_on_idleness(run, *device, busy, tiny);
-  if (device->transfer == 0) return "Nothing crosses the link: all the work is on the GPU.";
+  if (device->transfer == 0) return "Nothing is uploaded or downloaded: all the work is on the GPU.";
   if (tiny && device->kernel == 0 && device->copies > 1 && run.traffic != Traffic{})
-    return "The pieces are too small: each copy's fixed cost outweighs its bytes.";
+    return "The pieces are too small: fixed costs take the time.";
+  // These shares are of the timeline, as are those of the bar of causes under the verdict.
+  const Nanoseconds drawn = main_budget(run) == nullptr ? run.time()->median : main_budget(run)->total();
   if (device->kernel > 20 * device->transfer)
     return fmt::format("Kernels take the time: transfers are {} of the run.",
-                       format_percent(ratio(device->transfer, run.time()->median)));
+                       format_percent(ratio(device->transfer, drawn)));
   if (device->transfer > 20 * device->kernel && device->kernel > 0)
     return fmt::format("Transfers take the time: kernels are {} of the run.",
-                       format_percent(ratio(device->kernel, run.time()->median)));
+                       format_percent(ratio(device->kernel, drawn)));
   return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
 }
 
@@ -173,12 +181,12 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
   const std::string whose = run.devices.size() > 1 ? fmt::format(" on GPU {}", main_device(run)->id) : "";
   if (const auto rate = find_metric(direction + "_wire_gbps").of(run); rate && sweep.experiment.empty()) {
     // A program does much besides copying, so its bytes over all its time say little.
-    figures.push_back({format_bandwidth(rate->value), direction + whose + ", on the wire",
+    figures.push_back({format_bandwidth(rate->value), direction + whose + ", while copying",
                        fmt::format("The {}s' bytes over the time in which they ran.", direction)});
   } else if (const auto overall = find_metric(direction + "_gbps").of(run)) {
     std::string meaning = fmt::format("The {}s' bytes over the end-to-end time.", direction);
     if (const auto wire = find_metric(direction + "_wire_gbps").of(run))
-      meaning += fmt::format(" On the wire, while they ran, they reached {}.", format_bandwidth(wire->value));
+      meaning += fmt::format(" While they ran, they reached {}.", format_bandwidth(wire->value));
     figures.push_back({format_bandwidth(overall->value), direction + ", end to end", meaning});
   }
   if (const DeviceTotals* device = main_device(run)) {
@@ -201,25 +209,30 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
 }
 
 std::string standing(const Sweep& sweep, std::size_t run) {
-  const std::optional<std::size_t> fastest = sweep.fastest();
-  const auto ranked = std::ranges::count_if(sweep.runs, [](const Run& each) { return each.ranked(); });
+  const std::vector<std::size_t> rivals = sweep.rivals_of(run);
+  const std::optional<std::size_t> fastest = sweep.fastest_of(rivals);
+  const auto ranked =
+      std::ranges::count_if(rivals, [&](std::size_t each) { return sweep.runs[each].ranked(); });
   if (ranked < 2 || !sweep.runs[run].ranked()) return "";
   // The fastest is held against the slowest, and every other against the fastest.
   const auto time_of = [](const Run& each) { return each.ranked() ? each.time()->median : 0; };
+  const std::size_t slowest =
+      std::ranges::max(rivals, {}, [&](std::size_t each) { return time_of(sweep.runs[each]); });
   const Run& best = sweep.runs[*fastest];
-  const Run& slower = run == *fastest ? *std::ranges::max_element(sweep.runs, {}, time_of) : sweep.runs[run];
+  const Run& slower = sweep.runs[run == *fastest ? slowest : run];
+  const char* which = rivals.size() < sweep.runs.size() ? "variants at these parameters" : "runs";
   const double times = ratio(time_of(slower), time_of(best));
   const bool tie = compare_runs({&sweep, &best}, {&sweep, &slower}).outcome == Outcome::TooClose;
   const std::string factor =
       times < 1.5 ? format_percent(times - 1) + " longer" : format_significant(times) + "× as long";
   const char* caveat = slower.moves_other_data_than(best) ? " They move different amounts of data." : "";
   if (run == *fastest) {
-    return tie ? fmt::format("All {} runs are too close to call.", ranked)
-               : fmt::format("The fastest of {} runs. The slowest takes {}.{}", ranked, factor, caveat);
+    return tie ? fmt::format("All {} {} are about equal.", ranked, which)
+               : fmt::format("The fastest of {} {}. The slowest takes {}.{}", ranked, which, factor, caveat);
   }
-  return tie ? fmt::format("Too close to call against the fastest, {}.", best.label())
+  return tie ? fmt::format("About equal to the fastest, {}.", in_quotes(best.label()))
              : fmt::format("Takes {} {} the fastest, {}.{}", factor, times < 1.5 ? "than" : "as",
-                           best.label(), caveat);
+                           in_quotes(best.label()), caveat);
 }
 
 std::string tracing_note(const Run& run) {

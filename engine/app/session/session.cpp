@@ -57,10 +57,54 @@ void Run::attach(const Trace& events, const Task& task) {
               });
 }
 
+const Diagnostic* Run::mark() const {
+  const auto found = std::ranges::find_if(diagnostics, [](const Diagnostic& each) {
+    return each.code == target_met || each.code == target_missed;
+  });
+  return found == diagnostics.end() ? nullptr : &*found;
+}
+
+Run without_mark(Run run) {
+  if (run.mark() != nullptr)
+    run.diagnostics.erase(run.diagnostics.begin() + (run.mark() - run.diagnostics.data()));
+  return run;
+}
+
 std::optional<std::size_t> Sweep::fastest() const {
+  // A fast run that fails an exercise is no answer to it.
+  const bool any_met =
+      std::ranges::any_of(runs, [](const Run& each) { return each.has_diagnostic(target_met); });
+  std::vector<std::size_t> all;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (!any_met || runs[i].has_diagnostic(target_met)) all.push_back(i);
+  }
+  return fastest_of(all);
+}
+
+std::vector<std::size_t> Sweep::rivals_of(std::size_t run) const {
+  const Point& own = runs.at(run).parameters;
+  const bool has_variants = std::ranges::any_of(
+      runs, [variant = variant_of(own)](const Run& each) { return variant_of(each.parameters) != variant; });
+  const auto values = [](const Point& point) {
+    // A value that one variant does not use keeps the form in which it was written.
+    std::vector<std::pair<std::int64_t, std::string>> swept;
+    for (const Setting& each : point) {
+      if (each.swept && each.name != variant_parameter)
+        swept.emplace_back(each.quantity.value_or(Quantity()).amount, lower(each.word));
+    }
+    return swept;
+  };
+  std::vector<std::size_t> rivals;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (!has_variants || values(runs[i].parameters) == values(own)) rivals.push_back(i);
+  }
+  return rivals;
+}
+
+std::optional<std::size_t> Sweep::fastest_of(const std::vector<std::size_t>& some) const {
   std::optional<std::size_t> best;
   Nanoseconds least = 0;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
+  for (const std::size_t i : some) {
     if (!runs[i].ranked()) continue;
     if (const Nanoseconds time = runs[i].time()->median; !best || time < least)
       std::tie(best, least) = std::pair(i, time);
@@ -84,6 +128,13 @@ std::string Sweep::provenance() const {
 
 std::string Sweep::dated_provenance() const {
   return provenance() + (started.empty() ? "" : ", " + started.substr(0, started.find('T'))) + '.';
+}
+
+std::string Sweep::key() const {
+  // Two sweeps can start within one second.
+  const Nanoseconds first_time =
+      runs.empty() || runs.front().samples.empty() ? 0 : runs.front().samples.front();
+  return fmt::format("{} {} {} {}", name_of(source), started, first_time, name);
 }
 
 Sweep Sweep::with_only(std::size_t run) const {

@@ -24,6 +24,10 @@ std::string_view name_of(Source source);
 /// The name of a device whose trace does not give it.
 constexpr const char* unnamed_gpu = "an unnamed GPU";
 
+/// The codes of the diagnostics that say how a run of an exercise did.
+constexpr const char* target_met = "target-met";
+constexpr const char* target_missed = "target-missed";
+
 struct Breakdown;
 struct ProgramSummary;
 
@@ -66,6 +70,8 @@ struct Run {
   bool lacks_ranks() const { return has_diagnostic("ranks-missing") || has_diagnostic("file-left-out"); }
   /// Whether its time and its traffic are worked out from parts of it. Its trace is then the longest part's.
   bool is_extrapolated() const { return has_diagnostic("extrapolated"); }
+  /// Null unless it is a run of an exercise. Its verdict is then this, and its findings are hidden.
+  const Diagnostic* mark() const;
   /// How many records its trace lacks. Unknown if it has no trace, or if that lacks some that nobody counted.
   std::optional<std::int64_t> lost_records() const;
   /// Its name in few words: "4 MiB × 4 streams".
@@ -73,6 +79,9 @@ struct Run {
   /// Sets the trace and all that follows from it.
   void attach(const Trace& events, const Task& task = {});
 };
+
+/// As if it were no exercise's, so that its own verdict and its findings are shown.
+Run without_mark(Run run);
 
 /// One experiment, run once over its points on one device.
 struct Sweep {
@@ -88,12 +97,18 @@ struct Sweep {
   bool is_of_a_program() const { return experiment.empty(); }
   /// The run with the least end-to-end time among those that are ranked.
   std::optional<std::size_t> fastest() const;
+  /// The runs that `run` is held against, with itself. Where there are variants, those at the same parameters
+  /// do the same job, and the others may not.
+  std::vector<std::size_t> rivals_of(std::size_t run) const;
+  std::optional<std::size_t> fastest_of(const std::vector<std::size_t>& some) const;
   /// An empty name finds none.
   std::optional<std::size_t> run_called(std::string_view run_name) const;
   /// "Measured on NVIDIA H200", "Simulated from a profile of NVIDIA H200".
   std::string provenance() const;
   /// With the day, as a sentence.
   std::string dated_provenance() const;
+  /// Tells it from the other sweeps of a session, whichever of them are added or deleted.
+  std::string key() const;
   /// A copy with only this run.
   Sweep with_only(std::size_t run) const;
 };

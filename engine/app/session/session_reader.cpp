@@ -160,9 +160,12 @@ class SessionReader {
     each_row("notes", [&](const Statement& row) {
       run_of(row).markup.notes.push_back({enum_named<NoteKind>(row.text(1), note_kind_count), row.text(2),
                                           moment(row, 3), moment(row, 4), row.text(5), row.text(6)});
+      if (!is_format_1_ && row.optional_integer(7)) run_of(row).markup.notes.back().label_at = moment(row, 7);
     });
+    double views = 0;
     each_row("named_views", [&](const Statement& row) {
-      NamedView view{row.text(1), {moment(row, 2), moment(row, 3)}};
+      // Format 1 has no positions, so its views follow each other as they are stored.
+      NamedView view{.name = row.text(1), .time = {moment(row, 2), moment(row, 3)}, .position = ++views};
       read_view_choices(row.text(4), view);
       run_of(row).markup.views.push_back(std::move(view));
     });

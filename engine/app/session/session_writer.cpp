@@ -76,7 +76,8 @@ void insert_run(Database& file, std::int64_t sweep, const Run& run, const Task& 
       file.insert("time_went", id, budget.device, name_of(share.cause), share.call, share.time);
   }
   for (const Note& note : run.markup.notes)
-    file.insert("notes", id, name_of(note.kind), note.text, note.start, note.end, note.track, note.end_track);
+    file.insert("notes", id, name_of(note.kind), note.text, note.start, note.end, note.track, note.end_track,
+                note.label_at);
   for (const NamedView& view : run.markup.views)
     file.insert("named_views", id, view.name, view.time.start, view.time.end, write_view_choices(view));
   if (run.trace) insert_trace(file, id, *run.trace, task);

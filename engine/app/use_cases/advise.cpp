@@ -49,7 +49,7 @@ AdviceByRun advise_all(Session& session, const AdviceOptions& options) {
   for (Sweep& sweep : session.sweeps) {
     const std::optional<DeviceProfile> profile = options.profile ? options.profile : own_profile(sweep);
     for (Run& run : sweep.runs) {
-      if (!run.trace) continue;
+      if (!run.trace || run.mark() != nullptr) continue;
       const std::shared_ptr<const Structure> structure = structure_of(run, options.subject);
       all[&run] = advise_with(sweep, run, structure, profile, {}).advice();
       run = with_structure(sweep, run, *structure);

@@ -64,6 +64,11 @@ constexpr std::array output_formats{
     OutputFormat{".svg", "an SVG picture",
                  [](std::string_view start) { return start.starts_with('<') && has_text(start, "<svg"); }},
     OutputFormat{".pdf", "a PDF document", [](std::string_view start) { return start.starts_with("%PDF"); }},
+    OutputFormat{".html", "a page that Copyscope exported",
+                 [](std::string_view start) {
+                   return start.starts_with("<!doctype html>") &&
+                          has_text(start, R"(name="generator" content="Copyscope)");
+                 }},
 };
 
 bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -135,7 +140,9 @@ bool session_holds_work(const fs::path& path) {
 }  // namespace
 
 std::optional<OutputKind> output_kind_of(const fs::path& path) {
-  const std::string ending = file_ending(path) == ".yml" ? ".yaml" : file_ending(path);
+  const std::string ending = file_ending(path) == ".yml"   ? ".yaml"
+                             : file_ending(path) == ".htm" ? ".html"
+                                                           : file_ending(path);
   const auto* found = std::ranges::find(output_formats, ending, &OutputFormat::ending);
   if (ending.empty() || found == output_formats.end()) return std::nullopt;
   return static_cast<OutputKind>(found - output_formats.begin());

@@ -10,7 +10,7 @@
 
 namespace copyscope {
 
-enum class OutputKind { Session, Experiment, Profile, ChromeTrace, Table, Code, Png, Svg, Pdf };
+enum class OutputKind { Session, Experiment, Profile, ChromeTrace, Table, Code, Png, Svg, Pdf, Page };
 
 /// By the ending of its name, in which .json is a Chrome trace.
 std::optional<OutputKind> output_kind_of(const std::filesystem::path& path);

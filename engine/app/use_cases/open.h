@@ -27,9 +27,14 @@ struct Lesson {
 
 /// In the order in which they are best read.
 std::vector<Lesson> lessons();
+/// The bundled ones. Their names serve as files too.
+std::vector<Lesson> exercises();
+/// Whether this is the explanation of a lesson, and so speaks of that lesson's steps.
+bool is_a_lessons_explanation(std::string_view text);
 /// The lesson that the window opens on.
 constexpr const char* first_lesson = "overlap";
-/// With its recorded runs. Throws an Error if there is no such lesson.
+/// With its recorded runs, and a view of its problem with the fix under it. An exercise comes with a
+/// simulated run. Throws an Error if there is no such lesson or exercise.
 Opened open_lesson(std::string_view name);
 
 }  // namespace copyscope

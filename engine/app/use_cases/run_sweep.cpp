@@ -6,6 +6,7 @@
 
 #include <fmt/chrono.h>
 
+#include "engine/app/use_cases/exercise.h"
 #include "engine/app/use_cases/simulated_runner.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/yaml.h"
@@ -124,6 +125,7 @@ Sweep run_sweep(const CheckedExperiment& experiment, Runner& runner, const Sweep
 
 Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const PointChoice& choice,
                  const SweepObserver& observer, const std::stop_token& stop) {
+  if (experiment.experiment.exercise) device_for(*experiment.experiment.exercise);
   Sweep sweep = runner.blank_sweep();
   sweep.name = experiment.experiment.name.empty() ? "Untitled experiment" : experiment.experiment.name;
   sweep.experiment = write_experiment(experiment.experiment);
@@ -149,6 +151,8 @@ Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const Poin
     }
     for (const Problem& warning : experiment.warnings)
       run.diagnostics.push_back({Severity::Warning, "unused-parameter", warning.message});
+    if (experiment.experiment.exercise)
+      run.diagnostics.push_back(judge_exercise(experiment, point, sweep, run));
     if (choice.annotate) choice.annotate(point, run);
     if (observer.on_run) observer.on_run(run);
     sweep.runs.push_back(std::move(run));

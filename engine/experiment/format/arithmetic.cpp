@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "engine/experiment/format/schema.h"
@@ -153,7 +154,39 @@ class FormulaReader {
       }
       return closed(best);
     }
+    if (const std::optional<Amount> amount = function_of_list()) return *amount;
     return rest_.starts_with('$') ? parameter() : literal();
+  }
+
+  std::optional<Amount> function_of_list() {
+    if (take_function("count")) return closed({static_cast<long double>(list().size())});
+    if (take_function("item")) {
+      const std::vector<Amount> items = list();
+      const long double number = take(",") ? sum().number : 0;
+      if (number < 1) throw bad_input("item needs a list and a position from 1, as in item($box, 2).");
+      // A box has the length 1 in the dimensions that it leaves out.
+      return closed(number > static_cast<long double>(items.size())
+                        ? Amount{1}
+                        : items[static_cast<std::size_t>(number) - 1]);
+    }
+    const bool adds = take_function("sum");
+    if (!adds && !take_function("product")) return std::nullopt;
+    Amount all{adds ? 0.0L : 1.0L};
+    for (Amount item : list()) {
+      if (adds) give_one_unit(all, item);
+      all = adds ? Amount{all.number + item.number, all.bytes, all.time}
+                 : Amount{all.number * item.number, all.bytes + item.bytes, all.time + item.time};
+    }
+    return closed(all);
+  }
+
+  std::vector<Amount> list() {
+    rest_ = trim(rest_);
+    if (!rest_.starts_with('$')) throw bad_input("sum, product, count and item need a parameter, as $box.");
+    std::vector<Amount> items;
+    for (const std::string& item : items_of(take_setting().exact_text()))
+      items.push_back(amount_of(parse_quantity(item)));
+    return items;
   }
 
   static Amount amount_of(Quantity quantity) {
@@ -161,7 +194,7 @@ class FormulaReader {
             quantity.dimension == Dimension::Duration ? 1 : 0};
   }
 
-  Amount parameter() {
+  const Setting& take_setting() {
     const auto find = [&](std::string_view name) {
       return std::ranges::find_if(parameters_,
                                   [&](const Setting& each) { return same_name(each.name, name); });
@@ -173,10 +206,15 @@ class FormulaReader {
     if (setting == parameters_.end())
       throw bad_input(fmt::format("There is no parameter {} above this. {}", in_quotes(reference.name),
                                   suggestion(reference.name, names_of(parameters_))));
-    if (!setting->quantity)
+    return *setting;
+  }
+
+  Amount parameter() {
+    const Setting& setting = take_setting();
+    if (!setting.quantity)
       throw bad_input(
-          fmt::format("${} is {}, which is not a number.", reference.name, in_quotes(setting->word)));
-    return amount_of(*setting->quantity);
+          fmt::format("${} is {}, which is not a number.", setting.name, in_quotes(setting.word)));
+    return amount_of(*setting.quantity);
   }
 
   Amount literal() {
@@ -200,6 +238,19 @@ class FormulaReader {
 };
 
 }  // namespace
+
+std::vector<std::string> items_of(std::string_view list) {
+  const std::string text = boost::replace_all_copy(std::string(list), "×", "x");
+  std::vector<std::string> items(1);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_in_exponent = i > 0 && (text[i - 1] == 'e' || text[i - 1] == 'E');
+    const bool parts =
+        text[i] == 'x' || text[i] == 'X' || text[i] == ',' || (text[i] == '+' && !is_in_exponent);
+    parts ? static_cast<void>(items.emplace_back()) : items.back().push_back(text[i]);
+  }
+  for (std::string& item : items) item = std::string(trim(item));
+  return items;
+}
 
 bool is_formula(std::string_view text, const Point& parameters) {
   if (text.find('$') == std::string_view::npos) return false;

@@ -1,6 +1,7 @@
 // Values that are worked out from parameters:
 //
 //   $n * $n * 8          $grid / $slice          max($chunk / 4, 64 KiB)          $n x $n x 3
+//   sum($arrays)         product($box)           item($box, 2)                    count($arrays)
 #pragma once
 
 #include <functional>
@@ -8,6 +9,9 @@
 #include "engine/experiment/format/points.h"
 
 namespace copyscope {
+
+/// The items of one value that is a list: the sizes in "2 MB + 4 MB", or the dimensions in "90x90x3".
+std::vector<std::string> items_of(std::string_view list);
 
 /// Whether a text uses a parameter, and is more than just its name.
 bool is_formula(std::string_view text, const Point& parameters);

@@ -28,14 +28,17 @@ class StepWords {
     const std::string blocking =
         same_name(value("blocking"), "true") ? ", blocking" : part("blocking", ", blocking {}", "false");
     const std::string pieces = !has("sizes")  ? ""
-                               : has("count") ? fmt::format(", {} × {}", value("count"), value("sizes"))
+                               : has("count") ? fmt::format(value("sizes").find(',') == std::string::npos
+                                                                ? fmt::runtime(", {} × {}")
+                                                                : fmt::runtime(", {} × ({})"),
+                                                            value("count"), value("sizes"))
                                               : ", a list";
     return fmt::format("{} → {}{}{}{}{}{}", value("from"), value("to"), part("box", ", box {}"), pieces,
                        where(), part("method", ", {}", "direct"), blocking);
   }
   std::string arithmetic() const {
     return fmt::format("{}, {}{}", value("buffer"),
-                       has("duration") ? value("duration") : amount("rounds", "round"), where());
+                       has("duration") ? value("duration") : amount("rounds", "multiply-add"), where());
   }
 
  private:
@@ -48,7 +51,7 @@ std::string describe_step(StepKind kind, const Fields& fields) {
   const StepWords step(fields);
   switch (kind) {
     case StepKind::Copy: return "Copy " + step.copy();
-    case StepKind::Kernel: return "Kernel " + step.arithmetic();
+    case StepKind::Kernel: return "Kernel on " + step.arithmetic();
     case StepKind::Memset:
       return "Memset " + step.value("buffer") + step.part("value", " to {}") + step.where();
     case StepKind::Prefetch:

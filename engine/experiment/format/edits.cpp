@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -11,9 +12,13 @@
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/schema.h"
 #include "engine/experiment/format/yaml.h"
+#include "profiling/base/embedded.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
+
+std::vector<EmbeddedFile> embedded_patterns();
+
 namespace {
 
 /// The list that the last number of `path` counts in.
@@ -77,6 +82,35 @@ void each_value(Experiment& experiment, const std::function<void(std::string&)>&
   each_step(experiment.steps, [&](Step& step, std::size_t) { visit_fields(step.fields); });
 }
 
+/// Visits the steps that run before `position`, which leaves out those of other variants.
+void each_step_before(const std::vector<Step>& steps, std::span<const int> position,
+                      const std::function<void(const Step&)>& visit) {
+  for (int i = 0; i < std::ssize(steps) && (position.empty() || i <= position.front()); ++i) {
+    const bool leads_there = !position.empty() && i == position.front();
+    if (leads_there && position.size() > 1) each_step_before(steps[i].steps, position.subspan(1), visit);
+    if (leads_there || steps[i].kind == StepKind::Variant) continue;
+    visit(steps[i]);
+    each_step_before(steps[i].steps, {}, visit);
+  }
+}
+
+bool is_on_the_gpu(const Experiment& experiment, std::string_view name) {
+  return std::ranges::any_of(experiment.buffers, [&](const Buffer& each) {
+    return same_name(each.name, name) &&
+           (same_name(each.fields.text("memory"), "device") || same_name(each.fields.text("memory"), "pool"));
+  });
+}
+
+std::string unused_variant_name(const Experiment& experiment, const std::string& wish) {
+  std::vector<Parameter> taken;
+  for (const Step& step : experiment.steps) {
+    if (step.kind == StepKind::Variant) taken.push_back({step.fields.text("name")});
+  }
+  std::string name = wish;
+  for (int number = 2; has_item_named(taken, name); ++number) name = fmt::format("{} {}", wish, number);
+  return name;
+}
+
 }  // namespace
 
 const Step* find_step(const Experiment& experiment, const StepPath& path) {
@@ -93,20 +127,24 @@ Step& step_at(Experiment& experiment, const StepPath& path) {
   return list_holding(experiment, path).at(path.back());
 }
 
-Step suggested_step(const Experiment& experiment, StepKind kind) {
+Step suggested_step(const Experiment& experiment, StepKind kind, const StepPath& position) {
   std::vector<std::string> host;
   std::string device;
   for (const Buffer& buffer : experiment.buffers) {
-    if (!same_name(buffer.fields.text("memory"), "device")) {
+    if (!is_on_the_gpu(experiment, buffer.name)) {
       host.push_back(buffer.name);
     } else if (device.empty()) {
       device = buffer.name;
     }
   }
   if (host.empty()) host.emplace_back();
+  // Work follows an upload, a download follows that, and then it starts again.
   bool uploaded = false;
-  each_step(experiment.steps, [&](const Step& step, std::size_t) {
-    uploaded = uploaded || (step.kind == StepKind::Copy && same_name(step.fields.text("to"), device));
+  each_step_before(experiment.steps, position, [&](const Step& step) {
+    const std::string written = step.fields.text(step.kind == StepKind::Copy ? "to" : "buffer");
+    if (step.kind != StepKind::Copy && step.kind != StepKind::Kernel) return;
+    uploaded = is_on_the_gpu(experiment, written);
+    if (uploaded) device = written;
   });
   const auto parameter_or = [&](const std::string& name, const std::string& value) {
     return has_item_named(experiment.parameters, name) ? "$" + name : value;
@@ -133,9 +171,7 @@ Step suggested_step(const Experiment& experiment, StepKind kind) {
     case StepKind::Streams: fields.set("kind", "legacy"); break;
     case StepKind::Graph:
     case StepKind::Thread: break;
-    case StepKind::Variant:
-      fields.set("name", fmt::format("Way {}", 1 + std::ranges::count(experiment.steps, kind, &Step::kind)));
-      break;
+    case StepKind::Variant: fields.set("name", unused_variant_name(experiment, "Changed")); break;
     case StepKind::Sync: fields.set("for", "device"); break;
     case StepKind::Repeat: fields.set("times", "10"); break;
     case StepKind::Chunks:
@@ -144,6 +180,64 @@ Step suggested_step(const Experiment& experiment, StepKind kind) {
       break;
   }
   return step;
+}
+
+StepPath wrap_in_block(Experiment& experiment, const StepPath& path, StepKind block, bool with_neighbours) {
+  Step wrapper = suggested_step(experiment, block, path);
+  StepPath position = path;
+  if (with_neighbours) {
+    position.back() = 0;
+    wrapper.steps = std::exchange(list_holding(experiment, path), {});
+  } else {
+    wrapper.steps = {remove_step(experiment, path)};
+  }
+  insert_step(experiment, position, std::move(wrapper));
+  return position;
+}
+
+void unwrap_block(Experiment& experiment, const StepPath& path) {
+  const Step block = remove_step(experiment, path);
+  std::vector<Step>& steps = list_holding(experiment, path);
+  steps.insert(steps.begin() + path.back(), block.steps.begin(), block.steps.end());
+}
+
+StepPath duplicate_step(Experiment& experiment, const StepPath& path) {
+  Step copy = step_at(experiment, path);
+  if (copy.kind == StepKind::Variant)
+    copy.fields.set("name", unused_variant_name(experiment, copy.fields.text("name")));
+  StepPath position = path;
+  ++position.back();
+  insert_step(experiment, position, std::move(copy));
+  return position;
+}
+
+StepPath add_variant(Experiment& experiment, const StepPath& like, bool as_a_copy, const std::string& name) {
+  std::vector<Step>& steps = experiment.steps;
+  const auto is_variant = [](const Step& step) { return step.kind == StepKind::Variant; };
+  const bool is_in_a_variant =
+      !like.empty() && like.front() < std::ssize(steps) && is_variant(steps[like.front()]);
+  if (std::ranges::none_of(steps, is_variant) && !steps.empty()) {
+    Step first{.kind = StepKind::Variant, .steps = std::exchange(steps, {})};
+    first.fields.set("name", "As it was");
+    steps = {std::move(first)};
+  }
+  // Steps after the last variant are shared by all, so the new one goes before them.
+  auto end = static_cast<int>(steps.size());
+  while (end > 0 && !is_variant(steps[end - 1])) --end;
+  Step added{StepKind::Variant};
+  added.fields.set("name", unused_variant_name(experiment, name));
+  if (as_a_copy && end > 0) added.steps = steps[is_in_a_variant ? like.front() : end - 1].steps;
+  insert_step(experiment, {end}, std::move(added));
+  return {end};
+}
+
+std::string add_buffer_like(Experiment& experiment, std::string_view model, const std::string& memory) {
+  const auto found = std::ranges::find_if(experiment.buffers,
+                                          [&](const Buffer& each) { return same_name(each.name, model); });
+  Buffer buffer{unused_name(experiment.buffers, {found->name + '_' + memory})};
+  buffer.fields.set("memory", memory);
+  buffer.fields.set("size", found->fields.text("size"));
+  return experiment.buffers.emplace_back(std::move(buffer)).name;
 }
 
 void insert_step(Experiment& experiment, const StepPath& position, Step step) {
@@ -247,6 +341,13 @@ void rename_buffer(Experiment& experiment, std::size_t index, const std::string&
         field.text = name;
     }
   });
+}
+
+std::vector<Experiment> starting_patterns() {
+  std::vector<Experiment> patterns;
+  for (const EmbeddedFile& file : embedded_patterns())
+    patterns.push_back(read_experiment(std::string(file.bytes), file.name));
+  return patterns;
 }
 
 Experiment starter_experiment() {

@@ -10,8 +10,21 @@ namespace copyscope {
 const Step* find_step(const Experiment& experiment, const StepPath& path);
 Step& step_at(Experiment& experiment, const StepPath& path);
 
-/// A step that works as it is where the buffers allow, and that carries on from the steps so far.
-Step suggested_step(const Experiment& experiment, StepKind kind);
+/// A step that works as it is where the buffers allow, and that carries on from the steps before `position`.
+Step suggested_step(const Experiment& experiment, StepKind kind, const StepPath& position);
+
+/// Puts the step, or all the steps of its list, into a new block. Returns the block's path.
+StepPath wrap_in_block(Experiment& experiment, const StepPath& path, StepKind block, bool with_neighbours);
+/// Replaces a block by its steps.
+void unwrap_block(Experiment& experiment, const StepPath& path);
+/// Returns the copy's path. A variant's copy gets a name of its own.
+StepPath duplicate_step(Experiment& experiment, const StepPath& path);
+/// Adds a variant with no steps, or with those of the variant that `like` lies in, or else of the last one.
+/// If there were no variants, the steps so far become the first. Returns its path.
+StepPath add_variant(Experiment& experiment, const StepPath& like, bool as_a_copy,
+                     const std::string& name = "Changed");
+/// Adds a buffer that is like another, but in this memory. Returns its name.
+std::string add_buffer_like(Experiment& experiment, std::string_view model, const std::string& memory);
 
 void insert_step(Experiment& experiment, const StepPath& position, Step step);
 Step remove_step(Experiment& experiment, const StepPath& path);
@@ -32,6 +45,8 @@ void add_buffer(Experiment& experiment);
 void rename_parameter(Experiment& experiment, std::size_t index, const std::string& name);
 void rename_buffer(Experiment& experiment, std::size_t index, const std::string& name);
 
+/// Experiments to start from. Each has a name and a description.
+std::vector<Experiment> starting_patterns();
 /// What File > New starts with: one upload.
 Experiment starter_experiment();
 

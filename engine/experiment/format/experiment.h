@@ -2,10 +2,13 @@
 // that the composer can hold a mistake while it is being mended. schema.h says which fields there are.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "profiling/base/units.h"
 
 namespace copyscope {
 
@@ -13,6 +16,13 @@ namespace copyscope {
 struct Line {
   int number = 0;
   bool operator==(const Line& /*other*/) const { return true; }
+};
+
+/// The YAML comments that belong to one part of an experiment. Each starts with its '#'.
+struct Comments {
+  std::vector<std::string> above{};
+  std::string beside{};
+  bool operator==(const Comments&) const = default;
 };
 
 struct Field {
@@ -48,6 +58,7 @@ struct Parameter {
   std::vector<std::string> values{};  ///< Empty where there is a range.
   std::optional<Range> range{};
   Line line{};
+  Comments comments{};
   bool operator==(const Parameter&) const = default;
 };
 
@@ -55,6 +66,7 @@ struct Buffer {
   std::string name;
   Fields fields{};
   Line line{};
+  Comments comments{};
   bool operator==(const Buffer&) const = default;
 };
 
@@ -86,7 +98,21 @@ struct Step {
   Fields fields{};
   std::vector<Step> steps{};  ///< Of a block.
   Line line{};
+  Comments comments{};
   bool operator==(const Step&) const = default;
+};
+
+/// What a student must reach by changing the experiment, and what must stay as it is.
+struct Exercise {
+  Nanoseconds target = 0;
+  std::string device{};  ///< A bundled or everyday profile's name or, for any real GPU, `real_gpu`.
+  /// A fingerprint of what each of these buffers must hold at the end, by its name.
+  std::map<std::string, std::string> results{};
+  Nanoseconds kernel_time = 0;  ///< Of the kernels of a fixed duration, which change no data.
+  Nanoseconds host_time = 0;    ///< For which the CPU is busy.
+
+  static constexpr const char* real_gpu = "gpu";
+  bool operator==(const Exercise&) const = default;
 };
 
 struct Experiment {
@@ -98,6 +124,9 @@ struct Experiment {
   Fields environment{};
   /// What the results show, with places for figures from the runs: see engine/app/report/explanation.h.
   std::string explanation{};
+  std::optional<Exercise> exercise{};  ///< With one, the explanation is its answer.
+  /// Of the sections that have any, by their keys. Those at the end of the file have the empty key.
+  std::map<std::string, Comments> comments{};
   bool operator==(const Experiment&) const = default;
 };
 

@@ -28,6 +28,7 @@ std::string plain_choice(const FieldSpec& spec, const std::string& text) {
     if (word == "gather" || word == "gathered") return "packed";
     return word == "rows" || word == "separate" ? "direct" : word == "planes" ? "2d" : text;
   }
+  if (spec.name == "role" && word == "contender") return "ranked";
   if (spec.choices.front() != "false") return text;
   return word == "yes" || word == "on" || word == "1"   ? "true"
          : word == "no" || word == "off" || word == "0" ? "false"
@@ -48,8 +49,12 @@ std::vector<std::int64_t> parse_list(const FieldSpec& spec, std::string text) {
   const bool sizes = spec.type == FieldType::Sizes;
   for (const char* mark : {"×", "x", "X", "*"}) boost::replace_all(text, mark, sizes ? mark : ", ");
   std::vector<std::int64_t> numbers;
-  for (const std::string& item : split_list(text))
-    numbers.push_back(parse_in_range(spec, sizes ? Dimension::Size : Dimension::Count, item));
+  for (const std::string& part : split_list(text)) {
+    const bool is_sum =
+        sizes && part.find('+', 1) != std::string::npos && part.find_first_of("xX") == std::string::npos;
+    for (const std::string& item : is_sum ? items_of(part) : std::vector{part})
+      numbers.push_back(parse_in_range(spec, sizes ? Dimension::Size : Dimension::Count, item));
+  }
   if (numbers.empty()) throw bad_input("The list is empty.");
   return numbers;
 }

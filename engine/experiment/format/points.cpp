@@ -66,11 +66,10 @@ class ValueLister {
     std::vector<Setting> settings;
     for (const std::string& value : parameter_.values) {
       const std::string text = resolved(value);
-      // Some words start with a digit: the method 2d, the box 90x90, the scale 4x.
+      // Some words start with a digit: the method 2d, the box 90x90, the scale 4x, the sizes 2 MB + 4 MB.
       const bool is_word = !looks_numeric(text) || same_name(text, "2d") || same_name(text, "3d") ||
-                           text.find_first_of("xX") != std::string::npos ||
-                           (is_formula(value, above_) && text.find(',') != std::string::npos) ||
-                           text.find("×") != std::string::npos;
+                           (!text.starts_with('+') && items_of(text).size() > 1 &&
+                            (is_formula(value, above_) || text.find(',') == std::string::npos));
       settings.push_back(is_word ? Setting{.name = parameter_.name, .word = text}
                                  : Setting{parameter_.name, parse_quantity(text)});
     }

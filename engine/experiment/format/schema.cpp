@@ -274,7 +274,7 @@ std::vector<StepSpec> block_specs() {
             "Say incomplete if it skips data on purpose. It is then shown as wrong, but does not fail.",
             {"complete", "incomplete"}),
         choice_field("role", "A reference does another job than the rest, so it is shown but not ranked.",
-                     {"contender", "reference"})}},
+                     {"ranked", "reference"})}},
   };
 }
 

@@ -1,14 +1,17 @@
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <sstream>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
+#include <unistd.h>
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include "engine/experiment/format/comments.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/problem.h"
 #include "engine/experiment/format/schema.h"
@@ -62,17 +65,36 @@ std::optional<Line> second_document(const std::string& yaml) {
   return std::nullopt;
 }
 
+/// In UTF-8, and with line feeds, so that the parser and the search for comments count the same lines.
+std::string plain_text(const std::string& bytes) {
+  std::string text = bytes;
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    std::u16string units(bytes.size() / 2, 0);
+    std::memcpy(units.data(), bytes.data(), 2 * units.size());
+    if (units.front() != u'\uFEFF') swab(bytes.data(), units.data(), static_cast<ssize_t>(2 * units.size()));
+    text = boost::locale::conv::utf_to_utf<char>(units.substr(1));
+  }
+  return text.find('\n') == std::string::npos ? boost::replace_all_copy(text, "\r", "\n") : text;
+}
+
 /// Walks the document. Every list is bounded as it is read, so aliases cannot make the walk long.
 class ExperimentReader {
  public:
   explicit ExperimentReader(std::string_view file) : file_(file) {}
 
-  Experiment read(const std::string& yaml) {
+  Experiment read(const std::string& bytes) {
+    if (std::ssize(bytes) > limits::file_size)
+      fail({}, fmt::format("An experiment may be at most {} long.", format_size(limits::file_size)));
+    const std::string yaml = plain_text(bytes);
     const YAML::Node root = parse(yaml);
     if (!root.IsMap())
       fail({1}, "This is not an experiment. One has 'buffers:' and 'steps:', each on a line of its own.");
     Experiment experiment;
+    std::map<std::string, Line> sections;
     for (const Entry& entry : entries({"the file", root, {1}}, most_fields)) {
+      // An empty section is not written again, so it cannot keep a comment.
+      if (entry.value.IsScalar() ? !trim(entry.value.Scalar()).empty() : entry.value.size() > 0)
+        sections[lower(entry.key)] = entry.line;
       if (entry.is("name")) {
         experiment.name = entry.value.IsNull() ? "" : scalar(entry);
       } else if (entry.is("description")) {
@@ -90,11 +112,15 @@ class ExperimentReader {
           read_field(each, environment_fields(), "environment", experiment.environment);
       } else if (entry.is("steps")) {
         experiment.steps = read_steps(entry, 0);
+      } else if (entry.is("exercise")) {
+        experiment.exercise = read_exercise(entry);
       } else {
         fail_unknown(entry, "section",
-                     {"name", "description", "explanation", "parameters", "buffers", "environment", "steps"});
+                     {"name", "description", "explanation", "parameters", "buffers", "environment", "steps",
+                      "exercise"});
       }
     }
+    take_comments(yaml, sections, experiment);
     return experiment;
   }
 
@@ -114,15 +140,9 @@ class ExperimentReader {
   }
 
   YAML::Node parse(const std::string& yaml) const {
-    if (std::ssize(yaml) > limits::file_size) {
-      fail({}, fmt::format("An experiment may be at most {} long.", format_size(limits::file_size)));
-    }
     try {
-      // yaml-cpp knows every line end but a lone carriage return.
-      const std::string text =
-          yaml.find('\n') == std::string::npos ? boost::replace_all_copy(yaml, "\r", "\n") : yaml;
-      YAML::Node root = YAML::Load(text);
-      if (const std::optional<Line> line = root.IsMap() ? second_document(text) : std::nullopt)
+      YAML::Node root = YAML::Load(yaml);
+      if (const std::optional<Line> line = root.IsMap() ? second_document(yaml) : std::nullopt)
         fail(*line,
              "A second YAML document starts here, and a file holds one experiment. Remove the line of '---', "
              "or "
@@ -242,6 +262,39 @@ class ExperimentReader {
       result.push_back({key, pair.second, line});
     }
     return result;
+  }
+
+  Exercise read_exercise(const Entry& section) const {
+    const auto duration = [this](const Entry& entry) {
+      const std::string text = scalar(entry);
+      try {
+        return parse_as(Dimension::Duration, text);
+      } catch (const Error& error) {
+        fail(entry.line, fmt::format("{}: {}", in_quotes(entry.key), error.what()));
+      }
+    };
+    Exercise exercise;
+    for (const Entry& entry : entries(section, most_fields)) {
+      if (entry.is("target")) {
+        exercise.target = duration(entry);
+      } else if (entry.is("device")) {
+        exercise.device = lower(scalar(entry));
+      } else if (entry.is("results")) {
+        for (const Entry& each : entries(entry, limits::buffers))
+          exercise.results[each.key] = lower(scalar(each));
+      } else if (entry.is("kernel_time") || entry.is("host_time")) {
+        (entry.is("host_time") ? exercise.host_time : exercise.kernel_time) = duration(entry);
+      } else {
+        fail_unknown(entry, "part of an exercise",
+                     {"target", "device", "results", "kernel_time", "host_time"});
+      }
+    }
+    if (exercise.target <= 0 || exercise.device.empty() ||
+        (exercise.results.empty() && exercise.kernel_time + exercise.host_time == 0))
+      fail(section.line,
+           "An exercise needs a target, a device and the job's results. Remove this section, and let "
+           "`copyscope exercise FILE --target TIME -o OUT.yaml` write it.");
+    return exercise;
   }
 
   Parameter read_parameter(const Entry& entry) const {

@@ -1,5 +1,6 @@
 #include <yaml-cpp/yaml.h>
 
+#include "engine/experiment/format/comments.h"
 #include "engine/experiment/format/schema.h"
 #include "engine/experiment/format/yaml.h"
 
@@ -49,6 +50,19 @@ void emit_steps(YAML::Emitter& out, const std::vector<Step>& steps) {
   out << YAML::EndSeq;
 }
 
+void emit_exercise(YAML::Emitter& out, const Exercise& exercise) {
+  const auto emit_time = [&](const char* key, Nanoseconds time) {
+    if (time > 0) emit_pair(out, key, format_exact({Dimension::Duration, time}));
+  };
+  out << YAML::Key << "exercise" << YAML::Value << YAML::BeginMap;
+  emit_time("target", exercise.target);
+  emit_pair(out, "device", exercise.device);
+  out << YAML::Key << "results" << YAML::Value << YAML::Flow << exercise.results;
+  emit_time("kernel_time", exercise.kernel_time);
+  emit_time("host_time", exercise.host_time);
+  out << YAML::EndMap;
+}
+
 }  // namespace
 
 std::string write_experiment(const Experiment& experiment) {
@@ -74,9 +88,10 @@ std::string write_experiment(const Experiment& experiment) {
     emit_fields(out, experiment.environment, environment_fields());
   }
   emit_steps(out, experiment.steps);
+  if (experiment.exercise) emit_exercise(out, *experiment.exercise);
   emit_pair(out, "explanation", experiment.explanation);
   out << YAML::EndMap;
-  return std::string(out.c_str()) + '\n';
+  return with_comments(out.c_str(), experiment);
 }
 
 }  // namespace copyscope

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <fmt/core.h>
+
 #include "engine/experiment/format/plan.h"
 
 namespace copyscope {
@@ -59,6 +61,18 @@ Contents Recipes::changed(Contents contents, Affine change) {
     return {intern({Form::Changed, 0, input.input, input.change.then(change)}), aligned_shift};
   }
   return {intern({Form::Changed, 0, {contents.recipe, misalignment}, change}), aligned_shift};
+}
+
+std::string Recipes::describe(Contents contents, const std::vector<std::string>& sources) const {
+  if (!is_defined(contents)) return "undefined";
+  std::string steps;
+  const Recipe* recipe = &recipes_[contents.recipe];
+  for (; recipe->form == Form::Changed; recipe = &recipes_[recipe->input.recipe])
+    steps +=
+        fmt::format(" {} {} {}", recipe->change.multiplier, recipe->change.increment, recipe->input.shift);
+  return recipe->form == Form::Pattern
+             ? fmt::format("{} at {}{}", sources[recipe->seed], contents.shift, steps)
+             : fmt::format("{} at {}{}", recipe->seed, contents.shift & 3, steps);
 }
 
 void Recipes::generate(Contents contents, Bytes position, std::span<std::byte> out) const {

@@ -45,6 +45,9 @@ class Recipes {
   /// `contents` with `change` applied to each word that starts at a multiple of 4.
   Contents changed(Contents contents, Affine change);
 
+  /// The same text for the same bytes, in any Plan. `sources` says what each buffer's own pattern is called.
+  std::string describe(Contents contents, const std::vector<std::string>& sources) const;
+
   /// Any number of threads may call this at once.
   void generate(Contents contents, Bytes position, std::span<std::byte> out) const;
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "profiling/base/parallel.h"
 
@@ -100,6 +101,18 @@ bool ExpectedData::is_defined(std::size_t buffer, Bytes offset, Bytes bytes) con
   after_[buffer].each(offset, offset + bytes,
                       [&](Bytes, Bytes, Contents contents) { all = all && Recipes::is_defined(contents); });
   return all;
+}
+
+std::string ExpectedData::describe(std::size_t buffer, Bytes bytes,
+                                   const std::vector<std::string>& sources) const {
+  std::string text;
+  std::string last;
+  after_[buffer].each(0, bytes, [&](Bytes from, Bytes /*to*/, Contents contents) {
+    const std::string piece = recipes_.describe(contents, sources);
+    if (std::exchange(last, piece) != piece)
+      text.append(std::to_string(from)).append(": ").append(piece) += '\n';
+  });
+  return text + std::to_string(bytes);
 }
 
 void Mismatch::merge(const Mismatch& other) {

@@ -23,6 +23,8 @@ class ExpectedData {
   void after(std::size_t buffer, Bytes offset, std::span<std::byte> out) const;
   /// Whether none of these bytes is undefined.
   bool is_defined(std::size_t buffer, Bytes offset, Bytes bytes) const;
+  /// What a buffer's first bytes are made from and how, as for Recipes::describe.
+  std::string describe(std::size_t buffer, Bytes bytes, const std::vector<std::string>& sources) const;
 
  private:
   void copy(const Op& op, Bytes source_offset, Bytes target_offset, Bytes bytes);

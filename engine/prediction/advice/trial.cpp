@@ -57,7 +57,7 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
   constexpr double most_operations = 1e6;
   const std::vector<const Finding*> findings = advisor.involved(chosen);
   if (std::ranges::count(findings, Form::MendLink, &Finding::form) > 0)
-    throw bad_input("No experiment can mend a slow link. `copyscope doctor` examines it.");
+    throw bad_input("No experiment can fix a slow link. `copyscope doctor` examines it.");
   if (std::ranges::any_of(findings, [](const Finding* each) {
         return each->form == Form::CatchUp || each->form == Form::HideCommunication;
       }))

@@ -22,7 +22,8 @@ const QStringList favourite_controls =
         "new open open lessons run|tune run stop runs runs|sweeps compare-.* ranges preview-.* preview-.* "
         "show-(?!all).*|try-.* add-note|mark|name-view|add-arrow notes|.*-note undo undo|redo delete-runs "
         "step-\\d.* step-.*|add-.* buffer-.*|parameter-.* present tab-.* search|find-next save|save-as "
-        "export-.* phases|iteration-.* analyse-.* answer-.* tab-kernels kernel.*")
+        "export-.* phases|iteration-.* analyse-.* answer-.* tab-kernels kernel.* tab-slides slides|slide-.* "
+        "(next|previous)-view|update-slide .*-panel variant-.*|pattern-.* set-exercise|reveal-.* leave-.*")
         .split(' ');
 
 /// Unlike in a running application, nothing else deletes the objects that asked for it.

@@ -1,0 +1,173 @@
+#include "engine/experiment/format/comments.h"
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/locale/encoding_utf.hpp>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/yaml.h>
+
+#include "engine/experiment/format/limits.h"
+#include "profiling/base/text.h"
+
+namespace copyscope {
+namespace {
+
+/// A character for private use, which is followed by a number.
+constexpr std::string_view hash_mark = "\uE000";
+
+/// Collects the numbers of the marks that are part of a key or a value.
+struct MarkFinder : YAML::EventHandler {
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnScalar(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                const std::string& value) override {
+    for (std::size_t at = value.find(hash_mark); at != std::string::npos; at = value.find(hash_mark, at + 1))
+      in_values.insert(std::strtoull(value.c_str() + at + hash_mark.size(), nullptr, 10));
+  }
+  void OnSequenceStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                       YAML::EmitterStyle::value /*style*/) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                  YAML::EmitterStyle::value /*style*/) override {}
+  void OnMapEnd() override {}
+
+  std::set<std::size_t> in_values;
+};
+
+struct FoundComment {
+  int line = 0;
+  bool is_alone = false;  ///< Nothing else is on its line.
+  std::string text;
+};
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  boost::split(lines, text, boost::is_any_of("\n"));
+  return lines;
+}
+
+/// Only the parser knows whether a '#' starts a comment or is part of some text. So each one gets a numbered
+/// mark, and those whose marks the parser drops are comments.
+std::vector<FoundComment> find_comments(const std::string& yaml) {
+  std::string marked;
+  std::size_t hashes = 0;
+  for (const char letter : yaml) {
+    marked += letter;
+    if (letter == '#') marked.append(hash_mark).append(std::to_string(hashes++)).append("_");
+  }
+  if (hashes == 0) return {};
+  MarkFinder finder;
+  std::istringstream stream(marked);
+  try {
+    YAML::Parser(stream).HandleNextDocument(finder);
+  } catch (const YAML::Exception&) {
+    return {};  // A '#' in a tag or a directive cannot take a mark.
+  }
+  std::vector<FoundComment> comments;
+  int number = 0;
+  hashes = 0;
+  for (const std::string& line : lines_of(yaml)) {
+    ++number;
+    bool found = false;
+    for (std::size_t at = line.find('#'); at != std::string::npos; at = line.find('#', at + 1)) {
+      if (finder.in_values.contains(hashes++) || std::exchange(found, true)) continue;
+      const std::string text =
+          printable(boost::locale::conv::utf_to_utf<char>(std::string(trim(line.substr(at)))));
+      const std::string_view before = trim(std::string_view(line).substr(0, at));
+      comments.push_back({number, before.empty() || before == "\xEF\xBB\xBF", std::string(trim(text))});
+    }
+  }
+  return comments;
+}
+
+struct Commented {
+  int line = 0;
+  Comments* comments = nullptr;
+};
+
+void add_steps(std::vector<Step>& steps, std::vector<Commented>& parts) {
+  for (Step& step : steps) {
+    parts.push_back({step.line.number, &step.comments});
+    add_steps(step.steps, parts);
+  }
+}
+
+/// Its parameters, buffers and steps, in the order in which they are written.
+std::vector<Commented> commented_parts(Experiment& experiment) {
+  std::vector<Commented> parts;
+  for (Parameter& each : experiment.parameters) parts.push_back({each.line.number, &each.comments});
+  for (Buffer& each : experiment.buffers) parts.push_back({each.line.number, &each.comments});
+  add_steps(experiment.steps, parts);
+  return parts;
+}
+
+std::string interleaved(const std::string& yaml, Experiment experiment, bool indents) {
+  const std::vector<Commented> parts = commented_parts(experiment);
+  std::size_t next_part = 0;
+  std::string section;
+  std::string text;
+  for (const std::string& line : lines_of(yaml)) {
+    const std::size_t indent = line.find_first_not_of(' ');
+    if (indent == std::string::npos) continue;
+    Comments own;
+    if (indent == 0) {
+      section = line.substr(0, line.find(':'));
+      if (auto entry = experiment.comments.extract(section)) own = std::move(entry.mapped());
+    } else if (next_part < parts.size() && (section == "parameters" || section == "buffers" ||
+                                            (section == "steps" && line[indent] == '-'))) {
+      own = *parts[next_part++].comments;
+    }
+    for (const std::string& comment : own.above)
+      text.append(indents ? indent : 0, ' ').append(comment) += '\n';
+    text.append(line).append(own.beside.empty() ? "" : "  ").append(own.beside) += '\n';
+  }
+  // What is left is of the end of the file, or of a section that has since been emptied.
+  for (const auto& [key, left] : experiment.comments) {
+    for (const std::string& comment : left.above) text.append(comment) += '\n';
+    if (!left.beside.empty()) text.append(left.beside) += '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+void take_comments(const std::string& yaml, const std::map<std::string, Line>& sections,
+                   Experiment& experiment) {
+  std::vector<Commented> parts;
+  for (const auto& [key, line] : sections) parts.push_back({line.number, &experiment.comments[key]});
+  std::ranges::copy(commented_parts(experiment), std::back_inserter(parts));
+  std::ranges::stable_sort(parts, {}, &Commented::line);
+  for (FoundComment& comment : find_comments(yaml)) {
+    const auto below = std::ranges::upper_bound(parts, comment.line, {}, &Commented::line);
+    if (comment.is_alone || below == parts.begin()) {
+      (below == parts.end() ? experiment.comments[""] : *below->comments)
+          .above.push_back(std::move(comment.text));
+      continue;
+    }
+    // Of several parts on one line, it is about the outermost.
+    std::string& beside =
+        std::ranges::lower_bound(parts, std::prev(below)->line, {}, &Commented::line)->comments->beside;
+    beside.append(beside.empty() ? "" : " ").append(comment.text);
+  }
+  std::erase_if(experiment.comments, [](const auto& each) { return each.second == Comments(); });
+}
+
+std::string with_comments(const std::string& yaml, Experiment experiment) {
+  std::string text = interleaved(yaml, experiment, true);
+  return std::ssize(text) <= limits::file_size ? text : interleaved(yaml, std::move(experiment), false);
+}
+
+Experiment without_words(Experiment experiment) {
+  for (const Commented& part : commented_parts(experiment)) *part.comments = {};
+  experiment.description = experiment.explanation = "";
+  experiment.comments.clear();
+  return experiment;
+}
+
+}  // namespace copyscope
