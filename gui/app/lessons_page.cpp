@@ -18,19 +18,16 @@ constexpr QSize lesson_card(308, 250);
 struct LessonCard {
   Lesson lesson;
   std::vector<std::pair<Run, std::shared_ptr<const LaneIndex>>>
-      timelines;  ///< The slowest run's, then the fastest's.
+      timelines;  ///< The problem's, then the fix's.
 };
 
 std::vector<LessonCard> load_cards(const Task& /*task*/) {
   std::vector<LessonCard> cards;
   for (Lesson& lesson : lessons()) {
-    std::vector<Run> runs = open_lesson(lesson.name).session.sweeps.front().runs;
-    const bool any_ranked = std::ranges::any_of(runs, &Run::ranked);
-    std::erase_if(runs,
-                  [&](const Run& run) { return !(any_ranked ? run.ranked() : run.sound()) || !run.trace; });
-    std::ranges::sort(runs, {}, [](const Run& run) { return run.time()->median; });
+    const Session session = open_lesson(lesson.name).session;
     LessonCard& card = cards.emplace_back(LessonCard{std::move(lesson), {}});
-    for (const Run& run : {runs.at(runs.size() - 1), runs.at(0)})
+    for (const Run& run :
+         {session.run(*session.saved_run("run")), session.run(*session.saved_run("compare"))})
       card.timelines.emplace_back(run, index_lanes(unpack_trace(*run.trace)));
   }
   for (Lesson& exercise : exercises()) {
@@ -116,7 +113,7 @@ LessonsPage::LessonsPage() : list_(new QListWidget) {
   heading->addWidget(make_label("Lessons and exercises", "", 21, true));
   heading->addWidget(
       make_paragraph("Each lesson answers a question with runs measured on a real GPU. Its picture shows the "
-                     "slowest above the fastest, each to its own scale. The exercises come last.",
+                     "problem above the fix, each to its own scale. The exercises come last.",
                      "muted"));
   QBoxLayout* column = make_column(this, 8, {24, 16, 12, 0});
   column->addLayout(heading);

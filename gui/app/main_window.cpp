@@ -56,7 +56,9 @@ MainWindow::MainWindow(const QStringList& files)
   connect(workbench_, &Workbench::run_requested, this, [this] { run(RunControl::Points::All); });
   connect(&findings_, &Findings::trial_ready, this, &MainWindow::open_trial);
   connect(&findings_, &Findings::variant_added, this, [this] {
-    if (!control_.running()) run(RunControl::Points::All);
+    if (control_.running()) return;
+    run(RunControl::Points::All);
+    selection_.follow_new_variant();
   });
   connect(&findings_, &Findings::failed, this,
           [this](const QString& message) { show_error(this, "Cannot try that", message); });
@@ -106,6 +108,7 @@ void MainWindow::add_lessons_page() {
   const auto leave = [this] { show_lessons_->setChecked(false); };
   connect(&document_, &Document::was_reset, this, leave);
   connect(&control_, &RunControl::started, this, leave);
+  connect(&workbench_->timeline(), &TimelineView::escaped, this, leave);
   connect(page, &LessonsPage::chosen, this, [this](const QString& name) {
     files_->after_saving_or_discarding(
         [this, name] { document_.reset(open_lesson(name.toStdString()), ""); });

@@ -114,6 +114,10 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   fill_splitter(this, "main",
                 {{left, least_for_left + extra, 0}, {middle_, 600, 1}, {right, least_for_right + extra, 0}});
   add_panel_actions();
+  connect(&document.draft(), &Draft::was_reset, this, [this] {
+    composer_->steps().start_over(selection_.run() == nullptr ? ""
+                                                              : variant_of(selection_.run()->parameters));
+  });
   connect(timeline_, &TimelineView::parts_changed, verdict_, &VerdictBar::set_parts);
   connect(&findings, &Findings::evidence_requested, timeline_, &TimelineView::show_evidence);
   connect(&ranks_->map(), &RankMap::rank_chosen, timeline_, &TimelineView::show_rank);

@@ -118,7 +118,6 @@ Composer::Composer(Document& document, QWidget* forecast)
   });
   connect(steps_, &StepList::opened, this, keep_in_view);
   connect(&draft_, &Draft::was_reset, this, [this, buffers] {
-    steps_->start_over();
     scroller_->verticalScrollBar()->setValue(0);
     // The window has its size only once it is shown.
     QTimer::singleShot(0, this, [this, buffers] {
@@ -170,6 +169,9 @@ QLayout* Composer::make_footer() {
   QPushButton* patterns = make_button("Patterns…", "patterns");
   patterns->setMenu(make_pattern_menu());
   patterns->setToolTip("Replaces the experiment with a common one to start from. Undo brings it back.");
+  // Replacing an exercise would take its target away.
+  connect(&draft_, &Draft::changed, patterns,
+          [this, patterns] { patterns->setEnabled(!draft_.experiment().exercise); });
   QPushButton* as_text = make_button("As text", "edit-as-text");
   as_text->setToolTip("Edit the experiment as YAML");
   connect(as_text, &QPushButton::clicked, this, &Composer::edit_as_text);

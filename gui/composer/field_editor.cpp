@@ -60,7 +60,6 @@ FieldEditor::FieldEditor(const FieldSpec& spec, const QString& name,
   list_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   list_->setMinimumWidth(60);
   list_->setAccessibleName(qt_text(spec.name));
-  list_->setToolTip(plain_tooltip(qt_text(spec.help)));
   list_->lineEdit()->setPlaceholderText(qt_text(spec.absent));
   list_->view()->setMinimumWidth(130);
   make_row(this, 0)->addWidget(list_);
@@ -96,6 +95,8 @@ void FieldEditor::show_value(const std::string& text, const Experiment& experime
     offered_ = std::move(offers);
   }
   show_text(*list_->lineEdit(), text);
+  // A formula may be longer than its field.
+  list_->setToolTip(plain_tooltip(qt_text((text.empty() ? "" : text + '\n') + spec_.help)));
   set_look(list_, "mistaken", mistaken);
 }
 

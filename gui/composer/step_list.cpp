@@ -208,12 +208,14 @@ void StepList::open(const StepPath& path) {
   }
 }
 
-void StepList::start_over() {
+void StepList::start_over(const std::string& variant) {
   open_.clear();
   folded_.clear();
   const std::vector<Step>& steps = draft_.experiment().steps;
-  for (int i = 1; i < std::ssize(steps); ++i) {
-    if (steps[i].kind == StepKind::Variant) folded_.insert({i});
+  for (int i = 0; i < std::ssize(steps); ++i) {
+    if (steps[i].kind == StepKind::Variant &&
+        (variant.empty() ? i > 0 : steps[i].fields.text("name") != variant))
+      folded_.insert({i});
   }
   refresh();
 }

@@ -18,8 +18,8 @@ class StepList : public QWidget {
   /// As a copy of the open step's variant, or with no steps.
   void add_variant(bool as_a_copy);
   void open(const StepPath& path);
-  /// Closes the open step, and folds all variants but the first.
-  void start_over();
+  /// Closes the open step, and folds all variants but this one, or else the first.
+  void start_over(const std::string& variant = {});
   const StepPath& open_step() const { return open_; }
 
  signals:

@@ -36,9 +36,6 @@ Handout::Handout(Session whole, Look look)
   for (std::size_t sweep = 0; sweep < session().sweeps.size(); ++sweep) {
     add_part([sweep](const Session& /*all*/, const Task& /*task*/) { return sweep; },
              [this](std::size_t own) { introduce(session().sweeps[own]); });
-    for (const SlideIndex slide : sweep == 0 ? slides : std::vector<SlideIndex>())
-      add_part([slide](const Session& all, const Task& task) { return slide_request(all, slide, task); },
-               draw);
     // Someone who has made slides has chosen the pictures.
     for (const std::size_t run :
          slides.empty() ? runs_to_draw(session().sweeps[sweep], most_timelines) : std::vector<std::size_t>())
@@ -46,6 +43,12 @@ Handout::Handout(Session whole, Look look)
                             const Task& task) { return run_request(all, {sweep, run}, {}, task); },
                draw);
   }
+  for (const SlideIndex slide : slides)
+    add_part([slide](const Session& all, const Task& task) { return slide_request(all, slide, task); },
+             [this, is_first = slide == slides.front()](const PictureRequest& request) {
+               if (is_first) end_page();
+               add_picture(request);
+             });
 }
 
 void Handout::introduce(const Sweep& sweep) {
@@ -65,6 +68,7 @@ void Handout::introduce(const Sweep& sweep) {
     add_band(text_band(text_width,
                        "The timelines of " + counted(static_cast<std::int64_t>(drawn), "run") + " follow.",
                        ui_font(12), theme().muted));
+  if (&sweep != session().sweeps.data() && std::prev(&sweep)->experiment == sweep.experiment) return;
   const Bands lines = experiment_bands(text_width * 2 / 3, sweep.experiment);
   if (const int height = stacked(lines).height; height < page_room / 2 && used_ + height > page_room)
     end_page();

@@ -4,8 +4,8 @@
 
 namespace copyscope {
 
-/// A session as A4 pages: its slides, and for each sweep its question, experiment, chart, table of runs and
-/// timelines. The answers to exercises come last, on a page of their own.
+/// A session as A4 pages: for each sweep its question, experiment, chart, table of runs and timelines, and
+/// then the slides. The answers to exercises come last, on a page of their own.
 class Handout : public Publication {
  public:
   Handout(Session whole, Look look);

@@ -29,7 +29,10 @@ class PictureComposer {
         sweep_(request.sweep),
         run_(sweep_.runs.at(request.run)),
         chart_(chart_data(sweep_, request.parameter, request.metric)),
-        footer_(sweep_.dated_provenance()) {}
+        footer_(sweep_.dated_provenance()) {
+    for (const Diagnostic& each : run_.diagnostics)
+      lacking_ += each.code == "ranks-missing" || each.code == "extrapolated" ? ' ' + each.message : "";
+  }
 
   /// All but the footer.
   Bands bands_of(PictureView view) {
@@ -44,7 +47,7 @@ class PictureComposer {
 
   Band footer(int width) const {
     if (!shows("footer")) return {8};
-    Band band = stacked({{6}, text_band(width, footer_, ui_font(11), theme().muted, 12)});
+    Band band = stacked({{6}, text_band(width, footer_ + lacking_, ui_font(11), theme().muted, 12)});
     band.least = 0;
     return band;
   }
@@ -169,7 +172,9 @@ class PictureComposer {
     const Run focus = focus_of(run_);
     const bool of_loop = headline_loop(run_) != nullptr;
     if (const TimeBudget* budget = main_budget(focus)) {
-      const char* label = of_loop ? "Time in the loop" : "Where the time went";
+      const char* label = run_.is_extrapolated() ? "Time in this part"
+                          : of_loop              ? "Time in the loop"
+                                                 : "Where the time went";
       const std::string owner = budget_owner(focus, budget->device);
       budgets.emplace_back(owner.empty() ? label : time_of_owner(owner), *budget);
     }
@@ -230,6 +235,7 @@ class PictureComposer {
   const Run& run_;
   ChartData chart_;
   std::string footer_;
+  std::string lacking_;
   std::string title_;
 };
 
@@ -275,6 +281,8 @@ void PictureRequest::use_slide(const NamedView& slide) {
            .range = std::pair<double, double>(slide.time.start, slide.time.end),
            .lined_up_at = slide.lined_up_at,
            .slide_notes = slide.notes};
+  // The window has no causes over two runs, and a slide is what the window showed.
+  if (other) scene.tracks.left_out.insert("causes");
   if (other && view == PictureView::Timeline) view = PictureView::Compare;
 }
 

@@ -38,7 +38,7 @@ DetailsPanel::DetailsPanel(Document& document, Selection& selection, QWidget* fi
   auto* content = new QWidget;
   QBoxLayout* column = make_column(content, 20, {13, 14, 13, 10});
   for (QBoxLayout* section : {item_, explanation_, run_, totals_}) column->addLayout(section);
-  column->insertWidget(1, findings);
+  column->insertWidget(2, findings);
   column->addStretch();
   make_column(this, 0)->addWidget(make_vertical_scroller(content));
   connect(&selection, &Selection::run_changed, this, &DetailsPanel::show_run);

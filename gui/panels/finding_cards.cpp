@@ -31,7 +31,10 @@ QLayout* make_card_buttons(Findings& findings, const Finding& finding, const QSt
       finding.is_checked() || finding.answer == true ? "primary" : "");
   const auto is_previewed = [&findings, key] { return std::ranges::count(findings.previewed(), key) > 0; };
   preview->setCheckable(true);
-  trial->setEnabled(finding.rule != "slow-link");
+  // No experiment on one GPU can try these.
+  if (finding.form == Form::MendLink || finding.form == Form::CatchUp ||
+      finding.form == Form::HideCommunication)
+    trial->hide();
   QObject::connect(show, &QPushButton::clicked, &findings, [&findings, key, show] {
     keep_in_place(show, [&] { findings.show_evidence(*findings.advice()->find(key)); });
   });

@@ -35,14 +35,16 @@ void FindingsPanel::refresh() {
   clear_layout(column_);
   const Advice* advice = findings_.advice();
   setVisible(advice != nullptr || findings_.searching() || !findings_.error().isEmpty());
-  column_->addWidget(make_section_title("Findings"));
+  column_->addWidget(make_section_title(findings_.is_of_a_part() ? "Findings, for the part" : "Findings"));
   if (advice == nullptr) {
     column_->addWidget(
         make_paragraph(findings_.error().isEmpty() ? "Replaying the run…" : findings_.error(), "muted"));
     return;
   }
   if (advice->job.ranks > 1) {
-    QLabel* whose = make_prose("Found on " + list_of_ranks({advice->job.lead}) + '.', "muted", 12);
+    QLabel* whose = make_prose("Found on " + list_of_ranks({advice->job.lead}) +
+                                   ". Each saving is the whole job's, with the change made on every rank.",
+                               "muted", 12);
     whose->setObjectName("findings-whose");
     column_->addWidget(whose);
   }

@@ -5,6 +5,7 @@
 #include <QDateTime>
 #include <QHeaderView>
 #include <QMenu>
+#include <QTimer>
 #include <QToolButton>
 #include <QTreeWidget>
 #include <numeric>
@@ -177,6 +178,8 @@ void RunList::mark_current() {
     item->setData(0, Qt::FontRole,
                   run == selection_.other_index() ? QVariant(ui_font(13, true)) : QVariant());
   }
+  // The list may not have its height yet.
+  QTimer::singleShot(0, runs_, [this] { runs_->scrollToItem(runs_->currentItem()); });
 }
 
 }  // namespace copyscope

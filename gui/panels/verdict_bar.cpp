@@ -132,7 +132,19 @@ void VerdictBar::show_words(const Run& run) {
   const std::optional<Comparison> comparison = selection_.comparison();
   std::string sentence = (selection_.other() ? "A: " : "") + verdict(run);
   std::string below = comparison ? comparison->verdict : "";
-  if (presenting_ && !comparison) below = run.label() + ". " + sweep.provenance() + ". " + tracing_note(run);
+  if (presenting_ && !comparison)
+    below =
+        run.label() + ". " + sweep.provenance() + ". " + (is_slowed_by_tracing(run) ? tracing_note(run) : "");
+  // What a trace lacks changes how all the rest is read.
+  const auto warning = std::ranges::find(run.diagnostics, Severity::Warning, &Diagnostic::severity);
+  const bool warns = !comparison && !presenting_ && warning != run.diagnostics.end() &&
+                     (run.lacks_ranks() || !run.lost_records());
+  if (warns) below = shortened(warning->message, 200);
+  if (const auto part = std::ranges::find(run.diagnostics, "extrapolated", &Diagnostic::code);
+      part != run.diagnostics.end())
+    below +=
+        ' ' + (comparison ? "The times are extrapolated, and the timelines are of parts." : part->message);
+  set_look(subtitle_, "role", warns || run.is_extrapolated() ? "caution" : "muted");
   if (selection_.subject() != Subject()) below += ' ' + subject_sentence(run);
   if (const NamedView* slide = selection_.slide()) {
     const std::vector<SlideIndex> slides = slides_of(document_.session());

@@ -76,6 +76,8 @@ std::string bars_heading(const JobSummary& job) {
 std::string job_outlook(const JobSummary& job) {
   if (std::string late = lateness_text(job); !late.empty()) return late;
   if (job.straggler) return job.ranks[*job.straggler].title + " is the one that the others wait for most.";
+  if (job.knows_waiting && job.lacks_ranks)
+    return "None of these ranks holds the others up, but a missing one may.";
   if (job.knows_waiting) return "No one rank holds the others up.";
   return job.collectives.empty()
              ? "The trace has no collectives, so it does not show who waits for whom."

@@ -59,7 +59,9 @@ std::string Findings::outlook() const {
 }
 
 bool Findings::can_add_variant(const Finding& finding) const {
-  return !selection_.sweep()->is_of_a_program() && has_fix_variants(finding.rule);
+  // In an exercise, making the change is the student's work.
+  return !selection_.sweep()->is_of_a_program() && selection_.run()->mark() == nullptr &&
+         has_fix_variants(finding.rule);
 }
 
 void Findings::add_variant(const Finding& finding) {

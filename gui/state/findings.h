@@ -15,6 +15,8 @@ class Findings : public QObject {
 
   /// Null until they are worked out, or if the run has no timeline.
   const Advice* advice() const { return advisor_ ? &advisor_->advice() : nullptr; }
+  /// The run is extrapolated, and they are of the part of it that was run.
+  bool is_of_a_part() const { return selection_.run() != nullptr && selection_.run()->is_extrapolated(); }
   bool searching() const { return search_.running(); }
   const QString& error() const { return error_; }
   const std::vector<std::string>& previewed() const { return previewed_; }

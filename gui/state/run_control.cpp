@@ -110,7 +110,8 @@ void RunControl::begin(const std::string& device,
 }
 
 void RunControl::start(Points points) {
-  begin(device_.toStdString(), [this, experiment = document_.draft().checked(), points](
+  // The draft's warnings are of any of its runs, and each run finds its own.
+  begin(device_.toStdString(), [this, experiment = check_experiment(document_.draft().experiment()), points](
                                    const ChosenRunner& chosen, int generation, const std::stop_token& stop) {
     return run_on_thread(experiment, chosen, points, generation, stop);
   });

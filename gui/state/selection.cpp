@@ -126,16 +126,33 @@ void Selection::show_run(RunIndex index) {
 void Selection::finish_following() {
   const std::vector<Sweep>& sweeps = document_.session().sweeps;
   if (!following_ || sweeps.empty() || sweeps.back().runs.empty()) return;
-  const std::optional<std::size_t> upper = sweeps.back().run_called(followed_pair_[0]);
-  const std::optional<std::size_t> lower = sweeps.back().run_called(followed_pair_[1]);
-  const bool has_pair =
-      upper && lower && sweeps.back().runs[*upper].trace && sweeps.back().runs[*lower].trace;
-  show_run({sweeps.size() - 1, has_pair ? *upper : sweeps.back().fastest().value_or(0)});
-  if (has_pair) compare_with(RunIndex{sweeps.size() - 1, *lower});
+  const Sweep& last = sweeps.back();
+  std::optional<std::size_t> upper = last.run_called(followed_pair_[0]);
+  std::optional<std::size_t> lower = last.run_called(followed_pair_[1]);
+  if (follows_new_variant_) {
+    // Steps that were in no variant have become the first, whose name now starts those of their runs.
+    const std::string first = variant_of(last.runs.front().parameters);
+    if (!upper) upper = last.run_called(first + ", " + followed_pair_[0]).value_or(0);
+    lower = last.rivals_of(*upper).back();
+  }
+  // The timelines of extrapolated runs are of unlike parts.
+  const auto is_drawn_whole = [&](std::optional<std::size_t> run) {
+    return run && last.runs[*run].trace && !last.runs[*run].is_extrapolated();
+  };
+  show_run({sweeps.size() - 1, upper ? *upper : last.fastest().value_or(0)});
+  if (is_drawn_whole(upper) && is_drawn_whole(lower) && upper != lower)
+    compare_with(RunIndex{sweeps.size() - 1, *lower});
+}
+
+void Selection::follow_new_variant() {
+  compare_with(std::nullopt);
+  follows_new_variant_ = index_.has_value();
+  if (index_) followed_pair_ = {run()->name};
 }
 
 void Selection::start_following() {
   followed_pair_ = {};
+  follows_new_variant_ = false;
   if (index_ && other_index_ && other_index_->sweep == index_->sweep) {
     followed_pair_ = {run()->name, other_->runs.front().name};
     compare_with(std::nullopt);

@@ -116,6 +116,8 @@ class Selection : public QObject {
   /// Shows each new run of the last sweep as it comes. At the end it shows the fastest or, if two runs of one
   /// sweep were stacked, their namesakes.
   void start_following();
+  /// At the end, the last variant goes under the one that is on show now.
+  void follow_new_variant();
   void finish_following();
 
  signals:
@@ -174,6 +176,7 @@ class Selection : public QObject {
   std::size_t slides_of_run_ = 0;
   bool following_ = false;
   std::array<std::string, 2> followed_pair_;
+  bool follows_new_variant_ = false;
   Job adder_{"Adding up the range"};
   Job gap_finder_{"Looking for the gap"};
 };

@@ -122,6 +122,7 @@ void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
   const bool of_range = selection_.range_totals().has_value();
   QString label = "Where the time went";
   if (headline_loop(*selection_.run()) != nullptr) label = "Time in the loop";
+  if (selection_.run()->is_extrapolated()) label = "Time in this part";
   const std::string owner = budget_owner(*selection_.focus(), budget()->device);
   if (!owner.empty()) label = qt_text(time_of_owner(owner));
   if (of_range || !selection_.subject().is_whole())

@@ -96,7 +96,10 @@ Legend timeline_legend(const Scene& scene, int width) {
   }
   if (pageable) legend.add(theme().ink(*pageable), "pageable", true);
   const QString hint = "A low bar stands for many short events: the lower, the more time between them.";
-  if (!used.empty() && legend.has_room_for(hint)) legend.add({}, hint);
+  constexpr EventId fewest_that_crowd = 400;
+  const bool is_crowded = std::ranges::any_of(
+      scene.panes, [](const Pane& pane) { return pane.index->trace.size() > fewest_that_crowd; });
+  if (!used.empty() && is_crowded && legend.has_room_for(hint)) legend.add({}, hint);
   return legend;
 }
 

@@ -92,7 +92,7 @@ void paint_difference(QPainter& painter, const Frame& frame, double bottom) {
   }
   const double x = frame.x_of(panes[shorter].compared_end);
   if (x < frame.area().left()) return;
-  if (x > frame.area().right()) return;
+  if (x > frame.area().right() || frame.scene().difference.empty()) return;
   painter.setPen(QPen(theme().muted, 1, Qt::DashLine));
   // It would strike through labels, so it runs only beside the shorter run's own tracks.
   const int first_track = placed.top + placed.note_rows * TrackLayout::note_row_height;

@@ -59,6 +59,10 @@ void Scene::stack(RunRef a, RunRef b, std::shared_ptr<const LaneIndex> index) {
   panes.push_back(pane_of(*b.run, std::move(index), "B: " + label_beside(b, a)));
   few_ranks = true;
 
+  for (const std::size_t side : {0, 1}) {
+    if ((side == 0 ? a : b).run->is_extrapolated())
+      panes[side].title += " (extrapolated; only a part is drawn)";
+  }
   const Comparison comparison = compare_runs(a, b);
   basis = comparison.basis;
   std::array<Interval, 2> compared{};
@@ -79,6 +83,7 @@ void Scene::stack(RunRef a, RunRef b, std::shared_ptr<const LaneIndex> index) {
   // It stands beside the shorter timeline, so it speaks of that one.
   const bool a_is_shorter = panes[0].compared_end < panes[1].compared_end;
   difference = a_is_shorter ? "A: " + compare_runs(b, a).brief : "B: " + comparison.brief;
+  if (a.run->is_extrapolated() || b.run->is_extrapolated()) difference.clear();
 }
 
 void Scene::select(const std::optional<Pick>& pick) {

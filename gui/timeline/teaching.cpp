@@ -1,5 +1,6 @@
 #include "gui/timeline/teaching.h"
 
+#include "engine/app/report/verdict.h"
 #include "gui/state/note_edits.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/navigation.h"
@@ -143,14 +144,17 @@ std::optional<NamedView> Teaching::capture() {
 
 void Teaching::add_slide() {
   if (!has_run()) return;
-  ask_text(window(), "Add a slide", "Title:", "", [this](const std::string& name) {
-    std::optional<NamedView> slide = name.empty() ? std::nullopt : capture();
-    if (!slide) return;
-    slide->name = name;
-    slide->position = position_before(document_.session(), std::numeric_limits<std::size_t>::max());
-    document_.edit_markup(*selection_.index(), "Add slide",
-                          [&](Markup& markup) { markup.views.push_back(*slide); });
-  });
+  ask_text(
+      window(), "Add a slide", "Title (if you leave it empty, the verdict):", "",
+      [this](const std::string& name) {
+        std::optional<NamedView> slide = capture();
+        if (!slide) return;
+        const std::optional<Comparison> comparison = selection_.comparison();
+        slide->name = !name.empty() ? name : comparison ? comparison->verdict : verdict(*selection_.run());
+        slide->position = position_before(document_.session(), std::numeric_limits<std::size_t>::max());
+        document_.edit_markup(*selection_.index(), "Add slide",
+                              [&](Markup& markup) { markup.views.push_back(*slide); });
+      });
 }
 
 void Teaching::update_slide() {

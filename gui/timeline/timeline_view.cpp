@@ -109,6 +109,7 @@ void TimelineView::follow_the_plot() {
   if (left_out_ == scene().tracks.left_out) return;
   left_out_ = scene().tracks.left_out;
   show_strips();
+  show_remark();
   emit parts_changed(scene().tracks);
 }
 
@@ -312,6 +313,16 @@ void TimelineView::show_strips() {
   overview_->setVisible(!presenting_ && (!has_phases || search_.matches() != nullptr));
 }
 
+void TimelineView::show_remark() {
+  const Run* run = selection_.run();
+  std::string text;
+  if (run != nullptr && is_slowed_by_tracing(*run))
+    text = (selection_.other() ? "A: " : "") + tracing_note(*run);
+  if (!left_out_.empty())
+    text = "Left out: " + join_words({left_out_.begin(), left_out_.end()}, "and") + ". Shift+X shows all.";
+  note_->setText(selection_.loading() ? "Loading the timeline…" : qt_text(text));
+}
+
 void TimelineView::show_first_view() {
   const bool comparing = scene().panes.size() > 1;
   if (!selection_.subject().is_whole()) {
@@ -372,12 +383,7 @@ void TimelineView::show_lanes(std::size_t side) {
   // The plot has its size only once the strips above it have been laid out.
   QTimer::singleShot(0, this, &TimelineView::scroll_to_the_lead);
   const Run* run = selection_.run();
-  constexpr double noticeable = 0.03;
-  const bool is_slowed = run != nullptr && run->time() && run->traced_time &&
-                         std::abs(ratio(*run->traced_time, run->time()->median) - 1) > noticeable;
-  note_->setText(selection_.loading() ? "Loading the timeline…"
-                 : is_slowed          ? qt_text((selection_.other() ? "A: " : "") + tracing_note(*run))
-                                      : "");
+  show_remark();
   QString why = selection_.load_error();
   if (run == nullptr) why = "Compose an experiment on the left, then press Run.\nIts timeline appears here.";
   if (run != nullptr && !run->trace)

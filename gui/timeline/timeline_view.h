@@ -56,6 +56,7 @@ class TimelineView : public QWidget {
   void show_first_view();
   void show_slide();
   void show_strips();
+  void show_remark();
   void scroll_to_the_lead();
   void show_panes();
   void show_lanes(std::size_t side);

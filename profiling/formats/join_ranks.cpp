@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "profiling/base/text.h"
 #include "profiling/formats/gpu_identity.h"
 
 namespace copyscope {
@@ -97,11 +98,21 @@ void warn_of_missing_ranks(const std::vector<RankTrace>& ranks, ImportFacts& fac
   }
   if (!present.empty()) expected = std::max<std::int64_t>(expected, std::int64_t{*present.rbegin()} + 1);
   const auto files = std::ranges::count_if(ranks, [](const RankTrace& each) { return !each.file.empty(); });
-  if (const std::int64_t here = std::max(files, std::ssize(present)); files > 1 && expected > here)
-    facts.remark(
-        {Severity::Warning, "ranks-missing",
-         fmt::format("The job had {}{} ranks, and only {} are here. The totals lack the others.",
-                     ranks.front().notes.ranks_in_job == expected ? "" : "at least ", expected, here)});
+  const std::int64_t here = std::max(files, std::ssize(present));
+  if (files <= 1 || expected <= here) return;
+  constexpr std::size_t most_named = 5;
+  std::vector<std::string> missing;
+  for (std::uint32_t rank = 0; std::ssize(present) == here && rank < expected && missing.size() <= most_named;
+       ++rank) {
+    if (!present.contains(rank))
+      missing.push_back(missing.size() < most_named ? std::to_string(rank) : "more");
+  }
+  facts.remark({Severity::Warning, "ranks-missing",
+                fmt::format("The job had {}{} ranks, and only {} are here. The totals lack {}.",
+                            ranks.front().notes.ranks_in_job == expected ? "" : "at least ", expected, here,
+                            missing.empty()
+                                ? "the others"
+                                : (missing.size() > 1 ? "ranks " : "rank ") + join_words(missing, "and"))});
 }
 
 void tell_of(const Alignment& alignment, const std::vector<RankTrace>& ranks, ImportFacts& facts) {

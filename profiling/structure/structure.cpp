@@ -137,12 +137,15 @@ void Structure::choose_lead() {
   if (subject_.rank) {
     lead = std::ranges::find(ranks_, *subject_.rank, &Rank::number);
     if (lead == ranks_.end())
-      throw bad_input(fmt::format("There is no rank {}. {}", *subject_.rank,
-                                  ranks_.empty() ? "The run has no GPU work."
-                                  : ranks_.size() == 1
-                                      ? fmt::format("The run has only rank {}.", ranks_.front().number)
-                                      : fmt::format("The run has {} ranks, from {} to {}.", ranks_.size(),
-                                                    ranks_.front().number, ranks_.back().number)));
+      throw bad_input(fmt::format(
+          "There is no rank {}. {}", *subject_.rank,
+          ranks_.empty() ? "The run has no GPU work."
+          : ranks_.size() == 1
+              ? fmt::format("The run has only rank {}.", ranks_.front().number)
+              : fmt::format(
+                    "The run has {} ranks, from {} to {}{}.", ranks_.size(), ranks_.front().number,
+                    ranks_.back().number,
+                    ranks_.back().number - ranks_.front().number < ranks_.size() ? "" : ", with gaps")));
   }
   if (lead == ranks_.end()) return;
   lead_rank_ = lead - ranks_.begin();

@@ -12,7 +12,7 @@ steps:
 exercise:
   target: 2.6 ms
   device: h200
-  results: {output: b338176309ab4649}
+  results: {output: 1f87a716-09ab4649}
 explanation: >-
   Pin input and output, as copies of pageable memory make the host wait. Then put the three steps in a chunks block,
   with chunks of about 4 MiB on 4 streams. Neither change is enough by itself.

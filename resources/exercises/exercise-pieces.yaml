@@ -13,7 +13,7 @@ steps:
 exercise:
   target: 700 µs
   device: h200
-  results: {output: 8a62cc27e950835a}
+  results: {output: 00a82467-e950835a}
 explanation: >-
   Each copy has a fixed cost that is far more than the time of 1 KiB, so make one call. Pin the records and use method
   2d, or add a pinned buffer and use method packed with it as via.

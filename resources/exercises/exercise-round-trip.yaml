@@ -13,7 +13,7 @@ steps:
 exercise:
   target: 4 ms
   device: h200
-  results: {grid: 2236eb3753fd0747}
+  results: {grid: 7ee8aee4-53fd0747}
 explanation: >-
   The GPU already has the bytes that each upload brings. Move the upload before the loop and the download after it.
   The fastest copy is the one that is not made.

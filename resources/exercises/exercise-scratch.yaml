@@ -16,7 +16,7 @@ steps:
 exercise:
   target: 5 ms
   device: h200
-  results: {output: 50ec4e6a76a62b79}
+  results: {output: e01c6dec-76a62b79}
 explanation: >-
   cudaMalloc and cudaFree take longer than the work on a frame, and cudaFree waits for the GPU. Remove both steps so
   that one buffer is reused, or make scratch pool memory.

@@ -20,7 +20,7 @@ steps:
 exercise:
   target: 2.6 ms
   device: h200
-  results: {output: b338176309ab4649}
+  results: {output: 1f87a716-09ab4649}
   kernel_time: 80 µs
 explanation: >-
   The blocking download makes the host wait for each chunk, so set blocking to false. The small kernel is on the

@@ -27,7 +27,7 @@ steps:
           - free: for_small
           - alloc: for_large
           - copy: {from: large, to: for_large}
-          - kernel: {buffer: for_large, rounds: 500}
+          - kernel: {buffer: for_large, rounds: 500, size: $large}
           - free: for_large
   - variant: A pool
     steps:
@@ -50,7 +50,7 @@ steps:
           - copy: {from: small, to: for_large}
           - kernel: {buffer: for_large, rounds: 500, size: $small}
           - copy: {from: large, to: for_large}
-          - kernel: {buffer: for_large, rounds: 500}
+          - kernel: {buffer: for_large, rounds: 500, size: $large}
   - variant: Once and keep the constant
     steps:
       - copy: {from: constant, to: kept}
@@ -59,7 +59,7 @@ steps:
           - copy: {from: small, to: for_large}
           - kernel: {buffer: for_large, rounds: 500, size: $small}
           - copy: {from: large, to: for_large}
-          - kernel: {buffer: for_large, rounds: 500}
+          - kernel: {buffer: for_large, rounds: 500, size: $large}
 explanation: >-
   cudaMalloc and cudaFree go to the driver, and cudaFree waits for the device: {time: Allocate each time}. Allocating
   the largest size once takes {time: The largest once}. A stream-ordered pool that keeps its memory gives exact sizes

@@ -29,13 +29,15 @@ steps:
     steps:
       - kernel: {buffer: work, duration: 500 us}
 explanation: >-
-  {if: Separate, kernels 1 / Merged, kernels 1 < 1.25}Merging saves only the fixed cost of each call, a small part of this run: {time: Separate, kernels 1} separate, {time: Merged, kernels 1} merged, {time: Batched, kernels 1} batched and
-  {time: 2D, kernels 1} as a 2D copy.
+  {if: Separate / Merged < 1.25}Merging saves only the fixed cost of each call, a small part of this run: {time:
+  Separate} separate, {time: Merged} merged, {time: Batched} batched and {time: 2D} as a 2D copy.
 
-  {if: Separate, kernels 1 / Merged, kernels 1 > 1.25}These arrays are small, so merging them helps: {time: Separate,
-  kernels 1} separate and {time: Merged, kernels 1} merged.
+  {if: Separate / Merged > 1.25}These arrays are small, so merging them helps: {time: Separate} separate and {time:
+  Merged} merged.
 
-  {if: Merged, kernels 1 / Pinned, kernels 1 > 1.25}Pinning changes their speed: {time: Pinned, kernels 1}.
+  {if: Merged / Pinned > 1.25}Pinning changes their speed: {time: Pinned}.
 
-  If they are pinned already, do more work for each copy. Pinned transfers are {transfers: Pinned, kernels 1} of the
-  run with one kernel, {transfers: Pinned, kernels 10} with 10, and {transfers: Pinned, kernels 100} with 100.
+  If they are pinned already, do more work for each copy.
+
+  {if: Pinned, last / Pinned > 1.05}Pinned transfers are {transfers: Pinned} of the run with the first number of
+  kernels, and {transfers: Pinned, last} with the last.

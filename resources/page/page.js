@@ -218,8 +218,12 @@ function followAddress() {
   run.scrollIntoView();
 }
 
-for (const holder of document.querySelectorAll(".picture"))
+for (const holder of document.querySelectorAll(".picture")) {
   unpack(holder).then((data) => make("img", holder, { src: addressOf(data.svg), alt: data.words }));
+  // On a narrow screen a picture is shown whole, until it is tapped.
+  holder.onclick = () => holder.classList.toggle("large");
+  holder.onkeydown = (event) => event.key === "Enter" && holder.click();
+}
 for (const list of document.querySelectorAll(".chooser select")) list.onchange = () => chooseBy(list);
 for (const button of document.querySelectorAll("[data-place]")) {
   button.onclick = async () => {

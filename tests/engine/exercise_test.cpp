@@ -60,14 +60,15 @@ TEST_F(Exercises, EachIsMissedAsItIsGivenAndMetByItsAnswerButNotByHalfOfIt) {
 }
 
 TEST_F(Exercises, AShortCutIsNotTheSameJob) {
-  for (const auto& cut : Changes{{"rounds: 1500", "rounds: 1499"},
-                                 {"64 MiB", "32 MiB"},
-                                 {"input: {memory: pinned", "input: {memory: device"},
-                                 {"output: {memory: pinned", "output: {memory: device"},
-                                 {"to: output}", "to: output, size: 1 MiB}"},
-                                 {"to: output}", "to: input}"}}) {
-    EXPECT_EQ(answer("exercise-overlap", {pin, in_chunks, cut}), 1) << cut.second;
-    EXPECT_THAT(out, HasSubstr("not the same job")) << cut.second;
+  for (const auto& [from, to, why] :
+       {std::tuple{"rounds: 1500", "rounds: 1499", "another number of multiply-adds"},
+        {"64 MiB", "32 MiB", "Not all of the input"},
+        {"input: {memory: pinned", "input: {memory: device", "Not all of the input"},
+        {"output: {memory: pinned", "output: {memory: device", "Not all of the input"},
+        {"to: output}", "to: output, size: 1 MiB}", "Not all of the input"},
+        {"to: output}", "to: input}", "no step writes to it"}}) {
+    EXPECT_EQ(answer("exercise-overlap", {pin, in_chunks, {from, to}}), 1) << to;
+    EXPECT_THAT(out, AllOf(HasSubstr("not the same job"), HasSubstr(why))) << to;
   }
   EXPECT_EQ(answer("exercise-overlap",
                    {pin, {"to: output}", "to: output, stream: 1}"}, {"1500}", "1500, stream: 2}"}}),
@@ -105,6 +106,8 @@ TEST_F(Exercises, OneIsSetFromALessonAndHidesItsAnswerUntilAsked) {
   }
   copyscope("report mine.copyscope --reveal");
   EXPECT_THAT(out, AllOf(HasSubstr("Use cudaHostAlloc."), HasSubstr("pageable-memory")));
+  EXPECT_EQ(copyscope("exercise pinned --run 1 --target 1s -o easy.yaml"), 2);
+  EXPECT_THAT(err, HasSubstr("meets the target already"));
   EXPECT_EQ(copyscope("exercise split-copy --run 2 --target 1ms -o wrong.yaml"), 2);
   EXPECT_THAT(err, HasSubstr("never arrived"));
 }

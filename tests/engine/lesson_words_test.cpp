@@ -1,6 +1,7 @@
 // The words around an experiment: explanations that stay true at any sizes, and comments that are kept.
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/verdict.h"
+#include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
 #include "engine/experiment/format/edits.h"
 #include "engine/experiment/format/typed_values.h"
@@ -29,6 +30,20 @@ TEST(Explanations, FollowTheAskersOwnSizes) {
               HasSubstr("costs more than it saves:"));
   EXPECT_THAT(explained_at("grid-slices", {"grid=4GB", "slice=3kB", "time_steps=10000"}),
               HasSubstr("1,333,334 slices"));
+}
+
+TEST(Explanations, KeepTheirAnswerWhateverValuesAreSwept) {
+  EXPECT_THAT(explained_at("ten-arrays", {"kernels=2, 20"}),
+              AllOf(HasSubstr("Pinning changes"), HasSubstr("with the last")));
+  EXPECT_THAT(explained_at("allocation", {"small=16MiB", "large=4MiB"}), HasSubstr("cudaFree waits"));
+}
+
+TEST(Findings, NoneFollowsOnFixesThatAreAlternatives) {
+  Session session = open_lesson("box").session;
+  const Advice advice = advise_all(session).at(&session.run(*session.first_to_show()));
+  for (const Finding& later : advice.later)
+    EXPECT_LT(later.saving, advice.together.value().own_time()) << later.rule;
+  EXPECT_GE(advice.findings.size(), 2);
 }
 
 TEST(Explanations, TheSplitCopyHasItsBugAtAnySize) {

@@ -89,7 +89,8 @@ TEST(Ways, MistakesAreExplained) {
   EXPECT_THAT(mistake("record: done, wait: dnoe"), HasSubstr("Did you mean 'done'?"));
   EXPECT_THAT(mistake("{graph: {}, steps: [sync]}"), HasSubstr("A graph can hold only"));
   EXPECT_THAT(mistake("copy: {from: in, to: a, array: 9x9, box: 5x5, at: 5x0}"), HasSubstr("dimension 1"));
-  EXPECT_THAT(mistake("copy: {from: in, to: a, array: 1e9x1e9, box: 1x1}"), HasSubstr("past the limit"));
+  EXPECT_THAT(mistake("copy: {from: in, to: a, array: 1e9x1e9, box: 1x1}"),
+              HasSubstr("larger than the limit"));
   EXPECT_THAT(mistake("copy: {from: in, to: a, sizes: [1, 2], method: 2d}"), HasSubstr("one size"));
   EXPECT_THAT(mistake("copy: {from: in, to: a, from_offset: 64M}"), HasSubstr("do not fit"));
   EXPECT_THAT(mistake("{chunks: {size: 40M, slots: 2}, steps: [copy: {from: in, to: a}]}"),

@@ -192,8 +192,29 @@ TEST_F(ComposerPanel, AFindingsFixBecomesAVariantAndRuns) {
   run_to_the_end();
   wait_for([&] { return showing<QAbstractButton>("variant-pageable-memory") != nullptr; });
   click("variant-pageable-memory");
-  wait_for([&] { return window.selection().run()->name == "Pinned" && !window.control().running(); });
-  EXPECT_EQ(window.selection().sweep()->runs.front().name, "As it was");
+  wait_for([&] { return window.selection().other().has_value(); });
+  EXPECT_EQ(window.selection().run()->name, "As it was");
+  EXPECT_EQ(window.selection().other()->runs.front().name, "Pinned");
+}
+
+TEST_F(ComposerPanel, ARunHasNoWarningOfAnotherVariant) {
+  window.document().reset(open_lesson("split-copy"), "");
+  window.document().draft().edit(
+      "", [](Experiment& experiment) { experiment.steps[1].fields.set("expect", ""); });
+  run_to_the_end();
+  EXPECT_THAT(window.selection().sweep()->runs.front().diagnostics, IsEmpty());
+}
+
+TEST_F(ComposerPanel, TheFirstAskersOwnSizesAreAnsweredAndCalledExtrapolated) {
+  window.document().reset(open_lesson("grid-slices"), "");
+  type("parameter-0-values", "4 GB");
+  type("parameter-1-values", "3 kB");
+  type("parameter-2-values", "10000");
+  run_to_the_end();
+  EXPECT_FALSE(window.selection().other()) << "their timelines are of unlike parts";
+  EXPECT_THAT(text_of("subject"), HasSubstr("extrapolated"));
+  EXPECT_THAT(text_of("verdict"), HasSubstr("In the part"));
+  EXPECT_THAT(text_of("explanation"), HasSubstr("1,333,334 slices"));
 }
 
 TEST_F(ComposerPanel, ALessonsWordsGoWithItsStepsButNotWithItsSizes) {

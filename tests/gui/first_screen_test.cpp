@@ -50,6 +50,12 @@ TEST_F(FirstScreen, PanelsFoldAwayAndComeBack) {
   EXPECT_DOUBLE_EQ(share_of_timeline(), usual);
 }
 
+TEST_F(FirstScreen, EscapeLeavesTheLessons) {
+  choose("lessons");
+  press(Qt::Key_Escape);
+  EXPECT_NE(showing<TimelinePlot>(), nullptr);
+}
+
 TEST_F(FirstScreen, RunningALessonShowsTheSamePairOfTheNewRuns) {
   const RunIndex problem = *window.selection().index();
   const RunIndex fix = *window.selection().other_index();

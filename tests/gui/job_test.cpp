@@ -199,7 +199,7 @@ TEST_F(JobView, ACellShowsItsRankAndIteration) {
 
 TEST_F(JobView, ARankBecomesTheSubjectAndIsUndoneAndSaved) {
   open(JobShape{});
-  EXPECT_EQ(text_of("findings-whose"), "Found on rank 5.");
+  EXPECT_THAT(text_of("findings-whose"), HasSubstr("Found on rank 5."));
   press(Qt::Key_K);
   const double start = view().start;
   click_map(map()->chart().label_box(2));
@@ -207,7 +207,7 @@ TEST_F(JobView, ARankBecomesTheSubjectAndIsUndoneAndSaved) {
   settle();
   const auto expect_rank_two = [&] {
     EXPECT_EQ(find<BudgetBar>()->budget()->device, 2);
-    EXPECT_EQ(text_of("findings-whose"), "Found on rank 2.");
+    EXPECT_THAT(text_of("findings-whose"), HasSubstr("Found on rank 2."));
     EXPECT_EQ(text_of("totals-whose"), "On GPU 2 (rank 2).");
     EXPECT_EQ(find<QComboBox>("rank-subject")->currentText(), "Analyse rank 2");
   };
@@ -300,6 +300,17 @@ TEST_F(JobView, KernelsAreListedSortedFilteredAndShown) {
   choose("tab-kernels");
   settle();
   EXPECT_EQ(cell(0, 1), "30") << "three kernels in each of one rank's ten iterations";
+}
+
+TEST_F(JobView, TheStragglersEvidenceIsItsPauseAndItCannotBeTried) {
+  open(JobShape{});
+  click("show-straggler");
+  EXPECT_GT(scene().evidence.value().time().length(), millisecond);
+  EXPECT_EQ(showing<QAbstractButton>("try-straggler"), nullptr);
+}
+
+TEST(JobWords, WithRanksMissingNobodyIsClearedOfBeingLate) {
+  EXPECT_THAT(job_outlook({.knows_waiting = true, .lacks_ranks = true}), HasSubstr("a missing one may"));
 }
 
 TEST_F(JobView, AComparisonNamesTheKernelsThatDifferNearItsTop) {

@@ -155,8 +155,10 @@ namespace {
 std::string findings_heading(const Advice& advice) {
   if (advice.findings.empty()) return '\n' + wrapped(no_findings_text(advice));
   return advice.job.ranks < 2 ? "\nFindings:\n"
-                              : fmt::format("\nFindings, as seen on {}; the gains are the whole job's:\n",
-                                            list_of_ranks({advice.job.lead}));
+                              : fmt::format(
+                                    "\nFindings, as seen on {}. Each gain is the whole job's, with the "
+                                    "change made on every rank:\n",
+                                    list_of_ranks({advice.job.lead}));
 }
 
 std::string finding_line(const Advice& advice, const Finding& finding, int number) {

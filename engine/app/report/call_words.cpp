@@ -77,7 +77,7 @@ FindingWords words_on_allocation(const Wording& it) {
   }
   FindingWords words{
       .title = "Allocate once, outside the loop",
-      .happened = fmt::format("{} of {} between the GPU's work took {}.",
+      .happened = fmt::format("{} of {} took {}, with any time in which they waited for the GPU's work.",
                               capitalized(it.count(it.figures.calls, "call")), it.calls(5), time),
       .assumes = "There is room to keep the buffers.",
       .one_off = "The first round still allocates."};

@@ -219,6 +219,11 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
     caveats.push_back(fmt::format(
         "The totals are of {} in A, and of {} in B.{}", whose(*a.run, times.a), whose(*b.run, times.b),
         a.run->subject.rank ? "" : " The rows of kernels are of the average rank."));
+    const auto ranks = [](RunRef side) {
+      return job_of(*side.run) == nullptr ? 1 : std::ssize(job_of(*side.run)->ranks);
+    };
+    if (ranks(a) != ranks(b))
+      caveats.push_back(fmt::format("A has {}, and B has {}.", counted(ranks(a), "rank"), ranks(b)));
     for (const auto& [letter, job] : {std::pair{'A', job_of(*a.run)}, {'B', job_of(*b.run)}}) {
       if (job != nullptr && job->straggler)
         caveats.push_back(fmt::format("In {}, {} holds up the others.", letter,
@@ -236,7 +241,8 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
   };
   if (per_unit(times.a).moves_other_data_than(per_unit(times.b)) &&
       (moves_data(times.a) || moves_data(times.b)))
-    caveats.emplace_back("They move different amounts of data.");
+    caveats.emplace_back(job_of(*a.run) == nullptr ? "They move different amounts of data."
+                                                   : "Over all ranks, they move different amounts of data.");
   const auto unrepeated = [](RunRef side, const ComparedSide& own) {
     return side.sweep->source != Source::Simulated && own.time->samples < fewest_for_a_spread;
   };

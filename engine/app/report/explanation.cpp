@@ -14,8 +14,16 @@ namespace copyscope {
 namespace {
 
 std::optional<double> figure_of_run(const Sweep& sweep, std::string_view name, const char* metric) {
-  const auto run =
+  auto run =
       std::ranges::find_if(sweep.runs, [&](const Run& each) { return same_name(each.name, trim(name)); });
+  // A variant's name stands for its first run, whatever values are swept.
+  const bool is_exact = run != sweep.runs.end();
+  for (auto each = sweep.runs.begin(); each != sweep.runs.end() && !is_exact; ++each) {
+    const std::string variant = variant_of(each->parameters);
+    if (same_name(variant + ", last", trim(name)) ||
+        (run == sweep.runs.end() && same_name(variant, trim(name))))
+      run = each;
+  }
   const std::optional<Figure> figure = run == sweep.runs.end() ? std::nullopt : find_metric(metric).of(*run);
   return figure ? std::optional(figure->value) : std::nullopt;
 }

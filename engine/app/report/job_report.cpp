@@ -99,13 +99,16 @@ std::string job_verdict(const Run& run) {
   if (job.straggler) {
     const RankSummary& late = job.ranks[*job.straggler];
     const double for_it = std::min(waiting, ratio(late.lateness.behind, late.time.total()));
-    const std::string also = job.late.size() == 1 ? "" : fmt::format(" and {} more", job.late.size() - 1);
+    std::vector<std::string> all_late{late.title};
+    for (const std::size_t i : job.late) {
+      if (i != *job.straggler) all_late.push_back(job.ranks[i].title);
+    }
     if (for_it >= std::max(0.1, moving / 2))
-      return fmt::format("for {} of it {} for {}{}", format_percent(for_it),
+      return fmt::format("for {} of it {} for {}", format_percent(for_it),
                          job.ranks.size() == 2
                              ? within_a_sentence(job.ranks[1 - *job.straggler].title) + " waits"
                              : "the other ranks wait",
-                         within_a_sentence(late.title), also);
+                         list_of_ranks(all_late));
   }
   if (waiting + moving < 0.25 || 2 * (waiting + moving) < compute) return "";
   if (!job.knows_moving() && waiting <= moving)
@@ -181,13 +184,13 @@ std::string rank_report(const Run& run) {
   if (job == nullptr) return "";
   const std::vector<std::size_t> shown =
       run.subject.rank ? std::vector{job->lead} : ranks_worth_showing(*job);
-  std::string text =
-      fmt::format("\nWhere the time went{}, of {}{}:\n",
-                  run.subject.rank || shown.size() == job->ranks.size()
-                      ? ""
-                      : fmt::format(" on the {} of {} ranks that stand out", shown.size(), job->ranks.size()),
-                  job->column_kind == JobSummary::ColumnKind::Iterations ? "the loop's " : "",
-                  time_text(job->ranks.front().time.total()));
+  std::string text = fmt::format(
+      "\nWhere the time went{}, of {}{}:\n",
+      run.subject.rank || shown.size() == job->ranks.size()
+          ? ""
+          : fmt::format(" on {} of the {} ranks, with all that stand out", shown.size(), job->ranks.size()),
+      job->column_kind == JobSummary::ColumnKind::Iterations ? "the loop's " : "",
+      time_text(job->ranks.front().time.total()));
   text += format_table(rank_rows(*job, shown), rank_alignment, 1);
   const std::string late = lateness_text(*job);
   return printable(late.empty() ? text : text + wrapped(late));
@@ -202,8 +205,10 @@ std::string collective_report(const Run& run) {
   return printable(fmt::format(
       "\n{}{}:\n{}{}", job.collectives.size() > most_rows ? "The longest collectives" : "Collectives",
       job.is_job() ? ", on the average rank" : "", format_table(rows, collective_alignment, 1),
-      job.knows_moving()
-          ? ""
+      job.knows_moving() ? ""
+      : job.knows_waiting
+          ? wrapped("This is the waiting among the ranks that are here. What counts as moving may be waiting "
+                    "for a rank that is missing. Open all ranks' files together.")
           : wrapped("The trace lacks some ranks' side of these, so it cannot be known how much of their "
                     "time is waiting, or who is late. Open all ranks' files together.")));
 }

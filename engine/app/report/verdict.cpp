@@ -76,7 +76,7 @@ Headline data_headline(const Sweep& sweep, const Run& run) {
   if (run.verified)
     return *run.verified ? Headline{"Verified", "every byte arrived", method}
                          : Headline{"Wrong", "some bytes differ", method, true};
-  return {"Not checked", sweep.source == Source::Simulated ? "no data really moved" : "no data to check",
+  return {"Not checked", sweep.source == Source::Simulated ? "simulations move no data" : "no data to check",
           "Only a run on a GPU moves data that can be checked."};
 }
 
@@ -96,7 +96,7 @@ std::string verdict(const Run& run) {
     part.diagnostics.clear();
     if (run.subject.is_whole()) part.samples = {run.trace->tables.length};
     part.traffic = {main_device(run)->upload.bytes.value_or(0), main_device(run)->download.bytes.value_or(0)};
-    return verdict(part);
+    return "In the part that was run: " + verdict(part);
   }
   if (headline_loop(run) != nullptr) return loop_verdict(run);
   if (const std::string together = job_verdict(run); !together.empty())
@@ -233,6 +233,12 @@ std::string standing(const Sweep& sweep, std::size_t run) {
   return tie ? fmt::format("About equal to the fastest, {}.", in_quotes(best.label()))
              : fmt::format("Takes {} {} the fastest, {}.{}", factor, times < 1.5 ? "than" : "as",
                            in_quotes(best.label()), caveat);
+}
+
+bool is_slowed_by_tracing(const Run& run) {
+  constexpr double noticeable = 0.03;
+  return run.time() && run.traced_time &&
+         std::abs(ratio(*run.traced_time, run.time()->median) - 1) > noticeable;
 }
 
 std::string tracing_note(const Run& run) {

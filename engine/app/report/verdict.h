@@ -20,6 +20,8 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& whole);
 /// How a run stands in its sweep: "2.1× as long as the fastest". Empty if there is nothing to compare.
 std::string standing(const Sweep& sweep, std::size_t run);
 
+/// Whether the traced pass is far enough from the untraced time to mention.
+bool is_slowed_by_tracing(const Run& run);
 /// How far the traced pass, which the timeline shows, is from the untraced time. Empty if there was none.
 std::string tracing_note(const Run& run);
 

@@ -10,6 +10,7 @@
 #include "engine/experiment/verify/plan_checks.h"
 #include "engine/experiment/verify/same_job.h"
 #include "engine/prediction/model/profile.h"
+#include "engine/prediction/model/simulator.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -94,6 +95,12 @@ Experiment set_exercise(const CheckedExperiment& experiment, std::size_t run, co
   if (exercise.device.starts_with("sim:")) exercise.device.erase(0, 4);
   if (exercise.device.empty() || exercise.device == "sim") exercise.device = default_profile;
   device_for(exercise);
+  if (const Nanoseconds time = exercise.device == Exercise::real_gpu
+                                   ? end_of_any_run
+                                   : simulate(plan, load_profile(exercise.device)).length();
+      time <= exercise.target)
+    throw bad_input(fmt::format("That run takes {} on {}, and so meets the target already. Set a lower one.",
+                                format_duration(static_cast<double>(time)), exercise_device_text(exercise)));
   Experiment set = experiment_of_run(experiment, run);
   if (!terms.task.empty()) set.description = terms.task;
   set.explanation = terms.answer;

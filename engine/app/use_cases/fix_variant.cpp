@@ -142,7 +142,6 @@ const std::vector<FixChange>& fix_changes() {
       {"small-copies", "Larger chunks", {enlarge_chunks}},
       {"small-copies", "A batch", {copying_by("batch")}},
       {"small-copies", "2D copies", {copying_by("2d")}},
-      {"strided-copy", "2D copies", {copying_by("2d")}},
       {"strided-copy", "3D copies", {copying_by("3d")}},
       {"allocation-in-loop", "From a pool", {allocate_from_pool}},
       {"page-faults", "Prefetched", {prefetch_first}},
@@ -193,8 +192,7 @@ Experiment with_fix_variant(const CheckedExperiment& experiment, std::size_t run
   const auto own = std::ranges::find_if(steps, [&](const Step& step) {
     return step.kind == StepKind::Variant && step.fields.text("name") == variant_of(planned.point);
   });
-  std::optional<Experiment> best;
-  auto to_beat = static_cast<double>(simulate(before, profile).length());
+  const auto to_beat = static_cast<double>(simulate(before, profile).length());
   for (const FixChange& change : fix_changes()) {
     if (change.rule != rule) continue;
     task.reach(0.5);
@@ -202,15 +200,11 @@ Experiment with_fix_variant(const CheckedExperiment& experiment, std::size_t run
     draft.path = add_variant(draft.experiment, {static_cast<int>(own - steps.begin())}, true, change.name);
     for (const auto& apply : change.steps) apply(draft);
     const std::optional<Nanoseconds> time = time_of_draft(draft, planned.written, profile);
-    if (!time || least_gain * static_cast<double>(*time) > to_beat) continue;
-    to_beat = static_cast<double>(*time);
-    best = std::move(draft.experiment);
+    if (time && least_gain * static_cast<double>(*time) < to_beat) return std::move(draft.experiment);
   }
-  if (!best)
-    throw bad_input(
-        "No simple change of these steps makes that fix, keeps every byte right and is faster. Add a "
-        "variant, and change it by hand.");
-  return *best;
+  throw bad_input(
+      "No simple change of these steps makes that fix, keeps every byte right and is faster. Add a "
+      "variant, and change it by hand.");
 }
 
 }  // namespace copyscope

@@ -10,8 +10,8 @@ namespace copyscope {
 bool has_fix_variants(std::string_view rule);
 
 /// The experiment with one more variant, which is that run's steps with the fix of that rule. Of the changes
-/// that could be the fix, it takes the fastest on the simulator that leaves the same bytes and has no race.
-/// Throws an Error if none is faster than the run.
+/// that could be the fix, it takes the smallest that leaves the same bytes, has no race and is faster.
+/// Throws an Error if there is none.
 Experiment with_fix_variant(const CheckedExperiment& experiment, std::size_t run, std::string_view rule,
                             const DeviceProfile& profile, const Task& task = {});
 

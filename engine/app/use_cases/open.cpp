@@ -113,7 +113,10 @@ Opened open_traces(const std::vector<std::string>& names, const Task& task) {
     } else if (kind_of_file(name) == FileKind::Archive) {
       own = archives.emplace_back(name, task.part(0, unpacking)).traces();
     }
-    if (own.files.empty()) throw bad_input(fmt::format("{} is a folder, and has no traces in it.", name));
+    if (own.files.empty())
+      throw bad_input(fmt::format(
+          "{} is a folder, and has no traces in it.{}", name,
+          own.remarks.empty() ? "" : ' ' + own.remarks.back().message + " To open those, name them."));
     files.insert(files.end(), own.files.begin(), own.files.end());
     remarks.insert(remarks.end(), own.remarks.begin(), own.remarks.end());
   }
@@ -125,6 +128,11 @@ Opened open_traces(const std::vector<std::string>& names, const Task& task) {
     for (const UnpackedJob& archive : archives) message = archive.in_users_terms(message);
     throw Error(error.failure(), message);
   }
+  // The folders of two jobs differ in their names, and their files often do not.
+  if (const std::filesystem::path whole = std::filesystem::absolute(names.front()).lexically_normal();
+      names.size() == 1 && files.size() > 1)
+    sweep.name = (whole.has_filename() ? whole : whole.parent_path()).filename().string() + " (" +
+                 counted(std::ssize(files), "file") + ')';
   std::ranges::move(remarks, std::back_inserter(sweep.runs.front().diagnostics));
   return {Opened::Kind::Trace, {.sweeps = {std::move(sweep)}}, {}};
 }
@@ -143,7 +151,7 @@ Opened open_experiment(const std::string& name) {
         lower(start).find("steps") != std::string::npos || lower(start).find("buffers") != std::string::npos;
     const bool is_yaml = file_ending(name) == ".yaml" || file_ending(name) == ".yml";
     if (const std::string message = unread_format(name, start);
-        !message.empty() && !(is_yaml && has_sections))
+        !message.empty() && !trim(start).empty() && !(is_yaml && has_sections))
       throw bad_input(message);
     // Text in UTF-16 has zeros too, but never three in a row.
     const bool is_binary = start.find(std::string(3, '\0')) != std::string::npos;

@@ -114,11 +114,12 @@ class CopyBinder {
     for (std::size_t axis = 0; axis < 4; ++axis) {
       if (box[axis] == 0 || corner[axis] + box[axis] > array[axis] ||
           array[axis] > limits::buffer_bytes / stride) {
-        values_.reject(
-            "box",
-            fmt::format(
-                "In dimension {} it is empty or reaches outside the array, or the array is past the limit.",
-                axis + 1));
+        values_.reject("box", box[axis] == 0 ? fmt::format("It is empty in dimension {}.", axis + 1)
+                              : corner[axis] + box[axis] > array[axis]
+                                  ? fmt::format("In dimension {} it reaches to {}, and the array ends at {}.",
+                                                axis + 1, corner[axis] + box[axis], array[axis])
+                                  : fmt::format("The array is larger than the limit of {}.",
+                                                format_size(limits::buffer_bytes)));
         return {};
       }
       start += corner[axis] * stride;

@@ -101,6 +101,7 @@ void add_steps(std::vector<Step>& steps, std::vector<Commented>& parts) {
 /// Its parameters, buffers and steps, in the order in which they are written.
 std::vector<Commented> commented_parts(Experiment& experiment) {
   std::vector<Commented> parts;
+  parts.reserve(experiment.parameters.size() + experiment.buffers.size());
   for (Parameter& each : experiment.parameters) parts.push_back({each.line.number, &each.comments});
   for (Buffer& each : experiment.buffers) parts.push_back({each.line.number, &each.comments});
   add_steps(experiment.steps, parts);
@@ -140,6 +141,7 @@ std::string interleaved(const std::string& yaml, Experiment experiment, bool ind
 void take_comments(const std::string& yaml, const std::map<std::string, Line>& sections,
                    Experiment& experiment) {
   std::vector<Commented> parts;
+  parts.reserve(sections.size());
   for (const auto& [key, line] : sections) parts.push_back({line.number, &experiment.comments[key]});
   std::ranges::copy(commented_parts(experiment), std::back_inserter(parts));
   std::ranges::stable_sort(parts, {}, &Commented::line);

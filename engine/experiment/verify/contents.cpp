@@ -63,13 +63,17 @@ Contents Recipes::changed(Contents contents, Affine change) {
   return {intern({Form::Changed, 0, {contents.recipe, misalignment}, change}), aligned_shift};
 }
 
-std::string Recipes::describe(Contents contents, const std::vector<std::string>& sources) const {
+std::string Recipes::describe(Contents contents, const std::vector<std::string>& sources,
+                              bool arithmetic) const {
   if (!is_defined(contents)) return "undefined";
   std::string steps;
   const Recipe* recipe = &recipes_[contents.recipe];
-  for (; recipe->form == Form::Changed; recipe = &recipes_[recipe->input.recipe])
-    steps +=
-        fmt::format(" {} {} {}", recipe->change.multiplier, recipe->change.increment, recipe->input.shift);
+  for (; recipe->form == Form::Changed; recipe = &recipes_[recipe->input.recipe]) {
+    contents.shift += recipe->input.shift;
+    if (arithmetic)
+      steps +=
+          fmt::format(" {} {} {}", recipe->change.multiplier, recipe->change.increment, recipe->input.shift);
+  }
   return recipe->form == Form::Pattern
              ? fmt::format("{} at {}{}", sources[recipe->seed], contents.shift, steps)
              : fmt::format("{} at {}{}", recipe->seed, contents.shift & 3, steps);

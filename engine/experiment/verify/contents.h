@@ -46,7 +46,8 @@ class Recipes {
   Contents changed(Contents contents, Affine change);
 
   /// The same text for the same bytes, in any Plan. `sources` says what each buffer's own pattern is called.
-  std::string describe(Contents contents, const std::vector<std::string>& sources) const;
+  /// Without `arithmetic` it says only where they come from.
+  std::string describe(Contents contents, const std::vector<std::string>& sources, bool arithmetic) const;
 
   /// Any number of threads may call this at once.
   void generate(Contents contents, Bytes position, std::span<std::byte> out) const;

@@ -103,12 +103,12 @@ bool ExpectedData::is_defined(std::size_t buffer, Bytes offset, Bytes bytes) con
   return all;
 }
 
-std::string ExpectedData::describe(std::size_t buffer, Bytes bytes,
-                                   const std::vector<std::string>& sources) const {
+std::string ExpectedData::describe(std::size_t buffer, Bytes bytes, const std::vector<std::string>& sources,
+                                   bool arithmetic) const {
   std::string text;
   std::string last;
   after_[buffer].each(0, bytes, [&](Bytes from, Bytes /*to*/, Contents contents) {
-    const std::string piece = recipes_.describe(contents, sources);
+    const std::string piece = recipes_.describe(contents, sources, arithmetic);
     if (std::exchange(last, piece) != piece)
       text.append(std::to_string(from)).append(": ").append(piece) += '\n';
   });

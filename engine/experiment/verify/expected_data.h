@@ -24,7 +24,8 @@ class ExpectedData {
   /// Whether none of these bytes is undefined.
   bool is_defined(std::size_t buffer, Bytes offset, Bytes bytes) const;
   /// What a buffer's first bytes are made from and how, as for Recipes::describe.
-  std::string describe(std::size_t buffer, Bytes bytes, const std::vector<std::string>& sources) const;
+  std::string describe(std::size_t buffer, Bytes bytes, const std::vector<std::string>& sources,
+                       bool arithmetic) const;
 
  private:
   void copy(const Op& op, Bytes source_offset, Bytes target_offset, Bytes bytes);

@@ -21,11 +21,15 @@ class Fingerprints {
       sources_.push_back(lower(buffer.name) + (buffer.on_device() ? " on the GPU" : " on the host"));
   }
 
+  /// Its first half is of where the bytes come from, and its second also of their arithmetic.
   std::string of(std::size_t index) const {
     const PlanBuffer& buffer = plan_.buffers[index];
     const char* side = buffer.on_device() ? "GPU\n" : buffer.on_host() ? "host\n" : "managed\n";
-    const std::string text = side + data_.describe(index, buffer.size, sources_);
-    return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+    const auto hash = [&](bool arithmetic) {
+      const std::string text = side + data_.describe(index, buffer.size, sources_, arithmetic);
+      return static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
+    };
+    return fmt::format("{:08x}-{:08x}", hash(false), hash(true));
   }
 
  private:
@@ -33,6 +37,15 @@ class Fingerprints {
   ExpectedData data_;
   std::vector<std::string> sources_;
 };
+
+bool is_written(const Plan& plan, std::size_t buffer) {
+  bool written = false;
+  for (const Op& op : plan.ops)
+    each_access(plan, op, [&](const Access& access) {
+      written = written || (access.writes && access.buffer == buffer);
+    });
+  return written;
+}
 
 Nanoseconds fixed_time(const Plan& plan, OpKind kind) {
   Nanoseconds sum = 0;
@@ -68,12 +81,19 @@ std::string job_difference(const Exercise& exercise, const Plan& plan) {
         plan.buffers, [&](const PlanBuffer& each) { return same_name(each.name, result.first); });
     if (buffer == plan.buffers.end())
       return fmt::format("The result belongs in the buffer {}, which is gone.", in_quotes(result.first));
-    if (fingerprints.of(buffer - plan.buffers.begin()) != result.second)
+    const std::string own = fingerprints.of(buffer - plan.buffers.begin());
+    if (own == result.second) continue;
+    const std::string name = in_quotes(buffer->name);
+    if (!is_written(plan, buffer - plan.buffers.begin()))
+      return fmt::format("The result belongs in the buffer {}, and no step writes to it.", name);
+    if (result.second.starts_with(own.substr(0, own.find('-'))))
       return fmt::format(
-          "The buffer {} ends with other bytes. Keep the sizes, the rounds of the kernels, and the names and "
-          "sides "
-          "of the input and the result.",
-          in_quotes(buffer->name));
+          "The right data reaches {}, but the kernels do another number of multiply-adds on it.", name);
+    return fmt::format(
+        "Not all of the input reaches its place in {}. Check the copies. The input and the result must keep "
+        "their "
+        "names and sizes, and stay on the host or on the GPU.",
+        name);
   }
   for (const auto& [kind, needed, what] :
        {std::tuple{OpKind::Spin, exercise.kernel_time, "kernels of a fixed time"},

@@ -259,7 +259,11 @@ void Advisor::find_later(const Task& task) {
   if (counted.empty()) return;
   const Stage stage = estimator_->stages().front();
   const Estimator::State state = estimator_->with(counted, task);
-  std::vector<std::vector<Finding>> found(rules().size());
+  // Fixes that slow each other are alternatives. Nobody would make them all, so nothing can follow on that.
+  const Nanoseconds with_all = counted.size() > 1 ? estimator_->predict(state, task).own_time() : 0;
+  const bool are_alternatives = std::ranges::any_of(
+      counted, [&](const Finding* each) { return 10 * with_all > 11 * each->predicted.own_time(); });
+  std::vector<std::vector<Finding>> found(are_alternatives ? 0 : rules().size());
   parallel_for(found.size(), [&](std::size_t i) {
     const auto is_of_rule = [&](const Finding& each) {
       return each.rule == rules()[i].id && each.stage == stage;

@@ -123,7 +123,7 @@ void Evidence::choose_example(const Replay& replay, const std::vector<std::size_
   }
   if (!on_gpu) return;
   // Where the host ran far ahead, the evidence is on the GPU.
-  const bool is_ahead = on_gpu->start > example_.end;
+  const bool is_ahead = on_gpu->start - example_.end > (is_pause ? example_.length() : 0);
   if ((is_ahead || shown.event == none) && !shown.work.empty()) example_event_ = shown.work.front().event;
   example_ = {is_ahead ? on_gpu->start : example_.start, std::max(example_.end, on_gpu->end)};
 }

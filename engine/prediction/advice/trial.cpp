@@ -62,8 +62,7 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
         return each->form == Form::CatchUp || each->form == Form::HideCommunication;
       }))
     throw bad_input(
-        "An experiment runs on one GPU, so it cannot try what ranks do together. Choose another finding with "
-        "--fix.");
+        "An experiment runs on one GPU, so it cannot try what ranks do together. Choose another finding.");
   const ProcessStructure& lead = advisor.structure().lead();
   const EventColumns& events = advisor.structure().trace().columns();
   const auto [first, end] =
