@@ -74,6 +74,15 @@ class ManualWindow : public QWidget {
  private:
   void load(const QString& page) {
     text_->setMarkdown(manual_text(page));
+    for (QTextBlock block = text_->document()->begin(); block.isValid(); block = block.next()) {
+      QTextCursor cursor(block);
+      QTextBlockFormat format = block.blockFormat();
+      if (cursor.currentTable() != nullptr || format.hasProperty(QTextFormat::BlockCodeFence)) continue;
+      format.setTopMargin(format.headingLevel() > 1 ? 22 : 5);
+      format.setBottomMargin(5);
+      format.setLineHeight(120, QTextBlockFormat::ProportionalHeight);
+      cursor.setBlockFormat(format);
+    }
     for (QTextFrame* frame : text_->document()->rootFrame()->childFrames()) {
       auto* table = qobject_cast<QTextTable*>(frame);
       if (table == nullptr) continue;

@@ -137,6 +137,7 @@ QPalette palette_of(const Theme& look) {
   palette.setColor(QPalette::Base, look.paper);
   palette.setColor(QPalette::AlternateBase, look.panel);
   palette.setColor(QPalette::Highlight, look.accent);
+  palette.setColor(QPalette::Link, look.accent);
   palette.setColor(QPalette::HighlightedText, look.paper);
   palette.setColor(QPalette::PlaceholderText, look.muted);
   for (const QPalette::ColorRole role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText}) {
