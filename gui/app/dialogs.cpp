@@ -62,6 +62,15 @@ void ask_file_to_open(QWidget* parent, const std::function<void(const QStringLis
   dialog->open();
 }
 
+void ask_where_a_file_is(QWidget* parent, const QString& name,
+                         const std::function<void(const QString&)>& chosen) {
+  QFileDialog* dialog = make_file_dialog(parent, "Where is " + name + '?',
+                                         "Source files (*." + QFileInfo(name).suffix() + ");;All files (*)",
+                                         [chosen](const QStringList& paths) { chosen(paths.front()); });
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  dialog->open();
+}
+
 void ask_file_to_save(QWidget* parent, const QString& title, const QString& filter, const QString& suggestion,
                       const std::function<void(const QString&)>& chosen) {
   const QString ending = '.' + QFileInfo(suggestion).suffix();

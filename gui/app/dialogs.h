@@ -18,6 +18,8 @@ void after_dialogs(QWidget* window, QObject* owner, const std::function<void()>&
 void show_error(QWidget* parent, const QString& title, const QString& message);
 
 void ask_file_to_open(QWidget* parent, const std::function<void(const QStringList&)>& chosen);
+void ask_where_a_file_is(QWidget* parent, const QString& name,
+                         const std::function<void(const QString&)>& chosen);
 /// `suggestion` is a file name with its ending, which a name typed without one gets too.
 void ask_file_to_save(QWidget* parent, const QString& title, const QString& filter, const QString& suggestion,
                       const std::function<void(const QString&)>& chosen);

@@ -26,6 +26,7 @@
 #include "gui/panels/run_list.h"
 #include "gui/panels/sites_panel.h"
 #include "gui/panels/slides_panel.h"
+#include "gui/panels/source_panel.h"
 #include "gui/panels/verdict_bar.h"
 #include "gui/ranks/ranks_panel.h"
 #include "gui/theme/widgets.h"
@@ -203,17 +204,24 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
                                 {"Mark the range", action("mark")},
                                 {"Arrow", action("add-arrow")}});
   auto* slides = new SlidesPanel(document_, selection_, action("name-view"), action("update-slide"));
+  auto* source = new SourcePanel(document_, selection_);
+  connect(source, &SourcePanel::file_wanted, this, [this, source](const QString& name) {
+    ask_where_a_file_is(window(), name, [source](const QString& path) { source->use_file(path); });
+  });
   auto* code = new CodePanel(document_, selection_);
   StepList* steps = &composer_->steps();
   connect(code, &CodePanel::step_chosen, steps, &StepList::open);
   connect(steps, &StepList::opened, code, [code, steps] { code->show_step(steps->open_step()); });
-  connect(&document_, &Document::was_reset, this,
-          [this, code] { tabs_->setTabVisible(tabs_->indexOf(code), !document_.is_of_a_program()); });
+  connect(&document_, &Document::was_reset, this, [this, code, source] {
+    tabs_->setTabVisible(tabs_->indexOf(code), !document_.is_of_a_program());
+    tabs_->setTabVisible(tabs_->indexOf(source), document_.is_of_a_program());
+  });
   const std::initializer_list<std::tuple<const char*, QWidget*, Qt::Key>> pages{
       {"Chart", chart_, Qt::Key_1},
       {"Copies", new ScatterView(selection_), Qt::Key_2},
       {"Events", new EventTable(selection_, search), Qt::Key_3},
       {"Calls", sites_, Qt::Key_4},
+      {"Source", source, Qt::Key_U},
       {"Kernels", new KernelsPanel(selection_), Qt::Key_9},
       {"Ranks", ranks_, Qt::Key_J},
       {"Compare", compare, Qt::Key_5},

@@ -95,9 +95,13 @@ std::string stage_text(const Advice& advice, const Finding& finding) {
 }
 
 std::string place_text(const Finding& finding) {
-  return finding.site + (finding.range.empty()
-                             ? ""
-                             : (finding.site.empty() ? "In the range " : ", in the range ") + finding.range);
+  std::vector<std::string> sites;
+  for (const auto& [site, share] : finding.sites)
+    sites.push_back(finding.sites.size() > 1 || share < 0.95 ? site + " (" + format_percent(share) + ')'
+                                                             : site);
+  const std::string where = sites.empty() ? finding.site : join_words(sites, "and");
+  return where +
+         (finding.range.empty() ? "" : (where.empty() ? "In the range " : ", in the range ") + finding.range);
 }
 
 std::vector<std::pair<std::string, std::string>> finding_parts(const Advice& advice, const Finding& finding) {

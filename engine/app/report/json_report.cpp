@@ -86,7 +86,10 @@ Json findings_json(const Advice& advice, const std::vector<Finding>& findings) {
          {"one_off", text_or_null(words.one_off)},
          {"range", text_or_null(each.range)},
          {"site", text_or_null(each.site)},
+         {"sites", Json::array()},
          {"evidence", {{"start_ns", each.evidence.start}, {"end_ns", each.evidence.end}}}});
+    for (const auto& [site, share] : each.sites)
+      list.back()["sites"].push_back({{"site", site}, {"share", share}});
   }
   return list;
 }

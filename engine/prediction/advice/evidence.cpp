@@ -138,9 +138,19 @@ void Evidence::fill_in(Finding& finding, const Structure& structure) const {
   for (const auto& [name, time] : names) finding.figures.names.push_back(trace.text(name));
   // A fix that pins more than any machine has is no fix, and its cost says so.
   finding.pinned = reused_bytes_ + std::llround(std::min(fresh_bytes_, 1e15));
-  if (!sites_.empty())
-    finding.site =
-        trace.text(std::ranges::max_element(sites_, {}, [](const auto& each) { return each.second; })->first);
+  std::vector<std::pair<NameId, double>> sites(sites_.begin(), sites_.end());
+  std::ranges::stable_sort(sites, std::greater(), &std::pair<NameId, double>::second);
+  double in_all_sites = 0;
+  for (const auto& [site, time] : sites) in_all_sites += time;
+  constexpr std::size_t most_sites = 3;
+  constexpr double least_share = 0.05;
+  for (const auto& [site, time] : sites) {
+    const double share = in_all_sites > 0 ? time / in_all_sites : 1;
+    if (site != 0 && finding.sites.size() < most_sites &&
+        (share >= least_share || site == sites.front().first))
+      finding.sites.emplace_back(trace.text(site), share);
+  }
+  if (!finding.sites.empty()) finding.site = finding.sites.front().first;
   finding.evidence = example_;
   finding.event = example_event_;
   const std::vector<EventId>& ranges = structure.lead().ranges;

@@ -62,6 +62,8 @@ struct Finding {
   Figures figures{};
   std::string range{};  ///< The innermost one around its evidence. Empty if it is unknown, as `site` may be.
   std::string site{};
+  /// The few sites with most of its calls' time, each with its share. The first is `site`.
+  std::vector<std::pair<std::string, double>> sites{};
   Interval evidence{};   ///< A stretch of the trace that shows it,
   EventId event = none;  ///< and a call there.
 

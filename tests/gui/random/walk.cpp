@@ -22,7 +22,8 @@ const QStringList favourite_controls =
         "new open open lessons run|tune run stop runs runs|sweeps compare-.* ranges preview-.* preview-.* "
         "show-(?!all).*|try-.* add-note|mark|name-view|add-arrow notes|.*-note undo undo|redo delete-runs "
         "step-\\d.* step-.*|add-.* buffer-.*|parameter-.* present tab-.* search|find-next save|save-as "
-        "export-.* phases|iteration-.* analyse-.* answer-.* tab-kernels kernel.* tab-slides slides|slide-.* "
+        "export-.* phases|iteration-.* analyse-.* answer-.* tab-kernels kernel.* tab-source|source-files "
+        "tab-slides slides|slide-.* "
         "(next|previous)-view|update-slide .*-panel variant-.*|pattern-.* set-exercise|reveal-.* leave-.*")
         .split(' ');
 
