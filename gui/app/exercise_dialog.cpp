@@ -8,7 +8,6 @@
 #include "engine/app/use_cases/exercise.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/limits.h"
-#include "engine/experiment/format/yaml.h"
 #include "engine/prediction/model/profile.h"
 #include "gui/theme/widgets.h"
 
@@ -49,7 +48,7 @@ std::string typed_in(const QPlainTextEdit* field) {
 void open_exercise_dialog(QWidget* parent, const Sweep& alone,
                           const std::function<void(const Experiment&)>& set) {
   const Run& run = alone.runs.front();
-  const CheckedExperiment checked = check_experiment(read_experiment(alone.experiment, "The experiment"));
+  const CheckedExperiment checked = check_experiment(alone.parsed_experiment().value_or(Experiment()));
   auto* dialog = new QDialog(parent);
   dialog->setWindowTitle("Set an exercise");
   dialog->setAttribute(Qt::WA_DeleteOnClose);

@@ -186,8 +186,9 @@ void MainWindow::add_view_menus() {
   teach->addSeparator();
   QAction* exercise = teach->addAction("Set This Run as an &Exercise…", this, [this] { ask_for_exercise(); });
   exercise->setObjectName("set-exercise");
+  exercise->setEnabled(false);
   connect(&selection_, &Selection::run_changed, exercise, [this, exercise] {
-    exercise->setEnabled(selection_.run() != nullptr && !selection_.sweep()->is_of_a_program());
+    exercise->setEnabled(selection_.run() != nullptr && selection_.sweep()->parsed_experiment());
   });
   present_ = teach->addAction("&Present", Qt::Key_F11);
   present_->setObjectName("present");

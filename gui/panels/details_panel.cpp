@@ -12,7 +12,6 @@
 #include "engine/app/report/program_report.h"
 #include "engine/app/report/verdict.h"
 #include "engine/experiment/format/comments.h"
-#include "engine/experiment/format/yaml.h"
 #include "gui/panels/finding_cards.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
@@ -131,7 +130,7 @@ QWidget* DetailsPanel::make_facts(const std::vector<Fact>& facts) {
 
 bool DetailsPanel::is_of_the_draft(const Sweep& sweep) const {
   if (sweep.experiment.empty()) return true;
-  return without_words(read_experiment(sweep.experiment, "The experiment")) ==
+  return without_words(sweep.parsed_experiment().value_or(Experiment())) ==
          without_words(document_.draft().experiment());
 }
 

@@ -50,6 +50,16 @@ TEST_F(FirstScreen, PanelsFoldAwayAndComeBack) {
   EXPECT_DOUBLE_EQ(share_of_timeline(), usual);
 }
 
+TEST_F(FirstScreen, NoExerciseIsSetFromNoRunOrFromAnExperimentThatCannotBeRead) {
+  const MainWindow still_opening({"box"});
+  EXPECT_FALSE(still_opening.findChild<QAction*>("set-exercise")->isEnabled());
+  Opened damaged = open_lesson("box");
+  damaged.session.sweeps.front().experiment = "steps: [";
+  window.document().reset(damaged, "");
+  EXPECT_FALSE(window.findChild<QAction*>("set-exercise")->isEnabled());
+  EXPECT_THAT(text_of("verdict"), HasSubstr("pageable"));
+}
+
 TEST_F(FirstScreen, EscapeLeavesTheLessons) {
   choose("lessons");
   press(Qt::Key_Escape);

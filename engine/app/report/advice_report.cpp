@@ -96,6 +96,7 @@ std::string stage_text(const Advice& advice, const Finding& finding) {
 
 std::string place_text(const Finding& finding) {
   std::vector<std::string> sites;
+  sites.reserve(finding.sites.size());
   for (const auto& [site, share] : finding.sites)
     sites.push_back(finding.sites.size() > 1 || share < 0.95 ? site + " (" + format_percent(share) + ')'
                                                              : site);

@@ -6,7 +6,6 @@
 #include "engine/app/report/metrics.h"
 #include "engine/experiment/format/arithmetic.h"
 #include "engine/experiment/format/comments.h"
-#include "engine/experiment/format/yaml.h"
 #include "profiling/base/error.h"
 #include "profiling/base/text.h"
 
@@ -141,8 +140,8 @@ std::string filled_paragraph(std::string_view rest, const Sweep& sweep) {
 }  // namespace
 
 std::string explanation_of(const Experiment& experiment, const Sweep& sweep) {
-  if (sweep.is_of_a_program()) return "";
-  const Experiment ran = read_experiment(sweep.experiment, "The experiment");
+  const Experiment ran = sweep.parsed_experiment().value_or(Experiment());
+  if (ran.steps.empty()) return "";
   const Experiment a = without_words(experiment);
   const Experiment b = without_words(ran);
   std::string_view rest =

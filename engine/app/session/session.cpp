@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/experiment/format/yaml.h"
 #include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
 
@@ -128,6 +129,14 @@ std::string Sweep::provenance() const {
 
 std::string Sweep::dated_provenance() const {
   return provenance() + (started.empty() ? "" : ", " + started.substr(0, started.find('T'))) + '.';
+}
+
+std::optional<Experiment> Sweep::parsed_experiment() const {
+  try {
+    return is_of_a_program() ? std::nullopt : std::optional(read_experiment(experiment, name));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::string Sweep::key() const {

@@ -95,6 +95,8 @@ struct Sweep {
   std::vector<Run> runs{};
 
   bool is_of_a_program() const { return experiment.empty(); }
+  /// Nothing for a program, or if a damaged file has text there that is no experiment.
+  std::optional<Experiment> parsed_experiment() const;
   /// The run with the least end-to-end time among those that are ranked.
   std::optional<std::size_t> fastest() const;
   /// The runs that `run` is held against, with itself. Where there are variants, those at the same parameters
