@@ -109,8 +109,8 @@ QWidget* RecordDialog::make_form() {
   add_entry(*form, "Only the range", "range", "everything; or the name of an NVTX range");
   const std::initializer_list<std::pair<const char*, const char*>> extras{
       {"stacks", "Source lines of copies and syncs (compile with -g)"},
-      {"hash", "Uploads of bytes that the GPU already has"},
-      {"arguments", "Addresses, pitch and shape of copies"}};
+      {"hash", "Uploads of bytes that the GPU already has (slow)"},
+      {"arguments", "The buffers that copies and kernels use"}};
   for (const auto& [name, text] : extras) {
     const QString key = QString("record/") + name;
     auto* box = new QCheckBox(text);

@@ -15,6 +15,7 @@
 #include "gui/composer/step_list.h"
 #include "gui/panels/code_panel.h"
 #include "gui/panels/compare_panel.h"
+#include "gui/panels/data_panel.h"
 #include "gui/panels/details_panel.h"
 #include "gui/panels/event_table.h"
 #include "gui/panels/exercise_panel.h"
@@ -221,6 +222,7 @@ QWidget* Workbench::make_tabs(Search& search, RunControl& control) {
       {"Copies", new ScatterView(selection_), Qt::Key_2},
       {"Events", new EventTable(selection_, search), Qt::Key_3},
       {"Calls", sites_, Qt::Key_4},
+      {"Data", new DataPanel(selection_, search), Qt::Key_B},
       {"Source", source, Qt::Key_U},
       {"Kernels", new KernelsPanel(selection_), Qt::Key_9},
       {"Ranks", ranks_, Qt::Key_J},

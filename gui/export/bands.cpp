@@ -1,11 +1,13 @@
 #include "gui/export/bands.h"
 
+#include "engine/app/report/buffer_report.h"
 #include "engine/experiment/format/describe.h"
 #include "engine/experiment/format/typed_values.h"
 #include "engine/experiment/format/yaml.h"
 #include "gui/charts/scatter_chart.h"
 #include "gui/charts/sweep_chart.h"
 #include "gui/ranks/rank_painter.h"
+#include "gui/theme/life_chips.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "gui/timeline/budget_bar.h"
@@ -218,6 +220,40 @@ Band timeline_band(int width, const Scene& scene) {
           },
           std::min({natural - 1, most_insisted_on,
                     Frame::ruler_height + crushed.layout().height + crushed.legend().height() + 4})};
+}
+
+Band buffers_band(int width, const BufferTable& table) {
+  constexpr std::size_t most_rows = 12;
+  constexpr int row_height = 26;
+  constexpr int between_columns = 22;
+  const std::vector<TextRow> rows = buffer_rows(table, most_rows);
+  std::vector<int> widths(buffer_alignment.size());
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [&](const TextRow& row) { return row[column].empty(); }))
+      continue;
+    for (const TextRow& row : rows)
+      widths[column] = std::clamp(QFontMetrics(ui_font(12)).horizontalAdvance(qt_text(row[column])) + 2,
+                                  widths[column], width / 5);
+  }
+  return {static_cast<int>(rows.size()) * row_height + 6, [=](QPainter& painter, const QRect& area) {
+            for (std::size_t i = 0; i < rows.size(); ++i) {
+              QRect rest = inside_margins(area);
+              rest.setTop(area.top() + static_cast<int>(i) * row_height);
+              rest.setHeight(row_height);
+              const QColor colour = i == 0 ? theme().muted : theme().text;
+              for (std::size_t column = 0; column < widths.size(); ++column) {
+                if (widths[column] == 0) continue;
+                const bool warns = i > 0 && column + 1 == widths.size() && table.rows[i - 1].needless > 0;
+                paint_text(painter, QRect(rest.topLeft(), QSize(widths[column], row_height)),
+                           qt_text(rows[i][column]), ui_font(12), warns ? theme().caution : colour,
+                           buffer_alignment[column] == 'r' ? Qt::AlignRight : Qt::AlignLeft);
+                rest.setLeft(rest.left() + widths[column] + between_columns);
+              }
+              if (i > 0) paint_life(painter, rest.adjusted(0, 3, 0, -3), table.rows[i - 1].life);
+              if (i == 0 && table.has_traffic())
+                paint_text(painter, rest, qt_text(life_heading(table)), ui_font(12), colour);
+            }
+          }};
 }
 
 Band ranks_band(int width, const std::shared_ptr<const JobSummary>& job, const RankChoices& choices) {

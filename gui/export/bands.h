@@ -11,6 +11,7 @@
 #include "engine/app/report/verdict.h"
 #include "gui/ranks/rank_chart.h"
 #include "gui/timeline/scene.h"
+#include "profiling/analysis/buffer_table.h"
 
 class QCPPainter;
 
@@ -45,6 +46,8 @@ Band table_band(const std::vector<std::vector<std::string>>& rows, bool headed, 
 Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>>& budgets);
 Band timeline_band(int width, const Scene& scene);
 Band ranks_band(int width, const std::shared_ptr<const JobSummary>& job, const RankChoices& choices);
+/// The buffers with the most traffic, each with its life.
+Band buffers_band(int width, const BufferTable& table);
 Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height);
 Band scatter_band(const CopyScatter& scatter, int height);
 

@@ -12,6 +12,7 @@
 #include "engine/app/report/job_report.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
+#include "profiling/analysis/breakdown.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -128,10 +129,14 @@ void ExportDialog::fill_form() {
                       {"Copies by size", "copies"},
                       {"Comparison", "compare"},
                       {"Whole window", "window"}});
-  if (job_of(shown_.sweep.runs.at(shown_.run)) != nullptr) {
-    view_->insertItem(view_->findData("compare"), "Ranks", "ranks");
-    if (QSettings().value("export/view") == "ranks") view_->setCurrentIndex(view_->findData("ranks"));
-  }
+  const auto offer = [this](const char* title, const char* word) {
+    view_->insertItem(view_->findData("compare"), title, word);
+    if (QSettings().value("export/view") == word) view_->setCurrentIndex(view_->findData(word));
+  };
+  const Run& run = shown_.sweep.runs.at(shown_.run);
+  if (job_of(run) != nullptr) offer("Ranks", "ranks");
+  if (run.breakdown && !run.breakdown->buffers.rows.empty() && run.mark() == nullptr)
+    offer("Buffers", "data");
   if (shown_.other || chosen_word(view_) == "compare")
     view_->setCurrentIndex(view_->findData(shown_.other ? "compare" : "timeline"));
   part_ = add_choice("Part", "part", {{"As in the window", "window"}, {"The whole run", "all"}});
@@ -216,7 +221,7 @@ void ExportDialog::attempt(const std::function<void(const Picture&)>& use) {
 void ExportDialog::refresh() {
   const bool raster = chosen_word(format_) == ".png";
   const bool has_tracks =
-      !QStringList{"bandwidth", "copies", "ranks"}.contains(view_->currentData().toString());
+      !QStringList{"bandwidth", "copies", "ranks", "data"}.contains(view_->currentData().toString());
   form_->setRowVisible(pixels_, chosen_word(size_) == "custom");
   form_->setRowVisible(scale_, raster);
   for (QWidget* list : {part_, tracks_}) list->setEnabled(has_tracks);

@@ -13,6 +13,7 @@
 #include "gui/export/page_timeline.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
+#include "profiling/analysis/breakdown.h"
 #include "profiling/base/text.h"
 #include "profiling/base/version.h"
 
@@ -215,12 +216,15 @@ void Page::add_run(RunIndex index, const PreparedRun& prepared) {
                  ? ""
                  : element("li", escaped(note.text + " (at " +
                                          format_duration(static_cast<double>(note.start)) + ')'));
-  QString ranks;
-  if (job_of(run) != nullptr) {
+  QString tables;
+  const auto add_table = [&](PictureView view) {
     PictureRequest request = prepared.request;
-    request.view = PictureView::Ranks;
-    ranks = figure(request);
-  }
+    request.view = view;
+    tables += figure(request);
+  };
+  if (job_of(run) != nullptr) add_table(PictureView::Ranks);
+  if (sweep.is_of_a_program() && run.breakdown && run.breakdown->buffers.has_traffic())
+    add_table(PictureView::Data);
   QJsonObject values;
   for (const Setting& each : run.parameters) values[qt_text(each.name)] = qt_text(each.exact_text());
   const QString findings = findings_html(advice, first_evidence);
@@ -231,7 +235,7 @@ void Page::add_run(RunIndex index, const PreparedRun& prepared) {
                   QString(QJsonDocument(values).toJson(QJsonDocument::Compact)).toHtmlEscaped() + '"',
               element(R"(p class="muted")", escaped(run.label())) + element("h3", escaped(verdict(run))) +
                   element(R"(ul class="figures")", figures) + element(R"(div class="timeline")", data) +
-                  element(R"(div class="muted")", remarks) + element("ul", notes) + ranks +
+                  element(R"(div class="muted")", remarks) + element("ul", notes) + tables +
                   (run.mark() == nullptr ? findings : folded_away("Show the findings", findings)) +
                   (prepared.code.empty()
                        ? ""

@@ -2,6 +2,7 @@
 
 #include <qcustomplot.h>
 
+#include "engine/app/report/buffer_report.h"
 #include "engine/app/report/item_details.h"
 #include "engine/app/report/job_report.h"
 #include "engine/app/report/metrics.h"
@@ -9,6 +10,7 @@
 #include "gui/ranks/rank_words.h"
 #include "gui/theme/theme.h"
 #include "gui/timeline/budget_bar.h"
+#include "profiling/analysis/breakdown.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -41,6 +43,7 @@ class PictureComposer {
       case PictureView::Copies: return copies();
       case PictureView::Compare: return comparison();
       case PictureView::Ranks: return ranks();
+      case PictureView::Data: return buffers();
       default: return one_run(view != PictureView::Timeline);
     }
   }
@@ -161,6 +164,18 @@ class PictureComposer {
                    ? " The table has the longest collectives of the average rank."
                    : " The table is of the average rank.";
     return bands;
+  }
+
+  Bands buffers() {
+    if (!run_.breakdown) throw bad_input("That run has no timeline, and so no buffers to draw.");
+    if (run_.mark() != nullptr) throw bad_input("An exercise's buffers would give its answer away.");
+    const BufferTable& table = run_.breakdown->buffers;
+    std::string outlook = buffer_outlook(table, sweep_.is_of_a_program());
+    if (table.rows.empty()) throw bad_input(outlook);
+    std::erase(outlook, '`');
+    return {titled("What moves to and from each buffer on the GPU", run_title() + ". " + outlook,
+                   {sweep_.source}),
+            buffers_band(width_, table)};
   }
 
   Bands one_run(bool with_chart) {

@@ -19,6 +19,13 @@ void Search::set_text(const QString& text) {
   start();
 }
 
+void Search::light(EventList events) {
+  if (!events && !text_.isEmpty()) return;
+  set_text("");
+  matches_ = std::move(events);
+  emit matches_changed();
+}
+
 void Search::start() {
   job_.cancel();
   error_.clear();

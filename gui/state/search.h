@@ -20,6 +20,9 @@ class Search : public QObject {
   const QString& text() const { return text_; }
   void set_text(const QString& text);
 
+  /// Makes these events the matches, in place of any search. Null takes them away again.
+  void light(EventList events);
+
   /// In order of start. Null while there is nothing to search for, or no answer.
   const EventList& matches() const { return matches_; }
   bool running() const { return job_.running(); }

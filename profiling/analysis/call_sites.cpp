@@ -30,7 +30,7 @@ std::array<TimeFilter, 2> gpu_time(const Trace& trace, const TimeFilter& filter,
 }  // namespace
 
 std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Nanoseconds start_up,
-                                      const Task& task, std::uint32_t process) {
+                                      const Task& task, std::uint32_t process, const DataFlow* data) {
   const TimeFilter& filter = scope.filter();
   const EventColumns& events = trace.columns();
   const auto [kernels, busy] = gpu_time(trace, filter, process);
@@ -55,10 +55,14 @@ std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Na
     }
     const Bytes bytes = std::max<Bytes>(0, events.bytes[id]);
     site.bytes += bytes;
-    if (const auto repeat =
-            events.kind[id] == EventKind::Upload ? trace.detail(call, Detail::Repeated) : std::nullopt)
-      (*repeat == static_cast<std::int64_t>(Repeat::InPlace) ? site.repeated_bytes : site.resent_bytes) +=
-          bytes;
+    if (events.kind[id] != EventKind::Upload) continue;
+    const auto repeat = static_cast<Repeat>(trace.detail(call, Detail::Repeated).value_or(0));
+    const BufferUse* use = data == nullptr ? nullptr : data->transfer_of(call);
+    // Fresh memory that happens to hold the same bytes still needs its upload.
+    if (use != nullptr && use->effect == UploadEffect::First && repeat >= Repeat::Changes) continue;
+    if (repeat == Repeat::InPlace || repeat == Repeat::Same) site.repeated_bytes += bytes;
+    if (repeat == Repeat::Replaced || repeat == Repeat::Restores || repeat == Repeat::Returns)
+      site.resent_bytes += bytes;
   }
   std::vector<CallSite> sites;
   sites.reserve(tallies.size());
@@ -73,7 +77,8 @@ std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Na
 
 std::vector<CallSite> rank_call_sites(const Structure& structure, const Task& task) {
   return rank_call_sites(structure.trace(), structure.scope(), structure.lead().start_up, task,
-                         structure.ranks().size() > 1 ? structure.lead().process : none);
+                         structure.ranks().size() > 1 ? structure.lead().process : none,
+                         &structure.dependencies().data());
 }
 
 }  // namespace copyscope

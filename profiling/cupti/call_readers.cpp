@@ -11,23 +11,14 @@
 namespace copyscope {
 namespace {
 
-using From = CallInProgress::From;
-
 const void* address(CUdeviceptr pointer) {
   return std::bit_cast<const void*>(pointer);
 }
 
-From origin_of(cudaMemcpyKind kind) {
-  return kind == cudaMemcpyHostToDevice ? From::Host
-         : kind == cudaMemcpyDefault    ? From::Either
-                                        : From::Device;
-}
-
-void set_copy(CallInProgress& call, const void* target, const void* source, std::size_t bytes, From from) {
+void set_copy(CallInProgress& call, const void* target, const void* source, std::size_t bytes) {
   call.target = target;
   call.source = source;
   call.bytes = static_cast<Bytes>(bytes);
-  call.from = from;
 }
 
 void set_shape(CallInProgress& call, std::size_t width, std::size_t height, std::size_t depth,
@@ -36,14 +27,20 @@ void set_shape(CallInProgress& call, std::size_t width, std::size_t height, std:
                 static_cast<Bytes>(source_pitch), static_cast<Bytes>(target_pitch)};
 }
 
+/// The sides of a 2D or 3D copy start some bytes, rows and slices into their memory.
 template <class Copy>
-void set_driver_shape(CallInProgress& call, const Copy* copy, std::size_t depth) {
-  const auto side = [](CUmemorytype type, const void* host, CUdeviceptr device) {
-    return type == CU_MEMORYTYPE_HOST ? host : type == CU_MEMORYTYPE_ARRAY ? nullptr : address(device);
+void set_driver_shape(CallInProgress& call, const Copy& copy, std::size_t depth, std::size_t source_rows,
+                      std::size_t target_rows) {
+  const auto side = [](CUmemorytype type, const void* host, CUdeviceptr device, std::size_t offset) {
+    if (type == CU_MEMORYTYPE_ARRAY) return address(0);
+    return address((type == CU_MEMORYTYPE_HOST ? std::bit_cast<CUdeviceptr>(host) : device) + offset);
   };
-  set_copy(call, side(copy->dstMemoryType, copy->dstHost, copy->dstDevice),
-           side(copy->srcMemoryType, copy->srcHost, copy->srcDevice), 0, From::Device);
-  set_shape(call, copy->WidthInBytes, copy->Height, depth, copy->srcPitch, copy->dstPitch);
+  set_copy(
+      call,
+      side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, target_rows * copy.dstPitch + copy.dstXInBytes),
+      side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, source_rows * copy.srcPitch + copy.srcXInBytes),
+      0);
+  set_shape(call, copy.WidthInBytes, copy.Height, depth, copy.srcPitch, copy.dstPitch);
 }
 
 template <class Parameters, void (*Read)(const Parameters&, CallInProgress&)>
@@ -52,32 +49,36 @@ void read_as(const void* parameters, CallInProgress& call) {
 }
 
 void read_copy(const cudaMemcpy_v3020_params& given, CallInProgress& call) {
-  set_copy(call, given.dst, given.src, given.count, origin_of(given.kind));
+  set_copy(call, given.dst, given.src, given.count);
 }
 void read_peer(const cudaMemcpyPeer_v4000_params& given, CallInProgress& call) {
-  set_copy(call, given.dst, given.src, given.count, From::Device);
+  set_copy(call, given.dst, given.src, given.count);
 }
 void read_set(const cudaMemset_v3020_params& given, CallInProgress& call) {
-  set_copy(call, given.devPtr, nullptr, given.count, From::Device);
+  set_copy(call, given.devPtr, nullptr, given.count);
 }
 void read_free(const cudaFree_v3020_params& given, CallInProgress& call) {
   call.target = given.devPtr;
 }
 
-/// The symbol's address on the host stands for its place on the device.
+/// The symbol's place on the device is not known here.
 void read_symbol(const cudaMemcpyToSymbol_v3020_params& given, CallInProgress& call) {
-  set_copy(call, static_cast<const char*>(given.symbol) + given.offset, given.src, given.count,
-           origin_of(given.kind));
+  set_copy(call, nullptr, given.src, given.count);
 }
 
 void read_2d(const cudaMemcpy2D_v3020_params& given, CallInProgress& call) {
-  set_copy(call, given.dst, given.src, 0, origin_of(given.kind));
+  set_copy(call, given.dst, given.src, 0);
   set_shape(call, given.width, given.height, 1, given.spitch, given.dpitch);
 }
 
 void read_3d(const cudaMemcpy3D_v3020_params& given, CallInProgress& call) {
   if (given.p == nullptr) return;
-  set_copy(call, given.p->dstPtr.ptr, given.p->srcPtr.ptr, 0, From::Device);
+  const auto side = [](const cudaPitchedPtr& memory, const cudaPos& at) {
+    if (memory.ptr == nullptr) return address(0);
+    return address(std::bit_cast<CUdeviceptr>(memory.ptr) + (at.z * memory.ysize + at.y) * memory.pitch +
+                   at.x);
+  };
+  set_copy(call, side(given.p->dstPtr, given.p->dstPos), side(given.p->srcPtr, given.p->srcPos), 0);
   // With an array on either side, the width is in its elements, whose size is not given.
   if (given.p->srcArray == nullptr && given.p->dstArray == nullptr)
     set_shape(call, given.p->extent.width, given.p->extent.height, given.p->extent.depth,
@@ -85,30 +86,43 @@ void read_3d(const cudaMemcpy3D_v3020_params& given, CallInProgress& call) {
 }
 
 void read_driver_up(const cuMemcpyHtoD_v2_params& given, CallInProgress& call) {
-  set_copy(call, address(given.dstDevice), given.srcHost, given.ByteCount, From::Host);
+  set_copy(call, address(given.dstDevice), given.srcHost, given.ByteCount);
 }
 void read_driver_down(const cuMemcpyDtoH_v2_params& given, CallInProgress& call) {
-  set_copy(call, given.dstHost, address(given.srcDevice), given.ByteCount, From::Device);
+  set_copy(call, given.dstHost, address(given.srcDevice), given.ByteCount);
 }
 void read_driver_across(const cuMemcpyDtoD_v2_params& given, CallInProgress& call) {
-  set_copy(call, address(given.dstDevice), address(given.srcDevice), given.ByteCount, From::Device);
+  set_copy(call, address(given.dstDevice), address(given.srcDevice), given.ByteCount);
 }
 void read_driver_any(const cuMemcpy_params& given, CallInProgress& call) {
-  set_copy(call, address(given.dst), address(given.src), given.ByteCount, From::Either);
+  set_copy(call, address(given.dst), address(given.src), given.ByteCount);
 }
 void read_driver_set(const cuMemsetD8_v2_params& given, CallInProgress& call) {
-  set_copy(call, address(given.dstDevice), nullptr, given.N, From::Device);
+  set_copy(call, address(given.dstDevice), nullptr, given.N);
 }
 void read_driver_free(const cuMemFree_v2_params& given, CallInProgress& call) {
   call.target = address(given.dptr);
 }
 
 void read_driver_2d(const cuMemcpy2D_v2_params& given, CallInProgress& call) {
-  if (given.pCopy != nullptr) set_driver_shape(call, given.pCopy, 1);
+  if (given.pCopy != nullptr) set_driver_shape(call, *given.pCopy, 1, given.pCopy->srcY, given.pCopy->dstY);
 }
 
 void read_driver_3d(const cuMemcpy3D_v2_params& given, CallInProgress& call) {
-  if (given.pCopy != nullptr) set_driver_shape(call, given.pCopy, given.pCopy->Depth);
+  if (const CUDA_MEMCPY3D* copy = given.pCopy)
+    set_driver_shape(call, *copy, copy->Depth, copy->srcZ * copy->srcHeight + copy->srcY,
+                     copy->dstZ * copy->dstHeight + copy->dstY);
+}
+
+template <class Launch>
+void read_launch(const Launch& given, CallInProgress& call) {
+  call.handle = given.f;
+  call.arguments = given.kernelParams;
+}
+
+/// Every call that begins or ends a capture takes its stream first.
+void read_capture(const cuStreamEndCapture_params& given, CallInProgress& call) {
+  call.handle = given.hStream;
 }
 
 /// An asynchronous call's parameters start as its blocking twin's do.
@@ -133,6 +147,9 @@ ArgumentReader reader_of(std::string_view full_name) {
       {"cuMemcpy2DUnaligned_v2", read_as<cuMemcpy2D_v2_params, read_driver_2d>},
       {"cuMemcpy3D_v2", read_as<cuMemcpy3D_v2_params, read_driver_3d>},
       {"cuMemsetD8_v2", read_as<cuMemsetD8_v2_params, read_driver_set>},
+      {"cuLaunchKernel", read_as<cuLaunchKernel_params, read_launch>},
+      {"cuLaunchKernelEx", read_as<cuLaunchKernelEx_params, read_launch>},
+      {"cuLaunchCooperativeKernel", read_as<cuLaunchCooperativeKernel_params, read_launch>},
       {"cuMemFree_v2", read_as<cuMemFree_v2_params, read_driver_free>}};
   const auto found = readers.find(name);
   return found == readers.end() ? nullptr : found->second;
@@ -149,6 +166,10 @@ CallType call_type(std::string_view name) {
   if (traits.kind == CallKind::Set) does = Does::Set;
   if (traits.kind == CallKind::Free) does = Does::Free;
   if (traits.kind == CallKind::Allocate) does = Does::Allocate;
+  if (traits.kind == CallKind::Launch) does = Does::Launch;
+  if (traits.begins_capture || traits.ends_capture)
+    return {traits.begins_capture ? Does::BeginCapture : Does::EndCapture,
+            read_as<cuStreamEndCapture_params, read_capture>, traits};
   return {does, does == Does::Other ? nullptr : reader_of(name), traits};
 }
 

@@ -2,6 +2,10 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
+#include <set>
+
+#include <unistd.h>
 
 #include "profiling/cupti/call_readers.h"
 #include "profiling/cupti/collector.h"
@@ -21,28 +25,60 @@ struct ProgramRecorder {
   std::atomic<bool> stopped = false;
   std::atomic<std::uint32_t> last_wait = 0;    ///< The correlation id of the last sync that returned.
   std::atomic<std::uint32_t> last_record = 0;  ///< The highest that a call's record had.
+  std::atomic<std::uint32_t> own_thread = 0;
+  std::mutex own_mutex{};
+  std::set<std::uint32_t>
+      own_copies{};  ///< The calls of that thread whose copies' records are still to come.
 };
+
+thread_local bool is_own_thread = false;
 
 /// Never destroyed, like the collector.
 ProgramRecorder* program = nullptr;
 
-void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& data) {
-  const CallType& type = program->types.at(of_driver ? 1 : 0).at(id);
-  // The runtime's calls make the driver's, which are then not the program's own.
-  thread_local int depth = 0;
-  if (data.callbackSite == CUPTI_API_EXIT) {
-    depth = std::max(0, depth - 1);
-    if (type.does == CallInProgress::Does::Wait && depth == 0 && !program->stopped)
-      program->last_wait = data.correlationId;
-    return;
-  }
-  if (depth++ > 0) return;
-  if (type.traits.allocator == Allocator::Managed) program->managed = true;
-  if (!of_driver && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) collect_records(false);
+bool is_own(const Record& record) {
+  if (record.type != RecordType::Event || program->own_thread == 0) return false;
+  if (record.kind != EventKind::Download) return record.place.thread == program->own_thread;
+  const std::scoped_lock lock(program->own_mutex);
+  return program->own_copies.erase(record.correlation) > 0;
+}
+
+void pass_on(const CallType& type, bool of_driver, std::uint32_t correlation,
+             const CUpti_CallbackData& data) {
   if (program->hooks.calls == ProgramHooks::Calls::None) return;
-  CallInProgress call{type.does, data.correlationId};
+  CallInProgress call{
+      .does = type.does, .correlation = correlation, .context = data.context, .of_runtime = !of_driver};
   if (type.read != nullptr && data.functionParams != nullptr) type.read(data.functionParams, call);
   program->hooks.on_call(call);
+}
+
+void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  using Does = CallInProgress::Does;
+  const CallType& type = program->types.at(of_driver ? 1 : 0).at(id);
+  const bool enters = data.callbackSite == CUPTI_API_ENTER;
+  if (is_own_thread) {
+    const std::scoped_lock lock(program->own_mutex);
+    if (enters && type.does == Does::Copy) program->own_copies.insert(data.correlationId);
+    return;
+  }
+  // The runtime's calls make the driver's, which are then not the program's own.
+  thread_local int depth = 0;
+  thread_local std::uint32_t outermost = 0;
+  if (!enters) {
+    depth = std::max(0, depth - 1);
+    if (type.does == Does::Wait && depth == 0 && !program->stopped) program->last_wait = data.correlationId;
+    if (type.does == Does::EndCapture) pass_on(type, of_driver, outermost, data);
+    return;
+  }
+  if (depth++ > 0) {
+    if (type.does == Does::Launch || type.does == Does::BeginCapture)
+      pass_on(type, of_driver, outermost, data);
+    return;
+  }
+  outermost = data.correlationId;
+  if (type.traits.allocator == Allocator::Managed) program->managed = true;
+  if (!of_driver && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) collect_records(false);
+  if (type.does != Does::EndCapture) pass_on(type, of_driver, outermost, data);
 }
 
 void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -60,6 +96,11 @@ void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUp
 } catch (...) {
   // Nothing may be thrown into the program.
   program->spool.add({.type = RecordType::Dropped});
+}
+
+ProgramHooks::Calls first_to_want(CallInProgress::Does does) {
+  if (does <= CallInProgress::Does::Free) return ProgramHooks::Calls::MemoryAndWaits;
+  return does == CallInProgress::Does::Other ? ProgramHooks::Calls::All : ProgramHooks::Calls::DataFlow;
 }
 
 void choose_calls(CUpti_SubscriberHandle subscriber, bool of_driver) {
@@ -81,8 +122,7 @@ void choose_calls(CUpti_SubscriberHandle subscriber, bool of_driver) {
     }
     const bool always = type.does == Does::Wait || type.traits.allocator == Allocator::Managed ||
                         name.starts_with("cudaDeviceReset");
-    if (always || program->hooks.calls == ProgramHooks::Calls::All ||
-        (program->hooks.calls == ProgramHooks::Calls::MemoryAndWaits && type.does != Does::Other))
+    if (always || program->hooks.calls >= first_to_want(type.does))
       cupti.enable_callback(1, subscriber, domain, id);
   }
 }
@@ -98,6 +138,7 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
   with_translator([&](ActivityTranslator& translator) {
     translator.shift_times(follow_cupti_clock(static_cast<Nanoseconds>(cupti_now)));
     translator.keep([](const Record& record) {
+      if (is_own(record)) return false;
       if (record.type == RecordType::Event && record.kind == EventKind::Call &&
           record.correlation > program->last_record)
         program->last_record = record.correlation;
@@ -110,6 +151,11 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
   for (const bool of_driver : {false, true}) choose_calls(subscriber, of_driver);
   cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
   cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+}
+
+void hide_this_thread() {
+  is_own_thread = true;
+  program->own_thread = gettid();
 }
 
 void collect_records(bool finally) {

@@ -9,18 +9,27 @@
 namespace copyscope {
 
 struct ProgramHooks {
-  enum class Calls { None, MemoryAndWaits, All };
+  enum class Calls {
+    None,
+    MemoryAndWaits,
+    DataFlow,  ///< Those, and launches and captures.
+    All,
+  };
 
   /// Whether a record goes into the spool. It is called on CUPTI's threads.
   std::function<bool(const Record&)> wanted;
   Calls calls = Calls::None;
-  /// Before each of those calls, on the thread that makes it.
+  /// Before each of those calls, on the thread that makes it, but after one that ends a capture. The runtime
+  /// gives the driver a kernel's handle, so a launch comes again from there, with its arguments.
   std::function<void(const CallInProgress&)> on_call;
 };
 
 /// Call once, from within the driver's initialization. Throws an Error if CUPTI is missing, too old or held
 /// by another tool.
 void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks);
+
+/// From now on the calling thread is the recorder's own. Its calls and its copies are in no record.
+void hide_this_thread();
 
 /// Spools the records of finished work or, `finally`, all that there are. Never call it in a forked child.
 void collect_records(bool finally);

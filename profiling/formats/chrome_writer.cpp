@@ -87,8 +87,8 @@ class ChromeWriter {
     std::string facts;
     for (int key = 0; key < detail_count; ++key) {
       if (!is_argument(static_cast<Detail>(key))) continue;
-      if (const auto value = trace_.detail(id, static_cast<Detail>(key)))
-        facts += fmt::format("{}={} ", key, *value);
+      for (const std::int64_t value : trace_.details(id, static_cast<Detail>(key)))
+        facts += fmt::format("{}={} ", key, value);
     }
     return facts.empty() ? arguments : arguments + R"(, "copyscope facts": )" + json_string(trim(facts));
   }

@@ -41,7 +41,8 @@ RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spool
   int cut_short = 0;
   for (std::int64_t i = 0; i < std::ssize(spools); ++i) {
     TraceBuilder builder;
-    SpoolReader reader(builder, [&](std::string_view stack) { return symbols.call_site(stack); });
+    SpoolReader reader(
+        builder, [&](std::string_view stack, bool allocates) { return symbols.call_site(stack, allocates); });
     if (read_spool(spools[i], reader,
                    task.part(ratio(i, std::ssize(spools)), ratio(i + 1, std::ssize(spools)))) > 0)
       warn("damaged", "Part of the recording was damaged, as by a full disk, and is left out.");

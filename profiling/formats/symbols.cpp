@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
+#include <regex>
 #include <span>
 #include <sstream>
 #include <utility>
@@ -44,12 +46,32 @@ std::shared_ptr<Dwfl> open_module(const std::string& path) {
   return session;
 }
 
+struct UsersLine {
+  std::filesystem::path file{};  ///< Empty with no debug information, or if no line is the user's.
+  int line = 0;
+  std::string function{};
+
+  std::string text() const {
+    return fmt::format("{}:{}{}", last_part(file), line, function.empty() ? "" : " in " + function);
+  }
+  std::string source() const {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored)) return "";
+    std::ifstream input(file);
+    std::string text;
+    for (int i = 0; i < line; ++i) {
+      if (!std::getline(input, text)) return "";
+    }
+    return text;
+  }
+};
+
 /// Walks out through inlined functions until a line is the user's.
-std::string users_line(Dwfl_Module* module, Dwarf_Addr address) {
+UsersLine users_line(Dwfl_Module* module, Dwarf_Addr address) {
   int line = 0;
   const char* file =
       dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line, nullptr, nullptr, nullptr);
-  if (file == nullptr) return "";
+  if (file == nullptr) return {};
   Dwarf_Addr bias = 0;
   Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
   using Scopes = std::unique_ptr<Dwarf_Die, decltype(&std::free)>;
@@ -60,11 +82,14 @@ std::string users_line(Dwfl_Module* module, Dwarf_Addr address) {
   const Scopes scopes(found, std::free);
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(unit, &files, nullptr);
+  Dwarf_Attribute folder_attribute{};
+  const char* compiled_in = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder_attribute));
+  const std::filesystem::path folder = compiled_in == nullptr ? "" : compiled_in;
   for (Dwarf_Die& scope : std::span(scopes.get(), std::max(0, count))) {
     if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine && dwarf_tag(&scope) != DW_TAG_subprogram) continue;
     if (const char* function = dwarf_diename(&scope);
         is_users_file(file) && function != nullptr && !has_any(function, {"operator()"}))
-      return fmt::format("{}:{} in {}", last_part(file), line, function);
+      return {folder / file, line, function};
     if (is_users_file(file)) break;
     const auto number = [&](unsigned attribute) {
       Dwarf_Attribute value{};
@@ -75,40 +100,59 @@ std::string users_line(Dwfl_Module* module, Dwarf_Addr address) {
     line = static_cast<int>(number(DW_AT_call_line));
     file = line == 0 ? nullptr : dwarf_filesrc(files, number(DW_AT_call_file), nullptr, nullptr);
   }
-  return is_users_file(file) ? fmt::format("{}:{}", last_part(file), line) : "";
+  return is_users_file(file) ? UsersLine{folder / file, line} : UsersLine();
+}
+
+std::string function_at(Dwfl_Module* code, std::uint64_t address) {
+  const char* symbol = code == nullptr ? nullptr : dwfl_module_addrname(code, address);
+  const std::string function = symbol == nullptr ? "" : boost::core::demangle(symbol);
+  return function.substr(0, function.find('(', function.rfind("namespace)") + 1));
 }
 
 }  // namespace
 
-Symbolizer::Location Symbolizer::locate(const std::string& module, std::uint64_t address) {
-  std::shared_ptr<Dwfl>& session = modules_[module];
-  if (!session) session = open_module(module);
-  Dwfl_Module* code = dwfl_addrmodule(session.get(), address);
-  if (code == nullptr) return {};
-  const char* symbol = dwfl_module_addrname(code, address);
-  const std::string function = symbol == nullptr ? "" : boost::core::demangle(symbol);
-  return {users_line(code, address),
-          function.substr(0, function.find('(', function.rfind("namespace)") + 1))};
+std::string allocated_variable(const std::string& source_line) {
+  // The variable may come after casts, and may be a member. What is in its brackets is left out.
+  static const std::regex call(
+      R"(cu\w*(?:Malloc|MemAlloc)\w*\s*\((?:\s|\(\s*\w[\w ]*\*[\s*]*\)|\w+_cast\s*<[^>]*>|\()*&[\s(]*((?:\w|\.|->)+))");
+  constexpr std::size_t longest_line = 300;
+  std::smatch found;
+  const std::string line = source_line.substr(0, longest_line);
+  return std::regex_search(line, found, call) ? found.str(1) : "";
 }
 
-std::string Symbolizer::call_site(std::string_view stack) {
-  if (!stack.starts_with('\n')) return std::string(stack);
-  std::istringstream frames{std::string(stack)};
+Dwfl* Symbolizer::session_of(const std::string& module) {
+  std::shared_ptr<Dwfl>& session = modules_[module];
+  if (!session) session = open_module(module);
+  return session.get();
+}
+
+NamedSite Symbolizer::call_site(std::string_view stack, bool allocates) {
+  if (!stack.starts_with('\n')) return {std::string(stack)};
+  // The runtime's own function tells CUPTI of its call. Where the runtime is linked in, that is the first
+  // frame in the program's file, even if the file has no symbols to say so.
+  constexpr std::string_view of_runtime = "\nruntime";
+  bool is_runtimes_frame = stack.starts_with(of_runtime);
+  std::istringstream frames{std::string(stack.substr(is_runtimes_frame ? of_runtime.size() : 0))};
   std::string fallback;
   std::uint64_t address = 0;
   bool in_runtime = true;
   for (std::string module; frames >> std::hex >> address && std::getline(frames.ignore(), module);) {
-    if (has_any(last_part(module), {"libcopyscope", "libcupti", "libcuda", "libc.so", "libstdc++"})) continue;
-    const Location location = locate(module, address);
-    if (!location.line.empty()) return location.line;
+    const std::string file = last_part(module);
+    if (has_any(file, {"libcopyscope", "libcupti", "libcuda.", "libc.so", "libstdc++"})) continue;
+    if (std::exchange(is_runtimes_frame, false) || file.starts_with("libcudart")) continue;
+    Dwfl_Module* code = dwfl_addrmodule(session_of(module), address);
+    if (const UsersLine found = code == nullptr ? UsersLine() : users_line(code, address);
+        !found.file.empty())
+      return {found.text(), allocates ? allocated_variable(found.source()) : ""};
     // A runtime that is linked in has no debug information, but its functions' names give it away.
-    in_runtime =
-        in_runtime && (location.function.starts_with("cuda") || has_any(location.function, {"cudart"}));
+    const std::string function = function_at(code, address);
+    in_runtime = in_runtime && (function.starts_with("cuda") || has_any(function, {"cudart"}));
     if (!in_runtime && fallback.empty())
-      fallback = location.function.empty() ? fmt::format("{}+{:#x}", last_part(module), address)
-                                           : location.function + " in " + last_part(module);
+      fallback =
+          function.empty() ? fmt::format("{}+{:#x}", file, address) : fmt::format("{} in {}", function, file);
   }
-  return fallback;
+  return {fallback};
 }
 
 }  // namespace copyscope

@@ -4,26 +4,26 @@
 #include <memory>
 #include <string>
 
+#include "profiling/spool/site.h"
+
 struct Dwfl;
 
 namespace copyscope {
 
+/// "image" for `cudaMalloc((void**)&image, size)`. Empty if the line has no such call.
+std::string allocated_variable(const std::string& source_line);
+
 /// Turns a recorded stack into the place in the user's own code that made the call.
 class Symbolizer {
  public:
-  /// `stack` has "\nHEX_ADDRESS MODULE" for each frame, the innermost first. Other text is returned as it is.
-  /// The answer is such as "solver.cu:41 in step" or, with no debug information, "step in solver". It has no
-  /// folders, which would name the user.
-  std::string call_site(std::string_view stack);
+  /// `stack` has "\nHEX_ADDRESS MODULE" for each frame, the innermost first, after "\nruntime" for a call of
+  /// CUDA's runtime. Other text is returned as it is. The place is such as "solver.cu:41 in step" or, with no
+  /// debug information, "step in solver". It has no folders, which would name the user. If the call
+  /// `allocates`, its line is read for the variable.
+  NamedSite call_site(std::string_view stack, bool allocates = false);
 
  private:
-  struct Location {
-    std::string
-        line;  ///< Empty with no debug information, or if it is all in headers that are not the user's.
-    std::string function;
-  };
-
-  Location locate(const std::string& module, std::uint64_t address);
+  Dwfl* session_of(const std::string& module);
 
   std::map<std::string, std::shared_ptr<Dwfl>> modules_;
 };

@@ -1,6 +1,5 @@
 #include "profiling/inject/process.h"
 
-#include <csignal>
 #include <limits>
 #include <thread>
 #include <utility>
@@ -11,6 +10,8 @@
 
 #include "profiling/cupti/program_clock.h"
 #include "profiling/cupti/program_recorder.h"
+#include "profiling/inject/kernel_arguments.h"
+#include "profiling/inject/own_thread.h"
 #include "profiling/inject/settings.h"
 
 namespace copyscope {
@@ -66,31 +67,25 @@ RecordedProcess::RecordedProcess(const std::string& file_stem)
       gate_(time_variable(inject_variable::from, 0),
             time_variable(inject_variable::until, std::numeric_limits<Nanoseconds>::max()),
             variable(inject_variable::range)),
-      wants_arguments_(!variable(inject_variable::arguments).empty()) {
+      wants_arguments_(!variable(inject_variable::arguments).empty() ||
+                       !variable(inject_variable::hash).empty()),
+      wants_hashes_(!variable(inject_variable::hash).empty()) {
   spool_.add({.place = {.process = id_}, .name = spool_.name(process_name()), .type = RecordType::HostName});
   if (utsname machine{}; uname(&machine) == 0)
     spool_.add(
         {.place = {.process = id_}, .name = spool_.name(machine.nodename), .type = RecordType::Machine});
   spool_.flush();
-  // The program's signals are for its own threads.
-  sigset_t all{};
-  sigset_t before{};
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread([this] { keep_flushing(); }).detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  start_own_thread([this] { keep_flushing(); });
 }
 
 void RecordedProcess::start_cuda() {
   if (cuda_started.test_and_set()) return;
   if (!variable(inject_variable::stacks).empty()) stacks_ = std::make_unique<StackTaker>(spool_);
-  if (!variable(inject_variable::hash).empty()) uploads_ = std::make_unique<UploadMemory>();
-  using Calls = ProgramHooks::Calls;
+  ProgramHooks::Calls calls = stacks_ ? ProgramHooks::Calls::MemoryAndWaits : ProgramHooks::Calls::None;
+  if (wants_arguments_) calls = ProgramHooks::Calls::DataFlow;
+  if (gate_.has_range()) calls = ProgramHooks::Calls::All;
   try {
-    start_program_recorder(spool_, {[this](const Record& record) { return gate_.admits(record); },
-                                    gate_.has_range()                         ? Calls::All
-                                    : wants_arguments_ || stacks_ || uploads_ ? Calls::MemoryAndWaits
-                                                                              : Calls::None,
+    start_program_recorder(spool_, {[this](const Record& record) { return gate_.admits(record); }, calls,
                                     [this](const CallInProgress& call) { on_call(call); }});
     // Handlers run last to first, and this one must come before CUDA's own.
     std::atexit([] {
@@ -111,36 +106,55 @@ void RecordedProcess::name_stream(void* stream, std::string_view name) {
                 .type = RecordType::StreamName});
 }
 
+TransferWatch* RecordedProcess::transfers() const {
+  if (!wants_hashes_ || loaded_driver() == nullptr) return nullptr;
+  static auto* const watch = new TransferWatch(*loaded_driver());
+  return watch;
+}
+
 void RecordedProcess::on_call(const CallInProgress& call) {
   using Does = CallInProgress::Does;
   const Nanoseconds time = program_time();
-  // What went up before the gate opened is on the device all the same.
-  const std::optional<Repeat> repeat = uploads_ && time < gate_.until() ? uploads_->note(call) : std::nullopt;
-  if (!gate_.is_open(time)) return;
+  const bool is_open = gate_.is_open(time);
+  // A capture that began before the gate opened is open all the same.
+  const bool is_watched = is_open || call.does == Does::BeginCapture || call.does == Does::EndCapture;
+  const std::optional<Repeat> repeat =
+      is_watched && transfers() != nullptr ? transfers()->note(call) : std::nullopt;
+  if (!is_open) return;
   gate_.note_call(call.correlation);
-  if (call.does == Does::Other) return;
-  const auto add = [&](Detail key, std::int64_t value) {
-    spool_.add(detail_record(id_, call.correlation, key, value));
-  };
-  if (repeat) add(Detail::Repeated, static_cast<std::int64_t>(*repeat));
-  if (stacks_) {
+  if (call.does > Does::Launch) return;
+  if (repeat)
+    spool_.add(detail_record(id_, call.correlation, Detail::Repeated, static_cast<std::int64_t>(*repeat)));
+  if (stacks_ && call.does != Does::Launch) {
     // An allocator may hold a lock that another Python thread is waiting for.
-    const std::uint32_t stack = stacks_->take(call.does != Does::Allocate && call.does != Does::Free);
+    const std::uint32_t stack =
+        stacks_->take(call.does != Does::Allocate && call.does != Does::Free, call.of_runtime);
     spool_.add({.place = {.process = id_},
                 .correlation = call.correlation,
                 .name = stack,
+                .count = call.does == Does::Allocate ? 1U : 0U,
                 .type = RecordType::Site});
   }
+  if (wants_arguments_) add_arguments(call);
   // Findings must not count this time as the program's.
-  if (const Nanoseconds done = uploads_ || stacks_ ? program_time() : time; done - time > 2 * microsecond) {
+  if (const Nanoseconds done = program_time(); done - time > 2 * microsecond) {
     spool_.add({.start = time,
                 .end = done,
                 .place = {id_, static_cast<std::uint32_t>(gettid())},
-                .name = spool_.name(uploads_ && call.does == Does::Copy ? "tracing: hashing an upload"
-                                                                        : "tracing: taking a stack"),
+                .name = spool_.name(wants_hashes_ && call.does == Does::Copy ? "tracing: reading the GPU back"
+                                                                             : "tracing: looking at a call"),
                 .kind = EventKind::Overhead});
   }
-  if (!wants_arguments_) return;
+}
+
+void RecordedProcess::add_arguments(const CallInProgress& call) {
+  const auto add = [&](Detail key, std::int64_t value) {
+    spool_.add(detail_record(id_, call.correlation, key, value));
+  };
+  if (call.arguments != nullptr && loaded_driver() != nullptr) {
+    for (const void* address : addresses_in_arguments(*loaded_driver(), call))
+      add(Detail::PointsAt, reinterpret_cast<std::intptr_t>(address));
+  }
   if (call.source != nullptr) add(Detail::SourceAddress, reinterpret_cast<std::intptr_t>(call.source));
   if (call.target != nullptr) add(Detail::TargetAddress, reinterpret_cast<std::intptr_t>(call.target));
   if (!call.shape) return;

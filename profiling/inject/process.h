@@ -4,7 +4,7 @@
 
 #include "profiling/inject/gate.h"
 #include "profiling/inject/stacks.h"
-#include "profiling/inject/upload_memory.h"
+#include "profiling/inject/transfer_watch.h"
 #include "profiling/spool/spool_file.h"
 
 namespace copyscope {
@@ -27,6 +27,9 @@ class RecordedProcess {
   explicit RecordedProcess(const std::string& file_stem);
 
   void on_call(const CallInProgress& call);
+  /// Null unless hashes are wanted, and the driver can give them.
+  TransferWatch* transfers() const;
+  void add_arguments(const CallInProgress& call);
   void keep_flushing();
   void finish(ProcessStatus how);
 
@@ -36,7 +39,7 @@ class RecordedProcess {
   Gate gate_;
   bool wants_arguments_;
   std::unique_ptr<StackTaker> stacks_;
-  std::unique_ptr<UploadMemory> uploads_;
+  bool wants_hashes_;
   std::atomic<bool> tracing_ = false;
   std::timed_mutex flushing_;
   bool finished_ = false;

@@ -95,7 +95,7 @@ StackTaker::StackTaker(SpoolWriter& spool) : spool_(spool) {
   backtrace(frame.data(), frame.size());
 }
 
-std::uint32_t StackTaker::take(bool may_wait) {
+std::uint32_t StackTaker::take(bool may_wait, bool of_runtime) {
   constexpr std::size_t most_known = 1 << 16;
   static const PythonInterface python;
   if (const std::string line = may_wait ? python.current_line() : ""; !line.empty()) return spool_.name(line);
@@ -103,7 +103,7 @@ std::uint32_t StackTaker::take(bool may_wait) {
   const std::span taken(frames.data(), backtrace(frames.data(), frames.size()));
   const std::uint64_t hash = XXH3_64bits(std::as_bytes(taken).data(), taken.size_bytes());
   if (const std::scoped_lock lock(mutex_); known_.contains(hash)) return known_[hash];
-  const std::uint32_t name = spool_.name(describe_stack(taken));
+  const std::uint32_t name = spool_.name((of_runtime ? "\nruntime" : "") + describe_stack(taken));
   const std::scoped_lock lock(mutex_);
   if (known_.size() >= most_known) known_.clear();
   return known_[hash] = name;

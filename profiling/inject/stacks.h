@@ -15,8 +15,8 @@ class StackTaker {
   explicit StackTaker(SpoolWriter& spool);
 
   /// With `may_wait`, a Python thread's line of Python is taken instead, for which it must take the
-  /// interpreter's lock.
-  std::uint32_t take(bool may_wait);
+  /// interpreter's lock. `of_runtime` says that the thread is in a call of CUDA's runtime.
+  std::uint32_t take(bool may_wait, bool of_runtime);
 
  private:
   SpoolWriter& spool_;

@@ -5,6 +5,7 @@
 
 #include "profiling/spool/block.h"
 #include "profiling/spool/record.h"
+#include "profiling/spool/site.h"
 #include "profiling/trace/builder.h"
 
 namespace copyscope {
@@ -13,7 +14,7 @@ namespace copyscope {
 class SpoolReader {
  public:
   /// Turns a stack into the name of its call site.
-  using NameSite = std::function<std::string(std::string_view stack)>;
+  using NameSite = std::function<NamedSite(std::string_view stack, bool allocates)>;
 
   /// With `name_site`, it reads the spool of one process of a recorded program.
   explicit SpoolReader(TraceBuilder& builder, NameSite name_site = {})
@@ -47,7 +48,7 @@ class SpoolReader {
   std::unordered_map<std::uint32_t, std::string> names_;  ///< These outlast a trace.
   std::map<Place, StreamOrder> stream_orders_;            ///< As do these.
   std::unordered_map<std::uint32_t, NameId> names_in_trace_;
-  std::unordered_map<std::uint32_t, NameId> sites_;
+  std::unordered_map<std::uint32_t, std::pair<NameId, NameId>> sites_;  ///< As NamedSite, for each stack.
   std::unordered_map<std::uint32_t, Record> open_ranges_;
   std::map<ProcessStatus, std::string> statuses_;
 };

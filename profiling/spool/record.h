@@ -23,7 +23,7 @@ enum class RecordType : std::uint8_t {
   RangeBegin,  ///< An event with no end yet, which `correlation` stands for.
   RangeEnd,
   CallDetail,  ///< The call `correlation` has the Detail `count`, whose value is `bytes`.
-  Site,        ///< The call `correlation` was made from the stack `name`.
+  Site,        ///< The call `correlation` was made from the stack `name`. `count` is 1 if it allocates.
   HostName,    ///< The thread or the process `place` is called `name`.
   Status,      ///< The process has the ProcessStatus `count`, with the message `name`.
   StreamName,  ///< The stream `place` is called `name`.

@@ -75,7 +75,8 @@ Dependencies::Dependencies(const Trace& trace, const Task& task)
       blocker_(trace.size(), none),
       link_(trace.size(), none),
       nested_(trace.size()),
-      collectives_(trace) {
+      collectives_(trace),
+      data_(trace) {
   const WalkSlots slots(trace);
   EndIndex ends(trace, slots);
   link_work(trace, slots);

@@ -9,6 +9,7 @@
 
 #include "profiling/base/task.h"
 #include "profiling/structure/collectives.h"
+#include "profiling/structure/data_flow.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -86,6 +87,9 @@ class Dependencies {
   /// Which communication kernels wait for each other.
   const Collectives& collectives() const { return collectives_; }
 
+  /// Which buffers the work uses, as far as that was recorded.
+  const DataFlow& data() const { return data_; }
+
   /// What the trace shows of the copy engines. Either, or neither, may be true.
   bool directions_overlap() const { return directions_overlap_; }
   bool directions_take_turns() const { return directions_take_turns_; }
@@ -104,6 +108,7 @@ class Dependencies {
   std::vector<Edge> event_edges_;
   std::vector<Edge> polls_;
   Collectives collectives_;
+  DataFlow data_;
   bool directions_overlap_ = false;
   bool directions_take_turns_ = false;
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "profiling/base/intervals.h"
 #include "profiling/structure/walks.h"
 
 namespace copyscope {
@@ -15,6 +16,7 @@ class HostWalk {
         graph_(graph),
         latest_(slots.count, none),
         last_call_(slots.count, none),
+        tracing_(slots.count),
         awaits_(slots.count) {
     for (const EventId work : graph.earlier_work_) issue(work);
   }
@@ -32,6 +34,11 @@ class HostWalk {
       latest_[place.thread] = work;
     }
     last_call_[place.thread] = call;
+  }
+
+  void note_overhead(EventId id) {
+    if (const std::uint32_t thread = place_of(id).thread; thread != none)
+      tracing_[thread] = {events_.start[id], events_.end[id]};
   }
 
   void finish() { std::ranges::stable_sort(graph_.event_edges_); }
@@ -75,6 +82,10 @@ class HostWalk {
     const EventId before = last_call_[place.thread];
     const EventId work = latest_[place.thread];
     if (before == none || work == none || events_.kind[call] == EventKind::Sync) return;
+    // The recorder waits for the GPU before it compares an upload, and that is no wait of the program's.
+    if (const Interval tracing = tracing_[place.thread];
+        tracing.start <= events_.end[work] && events_.end[work] <= tracing.end)
+      return;
     const Nanoseconds reaction = events_.start[call] - events_.end[work];
     if (events_.end[work] - events_.end[before] > 10 * prompt_reaction && reaction >= -clock_slack &&
         reaction < prompt_reaction)
@@ -157,6 +168,7 @@ class HostWalk {
   // For each slot.
   std::vector<EventId> latest_;  ///< Of the work that has been issued so far.
   std::vector<EventId> last_call_;
+  std::vector<Interval> tracing_;                  ///< A thread's latest overhead.
   std::vector<std::vector<EventId>> awaits_;       ///< For a stream's next work.
   std::unordered_map<EventId, EventId> recorded_;  ///< The work that a call's CUDA event stands for.
 };
@@ -167,6 +179,7 @@ void walk_host(const Trace& trace, const WalkSlots& slots, EndIndex& ends, Depen
   for (EventId id = 0; id < trace.size(); ++id) {
     task.reach(id, trace.size());
     if (is_call(trace.columns().kind[id]) && !graph.is_nested(id)) walk.pass(id);
+    if (trace.columns().kind[id] == EventKind::Overhead) walk.note_overhead(id);
   }
   walk.finish();
 }

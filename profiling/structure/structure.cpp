@@ -125,6 +125,16 @@ Structure::Structure(std::shared_ptr<const Trace> trace, Subject subject,
   task.reach(1);
 }
 
+EventId Structure::first_issue_in(const ProcessStructure& process, EventId range) const {
+  const std::size_t end = process.calls_before(*trace_, trace_->columns().end[range]);
+  for (std::size_t i = process.calls_before(*trace_, trace_->columns().start[range]); i < end; ++i) {
+    const EventId call = process.calls[i];
+    if (trace_->place(call).thread == trace_->place(range).thread && graph_->first_work(call) != none)
+      return call;
+  }
+  return none;
+}
+
 void Structure::choose_lead() {
   const ProcessStructure& busiest = processes_.front();
   const Interval time = busiest.loops.empty() ? Interval{busiest.start_up, trace_->length() + 1}

@@ -60,6 +60,9 @@ class Structure {
   /// The process that the verdict is about.
   const ProcessStructure& lead() const { return processes_.front(); }
 
+  /// The first call within a range, and on its thread, that issues work. `none` if there is none.
+  EventId first_issue_in(const ProcessStructure& process, EventId range) const;
+
   /// A trace with more than one is a job.
   const std::vector<Rank>& ranks() const { return ranks_; }
   /// The process of the rank that the subject names, or `none`.

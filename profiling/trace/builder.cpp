@@ -246,8 +246,9 @@ DetailColumns TraceBuilder::take_details() {
   if (!std::ranges::is_sorted(facts_)) std::ranges::stable_sort(facts_);
   DetailColumns details;
   for (const Fact& fact : facts_) {
-    if (!details.event.empty() && details.event.back() == fact.owner && details.key.back() == fact.key)
-      continue;
+    const bool has_key =
+        !details.event.empty() && details.event.back() == fact.owner && details.key.back() == fact.key;
+    if (has_key && (fact.key != Detail::PointsAt || details.value.back() == fact.value)) continue;
     details.event.push_back(static_cast<EventId>(fact.owner));
     details.key.push_back(fact.key);
     details.value.push_back(fact.value);

@@ -84,6 +84,8 @@ CallTraits traits_of(std::string_view name) {
   CallTraits traits = row == call_table.end() ? CallTraits() : CallTraits{row->kind, row->allocator};
   traits.is_async = has("Async");
   traits.is_pitched = traits.kind == CallKind::Copy && (has("Memcpy2D") || has("Memcpy3D"));
+  traits.begins_capture = has("BeginCapture");
+  traits.ends_capture = has("EndCapture");
   // Asking how much memory is free can take a millisecond.
   traits.is_chatter =
       traits.kind == CallKind::Other && std::ranges::any_of(chatter_words, has) && !has("MemGetInfo");

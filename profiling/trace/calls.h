@@ -40,6 +40,8 @@ struct CallTraits {
   bool is_pitched = false;  ///< It is a 2D or 3D copy.
   /// It is cheap, changes nothing, and programs make it by the million. The recorder leaves these out.
   bool is_chatter = false;
+  bool begins_capture = false;  ///< From it on, a stream's work is put in a graph and does not run.
+  bool ends_capture = false;
 
   bool syncs() const { return kind >= CallKind::SyncDevice && kind <= CallKind::SyncEvent; }
   bool copies() const { return kind == CallKind::Copy || kind == CallKind::Prefetch; }

@@ -36,7 +36,8 @@ enum class StreamOrder : std::uint8_t {
 };
 constexpr int stream_order_count = 3;
 
-/// A fact that few events have. Those from Awaits to Repeated are facts of a call, and the rest of GPU work.
+/// A fact that few events have. Those from Awaits to Repeated and the last two are facts of a call, and the
+/// rest of GPU work.
 enum class Detail : std::uint8_t {
   Merged,     ///< As Event::merged.
   Awaits,     ///< The call that recorded the CUDA event which this one waits for.
@@ -56,23 +57,31 @@ enum class Detail : std::uint8_t {
   GroupSize,
   FromDevice,
   ToDevice,
+  PointsAt,  ///< An address on the device among a kernel's arguments. A launch may have several.
+  Variable,  ///< What the program calls the memory that it allocates.
 };
-constexpr int detail_count = 18;
+constexpr int detail_count = 20;
 
 /// Whether a detail tells what a call was given, and so means the same in any trace.
 constexpr bool is_argument(Detail key) {
-  return key >= Detail::Size && key <= Detail::Repeated;
+  return (key >= Detail::Size && key <= Detail::Repeated) || key == Detail::PointsAt;
 }
 
 /// Whether a detail's value is a NameId.
 constexpr bool is_name(Detail key) {
-  return key == Detail::Collective || key == Detail::Group;
+  return key == Detail::Collective || key == Detail::Group || key == Detail::Variable;
 }
 
-/// Of an upload whose bytes have been uploaded before.
+/// What the recorder found out about an upload's bytes.
 enum class Repeat : std::uint8_t {
-  InPlace = 1,  ///< And no copy, memset or free has touched them since.
-  Replaced,
+  // Sessions of format 1 have these two, from a recorder that could not see what kernels write.
+  InPlace = 1,  ///< They had been uploaded before, and no copy, memset or free had touched them since.
+  Replaced,     ///< They had been uploaded before.
+  // For the others, the target was read back just before the upload.
+  Changes,   ///< The target held other bytes, and these are not known from before.
+  Same,      ///< The target held these bytes already.
+  Restores,  ///< The last upload to this target sent them too, and something has overwritten them.
+  Returns,   ///< The target held other bytes, and a download from another place had brought these.
 };
 
 /// Stands for a missing number: no event, no stream, no chunk.

@@ -114,6 +114,14 @@ std::optional<std::int64_t> Trace::detail(EventId id, Detail key) const {
   return std::nullopt;
 }
 
+std::vector<std::int64_t> Trace::details(EventId id, Detail key) const {
+  std::vector<std::int64_t> values;
+  for (std::size_t i = first_detail(id); i < details_.event.size() && details_.event[i] == id; ++i) {
+    if (details_.key[i] == key) values.push_back(details_.value[i]);
+  }
+  return values;
+}
+
 EventId Trace::started_before(Nanoseconds time) const {
   return static_cast<EventId>(std::ranges::lower_bound(columns_.start, time) - columns_.start.begin());
 }

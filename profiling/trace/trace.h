@@ -118,6 +118,8 @@ class Trace {
 
   Event event(EventId id) const;
   std::optional<std::int64_t> detail(EventId id, Detail key) const;
+  /// For a key of which an event may have several.
+  std::vector<std::int64_t> details(EventId id, Detail key) const;
   /// How many events start before `time`.
   EventId started_before(Nanoseconds time) const;
   const Place& place(EventId id) const { return tables_.places[columns_.place[id]]; }

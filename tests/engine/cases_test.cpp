@@ -58,6 +58,12 @@ TEST_F(Cases, TheLoopIsFoundAndTheFirstFindingIsTheCause) {
   EXPECT_THAT(advice_report(recorded("tensor-list-slow").advice()), HasSubstr("torch.tensor(list"));
 }
 
+TEST_F(Cases, ACastOnTheCpuIsNamedAndPinningIsNot) {
+  const Advisor advisor = of("recordings/cpu-cast-slow.json.gz");
+  EXPECT_THAT(rules_in(advisor), ElementsAre("host-conversion"));
+  EXPECT_EQ(advisor.advice().findings.at(0).form, Form::CastOnDevice);
+}
+
 TEST_F(Cases, WhatAProgramNeedsIsNeverCommandedAway) {
   for (const char* name : {"round-trip-slow", "srad-slow", "jacobi-slow", "pool-release-slow"}) {
     const Advice advice = recorded(name).advice();

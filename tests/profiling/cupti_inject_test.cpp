@@ -6,8 +6,8 @@
 #include "profiling/cupti/call_readers.h"
 #include "profiling/formats/symbols.h"
 #include "profiling/inject/gate.h"
+#include "profiling/inject/rows.h"
 #include "profiling/inject/stacks.h"
-#include "profiling/inject/upload_memory.h"
 #include "tests/support/support.h"
 
 namespace copyscope {
@@ -27,21 +27,48 @@ TEST(CallTypes, AreToldByNameAndTheirArgumentsRead) {
   EXPECT_EQ(call.shape.value().target_pitch, 256);
 }
 
-TEST(UploadMemory, TellsBytesThatAreStillThereFromThoseThatWere) {
-  UploadMemory memory;
-  std::array<char, 64> device{};
-  const std::string bytes = "constant";
-  const auto upload = [&](std::size_t to, const void* from) {
-    return memory.note(
-        {CallInProgress::Does::Copy, 0, from, &device.at(to), 8, CallInProgress::From::Either});
+TEST(CallTypes, ThreeDimensionalCopiesStartAtTheirPositions) {
+  std::array<char, 4096> memory{};
+  cudaMemcpy3DParms copy{};
+  copy.srcPtr = copy.dstPtr = {memory.data(), 64, 64, 8};
+  copy.dstPos = {5, 2, 3};
+  copy.extent = {16, 2, 1};
+  const cudaMemcpy3D_v3020_params given{&copy};
+  CallInProgress call;
+  call_type("cudaMemcpy3D_v3020").read(&given, call);
+  EXPECT_EQ(call.source, memory.data());
+  EXPECT_EQ(call.target, &memory[(3 * 8 + 2) * 64 + 5]);
+}
+
+TEST(RowHashes, DependOnTheRowsBytesAlone) {
+  const FetchBytes in_place = [](const char* address, Bytes bytes) {
+    return bytes <= largest_fetch ? address : nullptr;
   };
-  EXPECT_EQ(upload(0, bytes.data()), std::nullopt);
-  EXPECT_EQ(upload(0, bytes.data()), Repeat::InPlace);
-  EXPECT_EQ(upload(4, "somethin"), std::nullopt);
-  EXPECT_EQ(upload(32, bytes.data()), Repeat::Replaced);
-  memory.note({.does = CallInProgress::Does::Free, .target = &device[32]});
-  EXPECT_EQ(upload(32, bytes.data()), Repeat::Replaced);
-  EXPECT_EQ(upload(48, nullptr), std::nullopt) << "an address that cannot be read";
+  for (const auto& [width, pitch] :
+       {std::pair<Bytes, Bytes>{1000, 1003}, {3, 5 * mebibyte}, {5 * mebibyte, 6 * mebibyte}}) {
+    const std::int64_t height = 12 * mebibyte / pitch;
+    std::string scattered(height * pitch, '-');
+    std::string packed;
+    for (std::int64_t row = 0; row < height; ++row) {
+      scattered[row * pitch + width - 1] = static_cast<char>(row);
+      packed += scattered.substr(row * pitch, width);
+    }
+    const std::optional<ContentHash> hash = hash_rows({packed.data(), std::ssize(packed)}, in_place);
+    ASSERT_TRUE(hash);
+    scattered[width] = '!';
+    EXPECT_EQ(hash_rows({scattered.data(), width, height, pitch}, in_place), hash) << width;
+    scattered[(height - 1) * pitch] = '!';
+    EXPECT_NE(hash_rows({scattered.data(), width, height, pitch}, in_place), hash) << width;
+  }
+}
+
+TEST(Variables, AreReadFromTheLineThatAllocates) {
+  EXPECT_EQ(allocated_variable("  cudaMalloc((void**)& J_cuda, sizeof(float)* size_I);"), "J_cuda");
+  EXPECT_EQ(allocated_variable("CHECK( cudaMallocAsync( &grid->cells, n, s ) );"), "grid->cells");
+  EXPECT_EQ(allocated_variable("cudaMallocManaged(reinterpret_cast<void **>(&layers[i]), n);"), "layers");
+  EXPECT_EQ(allocated_variable("cuMemAlloc(&(job.input), n); // password"), "job.input");
+  EXPECT_EQ(allocated_variable("cudaMalloc(pointer, a & b);"), "");
+  EXPECT_EQ(allocated_variable("thrust::device_vector<int> keys(&begin, &end);"), "");
 }
 
 TEST(Gate, AdmitsWorkThatItsRangeIssuedThoughItRunsLater) {
@@ -65,16 +92,16 @@ TEST(Stacks, NameTheUsersLine) {
     return bytes.size();
   });
   StackTaker stacks(spool);
-  const int line = (stacks.take(true), __LINE__);
+  const int line = (stacks.take(true, false), __LINE__);
   spool.flush();
   BlockReader blocks;
   blocks.feed(spooled);
   const std::string stack = blocks.next().value().payload.substr(sizeof(std::uint32_t));
   // Up to the taker's own frame, a real program has libraries that are passed over. A sanitizer adds one.
   const std::size_t taker = stack.find("profiling-tests");
-  EXPECT_EQ(Symbolizer().call_site(stack.substr(stack.find('\n', taker))),
+  EXPECT_EQ(Symbolizer().call_site(stack.substr(stack.find('\n', taker))).place,
             "cupti_inject_test.cpp:" + std::to_string(line) + " in TestBody");
-  EXPECT_EQ(Symbolizer().call_site("\n1234 /gone/solver"), "solver+0x1234");
+  EXPECT_EQ(Symbolizer().call_site("\n1234 /gone/solver").place, "solver+0x1234");
 }
 
 }  // namespace

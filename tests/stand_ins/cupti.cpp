@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <map>
+#include <set>
 #include <string_view>
 
 #include <unistd.h>
-
-#include "profiling/cupti/records.h"
 
 namespace {
 
@@ -22,12 +22,26 @@ std::atomic<bool> delivers = true;
 bool has_event_records = false;
 bool has_event_times = true;
 bool traces_peer_pages = false;
-std::uint32_t last_call = 0;
+std::atomic<std::uint32_t> last_call = 0;
+std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled_callbacks;
 
 bool acts_as(std::string_view word) {
   const char* words = std::getenv("STAND_IN");
   return words != nullptr && std::string_view(words).find(word) != std::string_view::npos;
 }
+
+template <class Activity>
+void deliver(const Activity& activity) {
+  stand_in::report_activity(&activity, sizeof activity);
+}
+
+void make_call(CUpti_CallbackId id) {
+  stand_in::report_call(CUPTI_CB_DOMAIN_RUNTIME_API, id, nullptr, nullptr, [](std::uint32_t /*call*/) {});
+}
+
+}  // namespace
+
+namespace stand_in {
 
 std::uint64_t time_now() {
   timespec now{};
@@ -35,38 +49,44 @@ std::uint64_t time_now() {
   return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
-template <class Activity>
-void deliver(const Activity& activity) {
+void report_activity(const void* activity, std::size_t size) {
   std::uint8_t* buffer = nullptr;
-  std::size_t size = 0;
+  std::size_t room = 0;
   std::size_t most = 0;
-  if (!delivers) return;
-  request_buffer(&buffer, &size, &most);
-  std::memcpy(buffer, &activity, sizeof activity);
-  complete_buffer(nullptr, 0, buffer, size, record_size);
+  if (!delivers || request_buffer == nullptr) return;
+  request_buffer(&buffer, &room, &most);
+  std::memcpy(buffer, activity, size);
+  complete_buffer(nullptr, 0, buffer, room, record_size);
 }
 
-void make_call(CUpti_CallbackId id) {
+void report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* parameters, CUcontext context,
+                 const std::function<void(std::uint32_t)>& body) {
+  // A driver call within a runtime call shares its number, and has no record of its own.
+  thread_local std::uint32_t outer = 0;
+  const bool is_outer = outer == 0;
+  if (is_outer) outer = ++last_call;
   CUpti_CallbackData data{};
-  data.correlationId = ++last_call;
-  cuptiGetCallbackName(CUPTI_CB_DOMAIN_RUNTIME_API, id, &data.functionName);
+  data.correlationId = outer;
+  data.functionParams = parameters;
+  data.context = context;
+  cuptiGetCallbackName(domain, id, &data.functionName);
   CUpti_ActivityAPI call{};
-  call.kind = CUPTI_ACTIVITY_KIND_RUNTIME;
+  call.kind =
+      domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
   call.cbid = id;
-  call.correlationId = last_call;
+  call.correlationId = outer;
   call.threadId = gettid();
   call.start = time_now();
   for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
     data.callbackSite = site;
-    subscriber(nullptr, CUPTI_CB_DOMAIN_RUNTIME_API, id, &data);
+    if (enabled_callbacks.contains({domain, id})) subscriber(nullptr, domain, id, &data);
+    if (site == CUPTI_API_ENTER) body(outer);
   }
   call.end = time_now();
+  if (!is_outer) return;
+  outer = 0;
   deliver(call);
 }
-
-}  // namespace
-
-namespace stand_in {
 
 void finish_start() {
   subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, nullptr);
@@ -170,18 +190,36 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t /*used*
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
-  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return CUPTI_ERROR_INVALID_PARAMETER;
-  switch (id) {
-    case CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020: *name = "cudaMemcpyAsync_v3020"; break;
-    case CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020: *name = "cudaDeviceSynchronize_v3020"; break;
-    case CUPTI_RUNTIME_TRACE_CBID_cudaMallocManaged_v6000: *name = "cudaMallocManaged_v6000"; break;
-    default: return CUPTI_ERROR_INVALID_PARAMETER;
-  }
+  using Names = std::map<std::uint32_t, const char*>;
+  static const auto* const of_runtime =
+      new Names{{CUPTI_RUNTIME_TRACE_CBID_cudaMemcpy_v3020, "cudaMemcpy_v3020"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020, "cudaMemcpyAsync_v3020"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020, "cudaDeviceSynchronize_v3020"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020, "cudaMalloc_v3020"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020, "cudaFree_v3020"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaMallocManaged_v6000, "cudaMallocManaged_v6000"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, "cudaLaunchKernel_v7000"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaStreamBeginCapture_v10000, "cudaStreamBeginCapture_v10000"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaStreamEndCapture_v10000, "cudaStreamEndCapture_v10000"}};
+  static const auto* const of_driver =
+      new Names{{CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "cuLaunchKernel"},
+                {CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, "cuCtxSynchronize"},
+                {CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, "cuMemcpyDtoHAsync_v2"},
+                {CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize, "cuStreamSynchronize"}};
+  const Names& names = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? *of_runtime : *of_driver;
+  if (!names.contains(id)) return CUPTI_ERROR_INVALID_PARAMETER;
+  *name = names.at(id);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle /*handle*/,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  enabled_callbacks.emplace(domain, id);
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetTimestamp(std::uint64_t* time) {
-  *time = time_now();
+  *time = stand_in::time_now();
   return CUPTI_SUCCESS;
 }
 
@@ -200,10 +238,6 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*attribute*/, std
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
-  return CUPTI_SUCCESS;
-}
-CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle /*handle*/,
-                                CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/) {
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiActivityFlushAll(std::uint32_t /*flags*/) {

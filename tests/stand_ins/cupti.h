@@ -5,6 +5,11 @@
 //   12.8           it is of that version, whose event records are timed on the GPU
 #pragma once
 
+#include <cstdint>
+#include <functional>
+
+#include "profiling/cupti/records.h"
+
 /// What CUDA would cause. Each reports its call to the subscriber, and makes its records.
 namespace stand_in {
 
@@ -15,6 +20,11 @@ void allocate_managed();
 void migrate_between_gpus();
 /// As when the program starts torch.profiler.
 void give_records_to_another_profiler();
+/// For a stand-in for CUDA itself. `body` does what the call does, and is given its correlation number.
+void report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* parameters, CUcontext context,
+                 const std::function<void(std::uint32_t)>& body);
+void report_activity(const void* activity, std::size_t size);
+std::uint64_t time_now();
 bool records_events();
 bool times_events();
 

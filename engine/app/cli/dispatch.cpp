@@ -90,9 +90,10 @@ void describe_record(CLI::App& sub, RecordOptions& options) {
       ->type_name("TIME");
   sub.add_option("--range", options.range, "Record only what the NVTX ranges of this name issue")
       ->type_name("NAME");
-  sub.add_flag("--arguments", options.arguments, "Add each copy's addresses, pitch and shape");
+  sub.add_flag("--arguments", options.arguments,
+               "Add each copy's addresses, pitch and shape, and each kernel's buffers");
   sub.add_flag("--stacks", options.stacks, "Tie each copy and sync to its source line; compile with -g");
-  sub.add_flag("--hash", options.hash, "Find uploads of bytes that the GPU already has");
+  sub.add_flag("--hash", options.hash, "Compare each upload with what the GPU holds; includes --arguments");
 }
 
 constexpr const char* profile_help =
@@ -168,8 +169,8 @@ void describe_export(CLI::App& sub, ExportOptions& options) {
     return std::ranges::count(picture_view_names, name) == 0;
   });
   add_choice(sub, "--view", options.view,
-             "overview, timeline, bandwidth, copies, compare, ranks, window, handout or slides; for a .csv, "
-             "timeline, ranks, collectives, kernels or ranges",
+             "overview, timeline, bandwidth, copies, compare, ranks, data, window, handout or slides; "
+             "for a .csv, timeline, ranks, collectives, kernels, ranges or data",
              views);
   sub.add_option("--rank", options.rank,
                  "Of a job: the rank that a picture is about, or whose kernels a table has")

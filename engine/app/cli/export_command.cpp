@@ -106,15 +106,16 @@ int export_command(const ExportOptions& options) {
                     options.output));
   }
   if (is_table(options.view) && kind != OutputKind::Table &&
-      (options.view != "ranks" || *kind < OutputKind::Png))
+      ((options.view != "ranks" && options.view != "data") || *kind < OutputKind::Png))
     throw bad_input(fmt::format("--view {} is a table, so name a .csv file.", options.view));
   if (*kind >= OutputKind::Png) export_picture(options);
-  if (options.rank && options.view != "kernels" && options.view != "ranges")
-    throw bad_input("--rank limits only a picture, or the tables of --view kernels and --view ranges.");
+  if (options.rank && options.view != "kernels" && options.view != "ranges" && options.view != "data")
+    throw bad_input("--rank limits only a picture, or the tables of --view kernels, ranges and data.");
   if (!options.without.empty()) throw bad_input("--without leaves parts out only of a picture.");
   if (!options.range.empty() && !is_table(options.view))
     throw bad_input(
-        "--range limits only a picture, or a table of ranks, collectives, kernels or ranges. For a range's "
+        "--range limits only a picture, or a table of ranks, collectives, kernels, ranges or data. For a "
+        "range's "
         "totals, use `copyscope report --range NAME --json`.");
   if (!options.other.empty()) throw bad_input("--with stacks a second run only in a picture.");
 

@@ -145,18 +145,6 @@ FindingWords words_on_strides(const Wording& it) {
   return words;
 }
 
-FindingWords words_on_repeats(const Wording& it) {
-  return {
-      .title = "Upload constant data once",
-      .happened = fmt::format("{} sent {} that had been uploaded before.",
-                              capitalized(it.count(it.figures.copies, "upload")), it.bytes()),
-      .change = it.pytorch
-                    ? "Keep the tensor on the GPU, and move it again only when the host has changed it."
-                    : "Keep the device buffer, and upload to it again only when the host has changed the "
-                      "data. Where the upload was also the wait for earlier work, keep a sync in its place.",
-      .if_not = "Keep the uploads, or keep a second copy on the device and restore the buffer from that."};
-}
-
 FindingWords words_on_pages(const Wording& it) {
   const Figures& figures = it.figures;
   const bool back_and_forth = figures.faulted_up > 0 && figures.faulted_down > figures.faulted_up / 4;

@@ -41,6 +41,16 @@ std::string need_text(Need need, const Finding& finding) {
     case Need::DeviceCopyUnchanged:
       return "each of these uploads goes to the buffer that already has its bytes, and no kernel writes to "
              "that buffer";
+    case Need::ChangesAreKnown:
+      return "the program can tell when the host has changed these data, and nothing on the GPU writes to "
+             "the buffer between its last copy and the upload";
+    case Need::HostLeavesData:
+      return finding.form == Form::PassOnDevice
+                 ? "the host never changes these data before it sends them back"
+                 : "the host never changes these data between the uploads";
+    case Need::HostSkipsResult: return "the host does nothing else with these downloads until the loop ends";
+    case Need::CastDoesNotShrink:
+      return "the tensor's type on the host is no wider than the one that it is given";
     case Need::SameAnswer: return "one answer, or one object, from that call would serve every iteration";
     case Need::LoaderLeavesGpu:
       return "the Dataset and the collate function, which now use the GPU, can return CPU tensors and do "
@@ -52,7 +62,15 @@ std::string need_text(Need need, const Finding& finding) {
 
 FindingWords words_of_form(const Wording& it) {
   switch (it.finding.form) {
-    case Form::SkipUploads: return words_on_repeats(it);
+    case Form::KeepOnDevice:
+    case Form::ReturnWhenChanged:
+    case Form::PassOnDevice:
+    case Form::SkipDownloads: return words_on_round_trips(it);
+    case Form::UploadOnce:
+    case Form::SkipUploads:
+    case Form::RestoreOnDevice: return words_on_repeats(it);
+    case Form::CastOnDevice:
+    case Form::KeepContiguous: return words_on_conversion(it);
     case Form::GatherRows:
     case Form::ContiguousLayout: return words_on_strides(it);
     case Form::PackCopies:

@@ -43,9 +43,12 @@ class Wording {
 FindingWords words_on_pinning(const Wording& it);
 FindingWords words_on_merging(const Wording& it);
 FindingWords words_on_strides(const Wording& it);
-FindingWords words_on_repeats(const Wording& it);
 FindingWords words_on_pages(const Wording& it);
 FindingWords words_on_the_link(const Wording& it);
+
+FindingWords words_on_round_trips(const Wording& it);
+FindingWords words_on_repeats(const Wording& it);
+FindingWords words_on_conversion(const Wording& it);
 
 FindingWords words_on_allocation(const Wording& it);
 FindingWords words_on_slow_calls(const Wording& it);

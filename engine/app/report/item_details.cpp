@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/buffer_report.h"
 #include "engine/app/report/job_report.h"
 #include "engine/app/report/text_table.h"
 #include "profiling/analysis/event_query.h"
@@ -65,7 +66,8 @@ void add_call_facts(const LaneIndex& index, EventId id, std::vector<Fact>& facts
 }
 
 /// What a tracer saw of a call's arguments.
-void add_argument_facts(const Trace& trace, EventId call, std::vector<Fact>& facts) {
+void add_argument_facts(const LaneIndex& index, EventId call, std::vector<Fact>& facts) {
+  const Trace& trace = index.trace;
   const auto detail = [&](Detail key) { return trace.detail(call, key); };
   if (const auto size = detail(Detail::Size)) facts.push_back({"Size", format_size(*size)});
   if (const auto width = detail(Detail::Width)) {
@@ -80,10 +82,28 @@ void add_argument_facts(const Trace& trace, EventId call, std::vector<Fact>& fac
   if (source) facts.push_back({"From", fmt::format("{:#x}", static_cast<std::uint64_t>(*source))});
   if (const auto target = detail(Detail::TargetAddress))
     facts.push_back({source ? "To" : "Address", fmt::format("{:#x}", static_cast<std::uint64_t>(*target))});
-  if (const auto repeat = detail(Detail::Repeated))
-    facts.push_back({"Its bytes", *repeat == static_cast<std::int64_t>(Repeat::InPlace)
-                                      ? "were on the GPU already"
-                                      : "had been sent before"});
+  const DataFlow& data = index.explainer->dependencies()->data();
+  std::vector<std::string> buffers;
+  for (const BufferUse& use : data.uses_of(call)) {
+    if (use.buffer != none) buffers.push_back(data.buffers()[use.buffer].name);
+    if (!effect_text(use.effect).empty())
+      facts.push_back({"Its bytes", std::string(effect_text(use.effect))});
+  }
+  if (!buffers.empty())
+    facts.push_back({buffers.size() > 1 ? "Buffers" : "Buffer", join_words(buffers, "and")});
+  if (const auto repeat = detail(Detail::Repeated);
+      repeat && *repeat < static_cast<std::int64_t>(Repeat::Changes))
+    facts.push_back({"Its bytes", "had been sent before"});
+}
+
+/// The labels of a transfer whose buffer is known, the fullest first.
+std::vector<std::string> buffer_labels(const LaneIndex& index, EventId copy) {
+  const DataFlow& data = index.explainer->dependencies()->data();
+  const BufferUse* use = data.transfer_of(index.trace.columns().call[copy]);
+  if (use == nullptr || use->buffer == none) return {};
+  const std::string label = data.buffers()[use->buffer].name + " · " + format_size(use->bytes);
+  if (use->effect != UploadEffect::RoundTrip && use->effect != UploadEffect::Repeats) return {label};
+  return {label + " · the GPU already has these bytes", label + " · needless", label};
 }
 
 /// "Rank 3, GPU 3". For the host's events it is the process alone.
@@ -178,7 +198,7 @@ ItemDetails event_details(const LaneIndex& index, EventId id) {
   if (is_gpu_work(event.kind)) add_work_facts(index, id, facts);
   if (is_call(event.kind)) add_call_facts(index, id, facts);
   if (const EventId call = is_call(event.kind) ? id : trace.columns().call[id]; call != none)
-    add_argument_facts(trace, call, facts);
+    add_argument_facts(index, call, facts);
   // The title has its operation, so its long name can wait.
   if (communicates) facts.push_back({"Name", trace.text(event.name)});
   if (event.step != 0) facts.push_back({"Origin", trace.text(event.step)});
@@ -283,6 +303,7 @@ std::vector<std::string> item_labels(const LaneIndex& index, const TimelineItem&
   }
   const std::string chunk = event.chunk == none ? "" : fmt::format("chunk {} · ", event.chunk);
   std::vector<std::string> labels;
+  if (roomy && is_transfer(event.kind)) labels = buffer_labels(index, item.event);
   if (event.bytes != unknown_bytes) {
     const std::string size = chunk + format_size(event.bytes);
     if (roomy) labels.push_back(size + " · " + format_bandwidth(ratio(event.bytes, event.duration())));

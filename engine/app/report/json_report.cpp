@@ -1,5 +1,6 @@
 #include "engine/app/report/json_report.h"
 
+#include "engine/app/report/buffer_report.h"
 #include "engine/experiment/protocol/json.h"
 #include "profiling/analysis/breakdown.h"
 #include "profiling/analysis/program_summary.h"
@@ -138,6 +139,24 @@ Json kernels_json(const std::vector<KernelTotals>& kernels) {
   return list;
 }
 
+Json buffers_json(const BufferTable& table) {
+  Json list = Json::array();
+  for (const BufferTotals& each : table.rows) {
+    list.push_back({{"name", each.name},
+                    {"site", text_or_null(each.site)},
+                    {"memory", each.memory},
+                    {"bytes", each.bytes},
+                    {"allocations", each.allocations},
+                    {"uploaded_bytes", each.uploaded},
+                    {"downloaded_bytes", each.downloaded},
+                    {"needless_bytes", each.needless},
+                    {"uncompared_uploads", each.uploaded ? Json(each.uncompared) : Json()},
+                    {"life", Json::array()}});
+    for (const LifeStep& step : each.life) list.back()["life"].push_back(step_text(step));
+  }
+  return list;
+}
+
 Json rank_json(const JobSummary& job, const RankSummary& rank) {
   const auto if_known = [&](Nanoseconds time) {
     return job.knows_waiting || job.collectives.empty() ? Json(time) : Json();
@@ -160,6 +179,7 @@ Json rank_json(const JobSummary& job, const RankSummary& rank) {
 /// The run's devices must be there already.
 void add_breakdown(Json& run, const Breakdown& breakdown) {
   const JobSummary& job = breakdown.job;
+  run["buffers"] = buffers_json(breakdown.buffers);
   run["kernels"] = kernels_json(breakdown.kernels.by_name);
   run["kernels_by_range"] = kernels_json(breakdown.kernels.by_range);
   for (const RangeGroup& each : breakdown.ranges)
@@ -205,6 +225,7 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
             {"loops", Json::array()},
             {"phases", Json::array()},
             {"devices", Json::array()},
+            {"buffers", Json::array()},
             {"kernels", Json::array()},
             {"kernels_by_range", Json::array()},
             {"ranges", Json::array()},

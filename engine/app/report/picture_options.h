@@ -7,9 +7,20 @@
 
 namespace copyscope {
 
-enum class PictureView { Overview, Timeline, Bandwidth, Copies, Compare, Ranks, Window, Handout, Slides };
-constexpr std::array<std::string_view, 9> picture_view_names{
-    "overview", "timeline", "bandwidth", "copies", "compare", "ranks", "window", "handout", "slides"};
+enum class PictureView {
+  Overview,
+  Timeline,
+  Bandwidth,
+  Copies,
+  Compare,
+  Ranks,
+  Data,
+  Window,
+  Handout,
+  Slides
+};
+constexpr std::array<std::string_view, 10> picture_view_names{
+    "overview", "timeline", "bandwidth", "copies", "compare", "ranks", "data", "window", "handout", "slides"};
 
 enum class Look { Light, Dark, Greyscale };
 

@@ -66,6 +66,18 @@ void write_ranges(const Breakdown& breakdown, CsvWriter& csv) {
   }
 }
 
+void write_buffers(const Breakdown& breakdown, CsvWriter& csv) {
+  for (const BufferTotals& each : breakdown.buffers.rows) {
+    for (const std::string* text : {&each.name, &each.site, &each.memory}) csv.text(*text);
+    csv.integer(each.bytes);
+    csv.integer(each.allocations);
+    for (const std::optional<Bytes>& bytes : {each.uploaded, each.downloaded, each.needless})
+      csv.integer(bytes);
+    csv.integer(each.uploaded ? std::optional(each.uncompared) : std::nullopt);
+    csv.end_row();
+  }
+}
+
 struct CsvTable {
   std::string_view heading;
   void (*write_rows)(const Breakdown& breakdown, CsvWriter& csv);
@@ -79,6 +91,9 @@ constexpr std::array<CsvTable, table_view_names.size()> csv_tables{{
     {"operation,group,group_size,count,bytes,moving_ns,waiting_ns,bus_gbps\r\n", write_collectives},
     {"kernel,count,total_ns,shortest_ns,longest_ns,communication\r\n", write_kernels},
     {"range,count,time_ns,kernels,kernel_ns\r\n", write_ranges},
+    {"buffer,site,memory,bytes,allocations,uploaded_bytes,downloaded_bytes,needless_bytes,uncompared_"
+     "uploads\r\n",
+     write_buffers},
 }};
 
 }  // namespace

@@ -10,7 +10,8 @@
 namespace copyscope {
 
 /// What `export --view` calls them.
-constexpr std::array<std::string_view, 4> table_view_names{"ranks", "collectives", "kernels", "ranges"};
+constexpr std::array<std::string_view, 5> table_view_names{"ranks", "collectives", "kernels", "ranges",
+                                                           "data"};
 
 /// `view` is one of those.
 void write_table_csv(const Breakdown& breakdown, std::string_view view, std::ostream& out);

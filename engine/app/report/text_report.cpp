@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/app/report/advice_report.h"
+#include "engine/app/report/buffer_report.h"
 #include "engine/app/report/explanation.h"
 #include "engine/app/report/facts.h"
 #include "engine/app/report/job_report.h"
@@ -14,6 +15,7 @@
 #include "engine/app/report/site_table.h"
 #include "engine/app/report/verdict.h"
 #include "engine/experiment/format/yaml.h"
+#include "profiling/analysis/breakdown.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -191,7 +193,10 @@ std::string text_report(const Session& session, RunIndex index, const Structure*
   text += budget_report(run);
   if (const std::string note = tracing_note(run); !note.empty()) text += '\n' + note + '\n';
   return printable(text + diagnostic_lines(run)) + rank_report(run) + collective_report(run) +
-         kernel_report(run);
+         kernel_report(run) +
+         (run.breakdown && run.mark() == nullptr
+              ? buffer_report(run.breakdown->buffers, sweep.is_of_a_program())
+              : "");
 }
 
 std::string job_text_report(const Session& session, RunIndex index, const Advice& advice) {

@@ -1,5 +1,6 @@
 #include "engine/app/session/trace_run.h"
 
+#include "engine/app/session/planned_buffers.h"
 #include "profiling/analysis/breakdown.h"
 #include "profiling/analysis/program_summary.h"
 #include "profiling/base/parallel.h"
@@ -30,7 +31,7 @@ Run run_of_trace(const std::string& name, const Trace& trace, const Task& task) 
 }
 
 Run with_structure(const Sweep& sweep, Run run, const Structure& structure, const Explainer* explainer,
-                   const Task& task) {
+                   const Task& task, const PlannedBuffers* planned) {
   if (!run.trace) return run;
   const Trace& trace = structure.trace();
   const auto breakdown = std::make_shared<Breakdown>();
@@ -47,6 +48,12 @@ Run with_structure(const Sweep& sweep, Run run, const Structure& structure, cons
       [&] {
         breakdown->kernels = kernel_table(trace, structure.scope(), structure.chosen_process());
         breakdown->ranges = range_groups(trace, structure.chosen_process());
+        if (sweep.is_of_a_program()) {
+          breakdown->buffers = buffer_table(structure);
+        } else {
+          breakdown->buffers =
+              planned != nullptr ? planned->of(run, trace) : PlannedBuffers(sweep).of(run, trace);
+        }
       });
   const bool has_loop = run.program && run.program->is_about_loop;
   breakdown->job = summarize_job(
@@ -80,8 +87,9 @@ std::shared_ptr<const Structure> structure_of(const Run& run, const Subject& sub
 void study_runs(Session& session, const Subject& subject, const Task& task) {
   for (Sweep& sweep : session.sweeps) {
     if (!sweep.is_of_a_program() && subject.is_whole()) continue;
+    const PlannedBuffers planned(sweep);
     for (Run& run : sweep.runs)
-      run = with_structure(sweep, run, *structure_of(run, subject, task), nullptr, task);
+      run = with_structure(sweep, run, *structure_of(run, subject, task), nullptr, task, &planned);
   }
 }
 

@@ -9,11 +9,14 @@ namespace copyscope {
 /// Its one time is the trace's length.
 Run run_of_trace(const std::string& name, const Trace& trace, const Task& task = {});
 
+class PlannedBuffers;
+
 /// A copy of a sweep's run whose time and totals are those of the structure's subject and which, if it is a
-/// program's, has its phases and loops. It has its breakdown. Its events stay whole. `explainer` is made if
-/// it is not given.
+/// program's, has its phases and loops. It has its breakdown. Its events stay whole. `explainer` and
+/// `planned` are made if they are not given.
 Run with_structure(const Sweep& sweep, Run run, const Structure& structure,
-                   const Explainer* explainer = nullptr, const Task& task = {});
+                   const Explainer* explainer = nullptr, const Task& task = {},
+                   const PlannedBuffers* planned = nullptr);
 
 /// The structure of a run's trace, which is empty if it has none. Throws an Error if it lacks the subject.
 std::shared_ptr<const Structure> structure_of(const Run& run, const Subject& subject = {},

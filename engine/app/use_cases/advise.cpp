@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "engine/app/report/program_report.h"
+#include "engine/app/session/planned_buffers.h"
 #include "engine/app/use_cases/profile_cache.h"
 #include "engine/prediction/replay/partners.h"
 #include "engine/prediction/replay/playback.h"
+#include "profiling/base/parallel.h"
 
 namespace copyscope {
 namespace {
@@ -48,11 +50,12 @@ AdviceByRun advise_all(Session& session, const AdviceOptions& options) {
   AdviceByRun all;
   for (Sweep& sweep : session.sweeps) {
     const std::optional<DeviceProfile> profile = options.profile ? options.profile : own_profile(sweep);
+    const PlannedBuffers planned(sweep);
     for (Run& run : sweep.runs) {
       if (!run.trace || run.mark() != nullptr) continue;
       const std::shared_ptr<const Structure> structure = structure_of(run, options.subject);
       all[&run] = advise_with(sweep, run, structure, profile, {}).advice();
-      run = with_structure(sweep, run, *structure);
+      run = with_structure(sweep, run, *structure, nullptr, {}, &planned);
     }
   }
   return all;

@@ -42,16 +42,32 @@ ExpectedData::ExpectedData(std::size_t buffers) {
 }
 
 void ExpectedData::apply(const Plan& plan) {
-  for (const Op& op : plan.ops) {
-    if (moves_bytes(op.kind))
-      plan.each_piece(op, [&](Bytes from, Bytes to, Bytes bytes) { copy(op, from, to, bytes); });
-    if (op.kind == OpKind::Kernel || op.kind == OpKind::HostKernel) run_kernel(op);
-    if (op.kind == OpKind::Alloc) after_[op.target].assign(0, op.bytes, Recipes::undefined);
-    if (op.kind == OpKind::Memset) {
-      after_[op.target].assign(op.target_offset, op.target_offset + op.bytes,
-                               recipes_.repeated(static_cast<std::uint32_t>(op.amount) * 0x01010101U));
-    }
+  for (const Op& op : plan.ops) apply(plan, op);
+}
+
+void ExpectedData::apply(const Plan& plan, const Op& op) {
+  if (moves_bytes(op.kind))
+    plan.each_piece(op, [&](Bytes from, Bytes to, Bytes bytes) { copy(op, from, to, bytes); });
+  if (op.kind == OpKind::Kernel || op.kind == OpKind::HostKernel) run_kernel(op);
+  if (op.kind == OpKind::Alloc) after_[op.target].assign(0, op.bytes, Recipes::undefined);
+  if (op.kind == OpKind::Memset) {
+    after_[op.target].assign(op.target_offset, op.target_offset + op.bytes,
+                             recipes_.repeated(static_cast<std::uint32_t>(op.amount) * 0x01010101U));
   }
+}
+
+bool ExpectedData::changes_nothing(const Plan& plan, const Op& copy) const {
+  bool same = true;
+  plan.each_piece(copy, [&](Bytes source, Bytes target, Bytes bytes) {
+    if (!same) return;
+    const Bytes distance = target - source;
+    after_[copy.source].each(source, source + bytes, [&](Bytes from, Bytes to, Contents sent) {
+      after_[copy.target].each(from + distance, to + distance, [&](Bytes, Bytes, Contents held) {
+        same = same && Recipes::is_defined(sent) && held == Contents{sent.recipe, sent.shift - distance};
+      });
+    });
+  });
+  return same;
 }
 
 void ExpectedData::copy(const Op& op, Bytes source_offset, Bytes target_offset, Bytes bytes) {

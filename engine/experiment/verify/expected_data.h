@@ -17,6 +17,9 @@ class ExpectedData {
 
   /// Follows one more pass.
   void apply(const Plan& plan);
+  void apply(const Plan& plan, const Op& op);
+  /// Whether this copy's target is known to hold its source's bytes already.
+  bool changes_nothing(const Plan& plan, const Op& copy) const;
 
   void before(std::size_t buffer, Bytes offset, std::span<std::byte> out) const;
   /// Leaves alone the bytes of `out` that are undefined.

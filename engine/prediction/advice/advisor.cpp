@@ -266,7 +266,8 @@ void Advisor::find_later(const Task& task) {
   std::vector<std::vector<Finding>> found(are_alternatives ? 0 : rules().size());
   parallel_for(found.size(), [&](std::size_t i) {
     const auto is_of_rule = [&](const Finding& each) {
-      return each.rule == rules()[i].id && each.stage == stage;
+      return each.rule == rules()[i].id && each.stage == stage &&
+             !(rules()[i].has_sequel && each.is_counted());
     };
     if (rules()[i].id != bound_rule && std::ranges::none_of(advice_.findings, is_of_rule) &&
         std::ranges::none_of(advice_.not_advised, is_of_rule))

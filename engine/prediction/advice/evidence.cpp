@@ -17,6 +17,8 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
       figures_.pauses += copies * pause->saved;
       longest_pause = std::max(longest_pause, pause->saved);
     }
+    if (const auto* const conversion = std::get_if<edit::DropConversion>(&each))
+      figures_.pauses += copies * conversion->pause.saved;
     if (const auto* const cheapen = std::get_if<edit::Cheapen>(&each))
       figures_.cheapened += copies * cheapen->saved;
     if (const auto* const quicken = std::get_if<edit::Quicken>(&each))
@@ -50,6 +52,10 @@ void Evidence::add_call(const Replay& replay, const ReplayCall& call, double cop
     figures_.host_time += copies * time;
     names_[replay.trace->columns().name[call.event]] += copies * time;
     sites_[replay.trace->columns().step[call.event]] += copies * (time + call.pause);
+  }
+  if (const BufferUse* use = replay.use_of(call)) {
+    if (use->habit != none) habits_.insert(use->habit);
+    if (use->buffer != none) buffers_.insert(use->buffer);
   }
   figures_.faulted_down += copies * static_cast<double>(call.faults.bytes);
   figures_.fault_time += copies * call.faults.time;
@@ -128,10 +134,27 @@ void Evidence::choose_example(const Replay& replay, const std::vector<std::size_
   example_ = {is_ahead ? on_gpu->start : example_.start, std::max(example_.end, on_gpu->end)};
 }
 
+UploadEvidence Evidence::uploads(const Structure& structure) const {
+  const DataFlow& data = structure.dependencies().data();
+  UploadEvidence seen;
+  for (const std::uint32_t number : habits_) {
+    const UploadHabit& habit = data.habits()[number];
+    std::ranges::transform(seen.all.counts, habit.counts, seen.all.counts.begin(), std::plus());
+    if (habit.download != none && seen.download_site.empty())
+      seen.download_site = structure.trace().text(structure.trace().columns().step[habit.download]);
+  }
+  for (const std::uint32_t number : buffers_) {
+    seen.buffers.push_back(data.buffers()[number].name);
+    seen.buffer_bytes += data.buffers()[number].bytes;
+  }
+  return seen;
+}
+
 void Evidence::fill_in(Finding& finding, const Structure& structure) const {
   const Trace& trace = structure.trace();
   const EventColumns& events = trace.columns();
   finding.figures = figures_;
+  finding.uploads = uploads(structure);
   finding.figures.follows_values = 2 * after_values_ > figures_.host_time;
   std::vector<std::pair<NameId, double>> names(names_.begin(), names_.end());
   std::ranges::stable_sort(names, std::greater(), &std::pair<NameId, double>::second);

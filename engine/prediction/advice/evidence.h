@@ -16,11 +16,14 @@ class Evidence {
  private:
   void add_call(const Replay& replay, const ReplayCall& call, double copies);
   void add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double copies);
+  UploadEvidence uploads(const Structure& structure) const;
   void choose_example(const Replay& replay, const std::vector<std::size_t>& calls, bool is_pause);
 
   Figures figures_;
   std::map<NameId, double> names_;  ///< The time in the calls of each name, and at each site.
   std::map<NameId, double> sites_;
+  std::set<std::uint32_t> habits_;
+  std::set<std::uint32_t> buffers_;
   double after_values_ = 0;
   Bytes reused_bytes_ = 0;
   double fresh_bytes_ = 0;

@@ -38,6 +38,14 @@ struct Figures {
   bool follows_values = false;       ///< Most of its waits follow the upload of a few bytes.
 };
 
+/// What the recorder saw of all the uploads that share their lines and buffers with a finding's.
+struct UploadEvidence {
+  UploadHabit all{};
+  std::vector<std::string> buffers{};
+  Bytes buffer_bytes = 0;
+  std::string download_site{};  ///< Of the bytes that come back. Empty if it is unknown.
+};
+
 struct Finding {
   std::string key{};  ///< Unique within the advice, and the same whenever that finding is made again.
   std::string rule{};
@@ -60,6 +68,7 @@ struct Finding {
   Nanoseconds pinning_time = 0;
 
   Figures figures{};
+  UploadEvidence uploads{};
   std::string range{};  ///< The innermost one around its evidence. Empty if it is unknown, as `site` may be.
   std::string site{};
   /// The few sites with most of its calls' time, each with its share. The first is `site`.

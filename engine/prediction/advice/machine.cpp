@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/prediction/advice/conversions.h"
+
 namespace copyscope {
 namespace {
 
@@ -21,18 +23,6 @@ double best_speed(const Trace& trace, bool pinned) {
   return std::min(best, 2000.0);
 }
 
-bool issues_work_in(const Structure& structure, const ProcessStructure& process, EventId range) {
-  const Trace& trace = structure.trace();
-  const std::size_t end = process.calls_before(trace, trace.columns().end[range]);
-  for (std::size_t i = process.calls_before(trace, trace.columns().start[range]); i < end; ++i) {
-    const EventId call = process.calls[i];
-    if (trace.place(call).thread == trace.place(range).thread &&
-        structure.dependencies().first_work(call) != none)
-      return true;
-  }
-  return false;
-}
-
 void note_loaders(const Structure& structure, Machine& machine) {
   const Trace& trace = structure.trace();
   std::vector<bool> is_loader;
@@ -44,7 +34,7 @@ void note_loaders(const Structure& structure, Machine& machine) {
       if (!is_loader[trace.columns().name[id]]) continue;
       time.add({trace.columns().start[id], trace.columns().end[id]});
       machine.program.loader_uses_gpu =
-          machine.program.loader_uses_gpu || issues_work_in(structure, process, id);
+          machine.program.loader_uses_gpu || structure.first_issue_in(process, id) != none;
     }
     if (!time.intervals().empty()) machine.loading.emplace(process.process, TimeFilter(time));
   }
@@ -57,6 +47,7 @@ Machine machine_of(const Structure& structure, const AdviceRequest& request) {
   Machine machine{request.profile ? *request.profile : usual, request.profile.has_value(),
                   facts_of(structure)};
   note_loaders(structure, machine);
+  if (machine.program.pytorch) machine.conversions = find_conversions(structure);
   if (request.simulated) machine.expected.tracing = {};
   if (machine.profiled) return machine;
   double speed = best_speed(structure.trace(), true);

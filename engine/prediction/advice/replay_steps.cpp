@@ -134,7 +134,10 @@ class StepWriter {
       add_in(work.stream, {StepKind::Prefetch, managed(work.bytes, {})});
       return;
     }
-    if (is_transfer(work.kind)) {
+    if (call.retimed && work.bytes == 0) {
+      // All that is left of the copy is its wait.
+      add_in(work.stream, {StepKind::Sync, {{{"for", "stream"}}}});
+    } else if (is_transfer(work.kind)) {
       add_in(work.stream, copy_step(call, work));
     } else {
       Step kernel{StepKind::Kernel, {{{"buffer", buffer("work", "device", kibibyte)}}}};

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "engine/prediction/edits/call_edits.h"
@@ -83,7 +84,27 @@ class Applier {
     dropped_.emplace(skip.call, true);
   }
 
-  void operator()(const edit::SkipUpload& skip) { replay_.calls[skip.call].removed = true; }
+  void operator()(const edit::SkipUpload& skip) { skip_copy(skip.call); }
+  void operator()(const edit::SkipDownload& skip) { skip_copy(skip.call); }
+
+  void operator()(const edit::CopyOnDevice& copy) {
+    ReplayCall& call = replay_.calls[copy.call];
+    ReplayWork& work = call.work.front();
+    work.memory = MemoryKind::Pinned;
+    retime_copy(call, call.waits());
+    work.kind = EventKind::DeviceCopy;
+    work.memory = MemoryKind::Unknown;
+    work.duration = profile_.device_copy.at(work.bytes);
+  }
+
+  void operator()(const edit::DropConversion& drop) {
+    (*this)(drop.pause);
+    ReplayCall& call = replay_.calls[drop.call];
+    call.is_converted = true;
+    if (!drop.is_cast) return;
+    // The cast is one more launch, whose kernel reads and writes the data as a copy on the device does.
+    call.pause += call_cost(replay_) + profile_.device_copy.at(call.work.front().bytes);
+  }
 
   void operator()(const edit::ReuseMemory& reuse) {
     ReplayCall& call = replay_.calls[reuse.call];
@@ -238,6 +259,22 @@ class Applier {
       work.after.push_back(before->id);
       call.pause += 2 * profile_.latency.copy_call;
     }
+  }
+
+  /// Where the copy was also the wait for earlier work, an empty copy stands for the sync that replaces it.
+  void skip_copy(std::size_t position) {
+    ReplayCall& call = replay_.calls[position];
+    const auto earlier = std::span(replay_.calls).first(position) | std::views::reverse;
+    const auto last =
+        !call.waits() ? earlier.end() : std::ranges::find_if(earlier, [](const ReplayCall& each) {
+          return !each.removed && (each.waits() || !each.work.empty());
+        });
+    call.removed = last == earlier.end() || last->waits();
+    if (call.removed) return;
+    call.work.front().bytes = 0;
+    call.work.front().memory = MemoryKind::Pinned;
+    retime_copy(call, true);
+    call.work.front().duration = 0;
   }
 
   /// Copying scattered pieces into one buffer, on one core.

@@ -46,7 +46,18 @@ struct SkipReadBack {
   std::size_t call = 0;
 };
 
+/// An upload is left out, as its target has its bytes. A wait that it gave for earlier work stays.
 struct SkipUpload {
+  std::size_t call = 0;
+};
+
+/// The same for a download whose bytes only went back to the GPU.
+struct SkipDownload {
+  std::size_t call = 0;
+};
+
+/// An upload becomes a copy from a second buffer on the device.
+struct CopyOnDevice {
   std::size_t call = 0;
 };
 
@@ -104,6 +115,13 @@ struct ShortenPause {
   bool by_workers = false;  ///< That work moves to the processes of PyTorch's DataLoader.
 };
 
+/// The host no longer casts or gathers an upload's data first.
+struct DropConversion {
+  std::size_t call = 0;
+  ShortenPause pause{};  ///< The one that held the conversion.
+  bool is_cast = true;   ///< The GPU does it after the upload.
+};
+
 /// A row of launches becomes the launch of one graph.
 struct JoinGraph {
   std::vector<std::size_t> calls{};
@@ -137,9 +155,10 @@ struct HalveBytes {
 }  // namespace edit
 
 using Edit = std::variant<edit::Pin, edit::Merge, edit::MergeWithinCall, edit::Flatten, edit::DropWait,
-                          edit::SkipReadBack, edit::SkipUpload, edit::ReuseMemory, edit::Cheapen,
-                          edit::MoveWork, edit::PartThreads, edit::Pipeline, edit::ShortenPause,
-                          edit::JoinGraph, edit::Prefetch, edit::Retime, edit::Quicken, edit::HalveBytes>;
+                          edit::SkipReadBack, edit::SkipUpload, edit::SkipDownload, edit::CopyOnDevice,
+                          edit::DropConversion, edit::ReuseMemory, edit::Cheapen, edit::MoveWork,
+                          edit::PartThreads, edit::Pipeline, edit::ShortenPause, edit::JoinGraph,
+                          edit::Prefetch, edit::Retime, edit::Quicken, edit::HalveBytes>;
 
 /// A copy of up to this size is a value that the host looks at, and no bulk data.
 constexpr Bytes scalar_copy = 4 * kibibyte;

@@ -151,6 +151,19 @@ bool Judge::uploads_before_next_kernel(std::size_t call) const {
   return false;
 }
 
+void Judge::judge_skipped_upload(const ReplayCall& call, Legality& result) const {
+  const BufferUse* use = replay_.use_of(call);
+  if (use != nullptr && replay_.data->habits()[use->habit].compared() > 0) {
+    // One upload that was needed, or that was not compared, forbids dropping those of its line.
+    const UploadHabit& habit = replay_.data->habits()[use->habit];
+    if (habit.unchanged() < habit.later()) result.needs.insert(Need::ChangesAreKnown);
+    return;
+  }
+  result.needs.insert(Need::DeviceCopyUnchanged);
+  if (const auto target = replay_.addresses(call, false); target && read_back_.admits(*target))
+    result.refutation = Refutation::ChangedOnDevice;
+}
+
 void Judge::judge_merge(const edit::Merge& merge, Legality& result) const {
   const bool uploads = replay_.calls[merge.kept].work.front().kind == EventKind::Upload;
   const bool in_place = lie_side_by_side(replay_, merge.calls);
@@ -198,6 +211,10 @@ void Judge::judge_pipeline(const edit::Pipeline& pipeline, Legality& result) con
     for (const std::size_t i : job.calls) {
       const std::optional<Interval> host = replay_.addresses(replay_.calls[i], true);
       if (!host) continue;
+      const BufferUse* use = replay_.use_of(replay_.calls[i]);
+      if (use != nullptr && use->effect == UploadEffect::Returns && &job != &pipeline.jobs.front() &&
+          !std::prev(&job)->ends_pass)
+        result.refutation = Refutation::FeedsNextUpload;
       if (replay_.calls[i].work.front().kind == EventKind::Download) {
         if (!job.ends_pass) results.push_back(*host);
       } else if (earlier.admits(*host)) {
@@ -237,11 +254,15 @@ Legality Judge::judge(const Edit& edit) const {
             // PyTorch's next upload is a batch from the loader. Elsewhere it is often made from the value.
             need(Need::InputsKnownAhead, !facts_.pytorch && uploads_before_next_kernel(skip.call));
           },
-          [&](const edit::SkipUpload& skip) {
-            need(Need::DeviceCopyUnchanged);
-            if (const auto target = replay_.addresses(replay_.calls[skip.call], false);
-                target && read_back_.admits(*target))
-              result.refutation = Refutation::ChangedOnDevice;
+          [&](const edit::SkipUpload& skip) { judge_skipped_upload(replay_.calls[skip.call], result); },
+          [&](const edit::SkipDownload&) { need(Need::HostSkipsResult); },
+          [&](const edit::CopyOnDevice& copy) {
+            const UploadHabit& habit =
+                replay_.data->habits()[replay_.use_of(replay_.calls[copy.call])->habit];
+            need(Need::HostLeavesData, !habit.only_restores || habit.count(UploadEffect::Returns) > 0);
+          },
+          [&](const edit::DropConversion& drop) {
+            need(drop.is_cast ? Need::CastDoesNotShrink : Need::LayoutCanChange);
           },
           [&](const edit::ReuseMemory& reuse) {
             if (!reuse.keeps_wait && replay_.calls[reuse.call].waits())

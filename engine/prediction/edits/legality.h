@@ -30,9 +30,13 @@ enum class Need : std::uint8_t {
   BufferCanBeReused,  ///< The data can be read straight into one buffer, a part at a time.
   SameLaunches,       ///< The same kernels run each time, with the same arguments.
   DeviceCopyUnchanged,  ///< No kernel changes what was uploaded.
-  SameAnswer,           ///< A call's earlier answer still serves.
-  HostLeavesPages,      ///< The host need not touch the managed memory between kernels.
-  LoaderLeavesGpu,      ///< The data can be loaded with no use of CUDA.
+  ChangesAreKnown,    ///< The program knows when the host changes the data, and no kernel does so in between.
+  HostLeavesData,     ///< The host sends the data as it last sent or received them.
+  HostSkipsResult,    ///< The host does nothing with a download but send it back.
+  CastDoesNotShrink,  ///< The data take no more bytes before their cast than after it.
+  SameAnswer,         ///< A call's earlier answer still serves.
+  HostLeavesPages,    ///< The host need not touch the managed memory between kernels.
+  LoaderLeavesGpu,    ///< The data can be loaded with no use of CUDA.
 };
 
 /// What the trace shows that rules an edit out.
@@ -87,6 +91,7 @@ class Judge {
   void follow_waits();
   void judge_dropped_wait(std::size_t call, bool keeps_order, Legality& result) const;
   bool uploads_before_next_kernel(std::size_t call) const;
+  void judge_skipped_upload(const ReplayCall& call, Legality& result) const;
   void judge_merge(const edit::Merge& merge, Legality& result) const;
   void judge_pipeline(const edit::Pipeline& pipeline, Legality& result) const;
 

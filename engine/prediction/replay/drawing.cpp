@@ -68,6 +68,7 @@ class ReplayDrawer {
     event.kind = work.kind;
     event.bytes = work.bytes;
     if (is_transfer(work.kind)) (work.kind == EventKind::Upload ? event.source : event.target) = work.memory;
+    if (work.kind == EventKind::DeviceCopy) event.source = event.target;
     add(event, time, call + 1);
     draw_faults(work.faults, EventKind::Upload, event.place, time.start);
   }

@@ -22,6 +22,10 @@ std::optional<Interval> Replay::addresses(const ReplayCall& call, bool on_host) 
   return Interval{*start, *start + copy->bytes};
 }
 
+const BufferUse* Replay::use_of(const ReplayCall& call) const {
+  return lone_transfer(call) == nullptr || call.event == none ? nullptr : data->transfer_of(call.event);
+}
+
 const ReplayWork* lone_transfer(const ReplayCall& call) {
   const ReplayWork* work = call.work.size() == 1 ? call.work.data() : nullptr;
   return work != nullptr && is_transfer(work->kind) && work->bytes > 0 ? work : nullptr;
@@ -29,6 +33,7 @@ const ReplayWork* lone_transfer(const ReplayCall& call) {
 
 Replay replay_of(const Structure& structure, const ReplayRequest& request, DeviceProfile profile) {
   Replay replay{&structure.trace(), std::move(profile), request.process->process, request.stretch};
+  replay.data = &structure.dependencies().data();
   gather_calls(replay, structure, request);
   find_delays(replay, structure.dependencies());
   return replay;

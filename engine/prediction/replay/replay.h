@@ -69,7 +69,8 @@ struct ReplayCall {
   bool closing = false;  ///< It is the last wait of the program, which a fix must keep.
   bool retimed = false;  ///< It is no longer the call that the trace names: a plain copy, or a plain wait.
   bool in_graph = false;
-  Bytes prefetched = 0;  ///< To the host within `pause`, in place of faults.
+  bool is_converted = false;  ///< An edit has taken the conversion before its upload off the host.
+  Bytes prefetched = 0;       ///< To the host within `pause`, in place of faults.
   bool removed =
       false;  ///< It and its work take no time. Its pause stays, and so does the order that it gave.
 
@@ -89,6 +90,7 @@ struct Replay {
   std::uint32_t windows = 0;        ///< Only their time counts. With none, all of it does.
   WorkId work_ids = 0;
   bool communicates = false;  ///< Some of its work does.
+  const DataFlow* data = nullptr;
 
   /// A new non-blocking stream on the device of another.
   int add_stream(int beside);
@@ -106,6 +108,8 @@ struct Replay {
   bool is_pitched(const ReplayCall& call) const { return !call.retimed && traits(call).is_pitched; }
   /// The addresses on the host, or on the device, that its lone transfer touches, if they were recorded.
   std::optional<Interval> addresses(const ReplayCall& call, bool on_host) const;
+  /// What its lone transfer does with a buffer. Null if that was not recorded.
+  const BufferUse* use_of(const ReplayCall& call) const;
   const LinkProfile& link(const ReplayWork& transfer) const {
     return transfer.kind == EventKind::Upload ? profile.upload : profile.download;
   }

@@ -7,7 +7,15 @@
 namespace copyscope {
 
 enum class Form : std::uint8_t {
+  KeepOnDevice,
+  ReturnWhenChanged,
+  PassOnDevice,
+  SkipDownloads,
+  UploadOnce,
   SkipUploads,
+  RestoreOnDevice,
+  CastOnDevice,
+  KeepContiguous,
   GatherRows,
   ContiguousLayout,
   PackCopies,

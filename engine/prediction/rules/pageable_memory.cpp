@@ -17,6 +17,8 @@ std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
        })) {
     const ReplayCall& call = replay.calls[i];
     const ReplayWork& copy = call.work.front();
+    // The converted tensor is a new one in pageable memory, however the program's own is pinned.
+    if (!call.is_converted && search.machine.conversions.contains(call.event)) continue;
     // PyTorch's calls are all asynchronous, and each has a sync after it.
     const bool is_async = replay.traits(call).is_async && !search.machine.program.pytorch;
     // Pinning a value gains nothing, unless its asynchronous download is what holds the host.

@@ -3,10 +3,11 @@
 #include "engine/prediction/rules/rule.h"
 
 namespace copyscope {
+namespace {
 
-std::vector<Candidate> detect_repeated_transfer(const RuleInput& search) {
+/// A session of format 1 says only that the same bytes had been uploaded before.
+void add_uploads_seen_before(const RuleInput& search, Candidate& skip) {
   const Replay& replay = search.replay;
-  Candidate skip{Form::SkipUploads};
   std::set<std::int64_t> targets;
   for (std::size_t i = 0; i < replay.calls.size(); ++i) {
     const ReplayCall& call = replay.calls[i];
@@ -19,7 +20,28 @@ std::vector<Candidate> detect_repeated_transfer(const RuleInput& search) {
         replay.trace->detail(call.event, Detail::Repeated) == static_cast<int>(Repeat::InPlace))
       skip.edits.emplace_back(edit::SkipUpload{i});
   }
-  return {skip};
+}
+
+}  // namespace
+
+std::vector<Candidate> detect_repeated_transfer(const RuleInput& search) {
+  const Replay& replay = search.replay;
+  Candidate once{Form::UploadOnce};
+  Candidate restore{Form::RestoreOnDevice};
+  for (const std::size_t i : search.uploads_that_mostly([](const UploadHabit& habit) {
+         return habit.count(UploadEffect::Repeats) + habit.count(UploadEffect::Restores);
+       })) {
+    const BufferUse& use = *replay.use_of(replay.calls[i]);
+    // A buffer that the GPU overwrites even once cannot do without being set again.
+    if (replay.data->habits()[use.habit].count(UploadEffect::Restores) > 0) {
+      restore.edits.emplace_back(edit::CopyOnDevice{i});
+    } else if (use.effect != UploadEffect::Returns) {
+      once.edits.emplace_back(edit::SkipUpload{i});
+    }
+  }
+  Candidate skip{Form::SkipUploads, once.edits};
+  add_uploads_seen_before(search, skip);
+  return {once, skip, restore};
 }
 
 }  // namespace copyscope

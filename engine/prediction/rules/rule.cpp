@@ -13,6 +13,18 @@ std::vector<std::size_t> RuleInput::calls_where(const std::function<bool(const R
   return found;
 }
 
+std::vector<std::size_t> RuleInput::uploads_that_mostly(
+    const std::function<std::int64_t(const UploadHabit&)>& count) const {
+  return calls_where([&](const ReplayCall& call) {
+    const BufferUse* use = replay.use_of(call);
+    if (use == nullptr || use->role != BufferRole::Upload ||
+        (use->effect != UploadEffect::Unknown && !is_needless(use->effect)))
+      return false;
+    const UploadHabit& habit = replay.data->habits()[use->habit];
+    return habit.compared() > 0 && 2 * count(habit) >= habit.compared();
+  });
+}
+
 bool RuleInput::recur(const std::vector<std::size_t>& calls, bool in_most) const {
   constexpr std::size_t fewest = 3;
   if (loop == nullptr) return calls.size() >= fewest;

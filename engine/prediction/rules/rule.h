@@ -9,12 +9,19 @@
 
 namespace copyscope {
 
+/// What PyTorch did on the CPU to a tensor that it was asked to upload.
+struct Conversion {
+  Interval time{};
+  bool is_cast = true;  ///< If not, it gathered a tensor that was not contiguous.
+};
+
 /// What is known of the machine and the program, beyond the replay.
 struct Machine {
   DeviceProfile expected;  ///< What the machine should be able to do.
   bool profiled = false;   ///< `expected` was measured, and is not only inferred from the trace.
   ProgramFacts program{};
   std::map<std::uint32_t, TimeFilter> loading{};  ///< For each process, when it was in PyTorch's DataLoader.
+  std::map<EventId, Conversion> conversions{};    ///< By the call that uploads the result.
 };
 
 /// Where a rule is to look.
@@ -31,6 +38,10 @@ struct RuleInput {
   bool holds(const ReplayCall& call) const { return call.stage == stage && !call.removed; }
   /// The calls of the stage that `wanted` accepts, in order.
   std::vector<std::size_t> calls_where(const std::function<bool(const ReplayCall&)>& wanted) const;
+  /// The calls of the stage that upload, where `count` gives at least half of the compared uploads of their
+  /// line and buffer. Those that are known to be needed are left out.
+  std::vector<std::size_t> uploads_that_mostly(
+      const std::function<std::int64_t(const UploadHabit&)>& count) const;
   /// Whether these calls are a habit: in half of the iterations after the warm-up or, unless `in_most` asks
   /// for that, in six of them. Outside a loop, three calls are one.
   bool recur(const std::vector<std::size_t>& calls, bool in_most = false) const;
@@ -46,6 +57,7 @@ struct Rule {
   std::vector<Candidate> (*detect)(const RuleInput& search);
   /// Rules for causes that lie deeper. This one waits for any of them that saves this share of what it would.
   std::vector<std::pair<std::string_view, double>> yields_to{};
+  bool has_sequel = false;  ///< Once its fix is made, it may have another to propose.
 };
 
 /// In the order in which fixes are combined.
@@ -55,7 +67,9 @@ constexpr std::string_view bound_rule = "transfer-bound";
 /// It says whose findings the others are, so it comes before them.
 constexpr std::string_view straggler_rule = "straggler";
 
+std::vector<Candidate> detect_round_trip(const RuleInput& search);
 std::vector<Candidate> detect_repeated_transfer(const RuleInput& search);
+std::vector<Candidate> detect_host_conversion(const RuleInput& search);
 std::vector<Candidate> detect_strided_copy(const RuleInput& search);
 std::vector<Candidate> detect_small_copies(const RuleInput& search);
 std::vector<Candidate> detect_pool_release(const RuleInput& search);

@@ -7,7 +7,9 @@ namespace copyscope {
 const std::vector<Rule>& rules() {
   static const std::vector<Rule> all{
       {straggler_rule, detect_straggler},
+      {"round-trip", detect_round_trip, {}, true},
       {"repeated-transfer", detect_repeated_transfer},
+      {"host-conversion", detect_host_conversion},
       {"strided-copy", detect_strided_copy},
       {"small-copies", detect_small_copies, {{"strided-copy", 0.6}, {"blocking-sync", 0.9}}},
       {"pool-release", detect_pool_release},
@@ -16,7 +18,7 @@ const std::vector<Rule>& rules() {
       {"page-faults", detect_page_faults},
       {"pageable-memory",
        detect_pageable_memory,
-       {{"repeated-transfer", 0.6}, {"strided-copy", 0.6}, {"small-copies", 0.6}}},
+       {{"round-trip", 0.5}, {"repeated-transfer", 0.6}, {"strided-copy", 0.6}, {"small-copies", 0.6}}},
       {"slow-link", detect_slow_link},
       {"default-stream", detect_default_stream},
       {"blocking-sync",
@@ -25,12 +27,15 @@ const std::vector<Rule>& rules() {
         {"default-stream", 0.8},
         {"pool-release", 0.6},
         {"page-faults", 0.6},
+        {"round-trip", 0.6},
+        {"host-conversion", 0.6},
         {"pageable-memory", 0.8},
         {"host-starved", 1.7},
         {straggler_rule, 1.7}}},
       {"no-overlap",
        detect_no_overlap,
-       {{"repeated-transfer", 0.25},
+       {{"round-trip", 0.25},
+        {"repeated-transfer", 0.25},
         {"strided-copy", 0.25},
         {"small-copies", 0.25},
         {"allocation-in-loop", 0.25},
@@ -44,7 +49,10 @@ const std::vector<Rule>& rules() {
        {{"blocking-sync", 0.8}, {"allocation-in-loop", 0.8}, {"host-starved", 1.7}, {straggler_rule, 1.7}}},
       {"host-starved",
        detect_host_starved,
-       {{"blocking-sync", 0.6}, {"allocation-in-loop", 0.6}, {"launch-bound", 0.6}}},
+       {{"blocking-sync", 0.6},
+        {"allocation-in-loop", 0.6},
+        {"launch-bound", 0.6},
+        {"host-conversion", 0.6}}},
       {"exposed-communication", detect_exposed_communication},
       {bound_rule, detect_transfer_bound}};
   return all;
@@ -55,7 +63,15 @@ const FormTraits& traits_of(Form form) {
   constexpr double profiled = 0.25;
   constexpr double guessed = 0.4;
   static constexpr std::array<FormTraits, form_count> all{{
+      {"keep-on-device", measured, true},
+      {"return-when-changed", measured},
+      {"pass-on-device", profiled},
+      {"skip-downloads", measured},
+      {"upload-once", measured, true},
       {"skip-uploads", measured},
+      {"restore-on-device", profiled},
+      {"cast-on-device", guessed},
+      {"keep-contiguous", guessed},
       {"gather-rows", guessed, true},
       {"contiguous-layout", profiled},
       {"pack-copies", profiled, true},

@@ -1,0 +1,127 @@
+#include "engine/app/session/planned_buffers.h"
+
+#include "engine/experiment/verify/expected_data.h"
+
+namespace copyscope {
+namespace {
+
+/// A Plan with more takes over a tenth of a second to follow.
+constexpr double most_operations_followed = 300'000;
+
+class PlanWalk {
+ public:
+  PlanWalk(const Plan& plan, const Trace& trace) : plan_(plan), data_(plan.buffers.size()) {
+    for (const std::string& label : plan.step_labels)
+      labels_.push_back(
+          static_cast<NameId>(std::ranges::find(trace.tables().names, label) - trace.tables().names.begin()));
+    for (const PlanBuffer& buffer : plan.buffers) {
+      const char* on_device = buffer.memory == Memory::Pool ? "pool" : "device";
+      states_.push_back({{.name = buffer.name,
+                          .memory = buffer.memory == Memory::Managed ? "managed" : on_device,
+                          .bytes = buffer.size,
+                          .allocations = buffer.transient ? 0 : 1,
+                          .uploaded = 0,
+                          .downloaded = 0,
+                          .needless = 0}});
+    }
+  }
+
+  BufferTable run() && {
+    for (const Op& op : plan_.ops) {
+      follow(op);
+      data_.apply(plan_, op);
+    }
+    BufferTable table;
+    for (std::size_t i = 0; i < states_.size(); ++i) {
+      if (!plan_.buffers[i].used || plan_.buffers[i].on_host()) continue;
+      for (const auto& [step, life] : states_[i].steps) states_[i].row.add_step(life.usual());
+      table.rows.push_back(std::move(states_[i].row));
+    }
+    table.sort();
+    return table;
+  }
+
+ private:
+  /// All that one step of the experiment does with one buffer in one role, over its rounds and chunks.
+  struct StepUse {
+    BufferRole role = BufferRole::Kernel;
+    std::map<UploadEffect, std::int64_t> effects{};
+
+    LifeStep usual() const {
+      LifeStep step{
+          role, std::ranges::max_element(effects, {}, [](const auto& each) { return each.second; })->first};
+      step.count = 0;
+      for (const auto& [effect, count] : effects) step.count += count;
+      return step;
+    }
+  };
+  struct State {
+    BufferTotals row;
+    std::map<std::pair<std::uint16_t, BufferRole>, StepUse> steps{};
+    bool was_downloaded = false;
+  };
+
+  void use(std::size_t buffer, const Op& op, BufferRole role, UploadEffect effect = UploadEffect::Unknown) {
+    State& state = states_[buffer];
+    state.row.steps.insert(labels_[op.step]);
+    ++state.steps.try_emplace({op.step, role}, StepUse{role}).first->second.effects[effect];
+  }
+
+  static void add(std::optional<Bytes>& sum, Bytes bytes) { sum = sum.value_or(0) + bytes; }
+
+  void follow(const Op& op) {
+    if (op.kind == OpKind::Alloc) ++states_[op.target].row.allocations;
+    if (op.kind == OpKind::Kernel) use(op.target, op, BufferRole::Kernel);
+    if (op.kind == OpKind::Memset) use(op.target, op, BufferRole::Set);
+    if (op.kind == OpKind::Prefetch) {
+      BufferTotals& row = states_[op.target].row;
+      add(op.amount == 0 ? row.uploaded : row.downloaded, op.bytes);
+      use(op.target, op, op.amount == 0 ? BufferRole::Upload : BufferRole::Download);
+    }
+    if (!moves_bytes(op.kind) || op.kind == OpKind::HostCopy) return;
+    const EventKind direction = plan_.direction(op);
+    if (direction == EventKind::Upload) {
+      upload(op);
+    } else if (direction == EventKind::Download) {
+      add(states_[op.source].row.downloaded, op.bytes);
+      states_[op.source].was_downloaded = true;
+      use(op.source, op, BufferRole::Download);
+    } else {
+      use(op.source, op, BufferRole::CopiedFrom);
+      use(op.target, op, BufferRole::CopiedTo);
+    }
+  }
+
+  void upload(const Op& op) {
+    State& state = states_[op.target];
+    add(state.row.uploaded, op.bytes);
+    if (!data_.changes_nothing(plan_, op))
+      return use(op.target, op, BufferRole::Upload, UploadEffect::Changes);
+    add(state.row.needless, op.bytes);
+    use(op.target, op, BufferRole::Upload,
+        state.was_downloaded ? UploadEffect::RoundTrip : UploadEffect::Repeats);
+  }
+
+  const Plan& plan_;
+  ExpectedData data_;
+  std::vector<NameId> labels_;  ///< Of the Plan's steps, in the trace.
+  std::vector<State> states_;
+};
+
+}  // namespace
+
+PlannedBuffers::PlannedBuffers(const Sweep& sweep) {
+  if (std::optional<Experiment> parsed = sweep.parsed_experiment())
+    experiment_ = check_experiment(std::move(*parsed));
+  for (std::size_t run = 0; run < experiment_.runs.size(); ++run) runs_[experiment_.run_name(run)] = run;
+}
+
+BufferTable PlannedBuffers::of(const Run& run, const Trace& trace) const {
+  const auto found = runs_.find(run.name);
+  if (found == runs_.end() || experiment_.runs[found->second].cost.operations > most_operations_followed)
+    return {};
+  const Plan plan = experiment_.plan(found->second);
+  return PlanWalk(plan, trace).run();
+}
+
+}  // namespace copyscope

@@ -1,0 +1,26 @@
+#include "engine/prediction/rules/rule.h"
+
+namespace copyscope {
+
+std::vector<Candidate> detect_host_conversion(const RuleInput& search) {
+  const std::map<EventId, Conversion>& conversions = search.machine.conversions;
+  Candidate cast{Form::CastOnDevice};
+  Candidate contiguous{Form::KeepContiguous};
+  for (const std::size_t i : search.calls_where([&](const ReplayCall& call) {
+         return !call.is_converted && lone_transfer(call) != nullptr && conversions.contains(call.event);
+       })) {
+    const std::vector<ReplayCall>& calls = search.replay.calls;
+    const Conversion& conversion = conversions.at(calls[i].event);
+    // Calls that issue nothing may come between the conversion and its upload.
+    std::size_t paused = i;
+    for (std::size_t before = i; before-- > 0 && calls[before].time.start >= conversion.time.end;) {
+      if (calls[before].thread == calls[i].thread) paused = before;
+    }
+    const edit::ShortenPause pause{paused, static_cast<double>(conversion.time.length())};
+    (conversion.is_cast ? cast : contiguous)
+        .edits.emplace_back(edit::DropConversion{i, pause, conversion.is_cast});
+  }
+  return {cast, contiguous};
+}
+
+}  // namespace copyscope

@@ -1,0 +1,57 @@
+// Each buffer's traffic, and its life in one iteration.
+#pragma once
+
+#include <set>
+
+#include "profiling/structure/structure.h"
+
+namespace copyscope {
+
+/// What is done with a buffer once, or several times in a row.
+struct LifeStep {
+  BufferRole role = BufferRole::Kernel;
+  UploadEffect effect = UploadEffect::Unknown;  ///< Of an upload.
+  std::string kernel{};                         ///< Its name, for a kernel.
+  std::int64_t count = 1;
+
+  bool operator==(const LifeStep&) const = default;
+};
+
+struct BufferTotals {
+  std::string name{};
+  std::string site{};    ///< Where it was allocated. Empty if that is unknown.
+  std::string memory{};  ///< "device", "pool" or "managed"
+  Bytes bytes = 0;
+  std::int64_t allocations = 1;
+  // These are unknown if the copies' addresses were not recorded.
+  std::optional<Bytes> uploaded{};
+  std::optional<Bytes> downloaded{};
+  /// Of the uploads that were compared with their target. Unknown if some could have been, and none was.
+  std::optional<Bytes> needless{};
+  std::int64_t uncompared = 0;  ///< How many uploads may be needless too.
+  std::vector<LifeStep> life{};
+
+  // What its events are found by.
+  std::uint32_t buffer = none;  ///< Of a program, its position in the DataFlow.
+  std::set<NameId> steps{};     ///< Of an experiment.
+
+  /// Adds to `life`. A life that is too long to read is cut.
+  void add_step(const LifeStep& step);
+};
+
+struct BufferTable {
+  std::vector<BufferTotals>
+      rows{};  ///< The most needless bytes first, then the most traffic, then the largest.
+  bool is_of_an_iteration = false;  ///< The lives are of a typical iteration, and not of the whole.
+
+  bool has_traffic() const { return !rows.empty() && rows.front().uploaded; }
+  void sort();
+};
+
+/// Of the subject and, in a job, of its lead rank.
+BufferTable buffer_table(const Structure& structure);
+
+/// The copies, memsets and kernels that use it, in order of start.
+std::vector<EventId> events_of(const BufferTotals& row, const Trace& trace, const Dependencies& graph);
+
+}  // namespace copyscope

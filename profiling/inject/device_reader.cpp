@@ -1,0 +1,70 @@
+#include "profiling/inject/device_reader.h"
+
+#include <bit>
+
+#include "profiling/cupti/program_recorder.h"
+#include "profiling/inject/own_thread.h"
+
+namespace copyscope {
+
+DeviceReader::DeviceReader(const DriverFunctions& driver) : driver_(driver), piece_(largest_fetch) {
+  start_own_thread([this] { serve(); });
+}
+
+std::optional<ContentHash> DeviceReader::hash_when_idle(CUcontext context, const MemoryRows& rows) {
+  // A program whose GPU waits for its host in every iteration would otherwise lose that time in every one.
+  constexpr int most_timeouts = 3;
+  std::unique_lock lock(mutex_);
+  if (request_ || timeouts_ >= most_timeouts) return std::nullopt;
+  request_ = {context, rows};
+  is_wanted_ = true;
+  changed_.notify_all();
+  while (request_) {
+    const std::int64_t before = steps_;
+    if (changed_.wait_for(lock, patience, [this] { return !request_; }) || steps_ > before) continue;
+    is_wanted_ = false;
+    ++timeouts_;
+    return std::nullopt;
+  }
+  return answer_;
+}
+
+bool DeviceReader::step() {
+  const std::scoped_lock lock(mutex_);
+  ++steps_;
+  return is_wanted_;
+}
+
+void DeviceReader::serve() {
+  hide_this_thread();
+  for (std::unique_lock lock(mutex_);;) {
+    changed_.wait(lock, [this] { return request_.has_value(); });
+    const Request request = request_.value_or(Request());
+    lock.unlock();
+    const std::optional<ContentHash> answer = read(request);
+    lock.lock();
+    answer_ = answer;
+    request_.reset();
+    changed_.notify_all();
+  }
+}
+
+std::optional<ContentHash> DeviceReader::read(const Request& request) {
+  std::optional<ContentHash> hash;
+  // Nothing is kept from one reading to the next, as the program may reset its context at any time.
+  CUstream stream = nullptr;
+  if (driver_.set_context(request.context) == CUDA_SUCCESS && driver_.synchronize_context() == CUDA_SUCCESS &&
+      step() && driver_.create_stream(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS) {
+    hash = hash_rows(request.rows, [&](const char* address, Bytes bytes) -> const char* {
+      const bool is_read = driver_.download(piece_.data(), std::bit_cast<CUdeviceptr>(address), bytes,
+                                            stream) == CUDA_SUCCESS &&
+                           driver_.synchronize_stream(stream) == CUDA_SUCCESS;
+      return is_read && step() ? piece_.data() : nullptr;
+    });
+    driver_.destroy_stream(stream);
+  }
+  driver_.set_context(nullptr);
+  return hash;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+
+#include <cuda.h>
+
+namespace copyscope {
+
+/// The functions of CUDA's driver with which the recorder looks at a program's data. None of them changes it.
+struct DriverFunctions {
+  CUresult (*pointer_attributes)(unsigned, CUpointer_attribute*, void**, CUdeviceptr) = nullptr;
+  CUresult (*current_device)(CUdevice*) = nullptr;
+  CUresult (*set_context)(CUcontext) = nullptr;
+  CUresult (*synchronize_context)() = nullptr;
+  CUresult (*create_stream)(CUstream*, unsigned) = nullptr;
+  CUresult (*destroy_stream)(CUstream) = nullptr;
+  CUresult (*synchronize_stream)(CUstream) = nullptr;
+  CUresult (*download)(void*, CUdeviceptr, std::size_t, CUstream) = nullptr;
+  // Drivers before CUDA 12.4 lack these two, which are then null.
+  CUresult (*kernel_parameter)(void*, std::size_t, std::size_t*, std::size_t*) = nullptr;
+  CUresult (*function_parameter)(void*, std::size_t, std::size_t*, std::size_t*) = nullptr;
+};
+
+/// Of the driver that the program has loaded. Null if it has none, or one that lacks a function.
+const DriverFunctions* loaded_driver();
+
+/// What lies at an address, as far as the driver knows.
+struct MemoryAt {
+  enum class Kind { Host, Device, Managed };
+
+  Kind kind = Kind::Host;  ///< An address that the driver does not know is taken to be the host's.
+  int device = -1;
+  CUcontext context = nullptr;  ///< Memory of a pool, and mapped memory, has none.
+};
+MemoryAt memory_at(const DriverFunctions& driver, const void* address);
+
+}  // namespace copyscope

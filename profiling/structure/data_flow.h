@@ -1,0 +1,93 @@
+// Which buffers a program has, what each copy and kernel does with them, and which uploads are needless. It
+// rests on what the recorder saw: allocations always, and addresses and bytes only where it was asked to
+// look.
+#pragma once
+
+#include <span>
+
+#include "profiling/trace/trace.h"
+
+namespace copyscope {
+
+/// Memory on the device, or managed memory. What one place in the program allocates again and again, at one
+/// size and after freeing the last, is one buffer.
+struct DeviceBuffer {
+  std::string name{};  ///< The program's own where that is known, and otherwise "buffer 3". It is unique.
+  std::uint32_t process = 0;
+  NameId site = 0;
+  Bytes bytes = 0;
+  Allocator allocator = Allocator::Device;
+  std::int64_t allocations = 0;
+};
+
+enum class BufferRole : std::uint8_t { Upload, Download, CopiedFrom, CopiedTo, Set, Kernel };
+
+/// What an upload does to its target.
+enum class UploadEffect : std::uint8_t {
+  Unknown,
+  First,      ///< Its line's first to that address, or the first copy since the allocation. It is needed.
+  Changes,    ///< It brings new bytes.
+  RoundTrip,  ///< It changes nothing, and sends back what was downloaded from there.
+  Repeats,    ///< It changes nothing, and sends what was uploaded there before.
+  Restores,   ///< It sends the same as the last upload there, which the GPU has overwritten since.
+  Returns,    ///< It sends what was downloaded from another place.
+};
+constexpr std::size_t upload_effect_count = 7;
+
+/// Whether the bytes were on the GPU already, or could have been kept there.
+constexpr bool is_needless(UploadEffect effect) {
+  return effect >= UploadEffect::RoundTrip;
+}
+
+struct BufferUse {
+  EventId call = none;
+  std::uint32_t buffer = none;  ///< `none` if the trace lacks the allocation.
+  std::uint32_t habit = none;   ///< Of an upload.
+  BufferRole role = BufferRole::Kernel;
+  UploadEffect effect = UploadEffect::Unknown;
+  bool comes_back = false;  ///< It is a download whose bytes a RoundTrip sends back.
+  Bytes bytes = 0;          ///< That a copy or a memset moves.
+};
+
+/// All the uploads of one place in the program to one buffer, throughout the trace. A change to the source
+/// code changes all of them, so advice must hold for all.
+struct UploadHabit {
+  std::uint32_t buffer = none;
+  std::array<std::int64_t, upload_effect_count> counts{};
+  EventId download = none;  ///< A call whose bytes one of them sends back.
+  /// Each of them that is not its first to an address restores just what the one before it sent there.
+  bool only_restores = true;
+
+  std::int64_t count(UploadEffect effect) const { return counts.at(static_cast<std::size_t>(effect)); }
+  std::int64_t unchanged() const { return count(UploadEffect::RoundTrip) + count(UploadEffect::Repeats); }
+  std::int64_t needless() const {
+    return unchanged() + count(UploadEffect::Restores) + count(UploadEffect::Returns);
+  }
+  /// Neither of these counts the first uploads.
+  std::int64_t compared() const { return needless() + count(UploadEffect::Changes); }
+  std::int64_t later() const { return compared() + count(UploadEffect::Unknown); }
+};
+
+/// Immutable, so any thread may read it.
+class DataFlow {
+ public:
+  explicit DataFlow(const Trace& trace);
+
+  /// In order of their first allocation.
+  const std::vector<DeviceBuffer>& buffers() const { return buffers_; }
+  /// In order of call.
+  const std::vector<BufferUse>& uses() const { return uses_; }
+  std::span<const BufferUse> uses_of(EventId call) const;
+  /// Null unless the call is an upload or a download whose address was recorded.
+  const BufferUse* transfer_of(EventId call) const;
+  const std::vector<UploadHabit>& habits() const { return habits_; }
+
+ private:
+  friend class DataWalk;
+
+  std::vector<DeviceBuffer> buffers_;
+  std::vector<BufferUse> uses_;
+  std::vector<UploadHabit> habits_;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,249 @@
+// Following a program's data: the recorder on the stand-in for the driver, and the analysis on made traces.
+#include <fstream>
+
+#include "engine/app/report/buffer_report.h"
+#include "profiling/analysis/breakdown.h"
+#include "tests/support/advice.h"
+#include "tests/support/data_flow_cases.h"
+#include "tests/support/made_program.h"
+#include "tests/support/property.h"
+
+namespace copyscope {
+namespace {
+
+class StandInDataFlow : public DataFlowRecording {};
+
+TEST_P(StandInDataFlow, IsFollowed) {
+  SKIP_WITHOUT_CUDA();
+  expect_its_evidence("stand-in-data-flow");
+}
+
+INSTANTIATE_TEST_SUITE_P(Scenes, StandInDataFlow, testing::ValuesIn(data_flow_cases));
+
+class FollowedProgram : public Command {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_CUDA(); }
+
+  nlohmann::json record(const std::string& options, const std::string& program, const std::string& scene) {
+    EXPECT_EQ(copyscope("record -o s.copyscope " + options + " -- '" + sibling_program(program).string() +
+                        "' " + scene),
+              0)
+        << err;
+    EXPECT_EQ(copyscope("report --json s.copyscope"), 0) << err;
+    return runs()[0];
+  }
+};
+
+TEST_F(FollowedProgram, ItsBuffersHaveTheirNamesLinesAndLives) {
+  const nlohmann::json run = record("--hash --stacks", "stand-in-data-flow", "round-trip");
+  const nlohmann::json& image = run["buffers"][0];
+  EXPECT_THAT(image["site"].get<std::string>(), testing::MatchesRegex("scenes.cpp:[0-9]+ in Scenes"));
+  EXPECT_EQ(image["life"], nlohmann::json({"↑ back unchanged", "add", "↓ to host"}));
+  EXPECT_EQ(run["buffers"][1]["life"], nlohmann::json({"add"}))
+      << "Its address is inside the kernel's structure.";
+  EXPECT_THAT(run["findings"][0]["site"].get<std::string>(), testing::EndsWith(" in round_trip"));
+  EXPECT_EQ(run["later_findings"][0]["key"], "skip-downloads@loop1");
+  EXPECT_EQ(run["later_findings"][0]["safety"], "conditional");
+
+  ASSERT_EQ(copyscope("export s.copyscope --view data -o b.csv"), 0) << err;
+  EXPECT_THAT(file_text(scratch / "b.csv"), HasSubstr(",device,262144,1,5505024,5505024,4980736,0\r\n"));
+  ASSERT_EQ(copyscope("export s.copyscope -o t.json"), 0) << err;
+  ASSERT_EQ(copyscope("report --json t.json"), 0) << err;
+  for (const char* field : {"needless_bytes", "life"})
+    EXPECT_EQ(runs()[0]["buffers"][0][field], image[field]) << "The export keeps the evidence.";
+}
+
+TEST_F(FollowedProgram, WhatWasNotLookedAtIsUnknown) {
+  nlohmann::json buffer = record("", "stand-in-data-flow", "constant")["buffers"][0];
+  EXPECT_EQ(buffer["bytes"], 256 * kibibyte);
+  EXPECT_TRUE(buffer["uploaded_bytes"].is_null());
+  EXPECT_TRUE(buffer["needless_bytes"].is_null());
+  std::filesystem::remove(scratch / "s.copyscope");
+  buffer = record("--arguments", "stand-in-data-flow", "constant")["buffers"][0];
+  EXPECT_EQ(buffer["uploaded_bytes"], 21 * 256 * kibibyte);
+  EXPECT_TRUE(buffer["needless_bytes"].is_null());
+  EXPECT_EQ(buffer["uncompared_uploads"], 20);
+}
+
+TEST_F(FollowedProgram, WithNoSymbolsEachCopyStillHasItsOwnSite) {
+  std::set<std::string> sites;
+  const nlohmann::json run = record("--stacks", "stand-in-data-flow-stripped", "round-trip");
+  for (const nlohmann::json& each : run["call_sites"]) {
+    if (each["call"] == "cudaMemcpy") sites.insert(each["site"].get<std::string>());
+  }
+  EXPECT_EQ(sites.size(), 5);
+}
+
+constexpr std::int64_t image_address = std::int64_t{1} << 40;
+
+void upload_seen_as(MadeProgram& program, std::optional<Repeat> repeat, const char* call = "cudaMemcpy") {
+  program.copy(EventKind::Upload, 16 * mebibyte, MemoryKind::Pinned, call);
+  program.detail(Detail::TargetAddress, image_address);
+  if (repeat) program.detail(Detail::Repeated, static_cast<std::int64_t>(*repeat));
+}
+
+TEST(NeedlessUploads, ASampleNeverShowsAlways) {
+  const Advice advice = advisor_of_trace(made_loop(100, [](MadeProgram& program, int i) {
+                          upload_seen_as(program, i % 10 == 5 ? std::optional(Repeat::Same) : std::nullopt);
+                          program.kernel("use", 50 * microsecond);
+                        })).advice();
+  const Finding* finding = advice.find("repeated-transfer");
+  ASSERT_NE(finding, nullptr);
+  EXPECT_FALSE(finding->is_checked());
+  const FindingWords words = words_of(advice, *finding);
+  EXPECT_THAT(words.happened,
+              HasSubstr("all 10 uploads that were compared with their target. Another 89 were not"));
+  EXPECT_THAT(words.change, HasSubstr("only when the host has changed"));
+}
+
+TEST(NeedlessUploads, OneNeededUploadCountsThoughItIsNotPlayed) {
+  const auto is_checked = [](int changed) {
+    const Advice advice = advisor_of_trace(made_loop(40'000, [changed](MadeProgram& program, int i) {
+                            upload_seen_as(program, i == changed ? Repeat::Changes : Repeat::Same);
+                            program.kernel("use", 50 * microsecond);
+                          })).advice();
+    return advice.is_estimated && advice.findings.at(0).rule == "repeated-transfer" &&
+           advice.findings.at(0).is_checked();
+  };
+  EXPECT_TRUE(is_checked(0));
+  for (const int changed : {1, 12'345, 39'999}) EXPECT_FALSE(is_checked(changed)) << changed;
+}
+
+TEST(NeedlessUploads, TheWaitThatAnUploadGaveIsKept) {
+  const Advice advice = advisor_of_trace(made_loop(50, [](MadeProgram& program, int /*i*/) {
+                          program.kernel("use", millisecond);
+                          upload_seen_as(program, Repeat::Same);
+                          program.pause(millisecond);
+                        })).advice();
+  const Finding* finding = advice.find("repeated-transfer");
+  ASSERT_NE(finding, nullptr);
+  // Without the wait the host's pause would hide behind the kernel, and a whole millisecond more would go.
+  EXPECT_NEAR(finding->iteration_saving.value_or(0), 336 * microsecond, 30 * microsecond);
+}
+
+TEST(NeedlessUploads, TheRecordersOwnWaitsAreNotTheProgramsAndCanBeTried) {
+  for (const char* call : {"cudaMemcpyAsync", "cudaMemcpy"}) {
+    const Trace trace = made_loop(50, [call](MadeProgram& program, int /*i*/) {
+      program.kernel("use", millisecond);
+      program.trace_for(millisecond + 10 * microsecond);
+      program.pause(millisecond + 10 * microsecond);
+      upload_seen_as(program, Repeat::Same, call);
+      program.pause(millisecond);
+    });
+    const Advisor advisor(std::make_shared<const Structure>(std::make_shared<const Trace>(trace)),
+                          {.profile = h200()});
+    // Without the recorder, an asynchronous upload lets the host's pause hide behind the GPU's work.
+    const double iteration = traits_of(call).is_async ? 1.35 : 2.35;
+    EXPECT_NEAR(ratio(advisor.advice().unchanged.own_time() - 200 * millisecond, 50 * millisecond), iteration,
+                0.05);
+    EXPECT_NO_THROW(trial_of(advisor, {"repeated-transfer"}, "made")) << call;
+  }
+}
+
+/// Random allocations, frees and copies of whole buffers, on a device whose bytes the test knows.
+RC_GTEST_PROP(NeedlessUploads, LeavingOutTheUnchangedOnesKeepsTheDeviceAsItWas, ()) {
+  constexpr int unwritten = -1;
+  struct Slot {
+    bool is_live = false;
+    int held = 0;  ///< It outlasts a free.
+    int without = unwritten;
+  };
+  const auto actions = *rc::gen::container<std::vector<std::array<int, 3>>>(
+      rc::gen::container<std::array<int, 3>>(rc::gen::resize(100, rc::gen::inRange(0, 6))));
+  MadeProgram program;
+  std::array<Slot, 2> slots{};
+  struct Write {
+    std::size_t slot = 0;
+    int value = unwritten;
+    bool is_upload = false;
+  };
+  std::vector<Write> writes;
+  for (const auto& [action, place, value] : actions) {
+    const std::size_t number = place % slots.size();
+    Slot& slot = slots.at(number);
+    const std::int64_t address = image_address + static_cast<std::int64_t>(number) * mebibyte;
+    if (!slot.is_live || action == 0) {
+      program.call(slot.is_live ? "cudaFree" : "cudaMalloc");
+      program.detail(Detail::TargetAddress, address);
+      program.detail(Detail::Size, mebibyte);
+      slot.is_live = !slot.is_live;
+      writes.push_back({number});
+    } else if (action == 1) {
+      program.kernel("write", microsecond);
+      writes.push_back({number, slot.held = value % 2});
+    } else {
+      program.copy(EventKind::Upload, mebibyte, MemoryKind::Pinned);
+      program.detail(Detail::TargetAddress, address);
+      program.detail(Detail::Repeated,
+                     static_cast<std::int64_t>(slot.held == value % 2 ? Repeat::Same : Repeat::Changes));
+      writes.push_back({number, slot.held = value % 2, true});
+    }
+  }
+  const DataFlow flow(std::move(program).finish());
+  auto use = flow.uses().begin();
+  for (const Write& write : writes) {
+    int& without = slots.at(write.slot).without;
+    if (!write.is_upload || !is_needless((use++)->effect)) without = write.value;
+    RC_ASSERT(without == write.value);
+  }
+  RC_ASSERT(use == flow.uses().end());
+}
+
+class ExperimentBuffers : public Command {};
+
+TEST_F(ExperimentBuffers, ComeFromThePlan) {
+  std::ofstream(scratch / "e.yaml") << R"(name: Back again
+buffers:
+  host: {memory: pinned, size: 4 MiB}
+  image: {memory: device, size: 4 MiB}
+steps:
+  - repeat: 5
+    steps:
+      - copy: {from: host, to: image}
+      - kernel: {buffer: image, rounds: 1}
+      - copy: {from: image, to: host}
+)";
+  ASSERT_EQ(copyscope("run e.yaml --device sim -o e.copyscope"), 0) << err;
+  ASSERT_EQ(copyscope("report --json e.copyscope"), 0) << err;
+  const nlohmann::json buffers = runs()[0]["buffers"];
+  ASSERT_EQ(buffers.size(), 1);
+  EXPECT_EQ(buffers[0]["name"], "image");
+  EXPECT_EQ(buffers[0]["uploaded_bytes"], 20 * mebibyte);
+  EXPECT_EQ(buffers[0]["needless_bytes"], 16 * mebibyte);
+  EXPECT_EQ(buffers[0]["life"], nlohmann::json({"↑ back unchanged ×5", "kernel ×5", "↓ to host ×5"}));
+}
+
+Trace uploads_after(const char* conversion, EventKind direction = EventKind::Upload) {
+  return made_loop(30, [=](MadeProgram& program, int /*i*/) {
+    const Nanoseconds start = program.now();
+    program.pause(microsecond);
+    program.pause(5 * millisecond);
+    program.range(conversion, start + microsecond);
+    program.call("cudaStreamIsCapturing");
+    program.copy(direction, 48 * mebibyte, MemoryKind::Pageable, "cudaMemcpyAsync");
+    program.sync("cudaStreamSynchronize");
+    program.range("aten::copy_", start);
+    program.kernel("at::native::step", millisecond);
+  });
+}
+
+TEST(HostConversion, IsFoundWithinTheCopyAndComesBeforePinning) {
+  for (const auto& [range, need] :
+       {std::pair{"aten::to", Need::CastDoesNotShrink}, {"aten::contiguous", Need::LayoutCanChange}}) {
+    const Advisor advisor = advisor_of_trace(uploads_after(range));
+    ASSERT_THAT(rules_in(advisor), Not(IsEmpty()));
+    const Finding& first = advisor.advice().findings[0];
+    EXPECT_EQ(first.rule, "host-conversion");
+    EXPECT_THAT(first.needs, ElementsAre(need));
+    EXPECT_NEAR(first.iteration_saving.value_or(0), 4 * millisecond, millisecond / 5);
+    EXPECT_EQ(advisor.advice().find("pageable-memory"), nullptr) << "Pinning does not reach the temporary.";
+    const Advice mended = advisor_of_trace(uploads_after(range), {}, {{first.key, true}}).advice();
+    EXPECT_NE(mended.find("pageable-memory"), nullptr);
+  }
+  EXPECT_EQ(advisor_of_trace(uploads_after("aten::add")).advice().find("host-conversion"), nullptr);
+  EXPECT_EQ(advisor_of_trace(uploads_after("aten::to", EventKind::Download)).advice().find("host-conversion"),
+            nullptr);
+}
+
+}  // namespace
+}  // namespace copyscope
