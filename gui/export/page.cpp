@@ -49,7 +49,8 @@ QString folded_away(const char* summary, const QString& html) {
 
 QString packed(const QJsonObject& content) {
   // Qt puts the length before what is otherwise a plain zlib stream.
-  const QByteArray bytes = qCompress(QJsonDocument(content).toJson(QJsonDocument::Compact), 9).mid(4);
+  const QByteArray bytes =
+      qCompress(QJsonDocument(content).toJson(QJsonDocument::Compact), page_compression).mid(4);
   return element(R"(script type="application/octet-stream")", bytes.toBase64());
 }
 

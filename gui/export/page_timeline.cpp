@@ -78,8 +78,9 @@ class LevelDrawer {
                   {"boxes", boxes},
                   {"svg", svg_of(frame.bounds().width(), height_,
                                  [&](QPainter& painter) { paint_frame(painter, frame); })}};
-    level.bytes =
-        qCompress(QJsonDocument(QJsonArray{level.json, level.items}).toJson(QJsonDocument::Compact)).size();
+    level.bytes = qCompress(QJsonDocument(QJsonArray{level.json, level.items}).toJson(QJsonDocument::Compact),
+                            page_compression)
+                      .size();
     return level;
   }
 

@@ -8,6 +8,9 @@
 
 namespace copyscope {
 
+/// The level of zlib. Higher ones take several times as long, and save a tenth.
+constexpr int page_compression = 3;
+
 /// A stretch of a run that a reader can go to.
 struct PagePlace {
   std::string name;

@@ -33,6 +33,10 @@ std::uint32_t TraceBuilder::intern(const Place& place) {
   return entry->second;
 }
 
+void TraceBuilder::reserve(std::size_t events) {
+  EventColumns::each(events_, [events](const char*, auto& column) { column.reserve(events); });
+}
+
 void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
   if (event.end < event.start) {
     ++tables_.lost.untimed;
@@ -149,6 +153,7 @@ void TraceBuilder::sort_by_start() {
 }
 
 void TraceBuilder::index_calls() {
+  calls_.reserve(std::ranges::count_if(events_.kind, is_call));
   for (EventId id = 0; id < size(); ++id) {
     if (is_call(events_.kind[id]) && events_.call[id] != 0)
       calls_.emplace_back(key_in(tables_.places[events_.place[id]].process, events_.call[id]), id);

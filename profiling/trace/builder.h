@@ -43,6 +43,8 @@ void tell_processes_apart(TraceTables& tables);
 class TraceBuilder {
  public:
   NameId intern(std::string_view name);
+  /// For a source that knows about how many events it has. Growing in steps needs twice the memory.
+  void reserve(std::size_t events);
 
   /// An event that ends before it starts is counted as lost. Throws an Error past the limit of events.
   void add(const Event& event, std::uint32_t correlation);

@@ -118,6 +118,18 @@ TEST(Findings, ASlowLinkIsJudgedByTheProfile) {
   EXPECT_THAT(error_of([&] { trial_of(slow, {"slow-link"}, ""); }), HasSubstr("doctor"));
 }
 
+TEST(Findings, NeverMoveAnExperimentsBytesFasterThanItsLink) {
+  Session session = open_results({"box"});
+  int pinned = 0;
+  for (const auto& [run, advice] : advise_all(session)) {
+    for (const Finding& each : advice.findings) {
+      pinned += each.form == Form::Pin ? 1 : 0;
+      EXPECT_LT(ratio(run->traffic.upload, each.predicted.time), 1.02 * h200().upload.speed()) << run->name;
+    }
+  }
+  EXPECT_GT(pinned, 0);
+}
+
 TEST(Findings, CombineAndTheirPreviewKeepsTheBytes) {
   const Advisor advisor = advisor_of(planted("frames-slow"), "work");
   ASSERT_EQ(advisor.advice().later.at(0).rule, "no-overlap");

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <thread>
 
 #include "profiling/base/files.h"
 #include "profiling/base/parallel.h"
@@ -84,6 +85,23 @@ TEST(Files, WritingThroughALinkKeepsTheLink) {
   replace_file(scratch / "link", text_filler("new"));
   EXPECT_TRUE(std::filesystem::is_symlink(scratch / "link"));
   EXPECT_EQ(file_text(scratch / "real"), "new");
+}
+
+TEST(Parallel, WorkWithinWorkUsesNoMoreThreadsThanCores) {
+  std::atomic<unsigned> running = 0;
+  std::atomic<bool> is_over = false;
+  std::atomic<int> done = 0;
+  parallel_for(8, [&](std::size_t /*outer*/) {
+    parallel_for(8, [&](std::size_t /*inner*/) {
+      // A caller that stops waiting goes on at once, though another thread has taken its core.
+      if (++running > std::thread::hardware_concurrency() + 1) is_over = true;
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      --running;
+      ++done;
+    });
+  });
+  EXPECT_EQ(done, 64);
+  EXPECT_FALSE(is_over);
 }
 
 TEST(Parallel, DoesEachPieceOnceAndPassesOnAnError) {

@@ -51,11 +51,25 @@ AdviceByRun advise_all(Session& session, const AdviceOptions& options) {
   for (Sweep& sweep : session.sweeps) {
     const std::optional<DeviceProfile> profile = options.profile ? options.profile : own_profile(sweep);
     const PlannedBuffers planned(sweep);
-    for (Run& run : sweep.runs) {
-      if (!run.trace || run.mark() != nullptr) continue;
+    std::vector<std::optional<Advice>> found(sweep.runs.size());
+    const auto study = [&](std::size_t i) {
+      Run& run = sweep.runs[i];
+      if (!run.trace || run.mark() != nullptr) return;
       const std::shared_ptr<const Structure> structure = structure_of(run, options.subject);
-      all[&run] = advise_with(sweep, run, structure, profile, {}).advice();
+      found[i] = advise_with(sweep, run, structure, profile, {}).advice();
       run = with_structure(sweep, run, *structure, nullptr, {}, &planned);
+    };
+    // Large runs keep all cores busy by themselves, and several at once would need too much memory.
+    constexpr std::int64_t most_events_side_by_side = 1'000'000;
+    const auto is_large = [&](std::size_t i) {
+      return sweep.runs[i].trace && sweep.runs[i].trace->events > most_events_side_by_side;
+    };
+    parallel_for(found.size(), [&](std::size_t i) {
+      if (!is_large(i)) study(i);
+    });
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (is_large(i)) study(i);
+      if (std::optional<Advice>& own = found[i]) all[&sweep.runs[i]] = std::move(*own);
     }
   }
   return all;

@@ -24,16 +24,18 @@ void SimulatedRunner::run(const CheckedExperiment& experiment, std::size_t point
   }
   on_activity("simulating");
   try {
-    const Plan plan = experiment.plan(point);
-    const Trace trace = simulate(plan, profile_, stop);
+    Plan plan = experiment.plan(point);
+    const Traffic traffic = plan.traffic();
+    const std::vector<PlanBuffer> buffers = plan.buffers;
+    const Trace trace = simulate(std::move(plan), profile_, stop);
     run.attach(trace);
     run.samples = {trace.length()};
-    run.traffic = plan.traffic();
+    run.traffic = traffic;
     const auto is_unmeasured = [&known = profile_.placement](const PlanBuffer& each) {
       return each.used &&
              (each.numa_node >= std::ssize(known.numa_nodes) || (each.huge_pages && !known.huge_pages));
     };
-    if (std::ranges::any_of(plan.buffers, is_unmeasured)) {
+    if (std::ranges::any_of(buffers, is_unmeasured)) {
       run.diagnostics.push_back(
           {Severity::Note, "not-simulated",
            "The profile's machine had no such NUMA node or no huge pages, so the buffer "

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "engine/experiment/format/cost.h"
 #include "engine/experiment/format/limits.h"
 
 namespace copyscope {
@@ -31,7 +32,11 @@ struct Scope {
 
 class Expander {
  public:
-  explicit Expander(const Program& program) : plan_(program.frame) { expand(program.nodes, {}); }
+  explicit Expander(const Program& program) : plan_(program.frame) {
+    // The count includes the pieces of shaped copies, for which the room is never touched.
+    plan_.ops.reserve(static_cast<std::size_t>(cost_of(program).operations));
+    expand(program.nodes, {});
+  }
 
   Plan take() && { return std::move(plan_); }
 

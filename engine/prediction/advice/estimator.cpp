@@ -309,6 +309,22 @@ double Estimator::kernel_share_left(const State& state) const {
   return before > 0 ? std::min(1.0, after / before) : 1;
 }
 
+double Estimator::link_time_left(const State& state) const {
+  std::map<std::pair<int, Engine>, double> busy;
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    const Replay& replay = *state.replays[i];
+    for (const ReplayCall& call : replay.calls) {
+      for (const ReplayWork& work : call.work) {
+        if (!call.removed && work.memory == MemoryKind::Pinned && work.load == 1)
+          busy[{replay.streams[work.stream].device, work.engine()}] += parts_[i].piece.copies * work.duration;
+      }
+    }
+  }
+  double most = 0;
+  for (const auto& [engine, time] : busy) most = std::max(most, time);
+  return most;
+}
+
 double Estimator::most_saving(const State& state) const {
   return static_cast<double>(structure_.time()) -
          static_cast<double>(busiest_kernels_) * kernel_share_left(state);
@@ -339,9 +355,12 @@ Nanoseconds Estimator::saving_of(const State& state) const {
   std::vector<double> saved(parts_.size());
   std::ranges::transform(base_.untraced, state.untraced, saved.begin(), std::minus());
   double saving = std::min(whole_saving(saved), most_saving(state) - tracer_time_);
-  if (request_.untraced_time)
-    saving *= static_cast<double>(*request_.untraced_time) /
-              std::max(1.0, static_cast<double>(structure_.time()) - tracer_time_);
+  if (request_.untraced_time) {
+    const auto untraced = static_cast<double>(*request_.untraced_time);
+    saving *= untraced / std::max(1.0, static_cast<double>(structure_.time()) - tracer_time_);
+    // The link is no faster without the tracer, so its part must not be scaled down with the rest.
+    saving = std::min(saving, std::max(0.0, untraced - link_time_left(state)));
+  }
   return std::llround(saving) - state.one_off;
 }
 

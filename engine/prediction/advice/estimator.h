@@ -90,6 +90,8 @@ class Estimator {
   /// From how much less each part takes, to how much sooner the last process ends.
   double whole_saving(const std::vector<double>& saved) const;
   double kernel_share_left(const State& state) const;
+  /// That the pinned copies of the busier direction take.
+  double link_time_left(const State& state) const;
 
   const Structure& structure_;
   AdviceRequest request_;

@@ -86,6 +86,7 @@ Judge::Judge(const Replay& replay, const ProgramFacts& facts)
 
 void Judge::follow_waits() {
   std::map<int, Unfinished> streams;
+  Unfinished in_any_stream;
   std::size_t last_wait = none;
   for (std::size_t i = 0; i < replay_.calls.size(); ++i) {
     const ReplayCall& call = replay_.calls[i];
@@ -103,11 +104,12 @@ void Judge::follow_waits() {
            .kernel = !is_bulk,
            // A graph that was traced as a whole may hold copies.
            .hidden = traits.kind == CallKind::GraphLaunch && call.work.size() == 1 && !facts_.pytorch});
+      in_any_stream.add(streams[work.stream]);
     }
     if (traits.kind == CallKind::HostFunction || (traits.kind == CallKind::GraphLaunch && call.work.empty()))
-      streams[call.wait.stream].hidden = true;
+      in_any_stream.hidden = streams[call.wait.stream].hidden = true;
     // Events may tie any stream to the one that is waited for, so a wait may complete the work of all.
-    for (const auto& [stream, own] : streams) states_[i].unfinished.add(own);
+    states_[i].unfinished = in_any_stream;
     if (!call.waits()) continue;
     last_wait = i;
     const int own = call.wait.kind == HostWait::OwnWork && !call.work.empty() ? call.work.front().stream
@@ -123,6 +125,8 @@ void Judge::follow_waits() {
                        replay_.streams[each.first].device == replay_.streams[own].device
                  : call.wait.kind != HostWait::Work && each.first == own;
     });
+    in_any_stream = {};
+    for (const auto& [stream, left] : streams) in_any_stream.add(left);
   }
 }
 

@@ -24,6 +24,7 @@ GpuModel::GpuModel(const DeviceProfile& profile, const std::vector<PlanStream>& 
                    OnFinish on_finish)
     : profile_(profile), queues_(queues), on_finish_(std::move(on_finish)) {
   for (const PlanStream& stream : streams) {
+    if (stream.kind == StreamKind::Legacy) legacy_.push_back(static_cast<int>(streams_.size()));
     streams_.push_back({stream});
     devices_.resize(std::max<std::size_t>(devices_.size(), stream.device + 1));
   }
@@ -55,8 +56,14 @@ double GpuModel::speed(int stream) const {
 
 std::vector<Milestone> GpuModel::all_before(int stream) const {
   std::vector<Milestone> milestones{end_of(stream)};
-  for (int other = 0; other < std::ssize(streams_); ++other) {
-    if (streams_[stream].stream.waits_for(streams_[other].stream)) milestones.push_back(end_of(other));
+  const auto add = [&](int other) {
+    if (!streams_[other].pending.empty() && streams_[stream].stream.waits_for(streams_[other].stream))
+      milestones.push_back(end_of(other));
+  };
+  if (streams_[stream].stream.kind == StreamKind::Legacy) {
+    for (int other = 0; other < std::ssize(streams_); ++other) add(other);
+  } else {
+    std::ranges::for_each(legacy_, add);
   }
   return milestones;
 }

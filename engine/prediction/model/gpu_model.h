@@ -121,6 +121,7 @@ class GpuModel {
   int queues_;
   OnFinish on_finish_;
   std::vector<StreamState> streams_;
+  std::vector<int> legacy_;  ///< Those of the streams, for which alone a blocking stream waits.
   std::vector<DeviceState> devices_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<Running> running_;

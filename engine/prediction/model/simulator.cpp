@@ -34,6 +34,8 @@ class PlanCalls : public CallSource {
                                                                              : StreamOrder::NonBlocking);
     }
     builder_.name_device(0, profile.device.name);
+    // Nearly every operation is a call and one piece of work.
+    builder_.reserve(2 * (plan.ops.size() + closing_ops_.size()));
   }
 
   /// A call's number is its operation's. A fork and a join are calls that take no time.
@@ -95,7 +97,7 @@ class PlanCalls : public CallSource {
     if (work.engine != Engine::None) record(work.event, start, end, work.correlation);
   }
 
-  Trace take_trace() && { return std::move(builder_).finish(); }
+  TraceBuilder take_events() && { return std::move(builder_); }
 
  private:
   const Op& op_at(std::size_t index) const {
@@ -145,12 +147,14 @@ class PlanCalls : public CallSource {
 
 }  // namespace
 
-Trace simulate(const Plan& plan, const DeviceProfile& profile, const std::stop_token& stop) {
+Trace simulate(Plan plan, const DeviceProfile& profile, const std::stop_token& stop) {
   PlanCalls calls(plan, profile);
   play_calls(calls.score(), calls, profile, plan.streams, [&stop] {
     if (stop.stop_requested()) throw Stopped();
   });
-  return std::move(calls).take_trace();
+  // Sorting the events takes the most memory, and needs no Plan.
+  plan.ops = std::vector<Op>();
+  return std::move(calls).take_events().finish();
 }
 
 }  // namespace copyscope

@@ -9,6 +9,6 @@
 namespace copyscope {
 
 /// Predicts one untraced pass of a Plan. The trace's length is its end-to-end time. Throws Stopped.
-Trace simulate(const Plan& plan, const DeviceProfile& profile, const std::stop_token& stop = {});
+Trace simulate(Plan plan, const DeviceProfile& profile, const std::stop_token& stop = {});
 
 }  // namespace copyscope
