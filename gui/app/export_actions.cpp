@@ -52,14 +52,18 @@ ExportActions::ExportActions(QWidget* window, Document& document, const Selectio
       })};
   menu_->addSeparator();
   const auto add_table = [&](const char* text, const char* name, const char* ending,
-                             void (*write)(const Session&, RunIndex, std::ostream&)) {
+                             void (*write)(const Session&, RunIndex, std::ostream&, const Task&)) {
     add(text, name, [this, ending, write] {
-      export_file(ending, text_filler([session = document_.session(), run = *selection_.index(),
-                                       write](std::ostream& out) { write(session, run, out); }));
+      const auto make = [session = document_.session(), run = *selection_.index(), write](const Task& task) {
+        return text_filler(
+            [&session, run, write, task](std::ostream& out) { write(session, run, out, task); });
+      };
+      ask_for_file(ending, [this, make](const QString& path) { write_to(path, make); });
     });
   };
-  add_table("All &Runs as CSV…", "export-runs", ".csv",
-            [](const Session& session, RunIndex, std::ostream& out) { write_runs_csv(session, out); });
+  add_table(
+      "All &Runs as CSV…", "export-runs", ".csv",
+      [](const Session& session, RunIndex, std::ostream& out, const Task&) { write_runs_csv(session, out); });
   add_table("This Run's &Events as CSV…", "export-events", "-events.csv", write_events_csv);
   add_table("This Run as a &Chrome Trace, for Perfetto…", "export-chrome", "-chrome.json",
             write_chrome_trace);
@@ -105,7 +109,9 @@ void ExportActions::ask_for_file(const QString& name_ending,
 }
 
 void ExportActions::export_file(const QString& name_ending, const FileFiller& write) {
-  ask_for_file(name_ending, [this, write](const QString& path) { write_to(path, write); });
+  ask_for_file(name_ending, [this, write](const QString& path) {
+    write_to(path, [write](const Task& /*task*/) { return write; });
+  });
 }
 
 void ExportActions::fail(const QString& message) {
@@ -113,12 +119,12 @@ void ExportActions::fail(const QString& message) {
                     : show_error(window_, "Cannot export", message);
 }
 
-void ExportActions::write_to(const QString& path, const FileFiller& write) {
+void ExportActions::write_to(const QString& path, const std::function<FileFiller(const Task&)>& make) {
   writer_.add(
-      [write, file = path.toStdString(), origin = document_.origin().toStdString()](const Task& /*task*/) {
+      [make, file = path.toStdString(), origin = document_.origin().toStdString()](const Task& task) {
         const std::optional<OutputKind> kind = output_kind_of(file);
         if (!kind) throw bad_input(file + " exists, and its name has no ending that Copyscope exports to.");
-        return Destination(file, *kind, {origin}).write(write);
+        return Destination(file, *kind, {origin}).write(make(task));
       },
       [this](const Written& written) { emit status(qt_text("Exported " + written.summary())); },
       [this](const QString& message) { fail(message); });

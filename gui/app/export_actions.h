@@ -41,7 +41,8 @@ class ExportActions : public QObject {
   /// Asks for a file, and then writes it.
   void export_file(const QString& name_ending, const FileFiller& write);
   void ask_for_file(const QString& name_ending, const std::function<void(const QString&)>& chosen);
-  void write_to(const QString& path, const FileFiller& write);
+  /// `make` gives what fills the file, on another thread.
+  void write_to(const QString& path, const std::function<FileFiller(const Task&)>& make);
   void publish(const QString& path, const Make& make);
   /// Draws the part that has just been prepared, and then prepares the next or writes the files.
   void go_on(std::list<Unfinished>::iterator work, const Publication::Drawing& draw);

@@ -223,10 +223,9 @@ Band timeline_band(int width, const Scene& scene) {
 }
 
 Band buffers_band(int width, const BufferTable& table) {
-  constexpr std::size_t most_rows = 12;
   constexpr int row_height = 26;
   constexpr int between_columns = 22;
-  const std::vector<TextRow> rows = buffer_rows(table, most_rows);
+  const std::vector<TextRow> rows = buffer_rows(table, most_buffers_drawn);
   std::vector<int> widths(buffer_alignment.size());
   for (std::size_t column = 0; column < widths.size(); ++column) {
     if (std::all_of(rows.begin() + 1, rows.end(), [&](const TextRow& row) { return row[column].empty(); }))

@@ -46,7 +46,8 @@ Band table_band(const std::vector<std::vector<std::string>>& rows, bool headed, 
 Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>>& budgets);
 Band timeline_band(int width, const Scene& scene);
 Band ranks_band(int width, const std::shared_ptr<const JobSummary>& job, const RankChoices& choices);
-/// The buffers with the most traffic, each with its life.
+constexpr std::size_t most_buffers_drawn = 16;
+/// The first buffers of the table, each with its life.
 Band buffers_band(int width, const BufferTable& table);
 Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height);
 Band scatter_band(const CopyScatter& scatter, int height);

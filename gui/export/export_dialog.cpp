@@ -135,8 +135,7 @@ void ExportDialog::fill_form() {
   };
   const Run& run = shown_.sweep.runs.at(shown_.run);
   if (job_of(run) != nullptr) offer("Ranks", "ranks");
-  if (run.breakdown && !run.breakdown->buffers.rows.empty() && run.mark() == nullptr)
-    offer("Buffers", "data");
+  if (run.breakdown && !run.breakdown->buffers.rows.empty()) offer("Buffers", "data");
   if (shown_.other || chosen_word(view_) == "compare")
     view_->setCurrentIndex(view_->findData(shown_.other ? "compare" : "timeline"));
   part_ = add_choice("Part", "part", {{"As in the window", "window"}, {"The whole run", "all"}});

@@ -7,6 +7,7 @@
 
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/destination.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "engine/experiment/format/schema.h"
 #include "engine/experiment/format/typed_values.h"
 #include "gui/export/handout.h"
@@ -43,7 +44,7 @@ class ExportArguments {
     if (request.view == PictureView::Slides && ending != ".pdf" && output_kind_of(output))
       throw bad_input("Slides are one .pdf file, or a folder of pictures.");
     std::vector<std::string> files = std_texts(arguments_.positionalArguments());
-    const Session session = open_results(files);
+    const Session session = open_results_at_terminal(files);
     files.push_back(text("with"));
     const auto tell = [](const Written& written) {
       if (!written.notice.empty()) std::cerr << printable(written.notice) << '\n';
@@ -52,7 +53,10 @@ class ExportArguments {
     if (const std::optional<OutputKind> kind = output_kind_of(output))
       destination.emplace(output, *kind, files);
     if (const std::unique_ptr<Publication> whole = publication(session, request, scale)) {
-      for (const Publication::Part& part : whole->parts()) part({})();
+      with_progress("Drawing", [&parts = whole->parts()](const Task& task) {
+        for (std::int64_t i = 0; i < std::ssize(parts); ++i)
+          parts[i](task.part(ratio(i, std::ssize(parts)), ratio(i + 1, std::ssize(parts))))();
+      });
       tell(write_publication(whole->finish(), output, files));
       return;
     }
@@ -138,7 +142,8 @@ class ExportArguments {
       return run;
     }
     const Sweep alone = request.sweep.with_only(request.run);
-    const LoadedRun loaded = load_run(alone);
+    const LoadedRun loaded =
+        with_progress("Studying the run", [&](const Task& task) { return load_run(alone, {}, task); });
     request.lanes = loaded.lanes;
     run = loaded.whole->run;
     if (subject != Subject()) {
@@ -164,14 +169,16 @@ class ExportArguments {
       if (!saved) saved = session.saved_run("compare");
       if (!saved) throw bad_input("Say what to compare with: --with FILE, --with-run N, or both.");
     }
-    const Session other = text("with").empty() ? session : open_results({text("with")});
+    const Session other = text("with").empty() ? session : open_results_at_terminal({text("with")});
     const RunIndex other_index = saved                      ? *saved
                                  : text("with-run").empty() ? twin_in(other, session.run(index).name)
                                                             : numbered(other, "with-run");
     request.other = other.sweeps[other_index.sweep].with_only(other_index.run);
     if (other.run(other_index).trace) {
       const Subject& subject = request.sweep.runs[request.run].subject;
-      const LoadedRun loaded = load_run(*request.other, subject);
+      const LoadedRun loaded = with_progress("Studying the other run", [&](const Task& task) {
+        return load_run(*request.other, subject, task);
+      });
       request.other_lanes = loaded.lanes;
       request.other->runs.front() = loaded.part ? loaded.part->run : loaded.whole->run;
       if (!loaded.part && subject != Subject()) request.whole_run = whole;

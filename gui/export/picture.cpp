@@ -173,6 +173,9 @@ class PictureComposer {
     std::string outlook = buffer_outlook(table, sweep_.is_of_a_program());
     if (table.rows.empty()) throw bad_input(outlook);
     std::erase(outlook, '`');
+    if (table.rows.size() > most_buffers_drawn)
+      outlook += ' ' + counted(static_cast<std::int64_t>(table.rows.size() - most_buffers_drawn), "buffer") +
+                 " with less traffic left out.";
     return {titled("What moves to and from each buffer on the GPU", run_title() + ". " + outlook,
                    {sweep_.source}),
             buffers_band(width_, table)};

@@ -81,7 +81,6 @@ void DataPanel::hideEvent(QHideEvent* /*event*/) {
 void DataPanel::refresh() {
   constexpr std::size_t most_listed = 1000;
   const Run* run = isVisible() && selection_.lanes() ? selection_.run() : nullptr;
-  // An exercise's needless bytes would give its answer away.
   const bool is_hidden = run != nullptr && run->mark() != nullptr;
   const std::shared_ptr<const Breakdown> wanted = run == nullptr || is_hidden ? nullptr : run->breakdown;
   if (wanted && wanted == shown_) return;

@@ -39,10 +39,12 @@ void paint_life(QPainter& painter, QRectF area, const std::vector<LifeStep>& lif
       break;
     }
     const QColor ink = theme().ink(lane_of_role(life[i].role));
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(ink);
-    painter.drawRoundedRect(box, 3, 3);
-    painter.setPen(text_on(ink));
+    // A needless upload is hollow, in the colour of its bytes in the table.
+    const bool is_hollow = is_needless(life[i].effect);
+    painter.setPen(is_hollow ? theme().caution : ink);
+    painter.setBrush(is_hollow ? theme().tint(theme().caution) : ink);
+    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
+    painter.setPen(is_hollow ? theme().caution : text_on(ink));
     painter.drawText(box, Qt::AlignCenter, text);
     area.setLeft(box.right() + gap);
   }

@@ -67,8 +67,13 @@ void outline_matches(QPainter& painter, const Frame& frame, const std::vector<Ev
   const auto end =
       std::ranges::lower_bound(matches, trace.started_before(frame.time_at(frame.area().right())));
   if (end - first > most_outlined) return;
-  for (const EventId match : std::ranges::subrange(first, end))
-    paint_outline(painter, frame, {item_for_event(trace, match)}, QPen(theme().note(), 1.2));
+  // Some of those that began before the view may reach into it.
+  for (const EventId match :
+       std::ranges::subrange(first - std::min(first - matches.begin(), most_outlined), end)) {
+    if (static_cast<double>(trace.columns().end[match]) >=
+        static_cast<double>(frame.time_at(frame.area().left())))
+      paint_outline(painter, frame, {item_for_event(trace, match)}, QPen(theme().note(), 1.2));
+  }
 }
 
 /// A run that is over before the view begins would be blank for no plain reason.

@@ -1,5 +1,8 @@
 #include "profiling/analysis/buffer_table.h"
 
+#include <limits>
+#include <utility>
+
 namespace copyscope {
 namespace {
 
@@ -23,6 +26,28 @@ struct BufferTraffic {
     if (is_needless(use.effect)) needless += use.bytes;
     if (use.effect != UploadEffect::First) ++(use.effect == UploadEffect::Unknown ? uncompared : compared);
   }
+};
+
+/// Tells how far from the typical iteration of a process's main loop a moment lies. A buffer's life is that
+/// of the nearest iteration which uses it, as each may use another buffer.
+class IterationDistance {
+ public:
+  explicit IterationDistance(const ProcessStructure& process)
+      : loop_(process.loops.empty() ? nullptr : process.loops.data()),
+        typical_(loop_ == nullptr ? 0 : static_cast<std::int64_t>(loop_->typical())) {}
+
+  /// It differs for each iteration. Nothing outside the loop, and 0 where there is no loop.
+  std::optional<std::int64_t> of(Nanoseconds time) const {
+    if (loop_ == nullptr) return 0;
+    const std::vector<Nanoseconds>& starts = loop_->issued;
+    if (time < starts.front() || time >= starts.back()) return std::nullopt;
+    const std::int64_t after = std::ranges::upper_bound(starts, time) - starts.begin() - 1 - typical_;
+    return after >= 0 ? 2 * after : 1 - 2 * after;
+  }
+
+ private:
+  const Loop* loop_;
+  std::int64_t typical_;
 };
 
 }  // namespace
@@ -50,11 +75,6 @@ BufferTable buffer_table(const Structure& structure) {
   const DataFlow& flow = graph.data();
   const ProcessStructure& lead = structure.lead();
   BufferTable table{.is_of_an_iteration = !lead.loops.empty()};
-  Interval lived{0, trace.length() + 1};
-  if (table.is_of_an_iteration) {
-    const Loop& loop = lead.loops.front();
-    lived = {loop.issued[loop.typical()], loop.issued[loop.typical() + 1]};
-  }
   std::vector<std::size_t> row_of(flow.buffers().size(), none);
   for (std::uint32_t i = 0; i < row_of.size(); ++i) {
     const DeviceBuffer& buffer = flow.buffers()[i];
@@ -68,16 +88,20 @@ BufferTable buffer_table(const Structure& structure) {
                           .buffer = i});
   }
   std::vector<BufferTraffic> traffic(table.rows.size());
+  const IterationDistance distances(lead);
+  std::vector<std::int64_t> nearest(table.rows.size(), std::numeric_limits<std::int64_t>::max());
   for (const BufferUse& use : flow.uses()) {
     const EventId work = graph.first_work(use.call);
     if (use.buffer == none || row_of[use.buffer] == none || work == none ||
         !structure.scope().holds(trace, work))
       continue;
-    traffic[row_of[use.buffer]].add(use);
-    if (const Nanoseconds time = trace.columns().start[use.call]; time >= lived.start && time < lived.end)
-      table.rows[row_of[use.buffer]].add_step(
-          {use.role, use.effect,
-           use.role == BufferRole::Kernel ? trace.text(trace.columns().name[work]) : ""});
+    const std::size_t row = row_of[use.buffer];
+    traffic[row].add(use);
+    const std::optional<std::int64_t> distance = distances.of(trace.columns().start[use.call]);
+    if (!distance || *distance > nearest[row]) continue;
+    if (std::exchange(nearest[row], *distance) != *distance) table.rows[row].life.clear();
+    table.rows[row].add_step(
+        {use.role, use.effect, use.role == BufferRole::Kernel ? trace.text(trace.columns().name[work]) : ""});
   }
   for (std::size_t i = 0; i < traffic.size() && !flow.uses().empty(); ++i) {
     BufferTotals& row = table.rows[i];

@@ -34,7 +34,8 @@ std::string names_of_places(const TraceTables& tables) {
 
 class ChromeWriter {
  public:
-  ChromeWriter(const Trace& trace, std::ostream& out) : trace_(trace), out_(out) {
+  ChromeWriter(const Trace& trace, std::ostream& out, Task task)
+      : trace_(trace), out_(out), task_(std::move(task)) {
     for (const std::string& name : trace.tables().names) names_.push_back(json_string(name));
   }
 
@@ -47,9 +48,12 @@ class ChromeWriter {
     if (added) name("process_name", pid, 0, fmt::format("{} ({})", trim(group), source));
     for (const Row& row : track.rows) {
       name("thread_name", pid, ++threads_, track.label);
+      const std::string where = fmt::format(R"("pid": {}, "tid": {})", pid, threads_);
       for (const Lane& lane : row.lanes) {
-        for (std::size_t item = 0; item < lane.size(); ++item)
-          write_event(lane.event(item), fmt::format(R"("pid": {}, "tid": {})", pid, threads_));
+        for (std::size_t item = 0; item < lane.size(); ++item) {
+          task_.reach(written_++, trace_.size());
+          write_event(lane.event(item), where);
+        }
       }
     }
   }
@@ -130,6 +134,8 @@ class ChromeWriter {
 
   const Trace& trace_;
   std::ostream& out_;
+  Task task_;
+  std::size_t written_ = 0;
   std::vector<std::string> names_;
   std::map<std::string, std::size_t> groups_;
   std::size_t threads_ = 1000;
@@ -138,7 +144,7 @@ class ChromeWriter {
 }  // namespace
 
 void write_chrome_trace(const LaneIndex& index, std::string_view source, int copy_engines,
-                        const std::vector<Diagnostic>& diagnostics, std::ostream& out) {
+                        const std::vector<Diagnostic>& diagnostics, std::ostream& out, const Task& task) {
   const Trace& trace = index.trace;
   std::string warnings;
   for (const Diagnostic& each : diagnostics) {
@@ -159,7 +165,7 @@ void write_chrome_trace(const LaneIndex& index, std::string_view source, int cop
 {{"ph": "X", "cat": "copyscope_run", "name": "The whole run, {0}", "pid": 1, "tid": 1, "ts": 0, "dur": {2}}})",
       source, devices, in_microseconds(trace.length()), streams, warnings, names_of_places(trace.tables()),
       copy_engines);
-  ChromeWriter writer(trace, out);
+  ChromeWriter writer(trace, out, task);
   for (const Track& track : index.tracks) {
     if (track.group <= TrackGroup::Stall || track.group == TrackGroup::Stream)
       writer.write_track(track, source);

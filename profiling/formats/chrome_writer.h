@@ -12,6 +12,6 @@ namespace copyscope {
 /// The warnings go along, so that a trace which lacks a part is still known to. `copy_engines` is 0 if
 /// the number is unknown.
 void write_chrome_trace(const LaneIndex& index, std::string_view source, int copy_engines,
-                        const std::vector<Diagnostic>& diagnostics, std::ostream& out);
+                        const std::vector<Diagnostic>& diagnostics, std::ostream& out, const Task& task = {});
 
 }  // namespace copyscope

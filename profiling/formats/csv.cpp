@@ -31,7 +31,7 @@ void CsvWriter::end_row() {
   row_.clear();
 }
 
-void write_events_csv(const Trace& trace, std::string_view source, std::ostream& out) {
+void write_events_csv(const Trace& trace, std::string_view source, std::ostream& out, const Task& task) {
   CsvWriter csv(out);
   for (const char* heading :
        {"event",       "kind",      "name",    "start_ns", "end_ns",      "duration_ns", "bytes",
@@ -48,6 +48,7 @@ void write_events_csv(const Trace& trace, std::string_view source, std::ostream&
   };
   const auto memory = [&](MemoryKind kind) { csv.text(kind == MemoryKind::Unknown ? "" : name_of(kind)); };
   for (EventId id = 0; id < trace.size(); ++id) {
+    task.reach(id, trace.size());
     const Event event = trace.event(id);
     csv.integer(id);
     csv.text(name_of(event.kind));

@@ -3,6 +3,7 @@
 #include <iosfwd>
 #include <optional>
 
+#include "profiling/base/task.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -26,6 +27,6 @@ class CsvWriter {
 };
 
 /// A row for each event. `source` says where the trace came from, and stands in every row.
-void write_events_csv(const Trace& trace, std::string_view source, std::ostream& out);
+void write_events_csv(const Trace& trace, std::string_view source, std::ostream& out, const Task& task = {});
 
 }  // namespace copyscope

@@ -6,6 +6,7 @@
 #include "profiling/base/text.h"
 #include "profiling/formats/copy_words.h"
 #include "profiling/formats/nsight_identity.h"
+#include "profiling/formats/symbols.h"
 
 namespace copyscope {
 namespace {
@@ -27,6 +28,7 @@ class NsightReader {
                  [&](const Statement& row) { strings_[row.integer(0)].text = row.text(1); });
     read_gpu_work();
     read_nsight_identities(tables_, processes_, import_);
+    read_call_chains();
     read_calls(first);
     read_links();
     read_ranges(first);
@@ -46,6 +48,11 @@ class NsightReader {
     std::string text;
     NameId name = 0;
     std::optional<std::pair<NameId, EventKind>> call;
+  };
+
+  struct ChainSite {
+    std::int64_t depth = 0;
+    std::string name;
   };
 
   /// What Nsight Systems shows under Diagnostics Summary, less the folders, which can name the user.
@@ -131,10 +138,28 @@ class NsightReader {
         });
   }
 
+  /// A chain has functions and no lines. Its site is its innermost frame in the user's own code.
+  void read_call_chains() {
+    tables_.each("CUDA_CALLCHAINS", {"id", "stackDepth", "symbol", "module"}, [&](const Statement& row) {
+      const std::string symbol = strings_[row.integer(2)].text;
+      const std::string function = symbol.substr(0, symbol.find('(', symbol.rfind("namespace)") + 1));
+      const std::string file = std::filesystem::path(strings_[row.integer(3)].text).filename();
+      // Nsight puts remarks such as "[Broken backtraces]" in the place of frames.
+      if (function.empty() || function.starts_with('[') || is_library_frame(file, function)) return;
+      const auto [site, added] = chain_sites_.try_emplace(row.integer(0));
+      if (added || row.integer(1) < site->second.depth)
+        site->second = {row.integer(1), function + " in " + file};
+    });
+  }
+
   void read_calls(std::size_t first) {
     tables_.each("CUPTI_ACTIVITY_KIND_RUNTIME",
-                 {"start", "end", "globalTid", "correlationId", "nameId", "eventClass"},
+                 {"start", "end", "globalTid", "correlationId", "nameId", "eventClass", "callchainId"},
                  [&](const auto& row) {
+                   if (const auto site = chain_sites_.find(row.optional_integer(6).value_or(-1));
+                       site != chain_sites_.end())
+                     builder_.add_site(process_in(row.integer(2)), number_in(row, 3),
+                                       builder_.intern(site->second.name));
                    // With backtraces on, a call is listed a second time under another class.
                    constexpr std::int64_t backtrace_class = 67;
                    if (row.integer(5) == backtrace_class) return;
@@ -225,6 +250,7 @@ class NsightReader {
   Import& import_;
   TraceBuilder& builder_;
   std::unordered_map<std::int64_t, Text> strings_;
+  std::unordered_map<std::int64_t, ChainSite> chain_sites_;
   std::set<std::uint32_t> processes_;
 };
 

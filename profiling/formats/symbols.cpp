@@ -1,6 +1,7 @@
 #include "profiling/formats/symbols.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <regex>
@@ -111,14 +112,35 @@ std::string function_at(Dwfl_Module* code, std::uint64_t address) {
 
 }  // namespace
 
+bool is_library_frame(std::string_view file, std::string_view function) {
+  constexpr std::array libraries{"libcopyscope", "libcupti", "libcuda.", "libcudart",   "libToolsInjection",
+                                 "libcublas",    "libcudnn", "libcufft", "libcusparse", "libcusolver",
+                                 "libnccl",      "libtorch", "libc10",   "libc.so",     "libstdc++"};
+  constexpr std::array wrappers{"cuda", "__cuda", "libcudart", "thrust::", "cub::", "std::", "__device_stub"};
+  // A template's name has its return type before it.
+  const std::size_t space = function.substr(0, function.find('<')).rfind(' ');
+  if (space != std::string_view::npos && !function.starts_with('(')) function.remove_prefix(space + 1);
+  return std::ranges::any_of(libraries, [&](const char* each) { return file.starts_with(each); }) ||
+         std::ranges::any_of(wrappers, [&](const char* each) { return function.starts_with(each); });
+}
+
 std::string allocated_variable(const std::string& source_line) {
-  // The variable may come after casts, and may be a member. What is in its brackets is left out.
-  static const std::regex call(
-      R"(cu\w*(?:Malloc|MemAlloc)\w*\s*\((?:\s|\(\s*\w[\w ]*\*[\s*]*\)|\w+_cast\s*<[^>]*>|\()*&[\s(]*((?:\w|\.|->)+))");
+  static const std::regex comment(R"(//.*|/\*.*?(\*/|$))");
+  static const std::regex allocation(R"(cu\w*(?:Malloc|MemAlloc)\w*\s*\()");
+  // The variable may come after casts, and may be a member or an element.
+  static const std::regex first_argument(
+      R"((?:\s|\(\s*\w[\w ]*\*[\s*]*\)|\w+_cast\s*<[^>]*>|\()*&[\s(]*((?:\w|\.|->|\[[\w +*-]*\])+)[\s)]*,)");
   constexpr std::size_t longest_line = 300;
+  if (source_line.size() > longest_line) return "";
+  const std::string line = std::regex_replace(source_line, comment, " ");
+  const std::sregex_iterator call(line.begin(), line.end(), allocation);
+  // Of two calls on one line, nothing says which this is.
+  if (std::distance(call, std::sregex_iterator()) != 1) return "";
   std::smatch found;
-  const std::string line = source_line.substr(0, longest_line);
-  return std::regex_search(line, found, call) ? found.str(1) : "";
+  const std::string arguments = call->suffix();
+  return std::regex_search(arguments, found, first_argument, std::regex_constants::match_continuous)
+             ? found.str(1)
+             : "";
 }
 
 Dwfl* Symbolizer::session_of(const std::string& module) {
@@ -136,19 +158,16 @@ NamedSite Symbolizer::call_site(std::string_view stack, bool allocates) {
   std::istringstream frames{std::string(stack.substr(is_runtimes_frame ? of_runtime.size() : 0))};
   std::string fallback;
   std::uint64_t address = 0;
-  bool in_runtime = true;
   for (std::string module; frames >> std::hex >> address && std::getline(frames.ignore(), module);) {
     const std::string file = last_part(module);
     if (has_any(file, {"libcopyscope", "libcupti", "libcuda.", "libc.so", "libstdc++"})) continue;
-    if (std::exchange(is_runtimes_frame, false) || file.starts_with("libcudart")) continue;
+    if (std::exchange(is_runtimes_frame, false) || is_library_frame(file, "")) continue;
     Dwfl_Module* code = dwfl_addrmodule(session_of(module), address);
     if (const UsersLine found = code == nullptr ? UsersLine() : users_line(code, address);
         !found.file.empty())
       return {found.text(), allocates ? allocated_variable(found.source()) : ""};
-    // A runtime that is linked in has no debug information, but its functions' names give it away.
     const std::string function = function_at(code, address);
-    in_runtime = in_runtime && (function.starts_with("cuda") || has_any(function, {"cudart"}));
-    if (!in_runtime && fallback.empty())
+    if (fallback.empty() && !is_library_frame(file, function))
       fallback =
           function.empty() ? fmt::format("{}+{:#x}", file, address) : fmt::format("{} in {}", function, file);
   }

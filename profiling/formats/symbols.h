@@ -10,7 +10,11 @@ struct Dwfl;
 
 namespace copyscope {
 
-/// "image" for `cudaMalloc((void**)&image, size)`. Empty if the line has no such call.
+/// Whether a frame is of CUDA, or of a library that makes its calls for the user, such as Thrust or PyTorch.
+/// `file` is the name of its module, with no folder.
+bool is_library_frame(std::string_view file, std::string_view function);
+
+/// "image" for `cudaMalloc((void**)&image, size)`. Empty unless the line has exactly one such call.
 std::string allocated_variable(const std::string& source_line);
 
 /// Turns a recorded stack into the place in the user's own code that made the call.

@@ -5,7 +5,18 @@
 
 #include <fmt/core.h>
 
+#include "profiling/base/range_map.h"
+
 namespace copyscope {
+namespace {
+
+std::string ordinal(int number) {
+  constexpr std::array endings{"th", "st", "nd", "rd"};
+  const bool is_regular = number % 10 > 3 || number % 100 / 10 == 1;
+  return fmt::format("{}{}", number, endings.at(is_regular ? 0 : number % 10));
+}
+
+}  // namespace
 
 /// Follows the calls that have addresses, in the order in which they were made.
 class DataWalk {
@@ -26,6 +37,7 @@ class DataWalk {
     if (std::ranges::any_of(calls, [this](EventId call) { return !trace_.traits(call).manages_memory(); }))
       find_work();
     for (const EventId call : calls) follow(call);
+    finish_habits();
     name_buffers();
   }
 
@@ -36,11 +48,16 @@ class DataWalk {
   struct Allocation {
     Bytes bytes = 0;
     std::uint32_t buffer = none;
+    EventId call = none;
   };
-  struct Transfer {
-    Bytes bytes = 0;
-    std::size_t use = 0;
+  struct HabitState {
+    std::uint32_t process = 0;
+    /// For each byte, the call that had allocated it when the habit last sent to it, plus one.
+    RangeMap<std::int64_t> sent{};
+    std::vector<std::size_t> openings{};
   };
+  /// Stands for bytes that no copy has touched since their allocation.
+  static constexpr std::size_t untouched = none;
 
   void find_work() {
     first_work_.assign(trace_.size(), none);
@@ -56,19 +73,22 @@ class DataWalk {
     return Address{trace_.place(call).process, *value};
   }
 
-  /// The entry whose bytes hold the address, or the map's end.
-  template <class Map>
-  static auto holding(Map& map, const Address& address) {
-    const auto after = map.upper_bound(address);
-    if (after == map.begin()) return map.end();
-    const auto& [start, entry] = *std::prev(after);
-    return start.first == address.first && address.second - start.second < entry.bytes ? std::prev(after)
-                                                                                       : map.end();
+  Allocation allocation_at(const Address& address) const {
+    const auto after = live_.upper_bound(address);
+    if (after == live_.begin()) return {};
+    const auto& [start, allocation] = *std::prev(after);
+    const bool holds = start.first == address.first && address.second - start.second < allocation.bytes;
+    return holds ? allocation : Allocation();
   }
 
-  std::uint32_t buffer_at(const Address& address) const {
-    const auto found = holding(live_, address);
-    return found == live_.end() ? none : found->second.buffer;
+  /// For each byte of a process, the use that last copied it to or from the host.
+  RangeMap<std::size_t>& last_copies(std::uint32_t process) {
+    return last_copies_.try_emplace(process, untouched).first->second;
+  }
+
+  /// Of a 2D or 3D copy only the first row is followed, so that the gaps between its rows count as untouched.
+  Bytes contiguous_part(EventId call, Bytes bytes) const {
+    return std::clamp<Bytes>(trace_.detail(call, Detail::Width).value_or(bytes), 0, bytes);
   }
 
   void follow(EventId call) {
@@ -100,7 +120,7 @@ class DataWalk {
   }
 
   void add_use(EventId call, const std::optional<Address>& address, BufferRole role, Bytes bytes) {
-    const std::uint32_t buffer = address ? buffer_at(*address) : none;
+    const std::uint32_t buffer = address ? allocation_at(*address).buffer : none;
     const auto is_same = [&](const BufferUse& use) { return use.buffer == buffer && use.role == role; };
     if (buffer != none && std::ranges::none_of(flow_.uses_of(call), is_same))
       flow_.uses_.push_back({.call = call, .buffer = buffer, .role = role, .bytes = bytes});
@@ -122,7 +142,7 @@ class DataWalk {
       number = freed.extract(freed.begin()).value();
     }
     ++flow_.buffers_[number].allocations;
-    live_[address] = {bytes, number};
+    live_[address] = {bytes, number, call};
   }
 
   /// Forgets all that is known of this memory. It may be handed out again with the same bytes in it.
@@ -132,62 +152,105 @@ class DataWalk {
       freed_[origin_of(flow_.buffers_[found->second.buffer])].insert(found->second.buffer);
       live_.erase(found);
     }
-    const Address end{address.first, address.second + std::max<Bytes>(1, bytes)};
-    for (std::map<Address, Transfer>* known : {&uploads_, &downloads_})
-      known->erase(known->lower_bound(address), known->lower_bound(end));
+    last_copies(address.first).assign(address.second, address.second + bytes, untouched);
   }
 
   void download(EventId call, const Address& source, Bytes bytes) {
-    downloads_[source] = {bytes, flow_.uses_.size()};
+    last_copies(source.first)
+        .assign(source.second, source.second + contiguous_part(call, bytes), flow_.uses_.size());
     flow_.uses_.push_back(
-        {.call = call, .buffer = buffer_at(source), .role = BufferRole::Download, .bytes = bytes});
+        {.call = call, .buffer = allocation_at(source).buffer, .role = BufferRole::Download, .bytes = bytes});
   }
 
-  /// The last copy of a kind that moved all of these bytes. Null if there was none.
-  static const Transfer* covering(const std::map<Address, Transfer>& known, const Address& address,
-                                  Bytes bytes) {
-    const auto found = holding(known, address);
-    const bool covers =
-        found != known.end() && address.second + bytes <= found->first.second + found->second.bytes;
-    return covers ? &found->second : nullptr;
-  }
-
-  UploadEffect effect_of(EventId call, const Transfer* up, const Transfer* down) const {
+  /// `earlier` are the uses that last copied the bytes of its target.
+  UploadEffect effect_of(EventId call, const std::vector<std::size_t>& earlier) const {
     const auto is = [seen = trace_.detail(call, Detail::Repeated)](Repeat repeat) {
       return seen == static_cast<std::int64_t>(repeat);
     };
     if (is(Repeat::Returns)) return UploadEffect::Returns;
-    if (up == nullptr && down == nullptr) return UploadEffect::First;
-    if (is(Repeat::Same))
-      return down != nullptr && (up == nullptr || down->use > up->use) ? UploadEffect::RoundTrip
-                                                                       : UploadEffect::Repeats;
-    if (is(Repeat::Restores) && up != nullptr) return UploadEffect::Restores;
-    return is(Repeat::Changes) || is(Repeat::Restores) ? UploadEffect::Changes : UploadEffect::Unknown;
+    if (earlier.empty() || std::ranges::count(earlier, untouched) > 0) return UploadEffect::First;
+    const bool was_downloaded = std::ranges::any_of(
+        earlier, [this](std::size_t use) { return flow_.uses_[use].role == BufferRole::Download; });
+    if (is(Repeat::Same)) return was_downloaded ? UploadEffect::RoundTrip : UploadEffect::Repeats;
+    if (is(Repeat::Restores)) return UploadEffect::Restores;
+    return is(Repeat::Changes) ? UploadEffect::Changes : UploadEffect::Unknown;
+  }
+
+  std::uint32_t habit_of(EventId call, std::uint32_t process, std::uint32_t buffer) {
+    const auto [entry, added] = habits_.try_emplace({process, events_.step[call], buffer}, states_.size());
+    if (added) {
+      flow_.habits_.push_back({events_.step[call], buffer});
+      states_.push_back({process});
+    }
+    return entry->second;
+  }
+
+  /// Notes that the habit sends to these bytes. Returns whether that opens them.
+  bool send(HabitState& state, EventId call, std::int64_t start, Bytes bytes, EventId allocated_by) const {
+    // The rows of a 2D or 3D copy are taken to fill all that lies between them.
+    const Bytes width = std::max<Bytes>(1, contiguous_part(call, bytes));
+    const double reach = static_cast<double>(trace_.detail(call, Detail::TargetPitch).value_or(0)) *
+                             static_cast<double>(bytes / width - 1) +
+                         static_cast<double>(width);
+    const std::int64_t end = start + std::max(bytes, static_cast<Bytes>(std::clamp(reach, 0.0, 1e15)));
+    const std::int64_t mark = std::int64_t{allocated_by} + 1;
+    bool opens = true;
+    state.sent.each(start, end, [&](Bytes, Bytes, std::int64_t before) { opens = opens && before != mark; });
+    state.sent.assign(start, end, mark);
+    return opens;
   }
 
   void upload(EventId call, const Address& target, Bytes bytes) {
-    const Transfer* down = covering(downloads_, target, bytes);
-    const Transfer* up = covering(uploads_, target, bytes);
-    const std::uint32_t buffer = buffer_at(target);
-    const auto [entry, added] = habits_.try_emplace(
-        {target.first, events_.step[call], buffer, buffer == none ? target.second : 0}, flow_.habits_.size());
-    if (added) flow_.habits_.push_back({buffer});
-    UploadHabit& habit = flow_.habits_[entry->second];
-    const bool is_first_there = targets_.emplace(entry->second, target.second).second;
-    UploadEffect effect = effect_of(call, up, down);
-    if (is_first_there && !is_needless(effect)) effect = UploadEffect::First;
-    ++habit.counts.at(static_cast<std::size_t>(effect));
-    const bool restores_its_own =
-        up != nullptr && effect == UploadEffect::Restores && flow_.uses_[up->use].habit == entry->second;
-    if (!is_first_there && !restores_its_own) habit.only_restores = false;
-    if (down != nullptr && effect == UploadEffect::RoundTrip) {
-      flow_.uses_[down->use].comes_back = true;
-      habit.download = flow_.uses_[down->use].call;
+    const std::int64_t end = target.second + contiguous_part(call, bytes);
+    std::vector<std::size_t> earlier;
+    last_copies(target.first).each(target.second, end, [&](Bytes, Bytes, std::size_t use) {
+      earlier.push_back(use);
+    });
+    last_copies(target.first).assign(target.second, end, flow_.uses_.size());
+    const Allocation allocation = allocation_at(target);
+    BufferUse use{.call = call,
+                  .buffer = allocation.buffer,
+                  .habit = habit_of(call, target.first, allocation.buffer),
+                  .role = BufferRole::Upload,
+                  .effect = effect_of(call, earlier),
+                  .bytes = bytes};
+    UploadHabit& habit = flow_.habits_[use.habit];
+    const bool follows_its_own = std::exchange(last_senders_[target], use.habit) == use.habit;
+    use.is_kept = send(states_[use.habit], call, target.second, bytes, allocation.call);
+    if (use.is_kept) {
+      states_[use.habit].openings.push_back(flow_.uses_.size());
+    } else {
+      ++habit.uploads.counts.at(static_cast<std::size_t>(use.effect));
+      if (use.effect != UploadEffect::Restores || !follows_its_own) habit.uploads.only_restore = false;
     }
-    // A smaller upload to the same place must not hide that the rest was uploaded too.
-    Transfer& known = uploads_[target];
-    known = {std::max(known.bytes, bytes), flow_.uses_.size()};
-    flow_.uses_.push_back({call, buffer, entry->second, BufferRole::Upload, effect, false, bytes});
+    for (const std::size_t before : earlier) {
+      if (use.effect != UploadEffect::RoundTrip || flow_.uses_[before].role != BufferRole::Download) continue;
+      flow_.uses_[before].comes_back = true;
+      habit.download = flow_.uses_[before].call;
+    }
+    flow_.uses_.push_back(use);
+  }
+
+  void finish_habits() {
+    std::map<std::pair<std::uint32_t, NameId>, UploadCounts> lines;
+    for (std::size_t i = 0; i < states_.size(); ++i) {
+      UploadHabit& habit = flow_.habits_[i];
+      const auto changes = [this](std::size_t use) {
+        const UploadEffect effect = flow_.uses_[use].effect;
+        return effect != UploadEffect::RoundTrip && effect != UploadEffect::Repeats;
+      };
+      habit.keeps_openings = habit.uploads.count(UploadEffect::Restores) > 0 ||
+                             std::ranges::any_of(states_[i].openings, changes);
+      for (const std::size_t use : habit.keeps_openings ? std::vector<std::size_t>() : states_[i].openings) {
+        flow_.uses_[use].is_kept = false;
+        ++habit.uploads.counts.at(static_cast<std::size_t>(flow_.uses_[use].effect));
+      }
+      lines[{states_[i].process, habit.site}].add(habit.uploads);
+    }
+    for (std::size_t i = 0; i < states_.size(); ++i) {
+      UploadHabit& habit = flow_.habits_[i];
+      habit.of_line = lines[{states_[i].process, habit.site}];
+    }
   }
 
   /// Buffers are numbered within their process, so that the ranks of a job name theirs alike.
@@ -196,8 +259,8 @@ class DataWalk {
     for (const DeviceBuffer& buffer : flow_.buffers_) ++bearers[{buffer.process, buffer.name}].first;
     for (DeviceBuffer& buffer : flow_.buffers_) {
       auto& [all, named] = bearers[{buffer.process, buffer.name}];
-      if (all > 1 || buffer.name.empty())
-        buffer.name = fmt::format("{} {}", buffer.name.empty() ? "buffer" : buffer.name, ++named);
+      if (buffer.name.empty()) buffer.name = "buffer";
+      if (all > 1) buffer.name += " (" + ordinal(++named) + ')';
     }
   }
 
@@ -207,11 +270,17 @@ class DataWalk {
   std::vector<EventId> first_work_;  ///< For each call.
   std::map<Address, Allocation> live_;
   std::map<Origin, std::set<std::uint32_t>> freed_;
-  std::map<Address, Transfer> uploads_;  ///< The last one to each address, as `downloads_` has those from it.
-  std::map<Address, Transfer> downloads_;
-  std::map<std::tuple<std::uint32_t, NameId, std::uint32_t, std::int64_t>, std::uint32_t> habits_;
-  std::set<std::pair<std::uint32_t, std::int64_t>> targets_;  ///< The addresses that each habit has sent to.
+  std::map<std::uint32_t, RangeMap<std::size_t>> last_copies_;
+  std::map<Address, std::optional<std::uint32_t>>
+      last_senders_;  ///< The habit of the last upload that began there.
+  std::map<std::tuple<std::uint32_t, NameId, std::uint32_t>, std::uint32_t> habits_;
+  std::vector<HabitState> states_;
 };
+
+void UploadCounts::add(const UploadCounts& other) {
+  std::ranges::transform(counts, other.counts, counts.begin(), std::plus());
+  only_restore = only_restore && other.only_restore;
+}
 
 DataFlow::DataFlow(const Trace& trace) {
   DataWalk(trace, *this).run();

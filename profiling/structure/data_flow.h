@@ -12,7 +12,9 @@ namespace copyscope {
 /// Memory on the device, or managed memory. What one place in the program allocates again and again, at one
 /// size and after freeing the last, is one buffer.
 struct DeviceBuffer {
-  std::string name{};  ///< The program's own where that is known, and otherwise "buffer 3". It is unique.
+  /// The program's own where that is known, and otherwise "buffer". Those of one name in one process are told
+  /// apart by the order of their allocations, as in "layers[i] (2nd)".
+  std::string name{};
   std::uint32_t process = 0;
   NameId site = 0;
   Bytes bytes = 0;
@@ -25,12 +27,12 @@ enum class BufferRole : std::uint8_t { Upload, Download, CopiedFrom, CopiedTo, S
 /// What an upload does to its target.
 enum class UploadEffect : std::uint8_t {
   Unknown,
-  First,      ///< Its line's first to that address, or the first copy since the allocation. It is needed.
+  First,      ///< Some of its target has not been copied to or from since it was allocated, so it is needed.
   Changes,    ///< It brings new bytes.
   RoundTrip,  ///< It changes nothing, and sends back what was downloaded from there.
   Repeats,    ///< It changes nothing, and sends what was uploaded there before.
   Restores,   ///< It sends the same as the last upload there, which the GPU has overwritten since.
-  Returns,    ///< It sends what was downloaded from another place.
+  Returns,    ///< It sends what was downloaded earlier, and is not in its target.
 };
 constexpr std::size_t upload_effect_count = 7;
 
@@ -45,27 +47,40 @@ struct BufferUse {
   std::uint32_t habit = none;   ///< Of an upload.
   BufferRole role = BufferRole::Kernel;
   UploadEffect effect = UploadEffect::Unknown;
+  bool is_kept = false;     ///< It is an upload that any change to its habit keeps; see UploadHabit.
   bool comes_back = false;  ///< It is a download whose bytes a RoundTrip sends back.
   Bytes bytes = 0;          ///< That a copy or a memset moves.
 };
 
-/// All the uploads of one place in the program to one buffer, throughout the trace. A change to the source
-/// code changes all of them, so advice must hold for all.
-struct UploadHabit {
-  std::uint32_t buffer = none;
+/// How many uploads had each effect.
+struct UploadCounts {
   std::array<std::int64_t, upload_effect_count> counts{};
-  EventId download = none;  ///< A call whose bytes one of them sends back.
-  /// Each of them that is not its first to an address restores just what the one before it sent there.
-  bool only_restores = true;
+  bool only_restore = true;  ///< Each sends just what the one before it, of its own habit, sent there.
 
+  void add(const UploadCounts& other);
   std::int64_t count(UploadEffect effect) const { return counts.at(static_cast<std::size_t>(effect)); }
   std::int64_t unchanged() const { return count(UploadEffect::RoundTrip) + count(UploadEffect::Repeats); }
   std::int64_t needless() const {
     return unchanged() + count(UploadEffect::Restores) + count(UploadEffect::Returns);
   }
-  /// Neither of these counts the first uploads.
-  std::int64_t compared() const { return needless() + count(UploadEffect::Changes); }
-  std::int64_t later() const { return compared() + count(UploadEffect::Unknown); }
+  std::int64_t all() const { return compared() + count(UploadEffect::Unknown); }
+  std::int64_t compared() const {
+    return needless() + count(UploadEffect::Changes) + count(UploadEffect::First);
+  }
+};
+
+/// All the uploads of one line of the program to one buffer, throughout the trace. A change to the source
+/// code changes all of them, so advice must hold for all.
+///
+/// An upload opens a part of the buffer if the habit has sent nothing to any of its bytes since the
+/// allocation. Such uploads are kept, unless not one of them changed anything.
+struct UploadHabit {
+  NameId site = 0;
+  std::uint32_t buffer = none;
+  bool keeps_openings = true;
+  UploadCounts uploads{};   ///< Of those that are not kept.
+  UploadCounts of_line{};   ///< The same for all the buffers that its line sends to.
+  EventId download = none;  ///< A call whose bytes one of them sends back.
 };
 
 /// Immutable, so any thread may read it.

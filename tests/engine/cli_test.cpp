@@ -1,4 +1,8 @@
 // The real program, as a script would call it.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "engine/app/use_cases/terminal_progress.h"
 #include "tests/support/command.h"
 
 namespace copyscope {
@@ -194,6 +198,34 @@ TEST_F(Cli, TheSharedExperimentsRunAsTheyAre) {
     ASSERT_EQ(copyscope("run --json '" + file.string() + "'"), 0) << err;
     EXPECT_EQ(runs().size(), count);
   }
+}
+
+TEST(TerminalProgress, ShowsOnlyOnATerminalAndLeavesNothingBehind) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+  const int saved = dup(STDERR_FILENO);
+  const int screen = open(ptsname(terminal), O_RDWR | O_NOCTTY);
+  std::string shown;
+  const auto read_until = [&](std::string_view end) {
+    for (char letter = 0; !shown.ends_with(end) && read(terminal, &letter, 1) == 1;) shown += letter;
+  };
+  dup2(screen, STDERR_FILENO);
+  with_progress("Counting", [&](const Task& task) {
+    task.reach(0.5);
+    read_until("Counting");
+  });
+  read_until("\x1b[K");
+  dup2(saved, STDERR_FILENO);
+  for (const int descriptor : {saved, screen, terminal}) close(descriptor);
+  EXPECT_THAT(shown, HasSubstr("██████████░░░░░░░░░░ Counting\r"));
+
+  testing::internal::CaptureStderr();
+  const double done = with_progress("Counting", [](const Task& task) {
+    task.reach(0.5);
+    return task.done();
+  });
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  EXPECT_EQ(done, 0) << "Nobody watches the task.";
 }
 
 }  // namespace

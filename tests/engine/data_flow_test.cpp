@@ -1,5 +1,6 @@
 // Following a program's data: the recorder on the stand-in for the driver, and the analysis on made traces.
 #include <fstream>
+#include <random>
 
 #include "engine/app/report/buffer_report.h"
 #include "profiling/analysis/breakdown.h"
@@ -109,6 +110,18 @@ TEST(NeedlessUploads, OneNeededUploadCountsThoughItIsNotPlayed) {
   for (const int changed : {1, 12'345, 39'999}) EXPECT_FALSE(is_checked(changed)) << changed;
 }
 
+TEST(NeedlessUploads, ALostRecordMayHaveBeenANeededOne) {
+  for (const int lost : {0, 1}) {
+    const Advice advice = advisor_of_trace(made_loop(20, [lost](MadeProgram& program, int /*i*/) {
+                            upload_seen_as(program, Repeat::Same);
+                            program.kernel("use", 50 * microsecond);
+                            program.builder().add_lost({.dropped = lost});
+                          })).advice();
+    EXPECT_EQ(advice.findings.at(0).rule, "repeated-transfer");
+    EXPECT_EQ(advice.findings.at(0).is_checked(), lost == 0);
+  }
+}
+
 TEST(NeedlessUploads, TheWaitThatAnUploadGaveIsKept) {
   const Advice advice = advisor_of_trace(made_loop(50, [](MadeProgram& program, int /*i*/) {
                           program.kernel("use", millisecond);
@@ -140,53 +153,104 @@ TEST(NeedlessUploads, TheRecordersOwnWaitsAreNotTheProgramsAndCanBeTried) {
   }
 }
 
-/// Random allocations, frees and copies of whole buffers, on a device whose bytes the test knows.
-RC_GTEST_PROP(NeedlessUploads, LeavingOutTheUnchangedOnesKeepsTheDeviceAsItWas, ()) {
+/// Random allocations, frees, kernels and uploads of overlapping parts, from two lines to two buffers whose
+/// bytes the test knows. Then the program runs again, changed as a checked finding says.
+RC_GTEST_PROP(NeedlessUploads, FollowingCheckedAdviceToTheLetterKeepsTheDeviceAsItWas, (std::uint32_t seed)) {
   constexpr int unwritten = -1;
-  struct Slot {
-    bool is_live = false;
-    int held = 0;  ///< It outlasts a free.
-    int without = unwritten;
+  constexpr int cells = 4;
+  using Cells = std::array<int, cells>;
+  struct Step {
+    enum class Kind { Allocate, Kernel, Upload } kind;
+    int buffer, line, first, end, value;
   };
-  const auto actions = *rc::gen::container<std::vector<std::array<int, 3>>>(
-      rc::gen::container<std::array<int, 3>>(rc::gen::resize(100, rc::gen::inRange(0, 6))));
+  std::mt19937 random(seed);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
   MadeProgram program;
-  std::array<Slot, 2> slots{};
-  struct Write {
-    std::size_t slot = 0;
-    int value = unwritten;
-    bool is_upload = false;
-  };
-  std::vector<Write> writes;
-  for (const auto& [action, place, value] : actions) {
-    const std::size_t number = place % slots.size();
-    Slot& slot = slots.at(number);
-    const std::int64_t address = image_address + static_cast<std::int64_t>(number) * mebibyte;
-    if (!slot.is_live || action == 0) {
-      program.call(slot.is_live ? "cudaFree" : "cudaMalloc");
-      program.detail(Detail::TargetAddress, address);
-      program.detail(Detail::Size, mebibyte);
-      slot.is_live = !slot.is_live;
-      writes.push_back({number});
-    } else if (action == 1) {
-      program.kernel("write", microsecond);
-      writes.push_back({number, slot.held = value % 2});
-    } else {
-      program.copy(EventKind::Upload, mebibyte, MemoryKind::Pinned);
-      program.detail(Detail::TargetAddress, address);
-      program.detail(Detail::Repeated,
-                     static_cast<std::int64_t>(slot.held == value % 2 ? Repeat::Same : Repeat::Changes));
-      writes.push_back({number, slot.held = value % 2, true});
+  std::vector<Step> steps;
+  std::array<Cells, 2> held{};  // It outlasts a free.
+  const int count = 3 + below(12);
+  for (int i = 0; i < count; ++i) {
+    const int first = below(cells);
+    const int kind = i < 2 ? 0 : std::min(2, below(12));
+    const Step step{static_cast<Step::Kind>(kind),    i < 2 ? i : below(2), below(2), first,
+                    first + 1 + below(cells - first), below(6) / 5};
+    steps.push_back(step);
+    const std::int64_t address = image_address + step.buffer * gibibyte;
+    const std::span part = std::span(held.at(step.buffer)).subspan(first, step.end - first);
+    if (step.kind == Step::Kind::Allocate) {
+      for (const char* call : {"cudaFree", "cudaMalloc"}) {
+        program.call(call);
+        program.detail(Detail::TargetAddress, address);
+        program.detail(Detail::Size, cells * mebibyte + step.buffer);
+      }
+      continue;
     }
+    if (step.kind == Step::Kind::Kernel) {
+      program.kernel("write", microsecond);
+    } else {
+      program.copy(EventKind::Upload, std::ssize(part) * mebibyte, MemoryKind::Pinned);
+      program.site("line " + std::to_string(step.line));
+      program.detail(Detail::TargetAddress, address + first * mebibyte);
+      const bool same = std::ranges::count(part, step.value) == std::ssize(part);
+      program.detail(Detail::Repeated, static_cast<std::int64_t>(same ? Repeat::Same : Repeat::Changes));
+    }
+    std::ranges::fill(part, step.value);
   }
   const DataFlow flow(std::move(program).finish());
+
   auto use = flow.uses().begin();
-  for (const Write& write : writes) {
-    int& without = slots.at(write.slot).without;
-    if (!write.is_upload || !is_needless((use++)->effect)) without = write.value;
-    RC_ASSERT(without == write.value);
+  std::array<Cells, 2> original{};
+  std::array<Cells, 2> changed{};
+  std::array<std::array<Cells, 2>, 2> sent{};  // By buffer and line, since the allocation.
+  for (const Step& step : steps) {
+    const auto part = [&](Cells& all) { return std::span(all).subspan(step.first, step.end - step.first); };
+    if (step.kind == Step::Kind::Allocate) {
+      for (auto* device : {&original, &changed}) device->at(step.buffer).fill(unwritten);
+      sent.at(step.buffer) = {};
+      continue;
+    }
+    bool is_left_out = false;
+    if (step.kind == Step::Kind::Upload) {
+      const UploadHabit& habit = flow.habits().at((use++)->habit);
+      const std::span own = part(sent.at(step.buffer).at(step.line));
+      is_left_out = habit.uploads.unchanged() == habit.uploads.all() &&
+                    (!habit.keeps_openings || std::ranges::count(own, 1) > 0);
+      std::ranges::fill(own, 1);
+    }
+    std::ranges::fill(part(original.at(step.buffer)), step.value);
+    if (!is_left_out) std::ranges::fill(part(changed.at(step.buffer)), step.value);
+    RC_ASSERT(changed == original);
   }
-  RC_ASSERT(use == flow.uses().end());
+}
+
+TEST(NeedlessUploads, EachLineIsNamedWithItsOwnBuffersAndPyTorchsOnlyWhole) {
+  const auto advice_on = [](const char* kernel) {
+    MadeProgram program;
+    for (const char* name : {"weights", "state"}) {
+      program.call("cudaMalloc");
+      program.detail(Detail::TargetAddress, name[0] * image_address);
+      program.detail(Detail::Size, 32 * mebibyte);
+      program.detail(Detail::Variable, program.builder().intern(name));
+    }
+    for (int i = 0; i < 30; ++i) {
+      for (const auto& [site, address, repeat] :
+           {std::tuple{"a.cu:5", 'w' * image_address, Repeat::Same},
+            {"a.cu:5", 's' * image_address, Repeat::Changes},
+            {"a.cu:12", 's' * image_address + 16 * mebibyte, Repeat::Same}}) {
+        program.copy(EventKind::Upload, 16 * mebibyte, MemoryKind::Pinned);
+        program.site(site);
+        program.detail(Detail::TargetAddress, address);
+        program.detail(Detail::Repeated, static_cast<std::int64_t>(repeat));
+      }
+      program.kernel(kernel, 50 * microsecond);
+    }
+    const Advice advice = advisor_of_trace(std::move(program).finish()).advice();
+    const Finding* finding = advice.find("upload-once@loop1");
+    return finding == nullptr ? "" : words_of(advice, *finding).change;
+  };
+  EXPECT_THAT(advice_on("use"),
+              HasSubstr("uploads to 'weights' at a.cu:5; and the uploads to 'state' at a.cu:12, keep"));
+  EXPECT_THAT(advice_on("at::native::use"), AllOf(HasSubstr("a.cu:12"), Not(HasSubstr("a.cu:5"))));
 }
 
 class ExperimentBuffers : public Command {};
@@ -210,7 +274,8 @@ steps:
   EXPECT_EQ(buffers[0]["name"], "image");
   EXPECT_EQ(buffers[0]["uploaded_bytes"], 20 * mebibyte);
   EXPECT_EQ(buffers[0]["needless_bytes"], 16 * mebibyte);
-  EXPECT_EQ(buffers[0]["life"], nlohmann::json({"↑ back unchanged ×5", "kernel ×5", "↓ to host ×5"}));
+  EXPECT_EQ(buffers[0]["life"],
+            nlohmann::json({"↑ new bytes", "↑ back unchanged ×4", "kernel ×5", "↓ to host ×5"}));
 }
 
 Trace uploads_after(const char* conversion, EventKind direction = EventKind::Upload) {

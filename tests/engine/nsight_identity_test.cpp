@@ -1,4 +1,4 @@
-// The machines, GPUs and ranks of Nsight Systems' exports.
+// The machines, GPUs, ranks and call sites of Nsight Systems' exports.
 #include <fmt/core.h>
 
 #include "profiling/trace/builder.h"
@@ -40,6 +40,22 @@ CREATE TABLE META_DATA_CAPTURE (name, value);
   const std::string second_process =
       "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (500, 600, 2 << 24, 0, 7);";
 };
+
+TEST_F(NsightIdentity, ACallsSiteIsTheUsersInnermostFunctionOfItsChain) {
+  const Session session = open_results({rank("a", 100, R"(
+CREATE TABLE StringIds (id, value);
+INSERT INTO StringIds VALUES (1, 'cudaMemcpy_v3020'), (2, 'cudaMemcpy'), (3, '/home/someone/solver'),
+  (4, 'void thrust::copy<float>(float*)'), (5, 'Grid::step(int)'), (6, 'main'), (7, '0x7f00'), (8, '/lib/libcuda.so.1');
+CREATE TABLE CUDA_CALLCHAINS (id, symbol, module, stackDepth);
+INSERT INTO CUDA_CALLCHAINS VALUES (9, 6, 3, 4), (9, 7, 8, 0), (9, 2, 3, 1), (9, 4, 3, 2), (9, 5, 3, 3);
+CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, end, globalTid, correlationId, nameId, eventClass, callchainId);
+INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (10, 20, 1 << 24, 1, 1, 0, NULL), (10, 20, 1 << 24, 1, 1, 67, 9),
+  (30, 40, 1 << 24, 2, 1, 0, 9), (50, 60, 1 << 24, 3, 1, 0, NULL);)")});
+  const Trace trace = unpack_trace(*session.run({}).trace);
+  std::vector<std::string> sites;
+  for (EventId id = 0; id < 3; ++id) sites.push_back(trace.text(trace.event(id).step));
+  EXPECT_THAT(sites, ElementsAre("Grid::step in solver", "Grid::step in solver", ""));
+}
 
 TEST_F(NsightIdentity, AGpuIsKnownByItsUuidOrElseByItsMachineAndBus) {
   EXPECT_EQ(gpus_of(two_gpus + uses(1), two_gpus + uses(1)), 1);

@@ -65,7 +65,10 @@ TEST(RowHashes, DependOnTheRowsBytesAlone) {
 TEST(Variables, AreReadFromTheLineThatAllocates) {
   EXPECT_EQ(allocated_variable("  cudaMalloc((void**)& J_cuda, sizeof(float)* size_I);"), "J_cuda");
   EXPECT_EQ(allocated_variable("CHECK( cudaMallocAsync( &grid->cells, n, s ) );"), "grid->cells");
-  EXPECT_EQ(allocated_variable("cudaMallocManaged(reinterpret_cast<void **>(&layers[i]), n);"), "layers");
+  EXPECT_EQ(allocated_variable("cudaMallocManaged(reinterpret_cast<void **>(&layers[i]), n);"), "layers[i]");
+  EXPECT_EQ(allocated_variable("cudaMalloc(&s[1].x, n); // cudaMalloc(&old, n);"), "s[1].x");
+  EXPECT_EQ(allocated_variable("cudaMalloc(&a, n); cudaMalloc(&b, n);"), "");
+  EXPECT_EQ(allocated_variable("cudaMalloc(&all.at(i), n);"), "");
   EXPECT_EQ(allocated_variable("cuMemAlloc(&(job.input), n); // password"), "job.input");
   EXPECT_EQ(allocated_variable("cudaMalloc(pointer, a & b);"), "");
   EXPECT_EQ(allocated_variable("thrust::device_vector<int> keys(&begin, &end);"), "");

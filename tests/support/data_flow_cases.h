@@ -9,7 +9,7 @@ namespace copyscope {
 struct DataFlowCase {
   const char* scene;
   const char* buffer;
-  int needless;      ///< How many uploads to that buffer.
+  int needless;      ///< How many times the buffer's size.
   const char* form;  ///< Of the finding about them. With none, there must be no such finding.
   bool is_checked = false;
 };
@@ -27,7 +27,9 @@ constexpr auto data_flow_cases = std::to_array<DataFlowCase>({
     {"constant", "table", 19, "upload-once", true},
     {"reset", "image", 19, "restore-on-device", true},
     {"reset-to-new", "image", 20, "restore-on-device"},
-    {"broadcast", "own 20", 0, nullptr},
+    {"patch", "table", 19, "skip-uploads"},
+    {"tiles", "table", 1, "upload-once", true},
+    {"broadcast", "own (20th)", 0, nullptr},
     {"zeros", "scratch", 0, nullptr},
     {"capture", "table", 19, "upload-once", true},
     {"waits-for-host", "table", 20, "upload-once", true},

@@ -99,6 +99,7 @@ class MadeProgram {
   }
   /// Of the last call.
   void detail(Detail key, std::int64_t value) { builder_.add_detail(0, calls_, key, value); }
+  void site(const std::string& name) { builder_.add_site(0, calls_, builder_.intern(name)); }
   void range(const std::string& name, Nanoseconds start) {
     builder_.add({.start = start,
                   .end = now_,

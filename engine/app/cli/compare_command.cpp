@@ -6,6 +6,7 @@
 #include "engine/app/report/comparison.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -22,9 +23,9 @@ double parse_tolerance(std::string_view text) {
 }
 
 Session open_limited(const std::string& file, const Subject& subject) {
-  Session session = open_results({file});
+  Session session = open_results_at_terminal({file});
   try {
-    study_runs(session, subject);
+    with_progress("Studying the runs", [&](const Task& task) { study_runs(session, subject, task); });
   } catch (const Error& error) {
     throw bad_input(fmt::format("{}: {}", file, error.what()));
   }

@@ -10,6 +10,7 @@
 #include "engine/app/report/table_csv.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/yaml.h"
 #include "profiling/base/files.h"
@@ -57,15 +58,17 @@ Subject table_subject(const ExportOptions& options) {
 }
 
 Written export_results(const ExportOptions& options, OutputKind kind, const Destination& destination) {
-  const Session session = open_results(options.files);
+  const Session session = open_results_at_terminal(options.files);
   if (destination.is_an_input())
     throw bad_input(fmt::format("{} is being read, so it is left alone. Name another file.", options.output));
   if (kind == OutputKind::Session) return destination.save(session);
   const RunIndex run = chosen_run(session, options);
   tell_warnings(session.run(run));
+  const TerminalProgress progress("Writing");
   if (kind == OutputKind::Table && is_table(options.view)) {
-    const Run studied = with_structure(session.sweeps[run.sweep], session.run(run),
-                                       *structure_of(session.run(run), table_subject(options)));
+    const Run studied =
+        with_structure(session.sweeps[run.sweep], session.run(run),
+                       *structure_of(session.run(run), table_subject(options), progress.task()));
     if (!studied.breakdown) throw bad_input("That run has no timeline.");
     return destination.write(
         text_filler([&](std::ostream& out) { write_table_csv(*studied.breakdown, options.view, out); }));
@@ -73,8 +76,8 @@ Written export_results(const ExportOptions& options, OutputKind kind, const Dest
   const bool events =
       options.view == "timeline" || (options.view.empty() && (options.run || session.experiment.empty()));
   return destination.write(text_filler([&](std::ostream& out) {
-    if (kind == OutputKind::ChromeTrace) return write_chrome_trace(session, run, out);
-    events ? write_events_csv(session, run, out) : write_runs_csv(session, out);
+    if (kind == OutputKind::ChromeTrace) return write_chrome_trace(session, run, out, progress.task());
+    events ? write_events_csv(session, run, out, progress.task()) : write_runs_csv(session, out);
   }));
 }
 

@@ -8,6 +8,7 @@
 #include "engine/app/report/text_report.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "engine/experiment/format/yaml.h"
 #include "profiling/base/parallel.h"
 #include "profiling/base/text.h"
@@ -40,7 +41,7 @@ void tell_warnings(const Run& run) {
 
 int report_command(const ReportOptions& options) {
   const AdviceOptions wanted = advice_options(options);
-  Session session = open_results(options.files);
+  Session session = open_results_at_terminal(options.files);
   if (options.reveal) {
     for (Sweep& sweep : session.sweeps) std::ranges::transform(sweep.runs, sweep.runs.begin(), without_mark);
   }
@@ -50,23 +51,28 @@ int report_command(const ReportOptions& options) {
   if (!only && (one_run || wanted.subject != Subject())) only = session.first_to_show();
   if (!only) {
     constexpr const char* findings_hint = "\nFor one run's totals and findings, add --run N.\n";
-    if (!options.json) study_runs(session);
-    std::cout << (options.json ? json_report(session, advise_all(session, wanted))
-                               : text_report(session) + findings_hint);
+    std::cout << with_progress("Studying the runs", [&](const Task& task) {
+      if (options.json) return json_report(session, advise_all(session, wanted, task));
+      study_runs(session, {}, task);
+      return text_report(session) + findings_hint;
+    });
     return 0;
   }
   Sweep& sweep = session.sweeps[only->sweep];
   Run& run = sweep.runs[only->run];
-  const std::shared_ptr<const Structure> structure = structure_of(run, wanted.subject);
+  std::shared_ptr<const Structure> structure;
   const bool has_findings = run.trace && run.mark() == nullptr;
   Run studied;
   AdviceByRun advice;
   std::vector<CallSite> ranked;
-  in_parallel([&] { studied = with_structure(sweep, run, *structure); },
-              [&] {
-                if (has_findings) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
-              },
-              [&] { ranked = rank_call_sites(*structure); });
+  with_progress("Studying the run", [&](const Task& task) {
+    structure = structure_of(run, wanted.subject, task.part(0, 0.5));
+    in_parallel([&] { studied = with_structure(sweep, run, *structure, nullptr, task.part(0.5, 1)); },
+                [&] {
+                  if (has_findings) advice[&run] = advise(sweep, run, structure, wanted.profile).advice();
+                },
+                [&] { ranked = rank_call_sites(*structure); });
+  });
   run = std::move(studied);
   if (options.json) {
     std::cout << json_report(session, advice, only, &ranked);

@@ -5,6 +5,7 @@
 #include "engine/app/cli/terminal.h"
 #include "engine/app/use_cases/advise.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "engine/experiment/format/yaml.h"
 #include "profiling/base/text.h"
 
@@ -16,14 +17,16 @@ int try_command(const TryOptions& options) {
   const bool only_writes = output_kind_of(options.running.output) == OutputKind::Experiment;
   const std::optional<Destination> destination =
       run_destination(options.running, only_writes ? OutputKind::Experiment : OutputKind::Session, inputs);
-  const Session session = open_results(options.trace.files);
+  const Session session = open_results_at_terminal(options.trace.files);
   const RunIndex index = options.trace.run ? session.find_run(*options.trace.run) : *session.first_to_show();
   const Run& run = session.run(index);
   if (!run.trace) throw bad_input("That run has no timeline, so there is nothing to try.");
   tell_warnings(run);
   const AdviceOptions wanted = advice_options(options.trace);
-  const Advisor advisor =
-      advise(session.sweeps[index.sweep], run, structure_of(run, wanted.subject), wanted.profile);
+  const Advisor advisor = with_progress("Studying the run", [&](const Task& task) {
+    return advise(session.sweeps[index.sweep], run, structure_of(run, wanted.subject, task.part(0, 0.6)),
+                  wanted.profile, task.part(0.6, 1));
+  });
   const Advice& advice = advisor.advice();
   if (options.rules.empty() && advice.findings.empty()) {
     tell(wrapped(no_findings_text(advice)));

@@ -61,7 +61,8 @@ std::string saving_text(const Advice& advice, const Finding& finding) {
                                         finding.is_upper_bound() ? "up to" : "about");
   const Nanoseconds whole = advice.unchanged.own_time();
   // A fix of what only every Nth iteration does leaves the typical one as it is.
-  const bool is_in_each = 100 * finding.iteration_saving.value_or(0) > finding.iteration_time;
+  const double share_of_each = ratio(finding.iteration_saving.value_or(0), finding.iteration_time);
+  const bool is_in_each = share_of_each > std::max(0.01, ratio(finding.saving, finding.stage_time) / 4);
   if (finding.is_later) {
     return is_in_each
                ? fmt::format("{} {} more of each iteration, and {} in all", saves,

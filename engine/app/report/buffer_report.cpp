@@ -44,7 +44,7 @@ std::string_view effect_text(UploadEffect effect) {
     case UploadEffect::RoundTrip: return "came from there, and are unchanged";
     case UploadEffect::Repeats: return "were on the GPU already";
     case UploadEffect::Restores: return "were sent before, and overwritten";
-    case UploadEffect::Returns: return "came from another place on the GPU";
+    case UploadEffect::Returns: return "had been downloaded earlier";
     case UploadEffect::Changes: return "are new";
     default: return "";
   }
@@ -89,10 +89,11 @@ std::string buffer_outlook(const BufferTable& table, bool is_of_a_program) {
     uploaded += each.uploaded.value_or(0);
     uncompared += each.uncompared;
   }
-  const std::string doubt =
-      fmt::format("{} not compared with what the GPU held. {} compares each that it can.",
-                  counted(uncompared, "upload was", "uploads were"), how);
-  if (needless == 0) return uncompared > 0 ? doubt : "No upload sends bytes that the GPU holds already.";
+  const std::string doubt = fmt::format(
+      "{} not compared with what the GPU held, and may be needless. {} compares each that it can.",
+      counted(uncompared, "upload was", "uploads were"), how);
+  if (needless == 0)
+    return uncompared > 0 ? doubt : "No upload is needless as a whole. Parts of one are not compared.";
   return fmt::format(
       "{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.{}",
       format_size(needless), format_size(uploaded), uncompared > 0 ? ' ' + doubt : "");

@@ -25,9 +25,9 @@ std::vector<std::string> all_parameter_names(const Session& session) {
   return names;
 }
 
-Trace events_of(const Run& run) {
+Trace events_of(const Run& run, const Task& task) {
   if (!run.trace) throw bad_input("that run has no timeline");
-  return unpack_trace(*run.trace);
+  return unpack_trace(*run.trace, task);
 }
 
 void write_fixed_columns(CsvWriter& csv, const Sweep& sweep, const Run& run) {
@@ -86,13 +86,16 @@ void write_runs_csv(const Session& session, std::ostream& out) {
   }
 }
 
-void write_events_csv(const Session& session, RunIndex index, std::ostream& out) {
-  write_events_csv(events_of(session.run(index)), name_of(session.sweeps[index.sweep].source), out);
+void write_events_csv(const Session& session, RunIndex index, std::ostream& out, const Task& task) {
+  write_events_csv(events_of(session.run(index), task.part(0, 0.05)),
+                   name_of(session.sweeps[index.sweep].source), out, task.part(0.05, 1));
 }
 
-void write_chrome_trace(const Session& session, RunIndex index, std::ostream& out) {
-  write_chrome_trace(*index_lanes(events_of(session.run(index))), name_of(session.sweeps[index.sweep].source),
-                     session.sweeps[index.sweep].device.copy_engines, session.run(index).diagnostics, out);
+void write_chrome_trace(const Session& session, RunIndex index, std::ostream& out, const Task& task) {
+  write_chrome_trace(*index_lanes(events_of(session.run(index), task.part(0, 0.05)), task.part(0.05, 0.1)),
+                     name_of(session.sweeps[index.sweep].source),
+                     session.sweeps[index.sweep].device.copy_engines, session.run(index).diagnostics, out,
+                     task.part(0.1, 1));
 }
 
 }  // namespace copyscope

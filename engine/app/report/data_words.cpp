@@ -6,18 +6,17 @@
 namespace copyscope {
 namespace {
 
-/// "image", or "a, b, c and 4 more buffers". PyTorch keeps many tensors in one allocation, whose name would
-/// say nothing.
+std::string quoted_buffers(std::vector<std::string> names) {
+  for (std::string& name : names) name = in_quotes(name);
+  return names.empty() ? "memory whose allocation was not recorded" : join_words(names, "and");
+}
+
+/// "'image'", or "12 buffers". PyTorch keeps many tensors in one allocation, whose name would say nothing.
 std::string buffers_of(const Wording& it) {
-  constexpr std::size_t most_named = 6;
-  std::vector<std::string> names = it.finding.uploads.buffers;
+  constexpr std::size_t most_named = 3;
+  const std::vector<std::string>& names = it.finding.uploads.buffers;
   if (it.pytorch || names.empty()) return it.pytorch ? "the tensor" : "the data";
-  if (names.size() > most_named) {
-    const std::string rest = counted(std::ssize(names) - std::int64_t{most_named} + 1, "more buffer");
-    names.resize(most_named);
-    names.back() = rest;
-  }
-  return join_words(names, "and");
+  return names.size() > most_named ? counted(std::ssize(names), "buffer") : quoted_buffers(names);
 }
 
 /// The same where there is room for one name only.
@@ -25,35 +24,81 @@ std::string short_buffers_of(const Wording& it) {
   return it.pytorch || it.finding.uploads.buffers.size() == 1 ? buffers_of(it) : "the data";
 }
 
-/// How often something was seen, and whether that is all there was to see.
-std::string how_often(const Wording& it, std::int64_t times) {
-  const UploadHabit& all = it.finding.uploads.all;
-  const std::string of_compared = times == all.compared()
-                                      ? "all " + counted(times, "upload")
-                                      : format_count(times) + " of the " + counted(all.compared(), "upload");
-  if (all.compared() == all.later()) return of_compared + " after the first.";
-  return fmt::format("{} that were compared with their target. Another {} were not compared, and may differ.",
-                     of_compared, format_count(all.later() - all.compared()));
+/// "the uploads to 'image' at solver.cu:41 in step". It leaves nothing out, as people follow it to the
+/// letter.
+std::string uploads_of(const Wording& it, const UploadEvidence::Line& line) {
+  constexpr std::size_t many = 4;
+  const bool names_buffers = !it.pytorch && !(line.is_whole && line.buffers.size() >= many);
+  return fmt::format("the uploads{}{}", names_buffers ? " to " + quoted_buffers(line.buffers) : "",
+                     line.site.empty() ? "" : " at " + line.site);
 }
 
-constexpr const char* same_with_other_input = "The program treats these buffers alike with other input.";
+/// The same for those of its lines that do, or do not, keep their first uploads. Empty if there is none.
+std::string uploads_of(const Wording& it, std::optional<bool> keep_openings = {}) {
+  std::string text;
+  for (const UploadEvidence::Line& line : it.finding.uploads.lines) {
+    if (line.keeps_openings == keep_openings.value_or(line.keeps_openings))
+      text += (text.empty() ? "" : "; and ") + uploads_of(it, line);
+  }
+  return text;
+}
+
+/// How often something was seen, and whether that is all there was to see.
+std::string how_often(const Wording& it, std::int64_t times) {
+  const UploadEvidence& seen = it.finding.uploads;
+  const std::int64_t compared = seen.all.compared();
+  std::string text = times == compared ? "all " + counted(times, "upload")
+                                       : format_count(times) + " of the " + counted(compared, "upload");
+  if (compared < seen.all.all())
+    text +=
+        fmt::format(" that were compared with their target. Another {} were not compared, and may differ.",
+                    format_count(seen.all.all() - compared));
+  else
+    text += uploads_of(it, true).empty() ? "." : " after the first.";
+  const bool lacks_lines =
+      std::ranges::any_of(seen.lines, [](const auto& line) { return line.site.empty(); });
+  return text + (lacks_lines ? " Record with --stacks for their lines and their buffers' names." : "");
+}
+
+constexpr const char* same_with_other_input =
+    "The program treats these buffers alike with other input, and at any time that was not recorded.";
 constexpr const char* keep_the_wait =
     " Where a copy that goes was also the wait for earlier work, put a sync in its place.";
 
 std::string upload_when_changed(const Wording& it) {
-  return it.pytorch ? "Keep the tensor on the GPU, and move it again only when the host has changed it."
-                    : fmt::format(
-                          "Keep the first upload to {}. After that, upload only when the host has "
-                          "changed the data, which a flag can record.{}",
-                          buffers_of(it), keep_the_wait);
+  if (it.pytorch) return "Keep the tensor on the GPU, and move it again only when the host has changed it.";
+  const std::string uploads = uploads_of(it);
+  return fmt::format(
+      "Of {}, keep the first to each part of a buffer after its allocation. Make the others only "
+      "when the host has changed the data, which a flag can record.{}",
+      uploads.empty() ? "these uploads" : uploads, keep_the_wait);
 }
 
 std::string upload_once(const Wording& it) {
-  return it.pytorch ? "Keep the tensor that is on the GPU, and use it in place of moving the host's again."
-                    : fmt::format(
-                          "Keep the first upload to each part of {} after its allocation, and leave "
-                          "out this line's later ones to there.{}",
-                          buffers_of(it), keep_the_wait);
+  if (it.pytorch)
+    return fmt::format("Keep each tensor that is on the GPU, and use it in place of repeating {}.",
+                       uploads_of(it));
+  std::string change;
+  if (const std::string uploads = uploads_of(it, true); !uploads.empty())
+    change =
+        fmt::format("Of {}, keep only the first to each part of a buffer after its allocation. ", uploads);
+  if (const std::string uploads = uploads_of(it, false); !uploads.empty())
+    change += "Leave out " + uploads + '.';
+  return std::string(trim(change)) + keep_the_wait;
+}
+
+std::string restore_from_spare(const Wording& it) {
+  if (it.pytorch)
+    return fmt::format(
+        "Move each tensor to the GPU once, and take a .clone() of it in place of repeating {}.",
+        uploads_of(it));
+  return fmt::format(
+      "Of {}, keep only the first to each part of a buffer after its allocation, and save its bytes in spare "
+      "device memory. Each line and part needs its own. In place of the others, copy from there with "
+      "cudaMemcpyDeviceToDevice, in the same stream. That does not hold the host, so put a sync after it "
+      "where "
+      "the upload was also the wait for earlier work.",
+      uploads_of(it));
 }
 
 }  // namespace
@@ -72,7 +117,7 @@ FindingWords words_on_round_trips(const Wording& it) {
   }
   if (it.finding.form == Form::PassOnDevice) {
     return {.title = "Copy on the GPU, and not through the host",
-            .happened = fmt::format("Bytes that had been downloaded from another place went up to {} in {}",
+            .happened = fmt::format("Bytes that had been downloaded earlier went up to {} in {}",
                                     buffers_of(it), how_often(it, seen.all.count(UploadEffect::Returns))),
             .change = it.pytorch
                           ? "Keep the tensor on the GPU, by .clone() if it is changed in place later, "
@@ -94,23 +139,15 @@ FindingWords words_on_round_trips(const Wording& it) {
 }
 
 FindingWords words_on_repeats(const Wording& it) {
-  const UploadHabit& all = it.finding.uploads.all;
-  const std::string second_copy =
-      it.pytorch ? "Move the tensor to the GPU once, and take a .clone() of it in place of each upload."
-                 : fmt::format(
-                       "Upload the data once, to a second buffer on the device. In place of each upload, "
-                       "copy from there to {} with cudaMemcpyDeviceToDevice, in the same stream. That "
-                       "copy does not hold the host, so put a sync after it where the upload was also "
-                       "the wait for earlier work.",
-                       buffers_of(it));
+  const UploadCounts& all = it.finding.uploads.all;
   if (it.finding.form == Form::RestoreOnDevice) {
     return {.title = "Keep a second copy on the GPU",
             .happened = fmt::format(
-                "The same bytes went to {} in {} The GPU overwrites them in between, so "
-                "they have to be put back.",
+                "The same bytes as before went to {} in {} They are overwritten in between, so they have to "
+                "be put back.",
                 buffers_of(it),
                 how_often(it, all.count(UploadEffect::Restores) + all.count(UploadEffect::Repeats))),
-            .change = second_copy,
+            .change = restore_from_spare(it),
             .if_not = "Keep the uploads.",
             .assumes = fmt::format("The GPU has room for the second copy. {}", same_with_other_input)};
   }

@@ -5,7 +5,7 @@ namespace copyscope {
 std::vector<TextRow> call_site_rows(const std::vector<CallSite>& sites) {
   const auto size = [](Bytes bytes) { return bytes > 0 ? format_size(bytes) : ""; };
   std::vector<TextRow> rows{
-      {"Time lost", "Call", "From", "Calls", "In the calls", "Copied", "Already there", "Sent before"}};
+      {"Time lost", "Call", "From", "Calls", "In the calls", "Copied", "Already there", "There before"}};
   for (const CallSite& each : sites) {
     rows.push_back({format_duration(static_cast<double>(each.lost)), each.call, each.site,
                     format_count(each.calls), format_duration(static_cast<double>(each.host_time)),

@@ -194,9 +194,7 @@ std::string text_report(const Session& session, RunIndex index, const Structure*
   if (const std::string note = tracing_note(run); !note.empty()) text += '\n' + note + '\n';
   return printable(text + diagnostic_lines(run)) + rank_report(run) + collective_report(run) +
          kernel_report(run) +
-         (run.breakdown && run.mark() == nullptr
-              ? buffer_report(run.breakdown->buffers, sweep.is_of_a_program())
-              : "");
+         (run.breakdown ? buffer_report(run.breakdown->buffers, sweep.is_of_a_program()) : "");
 }
 
 std::string job_text_report(const Session& session, RunIndex index, const Advice& advice) {

@@ -34,7 +34,8 @@ class PlanWalk {
     BufferTable table;
     for (std::size_t i = 0; i < states_.size(); ++i) {
       if (!plan_.buffers[i].used || plan_.buffers[i].on_host()) continue;
-      for (const auto& [step, life] : states_[i].steps) states_[i].row.add_step(life.usual());
+      for (const auto& [step, count] : states_[i].steps)
+        states_[i].row.add_step({std::get<BufferRole>(step), std::get<UploadEffect>(step), "", count});
       table.rows.push_back(std::move(states_[i].row));
     }
     table.sort();
@@ -42,29 +43,17 @@ class PlanWalk {
   }
 
  private:
-  /// All that one step of the experiment does with one buffer in one role, over its rounds and chunks.
-  struct StepUse {
-    BufferRole role = BufferRole::Kernel;
-    std::map<UploadEffect, std::int64_t> effects{};
-
-    LifeStep usual() const {
-      LifeStep step{
-          role, std::ranges::max_element(effects, {}, [](const auto& each) { return each.second; })->first};
-      step.count = 0;
-      for (const auto& [effect, count] : effects) step.count += count;
-      return step;
-    }
-  };
   struct State {
     BufferTotals row;
-    std::map<std::pair<std::uint16_t, BufferRole>, StepUse> steps{};
+    /// How often each step of the experiment does each thing with it, over its rounds and chunks.
+    std::map<std::tuple<std::uint16_t, BufferRole, UploadEffect>, std::int64_t> steps{};
     bool was_downloaded = false;
   };
 
   void use(std::size_t buffer, const Op& op, BufferRole role, UploadEffect effect = UploadEffect::Unknown) {
     State& state = states_[buffer];
     state.row.steps.insert(labels_[op.step]);
-    ++state.steps.try_emplace({op.step, role}, StepUse{role}).first->second.effects[effect];
+    ++state.steps[{op.step, role, effect}];
   }
 
   static void add(std::optional<Bytes>& sum, Bytes bytes) { sum = sum.value_or(0) + bytes; }
@@ -118,7 +107,9 @@ PlannedBuffers::PlannedBuffers(const Sweep& sweep) {
 
 BufferTable PlannedBuffers::of(const Run& run, const Trace& trace) const {
   const auto found = runs_.find(run.name);
-  if (found == runs_.end() || experiment_.runs[found->second].cost.operations > most_operations_followed)
+  // An exercise's needless bytes would give its answer away.
+  if (found == runs_.end() || run.mark() != nullptr ||
+      experiment_.runs[found->second].cost.operations > most_operations_followed)
     return {};
   const Plan plan = experiment_.plan(found->second);
   return PlanWalk(plan, trace).run();

@@ -12,7 +12,7 @@ class PlannedBuffers {
  public:
   explicit PlannedBuffers(const Sweep& sweep);
 
-  /// Empty for a program's run, and for one that is too long to expand in a moment.
+  /// Empty for a program's run, an exercise's, and one that is too long to expand in a moment.
   BufferTable of(const Run& run, const Trace& trace) const;
 
  private:

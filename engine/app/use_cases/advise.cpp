@@ -46,17 +46,23 @@ Advisor advise(const Sweep& sweep, const Run& run, std::shared_ptr<const Structu
   return advise_with(sweep, run, std::move(structure), profile ? profile : own_profile(sweep), task);
 }
 
-AdviceByRun advise_all(Session& session, const AdviceOptions& options) {
+AdviceByRun advise_all(Session& session, const AdviceOptions& options, const Task& task) {
   AdviceByRun all;
+  std::atomic<std::int64_t> begun = 0;
+  std::int64_t runs = 0;
+  for (const Sweep& sweep : session.sweeps) runs += std::ssize(sweep.runs);
   for (Sweep& sweep : session.sweeps) {
     const std::optional<DeviceProfile> profile = options.profile ? options.profile : own_profile(sweep);
     const PlannedBuffers planned(sweep);
     std::vector<std::optional<Advice>> found(sweep.runs.size());
     const auto study = [&](std::size_t i) {
       Run& run = sweep.runs[i];
+      const std::int64_t number = begun++;
+      const Task part = task.part(ratio(number, runs), ratio(number + 1, runs));
       if (!run.trace || run.mark() != nullptr) return;
-      const std::shared_ptr<const Structure> structure = structure_of(run, options.subject);
-      found[i] = advise_with(sweep, run, structure, profile, {}).advice();
+      const std::shared_ptr<const Structure> structure =
+          structure_of(run, options.subject, part.part(0, 0.5));
+      found[i] = advise_with(sweep, run, structure, profile, part.part(0.5, 1)).advice();
       run = with_structure(sweep, run, *structure, nullptr, {}, &planned);
     };
     // Large runs keep all cores busy by themselves, and several at once would need too much memory.

@@ -18,7 +18,7 @@ struct AdviceOptions {
 Advisor advise(const Sweep& sweep, const Run& run, std::shared_ptr<const Structure> structure,
                const std::optional<DeviceProfile>& profile = {}, const Task& task = {});
 /// For each run that has a trace, which gets its structure too. Throws an Error if one lacks the subject.
-AdviceByRun advise_all(Session& session, const AdviceOptions& options = {});
+AdviceByRun advise_all(Session& session, const AdviceOptions& options = {}, const Task& task = {});
 
 /// The run as it would be with the fixes of these findings, alone in a simulated sweep. Of a very long run it
 /// draws a stretch from the first finding's phase.

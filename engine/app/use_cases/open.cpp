@@ -11,6 +11,7 @@
 #include "engine/app/use_cases/file_kinds.h"
 #include "engine/app/use_cases/import_trace.h"
 #include "engine/app/use_cases/run_sweep.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "engine/app/use_cases/unpacked_job.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/schema.h"
@@ -216,6 +217,10 @@ Opened open_file(const std::vector<std::string>& names, const Task& task) {
                               ? Experiment()
                               : read_experiment(session.experiment, "The experiment in " + name);
   return {Opened::Kind::SessionFile, std::move(session), std::move(experiment)};
+}
+
+Session open_results_at_terminal(const std::vector<std::string>& names) {
+  return with_progress("Reading", [&](const Task& task) { return open_results(names, task); });
 }
 
 Session open_results(const std::vector<std::string>& names, const Task& task) {

@@ -2,7 +2,7 @@
 
 #include "engine/experiment/format/plan.h"
 #include "engine/experiment/verify/contents.h"
-#include "engine/experiment/verify/range_map.h"
+#include "profiling/base/range_map.h"
 
 namespace copyscope {
 

@@ -5,7 +5,7 @@
 
 #include "engine/experiment/format/expand.h"
 #include "engine/experiment/verify/plan_checks.h"
-#include "engine/experiment/verify/range_map.h"
+#include "profiling/base/range_map.h"
 
 namespace copyscope {
 

@@ -8,7 +8,7 @@
 
 #include "engine/experiment/verify/access.h"
 #include "engine/experiment/verify/plan_checks.h"
-#include "engine/experiment/verify/range_map.h"
+#include "profiling/base/range_map.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {

@@ -137,16 +137,24 @@ void Evidence::choose_example(const Replay& replay, const std::vector<std::size_
 UploadEvidence Evidence::uploads(const Structure& structure) const {
   const DataFlow& data = structure.dependencies().data();
   UploadEvidence seen;
+  const Trace& trace = structure.trace();
+  std::map<std::pair<NameId, bool>, std::pair<UploadEvidence::Line, std::int64_t>>
+      lines;  // With its uploads.
   for (const std::uint32_t number : habits_) {
     const UploadHabit& habit = data.habits()[number];
-    std::ranges::transform(seen.all.counts, habit.counts, seen.all.counts.begin(), std::plus());
+    seen.all.add(habit.uploads);
     if (habit.download != none && seen.download_site.empty())
-      seen.download_site = structure.trace().text(structure.trace().columns().step[habit.download]);
+      seen.download_site = trace.text(trace.columns().step[habit.download]);
+    auto& [line, uploads] = lines[{habit.site, habit.keeps_openings}];
+    uploads += habit.uploads.all();
+    line.site = trace.text(habit.site);
+    line.keeps_openings = habit.keeps_openings;
+    // To leave out all of a line would take its first uploads to other buffers too.
+    line.is_whole = habit.site != 0 && habit.keeps_openings && uploads == habit.of_line.all();
+    if (habit.buffer != none) line.buffers.push_back(data.buffers()[habit.buffer].name);
   }
-  for (const std::uint32_t number : buffers_) {
-    seen.buffers.push_back(data.buffers()[number].name);
-    seen.buffer_bytes += data.buffers()[number].bytes;
-  }
+  for (auto& [key, line] : lines) seen.lines.push_back(std::move(line.first));
+  for (const std::uint32_t number : buffers_) seen.buffers.push_back(data.buffers()[number].name);
   return seen;
 }
 

@@ -40,9 +40,17 @@ struct Figures {
 
 /// What the recorder saw of all the uploads that share their lines and buffers with a finding's.
 struct UploadEvidence {
-  UploadHabit all{};
+  /// The uploads of one line, or of all unknown lines, that the finding is about.
+  struct Line {
+    std::string site{};
+    bool keeps_openings = true;
+    bool is_whole = false;  ///< They are all of that line's, to whatever buffer.
+    std::vector<std::string> buffers{};
+  };
+
+  UploadCounts all{};
+  std::vector<Line> lines{};
   std::vector<std::string> buffers{};
-  Bytes buffer_bytes = 0;
   std::string download_site{};  ///< Of the bytes that come back. Empty if it is unknown.
 };
 

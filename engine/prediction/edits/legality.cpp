@@ -13,6 +13,11 @@ struct Overloaded : Visitors... {
 template <class... Visitors>
 Overloaded(Visitors...) -> Overloaded<Visitors...>;
 
+/// An upload that was needed may be among them.
+bool lacks_records(const Replay& replay) {
+  return replay.trace->tables().lost.total() > 0;
+}
+
 }  // namespace
 
 ProgramFacts facts_of(const Structure& structure) {
@@ -155,12 +160,18 @@ bool Judge::uploads_before_next_kernel(std::size_t call) const {
   return false;
 }
 
+const UploadCounts& Judge::uploads_changed_with(const BufferUse& upload) const {
+  // In PyTorch nobody can tell which allocation a tensor lies in, so a change holds for all of its line.
+  const UploadHabit& habit = replay_.data->habits()[upload.habit];
+  return facts_.pytorch ? habit.of_line : habit.uploads;
+}
+
 void Judge::judge_skipped_upload(const ReplayCall& call, Legality& result) const {
   const BufferUse* use = replay_.use_of(call);
-  if (use != nullptr && replay_.data->habits()[use->habit].compared() > 0) {
-    // One upload that was needed, or that was not compared, forbids dropping those of its line.
-    const UploadHabit& habit = replay_.data->habits()[use->habit];
-    if (habit.unchanged() < habit.later()) result.needs.insert(Need::ChangesAreKnown);
+  if (use != nullptr && replay_.data->habits()[use->habit].uploads.needless() > 0) {
+    // One upload that was needed, or that was not compared, forbids dropping the others.
+    const UploadCounts& all = uploads_changed_with(*use);
+    if (all.unchanged() < all.all() || lacks_records(replay_)) result.needs.insert(Need::ChangesAreKnown);
     return;
   }
   result.needs.insert(Need::DeviceCopyUnchanged);
@@ -261,9 +272,9 @@ Legality Judge::judge(const Edit& edit) const {
           [&](const edit::SkipUpload& skip) { judge_skipped_upload(replay_.calls[skip.call], result); },
           [&](const edit::SkipDownload&) { need(Need::HostSkipsResult); },
           [&](const edit::CopyOnDevice& copy) {
-            const UploadHabit& habit =
-                replay_.data->habits()[replay_.use_of(replay_.calls[copy.call])->habit];
-            need(Need::HostLeavesData, !habit.only_restores || habit.count(UploadEffect::Returns) > 0);
+            need(Need::HostLeavesData,
+                 !uploads_changed_with(*replay_.use_of(replay_.calls[copy.call])).only_restore ||
+                     lacks_records(replay_));
           },
           [&](const edit::DropConversion& drop) {
             need(drop.is_cast ? Need::CastDoesNotShrink : Need::LayoutCanChange);

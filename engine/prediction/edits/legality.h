@@ -91,6 +91,7 @@ class Judge {
   void follow_waits();
   void judge_dropped_wait(std::size_t call, bool keeps_order, Legality& result) const;
   bool uploads_before_next_kernel(std::size_t call) const;
+  const UploadCounts& uploads_changed_with(const BufferUse& upload) const;
   void judge_skipped_upload(const ReplayCall& call, Legality& result) const;
   void judge_merge(const edit::Merge& merge, Legality& result) const;
   void judge_pipeline(const edit::Pipeline& pipeline, Legality& result) const;

@@ -1,8 +1,8 @@
 // What each operation costs, on the host and on the device. The simulator plays these out in time.
 #pragma once
 
-#include "engine/experiment/verify/range_map.h"
 #include "engine/prediction/model/gpu_model.h"
+#include "profiling/base/range_map.h"
 #include "profiling/structure/dependencies.h"
 
 namespace copyscope {

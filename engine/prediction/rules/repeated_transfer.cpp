@@ -28,12 +28,12 @@ std::vector<Candidate> detect_repeated_transfer(const RuleInput& search) {
   const Replay& replay = search.replay;
   Candidate once{Form::UploadOnce};
   Candidate restore{Form::RestoreOnDevice};
-  for (const std::size_t i : search.uploads_that_mostly([](const UploadHabit& habit) {
+  for (const std::size_t i : search.uploads_that_mostly([](const UploadCounts& habit) {
          return habit.count(UploadEffect::Repeats) + habit.count(UploadEffect::Restores);
        })) {
     const BufferUse& use = *replay.use_of(replay.calls[i]);
     // A buffer that the GPU overwrites even once cannot do without being set again.
-    if (replay.data->habits()[use.habit].count(UploadEffect::Restores) > 0) {
+    if (replay.data->habits()[use.habit].uploads.count(UploadEffect::Restores) > 0) {
       restore.edits.emplace_back(edit::CopyOnDevice{i});
     } else if (use.effect != UploadEffect::Returns) {
       once.edits.emplace_back(edit::SkipUpload{i});

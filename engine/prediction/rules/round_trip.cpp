@@ -29,13 +29,13 @@ std::vector<Candidate> detect_round_trip(const RuleInput& search) {
   if (replay.data->habits().empty()) return {};
   Candidate keep{Form::KeepOnDevice};
   for (const std::size_t i : search.uploads_that_mostly(
-           [](const UploadHabit& habit) { return habit.count(UploadEffect::RoundTrip); })) {
+           [](const UploadCounts& habit) { return habit.count(UploadEffect::RoundTrip); })) {
     if (replay.use_of(replay.calls[i])->effect < UploadEffect::Restores)
       keep.edits.emplace_back(edit::SkipUpload{i});
   }
   Candidate pass{Form::PassOnDevice};
   for (const std::size_t i : search.uploads_that_mostly(
-           [](const UploadHabit& habit) { return habit.count(UploadEffect::Returns); }))
+           [](const UploadCounts& habit) { return habit.count(UploadEffect::Returns); }))
     pass.edits.emplace_back(edit::CopyOnDevice{i});
   return {keep, {Form::ReturnWhenChanged, keep.edits}, pass, unused_downloads(search)};
 }

@@ -14,13 +14,13 @@ std::vector<std::size_t> RuleInput::calls_where(const std::function<bool(const R
 }
 
 std::vector<std::size_t> RuleInput::uploads_that_mostly(
-    const std::function<std::int64_t(const UploadHabit&)>& count) const {
+    const std::function<std::int64_t(const UploadCounts&)>& count) const {
   return calls_where([&](const ReplayCall& call) {
     const BufferUse* use = replay.use_of(call);
-    if (use == nullptr || use->role != BufferRole::Upload ||
+    if (use == nullptr || use->role != BufferRole::Upload || use->is_kept ||
         (use->effect != UploadEffect::Unknown && !is_needless(use->effect)))
       return false;
-    const UploadHabit& habit = replay.data->habits()[use->habit];
+    const UploadCounts& habit = replay.data->habits()[use->habit].uploads;
     return habit.compared() > 0 && 2 * count(habit) >= habit.compared();
   });
 }

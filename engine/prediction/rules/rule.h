@@ -41,7 +41,7 @@ struct RuleInput {
   /// The calls of the stage that upload, where `count` gives at least half of the compared uploads of their
   /// line and buffer. Those that are known to be needed are left out.
   std::vector<std::size_t> uploads_that_mostly(
-      const std::function<std::int64_t(const UploadHabit&)>& count) const;
+      const std::function<std::int64_t(const UploadCounts&)>& count) const;
   /// Whether these calls are a habit: in half of the iterations after the warm-up or, unless `in_most` asks
   /// for that, in six of them. Outside a loop, three calls are one.
   bool recur(const std::vector<std::size_t>& calls, bool in_most = false) const;

@@ -8,7 +8,7 @@ const std::vector<Rule>& rules() {
   static const std::vector<Rule> all{
       {straggler_rule, detect_straggler},
       {"round-trip", detect_round_trip, {}, true},
-      {"repeated-transfer", detect_repeated_transfer},
+      {"repeated-transfer", detect_repeated_transfer, {}, true},
       {"host-conversion", detect_host_conversion},
       {"strided-copy", detect_strided_copy},
       {"small-copies", detect_small_copies, {{"strided-copy", 0.6}, {"blocking-sync", 0.9}}},

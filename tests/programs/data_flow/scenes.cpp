@@ -84,6 +84,31 @@ class Scenes {
     }
   }
 
+  /// One line sends the whole table in each round, and now and then a row of it that has been edited.
+  void patch() const {
+    constexpr std::size_t row = 1024;
+    const auto send = [this](std::size_t first, std::size_t words) {
+      cudaMemcpy(table + first, host + first, words * sizeof(unsigned), up);
+    };
+    for (std::size_t round = 1; round <= rounds; ++round) {
+      send(0, count);
+      if (round % 7 == 0) {
+        ++host[round * row];
+        send(round * row, row);
+      }
+      add(image, table);
+    }
+  }
+
+  /// Each part is sent once by its line, and all of them by an earlier one.
+  void tiles() const {
+    constexpr std::size_t tile = count / 16;
+    for (std::size_t first = 0; first < count; first += tile) {
+      cudaMemcpy(table + first, other + first, tile * sizeof(unsigned), up);
+      add_on_device({image + first, table + first, tile}, stream);
+    }
+  }
+
   void broadcast() const {
     for (int round = 0; round < rounds; ++round) {
       unsigned* own = nullptr;
@@ -170,6 +195,8 @@ int main(int argc, char** argv) try {
       {"constant", &Scenes::constant},
       {"reset", &Scenes::reset},
       {"reset-to-new", &Scenes::reset_to_new},
+      {"patch", &Scenes::patch},
+      {"tiles", &Scenes::tiles},
       {"broadcast", &Scenes::broadcast},
       {"zeros", &Scenes::zeros_to_fresh_memory},
       {"capture", &Scenes::capture},

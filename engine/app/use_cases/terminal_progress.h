@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <thread>
+
+#include "profiling/base/task.h"
+
+namespace copyscope {
+
+/// While it lives, and once it has done so for half a second, a terminal on stderr shows how far its task has
+/// come. It leaves nothing behind. Print nothing meanwhile.
+class TerminalProgress {
+ public:
+  explicit TerminalProgress(std::string activity);
+
+  const Task& task() const { return task_; }
+
+ private:
+  Task task_;
+  std::jthread drawer_;
+};
+
+/// Returns `work(task)`.
+template <class Work>
+auto with_progress(std::string activity, const Work& work) {
+  const TerminalProgress progress(std::move(activity));
+  return work(progress.task());
+}
+
+/// Draws a bar and some text over the line that stderr is on, which must be a terminal's.
+void draw_progress(double done, std::string_view text);
+void clear_progress();
+
+}  // namespace copyscope
