@@ -142,6 +142,7 @@ void ExportActions::go_on(std::list<Unfinished>::iterator work, const Publicatio
   const auto give_up = [this, work](const QString& message) {
     unfinished_.erase(work);
     fail(message);
+    emit drawing_ended(!message.isEmpty());
   };
   const std::vector<Publication::Part>& parts = work->publication->parts();
   try {
@@ -153,6 +154,7 @@ void ExportActions::go_on(std::list<Unfinished>::iterator work, const Publicatio
                   [this](const Written& written) { emit status(qt_text("Exported " + written.summary())); },
                   [this](const QString& message) { fail(message); });
       unfinished_.erase(work);
+      emit drawing_ended(false);
       return;
     }
   } catch (const Error& error) {

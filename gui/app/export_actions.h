@@ -22,9 +22,13 @@ class ExportActions : public QObject {
   ExportActions(QWidget* window, Document& document, const Selection& selection, Views views);
 
   QMenu* menu() const { return menu_; }
+  /// Whether a handout, slides or a page are being drawn, which only a window that is open can do.
+  bool is_drawing() const { return !unfinished_.empty(); }
 
  signals:
   void status(const QString& message);
+  /// One of those is drawn or cancelled, or has failed with a message that must be read.
+  void drawing_ended(bool failed);
 
  private:
   struct Unfinished {

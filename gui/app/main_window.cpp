@@ -278,7 +278,12 @@ void MainWindow::add_status_bar() {
   statusBar()->addPermanentWidget(source, 1);
   statusBar()->addPermanentWidget(message, 1);
   statusBar()->addPermanentWidget(activity_);
-  connect(exports_, &ExportActions::status, message, &QLabel::setText);
+  connect(exports_, &ExportActions::status, message, [this, message](const QString& text) {
+    message->setText(text + (closes_after_export_ ? ". The window closes when that is done." : ""));
+  });
+  connect(exports_, &ExportActions::drawing_ended, this, [this](bool failed) {
+    if (std::exchange(closes_after_export_, false) && !failed) close();
+  });
   connect(files_, &FileActions::status, message, &QLabel::setText);
   connect(&document_.draft(), &Draft::changed, message, &QLabel::clear);
   connect(&selection_, &Selection::run_changed, source, [this, source] {
@@ -329,6 +334,11 @@ void MainWindow::dropEvent(QDropEvent* event) {
 void MainWindow::closeEvent(QCloseEvent* event) {
   if (!present_->isChecked()) save_layout();
   finish_typing();
+  if (exports_->is_drawing()) {
+    event->ignore();
+    closes_after_export_ = true;
+    return;
+  }
   event->setAccepted(may_close_ || (!document_.modified() && !control_.running()));
   if (event->isAccepted()) return;
   files_->after_saving_or_discarding([this] {

@@ -63,6 +63,7 @@ class MainWindow : public QMainWindow {
   RunBar* run_bar_ = nullptr;
   QAction* present_ = nullptr;
   QAction* show_lessons_ = nullptr;
+  bool closes_after_export_ = false;
   bool may_close_ = false;
 };
 

@@ -274,6 +274,13 @@ TEST_F(Teach, TheDialogPreviewsCopiesAndSaves) {
   EXPECT_GE(QByteArray::fromStdString(file_text(scratch / "handout.pdf")).count("/Type /Page\n"), 2);
 }
 
+TEST_F(Teach, ClosingTheWindowWaitsForAnExportThatIsBeingDrawn) {
+  choose("export-handout");
+  name_file(scratch / "late");
+  EXPECT_FALSE(window.close());
+  wait_for([&] { return !window.isVisible() && std::filesystem::exists(scratch / "late.pdf"); });
+}
+
 TEST_F(Teach, EveryPictureIsTrueVectorAndSaysWhereItCameFrom) {
   const Session session = open_lesson("overlap").session;
   PictureRequest request{.size = parse_picture_size("slide"),
