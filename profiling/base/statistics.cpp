@@ -7,17 +7,19 @@
 namespace copyscope {
 namespace {
 
-Nanoseconds quantile(const std::vector<Nanoseconds>& sorted, double share) {
-  const double position = std::clamp(share, 0.0, 1.0) * static_cast<double>(sorted.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  const Nanoseconds rise = sorted[std::min(below + 1, sorted.size() - 1)] - sorted[below];
-  return sorted[below] + std::llround((position - std::floor(position)) * static_cast<double>(rise));
+/// It reorders the samples, in linear time.
+Nanoseconds quantile(std::vector<Nanoseconds>& samples, double share) {
+  const double position = std::clamp(share, 0.0, 1.0) * static_cast<double>(samples.size() - 1);
+  const auto below = samples.begin() + static_cast<std::ptrdiff_t>(position);
+  std::ranges::nth_element(samples, below);
+  const Nanoseconds rise =
+      below + 1 == samples.end() ? 0 : *std::min_element(below + 1, samples.end()) - *below;
+  return *below + std::llround((position - std::floor(position)) * static_cast<double>(rise));
 }
 
 }  // namespace
 
 Timing summarize(std::vector<Nanoseconds> samples) {
-  std::ranges::sort(samples);
   return {quantile(samples, 0.5), quantile(samples, 0.25), quantile(samples, 0.75), std::ssize(samples)};
 }
 
@@ -36,7 +38,6 @@ bool enough_samples(std::vector<Nanoseconds> samples) {
   if (count < fewest_stable || spent < shortest_stable) return false;
 
   // The rank of the true median among n samples is binomial, whatever their distribution.
-  std::ranges::sort(samples);
   const double margin = 1.96 * 0.5 / std::sqrt(static_cast<double>(count));
   const Nanoseconds width = quantile(samples, 0.5 + margin) - quantile(samples, 0.5 - margin);
   return ratio(width, 2 * quantile(samples, 0.5)) <= tolerance;

@@ -35,6 +35,8 @@ class LoopFinder {
   LoopFinder(const Trace& trace, const Dependencies& graph, const Scope& scope, const ProcessCalls& process)
       : trace_(trace), events_(trace.columns()), scope_(scope), process_(process) {
     std::unordered_map<std::uint64_t, std::uint32_t> ids;
+    tokens_.reserve(process.calls.size());
+    calls_.reserve(process.calls.size());
     for (std::size_t i = 0; i < process.calls.size(); ++i) {
       const EventId call = process.calls[i];
       const EventId work = graph.first_work(call);
@@ -55,7 +57,6 @@ class LoopFinder {
                          .time = std::max({events_.end[call], process.work_done[i],
                                            tokens_.empty() ? 0 : tokens_.back().time})});
       calls_.push_back(call);
-      starts_.push_back(events_.start[call]);
     }
     gather_ranges();
   }
@@ -126,12 +127,14 @@ class LoopFinder {
   }
 
   std::size_t tokens_before(Nanoseconds time) const {
-    return std::ranges::lower_bound(starts_, time) - starts_.begin();
+    return std::ranges::lower_bound(calls_, time, {}, [this](EventId id) { return events_.start[id]; }) -
+           calls_.begin();
   }
 
   Loop finished(Loop loop) const {
     for (Nanoseconds& time : loop.issued) time = std::max(time, process_.reach.start);
     std::size_t calls = process_.calls_before(trace_, loop.issued.front());
+    loop.done.reserve(loop.issued.size());
     for (const Nanoseconds time : loop.issued) {
       while (calls < process_.calls.size() && events_.start[process_.calls[calls]] < time) ++calls;
       loop.done.push_back(calls == 0 ? time : std::max(time, process_.work_done[calls - 1]));
@@ -148,7 +151,7 @@ class LoopFinder {
     const std::span own = std::span(tokens_)
                               .subspan(0, tokens_before(loop.issued.back()))
                               .subspan(tokens_before(loop.issued.front()));
-    loop.launches = std::ranges::any_of(own, &CallToken::launches);
+    loop.launches = std::ranges::any_of(own, [](const CallToken& token) { return token.launches; });
     measure_iterations(loop);
     return loop;
   }
@@ -173,6 +176,8 @@ class LoopFinder {
     // The host's pause before an iteration's first call, in which it prepares the input, is that iteration's.
     Loop loop;
     std::vector<Nanoseconds> pauses;
+    pauses.reserve(starts.size());
+    loop.issued.reserve(starts.size());
     for (const std::size_t start : starts) {
       const Nanoseconds before = start == 0 ? 0 : events_.end[calls_[start - 1]];
       const Nanoseconds next = start < calls_.size() ? events_.start[calls_[start]] : before;
@@ -180,7 +185,7 @@ class LoopFinder {
       if (start != starts.front() && start != starts.back()) pauses.push_back(next - loop.issued.back());
     }
     Nanoseconds& first = loop.issued.front();
-    first = std::max(first, events_.start[calls_[starts.front()]] - summarize(pauses).median);
+    first = std::max(first, events_.start[calls_[starts.front()]] - summarize(std::move(pauses)).median);
     return finished(std::move(loop));
   }
 
@@ -241,8 +246,7 @@ class LoopFinder {
   const Scope& scope_;
   const ProcessCalls& process_;
   std::vector<CallToken> tokens_;
-  std::vector<EventId> calls_;       ///< For each token.
-  std::vector<Nanoseconds> starts_;  ///< Of those calls.
+  std::vector<EventId> calls_;  ///< For each token.
   std::map<std::string, std::vector<Interval>> ranges_;
   std::vector<Loop> loops_;
 };

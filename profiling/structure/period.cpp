@@ -13,13 +13,14 @@ constexpr std::size_t fewest_iterations = 3;
 
 /// The tokens from one occurrence of an anchor up to the next.
 struct Segment {
-  std::size_t start = 0;
-  std::size_t length = 0;
+  std::uint32_t start = 0;
+  std::uint32_t length = 0;
   std::uint64_t tokens = 0;  ///< One bit for each, which some share if there are more than 64.
   Nanoseconds time = 0;
 };
 
 struct Repetition {
+  std::uint32_t anchor = 0;
   std::vector<Segment> segments;  ///< With those at either end that are not of the loop left out.
   Segment typical;
   double regular_share = 0;  ///< Of the segments, those that look like the typical one.
@@ -37,17 +38,19 @@ std::uint64_t bit_of(const CallToken& token) {
   return std::uint64_t{1} << (token.id % 64);
 }
 
-template <class Field>
-auto median_of(std::vector<Segment> segments, Field field) {
-  const auto middle = segments.begin() + std::ssize(segments) / 2;
-  std::ranges::nth_element(segments, middle, {}, field);
+template <class Item, class Field = std::identity>
+Item median_of(std::vector<Item> items, Field field = {}) {
+  const auto middle = items.begin() + std::ssize(items) / 2;
+  std::ranges::nth_element(items, middle, {}, field);
   return *middle;
 }
 
 /// With `by_rows`, an anchor that comes several times in a row starts one segment.
 std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_t anchor, bool by_rows) {
   std::vector<Segment> segments;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
+  segments.reserve(
+      std::ranges::count_if(tokens, [anchor](const CallToken& token) { return token.id == anchor; }));
+  for (std::uint32_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].id == anchor && (!by_rows || i == 0 || tokens[i - 1].id != anchor)) {
       if (!segments.empty()) segments.back().time = tokens[i].time - tokens[segments.back().start].time;
       segments.push_back({i});
@@ -63,11 +66,14 @@ std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_
 
 /// A segment that holds much of the program is no iteration: the loop lies on one side of it.
 void drop_other_phases(std::vector<Segment>& segments, std::span<const CallToken> tokens) {
-  const std::size_t usual = median_of(segments, &Segment::length).length;
+  std::vector<std::uint32_t> lengths(segments.size());
+  std::ranges::transform(segments, lengths.begin(), &Segment::length);
+  const std::size_t usual = median_of(std::move(lengths));
   const Nanoseconds all_time = tokens.back().time - tokens.front().time;
   for (;;) {
     const auto longest = std::ranges::max_element(segments, {}, &Segment::length);
-    const bool has_many_calls = longest->length >= 8 * usual && 10 * longest->length >= 3 * tokens.size();
+    const bool has_many_calls =
+        longest->length >= 8 * usual && std::size_t{10} * longest->length >= 3 * tokens.size();
     const bool has_much_time = longest->length >= 50 * usual && 5 * longest->time > all_time;
     if (!has_many_calls && !has_much_time) return;
     if (2 * (longest - segments.begin()) < std::ssize(segments)) {
@@ -126,7 +132,7 @@ void drop_other_loops(std::vector<Segment>& segments, const Segment& typical) {
 }
 
 std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::uint32_t anchor) {
-  Repetition found{segments_at(tokens, anchor, false), {}};
+  Repetition found{anchor, segments_at(tokens, anchor, false), {}};
   // A row of a few, as of two allocations, is one step of an iteration. A long one may be the loop itself.
   constexpr std::ptrdiff_t longest_step = 8;
   const auto rows =
@@ -152,30 +158,33 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
   };
   while (!segments.empty() && !is_within(segments.back())) segments.pop_back();
 
-  std::vector<Segment> regular;
-  std::ranges::copy_if(segments, std::back_inserter(regular),
-                       [&](const Segment& each) { return looks_like(each, typical); });
+  std::vector<Nanoseconds> regular;  // The times of those that look like the typical one.
+  regular.reserve(segments.size());
+  for (const Segment& each : segments) {
+    if (looks_like(each, typical)) regular.push_back(each.time);
+  }
   if (regular.size() + 1 < fewest_iterations) return std::nullopt;
   found.regular_share = ratio(std::ssize(regular), std::ssize(segments));
   // One slow segment, such as the first, must not decide.
-  const Nanoseconds usual = median_of(regular, &Segment::time).time;
-  const Nanoseconds most =
-      regular.size() < 3 ? std::ranges::min(regular, {}, &Segment::time).time : 5 * usual;
-  // Where every Nth does more, that is the loop's time too.
-  for (const Segment& each : found.regular_share > 0.8 ? segments : regular)
-    found.mass += static_cast<double>(std::min(each.time, most));
+  const std::size_t regular_count = regular.size();
+  const Nanoseconds most = regular_count < 3 ? std::ranges::min(regular) : 5 * median_of(std::move(regular));
+  for (const Segment& each : segments) {
+    // Where every Nth does more, that is the loop's time too.
+    if (found.regular_share > 0.8 || looks_like(each, typical))
+      found.mass += static_cast<double>(std::min(each.time, most));
+  }
   // An anchor that comes twice in each iteration cuts it into unlike halves, and is a last resort.
   if (found.regular_share < 0.6) found.mass /= 2;
   // The last iteration has no segment.
-  found.mass *= 1 + 1 / static_cast<double>(regular.size());
+  found.mass *= 1 + 1 / static_cast<double>(regular_count);
   for (const CallToken& token : tokens.subspan(typical.start, typical.length)) {
     found.launches = found.launches || token.launches;
     found.crosses = found.crosses || token.uploads || token.downloads || token.waits ||
                     token.thread != tokens[typical.start].thread;
   }
   const std::span<const CallToken> usual_tokens = tokens.subspan(typical.start, typical.length);
-  found.exchanges = std::ranges::any_of(usual_tokens, &CallToken::uploads) &&
-                    std::ranges::any_of(usual_tokens, &CallToken::downloads);
+  found.exchanges = std::ranges::any_of(usual_tokens, [](const CallToken& token) { return token.uploads; }) &&
+                    std::ranges::any_of(usual_tokens, [](const CallToken& token) { return token.downloads; });
   return found;
 }
 
@@ -272,7 +281,11 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
   if (tokens.size() < fewest_iterations) return {};
   std::vector<Repetition> found;
   for (const std::uint32_t anchor : choose_anchors(tokens)) {
-    if (std::optional<Repetition> each = repetition_at(tokens, anchor)) found.push_back(std::move(*each));
+    std::optional<Repetition> each = repetition_at(tokens, anchor);
+    if (!each) continue;
+    // The segments of all would take more memory than the tokens do, so the winner's are found again.
+    each->segments = std::vector<Segment>();
+    found.push_back(std::move(*each));
   }
   if (found.empty()) return {};
   // A loop of copies in one direction loads or saves data, and is the main one only where no kernels repeat
@@ -290,6 +303,8 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
     if (is_as_long ? other.mass > 1.1 * loop->mass : is_the_step(other, *loop, tokens)) loop = &other;
   }
 
+  const Repetition winner = repetition_at(tokens, loop->anchor).value_or(Repetition());
+  loop = &winner;
   const std::size_t lead = lead_of(*loop, tokens);
   std::vector<std::size_t> starts;
   const auto add = [&](std::size_t anchor) {
@@ -300,8 +315,8 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
   bool is_open = false;
   for (const Segment& each : loop->segments) {
     if (!is_open) add(each.start);
-    is_open =
-        loop->launches && std::ranges::none_of(tokens.subspan(each.start, each.length), &CallToken::launches);
+    is_open = loop->launches && std::ranges::none_of(tokens.subspan(each.start, each.length),
+                                                     [](const CallToken& token) { return token.launches; });
   }
   if (!is_open) add(loop->end());
   // The last iteration ends where its calls stop being the loop's, or after as many as is usual.

@@ -14,12 +14,13 @@
 
 namespace copyscope {
 
+/// There is one for nearly every call, so it is packed into 16 bytes.
 struct CallToken {
-  std::uint32_t id = 0;  ///< From 0, with no gaps.
-  bool launches = false;
-  bool uploads = false;
-  bool downloads = false;
-  bool waits = false;
+  std::uint32_t id : 28 = 0;  ///< From 0, with no gaps.
+  bool launches : 1 = false;
+  bool uploads : 1 = false;
+  bool downloads : 1 = false;
+  bool waits : 1 = false;
   std::uint32_t thread = 0;
   Nanoseconds time = 0;  ///< When it, and all the work that was issued before it, had ended.
 };
