@@ -189,8 +189,9 @@ class DataWalk {
   bool send(HabitState& state, EventId call, std::int64_t start, Bytes bytes, EventId allocated_by) const {
     // The rows of a 2D or 3D copy are taken to fill all that lies between them.
     const Bytes width = std::max<Bytes>(1, contiguous_part(call, bytes));
+    const Bytes rows = bytes / width;
     const double reach = static_cast<double>(trace_.detail(call, Detail::TargetPitch).value_or(0)) *
-                             static_cast<double>(bytes / width - 1) +
+                             static_cast<double>(rows - 1) +
                          static_cast<double>(width);
     const std::int64_t end = start + std::max(bytes, static_cast<Bytes>(std::clamp(reach, 0.0, 1e15)));
     const std::int64_t mark = std::int64_t{allocated_by} + 1;

@@ -52,8 +52,8 @@ CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, end, globalTid, correlationId, 
 INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (10, 20, 1 << 24, 1, 1, 0, NULL), (10, 20, 1 << 24, 1, 1, 67, 9),
   (30, 40, 1 << 24, 2, 1, 0, 9), (50, 60, 1 << 24, 3, 1, 0, NULL);)")});
   const Trace trace = unpack_trace(*session.run({}).trace);
-  std::vector<std::string> sites;
-  for (EventId id = 0; id < 3; ++id) sites.push_back(trace.text(trace.event(id).step));
+  std::vector<std::string> sites(3);
+  for (EventId id = 0; id < sites.size(); ++id) sites[id] = trace.text(trace.event(id).step);
   EXPECT_THAT(sites, ElementsAre("Grid::step in solver", "Grid::step in solver", ""));
 }
 

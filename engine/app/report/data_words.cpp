@@ -28,7 +28,7 @@ std::string short_buffers_of(const Wording& it) {
 /// letter.
 std::string uploads_of(const Wording& it, const UploadEvidence::Line& line) {
   constexpr std::size_t many = 4;
-  const bool names_buffers = !it.pytorch && !(line.is_whole && line.buffers.size() >= many);
+  const bool names_buffers = !it.pytorch && (!line.is_whole || line.buffers.size() < many);
   return fmt::format("the uploads{}{}", names_buffers ? " to " + quoted_buffers(line.buffers) : "",
                      line.site.empty() ? "" : " at " + line.site);
 }

@@ -13,8 +13,8 @@ std::vector<Candidate> detect_host_conversion(const RuleInput& search) {
     const Conversion& conversion = conversions.at(calls[i].event);
     // Calls that issue nothing may come between the conversion and its upload.
     std::size_t paused = i;
-    for (std::size_t before = i; before-- > 0 && calls[before].time.start >= conversion.time.end;) {
-      if (calls[before].thread == calls[i].thread) paused = before;
+    for (std::size_t after = i; after > 0 && calls[after - 1].time.start >= conversion.time.end; --after) {
+      if (calls[after - 1].thread == calls[i].thread) paused = after - 1;
     }
     const edit::ShortenPause pause{paused, static_cast<double>(conversion.time.length())};
     (conversion.is_cast ? cast : contiguous)

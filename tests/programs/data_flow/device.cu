@@ -23,10 +23,10 @@ void start_device() {
   cudaSetDevice(0);
 }
 
-unsigned* allocate_on_host(std::size_t count) {
+unsigned* allocate_on_host(std::size_t words) {
   void* memory = nullptr;
-  cudaMallocHost(&memory, count * sizeof(unsigned));
-  return std::fill_n(static_cast<unsigned*>(memory), count, 0U) - count;
+  cudaMallocHost(&memory, words * sizeof(unsigned));
+  return std::fill_n(static_cast<unsigned*>(memory), words, 0U) - words;
 }
 
 cudaStream_t make_stream() {

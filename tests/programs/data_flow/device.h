@@ -14,7 +14,7 @@ struct Addition {
 
 void start_device();
 /// Pinned, and zero.
-unsigned* allocate_on_host(std::size_t count);
+unsigned* allocate_on_host(std::size_t words);
 cudaStream_t make_stream();
 void add_on_device(Addition addition, cudaStream_t stream);
 /// Keeps a stream busy until release_stream.

@@ -32,9 +32,9 @@ void start_device() {
   gpu::start();
 }
 
-unsigned* allocate_on_host(std::size_t count) {
+unsigned* allocate_on_host(std::size_t words) {
   static auto* const kept = new std::vector<std::vector<unsigned>>;
-  return kept->emplace_back(count).data();
+  return kept->emplace_back(words).data();
 }
 
 cudaStream_t make_stream() {
