@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+
+#include "profiling/base/units.h"
+
+namespace copyscope::boosting {
+
+/// Below this, waking the threads takes about as long as the driver takes for the whole copy.
+constexpr Bytes smallest_staged_copy = 2 * mebibyte;
+
+/// Copies are judged together with those of a like size: from 2, 4, 8 and 16 MiB on.
+constexpr std::size_t size_classes = 4;
+std::size_t size_class_of(Bytes bytes);
+
+/// Finds out whether staging is faster than the driver, for one direction on one GPU. It times the program's
+/// own copies, which take both ways in turns, so no copy is made only to be measured. A large copy is tried
+/// on slices of it. The slower way is tried again now and then, because the machine's load changes.
+class Payoff {
+ public:
+  struct Step {
+    bool is_staged = false;
+    Bytes bytes = 0;
+  };
+  /// How to move the next part of a copy. What it leaves is nothing, or at least smallest_staged_copy.
+  Step next(Bytes remaining) const;
+  void note(Step step, Nanoseconds time);
+
+ private:
+  /// With three times, one that was disturbed does not move the median.
+  static constexpr int samples = 3;
+  /// A new verdict is checked soon. One that holds is checked ever less often, until trying a way that takes
+  /// three times as long adds under 1% to the time of the copies.
+  static constexpr int shortest_interval = 4;
+  static constexpr int longest_interval = 256;
+
+  struct Way {
+    std::array<double, samples> nanoseconds_per_byte{};
+    std::int64_t count = 0;
+
+    double median() const;
+  };
+  struct SizeClass {
+    Way by_driver;
+    Way staged;
+    int interval = shortest_interval;
+    int steps_since_trial = 0;
+
+    bool is_measured() const { return by_driver.count >= samples && staged.count >= samples; }
+    bool staging_pays() const;
+  };
+
+  std::array<SizeClass, size_classes> classes_{};
+};
+
+}  // namespace copyscope::boosting
