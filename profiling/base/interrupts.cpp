@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -29,6 +30,9 @@ InterruptState& interrupt_state() {
 // A signal handler may do almost nothing, so it only wakes a thread that does the work.
 sem_t signal_arrived;
 std::atomic<int> arrived_signal = 0;
+
+/// What the signals that we take over did when the program started.
+std::map<int, void (*)(int)> inherited_handlers;
 
 void note_signal(int number) {
   arrived_signal = number;
@@ -60,7 +64,7 @@ void answer_signal(int number) {
 
 void handle_interrupts() {
   // Past a limit on file sizes, a save must fail and clean up, and not kill us.
-  std::signal(SIGXFSZ, SIG_IGN);
+  inherited_handlers[SIGXFSZ] = std::signal(SIGXFSZ, SIG_IGN);
 
   // The thread takes no signals itself, so that `record` can block them and wait for them.
   sem_init(&signal_arrived, 0, 0);
@@ -75,9 +79,14 @@ void handle_interrupts() {
   }).detach();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
-  for (const int number : {SIGINT, SIGTERM}) std::signal(number, note_signal);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP})
+    inherited_handlers[number] = std::signal(number, note_signal);
   // Under nohup a closed terminal stays ignored.
-  if (std::signal(SIGHUP, note_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
+  if (inherited_handlers[SIGHUP] == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
+}
+
+void restore_inherited_signals() {
+  for (const auto& [number, handler] : inherited_handlers) std::signal(number, handler);
 }
 
 std::filesystem::path create_temporary(const std::function<std::filesystem::path()>& create) {

@@ -11,6 +11,8 @@ namespace copyscope {
 /// Call it first in `main`. From then on those signals still end the program, but only after its temporary
 /// files are removed.
 void handle_interrupts();
+/// Undoes that, before this process turns into a program of the user's.
+void restore_inherited_signals();
 
 /// Calls `create`, which makes a file or a folder and returns its path. That path is removed if a signal ends
 /// the program before `forget_temporary`.

@@ -111,6 +111,9 @@ struct RecordOptions {
 };
 int record_command(const RecordOptions& options);
 
+/// Turns this process into the program, with the boost library preloaded. It returns only by throwing.
+int boost_command(const std::vector<std::string>& command);
+
 struct CompareOptions {
   SubjectOptions subject;
   std::string a;

@@ -208,6 +208,13 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
                 sub.parse_complete_callback(
                     [&] { options.command.insert(options.command.end(), program.begin(), program.end()); });
               });
+  add_command(
+      app, "boost", "Run a CUDA program with the fixes that keep its results: boost -- PROGRAM ARGS",
+      boost_command, code, [&program](CLI::App& sub, std::vector<std::string>& command) {
+        sub.positionals_at_end();
+        sub.add_option("PROGRAM", command, "After --, the program and its arguments");
+        sub.parse_complete_callback([&] { command.insert(command.end(), program.begin(), program.end()); });
+      });
   add_command(app, "run", "Run an experiment on a GPU or, with none, on the simulator", run_command, code,
               [](CLI::App& sub, RunOptions& options) {
                 describe_run(sub, options);
@@ -300,7 +307,8 @@ int dispatch(int argc, const char* const* argv) {
     try {
       // CLI11 would read a list into a program's argument such as "[1,2]", so it never sees them.
       const std::span words(argv, argc);
-      const auto divide = argc > 1 && words[1] == std::string_view("record")
+      const std::string_view command = argc > 1 ? words[1] : "";
+      const auto divide = command == "record" || command == "boost"
                               ? std::ranges::find(words, std::string_view("--"))
                               : words.end();
       if (divide != words.end()) program.assign(divide + 1, words.end());

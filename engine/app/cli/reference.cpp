@@ -71,7 +71,8 @@ std::string after_flag(const CLI::Option& flag, fmt::format_string<const char* c
 }
 
 bool takes_a_lesson(const CLI::App& command) {
-  return command.get_name() != "record" && flags_of(command).size() < command.get_options().size();
+  const bool takes_a_program = command.get_name() == "record" || command.get_name() == "boost";
+  return !takes_a_program && flags_of(command).size() < command.get_options().size();
 }
 
 std::string bash_completion(const CLI::App& app) {
