@@ -50,6 +50,9 @@ if [[ $(<"$build/has-cuda") == ON ]]; then
   echo "A recorded program gets no library path"
   diff <(env | grep -E '^(LD_|QT_|PATH=)') <(app/bin/copyscope record -- env 2>/dev/null | grep -E '^(LD_|QT_|PATH=)')
   if ldd app/lib/copyscope/libcopyscope-inject.so | grep "$scratch"; then exit 1; fi
+  echo "A boosted program gets the library"
+  "$scratch/moved ü/bin/copyscope" boost -- grep -q libcopyscope-boost /proc/self/maps
+  app/bin/copyscope boost -- grep -q libcopyscope-boost /proc/self/maps
   ls app/lib/copyscope/cupti/libcupti.so.* >/dev/null
 fi
 if unshare --mount true 2>/dev/null; then

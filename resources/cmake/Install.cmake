@@ -33,6 +33,7 @@ if(COPYSCOPE_HAS_CUDA)
   set_property(TARGET copyscope-worker copyscope-inject APPEND PROPERTY INSTALL_RPATH ${cupti_path})
   set_target_properties(copyscope-inject PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install_part(copyscope-inject)
+  install_part(copyscope-boost)
 endif()
 
 function(install_reference kind name folder)
