@@ -39,6 +39,7 @@ file(GLOB cuda_stand_in CONFIGURE_DEPENDS stand_ins/cuda/*.cpp)
 target_sources(code-tests PRIVATE ${cuda_stand_in})
 target_compile_definitions(code-tests PRIVATE COPYSCOPE_CXX="${CMAKE_CXX_COMPILER}")
 set_target_properties(code-tests PROPERTIES ENABLE_EXPORTS ON)
+add_subdirectory(boost)
 copyscope_tests(gui copyscope_app Qt6::Test)
 # A program of its own, so that it is quick to build alone under the sanitizers.
 file(GLOB random_sources CONFIGURE_DEPENDS gui/random/*.cpp)
