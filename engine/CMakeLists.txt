@@ -40,6 +40,7 @@ if(COPYSCOPE_HAS_CUDA)
   add_library(copyscope-boost MODULE ${sources} ../profiling/base/text.cpp ../profiling/base/units.cpp)
   target_include_directories(copyscope-boost PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(copyscope-boost SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(copyscope-boost PRIVATE XXH_INLINE_ALL)
   target_compile_options(copyscope-boost PRIVATE -fno-sanitize=all -ffunction-sections -fdata-sections)
   target_link_libraries(copyscope-boost PRIVATE fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(copyscope-boost PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc

@@ -6,6 +6,7 @@
 #include "engine/boost/closing_words.h"
 #include "engine/boost/copier.h"
 #include "engine/boost/process.h"
+#include "engine/boost/trial.h"
 
 namespace copyscope::boosting {
 namespace {
@@ -38,8 +39,8 @@ bool is_ordinary_stream_of(CUcontext context, CUstream stream) {
 /// `stream` has no value for a synchronous call. `call(offset, bytes)` gives that part of the copy to the
 /// function that the program called.
 template <class Call>
-CUresult route_copy(const Hook& hook, Stated stated, CUdeviceptr target, CUdeviceptr source,
-                    std::size_t bytes, std::optional<CUstream> stream, const Call& call) {
+CUresult make_copy(const Hook& hook, Stated stated, CUdeviceptr target, CUdeviceptr source, std::size_t bytes,
+                   std::optional<CUstream> stream, const Call& call) {
   CUcontext context = bytes < smallest_staged_copy ? nullptr : context_for(Fix::Staging);
   if (context == nullptr) return call(0, bytes);
   const bool is_upload =
@@ -57,6 +58,14 @@ CUresult route_copy(const Hook& hook, Stated stated, CUdeviceptr target, CUdevic
     return call(0, bytes);
   tally.pageable_bytes += copy.bytes;
   return lasting<Copier>().copy(copy);
+}
+
+template <class Call>
+CUresult route_copy(const Hook& hook, Stated stated, CUdeviceptr target, CUdeviceptr source,
+                    std::size_t bytes, std::optional<CUstream> stream, const Call& call) {
+  const CUresult result = make_copy(hook, stated, target, source, bytes, stream, call);
+  if (result == CUDA_SUCCESS && stated != Stated::Upload) note_copy(hook, target, source, bytes, stream);
+  return result;
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ struct Driver {
   PFN_cuStreamSynchronize_v2000 synchronize_stream = find("cuStreamSynchronize");
   PFN_cuThreadExchangeStreamCaptureMode_v10010 exchange_capture_mode =
       find("cuThreadExchangeStreamCaptureMode");
+  PFN_cuLaunchHostFunc_v10000 launch_host_function = find("cuLaunchHostFunc");
   PFN_cuEventCreate_v2000 create_event = find("cuEventCreate");
   PFN_cuEventDestroy_v4000 destroy_event = find("cuEventDestroy_v2");
   PFN_cuEventRecord_v2000 record_event = find("cuEventRecord");

@@ -10,6 +10,7 @@
 #include "engine/boost/process.h"
 #include "engine/boost/reuse.h"
 #include "engine/boost/shortage.h"
+#include "engine/boost/trial.h"
 
 // A row has the exported symbol; the name, version and suffix of its type in cudaTypedefs.h; the number of
 // its parameters; and the handler, which gets the original function and then the arguments.
@@ -52,6 +53,11 @@
   X(cuCtxCreate_v2, cuCtxCreate, 3020, , 3, make_context)                                               \
   X(cuCtxCreate_v3, cuCtxCreate, 11040, , 5, make_context)                                              \
   X(cuCtxCreate_v4, cuCtxCreate, 12050, , 4, make_context)                                              \
+  X(cuCtxSynchronize, cuCtxSynchronize, 2000, , 0, pass_on)                                             \
+  X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, , 1, pass_on)                                         \
+  X(cuStreamSynchronize, cuStreamSynchronize, 2000, , 1, pass_on)                                       \
+  X(cuStreamSynchronize_ptsz, cuStreamSynchronize, 7000, _ptsz, 1, pass_on)                             \
+  X(cuEventSynchronize, cuEventSynchronize, 2000, , 1, pass_on)                                         \
   X(cuMemAllocPitch_v2, cuMemAllocPitch, 3020, , 5, retry_when_short)                                   \
   X(cuMemAllocManaged, cuMemAllocManaged, 6000, , 3, retry_when_short)                                  \
   X(cuMemAllocFromPoolAsync, cuMemAllocFromPoolAsync, 11020, , 4, retry_when_short)                     \
@@ -92,12 +98,21 @@
 namespace copyscope::boosting {
 namespace {
 
-// Programs may use these, but cudaTypedefs.h hides the first two and has the third only since CUDA 12.5.
+// Programs may use these, but cudaTypedefs.h hides the first two, and older toolkits lack the others.
 using PFN_cuStreamBeginCapture_v10000 = CUresult (*)(CUstream);
 using PFN_cuStreamBeginCapture_v10000_ptsz = CUresult (*)(CUstream);
 #if CUDA_VERSION < 12050
 using PFN_cuCtxCreate_v12050 = CUresult (*)(CUcontext*, void*, unsigned, CUdevice);
 #endif
+#if CUDA_VERSION < 13000
+using PFN_cuCtxSynchronize_v13000 = CUresult (*)(CUcontext);
+#endif
+
+/// For the calls that we see only so that a trial can read the clock when they return.
+template <class Function, class... Arguments>
+CUresult pass_on(const Function& original, Arguments... arguments) {
+  return original(arguments...);
+}
 
 template <class Function, class... Rest>
 CUresult make_context(const Function& original, CUcontext* context, Rest... rest) {
@@ -113,6 +128,7 @@ using Parameter = std::tuple_element_t<index, decltype(parameters_of(Pointer()))
 
 }  // namespace
 
+#define COPYSCOPE_EACH_0(F, type)
 #define COPYSCOPE_EACH_1(F, type) F(type, 0)
 #define COPYSCOPE_EACH_2(F, type) COPYSCOPE_EACH_1(F, type), F(type, 1)
 #define COPYSCOPE_EACH_3(F, type) COPYSCOPE_EACH_2(F, type), F(type, 2)
@@ -126,6 +142,7 @@ using Parameter = std::tuple_element_t<index, decltype(parameters_of(Pointer()))
 #define COPYSCOPE_EACH_11(F, type) COPYSCOPE_EACH_10(F, type), F(type, 10)
 #define COPYSCOPE_PARAMETER(type, index) Parameter<type, index> argument_##index
 #define COPYSCOPE_ARGUMENT(type, index) argument_##index
+#define COPYSCOPE_CALL(handler, original, ...) handler(original __VA_OPT__(, ) __VA_ARGS__)
 
 // The symbol is given as an assembler name, because cuda.h defines many of these names as macros.
 #define COPYSCOPE_DEFINE(symbol, name, version, suffix, count, handler)                             \
@@ -134,7 +151,9 @@ using Parameter = std::tuple_element_t<index, decltype(parameters_of(Pointer()))
       {#symbol, #name, version, !std::string_view(#suffix).empty()}};                               \
   CUresult entry_##symbol(COPYSCOPE_EACH_##count(COPYSCOPE_PARAMETER, Type_##symbol)) asm(#symbol); \
   CUresult entry_##symbol(COPYSCOPE_EACH_##count(COPYSCOPE_PARAMETER, Type_##symbol)) {             \
-    return handler(original_##symbol, COPYSCOPE_EACH_##count(COPYSCOPE_ARGUMENT, Type_##symbol));   \
+    return note_return(original_##symbol,                                                           \
+                       COPYSCOPE_CALL(handler, original_##symbol,                                   \
+                                      COPYSCOPE_EACH_##count(COPYSCOPE_ARGUMENT, Type_##symbol)));  \
   }
 COPYSCOPE_HOOKS(COPYSCOPE_DEFINE)
 

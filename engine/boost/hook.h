@@ -2,10 +2,20 @@
 
 #include <atomic>
 #include <span>
+#include <string_view>
 
 #include <cudaTypedefs.h>
 
 namespace copyscope::boosting {
+
+/// What a call means for the timing of a trial.
+enum class Role { Other, Launch, Wait, Free };
+
+constexpr Role role_of(std::string_view name) {
+  if (name.starts_with("cuLaunch") || name == "cuGraphLaunch") return Role::Launch;
+  if (name.ends_with("Synchronize") || name == "cuMemcpyDtoH" || name == "cuMemcpyHtoD") return Role::Wait;
+  return name == "cuMemFree" || name == "cuMemFreeHost" ? Role::Free : Role::Other;
+}
 
 /// One version of a driver function that this library stands in front of.
 struct Hook {
@@ -13,6 +23,7 @@ struct Hook {
   const char* name = nullptr;    ///< As cuGetProcAddress knows it: "cuMemcpyHtoD".
   int version = 0;               ///< The CUDA version that introduced this signature.
   bool is_per_thread = false;    ///< Whether the null stream means the calling thread's own stream.
+  Role role = role_of(name);
   mutable std::atomic<void*> known_target = nullptr;
 
   /// What the program would call without this library. Null if there is no such function.

@@ -66,7 +66,7 @@ void raise_threshold(CUdevice device) {
 /// else.
 bool concerns_us(CUmemPool_attribute attribute) {
   if (attribute != CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) return false;
-  context_for(Fix::Pool);
+  start_if_in_context();
   return has_started();
 }
 

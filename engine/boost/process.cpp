@@ -48,12 +48,17 @@ void start() {
 
 }  // namespace
 
-CUcontext context_for(Fix fix) {
+CUcontext start_if_in_context() {
   CUcontext context = nullptr;
   if (life == Life::Forked || !find_driver()) return nullptr;
   if (driver().current_context(&context) != CUDA_SUCCESS || context == nullptr) return nullptr;
   if (life == Life::Waiting) start();
   note_context(context);
+  return context;
+}
+
+CUcontext context_for(Fix fix) {
+  CUcontext context = start_if_in_context();
   if (aside_because != nullptr || is_left_out.at(static_cast<std::size_t>(fix)) || is_capturing())
     return nullptr;
   return context;

@@ -7,8 +7,11 @@ namespace copyscope::boosting {
 
 enum class Fix { Staging, Reuse, Pool };
 
-/// The calling thread's context if the fix may be applied now. Null means that the call must pass through.
-/// The library starts when this first finds a context, so it does nothing until cuInit has succeeded.
+/// Returns the calling thread's context, or null. The library starts when this first finds one, so it does
+/// nothing until cuInit has succeeded.
+CUcontext start_if_in_context();
+
+/// The same, but null also if the fix may not be applied now. Null means that the call must pass through.
 CUcontext context_for(Fix fix);
 
 /// This is false again in the child of a fork. The child has none of our threads, and one of them may have

@@ -10,6 +10,7 @@
 #include "engine/boost/memory_limits.h"
 #include "engine/boost/process.h"
 #include "engine/boost/shortage.h"
+#include "engine/boost/trial.h"
 
 namespace copyscope::boosting {
 namespace {
@@ -101,6 +102,7 @@ bool keep(Side side, const Block& block) {
   if (!cache_of(side).has_room(block, limit)) return false;
   // Asking the driver is slow, so it is asked only when a block would add to what we have kept before.
   if (side == Side::Device && !block.was_kept_before && is_device_nearly_full()) return false;
+  if (drops_wait_of_free()) return cache_of(side).keep(block, limit);
   return synchronize_unless_capturing() && clear(side, block) && cache_of(side).keep(block, limit);
 }
 
