@@ -71,8 +71,10 @@ struct TryOptions {
   ReportOptions trace;
   std::vector<std::string> rules;
   RunOptions running;
+  std::vector<std::string> program;  ///< With one, there are no files.
 };
 int try_command(const TryOptions& options);
+int try_program_command(const TryOptions& options);
 
 struct ExportOptions {
   std::vector<std::string> files;

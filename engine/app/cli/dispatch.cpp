@@ -197,6 +197,22 @@ void describe_export(CLI::App& sub, ExportOptions& options) {
       ->type_name("KEY");
 }
 
+void require_file_or_program(const CLI::App& sub, const TryOptions& options) {
+  if (options.program.empty() == options.trace.files.empty())
+    throw bad_input("Name a file or a program: copyscope try FILE, or copyscope try -- PROGRAM ARGS");
+  if (options.program.empty()) return;
+  for (const CLI::Option* given : sub.parse_order()) {
+    const std::string name = given->get_name();
+    if (name != "--fix" && name != "--json" && name != "--profile")
+      throw bad_input(
+          fmt::format("{} is for trying a file. With a program, use --fix, --profile or --json.", name));
+  }
+}
+
+int try_either(const TryOptions& options) {
+  return options.program.empty() ? try_command(options) : try_program_command(options);
+}
+
 /// `program` is what follows "--", once the command line is parsed.
 void add_commands(CLI::App& app, int& code, const std::vector<std::string>& program) {
   add_command(
@@ -235,10 +251,18 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
                              "Of an exercise, also the verdict, the findings and the answer");
                 sub.add_flag("--json", options.json, "Print JSON in place of the table");
               });
-  add_command(app, "try", "Run a trace's copies and kernel times before and after a finding's fix",
-              try_command, code, [](CLI::App& sub, TryOptions& options) {
+  add_command(app, "try",
+              "Run a program before and after its fixes (try -- PROGRAM ARGS), or imitate a trace's",
+              try_either, code, [&program](CLI::App& sub, TryOptions& options) {
                 describe_trace(sub, options.trace);
-                sub.add_option("--fix", options.rules, "A finding's id, or several; by default the first")
+                sub.get_option("FILE")->required(false);
+                sub.parse_complete_callback([&] {
+                  options.program = program;
+                  require_file_or_program(sub, options);
+                });
+                sub.add_option("--fix", options.rules,
+                               "A finding's id, or several; by default a file's first, or all that can be "
+                               "applied to a program")
                     ->type_name("ID")
                     ->delimiter(',')
                     ->allow_extra_args(false);
@@ -308,7 +332,7 @@ int dispatch(int argc, const char* const* argv) {
       // CLI11 would read a list into a program's argument such as "[1,2]", so it never sees them.
       const std::span words(argv, argc);
       const std::string_view command = argc > 1 ? words[1] : "";
-      const auto divide = command == "record" || command == "boost"
+      const auto divide = command == "record" || command == "boost" || command == "try"
                               ? std::ranges::find(words, std::string_view("--"))
                               : words.end();
       if (divide != words.end()) program.assign(divide + 1, words.end());
