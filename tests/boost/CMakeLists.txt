@@ -1,7 +1,8 @@
-# A test program of its own, which needs neither the engine nor Qt, and so is quick to build alone.
-add_executable(boost-tests command_test.cpp share_test.cpp stager_test.cpp)
-target_link_libraries(boost-tests PRIVATE copyscope_base copyscope_staging GTest::gmock GTest::gtest_main)
-target_compile_definitions(boost-tests PRIVATE TESTS_HAVE_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
+# A test program of its own, which needs no Qt, and so is quick to build alone.
+add_executable(boost-tests command_test.cpp share_test.cpp stager_test.cpp try_test.cpp)
+target_link_libraries(boost-tests PRIVATE copyscope_use_cases copyscope_staging GTest::gmock GTest::gtest_main)
+target_compile_definitions(boost-tests PRIVATE COPYSCOPE_SOURCE="${PROJECT_SOURCE_DIR}"
+                           TESTS_HAVE_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
 target_compile_options(boost-tests PRIVATE -O0)
 add_dependencies(boost-tests copyscope)
 gtest_discover_tests(boost-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
@@ -44,4 +45,4 @@ endforeach()
 target_sources(boost-tests PRIVATE block_cache_test.cpp payoff_test.cpp preloaded_test.cpp
                ${PROJECT_SOURCE_DIR}/engine/boost/block_cache.cpp ${PROJECT_SOURCE_DIR}/engine/boost/payoff.cpp)
 target_include_directories(boost-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-add_dependencies(boost-tests copyscope-boost)
+add_dependencies(boost-tests copyscope-boost copyscope-inject)

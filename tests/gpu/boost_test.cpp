@@ -72,5 +72,16 @@ TEST_F(GpuBoost, ReachesAProgramWithAStaticRuntime) {
   EXPECT_THAT(err, HasSubstr("Reused"));
 }
 
+TEST_F(GpuBoost, TriesAFixOnTheProgramItself) {
+  ASSERT_EQ(copyscope("try --json -- '" + sibling_program("planted").string() + "' frames"), 0) << err;
+  const auto json = nlohmann::json::parse(out);
+  EXPECT_EQ(json.at("compared_bytes"), 30 * (24 * mebibyte));
+  const auto& trial = json.at("trials").front();
+  EXPECT_EQ(trial.at("rule"), "pageable-memory");
+  EXPECT_EQ(trial.at("results"), "same");
+  EXPECT_TRUE(trial.at("after_iteration_ns").is_number())
+      << "The library and the recorder count other launches.";
+}
+
 }  // namespace
 }  // namespace copyscope

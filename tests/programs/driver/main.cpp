@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
                                                  {"short-of-memory", short_of_memory},
                                                  {"nearly-full", nearly_full},
                                                  {"own-threshold", own_threshold},
+                                                 {"scratch-loop", scratch_loop},
                                                  {"reset", reset},
                                                  {"capture", capture},
                                                  {"forks", forks},

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "tests/programs/driver/scenes.h"
@@ -202,6 +202,26 @@ void threshold_first() {
   check(cuda.cuDeviceGetDefaultMemPool(&pool, 0));
   check(cuda.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold));
   allocate_and_free_twice(block_bytes);
+}
+
+// Each of its six iterations launches one kernel, downloads its scratch block in one of two streams, and
+// relies on the wait in that block's free. It does not check its own bytes. FIRST_VALUE changes them.
+void scratch_loop() {
+  use_gpu();
+  const std::array streams{make_stream(), make_stream()};
+  const char* first = std::getenv("FIRST_VALUE");
+  std::vector<void*> results(6);
+  for (void*& result : results) result = pinned_memory(block_bytes);
+  for (std::size_t round = 0; round < results.size(); ++round) {
+    CUstream stream = streams.at(round % 2);
+    const CUdeviceptr scratch = device_memory(block_bytes);
+    check(cuda.cuMemsetD8Async(scratch, round + (first == nullptr ? 1 : std::stoi(first)), block_bytes,
+                               stream));
+    mix(scratch, scratch, block_bytes, stream);
+    check(cuda.cuMemcpyDtoHAsync(results[round], scratch, block_bytes, stream));
+    check(cuda.cuMemFree(scratch));
+  }
+  check(cuda.cuCtxSynchronize());
 }
 
 // A reset takes away all that the library holds, and new blocks then get the same addresses.

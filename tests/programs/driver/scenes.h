@@ -30,6 +30,7 @@ void short_of_memory();
 void nearly_full();
 void own_threshold();
 void threshold_first();
+void scratch_loop();
 void reset();
 
 // These are in process_scenes.cpp.
