@@ -4,7 +4,7 @@
 #include <span>
 
 #include <boost/core/demangle.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "profiling/cupti/library.h"
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include <dlfcn.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/stand_ins/cuda/host.h"
 #include "tests/support/support.h"

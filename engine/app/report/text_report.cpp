@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/app/report/advice_report.h"
 #include "engine/app/report/buffer_report.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/experiment/format/arithmetic.h"
 #include "engine/experiment/format/limits.h"

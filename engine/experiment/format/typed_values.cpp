@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/experiment/format/limits.h"
 #include "engine/experiment/format/problem.h"

@@ -4,7 +4,7 @@
 #include <deque>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/stand_ins/cuda/blocks.h"
 #include "tests/stand_ins/cuda/call_log.h"

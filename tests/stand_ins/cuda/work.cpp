@@ -1,7 +1,7 @@
 // The stand-in's copies, memsets and kernels. A copy is logged as the contiguous pieces that CUDA would move.
 #include <array>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/stand_ins/cuda/blocks.h"
 #include "tests/stand_ins/cuda/call_log.h"
