@@ -9,6 +9,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
+#include "profiling/base/thread_id.h"
 #include "profiling/cupti/program_clock.h"
 #include "profiling/inject/nvtx_payloads.h"
 #include "profiling/inject/process.h"
@@ -47,7 +48,7 @@ OpenRange begin_range(std::string_view name) {
   const Nanoseconds now = program_time();
   OpenRange range{process,
                   {.start = now,
-                   .place = {process->id(), static_cast<std::uint32_t>(gettid())},
+                   .place = {process->id(), static_cast<std::uint32_t>(this_thread_id())},
                    .correlation = ++last_range,
                    .type = RecordType::RangeBegin,
                    .kind = EventKind::Range}};

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "profiling/base/thread_id.h"
 #include "profiling/cupti/program_clock.h"
 #include "profiling/cupti/program_recorder.h"
 #include "profiling/inject/kernel_arguments.h"
@@ -140,7 +141,7 @@ void RecordedProcess::on_call(const CallInProgress& call) {
   if (const Nanoseconds done = program_time(); done - time > 2 * microsecond) {
     spool_.add({.start = time,
                 .end = done,
-                .place = {id_, static_cast<std::uint32_t>(gettid())},
+                .place = {id_, static_cast<std::uint32_t>(this_thread_id())},
                 .name = spool_.name(wants_hashes_ && call.does == Does::Copy ? "tracing: reading the GPU back"
                                                                              : "tracing: looking at a call"),
                 .kind = EventKind::Overhead});

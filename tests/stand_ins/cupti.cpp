@@ -8,7 +8,7 @@
 #include <set>
 #include <string_view>
 
-#include <unistd.h>
+#include "profiling/base/thread_id.h"
 
 namespace {
 
@@ -75,7 +75,7 @@ void report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* p
       domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
   call.cbid = id;
   call.correlationId = outer;
-  call.threadId = gettid();
+  call.threadId = copyscope::this_thread_id();
   call.start = time_now();
   for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
     data.callbackSite = site;

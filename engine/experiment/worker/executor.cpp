@@ -4,23 +4,22 @@
 #include <chrono>
 #include <cstring>
 
-#include <unistd.h>
-
 #include "engine/experiment/worker/copy_calls.h"
 #include "engine/experiment/worker/host_work.h"
 #include "engine/experiment/worker/kernels.h"
 #include "profiling/base/text.h"
+#include "profiling/base/thread_id.h"
 
 namespace copyscope {
 
 Executor::Executor(const Plan& plan, Workspace& workspace)
-    : plan_(plan), workspace_(workspace), thread_ids_(plan.threads, gettid()) {
+    : plan_(plan), workspace_(workspace), thread_ids_(plan.threads, this_thread_id()) {
   check(cudaGetDevice(&device_), "name its GPU");
   for (const PlanStream& stream : plan.streams) streams_.push_back(make_stream(stream));
   while (std::ssize(events_) < plan.events) events_.push_back(make_event());
   for (int thread = 1; thread < plan.threads; ++thread) {
     threads_.emplace_back(std::make_unique<HostThread>())->post([this, thread] {
-      thread_ids_[thread] = gettid();
+      thread_ids_[thread] = this_thread_id();
     });
   }
   join_threads();

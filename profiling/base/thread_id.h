@@ -1,0 +1,13 @@
+#pragma once
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace copyscope {
+
+/// The kernel's number for the calling thread. This is `gettid`, which glibc has only since 2.30.
+inline pid_t this_thread_id() {
+  return static_cast<pid_t>(syscall(SYS_gettid));
+}
+
+}  // namespace copyscope
