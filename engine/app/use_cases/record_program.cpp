@@ -9,7 +9,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,41 +54,54 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
+/// Runs between fork and exec, and so must not allocate. If it returns false, `errno` says why.
+bool prepare_child(const RecordRequest& request) {
+  const auto open_as = [](int descriptor, const char* path, int flags) {
+    const int opened = open(path, flags, S_IRUSR | S_IWUSR);
+    return opened == descriptor || (opened >= 0 && dup2(opened, descriptor) >= 0 && close(opened) == 0);
+  };
+  // We ignore and block signals that the program must get as usual.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_DFL);
+  if (!request.log.empty()) {
+    std::signal(SIGINT, SIG_DFL);
+    constexpr int append = O_WRONLY | O_CREAT | O_APPEND;
+    const auto& error_log = request.error_log.empty() ? request.log : request.error_log;
+    if (setsid() < 0 || !open_as(STDIN_FILENO, "/dev/null", O_RDONLY) ||
+        !open_as(STDOUT_FILENO, request.log.c_str(), append) ||
+        !open_as(STDERR_FILENO, error_log.c_str(), append))
+      return false;
+  }
+  sigset_t none{};
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  return request.directory.empty() || chdir(request.directory.c_str()) == 0;
+}
+
 pid_t spawn(const RecordRequest& request, const std::map<std::string, std::string>& added) {
   std::vector<std::string> environment;
   for (char** each = environ; *each != nullptr; ++each) {
     if (!added.contains(std::string(*each, std::strcspn(*each, "=")))) environment.emplace_back(*each);
   }
   for (const auto& [name, value] : added) environment.push_back(fmt::format("{}={}", name, value));
-  posix_spawn_file_actions_t files{};
-  posix_spawnattr_t attributes{};
-  posix_spawn_file_actions_init(&files);
-  posix_spawnattr_init(&attributes);
-  // We ignore and block signals that the program must get as usual.
-  sigset_t signals{};
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  for (const int number : {SIGPIPE, SIGXFSZ}) sigaddset(&signals, number);
-  if (!request.log.empty()) sigaddset(&signals, SIGINT);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                            (request.log.empty() ? 0 : POSIX_SPAWN_SETSID));
-  if (!request.log.empty()) {
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    for (const auto& [descriptor, log] :
-         {std::pair{STDOUT_FILENO, &request.log},
-          {STDERR_FILENO, request.error_log.empty() ? &request.log : &request.error_log}})
-      posix_spawn_file_actions_addopen(&files, descriptor, log->c_str(), O_WRONLY | O_CREAT | O_APPEND,
-                                       S_IRUSR | S_IWUSR);
-  }
-  if (!request.directory.empty()) posix_spawn_file_actions_addchdir_np(&files, request.directory.c_str());
   std::vector<std::string> command = request.command;
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, command.front().c_str(), &files, &attributes,
-                                 pointers_to(command).data(), pointers_to(environment).data());
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
+  const std::vector<char*> arguments = pointers_to(command);
+  const std::vector<char*> variables = pointers_to(environment);
+  // The child writes its error to this pipe, which otherwise closes as the program starts.
+  std::array<int, 2> errors{};
+  if (pipe2(errors.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
+  // posix_spawn would be shorter, but before glibc 2.29 it cannot start a program in another folder.
+  const pid_t pid = fork();
+  if (pid == 0) {
+    if (prepare_child(request)) execvpe(arguments.front(), arguments.data(), variables.data());
+    const int error = errno;
+    _exit(write(errors[1], &error, sizeof error) > 0 ? 127 : 126);
+  }
+  int error = pid < 0 ? errno : 0;
+  close(errors[1]);
+  TEMP_FAILURE_RETRY(read(errors[0], &error, sizeof error));
+  close(errors[0]);
   if (error == 0) return pid;
+  if (pid > 0) waitpid(pid, nullptr, 0);
   const bool is_here =
       command.front().find('/') == std::string::npos &&
       std::filesystem::is_regular_file(std::filesystem::path(request.directory) / command.front());
