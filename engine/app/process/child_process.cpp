@@ -7,6 +7,17 @@
 #include <cstring>
 #include <thread>
 
+// Boost 1.86 moved these headers and their names to `v1`, and 1.88 gave the old names to another interface.
+#if __has_include(<boost/process/v1/child.hpp>)
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/extend.hpp>
+#include <boost/process/v1/pipe.hpp>
+#include <boost/process/v1/posix.hpp>
+#include <boost/process/v1/search_path.hpp>
+namespace bp = boost::process::v1;
+#else
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
@@ -14,6 +25,8 @@
 #include <boost/process/pipe.hpp>
 #include <boost/process/posix.hpp>
 #include <boost/process/search_path.hpp>
+namespace bp = boost::process;
+#endif
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
@@ -23,8 +36,6 @@
 
 namespace copyscope {
 namespace {
-
-namespace bp = boost::process;
 
 /// Its ends are closed in every other child, so that ours is the only one that holds them open.
 bp::pipe make_private_pipe() {
