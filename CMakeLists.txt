@@ -12,11 +12,13 @@ include(Targets)
 
 add_subdirectory(profiling)
 add_subdirectory(engine)
-add_subdirectory(gui)
+if(COPYSCOPE_HAS_WINDOW)
+  add_subdirectory(gui)
+endif()
 
 include(Install)
 
-if(COPYSCOPE_TESTS)
+if(COPYSCOPE_HAS_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

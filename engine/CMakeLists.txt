@@ -29,7 +29,6 @@ copyscope_folder(app/cli PUBLIC copyscope_use_cases copyscope_report PRIVATE CLI
 copyscope_program(copyscope app/cli)
 
 if(COPYSCOPE_HAS_CUDA)
-  pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)
   copyscope_folder(experiment/worker PUBLIC copyscope_verify copyscope_protocol copyscope_spool CUDA::cudart_static
                    PRIVATE copyscope_cupti copyscope_analysis PkgConfig::numa)
   copyscope_program(copyscope-worker experiment/worker)

@@ -204,6 +204,13 @@ TEST_F(Writing, ARunsNameKeepsNoSecret) {
   EXPECT_EQ(load_session(scratch / "named.copyscope").run({}).name, "train, fp16");
 }
 
+TEST_F(Writing, WithoutTheWindowOnlyPicturesFailAndNameIt) {
+  std::filesystem::copy_file(sibling_program("copyscope"), scratch / "alone");
+  shell("./alone export overlap -o a.png; echo $?; ./alone export overlap -o a.csv; echo $?");
+  EXPECT_EQ(out, "1\n0\n");
+  EXPECT_THAT(err, AllOf(HasSubstr("copyscope-gui, which is missing"), HasSubstr("Qt 6")));
+}
+
 TEST_F(Writing, AMissingPartIsNamedAsMissing) {
   SKIP_WITHOUT_CUDA();
   std::filesystem::copy_file(sibling_program("copyscope"), scratch / "alone");

@@ -14,6 +14,12 @@ void become_window_program(std::vector<std::string> arguments, const std::vector
   arguments.emplace_back("--");
   arguments.insert(arguments.end(), files.begin(), files.end());
   std::string program = sibling_program("copyscope-gui");
+  if (!std::filesystem::exists(program)) {
+    throw run_failed(fmt::format(
+        "The window and pictures need copyscope-gui, which is missing from {}. It is built only where Qt 6, "
+        "QCustomPlot and the font Inter are installed. The portable archive has it, and needs none of them.",
+        sibling_program("").parent_path().string()));
+  }
   std::vector<char*> pointers{program.data()};
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
