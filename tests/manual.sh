@@ -8,11 +8,12 @@ trap 'rm -rf "$scratch"' EXIT
 git clone --quiet "file://$source" "$scratch/clone"
 cd "$scratch/clone"
 
-# The compiler cache, and where packages come from, stay the real home's.
+# The caches of the compiler and of conda's packages, and where packages come from, stay the real home's.
 if command -v ccache >/dev/null; then CCACHE_DIR=$(ccache --get-config cache_dir); else CCACHE_DIR=$HOME/.cache/ccache; fi
+CONDA_PKGS_DIRS=$(micromamba info | sed -n 's/^ *package cache : //p')
 mkdir "$scratch/home"
 for settings in .condarc .mambarc; do [[ ! -f $HOME/$settings ]] || cp "$HOME/$settings" "$scratch/home"; done
-export CCACHE_DIR HOME=$scratch/home QT_QPA_PLATFORM=offscreen MAMBA_ALWAYS_YES=true
+export CCACHE_DIR CONDA_PKGS_DIRS HOME=$scratch/home QT_QPA_PLATFORM=offscreen MAMBA_ALWAYS_YES=true
 unset XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME LD_LIBRARY_PATH
 log=$scratch/log
 
@@ -44,9 +45,7 @@ run_window() {
 
 run_command() {
   echo "  $1"
-  if [[ $1 == *micromamba* || $1 == *cuda12* ]] && ! command -v micromamba >/dev/null; then
-    echo "    Skipped: there is no micromamba."
-  elif [[ $1 == *"./run record"* && $(<build/release/has-cuda) != ON ]]; then
+  if [[ $1 == *"./run record"* && $(<build/release/has-cuda) != ON ]]; then
     echo "    Skipped: there is no CUDA Toolkit."
   elif [[ $1 =~ ^\./run(\ open\ .*|\ *\#.*)?$ ]]; then
     run_window "$1"

@@ -1,9 +1,11 @@
 # shellcheck shell=bash
-# Set-up shared by ./run, ./check and .ci/run. Everything here prints to stderr only.
+# Set-up shared by ./run, ./check, .ci/run and the archive's script. Everything here prints to stderr only.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 preset=${COPYSCOPE_PRESET:-release}
 build_dir=$root/build/$preset
+# shellcheck source=resources/packaging/portable.sh
+source "$root/resources/packaging/portable.sh"
 
 # install_missing PACKAGE...: says which of these Debian packages are missing, then installs them.
 # On a distribution that has no apt it does nothing, and configuring names what is missing.
@@ -41,7 +43,7 @@ require_tools() {
   command -v cmake >/dev/null || lacks+=("CMake 3.25 or later")
   command -v ninja >/dev/null || lacks+=(Ninja)
   command -v pkg-config >/dev/null || lacks+=(pkg-config)
-  [[ -n ${CXX:-} ]] || command -v c++ >/dev/null || lacks+=("g++ 12 or later")
+  [[ $preset == portable || -n ${CXX:-} ]] || command -v c++ >/dev/null || lacks+=("g++ 12 or later")
   ((${#lacks[@]})) || return 0
   echo "Install these programs, and try again:"
   printf '  %s\n' "${lacks[@]}"
@@ -53,6 +55,7 @@ require_tools() {
 install_for_preset() {
   local packages
   case $preset in
+    portable) mapfile -t packages < <(packages_of tools && echo fonts-inter) ;;
     no-qt) mapfile -t packages < <(packages_of tools core tests) ;;
     *) mapfile -t packages < <(packages_of tools core window tests) ;;
   esac
@@ -70,6 +73,10 @@ build() {
   (
     flock 9 # Two commands started together must not build into one folder at once.
     cd "$root" || exit
+    if [[ $preset == portable ]]; then
+      fetch_conda_packages "$build_dir/conda"
+      fetch_qcustomplot "$build_dir/qcustomplot"
+    fi
     # A toolkit that was installed since the last build must be noticed.
     local settings log
     settings="${COPYSCOPE_WERROR:-} ${CUDAToolkit_ROOT:-} $(command -v nvcc || true) $(echo /usr/local/cuda*/bin/nvcc)"
