@@ -84,6 +84,14 @@ if ! unshare --mount true 2>/dev/null; then
   echo "Skipped: the archive in a bare root folder, which needs root"
   exit
 fi
+echo "The unpacked archive copies itself to a machine that lacks it"
+# The other machine has a home of its own, and cannot see this copy.
+mkdir ../far
+printf '#!/bin/sh\nmount -t tmpfs none "%s" && HOME="%s" PATH=/usr/bin:/bin exec "$@"\n' "$PWD/app" "$scratch/far" >../launcher
+app/bin/copyscope doctor --install --via "unshare --mount sh ../launcher" >log 2>&1 || true
+grep -q '^Connected to' log || { cat log; exit 1; }
+main_job "that copy" ../far/copyscope/bin/copyscope
+
 conda=$source/build/portable/conda
 mkdir lib64 proc tmp
 cp --no-dereference "$conda"/*/sysroot/lib64/*.so* lib64

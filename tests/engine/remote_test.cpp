@@ -127,10 +127,6 @@ TEST_F(Remote, WhatIsMissingThereIsExplainedAndNeverSimulated) {
   const std::string old = scratch.script("old", "exec " + scratch / "worker");
   const std::initializer_list<std::pair<std::string, const char*>> cases{
       {ssh + " env COPYSCOPE_PROGRAM=/nowhere", "/nowhere is not a program there"},
-      // On loopback the far side would find our own program, so this hides it.
-      {scratch.script("elsewhere", "head -1 | sed 's,/copyscope,/absent,g; s,-v copyscope,-v absent,' | " +
-                                       ssh + " \"$@\""),
-       "has no Copyscope. To install it there"},
       {ssh + " env COPYSCOPE_PROGRAM=" + old, "Both must be the same. To install it there"},
       {"ssh -tt" + ssh.substr(3), "leave out -t"},
       {"ssh -l no-such-user" + ssh.substr(3), "Permission denied"},
@@ -162,6 +158,90 @@ TEST_F(Remote, ARecordingKeepsItsArgumentsOutputCodeAndSignals) {
   EXPECT_EQ(through(ssh, "record -o stopped.copyscope --in '~'", "-- ./program"), 130) << err;
   EXPECT_NE(load_session(scratch / "stopped.copyscope").run({}).trace, nullptr);
   EXPECT_EQ(through(ssh, "record", "-- no-such-program"), 2);
+}
+
+/// The far machine has no Copyscope, and its home is the scratch folder.
+class BareRemote : public Remote {
+ protected:
+  void SetUp() override {
+    Remote::SetUp();
+    if (IsSkipped()) return;
+    // On loopback the far side would find our own program, so this hides it. It ends as srun does.
+    bare = scratch.script(
+        "bare", fmt::format("{{ read -r script; printf '%s\\n' \"$script\" | sed 's,{},/absent,; "
+                            "s,-v copyscope,-v absent,'; cat; }} | {{ {} \"$@\" || echo 'task failed' >&2; "
+                            "kill $$; }}",
+                            sibling_program("copyscope").string(), ssh));
+    make_archive("exec " + sibling_program("copyscope").string() + " \"$@\"");
+    prefix = "COPYSCOPE_ARCHIVE=archive.tar.gz";
+  }
+
+  /// Its program is this script. Random bytes make it larger than any pipe holds.
+  void make_archive(const std::string& program) {
+    std::filesystem::create_directories(scratch / "tree/bin");
+    scratch.script("tree/bin/copyscope", program);
+    const std::string pack = "head -c 3000000 /dev/urandom >tree/data && tar -czf archive.tar.gz tree";
+    ASSERT_EQ(std::system(fmt::format("cd {} && {}", scratch.path().string(), pack).c_str()), 0);
+  }
+
+  /// Whether the far home has a copy, whole or not.
+  bool has_copy() const {
+    return std::ranges::any_of(std::filesystem::directory_iterator(scratch.path()), [](const auto& entry) {
+      const std::string name = entry.path().filename();
+      return name.starts_with(".copyscope-") || (name == "copyscope" && exists(entry.path() / "bin"));
+    });
+  }
+
+  /// Runs the command in a terminal, and types `keys` once the question is asked.
+  int answering(const std::string& keys, const std::string& command) {
+    std::filesystem::remove(scratch / "screen");
+    prefix = "COPYSCOPE_ARCHIVE=archive.tar.gz " +
+             scratch.script("terminal",
+                            fmt::format("{{ for i in $(seq 600); do grep -qs y/N screen && break; sleep 0.1; "
+                                        "done; printf '{}'; }} | script -qefc \"exec $*\" screen",
+                                        keys));
+    return through(bare, command);
+  }
+
+  std::string bare;
+};
+
+TEST_F(BareRemote, NothingIsCopiedWithoutConsent) {
+  scratch.write("yes", "y\n");
+  EXPECT_EQ(through(bare, "run overlap", "<yes"), 3);
+  EXPECT_THAT(err, HasSubstr("copyscope doctor --install --via " + bare));
+  EXPECT_EQ(answering("\\n", "run overlap"), 3);
+  EXPECT_THAT(out, HasSubstr("archive.tar.gz to ~/copyscope there? [y/N]"));
+  EXPECT_EQ(answering("\\003", "run overlap"), 1);
+  EXPECT_THAT(out, HasSubstr("Stopped."));
+  EXPECT_FALSE(has_copy());
+}
+
+TEST_F(BareRemote, AYesCopiesTheArchiveAndTheRunGoesOn) {
+  ASSERT_EQ(answering("y\\n", "run -o far.copyscope " + experiment), 0) << out;
+  EXPECT_EQ(load_session(scratch / "far.copyscope").sweeps.at(0).source, Source::Measured);
+  EXPECT_TRUE(has_copy());
+  EXPECT_TRUE(file_text(scratch / "copyscope/data") == file_text(scratch / "tree/data"));
+  prefix = "";
+  EXPECT_EQ(through(bare, "run " + experiment), 0) << err;
+}
+
+TEST_F(BareRemote, AFailedCopyLeavesNothingAndReplacesNothing) {
+  const auto fails_with = [&](const char* message) {
+    EXPECT_EQ(through(bare, "run overlap --install"), 3);
+    EXPECT_THAT(err, HasSubstr(message));
+    EXPECT_FALSE(has_copy()) << message;
+  };
+  std::filesystem::resize_file(scratch / "archive.tar.gz", 2000000);
+  fails_with("Copyscope could not be installed there");
+  make_archive("echo 'GLIBC_2.28 not found' >&2; exit 1");
+  fails_with("GLIBC_2.28 not found");
+  make_archive("echo copyscope 0.0.1");
+  fails_with("The archive is of copyscope 0.0.1");
+  std::filesystem::create_directory(scratch / "copyscope");
+  fails_with("copyscope exists, and is not Copyscope");
+  prefix = "COPYSCOPE_ARCHIVE=none.tar.gz";
+  fails_with("COPYSCOPE_ARCHIVE");
 }
 
 using Launchers = Command;

@@ -17,6 +17,7 @@ namespace copyscope {
 struct ReachOptions {
   std::string via;
   std::string timeout;
+  bool install = false;
 };
 /// What a launcher says while we wait goes to stderr.
 WorkerOptions worker_options(const ReachOptions& reach);

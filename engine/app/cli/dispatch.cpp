@@ -66,6 +66,8 @@ void add_reach(CLI::App& sub, ReachOptions& reach) {
                  "On another machine, through a launcher in quotes, as 'ssh HOST' or 'srun --gres=gpu:1'")
       ->type_name("COMMAND")
       ->each([](const std::string& command) { launcher_words(command); });
+  sub.add_flag("--install", reach.install, "If that machine has no Copyscope, copy it there without asking")
+      ->needs("--via");
   sub.add_option("--timeout", reach.timeout,
                  "Give up on a worker or a launcher that is silent this long, as in 90s")
       ->type_name("TIME");

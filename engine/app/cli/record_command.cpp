@@ -72,7 +72,7 @@ int record_command(const RecordOptions& options) {
                         .arguments = options.arguments,
                         .stacks = options.stacks,
                         .hash = options.hash,
-                        .via = {options.reach.via},
+                        .via = worker_options(options.reach).via,
                         .timeout = worker_options(options.reach).timeout};
   if (!options.delay.empty()) request.delay = parse_recording_time("--delay", options.delay);
   if (!options.duration.empty()) request.duration = parse_recording_time("--duration", options.duration);

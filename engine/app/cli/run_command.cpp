@@ -43,7 +43,10 @@ WorkerOptions worker_options(const ReachOptions& reach) {
   if (!reach.via.empty()) launcher_words(reach.via);
   return {.timeout = reach.timeout.empty() ? std::nullopt
                                            : std::optional(parse_recording_time("--timeout", reach.timeout)),
-          .via = {reach.via, [](std::string_view line) { std::cerr << printable(line) << '\n'; }}};
+          .via = {reach.via, [](std::string_view line) { std::cerr << printable(line) << '\n'; },
+                  [agreed = reach.install](std::string_view question, const std::stop_token& stop) {
+                    return agreed || ask_yes_or_no(question, stop);
+                  }}};
 }
 
 int run_command(const RunOptions& options) {

@@ -1,8 +1,12 @@
 #include "engine/app/cli/terminal.h"
 
+#include <algorithm>
+#include <array>
 #include <iostream>
 
 #include <fmt/core.h>
+#include <poll.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "engine/app/use_cases/terminal_progress.h"
@@ -28,6 +32,22 @@ void ProgressBar::show(std::size_t done, std::string_view item, std::string_view
 
 void tell(std::string_view message) {
   if (!trim(message).empty()) std::cerr << printable(trim(message)) << '\n';
+}
+
+bool ask_yes_or_no(std::string_view question, const std::stop_token& stop) {
+  // A job in the background would be suspended if it read from its terminal.
+  if (isatty(STDERR_FILENO) == 0 || tcgetpgrp(STDIN_FILENO) != getpgrp()) return false;
+  tcflush(STDIN_FILENO, TCIFLUSH);  // What was typed before the question does not answer it.
+  std::cerr << printable(question) << " [y/N] ";
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; !stop.stop_requested();) {
+    if (poll(&input, 1, 100) <= 0) continue;
+    std::array<char, 256> line{};
+    const auto size =
+        static_cast<std::size_t>(std::max<ssize_t>(0, read(input.fd, line.data(), line.size())));
+    const std::string answer = lower(trim({line.data(), size}));
+    return answer == "y" || answer == "yes";
+  }
+  return false;
 }
 
 }  // namespace copyscope

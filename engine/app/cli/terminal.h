@@ -1,6 +1,7 @@
 // What long commands need of a terminal.
 #pragma once
 
+#include <stop_token>
 #include <string>
 
 namespace copyscope {
@@ -23,5 +24,8 @@ class ProgressBar {
 
 /// Prints a message on stderr, with a line end. An empty one prints nothing.
 void tell(std::string_view message);
+
+/// Asks on stderr, and waits for a line. Only "y" or "yes", typed at a terminal before `stop`, is a yes.
+bool ask_yes_or_no(std::string_view question, const std::stop_token& stop);
 
 }  // namespace copyscope

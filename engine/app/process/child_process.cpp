@@ -133,6 +133,10 @@ void ChildProcess::send(std::string_view bytes) {
   state_->unsent += bytes;
 }
 
+bool ChildProcess::has_sent_all() const {
+  return state_->unsent.empty();
+}
+
 std::optional<std::string> ChildProcess::read(std::chrono::milliseconds patience) {
   State& state = *state_;
   std::array<pollfd, 3> files{{{state.output.native_source(), POLLIN, 0},

@@ -28,6 +28,8 @@ class ChildProcess {
 
   /// Queues bytes for its stdin. They are written during `read`, so this never blocks.
   void send(std::string_view bytes);
+  /// Whether all that was queued has been written.
+  bool has_sent_all() const;
   /// What it wrote to stdout within `patience`, which may be nothing; no value once it has closed stdout.
   std::optional<std::string> read(std::chrono::milliseconds patience);
   /// The last few lines of its stderr.

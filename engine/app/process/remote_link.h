@@ -3,7 +3,7 @@
 // The launcher starts /bin/sh, whose input finds Copyscope and replaces the shell with it. So nothing depends
 // on whether a launcher passes its words through a shell. We then write one JSON request a line, and read
 // blocks: messages with one key (hello, alive, activity, done or failed), a program's output, and results as
-// a session.
+// a session. If there is no Copyscope and the user agrees, the launcher is started again to unpack one.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -19,6 +19,8 @@ struct Launcher {
   std::string command{};  ///< As the user typed it; empty for this machine. It never comes from a session.
   /// With the last line that it has printed, while we wait for it, as for a place in a queue.
   std::function<void(std::string_view line)> on_waiting{};
+  /// Puts a question to the user: may Copyscope be copied to a machine that lacks it? Empty means no.
+  std::function<bool(std::string_view question, const std::stop_token& stop)> may_install{};
 };
 
 /// Splits a command as a shell would, but runs nothing. Throws an Error.
@@ -49,6 +51,11 @@ class RemoteLink {
   const std::string& session() const { return session_; }
 
  private:
+  /// Starts the launcher, and returns the first message of the Copyscope that `script` starts. `upload` is
+  /// sent once the script says that it is ready for it.
+  nlohmann::json greet(const Launcher& launcher, const std::string& script, std::string_view upload,
+                       std::optional<Nanoseconds> timeout, const std::stop_token& stop);
+
   std::optional<BlockStream> stream_;
   Nanoseconds patience_;
   std::string session_;
