@@ -32,7 +32,7 @@ function(copyscope_embed target function)
     # The hash makes the source, and so the compiler cache's key, change with the file.
     file(SHA1 ${file} hash)
     string(APPEND code
-      "asm(R\"(.pushsection .rodata\n${symbol}: .incbin \"${file}\" # ${hash}\n${symbol}_end:\n.popsection)\");\n"
+      "asm(R\"(.pushsection .rodata\n${symbol}: .incbin \"${file}\" /* ${hash} */\n${symbol}_end:\n.popsection)\");\n"
       "extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[], ${symbol}_end[];\n")
     string(APPEND entries "{\"${name}\", {${symbol}, ${symbol}_end}},\n")
   endforeach()
