@@ -61,7 +61,7 @@ install_for_preset() {
   esac
   [[ ! -f $build_dir/build.ninja || $(cat "$build_dir/not-installed" 2>/dev/null) != "${packages[*]}" ]] || return 0
   install_missing "${packages[@]}" && return
-  echo "Going on with what is installed."
+  echo "Going on with what is installed. To have this tried again, delete build/$preset/not-installed."
   echo "${packages[*]}" >"$build_dir/not-installed"
 }
 
