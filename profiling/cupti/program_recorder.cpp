@@ -7,6 +7,7 @@
 
 #include <unistd.h>
 
+#include "profiling/base/thread_id.h"
 #include "profiling/cupti/call_readers.h"
 #include "profiling/cupti/collector.h"
 #include "profiling/cupti/library.h"
@@ -155,7 +156,7 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
 
 void hide_this_thread() {
   is_own_thread = true;
-  program->own_thread = gettid();
+  program->own_thread = this_thread_id();
 }
 
 void collect_records(bool finally) {

@@ -5,6 +5,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "profiling/base/thread_id.h"
+
 namespace copyscope {
 namespace {
 
@@ -28,7 +30,7 @@ void TransferWatch::note_capture(const CallInProgress& call) {
   // The handles of the default streams are small numbers, which mean another stream on each thread.
   const auto handle = std::bit_cast<std::uintptr_t>(call.handle);
   const std::uintptr_t stream =
-      handle <= std::bit_cast<std::uintptr_t>(CU_STREAM_PER_THREAD) ? gettid() : handle;
+      handle <= std::bit_cast<std::uintptr_t>(CU_STREAM_PER_THREAD) ? this_thread_id() : handle;
   const std::scoped_lock lock(mutex_);
   if (call.does == CallInProgress::Does::BeginCapture) {
     captures_.insert(stream);

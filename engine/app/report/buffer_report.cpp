@@ -1,6 +1,6 @@
 #include "engine/app/report/buffer_report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "profiling/base/text.h"
 
