@@ -7,11 +7,11 @@
 #include <fstream>
 #include <sstream>
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/app/process/user_program.h"
 #include "engine/app/use_cases/import_trace.h"
 #include "engine/app/use_cases/profile_cache.h"
 #include "engine/app/use_cases/remote_recording.h"
@@ -46,68 +46,6 @@ std::map<std::string, std::string> recording_variables(const RecordRequest& requ
           {inject_variable::arguments, flag(request.arguments)},
           {inject_variable::stacks, flag(request.stacks)},
           {inject_variable::hash, flag(request.hash)}};
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
-
-/// Runs between fork and exec, and so must not allocate. If it returns false, `errno` says why.
-bool prepare_child(const RecordRequest& request) {
-  const auto open_as = [](int descriptor, const char* path, int flags) {
-    const int opened = open(path, flags, S_IRUSR | S_IWUSR);
-    return opened == descriptor || (opened >= 0 && dup2(opened, descriptor) >= 0 && close(opened) == 0);
-  };
-  // We ignore and block signals that the program must get as usual.
-  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_DFL);
-  if (!request.log.empty()) {
-    std::signal(SIGINT, SIG_DFL);
-    constexpr int append = O_WRONLY | O_CREAT | O_APPEND;
-    const auto& error_log = request.error_log.empty() ? request.log : request.error_log;
-    if (setsid() < 0 || !open_as(STDIN_FILENO, "/dev/null", O_RDONLY) ||
-        !open_as(STDOUT_FILENO, request.log.c_str(), append) ||
-        !open_as(STDERR_FILENO, error_log.c_str(), append))
-      return false;
-  }
-  sigset_t none{};
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  return request.directory.empty() || chdir(request.directory.c_str()) == 0;
-}
-
-pid_t spawn(const RecordRequest& request, const std::map<std::string, std::string>& added) {
-  std::vector<std::string> environment;
-  for (char** each = environ; *each != nullptr; ++each) {
-    if (!added.contains(std::string(*each, std::strcspn(*each, "=")))) environment.emplace_back(*each);
-  }
-  for (const auto& [name, value] : added) environment.push_back(fmt::format("{}={}", name, value));
-  std::vector<std::string> command = request.command;
-  const std::vector<char*> arguments = pointers_to(command);
-  const std::vector<char*> variables = pointers_to(environment);
-  // The child writes its error to this pipe, which otherwise closes as the program starts.
-  std::array<int, 2> errors{};
-  if (pipe2(errors.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  // posix_spawn would be shorter, but before glibc 2.29 it cannot start a program in another folder.
-  const pid_t pid = fork();
-  if (pid == 0) {
-    if (prepare_child(request)) execvpe(arguments.front(), arguments.data(), variables.data());
-    const int error = errno;
-    _exit(write(errors[1], &error, sizeof error) > 0 ? 127 : 126);
-  }
-  int error = pid < 0 ? errno : 0;
-  close(errors[1]);
-  TEMP_FAILURE_RETRY(read(errors[0], &error, sizeof error));
-  close(errors[0]);
-  if (error == 0) return pid;
-  if (pid > 0) waitpid(pid, nullptr, 0);
-  const bool is_here =
-      command.front().find('/') == std::string::npos &&
-      std::filesystem::is_regular_file(std::filesystem::path(request.directory) / command.front());
-  throw bad_input(fmt::format(
-      "{} could not be started: {}.{}", in_quotes(command.front()), std::strerror(error),
-      is_here && error == ENOENT ? " For a program in this folder, write ./" + command.front() : ""));
 }
 
 /// Such as 4096, -0.5 or 1e-3. A longer row of digits is more likely a key or an account than a size.
@@ -234,8 +172,12 @@ RecordedProgram::RecordedProgram(RecordRequest request, std::filesystem::path fo
                                               : printable(trim(request_.name));
   const char* injected = std::getenv(cuda_injection);
   other_profiler_ = std::filesystem::path(injected == nullptr ? "" : injected).filename();
-  pid_ = spawn(request_, other_profiler_.empty() ? recording_variables(request_, folder_)
-                                                 : std::map<std::string, std::string>());
+  pid_ = start_user_program({.command = request_.command,
+                             .variables = other_profiler_.empty() ? recording_variables(request_, folder_)
+                                                                  : std::map<std::string, std::string>(),
+                             .directory = request_.directory,
+                             .log = request_.log,
+                             .error_log = request_.error_log});
 }
 
 void RecordedProgram::signal(int number) {
@@ -260,7 +202,7 @@ std::optional<int> RecordedProgram::exit_code() {
     is_outlived_ = !is_over_ && !may_start;
     if (!is_over_) return std::nullopt;
   }
-  return WIFSIGNALED(*status_) ? 128 + WTERMSIG(*status_) : WEXITSTATUS(*status_);
+  return exit_code_of(*status_);
 }
 
 Sweep RecordedProgram::result(const Task& task) const {

@@ -1,16 +1,13 @@
 #include "engine/app/use_cases/trial_run.h"
 
 #include <csignal>
-#include <cstring>
 #include <fstream>
 #include <thread>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
+#include "engine/app/process/user_program.h"
 #include "engine/app/use_cases/boost_variables.h"
 #include "engine/app/use_cases/record_program.h"
 #include "engine/boost/trial_record.h"
@@ -53,44 +50,6 @@ std::string last_words_in(const std::filesystem::path& log) {
   file.seekg(std::max<std::streamoff>(0, file.tellg() - most));
   const std::string end(std::istreambuf_iterator<char>(file), {});
   return trim(end).empty() ? "" : fmt::format(" Its output ended with:\n{}", trim(end));
-}
-
-/// It gets a session of its own, as a recorded program does, so that a signal can reach all its processes.
-pid_t start_silently(std::vector<std::string> command, std::map<std::string, std::string> variables) {
-  for (char** each = environ; *each != nullptr; ++each) {
-    const std::string entry = *each;
-    if (const std::size_t equals = entry.find('='); equals != std::string::npos)
-      variables.try_emplace(entry.substr(0, equals), entry.substr(equals + 1));
-  }
-  std::vector<std::string> environment;
-  environment.reserve(variables.size());
-  for (const auto& [name, value] : variables) environment.push_back(fmt::format("{}={}", name, value));
-  const auto as_list = [](std::vector<std::string>& texts) {
-    std::vector<char*> list(texts.size() + 1);
-    std::ranges::transform(texts, list.begin(), [](std::string& text) { return text.data(); });
-    return list;
-  };
-
-  posix_spawn_file_actions_t files{};
-  posix_spawn_file_actions_init(&files);
-  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_addopen(&files, descriptor, "/dev/null", O_RDWR, 0);
-  sigset_t ignored_by_us{};
-  sigemptyset(&ignored_by_us);
-  for (const int number : {SIGPIPE, SIGXFSZ}) sigaddset(&ignored_by_us, number);
-  posix_spawnattr_t attributes{};
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-  pid_t process = 0;
-  const int error = posix_spawnp(&process, command.front().c_str(), &files, &attributes,
-                                 as_list(command).data(), as_list(environment).data());
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0)
-    throw run_failed(
-        fmt::format("{} could not be started: {}.", in_quotes(command.front()), std::strerror(error)));
-  return process;
 }
 
 std::optional<Nanoseconds> median_iteration(const TrialRecord& record, const TrialPlan& plan) {
@@ -147,11 +106,11 @@ TrialRun run_for_trial(const std::vector<std::string>& command, const TrialPlan&
   for (const std::string& fix : safe_boost_setting().fixes) {
     if (!setting.fixes.contains(fix)) without += fix + ',';
   }
-  const pid_t process = start_silently(command, variables);
+  const pid_t process = start_user_program({.command = command, .variables = variables, .log = "/dev/null"});
   const auto exit_code = [process]() -> std::optional<int> {
     int status = 0;
     if (waitpid(process, &status, WNOHANG) == 0) return std::nullopt;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return exit_code_of(status);
   };
   TrialRun run{.exit_code =
                    wait_for_exit(exit_code, [process](int number) { kill(-process, number); }, stop)};
