@@ -61,7 +61,7 @@ TEST_F(FollowedProgram, WhatWasNotLookedAtIsUnknown) {
   EXPECT_TRUE(buffer["needless_bytes"].is_null());
   std::filesystem::remove(scratch / "s.copyscope");
   buffer = record("--arguments", "stand-in-data-flow", "constant")["buffers"][0];
-  EXPECT_EQ(buffer["uploaded_bytes"], 21 * 256 * kibibyte);
+  EXPECT_EQ(buffer["uploaded_bytes"], 256 * kibibyte * 21);
   EXPECT_TRUE(buffer["needless_bytes"].is_null());
   EXPECT_EQ(buffer["uncompared_uploads"], 20);
 }
@@ -300,7 +300,7 @@ TEST(HostConversion, IsFoundWithinTheCopyAndComesBeforePinning) {
     const Finding& first = advisor.advice().findings[0];
     EXPECT_EQ(first.rule, "host-conversion");
     EXPECT_THAT(first.needs, ElementsAre(need));
-    EXPECT_NEAR(first.iteration_saving.value_or(0), 4 * millisecond, millisecond / 5);
+    EXPECT_NEAR(first.iteration_saving.value_or(0), 4 * millisecond, 200 * microsecond);
     EXPECT_EQ(advisor.advice().find("pageable-memory"), nullptr) << "Pinning does not reach the temporary.";
     const Advice mended = advisor_of_trace(uploads_after(range), {}, {{first.key, true}}).advice();
     EXPECT_NE(mended.find("pageable-memory"), nullptr);
