@@ -118,8 +118,7 @@ int export_command(const ExportOptions& options) {
   if (!options.range.empty() && !is_table(options.view))
     throw bad_input(
         "--range limits only a picture, or a table of ranks, collectives, kernels, ranges or data. For a "
-        "range's "
-        "totals, use `copyscope report --range NAME --json`.");
+        "range's totals, use `copyscope report --range NAME --json`.");
   if (!options.other.empty()) throw bad_input("--with stacks a second run only in a picture.");
 
   const Destination destination(options.output, *kind, options.files);

@@ -96,8 +96,7 @@ std::string restore_from_spare(const Wording& it) {
       "Of {}, keep only the first to each part of a buffer after its allocation, and save its bytes in spare "
       "device memory. Each line and part needs its own. In place of the others, copy from there with "
       "cudaMemcpyDeviceToDevice, in the same stream. That does not hold the host, so put a sync after it "
-      "where "
-      "the upload was also the wait for earlier work.",
+      "where the upload was also the wait for earlier work.",
       uploads_of(it));
 }
 
@@ -177,8 +176,7 @@ FindingWords words_on_conversion(const Wording& it) {
     words.title = "Change the type on the GPU";
     words.change =
         "Write tensor.to(device).to(dtype) in place of tensor.to(device, dtype). The prediction moves the "
-        "same "
-        "bytes, so a narrower type on the host, such as uint8, saves more.";
+        "same bytes, so a narrower type on the host, such as uint8, saves more.";
     words.if_not = "Convert the data once, ahead of the loop or in the DataLoader's workers.";
   } else {
     words.title = "Keep the tensor contiguous on the host";

@@ -11,7 +11,6 @@ constexpr std::string_view call_site_alignment = "rllrrrrr";
 
 constexpr const char* time_lost_meaning =
     "Time lost is the time in which no kernel ran because of a call: it was copying, or it made the host "
-    "wait while "
-    "the GPU was idle.";
+    "wait while the GPU was idle.";
 
 }  // namespace copyscope

@@ -70,8 +70,7 @@ ProgramTrials run_trials(const TrialPlan& plan,
     }
     throw run_failed(
         "The boost library saw none of the program's CUDA calls, so no fix can be applied to it. The program "
-        "may "
-        "clear LD_PRELOAD, or leave its work to a process that outlives it.");
+        "may clear LD_PRELOAD, or leave its work to a process that outlives it.");
   };
   const TrialRun expected = checked_run({}, TrialPurpose::Hashing);
   if (expected.exit_code != 0) {

@@ -91,8 +91,7 @@ std::string job_difference(const Exercise& exercise, const Plan& plan) {
           "The right data reaches {}, but the kernels do another number of multiply-adds on it.", name);
     return fmt::format(
         "Not all of the input reaches its place in {}. Check the copies. The input and the result must keep "
-        "their "
-        "names and sizes, and stay on the host or on the GPU.",
+        "their names and sizes, and stay on the host or on the GPU.",
         name);
   }
   for (const auto& [kind, needed, what] :
