@@ -65,6 +65,7 @@ void tell_about(const Sweep& sweep, const Written& written, bool saved, bool in_
 int record_command(const RecordOptions& options) {
   if (options.command.empty())
     throw bad_input("Name a program: copyscope record [-o SESSION] -- PROGRAM ARGS");
+  const WorkerOptions reach = worker_options(options.reach);
   RecordRequest request{.command = options.command,
                         .name = options.name,
                         .directory = options.folder,
@@ -72,8 +73,8 @@ int record_command(const RecordOptions& options) {
                         .arguments = options.arguments,
                         .stacks = options.stacks,
                         .hash = options.hash,
-                        .via = worker_options(options.reach).via,
-                        .timeout = worker_options(options.reach).timeout};
+                        .via = reach.via,
+                        .timeout = reach.timeout};
   if (!options.delay.empty()) request.delay = parse_recording_time("--delay", options.delay);
   if (!options.duration.empty()) request.duration = parse_recording_time("--duration", options.duration);
   std::vector<std::string> inputs;

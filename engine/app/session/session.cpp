@@ -95,9 +95,10 @@ std::vector<std::size_t> Sweep::rivals_of(std::size_t run) const {
     }
     return swept;
   };
+  const auto own_values = values(own);
   std::vector<std::size_t> rivals;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (!has_variants || values(runs[i].parameters) == values(own)) rivals.push_back(i);
+    if (!has_variants || values(runs[i].parameters) == own_values) rivals.push_back(i);
   }
   return rivals;
 }
