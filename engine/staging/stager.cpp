@@ -7,6 +7,8 @@
 
 #include <pthread.h>
 
+#include "profiling/base/own_thread.h"
+
 namespace copyscope::staging {
 namespace {
 
@@ -19,24 +21,6 @@ constexpr std::size_t slots_per_thread = 2;
 /// With more helpers than this, a caller that stopped to copy a piece would leave the link idle.
 constexpr std::size_t most_helpers_that_need_help = 3;
 
-/// Threads that are started while this exists take no signals, which are meant for the program's own threads.
-/// A fault is the exception, because it can only be handled by the thread that caused it.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t blocked{};
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-
- private:
-  sigset_t before_{};
-};
-
 }  // namespace
 
 int threads_for(int cores) {
@@ -47,7 +31,8 @@ int threads_for(int cores) {
 }
 
 Stager::Stager(int threads) : copied_(slots_per_thread * threads), slot_memory_(copied_.size()) {
-  const SignalsBlocked blocked;
+  // A fault can only be handled by the thread that caused it.
+  const SignalsBlocked blocked({SIGSEGV, SIGBUS});
   helpers_.reserve(threads);
   while (this->threads() < threads) {
     try {

@@ -97,21 +97,12 @@ void DeviceList::ask_for_remote() {
       "password, as with an ssh key, and the same version of Copyscope must be there.",
       "muted", 12);
   note->setObjectName("remote-note");
-  note->setMinimumHeight(48);
   QPushButton* cancel = make_button("Cancel", "cancel-remote");
   QPushButton* add = make_button("Add", "add-remote", "primary");
   auto* form = new QFormLayout;
   form->addRow("Launcher", launcher);
   form->addRow("GPU number", number);
-  QBoxLayout* buttons = make_row(nullptr, 8);
-  buttons->addStretch();
-  for (QPushButton* button : {cancel, add}) buttons->addWidget(button);
-  QBoxLayout* column = make_column(dialog, 10, {18, 16, 18, 14});
-  column->addLayout(form);
-  column->addWidget(note);
-  column->addLayout(buttons);
-  add->setDefault(true);
-  connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
+  lay_out_dialog(dialog, form, note, cancel, add);
   connect(add, &QPushButton::clicked, dialog, [=, this] {
     const QString command = launcher->text().trimmed();
     try {

@@ -68,7 +68,6 @@ void open_exercise_dialog(QWidget* parent, const Sweep& alone,
                                     "new window: save it there, or export it.",
                                 "muted", 12);
   note->setObjectName("exercise-note");
-  note->setMinimumHeight(48);
   QPushButton* cancel = make_button("Cancel", "cancel-exercise");
   QPushButton* make = make_button("Set the exercise", "make-exercise", "primary");
   auto* form = new QFormLayout;
@@ -77,16 +76,8 @@ void open_exercise_dialog(QWidget* parent, const Sweep& alone,
                                      {"Device", device},
                                      {"Answer", answer}})
     form->addRow(label, field);
-  QBoxLayout* buttons = make_row(nullptr, 8);
-  buttons->addStretch();
-  for (QPushButton* button : {cancel, make}) buttons->addWidget(button);
-  QBoxLayout* column = make_column(dialog, 10, {18, 16, 18, 14});
-  column->addLayout(form);
-  column->addWidget(note);
-  column->addLayout(buttons);
-  make->setDefault(true);
+  lay_out_dialog(dialog, form, note, cancel, make);
   target->setFocus();
-  QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
   QObject::connect(make, &QPushButton::clicked, dialog, [=, name = run.name] {
     try {
       if (checked.runs.empty()) throw bad_input(checked.problems.front().message);

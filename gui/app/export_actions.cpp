@@ -119,15 +119,18 @@ void ExportActions::fail(const QString& message) {
                     : show_error(window_, "Cannot export", message);
 }
 
-void ExportActions::write_to(const QString& path, const std::function<FileFiller(const Task&)>& make) {
+void ExportActions::queue_write(const std::function<Written(const Task&)>& write) {
   writer_.add(
-      [make, file = path.toStdString(), origin = document_.origin().toStdString()](const Task& task) {
-        const std::optional<OutputKind> kind = output_kind_of(file);
-        if (!kind) throw bad_input(file + " exists, and its name has no ending that Copyscope exports to.");
-        return Destination(file, *kind, {origin}).write(make(task));
-      },
-      [this](const Written& written) { emit status(qt_text("Exported " + written.summary())); },
+      write, [this](const Written& written) { emit status(qt_text("Exported " + written.summary())); },
       [this](const QString& message) { fail(message); });
+}
+
+void ExportActions::write_to(const QString& path, const std::function<FileFiller(const Task&)>& make) {
+  queue_write([make, file = path.toStdString(), origin = document_.origin().toStdString()](const Task& task) {
+    const std::optional<OutputKind> kind = output_kind_of(file);
+    if (!kind) throw bad_input(file + " exists, and its name has no ending that Copyscope exports to.");
+    return Destination(file, *kind, {origin}).write(make(task));
+  });
 }
 
 void ExportActions::publish(const QString& path, const Make& make) {
@@ -148,11 +151,10 @@ void ExportActions::go_on(std::list<Unfinished>::iterator work, const Publicatio
   try {
     draw();
     if (work->parts_done == parts.size()) {
-      writer_.add([files = work->publication->finish(), path = work->path.toStdString(),
-                   origin = document_.origin().toStdString()](
-                      const Task& /*task*/) { return write_publication(files, path, {origin}); },
-                  [this](const Written& written) { emit status(qt_text("Exported " + written.summary())); },
-                  [this](const QString& message) { fail(message); });
+      queue_write([files = work->publication->finish(), path = work->path.toStdString(),
+                   origin = document_.origin().toStdString()](const Task& /*task*/) {
+        return write_publication(files, path, {origin});
+      });
       unfinished_.erase(work);
       emit drawing_ended(false);
       return;

@@ -45,6 +45,7 @@ class ExportActions : public QObject {
   /// Asks for a file, and then writes it.
   void export_file(const QString& name_ending, const FileFiller& write);
   void ask_for_file(const QString& name_ending, const std::function<void(const QString&)>& chosen);
+  void queue_write(const std::function<Written(const Task&)>& write);
   /// `make` gives what fills the file, on another thread.
   void write_to(const QString& path, const std::function<FileFiller(const Task&)>& make);
   void publish(const QString& path, const Make& make);

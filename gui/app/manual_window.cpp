@@ -17,10 +17,9 @@ namespace {
 constexpr const char* manual_folder = ":/manual/docs/";
 
 QString manual_text(const QString& page) {
-  QFile file(manual_folder + page + ".md");
-  file.open(QFile::ReadOnly);
   // The pictures are of the window that the reader has open.
-  return QString::fromUtf8(file.readAll()).remove(QRegularExpression(R"(!\[[^\]]*\]\([^)]*\))"));
+  return QString::fromUtf8(resource_bytes(manual_folder + page + ".md"))
+      .remove(QRegularExpression(R"(!\[[^\]]*\]\([^)]*\))"));
 }
 
 class ManualWindow : public QWidget {

@@ -1,7 +1,6 @@
 #include "gui/export/page.h"
 
 #include <QCryptographicHash>
-#include <QFile>
 #include <QJsonArray>
 #include <QJsonDocument>
 
@@ -118,12 +117,6 @@ QString chooser_html(const Sweep& sweep, const std::vector<std::size_t>& drawn) 
     html += element("label", escaped(name) + ' ' + element("select name=\"" + escaped(name) + '"', options));
   }
   return element(R"(div class="chooser")", html);
-}
-
-QByteArray page_resource(const QString& name) {
-  QFile file(":/page/" + name);
-  file.open(QFile::ReadOnly);
-  return file.readAll();
 }
 
 }  // namespace
@@ -287,7 +280,7 @@ QString Page::sweep_section(std::size_t index) const {
 std::vector<Publication::File> Page::finish() {
   QString body;
   for (std::size_t sweep = 0; sweep < session().sweeps.size(); ++sweep) body += sweep_section(sweep);
-  const QByteArray script = page_resource("page.js");
+  const QByteArray script = resource_bytes(":/page/page.js");
   // Only our own script may run, and nothing may be fetched.
   const QByteArray policy =
       "default-src 'none'; img-src blob: data:; style-src 'unsafe-inline'; script-src 'sha256-" +
@@ -300,7 +293,7 @@ std::vector<Publication::File> Page::finish() {
                R"(<meta http-equiv="Content-Security-Policy" content=")" + policy +
                "\">\n<link rel=\"icon\" href=\"data:,\">\n" +
                element("title", escaped(session().sweeps.at(0).name)).toUtf8() + "<style>" +
-               page_resource("page.css") + "</style>\n" +
+               resource_bytes(":/page/page.css") + "</style>\n" +
                "<noscript>The pictures on this page need JavaScript.</noscript>\n" +
                element("main", body).toUtf8() + "<footer>Made with Copyscope</footer>\n<script>" + script +
                "</script>\n</html>\n"}};

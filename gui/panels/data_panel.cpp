@@ -46,12 +46,11 @@ class BufferDelegate : public QStyledItemDelegate {
 }  // namespace
 
 DataPanel::DataPanel(Selection& selection, Search& search)
-    : selection_(selection), search_(search), hint_(new ElidedLabel("muted", 12)), list_(new QTreeWidget) {
-  list_->setObjectName("buffers");
-  list_->setAccessibleName("Buffers on the GPU, the most needless bytes first");
+    : selection_(selection),
+      search_(search),
+      hint_(new ElidedLabel("muted", 12)),
+      list_(make_list("buffers", "Buffers on the GPU, the most needless bytes first")) {
   list_->setFont(ui_font(12));
-  list_->setRootIsDecorated(false);
-  list_->setAllColumnsShowFocus(true);
   list_->setUniformRowHeights(true);
   list_->setItemDelegate(new BufferDelegate(shown_, this));
   list_->header()->setFont(ui_font(12));

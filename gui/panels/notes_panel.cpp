@@ -15,18 +15,14 @@ NotesPanel::NotesPanel(Document& document, Selection& selection,
                        const QList<std::pair<QString, QAction*>>& adders)
     : document_(document),
       selection_(selection),
-      list_(new QTreeWidget),
+      list_(make_list("notes", "Notes")),
       hint_(make_paragraph(
           "Select something on the timeline and add a note to it, drag across a range and mark it, or "
           "Ctrl-drag an arrow. Drag a label to move it. Notes are saved with the session, and appear in its "
           "pictures.",
           "muted")) {
-  list_->setObjectName("notes");
-  list_->setAccessibleName("Notes");
   list_->setColumnCount(3);
   list_->setHeaderHidden(true);
-  list_->setRootIsDecorated(false);
-  list_->setAllColumnsShowFocus(true);
   list_->header()->setStretchLastSection(false);
   list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   list_->header()->setSectionResizeMode(1, QHeaderView::Stretch);

@@ -15,17 +15,13 @@ ProgramPanel::ProgramPanel(Selection& selection)
       name_(make_paragraph("", "", 15, true)),
       hint_(make_paragraph("", "muted", 12)),
       filter_(new QLineEdit),
-      list_(new QTreeWidget) {
+      list_(make_list("ranges", "Ranges, the longest first")) {
   name_->setObjectName("program-name");
   filter_->setObjectName("range-filter");
   filter_->setPlaceholderText("Find a range");
-  list_->setObjectName("ranges");
-  list_->setAccessibleName("Ranges, the longest first");
   list_->setColumnCount(3);
   list_->setFont(ui_font(12));
   list_->setHeaderHidden(true);
-  list_->setRootIsDecorated(false);
-  list_->setAllColumnsShowFocus(true);
   list_->setTextElideMode(Qt::ElideMiddle);
   list_->header()->setStretchLastSection(false);
   list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);

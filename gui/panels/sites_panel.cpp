@@ -12,12 +12,10 @@
 namespace copyscope {
 
 SitesPanel::SitesPanel(Selection& selection)
-    : selection_(selection), hint_(new ElidedLabel("muted", 12)), list_(new QTreeWidget) {
-  list_->setObjectName("call-sites");
-  list_->setAccessibleName("Call sites, by time lost");
+    : selection_(selection),
+      hint_(new ElidedLabel("muted", 12)),
+      list_(make_list("call-sites", "Call sites, by time lost")) {
   list_->setFont(ui_font(12));
-  list_->setRootIsDecorated(false);
-  list_->setAllColumnsShowFocus(true);
   list_->header()->setFont(ui_font(12));
   list_->header()->setStretchLastSection(false);
   list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);

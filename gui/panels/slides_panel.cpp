@@ -14,17 +14,13 @@ namespace copyscope {
 SlidesPanel::SlidesPanel(Document& document, Selection& selection, QAction* add, QAction* update)
     : document_(document),
       selection_(selection),
-      list_(new QTreeWidget),
+      list_(make_list("slides", "Slides")),
       hint_(make_paragraph(
           "A slide keeps what is on show: one run or two, the zoom, the tracks and the notes. F11 presents "
           "the slides, and Export writes them as a PDF, as pictures or in a web page.",
           "muted")) {
-  list_->setObjectName("slides");
-  list_->setAccessibleName("Slides");
   list_->setColumnCount(3);
   list_->setHeaderHidden(true);
-  list_->setRootIsDecorated(false);
-  list_->setAllColumnsShowFocus(true);
   list_->header()->setSectionResizeMode(QHeaderView::Stretch);
   list_->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
   QBoxLayout* buttons = make_row(nullptr, 6);

@@ -47,11 +47,8 @@ void Draft::edit(const QString& what, const std::function<void(Experiment&)>& ch
   Experiment after = experiment();
   change(after);
   // A lesson's words are true of its own steps at any parameters, and not of other steps.
-  const Experiment plain_before = without_words(experiment());
-  const Experiment plain_after = without_words(after);
-  if ((plain_before.steps != plain_after.steps || plain_before.buffers != plain_after.buffers) &&
-      !after.explanation.empty() && after.explanation == experiment().explanation &&
-      is_a_lessons_explanation(after.explanation))
+  if (!after.explanation.empty() && after.explanation == experiment().explanation &&
+      !has_same_work(experiment(), after) && is_a_lessons_explanation(after.explanation))
     after.explanation.clear();
   if (!fits_in_a_file(after)) {
     emit refused(

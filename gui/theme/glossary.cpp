@@ -1,7 +1,6 @@
 #include "gui/theme/glossary.h"
 
 #include <QApplication>
-#include <QFile>
 #include <QHelpEvent>
 #include <QRegularExpression>
 #include <QToolTip>
@@ -19,12 +18,11 @@ struct Term {
 std::vector<Term> read_terms() {
   // These are everyday words too, and mostly used as such.
   const QStringList too_common{"Term", "run", "edit", "wait", "session", "experiment", "range", "phase"};
-  QFile file(":/manual/docs/glossary.md");
-  file.open(QFile::ReadOnly);
+  const QString glossary = QString::fromUtf8(resource_bytes(":/manual/docs/glossary.md"));
   const QRegularExpression row(R"(^\| (.+?) \| (.+) \|$)", QRegularExpression::MultilineOption);
   const QRegularExpression link(R"(\[(.+?)\]\(.+?\))");
   std::vector<Term> terms;
-  for (const QRegularExpressionMatch& match : row.globalMatch(QString::fromUtf8(file.readAll()))) {
+  for (const QRegularExpressionMatch& match : row.globalMatch(glossary)) {
     QStringList words;
     for (QString word : match.captured(1).split(", ")) {
       // "Pinned" stands for "pinned memory".

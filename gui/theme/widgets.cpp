@@ -4,6 +4,7 @@
 #include <QAction>
 #include <QApplication>
 #include <QBoxLayout>
+#include <QFile>
 #include <QHeaderView>
 #include <QInputDialog>
 #include <QKeyEvent>
@@ -59,6 +60,12 @@ std::vector<std::string> std_texts(const QStringList& texts) {
   std::vector<std::string> converted(texts.size());
   std::ranges::transform(texts, converted.begin(), &QString::toStdString);
   return converted;
+}
+
+QByteArray resource_bytes(const QString& path) {
+  QFile file(path);
+  file.open(QFile::ReadOnly);
+  return file.readAll();
 }
 
 QString breakable(QString text) {
@@ -153,6 +160,15 @@ void make_sortable(QTableView& table) {
   });
 }
 
+QTreeWidget* make_list(const QString& name, const QString& purpose) {
+  auto* list = new QTreeWidget;
+  list->setObjectName(name);
+  list->setAccessibleName(purpose);
+  list->setRootIsDecorated(false);
+  list->setAllColumnsShowFocus(true);
+  return list;
+}
+
 void fill_list(QTreeWidget& list, std::span<const std::vector<std::string>> rows,
                std::string_view alignment) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -205,6 +221,20 @@ QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins) {
 
 QBoxLayout* make_row(QWidget* owner, int spacing, QMargins margins) {
   return make_box(QBoxLayout::LeftToRight, owner, spacing, margins);
+}
+
+void lay_out_dialog(QDialog* dialog, QLayout* form, QLabel* note, QPushButton* cancel, QPushButton* confirm) {
+  // The note gives way to an error, which may take several lines.
+  note->setMinimumHeight(48);
+  QBoxLayout* buttons = make_row(nullptr, 8);
+  buttons->addStretch();
+  for (QPushButton* button : {cancel, confirm}) buttons->addWidget(button);
+  QBoxLayout* column = make_column(dialog, 10, {18, 16, 18, 14});
+  column->addLayout(form);
+  column->addWidget(note);
+  column->addLayout(buttons);
+  confirm->setDefault(true);
+  QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
 }
 
 void clear_layout(QLayout* layout) {

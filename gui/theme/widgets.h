@@ -10,6 +10,7 @@
 #include "profiling/base/units.h"
 
 class QBoxLayout;
+class QDialog;
 class QPushButton;
 class QScrollArea;
 class QTableView;
@@ -23,6 +24,9 @@ inline QString qt_text(std::string_view text) {
 }
 
 std::vector<std::string> std_texts(const QStringList& texts);
+
+/// A file that is compiled in, such as ":/page/page.js".
+QByteArray resource_bytes(const QString& path);
 
 /// With places to wrap in it, as a kernel's or a file's name has no spaces.
 QString breakable(QString text);
@@ -55,6 +59,8 @@ QTableView* make_table(const QString& name, const QString& purpose);
 /// A click on a heading, or Space in a column, then changes the header's sort indicator. The table must have
 /// its model.
 void make_sortable(QTableView& table);
+/// Rows in columns, with no tree. The focus is shown on a whole row.
+QTreeWidget* make_list(const QString& name, const QString& purpose);
 /// Fills an empty list with a report's table, whose first row has the headings. `alignment` has 'l' or 'r'
 /// for each column. A column with nothing in it is hidden.
 void fill_list(QTreeWidget& list, std::span<const std::vector<std::string>> rows, std::string_view alignment);
@@ -66,6 +72,8 @@ void keep_in_place(QWidget* widget, const std::function<void()>& change);
 
 QBoxLayout* make_column(QWidget* owner, int spacing, QMargins margins = {});
 QBoxLayout* make_row(QWidget* owner, int spacing, QMargins margins = {});
+/// Puts a note and two buttons under a form. `confirm` is the default one, and `cancel` closes the dialog.
+void lay_out_dialog(QDialog* dialog, QLayout* form, QLabel* note, QPushButton* cancel, QPushButton* confirm);
 /// Removes everything, in a way that is safe from a signal of one of the widgets.
 void clear_layout(QLayout* layout);
 

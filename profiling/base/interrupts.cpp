@@ -5,10 +5,11 @@
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 
 #include <semaphore.h>
 #include <unistd.h>
+
+#include "profiling/base/own_thread.h"
 
 namespace copyscope {
 namespace {
@@ -68,16 +69,11 @@ void handle_interrupts() {
 
   // The thread takes no signals itself, so that `record` can block them and wait for them.
   sem_init(&signal_arrived, 0, 0);
-  sigset_t all{};
-  sigset_t before{};
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread([] {
+  start_own_thread([] {
     for (;;) {
       if (sem_wait(&signal_arrived) == 0) answer_signal(arrived_signal);
     }
-  }).detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  });
 
   for (const int number : {SIGINT, SIGTERM, SIGHUP})
     inherited_handlers[number] = std::signal(number, note_signal);

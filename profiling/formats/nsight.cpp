@@ -141,8 +141,7 @@ class NsightReader {
   /// A chain has functions and no lines. Its site is its innermost frame in the user's own code.
   void read_call_chains() {
     tables_.each("CUDA_CALLCHAINS", {"id", "stackDepth", "symbol", "module"}, [&](const Statement& row) {
-      const std::string symbol = strings_[row.integer(2)].text;
-      const std::string function = symbol.substr(0, symbol.find('(', symbol.rfind("namespace)") + 1));
+      const std::string function = without_parameters(strings_[row.integer(2)].text);
       const std::string file = std::filesystem::path(strings_[row.integer(3)].text).filename();
       // Nsight puts remarks such as "[Broken backtraces]" in the place of frames.
       if (function.empty() || function.starts_with('[') || is_library_frame(file, function)) return;

@@ -106,11 +106,14 @@ UsersLine users_line(Dwfl_Module* module, Dwarf_Addr address) {
 
 std::string function_at(Dwfl_Module* code, std::uint64_t address) {
   const char* symbol = code == nullptr ? nullptr : dwfl_module_addrname(code, address);
-  const std::string function = symbol == nullptr ? "" : boost::core::demangle(symbol);
-  return function.substr(0, function.find('(', function.rfind("namespace)") + 1));
+  return symbol == nullptr ? "" : without_parameters(boost::core::demangle(symbol));
 }
 
 }  // namespace
+
+std::string without_parameters(const std::string& function) {
+  return function.substr(0, function.find('(', function.rfind("namespace)") + 1));
+}
 
 bool is_library_frame(std::string_view file, std::string_view function) {
   constexpr std::array libraries{"libcopyscope", "libcupti", "libcuda.", "libcudart",   "libToolsInjection",

@@ -14,6 +14,9 @@ namespace copyscope {
 /// `file` is the name of its module, with no folder.
 bool is_library_frame(std::string_view file, std::string_view function);
 
+/// "Grid::step" for "Grid::step(int)".
+std::string without_parameters(const std::string& function);
+
 /// "image" for `cudaMalloc((void**)&image, size)`. Empty unless the line has exactly one such call.
 std::string allocated_variable(const std::string& source_line);
 

@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "profiling/base/own_thread.h"
 #include "profiling/cupti/program_recorder.h"
-#include "profiling/inject/own_thread.h"
 
 namespace copyscope {
 

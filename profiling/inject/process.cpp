@@ -8,11 +8,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "profiling/base/own_thread.h"
 #include "profiling/base/thread_id.h"
 #include "profiling/cupti/program_clock.h"
 #include "profiling/cupti/program_recorder.h"
 #include "profiling/inject/kernel_arguments.h"
-#include "profiling/inject/own_thread.h"
 #include "profiling/inject/settings.h"
 
 namespace copyscope {

@@ -37,9 +37,6 @@ class DataTab : public Window {
     choose("tab-data");
     settle();
   }
-  static void settle() {
-    wait_for([] { return Job::under_way().empty(); });
-  }
   void click_buffer(int row) const {
     auto* list = find<QTreeWidget>("buffers");
     QTest::mouseClick(list->viewport(), Qt::LeftButton, {},

@@ -104,7 +104,7 @@ TEST(JobDetails, APeerCopyHasBothEnds) {
 class JobView : public Timeline {
  protected:
   static void settle() {
-    wait_for([] { return Job::under_way().empty(); });
+    Window::settle();
     QTest::qWait(5);
   }
   void open(const Session& session) {

@@ -24,9 +24,6 @@ Session studied_file(const std::string& name, const Subject& subject = {}) {
 
 class LoopView : public Timeline {
  protected:
-  static void settle() {
-    wait_for([] { return Job::under_way().empty(); });
-  }
   void open(const std::string& file) {
     window.document().reset(open_file({file}), "");
     settle();

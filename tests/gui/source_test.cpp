@@ -37,9 +37,6 @@ class SourceTab : public Window {
     choose("tab-source");
     settle();
   }
-  static void settle() {
-    wait_for([] { return Job::under_way().empty(); });
-  }
   SourceText* text() const { return dynamic_cast<SourceText*>(showing<QPlainTextEdit>("source-text")); }
 
   const std::string program = "import torch\r\n\r\nx = x.cuda()\r\n\r\n\r\ny = x.cpu()\r\n";

@@ -36,6 +36,11 @@ class Window : public testing::Test {
     click("show-totals");
   }
 
+  /// Waits until no job is under way.
+  static void settle() {
+    wait_for([] { return Job::under_way().empty(); });
+  }
+
   void show_alone(std::size_t run) {
     window.selection().compare_with(std::nullopt);
     window.selection().show_run({0, run});

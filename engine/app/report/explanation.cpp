@@ -142,10 +142,8 @@ std::string filled_paragraph(std::string_view rest, const Sweep& sweep) {
 std::string explanation_of(const Experiment& experiment, const Sweep& sweep) {
   const Experiment ran = sweep.parsed_experiment().value_or(Experiment());
   if (ran.steps.empty()) return "";
-  const Experiment a = without_words(experiment);
-  const Experiment b = without_words(ran);
-  std::string_view rest =
-      a.steps == b.steps && a.buffers == b.buffers ? experiment.explanation : ran.explanation;
+
+  std::string_view rest = has_same_work(experiment, ran) ? experiment.explanation : ran.explanation;
   std::string text;
   while (!rest.empty()) {
     const std::size_t end = std::min(rest.find('\n'), rest.size());

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "engine/app/report/text_table.h"
+#include "engine/experiment/protocol/json.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -74,9 +74,6 @@ std::string program_trials_text(const ProgramTrials& tried) {
 
 std::string program_trials_json(const ProgramTrials& tried) {
   using nlohmann::ordered_json;
-  const auto or_null = [](std::optional<Nanoseconds> time) {
-    return time ? ordered_json(*time) : ordered_json();
-  };
   const auto median_of = [](const std::optional<Timing>& time) {
     return time ? ordered_json(time->median) : ordered_json();
   };
@@ -88,13 +85,13 @@ std::string program_trials_json(const ProgramTrials& tried) {
     trials.push_back({{"rule", trial.rule},
                       {"before_ns", tried.before.whole.median},
                       {"after_ns", trial.after.whole.median},
-                      {"predicted_ns", or_null(trial.predicted)},
+                      {"predicted_ns", trial.predicted},
                       {"results", word_for(trial.results)},
                       {"before_range_ns", range_of(tried.before.whole)},
                       {"after_range_ns", range_of(trial.after.whole)},
                       {"before_iteration_ns", median_of(tried.before.iteration)},
                       {"after_iteration_ns", median_of(trial.after.iteration)},
-                      {"predicted_iteration_ns", or_null(trial.predicted_iteration)},
+                      {"predicted_iteration_ns", trial.predicted_iteration},
                       {"drops_a_wait", trial.drops_a_wait}});
   }
   const ordered_json whole{{"format", 1},

@@ -21,7 +21,9 @@ struct VariantDraft {
 
   std::vector<Step>& steps() { return step_at(experiment, path).steps; }
 
-  void each_step(const std::function<void(Step&)>& visit) { each_in(steps(), visit); }
+  void each_step(const std::function<void(Step&)>& visit) {
+    copyscope::each_step(steps(), [&](Step& step, std::size_t) { visit(step); });
+  }
   void remove_steps(const std::function<bool(const Step&)>& is_unwanted) {
     std::erase_if(steps(), is_unwanted);
     each_step([&](Step& step) { std::erase_if(step.steps, is_unwanted); });
@@ -45,14 +47,6 @@ struct VariantDraft {
             field.text = name;
         }
       });
-    }
-  }
-
- private:
-  static void each_in(std::vector<Step>& list, const std::function<void(Step&)>& visit) {
-    for (Step& step : list) {
-      visit(step);
-      each_in(step.steps, visit);
     }
   }
 };

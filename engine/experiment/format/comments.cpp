@@ -7,10 +7,10 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/locale/encoding_utf.hpp>
-#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include "engine/experiment/format/limits.h"
+#include "engine/experiment/format/yaml_scalars.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -18,27 +18,6 @@ namespace {
 
 /// A character for private use, which is followed by a number.
 constexpr std::string_view hash_mark = "\uE000";
-
-/// Collects the numbers of the marks that are part of a key or a value.
-struct MarkFinder : YAML::EventHandler {
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
-  void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
-  void OnScalar(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
-                const std::string& value) override {
-    for (std::size_t at = value.find(hash_mark); at != std::string::npos; at = value.find(hash_mark, at + 1))
-      in_values.insert(std::strtoull(value.c_str() + at + hash_mark.size(), nullptr, 10));
-  }
-  void OnSequenceStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
-                       YAML::EmitterStyle::value /*style*/) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
-                  YAML::EmitterStyle::value /*style*/) override {}
-  void OnMapEnd() override {}
-
-  std::set<std::size_t> in_values;
-};
 
 struct FoundComment {
   int line = 0;
@@ -62,7 +41,11 @@ std::vector<FoundComment> find_comments(const std::string& yaml) {
     if (letter == '#') marked.append(hash_mark).append(std::to_string(hashes++)).append("_");
   }
   if (hashes == 0) return {};
-  MarkFinder finder;
+  std::set<std::size_t> in_values;  // The marks that are part of a key or a value.
+  ScalarVisitor finder([&](const std::string& value) {
+    for (std::size_t at = value.find(hash_mark); at != std::string::npos; at = value.find(hash_mark, at + 1))
+      in_values.insert(std::strtoull(value.c_str() + at + hash_mark.size(), nullptr, 10));
+  });
   std::istringstream stream(marked);
   try {
     YAML::Parser(stream).HandleNextDocument(finder);
@@ -76,7 +59,7 @@ std::vector<FoundComment> find_comments(const std::string& yaml) {
     ++number;
     bool found = false;
     for (std::size_t at = line.find('#'); at != std::string::npos; at = line.find('#', at + 1)) {
-      if (finder.in_values.contains(hashes++) || std::exchange(found, true)) continue;
+      if (in_values.contains(hashes++) || std::exchange(found, true)) continue;
       const std::string text =
           printable(boost::locale::conv::utf_to_utf<char>(std::string(trim(line.substr(at)))));
       const std::string_view before = trim(std::string_view(line).substr(0, at));
@@ -91,20 +74,14 @@ struct Commented {
   Comments* comments = nullptr;
 };
 
-void add_steps(std::vector<Step>& steps, std::vector<Commented>& parts) {
-  for (Step& step : steps) {
-    parts.push_back({step.line.number, &step.comments});
-    add_steps(step.steps, parts);
-  }
-}
-
 /// Its parameters, buffers and steps, in the order in which they are written.
 std::vector<Commented> commented_parts(Experiment& experiment) {
   std::vector<Commented> parts;
   parts.reserve(experiment.parameters.size() + experiment.buffers.size());
   for (Parameter& each : experiment.parameters) parts.push_back({each.line.number, &each.comments});
   for (Buffer& each : experiment.buffers) parts.push_back({each.line.number, &each.comments});
-  add_steps(experiment.steps, parts);
+  each_step(experiment.steps,
+            [&](Step& step, std::size_t) { parts.push_back({step.line.number, &step.comments}); });
   return parts;
 }
 
@@ -170,6 +147,12 @@ Experiment without_words(Experiment experiment) {
   experiment.description = experiment.explanation = "";
   experiment.comments.clear();
   return experiment;
+}
+
+bool has_same_work(const Experiment& a, const Experiment& b) {
+  const Experiment plain_a = without_words(a);
+  const Experiment plain_b = without_words(b);
+  return plain_a.steps == plain_b.steps && plain_a.buffers == plain_b.buffers;
 }
 
 }  // namespace copyscope

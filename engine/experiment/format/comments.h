@@ -16,5 +16,7 @@ std::string with_comments(const std::string& yaml, Experiment experiment);
 
 /// Without its description, explanation and comments, none of which changes a run.
 Experiment without_words(Experiment experiment);
+/// Whether they have the same steps and buffers, whatever their comments and parameters are.
+bool has_same_work(const Experiment& a, const Experiment& b);
 
 }  // namespace copyscope

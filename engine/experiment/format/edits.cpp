@@ -29,14 +29,6 @@ auto& list_holding(Whole& experiment, const StepPath& path) {
   return *steps;
 }
 
-template <class Steps, class Visitor>
-void each_step(Steps& steps, const Visitor& visit, std::size_t depth = 0) {
-  for (auto& step : steps) {
-    visit(step, depth);
-    each_step(step.steps, visit, depth + 1);
-  }
-}
-
 template <class Item>
 bool has_item_named(const std::vector<Item>& items, std::string_view name) {
   return std::ranges::any_of(items, [&](const Item& item) { return same_name(item.name, name); });

@@ -102,6 +102,15 @@ struct Step {
   bool operator==(const Step&) const = default;
 };
 
+/// Calls `visit(step, depth)` for each step of a list, and then for those inside it.
+template <class Steps, class Visitor>
+void each_step(Steps& steps, const Visitor& visit, std::size_t depth = 0) {
+  for (auto& step : steps) {
+    visit(step, depth);
+    each_step(step.steps, visit, depth + 1);
+  }
+}
+
 /// What a student must reach by changing the experiment, and what must stay as it is.
 struct Exercise {
   Nanoseconds target = 0;

@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 #include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include "engine/experiment/format/comments.h"
@@ -17,6 +16,7 @@
 #include "engine/experiment/format/schema.h"
 #include "engine/experiment/format/typed_values.h"
 #include "engine/experiment/format/yaml.h"
+#include "engine/experiment/format/yaml_scalars.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -31,36 +31,16 @@ struct Entry {
   bool is(std::string_view name) const { return same_name(key, name); }
 };
 
-/// Notes whether a YAML document has anything in it. yaml-cpp's LoadAll can loop for ever on bad input.
-struct ContentFinder : YAML::EventHandler {
-  void OnDocumentStart(const YAML::Mark& mark) override { line = {mark.line + 1}; }
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
-  void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
-  void OnScalar(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
-                const std::string& /*value*/) override {
-    found = true;
-  }
-  void OnSequenceStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
-                       YAML::EmitterStyle::value /*style*/) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
-                  YAML::EmitterStyle::value /*style*/) override {}
-  void OnMapEnd() override {}
-
-  Line line;
-  bool found = false;
-};
-
-/// Where a later document that is not empty starts.
+/// Where a later document that is not empty starts. yaml-cpp's LoadAll can loop for ever on bad input.
 std::optional<Line> second_document(const std::string& yaml) {
   constexpr int most_documents = 100;
   std::istringstream text(yaml);
   YAML::Parser parser(text);
   for (int number = 0; number < most_documents; ++number) {
-    ContentFinder finder;
+    bool has_content = false;
+    ScalarVisitor finder([&](const std::string& /*value*/) { has_content = true; });
     if (!parser.HandleNextDocument(finder)) break;
-    if (number > 0 && finder.found) return finder.line;
+    if (number > 0 && has_content) return Line{finder.first_line()};
   }
   return std::nullopt;
 }
