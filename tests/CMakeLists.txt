@@ -106,7 +106,7 @@ if(COPYSCOPE_HAS_CUDA)
   target_link_options(wsl-worker PRIVATE -Wl,--wrap=cudaDeviceGetAttribute,--wrap=cudaMemPrefetchAsync)
   set_target_properties(wsl-worker PROPERTIES BUILD_RPATH ${COPYSCOPE_CUPTI_FOLDER})
   # The parts of the injected library that can be tested outside it. One test finds its own source line.
-  foreach(part gate rows stacks)
+  foreach(part gate python_line rows sampling stacks)
     target_sources(profiling-tests PRIVATE ${PROJECT_SOURCE_DIR}/profiling/inject/${part}.cpp)
   endforeach()
   target_compile_options(profiling-tests PRIVATE -g1)

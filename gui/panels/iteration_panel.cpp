@@ -55,6 +55,9 @@ void IterationPanel::refresh() {
               .arg(time, duration_text(loop.time.median), duration_text(loop.time.low),
                    duration_text(loop.time.high))),
       "", 12));
+  if (shown->iteration >= loop.warm_up && !loop.counts(shown->iteration))
+    column_->addWidget(make_paragraph(
+        "The recorder gathered evidence in this one, so it is in no figure of the loop.", "muted", 12));
   if (shown->iteration == loop.typical()) return;
   job_.start(
       [structure, summary = run->program, at = *shown](const Task& /*task*/) {

@@ -14,6 +14,7 @@ LaneKind lane_of_role(BufferRole role) {
     case BufferRole::Upload: return LaneKind::Upload;
     case BufferRole::Download: return LaneKind::Download;
     case BufferRole::Set: return LaneKind::Memset;
+    case BufferRole::Graph:
     case BufferRole::Kernel: return LaneKind::Kernel;
     default: return LaneKind::LocalCopy;
   }

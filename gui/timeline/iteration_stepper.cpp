@@ -116,6 +116,8 @@ void IterationStepper::describe() {
   if (shown->loop > 0) text += QString(" in loop %1").arg(shown->loop + 1);
   if (shown->iteration < loop.warm_up) {
     text += ", warm-up";
+  } else if (!loop.counts(shown->iteration)) {
+    text += ", watched";
   } else if (shown->iteration == loop.typical()) {
     text += ", typical";
   } else if (shown->iteration == loop.slowest()) {

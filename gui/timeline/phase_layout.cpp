@@ -33,6 +33,7 @@ std::vector<IterationBar> iteration_bars(const Loop& loop, const PlacedPhase& pl
         std::tie(bar.longest, bar.slowest) = std::pair(time, each);
     }
     bar.mean = (loop.done[end] - loop.done[first]) / static_cast<Nanoseconds>(end - first);
+    bar.is_watched = std::ranges::binary_search(loop.watched, bar.slowest);
     bars.push_back(bar);
   }
   return bars;

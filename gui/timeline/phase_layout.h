@@ -24,6 +24,7 @@ struct IterationBar {
   std::size_t slowest = 0;
   Nanoseconds longest = 0;
   Nanoseconds mean = 0;
+  bool is_watched = false;  ///< The recorder gathered evidence in its slowest iteration.
 };
 
 class PhaseLayout {

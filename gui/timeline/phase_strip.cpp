@@ -72,7 +72,7 @@ void PhaseStrip::paint_phase(QPainter& painter, std::size_t position) const {
     for (const auto& [time, percent] : {std::pair{bar.longest, 30}, {bar.mean, 48}}) {
       const double height = std::max(1.0, (phase_height - 3) * std::min(1.0, ratio(time, tallest)));
       painter.fillRect(QRectF(left, box.bottom() - 1 - height, width, height),
-                       theme().tint(theme().accent, percent));
+                       theme().tint(bar.is_watched ? theme().muted : theme().accent, percent));
     }
   }
 }
@@ -116,6 +116,8 @@ QString PhaseStrip::tip_at(double x) const {
     tip += QString("\nIteration %1 takes %2")
                .arg(qt_text(format_count(static_cast<std::int64_t>(index->iteration) + 1)),
                     duration_text(time.length()));
+    if (std::ranges::binary_search(layout_->program().loops[index->loop].watched, index->iteration))
+      tip += "\nThe recorder gathered evidence in it, so it is in no figure of the loop.";
   }
   return tip;
 }

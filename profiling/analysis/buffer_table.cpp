@@ -1,6 +1,6 @@
 #include "profiling/analysis/buffer_table.h"
 
-#include <limits>
+#include <cmath>
 #include <utility>
 
 namespace copyscope {
@@ -18,43 +18,88 @@ struct BufferTraffic {
   Bytes needless = 0;
   std::int64_t compared = 0;
   std::int64_t uncompared = 0;
+  Bytes compared_bytes = 0;
+  Bytes uncompared_bytes = 0;
 
   void add(const BufferUse& use) {
     if (use.role == BufferRole::Download) downloaded += use.bytes;
     if (use.role != BufferRole::Upload) return;
     uploaded += use.bytes;
     if (is_needless(use.effect)) needless += use.bytes;
-    if (use.effect != UploadEffect::First) ++(use.effect == UploadEffect::Unknown ? uncompared : compared);
+    if (use.effect == UploadEffect::First) return;
+    ++(use.effect == UploadEffect::Unknown ? uncompared : compared);
+    (use.effect == UploadEffect::Unknown ? uncompared_bytes : compared_bytes) += use.bytes;
+  }
+
+  Bytes likely_needless() const {
+    return needless + std::llround(ratio(needless, compared_bytes) * static_cast<double>(uncompared_bytes));
   }
 };
 
-/// Tells how far from the typical iteration of a process's main loop a moment lies. A buffer's life is that
-/// of the nearest iteration which uses it, as each may use another buffer.
-class IterationDistance {
- public:
-  explicit IterationDistance(const ProcessStructure& process)
-      : loop_(process.loops.empty() ? nullptr : process.loops.data()),
-        typical_(loop_ == nullptr ? 0 : static_cast<std::int64_t>(loop_->typical())) {}
+/// For each buffer and kernel's name. A kernel that changed a buffer even once changes it.
+std::map<std::pair<std::uint32_t, NameId>, KernelEffect> kernel_effects(const Trace& trace,
+                                                                        const Dependencies& graph) {
+  std::map<std::pair<std::uint32_t, NameId>, KernelEffect> effects;
+  for (const BufferUse& use : graph.data().uses()) {
+    if (use.kernel_effect == KernelEffect::Unknown) continue;
+    KernelEffect& known = effects[{use.buffer, trace.columns().name[graph.first_work(use.call)]}];
+    known = std::max(known, use.kernel_effect);
+  }
+  return effects;
+}
 
-  /// It differs for each iteration. Nothing outside the loop, and 0 where there is no loop.
-  std::optional<std::int64_t> of(Nanoseconds time) const {
-    if (loop_ == nullptr) return 0;
-    const std::vector<Nanoseconds>& starts = loop_->issued;
-    if (time < starts.front() || time >= starts.back()) return std::nullopt;
-    const std::int64_t after = std::ranges::upper_bound(starts, time) - starts.begin() - 1 - typical_;
-    return after >= 0 ? 2 * after : 1 - 2 * after;
+/// The iteration of a process's main loop in which a call was made. Nothing outside the loop, and 0 where
+/// there is no loop.
+std::optional<std::int64_t> iteration_of(const ProcessStructure& process, Nanoseconds time) {
+  if (process.loops.empty()) return 0;
+  const std::vector<Nanoseconds>& starts = process.loops.front().issued;
+  if (time < starts.front() || time >= starts.back()) return std::nullopt;
+  return std::ranges::upper_bound(starts, time) - starts.begin() - 1;
+}
+
+/// Of the iterations that use a buffer, keeps the life in the one of which most was seen, and of those in the
+/// one nearest to the typical.
+class LifeChooser {
+ public:
+  /// The iterations must come in order.
+  void add(std::int64_t iteration, std::int64_t typical, const LifeStep& step) {
+    if (iteration != iteration_) finish_iteration();
+    iteration_ = iteration;
+    // Only a look shows a kernel, and only a comparison what an upload does.
+    if (std::ranges::none_of(latest_.life, [&](const LifeStep& each) {
+          return each.role == step.role && each.kernel == step.kernel;
+        }))
+      rank_.first += step.effect > UploadEffect::First || step.role >= BufferRole::Kernel ? 1 : 0;
+    rank_.second = -std::abs(iteration - typical);
+    latest_.add_step(step);
+  }
+
+  std::vector<LifeStep> chosen() && {
+    finish_iteration();
+    return std::move(best_);
   }
 
  private:
-  const Loop* loop_;
-  std::int64_t typical_;
+  void finish_iteration() {
+    if (!latest_.life.empty() && (best_.empty() || rank_ > best_rank_))
+      std::tie(best_, best_rank_) = std::pair(latest_.life, rank_);
+    latest_.life.clear();
+    rank_ = {};
+  }
+
+  std::int64_t iteration_ = -1;
+  BufferTotals latest_;
+  std::pair<int, std::int64_t> rank_;
+  std::vector<LifeStep> best_;
+  std::pair<int, std::int64_t> best_rank_;
 };
 
 }  // namespace
 
 void BufferTotals::add_step(const LifeStep& step) {
   constexpr std::size_t longest_life = 40;
-  if (!life.empty() && life.back() == LifeStep{step.role, step.effect, step.kernel, life.back().count} &&
+  if (!life.empty() &&
+      life.back() == LifeStep{step.role, step.effect, step.kernel, life.back().count, step.kernel_effect} &&
       life.size() < longest_life) {
     life.back().count += step.count;
   } else if (life.size() < longest_life) {
@@ -88,8 +133,9 @@ BufferTable buffer_table(const Structure& structure) {
                           .buffer = i});
   }
   std::vector<BufferTraffic> traffic(table.rows.size());
-  const IterationDistance distances(lead);
-  std::vector<std::int64_t> nearest(table.rows.size(), std::numeric_limits<std::int64_t>::max());
+  std::vector<LifeChooser> lives(table.rows.size());
+  const auto typical = static_cast<std::int64_t>(lead.loops.empty() ? 0 : lead.loops.front().typical());
+  const auto effects = kernel_effects(trace, graph);
   for (const BufferUse& use : flow.uses()) {
     const EventId work = graph.first_work(use.call);
     if (use.buffer == none || row_of[use.buffer] == none || work == none ||
@@ -97,18 +143,24 @@ BufferTable buffer_table(const Structure& structure) {
       continue;
     const std::size_t row = row_of[use.buffer];
     traffic[row].add(use);
-    const std::optional<std::int64_t> distance = distances.of(trace.columns().start[use.call]);
-    if (!distance || *distance > nearest[row]) continue;
-    if (std::exchange(nearest[row], *distance) != *distance) table.rows[row].life.clear();
-    table.rows[row].add_step(
-        {use.role, use.effect, use.role == BufferRole::Kernel ? trace.text(trace.columns().name[work]) : ""});
+    const std::optional<std::int64_t> iteration = iteration_of(lead, trace.columns().start[use.call]);
+    if (!iteration) continue;
+    LifeStep step{use.role, use.effect};
+    if (const NameId kernel = trace.columns().name[work]; use.role == BufferRole::Kernel) {
+      step.kernel = trace.text(kernel);
+      if (const auto seen = effects.find({use.buffer, kernel}); seen != effects.end())
+        step.kernel_effect = seen->second;
+    }
+    lives[row].add(*iteration, typical, step);
   }
   for (std::size_t i = 0; i < traffic.size() && !flow.uses().empty(); ++i) {
     BufferTotals& row = table.rows[i];
     row.uploaded = traffic[i].uploaded;
     row.downloaded = traffic[i].downloaded;
+    row.compared = traffic[i].compared;
     row.uncompared = traffic[i].uncompared;
-    if (traffic[i].compared > 0 || traffic[i].uncompared == 0) row.needless = traffic[i].needless;
+    row.life = std::move(lives[i]).chosen();
+    if (traffic[i].compared > 0 || traffic[i].uncompared == 0) row.needless = traffic[i].likely_needless();
   }
   table.sort();
   return table;

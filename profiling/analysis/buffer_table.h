@@ -13,6 +13,7 @@ struct LifeStep {
   UploadEffect effect = UploadEffect::Unknown;  ///< Of an upload.
   std::string kernel{};                         ///< Its name, for a kernel.
   std::int64_t count = 1;
+  KernelEffect kernel_effect = KernelEffect::Unknown;  ///< As that kernel was seen to have on this buffer.
 
   bool operator==(const LifeStep&) const = default;
 };
@@ -26,9 +27,11 @@ struct BufferTotals {
   // These are unknown if the copies' addresses were not recorded.
   std::optional<Bytes> uploaded{};
   std::optional<Bytes> downloaded{};
-  /// Of the uploads that were compared with their target. Unknown if some could have been, and none was.
+  /// The uploads that were not compared with their target are taken to be like those that were. It is unknown
+  /// if some could have been, and none was.
   std::optional<Bytes> needless{};
-  std::int64_t uncompared = 0;  ///< How many uploads may be needless too.
+  std::int64_t compared = 0;
+  std::int64_t uncompared = 0;  ///< Uploads that are not the first to their place.
   std::vector<LifeStep> life{};
 
   // What its events are found by.

@@ -62,19 +62,23 @@ ProgramSummary summarize_program(const Structure& structure, const Explainer& ex
       steady.length() > 0 && ratio(structure.scope().filter().read(steady).length(), steady.length()) > 0.9;
   summary.measured = summary.is_about_loop ? steady : summary.work;
 
-  summary.devices = device_totals(trace, TimeFilter(summary.measured));
+  const TimeFilter counted =
+      summary.is_about_loop ? TimeFilter(summary.loops.front().counted_time()) : TimeFilter(summary.work);
+  summary.counted_time = counted.read(summary.measured).length();
+
+  summary.devices = device_totals(trace, counted);
   parallel_for(summary.is_about_loop ? 2 : 1, [&](std::size_t job) {
     (job == 0 ? summary.work_budgets : summary.budgets) =
-        explainer.budgets(TimeFilter(job == 0 ? summary.work : steady), task);
+        explainer.budgets(job == 0 ? TimeFilter(summary.work) : counted, task);
   });
   if (!summary.is_about_loop) summary.budgets = summary.work_budgets;
   const EventId end = trace.started_before(summary.measured.end);
   for (EventId id = trace.started_before(summary.measured.start); id < end; ++id) {
     if (is_transfer(events.kind[id]) && trace.is_pageable(id) && trace.place(id).process == lead.process)
-      summary.pageable_time += events.end[id] - events.start[id];
+      summary.pageable_time += counted.read({events.start[id], events.end[id]}).length();
   }
   summary.work_kernels = kernels_by_name(trace, structure.scope(), structure.chosen_process());
-  summary.kernels = kernels_by_name(trace, TimeFilter(summary.measured), structure.chosen_process());
+  summary.kernels = kernels_by_name(trace, counted, structure.chosen_process());
   return summary;
 }
 

@@ -23,6 +23,7 @@ struct ProgramSummary {
 
   // These are of the main loop after its warm-up, if it is about that, and otherwise of `work`.
   Interval measured{};
+  Nanoseconds counted_time = 0;  ///< Without the iterations that the recorder watched, as the rest are.
   std::vector<DeviceTotals> devices{};
   std::vector<TimeBudget> budgets{};
   Nanoseconds pageable_time = 0;        ///< Of the transfers of the process that they are about.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "profiling/base/units.h"
 
@@ -8,7 +9,19 @@ namespace copyscope {
 
 /// A CUDA call that a program is about to make, with the arguments that activity records lack.
 struct CallInProgress {
-  enum class Does { Copy, Set, Wait, Allocate, Free, Launch, BeginCapture, EndCapture, Other };
+  enum class Does {
+    Copy,
+    Set,
+    Launch,
+    LaunchGraph,
+    Wait,
+    Allocate,
+    Free,
+    BeginCapture,
+    EndCapture,
+    MakeGraph,
+    Other
+  };
 
   /// Of a 2D or 3D copy.
   struct Shape {
@@ -17,6 +30,8 @@ struct CallInProgress {
     std::int64_t depth = 1;
     Bytes source_pitch = 0;
     Bytes target_pitch = 0;
+    std::int64_t source_rows = 0;  ///< From one slice to the next.
+    std::int64_t target_rows = 0;
   };
 
   Does does = Does::Other;
@@ -27,9 +42,17 @@ struct CallInProgress {
   std::optional<Shape> shape{};
   void* context = nullptr;  ///< The CUcontext that is current, if one is.
   bool of_runtime = false;  ///< It is a call of the runtime API, and not of the driver's.
-  /// Of a launch, the CUfunction or CUkernel. Of a capture, the stream.
+  /// The runtime's call has come already, and this is the driver's call within it, which says more.
+  bool is_inner = false;
+  bool of_pool = false;  ///< It allocates or frees in stream order, which is quick.
+  /// Of a launch, the CUfunction, CUkernel or CUgraphExec. Of a capture, the stream.
   void* handle = nullptr;
+  void* graph = nullptr;  ///< The CUgraph of which `handle` was made.
+  std::span<const void* const> batch_sources{};
+  std::span<const void* const> batch_targets{};
   void* const* arguments = nullptr;  ///< Of a launch: a pointer to each.
+
+  bool issues_work() const { return does <= Does::LaunchGraph; }
 };
 
 }  // namespace copyscope

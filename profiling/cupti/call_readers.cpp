@@ -22,9 +22,12 @@ void set_copy(CallInProgress& call, const void* target, const void* source, std:
 }
 
 void set_shape(CallInProgress& call, std::size_t width, std::size_t height, std::size_t depth,
-               std::size_t source_pitch, std::size_t target_pitch) {
-  call.shape = {static_cast<Bytes>(width), static_cast<Bytes>(height), static_cast<Bytes>(depth),
-                static_cast<Bytes>(source_pitch), static_cast<Bytes>(target_pitch)};
+               std::size_t source_pitch, std::size_t target_pitch, std::size_t source_rows = 0,
+               std::size_t target_rows = 0) {
+  call.shape = {static_cast<Bytes>(width),        static_cast<Bytes>(height),
+                static_cast<Bytes>(depth),        static_cast<Bytes>(source_pitch),
+                static_cast<Bytes>(target_pitch), static_cast<Bytes>(source_rows),
+                static_cast<Bytes>(target_rows)};
 }
 
 /// The sides of a 2D or 3D copy start some bytes, rows and slices into their memory.
@@ -61,11 +64,6 @@ void read_free(const cudaFree_v3020_params& given, CallInProgress& call) {
   call.target = given.devPtr;
 }
 
-/// The symbol's place on the device is not known here.
-void read_symbol(const cudaMemcpyToSymbol_v3020_params& given, CallInProgress& call) {
-  set_copy(call, nullptr, given.src, given.count);
-}
-
 void read_2d(const cudaMemcpy2D_v3020_params& given, CallInProgress& call) {
   set_copy(call, given.dst, given.src, 0);
   set_shape(call, given.width, given.height, 1, given.spitch, given.dpitch);
@@ -82,7 +80,7 @@ void read_3d(const cudaMemcpy3D_v3020_params& given, CallInProgress& call) {
   // With an array on either side, the width is in its elements, whose size is not given.
   if (given.p->srcArray == nullptr && given.p->dstArray == nullptr)
     set_shape(call, given.p->extent.width, given.p->extent.height, given.p->extent.depth,
-              given.p->srcPtr.pitch, given.p->dstPtr.pitch);
+              given.p->srcPtr.pitch, given.p->dstPtr.pitch, given.p->srcPtr.ysize, given.p->dstPtr.ysize);
 }
 
 void read_driver_up(const cuMemcpyHtoD_v2_params& given, CallInProgress& call) {
@@ -109,9 +107,36 @@ void read_driver_2d(const cuMemcpy2D_v2_params& given, CallInProgress& call) {
 }
 
 void read_driver_3d(const cuMemcpy3D_v2_params& given, CallInProgress& call) {
-  if (const CUDA_MEMCPY3D* copy = given.pCopy)
-    set_driver_shape(call, *copy, copy->Depth, copy->srcZ * copy->srcHeight + copy->srcY,
-                     copy->dstZ * copy->dstHeight + copy->dstY);
+  const CUDA_MEMCPY3D* copy = given.pCopy;
+  if (copy == nullptr) return;
+  set_driver_shape(call, *copy, copy->Depth, copy->srcZ * copy->srcHeight + copy->srcY,
+                   copy->dstZ * copy->dstHeight + copy->dstY);
+  set_shape(call, copy->WidthInBytes, copy->Height, copy->Depth, copy->srcPitch, copy->dstPitch,
+            copy->srcHeight, copy->dstHeight);
+}
+
+/// How the parameters of every version of cuMemcpyBatchAsync begin. CUDA 12.4's headers lack them.
+struct BatchParameters {
+  const void* const* targets;
+  const void* const* sources;
+  const std::size_t* sizes;
+  std::size_t count;
+};
+
+void read_batch(const BatchParameters& given, CallInProgress& call) {
+  if (given.targets == nullptr || given.sources == nullptr) return;
+  call.batch_targets = {given.targets, given.count};
+  call.batch_sources = {given.sources, given.count};
+}
+
+void read_graph_launch(const cuGraphLaunch_params& given, CallInProgress& call) {
+  call.handle = given.hGraph;
+}
+
+/// Every call that makes a graph ready to launch takes these two first.
+void read_made_graph(const cuGraphInstantiateWithFlags_params& given, CallInProgress& call) {
+  call.handle = *given.phGraphExec;
+  call.graph = given.hGraph;
 }
 
 template <class Launch>
@@ -134,7 +159,6 @@ ArgumentReader reader_of(std::string_view full_name) {
   const std::map<std::string_view, ArgumentReader> readers{
       {"cudaMemcpy", read_as<cudaMemcpy_v3020_params, read_copy>},
       {"cudaMemcpyPeer", read_as<cudaMemcpyPeer_v4000_params, read_peer>},
-      {"cudaMemcpyToSymbol", read_as<cudaMemcpyToSymbol_v3020_params, read_symbol>},
       {"cudaMemcpy2D", read_as<cudaMemcpy2D_v3020_params, read_2d>},
       {"cudaMemcpy3D", read_as<cudaMemcpy3D_v3020_params, read_3d>},
       {"cudaMemset", read_as<cudaMemset_v3020_params, read_set>},
@@ -146,6 +170,9 @@ ArgumentReader reader_of(std::string_view full_name) {
       {"cuMemcpy2D_v2", read_as<cuMemcpy2D_v2_params, read_driver_2d>},
       {"cuMemcpy2DUnaligned_v2", read_as<cuMemcpy2D_v2_params, read_driver_2d>},
       {"cuMemcpy3D_v2", read_as<cuMemcpy3D_v2_params, read_driver_3d>},
+      {"cuMemcpyBatch", read_as<BatchParameters, read_batch>},
+      {"cuMemcpyBatch_v2", read_as<BatchParameters, read_batch>},
+      {"cuGraphLaunch", read_as<cuGraphLaunch_params, read_graph_launch>},
       {"cuMemsetD8_v2", read_as<cuMemsetD8_v2_params, read_driver_set>},
       {"cuLaunchKernel", read_as<cuLaunchKernel_params, read_launch>},
       {"cuLaunchKernelEx", read_as<cuLaunchKernelEx_params, read_launch>},
@@ -167,6 +194,9 @@ CallType call_type(std::string_view name) {
   if (traits.kind == CallKind::Free) does = Does::Free;
   if (traits.kind == CallKind::Allocate) does = Does::Allocate;
   if (traits.kind == CallKind::Launch) does = Does::Launch;
+  if (traits.kind == CallKind::GraphLaunch) does = Does::LaunchGraph;
+  if (name.starts_with("cuGraphInstantiate"))
+    return {Does::MakeGraph, read_as<cuGraphInstantiateWithFlags_params, read_made_graph>, traits};
   if (traits.begins_capture || traits.ends_capture)
     return {traits.begins_capture ? Does::BeginCapture : Does::EndCapture,
             read_as<cuStreamEndCapture_params, read_capture>, traits};

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include <unistd.h>
 
@@ -19,6 +20,11 @@ namespace {
 struct ProgramRecorder {
   SpoolWriter& spool;
   ProgramHooks hooks;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  std::vector<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>>
+      work_calls{};  ///< That listen_to_work switches.
+  bool listens = true;
+  const GraphTally* graphs = nullptr;
   std::array<std::vector<CallType>, 2> types{};  ///< Of the runtime's calls and the driver's, by id.
   std::atomic<bool> managed = false;
   std::atomic<CUptiResult> migrations = CUPTI_ERROR_NOT_INITIALIZED;  ///< Whether they are traced.
@@ -44,13 +50,23 @@ bool is_own(const Record& record) {
   return program->own_copies.erase(record.correlation) > 0;
 }
 
-void pass_on(const CallType& type, bool of_driver, std::uint32_t correlation,
-             const CUpti_CallbackData& data) {
-  if (program->hooks.calls == ProgramHooks::Calls::None) return;
-  CallInProgress call{
-      .does = type.does, .correlation = correlation, .context = data.context, .of_runtime = !of_driver};
+/// The runtime's calls make the driver's, which are then not the program's own, and have the same correlation
+/// id. Calls that issue work are told by that id alone, as their callbacks may be switched in mid-call.
+struct Nesting {
+  int depth = 0;  ///< In the other calls.
+  std::uint32_t outermost = 0;
+  bool lacks_arguments = false;  ///< The outermost is a copy whose addresses only the driver's call has.
+};
+
+void pass_on(const CallType& type, CallInProgress call, const CUpti_CallbackData& data) {
+  call.context = data.context;
+  call.of_pool = type.traits.allocator == Allocator::Pool;
   if (type.read != nullptr && data.functionParams != nullptr) type.read(data.functionParams, call);
   program->hooks.on_call(call);
+}
+
+bool has_succeeded(const CUpti_CallbackData& driver_call) {
+  return *static_cast<const CUresult*>(driver_call.functionReturnValue) == CUDA_SUCCESS;
 }
 
 void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& data) {
@@ -62,24 +78,29 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
     if (enters && type.does == Does::Copy) program->own_copies.insert(data.correlationId);
     return;
   }
-  // The runtime's calls make the driver's, which are then not the program's own.
-  thread_local int depth = 0;
-  thread_local std::uint32_t outermost = 0;
+  thread_local Nesting nesting;
+  CallInProgress call{.does = type.does, .correlation = nesting.outermost, .of_runtime = !of_driver};
   if (!enters) {
-    depth = std::max(0, depth - 1);
-    if (type.does == Does::Wait && depth == 0 && !program->stopped) program->last_wait = data.correlationId;
-    if (type.does == Does::EndCapture) pass_on(type, of_driver, outermost, data);
+    if (!call.issues_work()) nesting.depth = std::max(0, nesting.depth - 1);
+    if (type.does == Does::Wait && nesting.depth == 0 && !program->stopped)
+      program->last_wait = data.correlationId;
+    if (type.does == Does::EndCapture || (type.does == Does::MakeGraph && has_succeeded(data)))
+      pass_on(type, call, data);
     return;
   }
-  if (depth++ > 0) {
-    if (type.does == Does::Launch || type.does == Does::BeginCapture)
-      pass_on(type, of_driver, outermost, data);
+  call.is_inner = nesting.depth > 0 || data.correlationId == nesting.outermost;
+  if (!call.issues_work()) ++nesting.depth;
+  if (call.is_inner) {
+    if (type.does == Does::Launch || type.does == Does::LaunchGraph || type.does == Does::BeginCapture ||
+        (type.does == Does::Copy && std::exchange(nesting.lacks_arguments, false)))
+      pass_on(type, call, data);
     return;
   }
-  outermost = data.correlationId;
+  call.correlation = nesting.outermost = data.correlationId;
+  nesting.lacks_arguments = type.does == Does::Copy && type.read == nullptr;
   if (type.traits.allocator == Allocator::Managed) program->managed = true;
   if (!of_driver && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) collect_records(false);
-  if (type.does != Does::EndCapture) pass_on(type, of_driver, outermost, data);
+  if (type.does != Does::EndCapture && type.does != Does::MakeGraph) pass_on(type, call, data);
 }
 
 void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -99,12 +120,7 @@ void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUp
   program->spool.add({.type = RecordType::Dropped});
 }
 
-ProgramHooks::Calls first_to_want(CallInProgress::Does does) {
-  if (does <= CallInProgress::Does::Free) return ProgramHooks::Calls::MemoryAndWaits;
-  return does == CallInProgress::Does::Other ? ProgramHooks::Calls::All : ProgramHooks::Calls::DataFlow;
-}
-
-void choose_calls(CUpti_SubscriberHandle subscriber, bool of_driver) {
+void choose_calls(bool of_driver) {
   using Does = CallInProgress::Does;
   const CuptiLibrary& cupti = cupti_library();
   const CUpti_CallbackDomain domain = of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
@@ -121,10 +137,14 @@ void choose_calls(CUpti_SubscriberHandle subscriber, bool of_driver) {
       (of_driver ? cupti.enable_driver_call : cupti.enable_runtime_call)(id, 0);
       continue;
     }
-    const bool always = type.does == Does::Wait || type.traits.allocator == Allocator::Managed ||
-                        name.starts_with("cudaDeviceReset");
-    if (always || program->hooks.calls >= first_to_want(type.does))
-      cupti.enable_callback(1, subscriber, domain, id);
+    // Only the driver's launch has a kernel's handle and arguments.
+    const bool says_nothing = (type.does == Does::Other && !name.starts_with("cudaDeviceReset")) ||
+                              (!of_driver && (type.does == Does::Launch || type.does == Does::LaunchGraph));
+    if (says_nothing && !program->hooks.wants_every_call) continue;
+    cupti.enable_callback(1, program->subscriber, domain, id);
+    // The recorder's own copies are known by their callback.
+    const bool is_own = of_driver && id == CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2;
+    if (type.does <= Does::Launch && !is_own) program->work_calls.emplace_back(domain, id);
   }
 }
 
@@ -133,11 +153,13 @@ void choose_calls(CUpti_SubscriberHandle subscriber, bool of_driver) {
 void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
   const CuptiLibrary& cupti = cupti_library();
   program = new ProgramRecorder{spool, std::move(hooks)};
-  CUpti_SubscriberHandle subscriber = start_collector(spool, Buffering::Prompt, on_cupti_callback);
+  CUpti_SubscriberHandle subscriber = program->subscriber =
+      start_collector(spool, Buffering::Prompt, on_cupti_callback);
   std::uint64_t cupti_now = 0;
   cupti.check(cupti.timestamp(&cupti_now), "tell the time");
   with_translator([&](ActivityTranslator& translator) {
     translator.shift_times(follow_cupti_clock(static_cast<Nanoseconds>(cupti_now)));
+    program->graphs = &translator.graphs();
     translator.keep([](const Record& record) {
       if (is_own(record)) return false;
       if (record.type == RecordType::Event && record.kind == EventKind::Call &&
@@ -149,9 +171,28 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
   });
   enable_usual_kinds();
   enable_kinds({CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_DEVICE});
-  for (const bool of_driver : {false, true}) choose_calls(subscriber, of_driver);
+  for (const bool of_driver : {false, true}) choose_calls(of_driver);
   cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
   cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+}
+
+void listen_to_work(bool listens) {
+  if (std::exchange(program->listens, listens) == listens) return;
+  for (const auto& [domain, id] : program->work_calls)
+    cupti_library().enable_callback(listens ? 1 : 0, program->subscriber, domain, id);
+}
+
+bool graphs_are_dense() {
+  constexpr std::int64_t many = 2000;
+  // Tracing a node takes about a microsecond.
+  constexpr Nanoseconds short_kernel = 20 * microsecond;
+  const GraphTally& graphs = *program->graphs;
+  return graphs.copies == 0 && graphs.kernels >= many && graphs.kernel_time < graphs.kernels * short_kernel;
+}
+
+void trace_whole_graphs(bool as_wholes) {
+  if (!program->stopped)
+    (as_wholes ? cupti_library().enable : cupti_library().disable)(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 }
 
 void hide_this_thread() {
@@ -173,7 +214,7 @@ void stop_program_recorder() {
   for (const CUpti_ActivityKind kind :
        {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-        CUPTI_ACTIVITY_KIND_CUDA_EVENT})
+        CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_GRAPH_TRACE})
     cupti_library().disable(kind);
 }
 

@@ -9,24 +9,25 @@
 namespace copyscope {
 
 struct ProgramHooks {
-  enum class Calls {
-    None,
-    MemoryAndWaits,
-    DataFlow,  ///< Those, and launches and captures.
-    All,
-  };
-
   /// Whether a record goes into the spool. It is called on CUPTI's threads.
   std::function<bool(const Record&)> wanted;
-  Calls calls = Calls::None;
-  /// Before each of those calls, on the thread that makes it, but after one that ends a capture. The runtime
-  /// gives the driver a kernel's handle, so a launch comes again from there, with its arguments.
+  bool wants_every_call = false;  ///< Otherwise those that do `Other` things are left out.
+  /// Before each call, on the thread that makes it, but after one that ends a capture or makes a graph.
   std::function<void(const CallInProgress&)> on_call;
 };
 
 /// Call once, from within the driver's initialization. Throws an Error if CUPTI is missing, too old or held
 /// by another tool.
 void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks);
+
+/// Spares the program the callbacks of its copies, memsets and launches, or brings them back. For one thread.
+void listen_to_work(bool listens);
+
+/// Whether thousands of short kernels have run in graphs, and no copy has. Tracing each node then slows a
+/// program more than it is worth.
+bool graphs_are_dense();
+/// From the next launch on, a graph has one record, or again one for each node.
+void trace_whole_graphs(bool as_wholes);
 
 /// From now on the calling thread is the recorder's own. Its calls and its copies are in no record.
 void hide_this_thread();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <unordered_map>
 
@@ -8,6 +9,13 @@
 #include "profiling/trace/builder.h"
 
 namespace copyscope {
+
+/// What has run as the nodes of graphs. Any thread may read it.
+struct GraphTally {
+  std::atomic<std::int64_t> kernels = 0;
+  std::atomic<Nanoseconds> kernel_time = 0;
+  std::atomic<std::int64_t> copies = 0;  ///< And collectives, which a whole graph would hide too.
+};
 
 /// Turns CUPTI's activity records into spool records. Needs no GPU. For one thread at a time.
 class ActivityTranslator {
@@ -20,6 +28,7 @@ class ActivityTranslator {
 
   /// Adds this to every time that CUPTI gives.
   void shift_times(Nanoseconds by) { time_shift_ = by; }
+  const GraphTally& graphs() const { return graphs_; }
 
  private:
   template <class Activity>
@@ -37,6 +46,7 @@ class ActivityTranslator {
   SpoolWriter& spool_;
   std::uint32_t process_;
   Nanoseconds time_shift_ = 0;
+  GraphTally graphs_;
   std::function<bool(const Record&)> wanted_;
   std::unordered_map<std::uint32_t, std::uint32_t> call_names_;
   std::map<std::string, std::uint32_t, std::less<>> kernel_names_;

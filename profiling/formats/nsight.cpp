@@ -130,7 +130,7 @@ class NsightReader {
     tables_.each(
         "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
         {"start", "end", "globalPid", "deviceId", "streamId", "correlationId"}, [&](const Statement& row) {
-          add_work(row, {.name = builder_.intern("a whole graph"), .kind = EventKind::Kernel});
+          add_work(row, {.name = builder_.intern(whole_graph), .kind = EventKind::Kernel});
           import_.remark({Severity::Warning, "graphs-not-expanded",
                           "Its graphs were traced as wholes, so each counts as one kernel, with its copies "
                           "inside. To see those, profile with "

@@ -8,6 +8,7 @@
 #include "profiling/formats/symbols.h"
 #include "profiling/spool/reader.h"
 #include "profiling/spool/spool_file.h"
+#include "profiling/trace/sampled.h"
 
 namespace copyscope {
 namespace {
@@ -50,7 +51,7 @@ RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spool
     import.note_copy_engines(reader.copy_engines());
     const std::int64_t unwritten = SpoolFile::loss_in(spools[i].filename().string());
     builder.add_lost({.dropped = unwritten});
-    traces.push_back(std::move(builder).finish());
+    traces.push_back(with_sites_of_lookalikes(std::move(builder).finish()));
     if (unwritten == 0 && !reader.has_records())
       warn("file-left-out", fmt::format("A file is left out, and the totals lack it. {} is empty or damaged.",
                                         printable(spools[i].filename().string())));
@@ -86,6 +87,23 @@ RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spool
                          : fmt::format("{} of {}", cut_short, counted(started, "process", "processes"))));
   }
   return {std::move(traces), started};
+}
+
+Trace without_recorders_pauses(Trace joined, ImportFacts& import) {
+  const IntervalSet pauses = reading_pauses(joined);
+  if (pauses.length() >= millisecond)
+    import.remark(
+        {Severity::Note, "pauses-cut",
+         fmt::format("The recorder held the program for {} in all, to compare its uploads with what the GPU "
+                     "had. That time is cut from the timeline, and is in no figure.",
+                     format_duration(static_cast<double>(pauses.length())))});
+  const std::vector<std::string>& names = joined.tables().names;
+  if (std::ranges::count(names, whole_graph) > 0 && std::ranges::count(names, evidence_window) > 0)
+    import.remark({Severity::Note, "graphs-sampled",
+                   "Tracing each node would have slowed its graphs, so most launches count as one kernel. "
+                   "The nodes are in "
+                   "the evidence windows, or everywhere with --arguments."});
+  return without_time(std::move(joined), pauses);
 }
 
 }  // namespace copyscope

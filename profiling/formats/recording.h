@@ -14,4 +14,7 @@ struct RecordedProcesses {
 RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spools, ImportFacts& import,
                                  const Task& task = {});
 
+/// Takes the trace of all processes. Cuts out the time in which the recorder held the program, and says so.
+Trace without_recorders_pauses(Trace joined, ImportFacts& import);
+
 }  // namespace copyscope

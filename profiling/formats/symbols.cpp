@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <filesystem>
 #include <fstream>
 #include <regex>
@@ -152,29 +153,82 @@ Dwfl* Symbolizer::session_of(const std::string& module) {
   return session.get();
 }
 
-NamedSite Symbolizer::call_site(std::string_view stack, bool allocates) {
-  if (!stack.starts_with('\n')) return {std::string(stack)};
+std::string operator_of_symbol(std::string_view mangled) {
+  constexpr std::string_view space = "_ZN2at4_ops";
+  if (!mangled.starts_with(space)) return "";
+  std::size_t length = 0;
+  const char* start = std::from_chars(mangled.begin() + space.size(), mangled.end(), length).ptr;
+  const std::string_view rest(start, mangled.end());
+  if (length >= rest.size() || !rest.substr(length).starts_with("4callE")) return "";
+  // The name of an overload follows the operator's, and nearly always begins with a capital.
+  static const std::regex overload("_[A-Z].*|(^to)_.*");
+  return "aten::" + std::regex_replace(std::string(rest.substr(0, length)), overload, "$1");
+}
+
+const std::map<std::uint64_t, Symbolizer::TensorOperator>& Symbolizer::operators_in(
+    const std::string& module) {
+  const auto [entry, added] = operators_.try_emplace(module);
+  // libdw would search all of the module's symbols for each frame, and there are hundreds of thousands.
+  Dwfl_Module* code = added ? dwfl_addrmodule(session_of(module), 0) : nullptr;
+  for (int i = code == nullptr ? 0 : dwfl_module_getsymtab(code); i-- > 0;) {
+    GElf_Sym symbol{};
+    GElf_Addr start = 0;
+    const char* mangled = dwfl_module_getsym_info(code, i, &symbol, &start, nullptr, nullptr, nullptr);
+    if (std::string name = operator_of_symbol(mangled == nullptr ? "" : mangled); !name.empty())
+      entry->second[start + symbol.st_size] = {start, std::move(name)};
+  }
+  return entry->second;
+}
+
+NamedSite Symbolizer::python_site(std::string_view line, const std::vector<Frame>& frames) {
+  std::string outermost;
+  int copies = 0;
+  for (const auto& [address, module] : frames) {
+    if (last_part(module) != "libtorch_cpu.so") continue;
+    const auto& operators = operators_in(module);
+    const auto found = operators.upper_bound(address);
+    if (found == operators.end() || address < found->second.start) continue;
+    outermost = found->second.name;
+    copies += outermost == "aten::copy_" ? 1 : 0;
+  }
+  // A copy that has to convert its source makes a temporary tensor, and calls itself to move that.
+  return {.place = outermost.empty() ? std::string(line) : fmt::format("{} ({})", line, outermost),
+          .converts = copies > 1};
+}
+
+NamedSite Symbolizer::native_site(const std::vector<Frame>& frames, bool of_runtime, bool allocates) {
   // The runtime's own function tells CUPTI of its call. Where the runtime is linked in, that is the first
   // frame in the program's file, even if the file has no symbols to say so.
-  constexpr std::string_view of_runtime = "\nruntime";
-  bool is_runtimes_frame = stack.starts_with(of_runtime);
-  std::istringstream frames{std::string(stack.substr(is_runtimes_frame ? of_runtime.size() : 0))};
+  bool is_runtimes_frame = of_runtime;
   std::string fallback;
-  std::uint64_t address = 0;
-  for (std::string module; frames >> std::hex >> address && std::getline(frames.ignore(), module);) {
+  for (const auto& [address, module] : frames) {
     const std::string file = last_part(module);
     if (has_any(file, {"libcopyscope", "libcupti", "libcuda.", "libc.so", "libstdc++"})) continue;
-    if (std::exchange(is_runtimes_frame, false) || is_library_frame(file, "")) continue;
+    if (std::exchange(is_runtimes_frame, false) || is_library_frame(file, "") ||
+        has_any(module, {"-packages/"}))
+      continue;
     Dwfl_Module* code = dwfl_addrmodule(session_of(module), address);
     if (const UsersLine found = code == nullptr ? UsersLine() : users_line(code, address);
         !found.file.empty())
       return {found.text(), allocates ? allocated_variable(found.source()) : ""};
-    const std::string function = function_at(code, address);
-    if (fallback.empty() && !is_library_frame(file, function))
+    if (!fallback.empty()) continue;
+    if (const std::string function = function_at(code, address); !is_library_frame(file, function))
       fallback =
           function.empty() ? fmt::format("{}+{:#x}", file, address) : fmt::format("{} in {}", function, file);
   }
   return {fallback};
+}
+
+NamedSite Symbolizer::call_site(std::string_view stack, bool allocates) {
+  const std::string_view line = stack.substr(0, stack.find('\n'));
+  stack.remove_prefix(line.size());
+  constexpr std::string_view runtime = "\nruntime";
+  const bool of_runtime = stack.starts_with(runtime);
+  std::istringstream text{std::string(stack.substr(of_runtime ? runtime.size() : 0))};
+  std::vector<Frame> frames;
+  for (Frame frame; text >> std::hex >> frame.address && std::getline(text.ignore(), frame.module);)
+    frames.push_back(frame);
+  return line.empty() ? native_site(frames, of_runtime, allocates) : python_site(line, frames);
 }
 
 }  // namespace copyscope

@@ -7,31 +7,39 @@
 
 namespace copyscope {
 
-DeviceReader::DeviceReader(const DriverFunctions& driver) : driver_(driver), piece_(largest_fetch) {
+DeviceReader::DeviceReader(const DriverFunctions& driver, std::chrono::milliseconds patience)
+    : driver_(driver), patience_(patience), piece_(largest_fetch) {
   start_own_thread([this] { serve(); });
 }
 
-std::optional<ContentHash> DeviceReader::hash_when_idle(CUcontext context, const MemoryRows& rows) {
+std::optional<ContentHash> DeviceReader::hash_when_idle(CUcontext context, const MemoryRows& rows,
+                                                        const std::function<void()>& meanwhile) {
   // A program whose GPU waits for its host in every iteration would otherwise lose that time in every one.
   constexpr int most_timeouts = 3;
   std::unique_lock lock(mutex_);
   if (request_ || timeouts_ >= most_timeouts) return std::nullopt;
   request_ = {context, rows};
   is_wanted_ = true;
+  steps_ = 0;
   changed_.notify_all();
-  while (request_) {
-    const std::int64_t before = steps_;
-    if (changed_.wait_for(lock, patience, [this] { return !request_; }) || steps_ > before) continue;
-    is_wanted_ = false;
-    ++timeouts_;
-    return std::nullopt;
+  if (changed_.wait_for(lock, patience_, [this] { return !request_ || steps_ > 0; })) {
+    lock.unlock();
+    meanwhile();
+    lock.lock();
+    for (std::int64_t before = -1; request_ && steps_ > before;) {
+      before = steps_;
+      changed_.wait_for(lock, patience_, [this] { return !request_; });
+    }
   }
-  return answer_;
+  if (!request_) return answer_;
+  is_wanted_ = false;
+  ++timeouts_;
+  return std::nullopt;
 }
 
 bool DeviceReader::step() {
   const std::scoped_lock lock(mutex_);
-  ++steps_;
+  if (++steps_ == 1) changed_.notify_all();
   return is_wanted_;
 }
 

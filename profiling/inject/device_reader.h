@@ -17,14 +17,13 @@ namespace copyscope {
 /// It must never be destroyed, as its thread may be in the driver for good. One thread at a time may call it.
 class DeviceReader {
  public:
-  /// If one step of a reading takes this long, the GPU is taken to be waiting for the host.
-  static constexpr std::chrono::seconds patience{2};
-
-  explicit DeviceReader(const DriverFunctions& driver);
+  /// If one step of a reading takes longer than `patience`, the GPU is taken to be waiting for the host.
+  DeviceReader(const DriverFunctions& driver, std::chrono::milliseconds patience);
 
   /// What the rows hold once all the work that the context has been given is done. Nothing if that took too
-  /// long, or failed.
-  std::optional<ContentHash> hash_when_idle(CUcontext context, const MemoryRows& rows);
+  /// long, or failed. The calling thread runs `meanwhile` as soon as the GPU is idle.
+  std::optional<ContentHash> hash_when_idle(CUcontext context, const MemoryRows& rows,
+                                            const std::function<void()>& meanwhile);
 
  private:
   struct Request {
@@ -38,6 +37,7 @@ class DeviceReader {
   bool step();
 
   const DriverFunctions& driver_;
+  std::chrono::milliseconds patience_;
   std::vector<char> piece_;
   std::mutex mutex_;
   std::condition_variable changed_;

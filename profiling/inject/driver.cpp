@@ -19,6 +19,11 @@ std::optional<DriverFunctions> find_driver() {
   DriverFunctions driver;
   find(driver.kernel_parameter, "cuKernelGetParamInfo");
   find(driver.function_parameter, "cuFuncGetParamInfo");
+  if (find(driver.node_type, "cuGraphNodeGetType") &&
+      find(driver.kernel_node, "cuGraphKernelNodeGetParams_v2") &&
+      find(driver.copy_node, "cuGraphMemcpyNodeGetParams") &&
+      find(driver.memset_node, "cuGraphMemsetNodeGetParams"))
+    find(driver.graph_nodes, "cuGraphGetNodes");
   const bool is_whole =
       find(driver.pointer_attributes, "cuPointerGetAttributes") &&
       find(driver.current_device, "cuCtxGetDevice") && find(driver.set_context, "cuCtxSetCurrent") &&
@@ -36,13 +41,18 @@ const DriverFunctions* loaded_driver() {
 }
 
 MemoryAt memory_at(const DriverFunctions& driver, const void* address) {
-  std::array asked{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_CONTEXT};
+  std::array asked{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_CONTEXT,
+                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   unsigned type = 0;
   unsigned is_managed = 0;
   MemoryAt memory;
-  std::array<void*, asked.size()> answers{&type, &is_managed, &memory.device,
-                                          static_cast<void*>(&memory.context)};
+  std::array<void*, asked.size()> answers{&type,
+                                          &is_managed,
+                                          &memory.device,
+                                          static_cast<void*>(&memory.context),
+                                          static_cast<void*>(&memory.start),
+                                          &memory.bytes};
   if (driver.pointer_attributes(asked.size(), asked.data(), answers.data(),
                                 std::bit_cast<CUdeviceptr>(address)) != CUDA_SUCCESS)
     return {};

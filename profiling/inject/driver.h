@@ -16,7 +16,12 @@ struct DriverFunctions {
   CUresult (*destroy_stream)(CUstream) = nullptr;
   CUresult (*synchronize_stream)(CUstream) = nullptr;
   CUresult (*download)(void*, CUdeviceptr, std::size_t, CUstream) = nullptr;
-  // Drivers before CUDA 12.4 lack these two, which are then null.
+  // Older drivers lack some of these, which are then null.
+  CUresult (*graph_nodes)(CUgraph, CUgraphNode*, std::size_t*) = nullptr;
+  CUresult (*node_type)(CUgraphNode, CUgraphNodeType*) = nullptr;
+  CUresult (*kernel_node)(CUgraphNode, CUDA_KERNEL_NODE_PARAMS*) = nullptr;
+  CUresult (*copy_node)(CUgraphNode, CUDA_MEMCPY3D*) = nullptr;
+  CUresult (*memset_node)(CUgraphNode, CUDA_MEMSET_NODE_PARAMS*) = nullptr;
   CUresult (*kernel_parameter)(void*, std::size_t, std::size_t*, std::size_t*) = nullptr;
   CUresult (*function_parameter)(void*, std::size_t, std::size_t*, std::size_t*) = nullptr;
 };
@@ -31,6 +36,8 @@ struct MemoryAt {
   Kind kind = Kind::Host;  ///< An address that the driver does not know is taken to be the host's.
   int device = -1;
   CUcontext context = nullptr;  ///< Memory of a pool, and mapped memory, has none.
+  const char* start = nullptr;  ///< Of its allocation.
+  std::size_t bytes = 0;
 };
 MemoryAt memory_at(const DriverFunctions& driver, const void* address);
 

@@ -1,5 +1,6 @@
 #include "profiling/inject/process.h"
 
+#include <array>
 #include <limits>
 #include <thread>
 #include <utility>
@@ -12,7 +13,6 @@
 #include "profiling/base/thread_id.h"
 #include "profiling/cupti/program_clock.h"
 #include "profiling/cupti/program_recorder.h"
-#include "profiling/inject/kernel_arguments.h"
 #include "profiling/inject/settings.h"
 
 namespace copyscope {
@@ -28,13 +28,19 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-Nanoseconds time_variable(const char* name, Nanoseconds otherwise) {
+std::int64_t number_variable(const char* name, std::int64_t otherwise) {
   return variable(name).empty() ? otherwise : std::strtoll(variable(name).c_str(), nullptr, 10);
 }
 
 std::string process_name() {
   if (const std::string rank = inject_variable::launchers_rank(); !rank.empty()) return "Rank " + rank;
   return fmt::format("{} ({})", program_invocation_short_name, getpid());
+}
+
+bool is_one_of_several_ranks() {
+  return std::ranges::any_of(
+      std::array{"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"},
+      [](const char* name) { return number_variable(name, 1) > 1; });
 }
 
 }  // namespace
@@ -65,12 +71,9 @@ RecordedProcess::RecordedProcess(const std::string& file_stem)
       file_(file_stem),
       spool_([this](std::string_view bytes) { return file_.append(bytes); },
              [this](std::int64_t records) { file_.note_loss(records); }),
-      gate_(time_variable(inject_variable::from, 0),
-            time_variable(inject_variable::until, std::numeric_limits<Nanoseconds>::max()),
-            variable(inject_variable::range)),
-      wants_arguments_(!variable(inject_variable::arguments).empty() ||
-                       !variable(inject_variable::hash).empty()),
-      wants_hashes_(!variable(inject_variable::hash).empty()) {
+      gate_(number_variable(inject_variable::from, 0),
+            number_variable(inject_variable::until, std::numeric_limits<Nanoseconds>::max()),
+            variable(inject_variable::range)) {
   spool_.add({.place = {.process = id_}, .name = spool_.name(process_name()), .type = RecordType::HostName});
   if (utsname machine{}; uname(&machine) == 0)
     spool_.add(
@@ -81,13 +84,15 @@ RecordedProcess::RecordedProcess(const std::string& file_stem)
 
 void RecordedProcess::start_cuda() {
   if (cuda_started.test_and_set()) return;
-  if (!variable(inject_variable::stacks).empty()) stacks_ = std::make_unique<StackTaker>(spool_);
-  ProgramHooks::Calls calls = stacks_ ? ProgramHooks::Calls::MemoryAndWaits : ProgramHooks::Calls::None;
-  if (wants_arguments_) calls = ProgramHooks::Calls::DataFlow;
-  if (gate_.has_range()) calls = ProgramHooks::Calls::All;
+  const auto is_set = [](const char* name) { return !variable(name).empty(); };
+  const WantedOfAll wanted{.arguments = is_set(inject_variable::arguments) || is_set(inject_variable::hash),
+                           .stacks = is_set(inject_variable::stacks),
+                           .hashes = is_set(inject_variable::hash)};
+  calls_ = std::make_unique<CallWatch>(spool_, id_, wanted, is_one_of_several_ranks());
   try {
-    start_program_recorder(spool_, {[this](const Record& record) { return gate_.admits(record); }, calls,
-                                    [this](const CallInProgress& call) { on_call(call); }});
+    start_program_recorder(spool_,
+                           {[this](const Record& record) { return gate_.admits(record); }, gate_.has_range(),
+                            [this](const CallInProgress& call) { on_call(call); }});
     // Handlers run last to first, and this one must come before CUDA's own.
     std::atexit([] {
       if (RecordedProcess* process = this_process) process->finish(ProcessStatus::Ended);
@@ -107,74 +112,26 @@ void RecordedProcess::name_stream(void* stream, std::string_view name) {
                 .type = RecordType::StreamName});
 }
 
-TransferWatch* RecordedProcess::transfers() const {
-  if (!wants_hashes_ || loaded_driver() == nullptr) return nullptr;
-  static auto* const watch = new TransferWatch(*loaded_driver());
-  return watch;
-}
-
 void RecordedProcess::on_call(const CallInProgress& call) {
-  using Does = CallInProgress::Does;
   const Nanoseconds time = program_time();
   const bool is_open = gate_.is_open(time);
-  // A capture that began before the gate opened is open all the same.
-  const bool is_watched = is_open || call.does == Does::BeginCapture || call.does == Does::EndCapture;
-  const std::optional<Repeat> repeat =
-      is_watched && transfers() != nullptr ? transfers()->note(call) : std::nullopt;
-  if (!is_open) return;
-  gate_.note_call(call.correlation);
-  if (call.does > Does::Launch) return;
-  if (repeat)
-    spool_.add(detail_record(id_, call.correlation, Detail::Repeated, static_cast<std::int64_t>(*repeat)));
-  if (stacks_ && call.does != Does::Launch) {
-    // An allocator may hold a lock that another Python thread is waiting for.
-    const std::uint32_t stack =
-        stacks_->take(call.does != Does::Allocate && call.does != Does::Free, call.of_runtime);
-    spool_.add({.place = {.process = id_},
-                .correlation = call.correlation,
-                .name = stack,
-                .count = call.does == Does::Allocate ? 1U : 0U,
-                .type = RecordType::Site});
-  }
-  if (wants_arguments_) add_arguments(call);
-  // Findings must not count this time as the program's.
-  if (const Nanoseconds done = program_time(); done - time > 2 * microsecond) {
-    spool_.add({.start = time,
-                .end = done,
-                .place = {id_, static_cast<std::uint32_t>(this_thread_id())},
-                .name = spool_.name(wants_hashes_ && call.does == Does::Copy ? "tracing: reading the GPU back"
-                                                                             : "tracing: looking at a call"),
-                .kind = EventKind::Overhead});
-  }
-}
-
-void RecordedProcess::add_arguments(const CallInProgress& call) {
-  const auto add = [&](Detail key, std::int64_t value) {
-    spool_.add(detail_record(id_, call.correlation, key, value));
-  };
-  if (call.arguments != nullptr && loaded_driver() != nullptr) {
-    for (const void* address : addresses_in_arguments(*loaded_driver(), call))
-      add(Detail::PointsAt, reinterpret_cast<std::intptr_t>(address));
-  }
-  if (call.source != nullptr) add(Detail::SourceAddress, reinterpret_cast<std::intptr_t>(call.source));
-  if (call.target != nullptr) add(Detail::TargetAddress, reinterpret_cast<std::intptr_t>(call.target));
-  if (!call.shape) return;
-  add(Detail::Width, call.shape->width);
-  add(Detail::Height, call.shape->height);
-  if (call.shape->depth > 1) add(Detail::Depth, call.shape->depth);
-  add(Detail::SourcePitch, call.shape->source_pitch);
-  add(Detail::TargetPitch, call.shape->target_pitch);
+  if (is_open) gate_.note_call(call.correlation);
+  calls_->on_call(call, is_open, time);
 }
 
 void RecordedProcess::keep_flushing() {
+  constexpr Nanoseconds tick_length = 10 * millisecond;
   constexpr int ticks_in_a_period = 25;
   // Work that was issued in time has a moment to finish.
   constexpr Nanoseconds grace = second / 2;
   for (int tick = 1; program_time() - grace < gate_.until(); tick = tick % ticks_in_a_period + 1) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    if (tick < ticks_in_a_period && !(tracing_ && uses_managed_memory())) continue;
+    std::this_thread::sleep_for(std::chrono::nanoseconds(tick_length));
     const std::scoped_lock lock(flushing_);
     if (finished_) return;
+    // The callbacks are back before they are needed, so that no call is seen by halves.
+    if (tracing_)
+      listen_to_work(gate_.has_range() || calls_->looks_before(program_time() + tick_length + millisecond));
+    if (tick < ticks_in_a_period && !(tracing_ && uses_managed_memory())) continue;
     if (tracing_) collect_records(false);
     spool_.flush();
   }
@@ -191,6 +148,7 @@ void RecordedProcess::finish(ProcessStatus how) {
       // Work that is still running would be flushed with no time.
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
+    calls_->finish();
     collect_records(true);
     if (records_went_elsewhere()) spool_.add(status_record(ProcessStatus::Displaced));
   }

@@ -2,9 +2,8 @@
 
 #include <memory>
 
+#include "profiling/inject/call_watch.h"
 #include "profiling/inject/gate.h"
-#include "profiling/inject/stacks.h"
-#include "profiling/inject/transfer_watch.h"
 #include "profiling/spool/spool_file.h"
 
 namespace copyscope {
@@ -27,9 +26,6 @@ class RecordedProcess {
   explicit RecordedProcess(const std::string& file_stem);
 
   void on_call(const CallInProgress& call);
-  /// Null unless hashes are wanted, and the driver can give them.
-  TransferWatch* transfers() const;
-  void add_arguments(const CallInProgress& call);
   void keep_flushing();
   void finish(ProcessStatus how);
 
@@ -37,9 +33,7 @@ class RecordedProcess {
   SpoolFile file_;
   SpoolWriter spool_;
   Gate gate_;
-  bool wants_arguments_;
-  std::unique_ptr<StackTaker> stacks_;
-  bool wants_hashes_;
+  std::unique_ptr<CallWatch> calls_;
   std::atomic<bool> tracing_ = false;
   std::timed_mutex flushing_;
   bool finished_ = false;

@@ -2,89 +2,34 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <span>
-#include <utility>
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <fmt/core.h>
 #include <link.h>
 #include <xxhash.h>
 
+#include "profiling/inject/python_line.h"
+
 namespace copyscope {
 namespace {
 
-/// The little of Python's C interface that names a line, found in the program if it is there.
-class PythonInterface {
- public:
-  /// The innermost line that is not in an installed package. Empty for a thread that runs no Python.
-  std::string current_line() const {
-    if (!complete_ || is_initialized_() == 0 || own_state_() == nullptr) return "";
-    const int lock = take_lock_();
-    std::string line;
-    void* frame = current_frame_();
-    if (frame != nullptr) hold_(frame);
-    while (frame != nullptr) {
-      void* code = code_of_(frame);
-      const std::string file = text_of(code, "co_filename");
-      const bool installed =
-          file.find("-packages/") != std::string::npos || file.find("/lib/python3") != std::string::npos;
-      if (line.empty() || !installed)
-        line = fmt::format("{}:{} in {}", file.substr(file.rfind('/') + 1), line_of_(frame),
-                           text_of(code, "co_name"));
-      release_(code);
-      release_(std::exchange(frame, installed ? caller_of_(frame) : nullptr));
-    }
-    give_lock_(lock);
-    return line;
-  }
-
- private:
-  template <class Function>
-  Function* find(const char* name) {
-    void* symbol = dlsym(RTLD_DEFAULT, name);
-    complete_ = complete_ && symbol != nullptr;
-    return reinterpret_cast<Function*>(symbol);
-  }
-
-  std::string text_of(void* code, const char* name) const {
-    void* value = attribute_(code, name);
-    const char* text = value == nullptr ? nullptr : utf8_(value);
-    std::string copy = text == nullptr ? "" : text;
-    if (text == nullptr) clear_error_();
-    if (value != nullptr) release_(value);
-    return copy;
-  }
-
-  bool complete_ = true;
-  int (*is_initialized_)() = find<int()>("Py_IsInitialized");
-  void* (*own_state_)() = find<void*()>("PyGILState_GetThisThreadState");
-  int (*take_lock_)() = find<int()>("PyGILState_Ensure");
-  void (*give_lock_)(int) = find<void(int)>("PyGILState_Release");
-  void* (*current_frame_)() = find<void*()>("PyEval_GetFrame");
-  void* (*caller_of_)(void*) = find<void*(void*)>("PyFrame_GetBack");
-  void* (*code_of_)(void*) = find<void*(void*)>("PyFrame_GetCode");
-  int (*line_of_)(void*) = find<int(void*)>("PyFrame_GetLineNumber");
-  void* (*attribute_)(void*, const char*) = find<void*(void*, const char*)>("PyObject_GetAttrString");
-  const char* (*utf8_)(void*) = find<const char*(void*)>("PyUnicode_AsUTF8");
-  void (*clear_error_)() = find<void()>("PyErr_Clear");
-  void (*hold_)(void*) = find<void(void*)>("Py_IncRef");
-  void (*release_)(void*) = find<void(void*)>("Py_DecRef");
+struct ModulePlace {
+  std::uintptr_t address = 0;  ///< In the process, and then within the module.
+  std::optional<std::string> name{};
 };
 
-std::string describe_stack(std::span<void* const> frames) {
-  std::string text;
-  for (const void* frame : frames) {
-    Dl_info ignored{};
-    link_map* module = nullptr;
-    if (dladdr1(frame, &ignored, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0) continue;
-    std::error_code no_path;
-    const std::string path =
-        std::filesystem::canonical(*module->l_name == '\0' ? "/proc/self/exe" : module->l_name, no_path);
-    // A return address is just past its call.
-    text += fmt::format("\n{:x} {}", reinterpret_cast<std::uintptr_t>(frame) - module->l_addr - 1, path);
+/// dladdr would also search the module's symbols, which takes a millisecond in PyTorch's.
+int find_module(dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
+  auto& place = *static_cast<ModulePlace*>(wanted);
+  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD || place.address - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
+      continue;
+    place = {place.address - module->dlpi_addr, module->dlpi_name};
+    return 1;
   }
-  return text;
+  return 0;
 }
 
 }  // namespace
@@ -95,18 +40,34 @@ StackTaker::StackTaker(SpoolWriter& spool) : spool_(spool) {
   backtrace(frame.data(), frame.size());
 }
 
-std::uint32_t StackTaker::take(bool may_wait, bool of_runtime) {
+std::string StackTaker::describe(const void* frame) {
+  // A return address is just past its call.
+  ModulePlace place{reinterpret_cast<std::uintptr_t>(frame) - 1};
+  dl_iterate_phdr(find_module, &place);
+  if (!place.name) return "";
+  const std::scoped_lock lock(mutex_);
+  const auto [path, added] = paths_.try_emplace(*place.name);
+  if (std::error_code no_path; added)
+    path->second = std::filesystem::canonical(place.name->empty() ? "/proc/self/exe" : *place.name, no_path);
+  return fmt::format("\n{:x} {}", place.address, path->second);
+}
+
+StackTaker::Stack StackTaker::take(bool of_runtime) {
   constexpr std::size_t most_known = 1 << 16;
-  static const PythonInterface python;
-  if (const std::string line = may_wait ? python.current_line() : ""; !line.empty()) return spool_.name(line);
-  std::array<void*, 40> frames{};
-  const std::span taken(frames.data(), backtrace(frames.data(), frames.size()));
-  const std::uint64_t hash = XXH3_64bits(std::as_bytes(taken).data(), taken.size_bytes());
-  if (const std::scoped_lock lock(mutex_); known_.contains(hash)) return known_[hash];
-  const std::uint32_t name = spool_.name((of_runtime ? "\nruntime" : "") + describe_stack(taken));
+  std::string text = current_python_line();
+  const bool is_of_python = !text.empty();
+  // PyTorch's operator lies far out.
+  std::array<void*, 80> frames{};
+  const std::span taken(frames.data(), backtrace(frames.data(), is_of_python ? frames.size() : 40));
+  const std::uint64_t hash = XXH3_64bits_withSeed(std::as_bytes(taken).data(), taken.size_bytes(),
+                                                  XXH3_64bits(text.data(), text.size()));
+  if (const std::scoped_lock lock(mutex_); known_.contains(hash)) return {known_[hash], is_of_python};
+  if (of_runtime) text += "\nruntime";
+  for (const void* frame : taken) text += describe(frame);
+  const std::uint32_t name = spool_.name(text);
   const std::scoped_lock lock(mutex_);
   if (known_.size() >= most_known) known_.clear();
-  return known_[hash] = name;
+  return {known_[hash] = name, is_of_python};
 }
 
 }  // namespace copyscope

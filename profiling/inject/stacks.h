@@ -14,14 +14,20 @@ class StackTaker {
  public:
   explicit StackTaker(SpoolWriter& spool);
 
-  /// With `may_wait`, a Python thread's line of Python is taken instead, for which it must take the
-  /// interpreter's lock. `of_runtime` says that the thread is in a call of CUDA's runtime.
-  std::uint32_t take(bool may_wait, bool of_runtime);
+  struct Stack {
+    std::uint32_t name = 0;
+    bool is_of_python = false;  ///< Its text begins with the thread's line of Python.
+  };
+  /// `of_runtime` says that the thread is in a call of CUDA's runtime.
+  Stack take(bool of_runtime);
 
  private:
+  std::string describe(const void* frame);
+
   SpoolWriter& spool_;
   std::mutex mutex_;
   std::unordered_map<std::uint64_t, std::uint32_t> known_;
+  std::unordered_map<std::string, std::string> paths_;  ///< Of modules, by the loader's names for them.
 };
 
 }  // namespace copyscope

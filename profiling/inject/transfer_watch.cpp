@@ -1,11 +1,10 @@
 #include "profiling/inject/transfer_watch.h"
 
 #include <bit>
-
-#include <sys/uio.h>
-#include <unistd.h>
+#include <utility>
 
 #include "profiling/base/thread_id.h"
+#include "profiling/cupti/program_clock.h"
 
 namespace copyscope {
 namespace {
@@ -13,18 +12,24 @@ namespace {
 /// Fewer bytes are a value, such as a count, which may equal a downloaded one by chance.
 constexpr Bytes least_returned = 4 * kibibyte;
 
-/// An address may be wrong, and the program must then get CUDA's error and no crash. So the kernel copies
-/// the bytes for us.
-std::optional<ContentHash> hash_on_host(const MemoryRows& rows) {
-  std::vector<char> piece(std::min(rows.reach(), largest_fetch));
-  return hash_rows(rows, [&](const char* address, Bytes bytes) -> const char* {
-    const iovec local{piece.data(), static_cast<std::size_t>(bytes)};
-    const iovec remote{const_cast<char*>(address), local.iov_len};
-    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == bytes ? piece.data() : nullptr;
-  });
+MemoryRows rows_at(const void* start, const CallInProgress& call, bool is_source) {
+  const CallInProgress::Shape shape = call.shape.value_or(CallInProgress::Shape{.width = call.bytes});
+  const Bytes pitch = is_source ? shape.source_pitch : shape.target_pitch;
+  return {static_cast<const char*>(start),
+          shape.width,
+          shape.height,
+          pitch,
+          shape.depth,
+          pitch * (is_source ? shape.source_rows : shape.target_rows)};
 }
 
 }  // namespace
+
+TransferWatch::TransferWatch(const DriverFunctions& driver, bool compares_all, Nanoseconds now)
+    : driver_(driver),
+      compares_all_(compares_all),
+      reader_(driver, std::chrono::milliseconds(compares_all ? 2000 : 200)),
+      windows_(now) {}
 
 void TransferWatch::note_capture(const CallInProgress& call) {
   // The handles of the default streams are small numbers, which mean another stream on each thread.
@@ -47,57 +52,152 @@ bool TransferWatch::is_of_context(const MemoryAt& memory, const CallInProgress& 
 }
 
 void TransferWatch::forget_if_full() {
-  // That is about 16 MB.
+  // Each then takes about 8 MB.
   constexpr std::size_t most_remembered = 1 << 17;
-  if (last_sent_.size() >= most_remembered) last_sent_.clear();
-  if (downloaded_.size() >= most_remembered) downloaded_.clear();
+  const auto limit = [](auto&... all) { ((all.size() >= most_remembered ? all.clear() : void()), ...); };
+  limit(copied_, last_sent_, downloaded_, changing_sizes_, unread_sizes_);
 }
 
-std::optional<Repeat> TransferWatch::compare_upload(CUcontext context, const MemoryRows& source,
+bool TransferWatch::may_read(Bytes bytes) {
+  return compares_all_ || windows_.may_read(bytes, program_time());
+}
+
+std::optional<ContentHash> TransferWatch::read(void* context, const MemoryRows& rows,
+                                               const std::function<void()>& meanwhile) {
+  const Nanoseconds start = program_time();
+  std::optional<Nanoseconds> idle;
+  const std::optional<ContentHash> hash = reader_.hash_when_idle(static_cast<CUcontext>(context), rows, [&] {
+    idle = program_time();
+    meanwhile();
+  });
+  const Nanoseconds end = program_time();
+  // While the GPU works the program loses little, unless the GPU was waiting for the program.
+  windows_.pay(end - idle.value_or(start));
+  if (!sighting_.waiting) sighting_.waiting = {start, idle.value_or(end)};
+  if (idle) sighting_.reading = {sighting_.reading ? sighting_.reading->start : *idle, end};
+  return hash;
+}
+
+std::optional<Repeat> TransferWatch::compare_upload(void* context, const MemoryRows& source,
                                                     const MemoryRows& target) {
-  // The target comes first: until the GPU is idle, a download may still be writing the source.
-  const std::optional<ContentHash> held = reader_.hash_when_idle(context, target);
-  const std::optional<ContentHash> sent = held ? hash_on_host(source) : std::nullopt;
-  if (!sent) return std::nullopt;
+  // Until the GPU is idle, a download may still be writing the source.
+  std::optional<ContentHash> sent;
+  const std::optional<ContentHash> held = read(context, target, [&] { sent = hash_on_host(source); });
+  if (!held || !sent) {
+    last_sent_.erase(target.start);
+    return std::nullopt;
+  }
   const auto [last, is_first] = last_sent_.try_emplace(target.start, *sent);
   const bool is_as_before = !is_first && std::exchange(last->second, *sent) == *sent;
   if (held == sent) return Repeat::Same;
   if (is_as_before) return Repeat::Restores;
-  return downloaded_.contains(*sent) ? Repeat::Returns : Repeat::Changes;
+  if (downloaded_.contains(*sent)) return Repeat::Returns;
+  changing_sizes_.insert(target.bytes());
+  // A window has not seen what came before it, and these bytes may be among that.
+  if (!compares_all_ && (is_first || unread_sizes_.contains(target.bytes()))) return std::nullopt;
+  return Repeat::Changes;
 }
 
-std::optional<Repeat> TransferWatch::note(const CallInProgress& call) {
-  using Does = CallInProgress::Does;
-  if (call.does == Does::BeginCapture || call.does == Does::EndCapture) note_capture(call);
-  if (call.does != Does::Copy || call.target == nullptr) return std::nullopt;
-  const CallInProgress::Shape shape = call.shape.value_or(CallInProgress::Shape{.width = call.bytes});
-  const MemoryRows source{static_cast<const char*>(call.source), shape.width, shape.height,
-                          shape.source_pitch};
-  const MemoryRows target{static_cast<const char*>(call.target), shape.width, shape.height,
-                          shape.target_pitch};
-  const bool is_plain = shape.width > 0 && shape.height > 0 && shape.depth == 1 &&
-                        (shape.height == 1 || std::min(source.pitch, target.pitch) >= shape.width);
+void TransferWatch::note_download(void* context, const MemoryRows& source) {
+  if (source.bytes() < least_returned) return;
+  const bool is_wanted = compares_all_ || changing_sizes_.contains(source.bytes());
+  if (const auto hash = is_wanted && may_read(source.reach()) ? read(context, source) : std::nullopt) {
+    downloaded_.insert(*hash);
+    unread_sizes_.erase(source.bytes());
+  } else {
+    unread_sizes_.insert(source.bytes());
+  }
+}
 
+void TransferWatch::note_copy(const CallInProgress& call, std::uint64_t line) {
+  const MemoryRows source = rows_at(call.source, call, true);
+  const MemoryRows target = rows_at(call.target, call, false);
+  const bool is_plain = source.is_plain() && target.is_plain();
+  const MemoryAt from = memory_at(driver_, call.source);
+  const MemoryAt to = memory_at(driver_, call.target);
+  if (from.kind == MemoryAt::Kind::Host && is_of_context(to, call)) {
+    // The first upload to a place is needed whatever is there, so no window is spent on it.
+    const bool is_repeated = !copied_.insert(call.target).second;
+    if (is_repeated && is_plain && !compares_all_ && !sighting_.closed_window)
+      sighting_.closed_window =
+          windows_.note_repeated_upload(line, call.target, target.reach(), program_time());
+    if (is_plain && (is_repeated || compares_all_) && may_read(target.reach())) {
+      sighting_.repeat = compare_upload(call.context, source, target);
+    } else if (compares_all_) {
+      last_sent_.erase(call.target);
+    }
+  } else if (to.kind == MemoryAt::Kind::Host && is_of_context(from, call)) {
+    copied_.insert(call.source);
+    if (is_plain) note_download(call.context, source);
+  }
+}
+
+/// Once for each of the first kernels, the allocations that copies touch are read before and after it.
+void TransferWatch::read_before_kernel(const CallInProgress& launch, const Addresses& addresses) {
+  constexpr std::size_t most_kernels = 16;
+  constexpr Bytes most_bytes = 32 * mebibyte;
+  if (read_kernels_.size() >= most_kernels || read_kernels_.contains(launch.handle)) return;
+  std::vector<ReadAllocation> wanted;
+  Bytes bytes = 0;
+  for (const void* address : addresses) {
+    const MemoryAt memory = memory_at(driver_, address);
+    const MemoryRows rows{memory.start, static_cast<Bytes>(memory.bytes)};
+    const auto copy = copied_.lower_bound(memory.start);
+    const auto is_it = [&](const ReadAllocation& each) { return each.rows.start == rows.start; };
+    if (copy == copied_.end() || !std::less()(*copy, static_cast<const void*>(memory.start + memory.bytes)) ||
+        bytes + rows.width > most_bytes || !is_of_context(memory, launch) ||
+        std::ranges::any_of(wanted, is_it))
+      continue;
+    wanted.push_back({address, rows});
+    bytes += rows.width;
+  }
+  if (wanted.empty() || (!compares_all_ && !windows_.can_spare(2 * bytes, program_time()))) return;
+  read_kernels_.insert(launch.handle);
+  last_launch_ = launch;
+  for (ReadAllocation& each : wanted) {
+    const std::optional<ContentHash> hash = read(launch.context, each.rows);
+    if (!hash) return;
+    each.hash = *hash;
+    before_launch_.push_back(each);
+  }
+}
+
+void TransferWatch::read_after_kernel() {
+  sighting_.launch = last_launch_.correlation;
+  for (const ReadAllocation& each : std::exchange(before_launch_, {})) {
+    if (const std::optional<ContentHash> hash = read(last_launch_.context, each.rows))
+      sighting_.changes.emplace_back(each.address, *hash != each.hash);
+  }
+}
+
+TransferWatch::Sighting TransferWatch::note(const CallInProgress& call, std::uint64_t line,
+                                            const Addresses& addresses) {
+  using Does = CallInProgress::Does;
   const std::scoped_lock lock(mutex_);
   forget_if_full();
-  std::optional<Repeat> repeat;
+  sighting_ = {};
   // Waiting for the GPU would spoil any capture that is open, and a captured copy does not run now.
-  if (is_plain && call.source != nullptr && call.context != nullptr && captures_.empty()) {
-    auto* const context = static_cast<CUcontext>(call.context);
-    const MemoryAt from = memory_at(driver_, call.source);
-    const MemoryAt to = memory_at(driver_, call.target);
-    if (from.kind == MemoryAt::Kind::Host && is_of_context(to, call))
-      repeat = compare_upload(context, source, target);
-    if (to.kind == MemoryAt::Kind::Host && shape.width * shape.height >= least_returned &&
-        is_of_context(from, call)) {
-      if (const std::optional<ContentHash> hash = reader_.hash_when_idle(context, source))
-        downloaded_.insert(*hash);
-    }
-    if (from.kind != MemoryAt::Kind::Host) return std::nullopt;
+  const bool may_wait = call.context != nullptr && captures_.empty();
+  // A call of another thread may come before the kernel is even launched.
+  if (may_wait && call.context == last_launch_.context && launching_thread_ == this_thread_id())
+    read_after_kernel();
+  before_launch_.clear();
+  sighting_.closed_window = windows_.note_call(program_time());
+  if (may_wait && call.does == Does::Copy && call.source != nullptr && call.target != nullptr) {
+    note_copy(call, line);
+  } else if (call.does == Does::Copy) {
+    last_sent_.erase(call.target);
+  } else if (may_wait && call.does == Does::Launch && (compares_all_ || windows_.is_open())) {
+    launching_thread_ = this_thread_id();
+    read_before_kernel(call, addresses);
   }
-  // What an upload sent that was not looked at is unknown.
-  if (!repeat) last_sent_.erase(call.target);
-  return repeat;
+  is_in_window_ = windows_.is_open();
+  return std::move(sighting_);
+}
+
+std::optional<Interval> TransferWatch::close_window() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return lock ? windows_.close(program_time()) : std::nullopt;
 }
 
 }  // namespace copyscope

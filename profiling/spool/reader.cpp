@@ -62,11 +62,12 @@ void SpoolReader::read_of_program(const Record& record) {
       const auto [site, added] = sites_.try_emplace(record.name);
       if (added && is_of_program()) {
         const NamedSite named = name_site_(names_[record.name], record.count == 1);
-        site->second = {builder_.intern(named.place), builder_.intern(named.variable)};
+        site->second = {builder_.intern(named.place), builder_.intern(named.variable), named.converts};
       }
-      const auto [place, variable] = site->second;
+      const auto [place, variable, converts] = site->second;
       builder_.add_site(process, record.correlation, place);
       if (variable != 0) builder_.add_detail(process, record.correlation, Detail::Variable, variable);
+      if (converts) builder_.add_detail(process, record.correlation, Detail::Converted, 1);
       break;
     }
     case RecordType::HostName: builder_.name_host(process, record.place.thread, names_[record.name]); break;

@@ -48,7 +48,8 @@ class SpoolReader {
   std::unordered_map<std::uint32_t, std::string> names_;  ///< These outlast a trace.
   std::map<Place, StreamOrder> stream_orders_;            ///< As do these.
   std::unordered_map<std::uint32_t, NameId> names_in_trace_;
-  std::unordered_map<std::uint32_t, std::pair<NameId, NameId>> sites_;  ///< As NamedSite, for each stack.
+  std::unordered_map<std::uint32_t, std::tuple<NameId, NameId, bool>>
+      sites_;  ///< As NamedSite, for each stack.
   std::unordered_map<std::uint32_t, Record> open_ranges_;
   std::map<ProcessStatus, std::string> statuses_;
 };

@@ -34,10 +34,14 @@ class DataWalk {
       if (is_address && is_call(events_.kind[call]) && (calls.empty() || calls.back() != call))
         calls.push_back(call);
     }
-    if (std::ranges::any_of(calls, [this](EventId call) { return !trace_.traits(call).manages_memory(); }))
+    if (std::ranges::any_of(calls, [this](EventId call) { return !trace_.traits(call).manages_memory(); })) {
       find_work();
+      find_unseen_copies(calls);
+    }
     for (const EventId call : calls) follow(call);
+    guess_unseen_copies();
     finish_habits();
+    std::ranges::stable_sort(flow_.uses_, {}, &BufferUse::call);
     name_buffers();
   }
 
@@ -58,11 +62,62 @@ class DataWalk {
   };
   /// Stands for bytes that no copy has touched since their allocation.
   static constexpr std::size_t untouched = none;
+  static constexpr std::uint32_t of_a_download = none - 1;
 
   void find_work() {
     first_work_.assign(trace_.size(), none);
     for (EventId id = trace_.size(); id-- > 0;) {
       if (events_.call[id] != none) first_work_[events_.call[id]] = id;
+    }
+  }
+
+  void find_unseen_copies(const std::vector<EventId>& seen) {
+    auto next = seen.begin();
+    for (EventId call = 0; call < trace_.size(); ++call) {
+      if (next != seen.end() && *next == call) {
+        ++next;
+      } else if (const EventId work = first_work_[call]; work != none && is_transfer(events_.kind[work]) &&
+                                                         trace_.traits(call).kind == CallKind::Copy) {
+        unseen_.push_back(call);
+        if (events_.kind[work] == EventKind::Download) unseen_downloads_.push_back(call);
+      }
+    }
+    flow_.lacks_addresses_ = unseen_.size() > unseen_downloads_.size();
+  }
+
+  /// The copies of a line whose addresses were not recorded are dealt over those of its copies whose were: of
+  /// the same size, if there are any.
+  void guess_unseen_copies() {
+    if (unseen_.empty()) return;
+    using Sort = std::tuple<std::uint32_t, NameId, EventKind, Bytes>;
+    const auto sort_of = [this](EventId call, bool by_size) {
+      const EventId work = first_work_[call];
+      return Sort{trace_.place(call).process, events_.step[call], events_.kind[work],
+                  by_size ? events_.bytes[work] : 0};
+    };
+    std::map<Sort, std::pair<std::vector<std::size_t>, std::size_t>> models;  // With how many were dealt.
+    const std::size_t seen = flow_.uses_.size();
+    for (std::size_t i = 0; i < seen; ++i) {
+      const BufferUse& use = flow_.uses_[i];
+      if (use.role > BufferRole::Download || events_.step[use.call] == 0) continue;
+      for (const bool by_size : {true, false}) models[sort_of(use.call, by_size)].first.push_back(i);
+    }
+    for (const EventId call : unseen_) {
+      auto found = models.find(sort_of(call, true));
+      if (found == models.end()) found = models.find(sort_of(call, false));
+      if (found == models.end()) continue;
+      auto& [uses, dealt] = found->second;
+      const BufferUse model = flow_.uses_[uses[dealt++ % uses.size()]];
+      flow_.uses_.push_back({.call = call,
+                             .buffer = model.buffer,
+                             .habit = model.habit,
+                             .role = model.role,
+                             .is_guessed = true,
+                             .bytes = std::max<Bytes>(0, events_.bytes[first_work_[call]])});
+      if (model.habit == none) continue;
+      UploadCounts& counts = flow_.habits_[model.habit].uploads;
+      ++counts.counts.at(static_cast<std::size_t>(UploadEffect::Unknown));
+      counts.only_restore = false;
     }
   }
 
@@ -106,9 +161,8 @@ class DataWalk {
     const EventKind kind = events_.kind[work];
     const Bytes bytes = std::max<Bytes>(0, events_.bytes[work]);
     const std::optional<Address> source = address_in(call, trace_.detail(call, Detail::SourceAddress));
-    if (kind == EventKind::Kernel) {
-      for (const std::int64_t value : trace_.details(call, Detail::PointsAt))
-        add_use(call, address_in(call, value), BufferRole::Kernel, 0);
+    if (!source && !target) {
+      add_listed_uses(call, kind);
     } else if (kind == EventKind::Upload) {
       if (target) upload(call, *target, bytes);
     } else if (kind == EventKind::Download) {
@@ -116,6 +170,24 @@ class DataWalk {
     } else {
       add_use(call, source, BufferRole::CopiedFrom, bytes);
       add_use(call, target, kind == EventKind::Memset ? BufferRole::Set : BufferRole::CopiedTo, bytes);
+    }
+  }
+
+  /// Of a kernel, a graph or a batch of copies.
+  void add_listed_uses(EventId call, EventKind kind) {
+    BufferRole role = kind == EventKind::Download ? BufferRole::CopiedFrom : BufferRole::CopiedTo;
+    if (kind == EventKind::Kernel) role = BufferRole::Kernel;
+    if (trace_.traits(call).kind == CallKind::GraphLaunch) role = BufferRole::Graph;
+    for (const std::int64_t value : trace_.details(call, Detail::PointsAt))
+      add_use(call, address_in(call, value), role, 0);
+    for (const auto& [key, effect] :
+         {std::pair{Detail::Unchanged, KernelEffect::Keeps}, {Detail::Changed, KernelEffect::Changes}}) {
+      for (const std::int64_t value : trace_.details(call, key)) {
+        const std::uint32_t buffer = allocation_at(address_in(call, value).value_or(Address())).buffer;
+        for (auto use = flow_.uses_.rbegin(); use != flow_.uses_.rend() && use->call == call; ++use) {
+          if (use->buffer == buffer) use->kernel_effect = effect;
+        }
+      }
     }
   }
 
@@ -155,7 +227,26 @@ class DataWalk {
     last_copies(address.first).assign(address.second, address.second + bytes, untouched);
   }
 
+  /// Notes which habit sends from these bytes of the host, or that a download lands there.
+  void claim_host_memory(EventId call, Detail side, Bytes bytes, std::uint32_t habit) {
+    const auto share = [this](std::uint32_t each) {
+      if (each < of_a_download) flow_.habits_[each].has_own_sources = false;
+    };
+    const std::optional<Address> start = address_in(call, trace_.detail(call, side));
+    if (!start || trace_.detail(call, Detail::Width)) share(habit);
+    if (!start) return;
+    RangeMap<std::uint32_t>& users = host_users_.try_emplace(start->first, none).first->second;
+    users.each(start->second, start->second + bytes, [&](Bytes, Bytes, std::uint32_t before) {
+      if (before == none || before == habit) return;
+      share(before);
+      share(habit);
+    });
+    users.assign(start->second, start->second + bytes, habit);
+  }
+
   void download(EventId call, const Address& source, Bytes bytes) {
+    download_sources_.insert(source);
+    claim_host_memory(call, Detail::TargetAddress, bytes, of_a_download);
     last_copies(source.first)
         .assign(source.second, source.second + contiguous_part(call, bytes), flow_.uses_.size());
     flow_.uses_.push_back(
@@ -163,14 +254,18 @@ class DataWalk {
   }
 
   /// `earlier` are the uses that last copied the bytes of its target.
-  UploadEffect effect_of(EventId call, const std::vector<std::size_t>& earlier) const {
+  UploadEffect effect_of(EventId call, const Address& target, const std::vector<std::size_t>& earlier) const {
     const auto is = [seen = trace_.detail(call, Detail::Repeated)](Repeat repeat) {
       return seen == static_cast<std::int64_t>(repeat);
     };
     if (is(Repeat::Returns)) return UploadEffect::Returns;
     if (earlier.empty() || std::ranges::count(earlier, untouched) > 0) return UploadEffect::First;
-    const bool was_downloaded = std::ranges::any_of(
-        earlier, [this](std::size_t use) { return flow_.uses_[use].role == BufferRole::Download; });
+    // A place that is downloaded from may have been so by a call whose address was not recorded.
+    const auto unseen = std::ranges::upper_bound(unseen_downloads_, flow_.uses_[earlier.front()].call);
+    const bool was_downloaded =
+        std::ranges::any_of(
+            earlier, [this](std::size_t use) { return flow_.uses_[use].role == BufferRole::Download; }) ||
+        (unseen != unseen_downloads_.end() && *unseen < call && download_sources_.contains(target));
     if (is(Repeat::Same)) return was_downloaded ? UploadEffect::RoundTrip : UploadEffect::Repeats;
     if (is(Repeat::Restores)) return UploadEffect::Restores;
     return is(Repeat::Changes) ? UploadEffect::Changes : UploadEffect::Unknown;
@@ -213,8 +308,9 @@ class DataWalk {
                   .buffer = allocation.buffer,
                   .habit = habit_of(call, target.first, allocation.buffer),
                   .role = BufferRole::Upload,
-                  .effect = effect_of(call, earlier),
+                  .effect = effect_of(call, target, earlier),
                   .bytes = bytes};
+    claim_host_memory(call, Detail::SourceAddress, bytes, use.habit);
     UploadHabit& habit = flow_.habits_[use.habit];
     const bool follows_its_own = std::exchange(last_senders_[target], use.habit) == use.habit;
     use.is_kept = send(states_[use.habit], call, target.second, bytes, allocation.call);
@@ -240,6 +336,7 @@ class DataWalk {
         const UploadEffect effect = flow_.uses_[use].effect;
         return effect != UploadEffect::RoundTrip && effect != UploadEffect::Repeats;
       };
+      habit.openings = states_[i].openings.size();
       habit.keeps_openings = habit.uploads.count(UploadEffect::Restores) > 0 ||
                              std::ranges::any_of(states_[i].openings, changes);
       for (const std::size_t use : habit.keeps_openings ? std::vector<std::size_t>() : states_[i].openings) {
@@ -269,6 +366,10 @@ class DataWalk {
   const EventColumns& events_;
   DataFlow& flow_;
   std::vector<EventId> first_work_;  ///< For each call.
+  std::vector<EventId> unseen_;      ///< The calls of uploads and downloads that have no addresses.
+  std::vector<EventId> unseen_downloads_;
+  std::set<Address> download_sources_;
+  std::map<std::uint32_t, RangeMap<std::uint32_t>> host_users_;  ///< For each process; see claim_host_memory.
   std::map<Address, Allocation> live_;
   std::map<Origin, std::set<std::uint32_t>> freed_;
   std::map<std::uint32_t, RangeMap<std::size_t>> last_copies_;

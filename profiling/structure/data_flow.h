@@ -1,6 +1,5 @@
 // Which buffers a program has, what each copy and kernel does with them, and which uploads are needless. It
-// rests on what the recorder saw: allocations always, and addresses and bytes only where it was asked to
-// look.
+// rests on what the recorder saw: all allocations, and the addresses and bytes of a sample or of every call.
 #pragma once
 
 #include <span>
@@ -22,7 +21,10 @@ struct DeviceBuffer {
   std::int64_t allocations = 0;
 };
 
-enum class BufferRole : std::uint8_t { Upload, Download, CopiedFrom, CopiedTo, Set, Kernel };
+enum class BufferRole : std::uint8_t { Upload, Download, CopiedFrom, CopiedTo, Set, Kernel, Graph };
+
+/// Whether a buffer held other bytes after a kernel than before it.
+enum class KernelEffect : std::uint8_t { Unknown, Keeps, Changes };
 
 /// What an upload does to its target.
 enum class UploadEffect : std::uint8_t {
@@ -49,7 +51,10 @@ struct BufferUse {
   UploadEffect effect = UploadEffect::Unknown;
   bool is_kept = false;     ///< It is an upload that any change to its habit keeps; see UploadHabit.
   bool comes_back = false;  ///< It is a download whose bytes a RoundTrip sends back.
-  Bytes bytes = 0;          ///< That a copy or a memset moves.
+  bool is_guessed =
+      false;  ///< Its address was not recorded. It stands for a copy of its line whose address was.
+  KernelEffect kernel_effect = KernelEffect::Unknown;
+  Bytes bytes = 0;  ///< That a copy or a memset moves.
 };
 
 /// How many uploads had each effect.
@@ -77,9 +82,12 @@ struct UploadCounts {
 struct UploadHabit {
   NameId site = 0;
   std::uint32_t buffer = none;
+  std::size_t openings = 0;
   bool keeps_openings = true;
-  UploadCounts uploads{};   ///< Of those that are not kept.
-  UploadCounts of_line{};   ///< The same for all the buffers that its line sends to.
+  UploadCounts uploads{};  ///< Of those that are not kept.
+  UploadCounts of_line{};  ///< The same for all the buffers that its line sends to.
+  /// Its sources serve no other habit, and no download lands there.
+  bool has_own_sources = true;
   EventId download = none;  ///< A call whose bytes one of them sends back.
 };
 
@@ -93,9 +101,11 @@ class DataFlow {
   /// In order of call.
   const std::vector<BufferUse>& uses() const { return uses_; }
   std::span<const BufferUse> uses_of(EventId call) const;
-  /// Null unless the call is an upload or a download whose address was recorded.
+  /// Null unless the call is an upload or a download whose buffer is known.
   const BufferUse* transfer_of(EventId call) const;
   const std::vector<UploadHabit>& habits() const { return habits_; }
+  /// Whether some uploads have no address, and so may belong to any habit.
+  bool lacks_addresses() const { return lacks_addresses_; }
 
  private:
   friend class DataWalk;
@@ -103,6 +113,7 @@ class DataFlow {
   std::vector<DeviceBuffer> buffers_;
   std::vector<BufferUse> uses_;
   std::vector<UploadHabit> habits_;
+  bool lacks_addresses_ = false;
 };
 
 }  // namespace copyscope

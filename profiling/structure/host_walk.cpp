@@ -36,9 +36,13 @@ class HostWalk {
     last_call_[place.thread] = call;
   }
 
+  /// The recorder's stretches before one call lie end to end, and count as one.
   void note_overhead(EventId id) {
-    if (const std::uint32_t thread = place_of(id).thread; thread != none)
-      tracing_[thread] = {events_.start[id], events_.end[id]};
+    const std::uint32_t thread = place_of(id).thread;
+    if (thread == none || trace_.text(events_.name[id]) == evidence_window) return;
+    Interval& latest = tracing_[thread];
+    if (events_.start[id] > latest.end + clock_slack) latest.start = events_.start[id];
+    latest.end = std::max(latest.end, events_.end[id]);
   }
 
   void finish() { std::ranges::stable_sort(graph_.event_edges_); }

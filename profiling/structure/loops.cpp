@@ -26,8 +26,30 @@ void measure_iterations(Loop& loop) {
   const Nanoseconds limit = times.size() < 8 ? 2 * all.median : slow;
   while (3 * loop.warm_up < times.size() && times.size() > loop.warm_up + 2 && times[loop.warm_up] > limit)
     ++loop.warm_up;
-  times.erase(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(loop.warm_up));
-  loop.time = summarize(std::move(times));
+  std::erase_if(loop.watched, [&](std::size_t index) { return index < loop.warm_up; });
+  if (loop.counted() < std::max<std::size_t>(2, loop.watched.size() / 4)) loop.watched.clear();
+  loop.time = summarize(loop.counted_lengths());
+}
+
+/// Those that were issued within an evidence window, or of which the looks at calls took over 4%.
+std::vector<std::size_t> watched_iterations(const Trace& trace, const ProcessCalls& process,
+                                            const Loop& loop) {
+  const EventColumns& events = trace.columns();
+  const auto begun_by = [&](Nanoseconds time) {
+    return static_cast<std::size_t>(std::ranges::upper_bound(loop.issued, time) - loop.issued.begin());
+  };
+  std::map<std::size_t, Nanoseconds> costs;
+  for (const EventId id : process.watching) {
+    const bool is_window = trace.text(events.name[id]) == evidence_window;
+    const std::size_t last = std::min(loop.iterations(), begun_by(events.end[id]));
+    for (std::size_t i = std::max<std::size_t>(1, begun_by(events.start[id])); i <= last; ++i)
+      costs[i - 1] += is_window ? loop.iteration(i - 1).length() + 1 : events.end[id] - events.start[id];
+  }
+  std::vector<std::size_t> watched;
+  for (const auto& [index, cost] : costs) {
+    if (25 * cost > loop.iteration(index).length()) watched.push_back(index);
+  }
+  return watched;
 }
 
 class LoopFinder {
@@ -35,6 +57,7 @@ class LoopFinder {
   LoopFinder(const Trace& trace, const Dependencies& graph, const Scope& scope, const ProcessCalls& process)
       : trace_(trace), events_(trace.columns()), scope_(scope), process_(process) {
     std::unordered_map<std::uint64_t, std::uint32_t> ids;
+    const bool has_whole_graphs = std::ranges::count(trace.tables().names, whole_graph) > 0;
     tokens_.reserve(process.calls.size());
     calls_.reserve(process.calls.size());
     for (std::size_t i = 0; i < process.calls.size(); ++i) {
@@ -45,7 +68,9 @@ class LoopFinder {
       const bool is_opaque = traits.kind == CallKind::GraphLaunch;
       if ((work == none && !syncs && !is_opaque && !traits.manages_memory()) || !scope.holds(trace, call))
         continue;
-      const EventKind kind = work == none ? events_.kind[call] : events_.kind[work];
+      // A graph is the same token whether or not its nodes were traced.
+      const EventKind kind =
+          work == none || (is_opaque && has_whole_graphs) ? events_.kind[call] : events_.kind[work];
       const NameId name = events_.name[kind == EventKind::Kernel ? work : call];
       const std::uint64_t key = std::uint64_t{name} << 8U | static_cast<std::uint8_t>(kind);
       tokens_.push_back({.id = ids.try_emplace(key, ids.size()).first->second,
@@ -152,6 +177,7 @@ class LoopFinder {
                               .subspan(0, tokens_before(loop.issued.back()))
                               .subspan(tokens_before(loop.issued.front()));
     loop.launches = std::ranges::any_of(own, [](const CallToken& token) { return token.launches; });
+    loop.watched = watched_iterations(trace_, process_, loop);
     measure_iterations(loop);
     return loop;
   }
@@ -253,6 +279,26 @@ class LoopFinder {
 
 }  // namespace
 
+IntervalSet Loop::counted_time() const {
+  IntervalSet counted;
+  Nanoseconds from = done[warm_up];
+  for (const std::size_t index : watched) {
+    if (done[index] > from) counted.add({from, done[index]});
+    from = done[index + 1];
+  }
+  if (done.back() > from) counted.add({from, done.back()});
+  return counted;
+}
+
+std::vector<Nanoseconds> Loop::counted_lengths() const {
+  std::vector<Nanoseconds> lengths;
+  lengths.reserve(counted());
+  for (std::size_t i = warm_up; i < iterations(); ++i) {
+    if (counts(i)) lengths.push_back(iteration(i).length());
+  }
+  return lengths;
+}
+
 bool Loop::is_uneven() const {
   return std::abs(mean() / static_cast<double>(std::max<Nanoseconds>(1, time.median)) - 1) > 0.1;
 }
@@ -262,7 +308,7 @@ std::size_t Loop::typical() const {
   const std::size_t from = warm_up + steady_count / 4;
   std::size_t best = from;
   const auto distance = [this](std::size_t index) {
-    return std::abs(iteration(index).length() - time.median);
+    return std::pair(!counts(index), std::abs(iteration(index).length() - time.median));
   };
   for (std::size_t i = from; i < iterations() - steady_count / 4; ++i) {
     if (distance(i) < distance(best)) best = i;
@@ -273,7 +319,7 @@ std::size_t Loop::typical() const {
 std::size_t Loop::slowest() const {
   std::size_t worst = warm_up;
   for (std::size_t i = warm_up; i < iterations(); ++i) {
-    if (iteration(i).length() > iteration(worst).length()) worst = i;
+    if (!counts(worst) || (iteration(i).length() > iteration(worst).length() && counts(i))) worst = i;
   }
   return worst;
 }

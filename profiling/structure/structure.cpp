@@ -192,6 +192,9 @@ void Structure::gather_calls() {
       continue;
     }
     if (events.kind[id] == EventKind::Range) own.ranges.push_back(id);
+    if (events.kind[id] == EventKind::Overhead && (trace_->text(events.name[id]) == evidence_window ||
+                                                   trace_->text(events.name[id]) == looking_at_call))
+      own.watching.push_back(id);
     if (!is_call(events.kind[id]) || graph_->is_nested(id) || !takes_part[events.place[id]]) continue;
     Nanoseconds done = own.work_done.empty() ? 0 : own.work_done.back();
     const bool counts = !scope_.is_by_issue() || scope_.holds(*trace_, id);

@@ -36,8 +36,8 @@ enum class StreamOrder : std::uint8_t {
 };
 constexpr int stream_order_count = 3;
 
-/// A fact that few events have. Those from Awaits to Repeated and the last two are facts of a call, and the
-/// rest of GPU work.
+/// A fact that few events have. Those from Awaits to Repeated, and from PointsAt on, are facts of a call.
+/// The rest are facts of GPU work.
 enum class Detail : std::uint8_t {
   Merged,     ///< As Event::merged.
   Awaits,     ///< The call that recorded the CUDA event which this one waits for.
@@ -57,14 +57,20 @@ enum class Detail : std::uint8_t {
   GroupSize,
   FromDevice,
   ToDevice,
-  PointsAt,  ///< An address on the device among a kernel's arguments. A launch may have several.
-  Variable,  ///< What the program calls the memory that it allocates.
+  PointsAt,   ///< An address on the device that a kernel, a graph or a batch is given. A call may have
+              ///< several.
+  Variable,   ///< What the program calls the memory that it allocates.
+  Changed,    ///< One of a launch's addresses, whose allocation held other bytes after the kernel.
+  Unchanged,  ///< One whose allocation held the same bytes.
+  Converted,  ///< PyTorch made the upload's source on the CPU just before, by a cast or a gather.
+  Widened,    ///< The values that were sampled from an upload would fit a type this many times smaller.
 };
-constexpr int detail_count = 20;
+constexpr int detail_count = 24;
 
 /// Whether a detail tells what a call was given, and so means the same in any trace.
 constexpr bool is_argument(Detail key) {
-  return (key >= Detail::Size && key <= Detail::Repeated) || key == Detail::PointsAt;
+  return (key >= Detail::Size && key <= Detail::Repeated) || key == Detail::PointsAt ||
+         key >= Detail::Changed;
 }
 
 /// Whether a detail's value is a NameId.
@@ -83,6 +89,14 @@ enum class Repeat : std::uint8_t {
   Restores,  ///< The last upload to this target sent them too, and something has overwritten them.
   Returns,   ///< The target held other bytes, and a download from another place had brought these.
 };
+
+// The names of the Overhead events by which the recorder marks its own doing, and of a graph's one event.
+/// A stretch in which it compares uploads or traces the nodes of graphs, which disturbs the program.
+constexpr std::string_view evidence_window = "evidence window";
+/// It holds the program while the GPU is idle. That time is cut from a recording's clock.
+constexpr std::string_view reading_back = "tracing: reading the GPU back";
+constexpr std::string_view looking_at_call = "tracing: looking at a call";
+constexpr std::string_view whole_graph = "a whole graph";
 
 /// Stands for a missing number: no event, no stream, no chunk.
 constexpr std::uint32_t none = 0xFFFFFFFF;

@@ -95,7 +95,7 @@ TEST(Stacks, NameTheUsersLine) {
     return bytes.size();
   });
   StackTaker stacks(spool);
-  const int line = (stacks.take(true, false), __LINE__);
+  const int line = (stacks.take(false), __LINE__);
   spool.flush();
   BlockReader blocks;
   blocks.feed(spooled);

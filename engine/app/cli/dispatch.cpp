@@ -93,9 +93,10 @@ void describe_record(CLI::App& sub, RecordOptions& options) {
   sub.add_option("--range", options.range, "Record only what the NVTX ranges of this name issue")
       ->type_name("NAME");
   sub.add_flag("--arguments", options.arguments,
-               "Add each copy's addresses, pitch and shape, and each kernel's buffers");
-  sub.add_flag("--stacks", options.stacks, "Tie each copy and sync to its source line; compile with -g");
-  sub.add_flag("--hash", options.hash, "Compare each upload with what the GPU holds; includes --arguments");
+               "Take the addresses of every copy and kernel, and the nodes of every graph");
+  sub.add_flag("--stacks", options.stacks,
+               "Take the source line of every copy and sync, and not of a sample");
+  sub.add_flag("--hash", options.hash, "Compare every upload with what the GPU holds; includes --arguments");
 }
 
 constexpr const char* profile_help =

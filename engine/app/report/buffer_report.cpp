@@ -1,5 +1,7 @@
 #include "engine/app/report/buffer_report.h"
 
+#include <array>
+
 #include <fmt/ranges.h>
 
 #include "profiling/base/text.h"
@@ -25,6 +27,7 @@ std::string role_text(const LifeStep& step) {
     case BufferRole::CopiedFrom: return "copied from";
     case BufferRole::CopiedTo: return "copied to";
     case BufferRole::Set: return "memset";
+    case BufferRole::Graph: return "a graph";
     case BufferRole::Kernel: break;
   }
   std::string_view name = step.kernel;
@@ -34,7 +37,9 @@ std::string role_text(const LifeStep& step) {
   name = name.substr(0, name.find_first_of("(<", 1));
   if (const std::size_t colons = name.rfind("::"); colons != std::string_view::npos)
     name.remove_prefix(colons + 2);
-  return name.empty() ? "kernel" : std::string(name);
+  constexpr std::array effects{"", " keeps it", " changes it"};
+  return std::string(name.empty() ? "kernel" : name) +
+         effects.at(static_cast<std::size_t>(step.kernel_effect));
 }
 
 }  // namespace
@@ -65,8 +70,8 @@ std::vector<TextRow> buffer_rows(const BufferTable& table, std::size_t most) {
     if (each.memory != "device") name += ", " + each.memory;
     if (each.allocations > 1) name += ", allocated " + counted(each.allocations, "time");
     rows.push_back({name, each.site, format_size(each.bytes), size(each.uploaded), size(each.downloaded),
-                    (each.uncompared > 0 && each.needless > 0 ? "≥ " : "") +
-                        size(each.uncompared > 0 && each.needless == 0 ? std::nullopt : each.needless)});
+                    (each.uncompared > 0 && each.needless > 0 ? "≈ " : "") +
+                        (each.uncompared > 0 && each.needless == 0 ? "none seen" : size(each.needless))});
   }
   return rows;
 }
@@ -76,27 +81,36 @@ std::string life_heading(const BufferTable& table) {
 }
 
 std::string buffer_outlook(const BufferTable& table, bool is_of_a_program) {
-  constexpr std::string_view how = "`copyscope record --hash --stacks`";
+  constexpr std::string_view how = "`copyscope record`";
   if (table.rows.empty())
     return is_of_a_program ? fmt::format("This trace has no allocations. To follow the data, use {}.", how)
                            : "This run has no buffers on the GPU, or too many operations to follow.";
   if (!table.has_traffic()) return fmt::format("To see what moves to and from each buffer, use {}.", how);
   Bytes needless = 0;
   Bytes uploaded = 0;
+  std::int64_t compared = 0;
   std::int64_t uncompared = 0;
   for (const BufferTotals& each : table.rows) {
     needless += each.needless.value_or(0);
     uploaded += each.uploaded.value_or(0);
+    compared += each.compared;
     uncompared += each.uncompared;
   }
-  const std::string doubt = fmt::format(
-      "{} not compared with what the GPU held, and may be needless. {} compares each that it can.",
-      counted(uncompared, "upload was", "uploads were"), how);
-  if (needless == 0)
-    return uncompared > 0 ? doubt : "No upload is needless as a whole. Parts of one are not compared.";
+  const std::string sample =
+      uncompared == 0
+          ? ""
+          : fmt::format(
+                "Of {} to memory that had been filled before, {} compared with what the GPU held. "
+                "`copyscope record --hash` compares each that it can.",
+                counted(compared + uncompared, "upload"),
+                compared == 0 ? "none was" : counted(compared, "was", "were"));
+  if (needless == 0 && uncompared == 0)
+    return "No upload is needless as a whole. Parts of one are not compared.";
+  if (needless == 0) return (compared > 0 ? "No needless upload was seen. " : "") + sample;
   return fmt::format(
-      "{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.{}",
-      format_size(needless), format_size(uploaded), uncompared > 0 ? ' ' + doubt : "");
+      "{}{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.{}",
+      sample.empty() ? "" : "By a sample, about ", format_size(needless), format_size(uploaded),
+      sample.empty() ? "" : ' ' + sample);
 }
 
 std::string buffer_report(const BufferTable& table, bool is_of_a_program) {

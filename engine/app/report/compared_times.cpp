@@ -12,15 +12,15 @@
 namespace copyscope {
 namespace {
 
-double steady_iterations(const Loop& loop) {
-  return static_cast<double>(loop.iterations() - loop.warm_up);
+double counted_iterations(const Loop& loop) {
+  return static_cast<double>(loop.counted());
 }
 
 /// A figure of the loop's totals, for one iteration.
 double per_iteration(const Run& run, std::int64_t DeviceTotals::* figure) {
   double sum = 0;
   for (const DeviceTotals& device : run.program->devices) sum += static_cast<double>(device.*figure);
-  return sum / steady_iterations(*headline_loop(run));
+  return sum / counted_iterations(*headline_loop(run));
 }
 
 /// A fix may change an iteration's copies and some of its kernels. One that merges iterations changes how
@@ -40,7 +40,9 @@ bool have_same_loop(const Run& a, const Run& b) {
     return true;
   // With chunks of another size each iteration has the same kernels, and it is the sums that stay as they
   // were.
-  const double more_iterations = steady_iterations(*headline_loop(b)) / steady_iterations(*headline_loop(a));
+  const double more_iterations =
+      static_cast<double>(headline_loop(b)->iterations() - headline_loop(b)->warm_up) /
+      static_cast<double>(headline_loop(a)->iterations() - headline_loop(a)->warm_up);
   const auto is_shared_out = [&](std::int64_t DeviceTotals::* figure) {
     const double first = per_iteration(a, figure);
     const double other = per_iteration(b, figure);
@@ -56,8 +58,7 @@ bool needs_its_mean(const Loop& loop) {
   if (!loop.is_uneven()) return false;
   // One or two stalls say nothing of the program: the next run will have them elsewhere, or not at all.
   constexpr std::size_t most_stalls = 2;
-  std::vector<Nanoseconds> times;
-  for (std::size_t i = loop.warm_up; i < loop.iterations(); ++i) times.push_back(loop.iteration(i).length());
+  std::vector<Nanoseconds> times = loop.counted_lengths();
   if (times.size() <= 2 * most_stalls) return true;
   std::ranges::sort(times);
   const Nanoseconds without_stalls =
@@ -69,13 +70,13 @@ bool needs_its_mean(const Loop& loop) {
 
 /// Of the mean time of an iteration in each of a few equal parts of the loop.
 Timing time_by_parts(const Loop& loop) {
-  const std::size_t count = loop.iterations() - loop.warm_up;
-  const std::size_t parts = std::clamp<std::size_t>(count / 20, 1, 7);
+  const std::vector<Nanoseconds> times = loop.counted_lengths();
+  const std::ptrdiff_t parts = std::clamp<std::ptrdiff_t>(std::ssize(times) / 20, 1, 7);
   std::vector<Nanoseconds> means;
-  for (std::size_t part = 0; part < parts; ++part) {
-    const std::size_t first = loop.warm_up + part * count / parts;
-    const std::size_t end = loop.warm_up + (part + 1) * count / parts;
-    means.push_back((loop.done[end] - loop.done[first]) / static_cast<Nanoseconds>(end - first));
+  for (std::ptrdiff_t part = 0; part < parts; ++part) {
+    const auto first = times.begin() + part * std::ssize(times) / parts;
+    const auto end = times.begin() + (part + 1) * std::ssize(times) / parts;
+    means.push_back(std::accumulate(first, end, Nanoseconds{0}) / (end - first));
   }
   return summarize(std::move(means));
 }
@@ -91,7 +92,7 @@ ComparedSide side_on(Basis basis, const Run& run, bool by_parts) {
   ComparedSide side{run, 1, run.time()};
   if (basis == Basis::Iteration) {
     const Loop& loop = *headline_loop(run);
-    return {focus_of(run), steady_iterations(loop), by_parts ? time_by_parts(loop) : loop.time,
+    return {focus_of(run), counted_iterations(loop), by_parts ? time_by_parts(loop) : loop.time,
             loop.iteration(loop.typical()).start};
   }
   if (run.program && basis != Basis::Whole) side.start = run.program->work.start;

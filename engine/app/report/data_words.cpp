@@ -50,14 +50,11 @@ std::string how_often(const Wording& it, std::int64_t times) {
   std::string text = times == compared ? "all " + counted(times, "upload")
                                        : format_count(times) + " of the " + counted(compared, "upload");
   if (compared < seen.all.all())
-    text +=
-        fmt::format(" that were compared with their target. Another {} were not compared, and may differ.",
-                    format_count(seen.all.all() - compared));
-  else
-    text += uploads_of(it, true).empty() ? "." : " after the first.";
-  const bool lacks_lines =
-      std::ranges::any_of(seen.lines, [](const auto& line) { return line.site.empty(); });
-  return text + (lacks_lines ? " Record with --stacks for their lines and their buffers' names." : "");
+    return text + fmt::format(
+                      " that were compared with their target. Another {} may differ: `record --hash` "
+                      "compares them all.",
+                      format_count(seen.all.all() - compared));
+  return text + (uploads_of(it, true).empty() ? "." : " after the first.");
 }
 
 constexpr const char* same_with_other_input =
@@ -114,6 +111,16 @@ FindingWords words_on_round_trips(const Wording& it) {
                                   it.pytorch ? "" : keep_the_wait),
             .if_not = "Keep the downloads. If the host reads only a part, download only that part."};
   }
+  if (it.finding.form == Form::KeepBothWays) {
+    return {
+        .title = "Leave out the downloads too",
+        .happened = fmt::format(
+            "The downloads{} feed those uploads. A recording cannot show whether the host also reads them.",
+            seen.download_site.empty() ? "" : " at " + seen.download_site),
+        .change =
+            fmt::format("{} Download {} once, after the loop.", upload_when_changed(it), buffers_of(it)),
+        .if_not = "Keep the downloads. If the host reads only a part, download only that part."};
+  }
   if (it.finding.form == Form::PassOnDevice) {
     return {.title = "Copy on the GPU, and not through the host",
             .happened = fmt::format("Bytes that had been downloaded earlier went up to {} in {}",
@@ -168,20 +175,30 @@ FindingWords words_on_conversion(const Wording& it) {
   const bool is_cast = it.finding.form == Form::CastOnDevice;
   FindingWords words;
   words.happened = fmt::format(
-      "Before {}, PyTorch spent {} on the CPU to {}. It then sent {} from a temporary tensor, which is "
+      "Before {}, PyTorch spent {}{} on the CPU to {}. It then sent {} from a temporary tensor, which is "
       "pageable even if yours is pinned.",
-      it.count(it.figures.copies, "upload"), format_duration(it.figures.pauses),
-      is_cast ? "change the tensor's type" : "gather a tensor that is not contiguous", it.bytes());
+      it.count(it.figures.copies, "upload"), it.advice.machine.program.has_operators ? "" : "up to ",
+      format_duration(it.figures.pauses),
+      is_cast                                   ? "change the tensor's type"
+      : it.advice.machine.program.has_operators ? "gather a tensor that is not contiguous"
+                                                : "gather the tensor or change its type",
+      it.bytes());
   if (is_cast) {
     words.title = "Change the type on the GPU";
-    words.change =
-        "Write tensor.to(device).to(dtype) in place of tensor.to(device, dtype). The prediction moves the "
-        "same bytes, so a narrower type on the host, such as uint8, saves more.";
+    words.change = "Write tensor.to(device).to(dtype) in place of tensor.to(device, dtype).";
+    if (it.figures.widening > 1) {
+      words.happened +=
+          fmt::format(" By a sample, its values fit a type of 1/{} the size.", it.figures.widening);
+    } else {
+      words.change +=
+          " The prediction moves the same bytes, so a narrower type on the host, such as uint8, saves more.";
+    }
     words.if_not = "Convert the data once, ahead of the loop or in the DataLoader's workers.";
   } else {
     words.title = "Keep the tensor contiguous on the host";
     words.change =
-        "Make the tensor contiguous where it is made, ahead of the loop or in the DataLoader's workers.";
+        "Make the tensor contiguous, and of the type that it is sent as, where it is made: ahead of the loop "
+        "or in the DataLoader's workers.";
     words.if_not = "If it is most of a larger tensor, move all of that and take the slice on the GPU.";
   }
   return words;

@@ -65,6 +65,7 @@ FindingWords words_of_form(const Wording& it) {
     case Form::KeepOnDevice:
     case Form::ReturnWhenChanged:
     case Form::PassOnDevice:
+    case Form::KeepBothWays:
     case Form::SkipDownloads: return words_on_round_trips(it);
     case Form::UploadOnce:
     case Form::SkipUploads:

@@ -85,7 +85,7 @@ void add_argument_facts(const LaneIndex& index, EventId call, std::vector<Fact>&
   const DataFlow& data = index.explainer->dependencies()->data();
   std::vector<std::string> buffers;
   for (const BufferUse& use : data.uses_of(call)) {
-    if (use.buffer != none) buffers.push_back(data.buffers()[use.buffer].name);
+    if (use.buffer != none) buffers.push_back((use.is_guessed ? "like " : "") + data.buffers()[use.buffer].name);
     if (!effect_text(use.effect).empty())
       facts.push_back({"Its bytes", std::string(effect_text(use.effect))});
   }

@@ -118,6 +118,7 @@ void add_program(Json& run, const ProgramSummary& program) {
          {"end_ns", loop.span().end},
          {"iterations", loop.iterations()},
          {"warm_up_iterations", loop.warm_up},
+         {"watched_iterations", loop.watched.size()},
          {"iteration_ns", {{"median", loop.time.median}, {"low", loop.time.low}, {"high", loop.time.high}}},
          {"range", text_or_null(loop.range)}});
   }

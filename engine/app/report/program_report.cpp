@@ -30,7 +30,7 @@ Run focus_of(const Run& run) {
       (headline_loop(run) == nullptr && !run.program->subject.is_whole()))
     return focus;
   focus.program.reset();
-  focus.samples = {run.program->measured.length()};
+  focus.samples = {run.program->counted_time};
   focus.devices = run.program->devices;
   focus.budgets = run.program->budgets;
   if (headline_loop(run) == nullptr) return focus;
@@ -135,6 +135,9 @@ std::string phase_report(const Run& run, const Structure& structure) {
   }
   std::string text = '\n' + format_table(rows, "lrrl", 1);
   const Loop* loop = program.main_loop();
+  if (loop != nullptr && !loop->watched.empty())
+    text += fmt::format("The loop's figures leave out the {} in which the recorder gathered evidence.\n",
+                        counted(std::ssize(loop->watched), "iteration"));
   const std::size_t slowest = loop == nullptr ? 0 : loop->slowest();
   if (loop == nullptr || 2 * loop->iteration(slowest).length() < 3 * loop->time.median)
     return printable(text);

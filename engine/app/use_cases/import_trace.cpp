@@ -236,7 +236,7 @@ Sweep import_traces(const std::vector<std::filesystem::path>& files, const Task&
       if (file.rank) ranks.push_back(std::move(*file.rank));
     }
     add_processes(read_recording(spools, import, task.part(0, 0.7)).traces, ranks);
-    trace = join_ranks(std::move(ranks), import);
+    trace = without_recorders_pauses(join_ranks(std::move(ranks), import), import);
   } catch (const LimitPassed& error) {
     throw bad_input(fmt::format("{}: {}", name, error.what()));
   }
@@ -261,7 +261,7 @@ Sweep import_recording(const std::filesystem::path& folder, const std::string& n
   auto [processes, started] = read_recording(traces_in(folder).files, import, task.part(0, 0.7));
   std::vector<RankTrace> ranks;
   add_processes(std::move(processes), ranks);
-  const Trace trace = join_ranks(std::move(ranks), import);
+  const Trace trace = without_recorders_pauses(join_ranks(std::move(ranks), import), import);
   Sweep sweep = sweep_of(trace, import, Source::Recorded, name, task.part(0.8, 1));
   if (has_gpu_work(trace)) return sweep;
   Run& run = sweep.runs.front() = {.name = name, .samples = {time}, .diagnostics = import.diagnostics};

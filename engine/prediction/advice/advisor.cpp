@@ -39,10 +39,12 @@ std::vector<Finding> best_forms(std::vector<Finding> forms) {
     // Answers must not change which forms are offered, or a question would vanish as it was answered.
     return std::pair(!each.refutation, worth_of(each));
   });
+  std::ranges::stable_partition(forms, [](const Finding& each) { return each.form != Form::KeepBothWays; });
   std::vector<Finding> best;
   for (Finding& form : forms) {
-    if (best.empty() || (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
-                         20 * form.saving > form.stage_time))
+    if (best.empty() || form.form == Form::KeepBothWays ||
+        (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
+         20 * form.saving > form.stage_time))
       best.push_back(std::move(form));
   }
   return best;
@@ -58,6 +60,18 @@ bool yields(const Finding& finding, const std::vector<Finding>& others) {
       return other.rule == cause.first && ratio(other.saving, finding.saving) >= cause.second;
     });
   });
+}
+
+/// The best fix for a copy is not to make it. So that comes before pinning it, even while it is a question.
+void put_needless_bytes_first(std::vector<Finding>& findings) {
+  if (findings.empty() || findings.front().rule != "pageable-memory") return;
+  const Finding& pin = findings.front();
+  const auto found = std::ranges::find_if(findings, [&](const Finding& each) {
+    return (each.rule == "round-trip" || each.rule == "repeated-transfer") &&
+           each.uploads.all.compared() > 0 && each.form != Form::KeepBothWays && each.stage == pin.stage &&
+           5 * each.saving >= 2 * pin.saving;
+  });
+  if (found != findings.end()) std::rotate(findings.begin(), found, std::next(found));
 }
 
 JobFacts job_facts(const Structure& structure, bool lacks_ranks) {
@@ -252,6 +266,7 @@ void Advisor::find_first(const Task& task) {
     return std::tuple(each.rule == straggler_rule && matters && leads,
                       matters && !each.is_upper_bound() && leads, matters && leads, matters, worth_of(each));
   });
+  put_needless_bytes_first(advice_.findings);
 }
 
 void Advisor::find_later(const Task& task) {

@@ -4,7 +4,7 @@
 
 namespace copyscope {
 
-/// The uploads that PyTorch prepared on the CPU, by their calls. Only a trace with its operators shows them.
+/// The uploads that PyTorch prepared on the CPU, by their calls.
 std::map<EventId, Conversion> find_conversions(const Structure& structure);
 
 }  // namespace copyscope

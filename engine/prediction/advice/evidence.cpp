@@ -17,8 +17,10 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
       figures_.pauses += copies * pause->saved;
       longest_pause = std::max(longest_pause, pause->saved);
     }
-    if (const auto* const conversion = std::get_if<edit::DropConversion>(&each))
+    if (const auto* const conversion = std::get_if<edit::DropConversion>(&each)) {
       figures_.pauses += copies * conversion->pause.saved;
+      figures_.widening = std::max(figures_.widening, conversion->widening);
+    }
     if (const auto* const cheapen = std::get_if<edit::Cheapen>(&each))
       figures_.cheapened += copies * cheapen->saved;
     if (const auto* const quicken = std::get_if<edit::Quicken>(&each))

@@ -31,6 +31,7 @@ struct Figures {
   double faulted_up = 0;
   double faulted_down = 0;
   double fault_time = 0;
+  int widening = 1;                  ///< How many times larger a cast on the host has made the uploads.
   Nanoseconds time_with_half = 0;    ///< Of the run, if its large copies moved half the bytes.
   std::vector<std::string> names{};  ///< Of the calls, the one with the most time first.
   bool are_async = false;            ///< Some of its copies are made by asynchronous calls.

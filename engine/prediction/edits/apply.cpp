@@ -104,6 +104,9 @@ class Applier {
     if (!drop.is_cast) return;
     // The cast is one more launch, whose kernel reads and writes the data as a copy on the device does.
     call.pause += call_cost(replay_) + profile_.device_copy.at(call.work.front().bytes);
+    ReplayWork& upload = call.work.front();
+    upload.bytes /= drop.widening;
+    upload.duration /= drop.widening;
   }
 
   void operator()(const edit::ReuseMemory& reuse) {

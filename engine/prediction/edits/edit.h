@@ -120,6 +120,7 @@ struct DropConversion {
   std::size_t call = 0;
   ShortenPause pause{};  ///< The one that held the conversion.
   bool is_cast = true;   ///< The GPU does it after the upload.
+  int widening = 1;      ///< The upload becomes this many times smaller.
 };
 
 /// A row of launches becomes the launch of one graph.

@@ -15,7 +15,17 @@ Overloaded(Visitors...) -> Overloaded<Visitors...>;
 
 /// An upload that was needed may be among them.
 bool lacks_records(const Replay& replay) {
-  return replay.trace->tables().lost.total() > 0;
+  return replay.trace->tables().lost.total() > 0 || replay.data->lacks_addresses();
+}
+
+/// Whether every upload from this call's source was compared, and sent the same bytes as the one before.
+bool is_never_refilled(const Replay& replay, const ReplayCall& call) {
+  const BufferUse* use = replay.use_of(call);
+  if (use == nullptr || use->habit == none || lacks_records(replay)) return false;
+  const UploadHabit& habit = replay.data->habits()[use->habit];
+  const UploadCounts& all = habit.uploads;
+  return habit.has_own_sources && habit.openings == 1 && all.all() > 0 &&
+         (all.count(UploadEffect::Repeats) == all.all() || all.only_restore);
 }
 
 }  // namespace
@@ -28,8 +38,8 @@ ProgramFacts facts_of(const Structure& structure) {
   bool shares = false;
   for (const std::string& name : trace.tables().names) {
     const CallTraits traits = traits_of(name);
-    facts.pytorch = facts.pytorch || name.starts_with("aten::") ||
-                    name.find("at::native::") != std::string::npos ||
+    facts.has_operators = facts.has_operators || name.starts_with("aten::");
+    facts.pytorch = facts.pytorch || facts.has_operators || name.find("at::native::") != std::string::npos ||
                     name.find("2at6native") != std::string::npos;
     facts.has_partners = facts.has_partners || traits.kind == CallKind::Share || is_collective(name) ||
                          name.starts_with("MPI_");
@@ -105,7 +115,8 @@ void Judge::follow_waits() {
       const bool is_bulk = is_transfer(work.kind) || work.kind == EventKind::HostCopy;
       streams[work.stream].add(
           {.download = is_bulk && work.kind != EventKind::Upload,
-           .upload = work.kind == EventKind::Upload && work.memory != MemoryKind::Pageable,
+           .upload = work.kind == EventKind::Upload && work.memory != MemoryKind::Pageable &&
+                     !is_never_refilled(replay_, call),
            .kernel = !is_bulk,
            // A graph that was traced as a whole may hold copies.
            .hidden = traits.kind == CallKind::GraphLaunch && call.work.size() == 1 && !facts_.pytorch});

@@ -48,6 +48,8 @@ enum class Refutation : std::uint8_t {
 /// What is known of a whole program, beyond the stretch that is replayed.
 struct ProgramFacts {
   bool pytorch = false;
+  bool has_operators =
+      false;  ///< The trace has PyTorch's operators as ranges, as its own profiler gives them.
   bool host_reaches_memory = false;  ///< It has, or may have, memory that both kernels and the host use.
   bool loader_uses_gpu = false;      ///< Copies or kernels are issued within its DataLoader.
   bool has_partners = false;         ///< Other processes may use its results.

@@ -11,6 +11,7 @@ enum class Form : std::uint8_t {
   ReturnWhenChanged,
   PassOnDevice,
   SkipDownloads,
+  KeepBothWays,
   UploadOnce,
   SkipUploads,
   RestoreOnDevice,

@@ -18,7 +18,7 @@ std::vector<Candidate> detect_host_conversion(const RuleInput& search) {
     }
     const edit::ShortenPause pause{paused, static_cast<double>(conversion.time.length())};
     (conversion.is_cast ? cast : contiguous)
-        .edits.emplace_back(edit::DropConversion{i, pause, conversion.is_cast});
+        .edits.emplace_back(edit::DropConversion{i, pause, conversion.is_cast, conversion.widening});
   }
   return {cast, contiguous};
 }

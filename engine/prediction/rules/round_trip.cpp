@@ -3,23 +3,53 @@
 namespace copyscope {
 namespace {
 
+/// Adds the downloads of the lines whose bytes were seen to go back to these buffers.
+void skip_downloads(const RuleInput& search, const std::set<std::uint32_t>& buffers, Candidate& skip) {
+  const Replay& replay = search.replay;
+  const std::vector<NameId>& sites = replay.trace->columns().step;
+  std::set<std::tuple<std::uint32_t, NameId, Bytes>> returning;
+  for (const UploadHabit& habit : replay.data->habits()) {
+    if (habit.download != none && buffers.contains(habit.buffer))
+      returning.emplace(habit.buffer, sites[habit.download], replay.data->transfer_of(habit.download)->bytes);
+  }
+  for (const std::size_t i : search.calls_where([&](const ReplayCall& call) {
+         const BufferUse* use = replay.use_of(call);
+         return use != nullptr && use->role == BufferRole::Download &&
+                ((use->comes_back && buffers.contains(use->buffer)) ||
+                 (sites[call.event] != 0 &&
+                  returning.contains({use->buffer, sites[call.event], use->bytes})));
+       }))
+    skip.edits.emplace_back(edit::SkipDownload{i});
+}
+
 /// Once the uploads are gone, the downloads that fed them may have no other use.
 Candidate unused_downloads(const RuleInput& search) {
   const Replay& replay = search.replay;
   std::set<std::uint32_t> kept_on_device;
   for (const ReplayCall& call : replay.calls) {
     const BufferUse* use = call.event == none ? nullptr : replay.data->transfer_of(call.event);
-    if (use != nullptr && use->effect == UploadEffect::RoundTrip &&
+    if (use != nullptr && use->habit != none && replay.data->habits()[use->habit].download != none &&
         (call.removed || lone_transfer(call) == nullptr))
       kept_on_device.insert(use->buffer);
   }
   Candidate skip{Form::SkipDownloads};
-  for (const std::size_t i : search.calls_where([&](const ReplayCall& call) {
-         const BufferUse* use = replay.use_of(call);
-         return use != nullptr && use->comes_back && kept_on_device.contains(use->buffer);
-       }))
-    skip.edits.emplace_back(edit::SkipDownload{i});
+  skip_downloads(search, kept_on_device, skip);
   return skip;
+}
+
+/// Nothing follows on a finding that is only sampled, so its sequel is offered beside it.
+Candidate with_their_downloads(const RuleInput& search, const Candidate& keep) {
+  std::set<std::uint32_t> buffers;
+  bool is_sampled = false;
+  for (const Edit& each : keep.edits) {
+    const BufferUse& use = *search.replay.use_of(search.replay.calls[std::get<edit::SkipUpload>(each).call]);
+    buffers.insert(use.buffer);
+    is_sampled = is_sampled || use.effect == UploadEffect::Unknown;
+  }
+  Candidate both{Form::KeepBothWays};
+  if (is_sampled) skip_downloads(search, buffers, both);
+  if (!both.edits.empty()) std::ranges::copy(keep.edits, std::back_inserter(both.edits));
+  return both;
 }
 
 }  // namespace
@@ -37,7 +67,11 @@ std::vector<Candidate> detect_round_trip(const RuleInput& search) {
   for (const std::size_t i : search.uploads_that_mostly(
            [](const UploadCounts& habit) { return habit.count(UploadEffect::Returns); }))
     pass.edits.emplace_back(edit::CopyOnDevice{i});
-  return {keep, {Form::ReturnWhenChanged, keep.edits}, pass, unused_downloads(search)};
+  return {keep,
+          {Form::ReturnWhenChanged, keep.edits},
+          pass,
+          unused_downloads(search),
+          with_their_downloads(search, keep)};
 }
 
 }  // namespace copyscope

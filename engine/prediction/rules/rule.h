@@ -13,6 +13,7 @@ namespace copyscope {
 struct Conversion {
   Interval time{};
   bool is_cast = true;  ///< If not, it gathered a tensor that was not contiguous.
+  int widening = 1;     ///< How many times larger the cast has made the data, where that is known.
 };
 
 /// What is known of the machine and the program, beyond the replay.

@@ -67,6 +67,7 @@ const FormTraits& traits_of(Form form) {
       {"return-when-changed", measured},
       {"pass-on-device", profiled},
       {"skip-downloads", measured},
+      {"keep-both-ways", measured, false, false, 0.25},
       {"upload-once", measured, true},
       {"skip-uploads", measured},
       {"restore-on-device", profiled},

@@ -1,0 +1,165 @@
+#include "profiling/inject/call_watch.h"
+
+#include "profiling/base/thread_id.h"
+#include "profiling/cupti/program_clock.h"
+#include "profiling/cupti/program_recorder.h"
+
+namespace copyscope {
+namespace {
+
+using Does = CallInProgress::Does;
+
+bool is_large_upload(const CallInProgress& call) {
+  const DriverFunctions* driver = loaded_driver();
+  return call.does == Does::Copy && call.bytes >= 64 * kibibyte && driver != nullptr &&
+         memory_at(*driver, call.source).kind == MemoryAt::Kind::Host &&
+         memory_at(*driver, call.target).kind == MemoryAt::Kind::Device;
+}
+
+}  // namespace
+
+CallWatch::CallWatch(SpoolWriter& spool, std::uint32_t process, WantedOfAll wanted, bool has_partners)
+    : spool_(spool),
+      process_(process),
+      wanted_(wanted),
+      has_partners_(has_partners),
+      start_(program_time()),
+      stacks_(spool) {}
+
+TransferWatch* CallWatch::transfers() {
+  std::call_once(transfers_made_, [this] {
+    if (loaded_driver() != nullptr && (wanted_.hashes || !has_partners_))
+      transfers_ = new TransferWatch(*loaded_driver(), wanted_.hashes, start_);
+  });
+  return transfers_;
+}
+
+bool CallWatch::looks_before(Nanoseconds time) const {
+  const TransferWatch* watch = transfers_;
+  return wanted_.arguments || wanted_.stacks || time >= rests_until_ ||
+         (watch != nullptr && watch->is_in_window());
+}
+
+void CallWatch::finish() {
+  if (TransferWatch* watch = transfers_) add_overhead(evidence_window, watch->close_window());
+}
+
+void CallWatch::on_call(const CallInProgress& call, bool is_recorded, Nanoseconds now) {
+  // A capture or a graph from before the gate opened is there all the same.
+  if (call.does == Does::BeginCapture || call.does == Does::EndCapture) {
+    if (transfers() != nullptr) transfers()->note_capture(call);
+    return;
+  }
+  if (call.does == Does::MakeGraph) note_made_graph(call);
+  const bool launches = call.does == Does::Launch || call.does == Does::LaunchGraph;
+  if (!is_recorded || call.does > Does::Free || (launches && call.handle == nullptr)) return;
+  if (call.does == Does::LaunchGraph && !wanted_.arguments) note_graph_launch(call, now);
+  // An allocation takes far longer than a look at it, and its line names a buffer.
+  const TransferWatch* watch = transfers_;
+  const bool is_sampled = now >= rests_until_ || (call.does == Does::Allocate && !call.of_pool) ||
+                          (watch != nullptr && watch->is_in_window());
+  if (is_sampled || wanted_.arguments || (wanted_.stacks && !launches)) look_at(call, is_sampled, now);
+}
+
+void CallWatch::note_graph_launch(const CallInProgress& call, Nanoseconds now) {
+  const std::scoped_lock lock(mutex_);
+  const bool traced_wholes = graphs_.traces_wholes();
+  add_overhead(evidence_window,
+               graphs_.note_launch(call.handle, !graphs_transfer_ && graphs_are_dense(), now));
+  if (graphs_.traces_wholes() != traced_wholes) trace_whole_graphs(!traced_wholes);
+}
+
+void CallWatch::note_made_graph(const CallInProgress& call) {
+  constexpr std::size_t most_graphs = 4096;
+  if (loaded_driver() == nullptr) return;
+  Addresses addresses = addresses_in_graph(*loaded_driver(), call.graph);
+  const bool transfers = graph_may_transfer(*loaded_driver(), call.graph);
+  const std::scoped_lock lock(mutex_);
+  graphs_transfer_ = graphs_transfer_ || transfers;
+  if (graph_addresses_.size() >= most_graphs) graph_addresses_.clear();
+  graph_addresses_[call.handle] = std::move(addresses);
+}
+
+void CallWatch::look_at(const CallInProgress& call, bool is_sampled, Nanoseconds start) {
+  auto line = reinterpret_cast<std::uintptr_t>(call.handle);
+  // A copy's inner call has the stack of its outer one.
+  thread_local StackTaker::Stack stack;
+  if (call.handle == nullptr && (is_sampled || wanted_.stacks)) {
+    if (!call.is_inner) {
+      stack = stacks_.take(call.of_runtime);
+      spool_.add({.place = {.process = process_},
+                  .correlation = call.correlation,
+                  .name = stack.name,
+                  .count = call.does == Does::Allocate ? 1U : 0U,
+                  .type = RecordType::Site});
+    }
+    line = stack.name;
+    if (const int times =
+            stack.is_of_python && is_large_upload(call) ? widening_of(call.source, call.bytes) : 1;
+        times > 1)
+      add_detail(call.correlation, Detail::Widened, times);
+  }
+  Addresses addresses;
+  if (is_sampled || wanted_.arguments) {
+    add_arguments(call);
+    addresses = addresses_of(call);
+    for (const void* address : addresses) add_address(call.correlation, Detail::PointsAt, address);
+  }
+  // Findings must not count this time as the program's.
+  const Interval looking{start, program_time()};
+  if (looking.length() > microsecond) add_overhead(looking_at_call, looking);
+  if (!is_sampled && !wanted_.hashes) return;
+  if (transfers() != nullptr) add_sighting(call, transfers()->note(call, line, addresses));
+  const std::scoped_lock lock(mutex_);
+  looks_.note_look(line, looking);
+  rests_until_ = looks_.rests_until();
+}
+
+Addresses CallWatch::addresses_of(const CallInProgress& call) {
+  if (loaded_driver() == nullptr) return {};
+  if (call.does == Does::Launch) return addresses_in_arguments(*loaded_driver(), call);
+  if (call.does != Does::LaunchGraph) return addresses_in_batch(*loaded_driver(), call);
+  const std::scoped_lock lock(mutex_);
+  const auto found = graph_addresses_.find(call.handle);
+  return found == graph_addresses_.end() ? Addresses() : found->second;
+}
+
+void CallWatch::add_arguments(const CallInProgress& call) {
+  if (call.source != nullptr) add_address(call.correlation, Detail::SourceAddress, call.source);
+  if (call.target != nullptr) add_address(call.correlation, Detail::TargetAddress, call.target);
+  if (!call.shape) return;
+  add_detail(call.correlation, Detail::Width, call.shape->width);
+  add_detail(call.correlation, Detail::Height, call.shape->height);
+  if (call.shape->depth > 1) add_detail(call.correlation, Detail::Depth, call.shape->depth);
+  add_detail(call.correlation, Detail::SourcePitch, call.shape->source_pitch);
+  add_detail(call.correlation, Detail::TargetPitch, call.shape->target_pitch);
+}
+
+void CallWatch::add_sighting(const CallInProgress& call, const TransferWatch::Sighting& seen) {
+  if (seen.repeat) add_detail(call.correlation, Detail::Repeated, static_cast<std::int64_t>(*seen.repeat));
+  for (const auto& [address, has_changed] : seen.changes)
+    add_address(seen.launch, has_changed ? Detail::Changed : Detail::Unchanged, address);
+  add_overhead(evidence_window, seen.closed_window);
+  add_overhead("tracing: waiting for the GPU", seen.waiting);
+  // The ranks of a job must keep one clock, so no time may be cut from a rank's.
+  add_overhead(has_partners_ ? "tracing: comparing data" : reading_back, seen.reading);
+}
+
+void CallWatch::add_detail(std::uint32_t correlation, Detail key, std::int64_t value) {
+  spool_.add(detail_record(process_, correlation, key, value));
+}
+
+void CallWatch::add_address(std::uint32_t correlation, Detail key, const void* address) {
+  add_detail(correlation, key, reinterpret_cast<std::intptr_t>(address));
+}
+
+void CallWatch::add_overhead(std::string_view name, const std::optional<Interval>& time) {
+  if (!time) return;
+  spool_.add({.start = time->start,
+              .end = time->end,
+              .place = {process_, static_cast<std::uint32_t>(this_thread_id())},
+              .name = spool_.name(name),
+              .kind = EventKind::Overhead});
+}
+
+}  // namespace copyscope

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "profiling/inject/stacks.h"
+#include "profiling/inject/transfer_watch.h"
+
+namespace copyscope {
+
+/// What is wanted of every call, and not only of a sample.
+struct WantedOfAll {
+  bool arguments = false;
+  bool stacks = false;
+  bool hashes = false;
+};
+
+/// Spools what CUPTI's records lack: the lines and addresses of calls, and what they do to the data. It must
+/// never be destroyed. Any thread may call it.
+class CallWatch {
+ public:
+  /// A rank `has_partners`. Its pauses would hold up the whole job, so it opens no windows.
+  CallWatch(SpoolWriter& spool, std::uint32_t process, WantedOfAll wanted, bool has_partners);
+
+  /// `is_recorded` says whether the gate is open.
+  void on_call(const CallInProgress& call, bool is_recorded, Nanoseconds now);
+  /// Whether any call that issues work before that time might be looked at.
+  bool looks_before(Nanoseconds time) const;
+  void finish();
+
+ private:
+  /// Null if the driver cannot be asked about memory.
+  TransferWatch* transfers();
+  void note_graph_launch(const CallInProgress& call, Nanoseconds now);
+  void note_made_graph(const CallInProgress& call);
+  void look_at(const CallInProgress& call, bool is_sampled, Nanoseconds start);
+  Addresses addresses_of(const CallInProgress& call);
+  void add_arguments(const CallInProgress& call);
+  void add_sighting(const CallInProgress& call, const TransferWatch::Sighting& seen);
+  void add_detail(std::uint32_t correlation, Detail key, std::int64_t value);
+  void add_address(std::uint32_t correlation, Detail key, const void* address);
+  void add_overhead(std::string_view name, const std::optional<Interval>& time);
+
+  SpoolWriter& spool_;
+  std::uint32_t process_;
+  WantedOfAll wanted_;
+  bool has_partners_;
+  Nanoseconds start_;
+  StackTaker stacks_;
+  std::once_flag transfers_made_;
+  std::atomic<TransferWatch*> transfers_ = nullptr;
+  std::atomic<Nanoseconds> rests_until_ = 0;
+  std::mutex mutex_;  ///< For those that follow.
+  LookSchedule looks_;
+  GraphSchedule graphs_;
+  bool graphs_transfer_ = false;  ///< A whole graph would hide its copies from the totals.
+  std::map<const void*, Addresses> graph_addresses_;
+};
+
+}  // namespace copyscope

@@ -1,0 +1,104 @@
+#include "profiling/inject/sampling.h"
+
+#include <utility>
+
+namespace copyscope {
+namespace {
+
+/// Device memory is read and hashed at about 3 GB/s.
+Nanoseconds time_to_read(Bytes bytes) {
+  return 50 * microsecond + bytes / 3;
+}
+
+/// No more is remembered of a program that never repeats itself.
+constexpr std::size_t most_remembered = 4096;
+
+}  // namespace
+
+void LookSchedule::note_look(std::uint64_t signature, Interval time) {
+  constexpr Nanoseconds time_for_cost = 50;
+  constexpr Nanoseconds shortest_rest = 30 * millisecond;
+  // CUPTI's own time for the callbacks cannot be measured from within them.
+  constexpr Nanoseconds unseen_cost = microsecond / 2;
+  if (known_.size() < most_remembered && known_.insert(signature).second) return;
+  if (batch_looks_++ == 0) batch_start_ = time.start;
+  batch_cost_ += time.length() + unseen_cost;
+  // A program with more lines and kernels has longer iterations.
+  if (batch_looks_ < std::clamp<std::size_t>(3 * known_.size(), 32, 1024)) return;
+  if (const Nanoseconds paid_off = batch_start_ + time_for_cost * batch_cost_; paid_off > time.end)
+    rests_until_ = std::max(paid_off, time.end + shortest_rest);
+  batch_looks_ = 0;
+  batch_cost_ = 0;
+}
+
+Nanoseconds WindowSchedule::allowance(Nanoseconds now) const {
+  // Starting CUDA takes ten times the least.
+  return std::max(30 * millisecond, (now - start_ - spent_) / 14) - spent_;
+}
+
+std::optional<Interval> WindowSchedule::note_repeated_upload(std::uint64_t line, const void* target,
+                                                             Bytes bytes, Nanoseconds now) {
+  if (!opened_) {
+    const bool is_new = lines_.size() < most_remembered && !lines_.contains(line);
+    if ((now < due_ && !is_new) ||
+        allowance(now) < std::max(time_to_read(bytes), is_new ? 0 : cost_ + refused_))
+      return std::nullopt;
+    opened_ = now;
+    cost_ = refused_ = calls_ = 0;
+    uploads_.clear();
+  }
+  if (lines_.size() < most_remembered) lines_.insert(line);
+  calls_since_upload_ = 0;
+  return ++uploads_[{line, target}] == 3 ? close(now) : std::nullopt;
+}
+
+std::optional<Interval> WindowSchedule::note_call(Nanoseconds now) {
+  constexpr int longest_iteration = 1024;
+  if (!opened_) return std::nullopt;
+  const bool is_over =
+      ++calls_since_upload_ > longest_iteration || ++calls_ > 4 * longest_iteration || allowance(now) <= 0;
+  return is_over ? close(now) : std::nullopt;
+}
+
+std::optional<Interval> WindowSchedule::close(Nanoseconds now) {
+  if (!opened_) return std::nullopt;
+  const Interval window{*opened_, now};
+  opened_.reset();
+  // The gaps grow, so that a short run has several windows and a long one not thousands.
+  gap_ = std::max(std::min(2 * gap_, 2 * second), 10 * (window.length() - cost_));
+  due_ = now + gap_;
+  return window;
+}
+
+bool WindowSchedule::may_read(Bytes bytes, Nanoseconds now) {
+  if (!opened_) return false;
+  if (time_to_read(bytes) <= allowance(now)) return true;
+  refused_ += time_to_read(bytes);
+  return false;
+}
+
+bool WindowSchedule::can_spare(Bytes bytes, Nanoseconds now) const {
+  return opened_ && 2 * time_to_read(bytes) <= allowance(now);
+}
+
+void WindowSchedule::pay(Nanoseconds time) {
+  spent_ += time;
+  cost_ += time;
+}
+
+std::optional<Interval> GraphSchedule::note_launch(const void* graph, bool are_dense, Nanoseconds now) {
+  if (traces_wholes_ && now < due_ && are_dense) return std::nullopt;
+  if (std::exchange(traces_wholes_, false) || !opened_) {
+    opened_ = now;
+    launches_.clear();
+  }
+  if (launches_.size() >= most_remembered) launches_.clear();
+  if (++launches_[graph] < 3 || !are_dense) return std::nullopt;
+  const Interval window{opened_.value_or(now), now};
+  traces_wholes_ = true;
+  // The first window lasts until the graphs are known to be dense, and says nothing of an iteration's length.
+  due_ = now + std::max(second / 4, due_ == 0 ? 0 : 25 * window.length());
+  return window;
+}
+
+}  // namespace copyscope

@@ -1,0 +1,81 @@
+// When the recorder looks at a program's calls and data, if it was not asked to do so for every call.
+//
+// Looking at a call, for its line and its addresses, takes microseconds. Comparing an upload with its target
+// takes the GPU's idleness and a pass over the bytes. Each has a schedule that bounds its share of the time.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_set>
+
+#include "profiling/base/intervals.h"
+
+namespace copyscope {
+
+/// Calls are looked at in batches, with rests between them wherever that would cost over 2% of the time.
+class LookSchedule {
+ public:
+  Nanoseconds rests_until() const { return rests_until_; }
+  /// `signature` stands for the call's line, or for its kernel. The first look at each is free.
+  void note_look(std::uint64_t signature, Interval time);
+
+ private:
+  std::unordered_set<std::uint64_t> known_;
+  Nanoseconds rests_until_ = 0;
+  Nanoseconds batch_start_ = 0;
+  Nanoseconds batch_cost_ = 0;
+  std::size_t batch_looks_ = 0;
+};
+
+/// Uploads are compared in windows. One opens at an upload to memory that was copied before, and closes when
+/// any upload comes for the third time, so that it covers two whole iterations.
+class WindowSchedule {
+ public:
+  explicit WindowSchedule(Nanoseconds start) : start_(start) {}
+
+  bool is_open() const { return opened_.has_value(); }
+  /// These two give the window that closes before the call, if one does.
+  std::optional<Interval> note_repeated_upload(std::uint64_t line, const void* target, Bytes bytes,
+                                               Nanoseconds now);
+  std::optional<Interval> note_call(Nanoseconds now);
+  std::optional<Interval> close(Nanoseconds now);
+
+  /// Whether the open window may read this much. If not, the next one waits until it can.
+  bool may_read(Bytes bytes, Nanoseconds now);
+  /// The same for what is not worth waiting for.
+  bool can_spare(Bytes bytes, Nanoseconds now) const;
+  void pay(Nanoseconds time);
+
+ private:
+  Nanoseconds allowance(Nanoseconds now) const;
+
+  Nanoseconds start_;
+  Nanoseconds spent_ = 0;
+  Nanoseconds gap_ = 0;
+  Nanoseconds due_ = 0;
+  std::set<std::uint64_t> lines_;  ///< That a window has covered.
+  // Of the open window, or else of the last.
+  std::optional<Nanoseconds> opened_;
+  Nanoseconds cost_ = 0;
+  Nanoseconds refused_ = 0;  ///< What the readings that it could not afford would have cost.
+  std::map<std::pair<std::uint64_t, const void*>, int> uploads_;
+  int calls_ = 0;
+  int calls_since_upload_ = 0;
+};
+
+/// Dense graphs are traced as wholes, but for a few launches four times a second.
+class GraphSchedule {
+ public:
+  bool traces_wholes() const { return traces_wholes_; }
+  /// Gives the window of traced nodes that closes before this launch, if one does.
+  std::optional<Interval> note_launch(const void* graph, bool are_dense, Nanoseconds now);
+
+ private:
+  bool traces_wholes_ = false;
+  std::optional<Nanoseconds> opened_;
+  Nanoseconds due_ = 0;
+  std::map<const void*, int> launches_;
+};
+
+}  // namespace copyscope
