@@ -108,16 +108,16 @@ QWidget* RecordDialog::make_form() {
   add_entry(*form, "Record for", "duration", "until it ends");
   add_entry(*form, "Only the range", "range", "everything; or the name of an NVTX range");
   const std::initializer_list<std::pair<const char*, const char*>> extras{
-      {"stacks", "Source lines of copies and syncs (compile with -g)"},
-      {"hash", "Uploads of bytes that the GPU already has (slow)"},
-      {"arguments", "The buffers that copies and kernels use"}};
+      {"stacks", "Its source line (compile with -g)"},
+      {"hash", "Whether the GPU already has its bytes (slow)"},
+      {"arguments", "The buffers that it uses"}};
   for (const auto& [name, text] : extras) {
     const QString key = QString("record/") + name;
     auto* box = new QCheckBox(text);
     box->setObjectName(QString("record-") + name);
     box->setChecked(QSettings().value(key).toBool());
     connect(box, &QCheckBox::toggled, this, [key](bool on) { QSettings().setValue(key, on); });
-    form->addRow(make_label(name == extras.begin()->first ? "Also, more slowly" : "", "muted"), box);
+    form->addRow(make_label(name == extras.begin()->first ? "For every call" : "", "muted"), box);
   }
   return page;
 }

@@ -26,7 +26,7 @@ struct BufferTraffic {
     if (use.role != BufferRole::Upload) return;
     uploaded += use.bytes;
     if (is_needless(use.effect)) needless += use.bytes;
-    if (use.effect == UploadEffect::First) return;
+    if (use.effect == UploadEffect::First || (use.effect == UploadEffect::Unknown && use.is_kept)) return;
     ++(use.effect == UploadEffect::Unknown ? uncompared : compared);
     (use.effect == UploadEffect::Unknown ? uncompared_bytes : compared_bytes) += use.bytes;
   }

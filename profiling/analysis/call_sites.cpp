@@ -1,6 +1,7 @@
 #include "profiling/analysis/call_sites.h"
 
 #include <array>
+#include <cmath>
 
 #include "profiling/structure/coverage.h"
 
@@ -58,6 +59,14 @@ std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Na
     if (events.kind[id] != EventKind::Upload) continue;
     const auto repeat = static_cast<Repeat>(trace.detail(call, Detail::Repeated).value_or(0));
     const BufferUse* use = data == nullptr ? nullptr : data->transfer_of(call);
+    if (use != nullptr && use->effect == UploadEffect::Unknown && !use->is_kept && repeat == Repeat()) {
+      // It is taken to be like those of its habit that were compared.
+      const UploadCounts& habit = data->habits()[use->habit].uploads;
+      site.repeated_bytes +=
+          std::llround(ratio(habit.unchanged(), habit.compared()) * static_cast<double>(bytes));
+      site.resent_bytes += std::llround(ratio(habit.needless() - habit.unchanged(), habit.compared()) *
+                                        static_cast<double>(bytes));
+    }
     // Fresh memory that happens to hold the same bytes still needs its upload.
     if (use != nullptr && use->effect == UploadEffect::First && repeat >= Repeat::Changes) continue;
     if (repeat == Repeat::InPlace || repeat == Repeat::Same) site.repeated_bytes += bytes;

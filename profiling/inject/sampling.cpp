@@ -65,7 +65,7 @@ std::optional<Interval> WindowSchedule::close(Nanoseconds now) {
   const Interval window{*opened_, now};
   opened_.reset();
   // The gaps grow, so that a short run has several windows and a long one not thousands.
-  gap_ = std::max(std::min(2 * gap_, 2 * second), 10 * (window.length() - cost_));
+  gap_ = std::max(std::min(2 * gap_, 2 * second), 4 * (window.length() - cost_));
   due_ = now + gap_;
   return window;
 }

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # What recording costs a program, beside Nsight Systems, on GPU 0. They take turns, and each figure is the median of
 # its rounds.
-# Usage: against_nsight.sh FOLDER_OF_OUR_PROGRAMS PATH_OF_NSYS [ROUNDS]
+# Usage: [WAYS='copyscope stacks hash'] against_nsight.sh FOLDER_OF_OUR_PROGRAMS PATH_OF_NSYS [ROUNDS]
 set -euo pipefail
 bin=$1 nsys=$2 rounds=${3:-5}
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
-ways=(untraced nsight copyscope arguments stacks hash)
+read -ra ways <<<"untraced nsight ${WAYS:-copyscope arguments stacks hash}"
 
 # timed WAY SCENE PASSES: the median pass in nanoseconds, and the peak of memory in KiB.
 timed() {
@@ -24,7 +24,7 @@ timed() {
 
 median() { sort -g "$work/$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
 
-for scene in small large; do
+for scene in small large graphs; do
   for ((round = 0; round < rounds; ++round)); do
     for way in "${ways[@]}"; do timed "$way" $scene 9 >>"$work/$scene.$way"; done
   done

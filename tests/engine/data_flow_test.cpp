@@ -2,8 +2,11 @@
 #include <fstream>
 #include <random>
 
+#include <fmt/core.h>
+
 #include "engine/app/report/buffer_report.h"
 #include "profiling/analysis/breakdown.h"
+#include "profiling/formats/recording.h"
 #include "tests/support/advice.h"
 #include "tests/support/data_flow_cases.h"
 #include "tests/support/made_program.h"
@@ -17,6 +20,11 @@ class StandInDataFlow : public DataFlowRecording {};
 TEST_P(StandInDataFlow, IsFollowed) {
   SKIP_WITHOUT_CUDA();
   expect_its_evidence("stand-in-data-flow");
+}
+
+TEST_P(StandInDataFlow, IsSampledByAPlainRecording) {
+  SKIP_WITHOUT_CUDA();
+  expect_its_sample("stand-in-data-flow");
 }
 
 INSTANTIATE_TEST_SUITE_P(Scenes, StandInDataFlow, testing::ValuesIn(data_flow_cases));
@@ -39,8 +47,8 @@ TEST_F(FollowedProgram, ItsBuffersHaveTheirNamesLinesAndLives) {
   const nlohmann::json run = record("--hash --stacks", "stand-in-data-flow", "round-trip");
   const nlohmann::json& image = run["buffers"][0];
   EXPECT_THAT(image["site"].get<std::string>(), testing::MatchesRegex("scenes.cpp:[0-9]+ in Scenes"));
-  EXPECT_EQ(image["life"], nlohmann::json({"↑ back unchanged", "add", "↓ to host"}));
-  EXPECT_EQ(run["buffers"][1]["life"], nlohmann::json({"add"}))
+  EXPECT_EQ(image["life"], nlohmann::json({"↑ back unchanged", "add changes it", "↓ to host"}));
+  EXPECT_EQ(run["buffers"][1]["life"], nlohmann::json({"add keeps it"}))
       << "Its address is inside the kernel's structure.";
   EXPECT_THAT(run["findings"][0]["site"].get<std::string>(), testing::EndsWith(" in round_trip"));
   EXPECT_EQ(run["later_findings"][0]["key"], "skip-downloads@loop1");
@@ -54,16 +62,69 @@ TEST_F(FollowedProgram, ItsBuffersHaveTheirNamesLinesAndLives) {
     EXPECT_EQ(runs()[0]["buffers"][0][field], image[field]) << "The export keeps the evidence.";
 }
 
-TEST_F(FollowedProgram, WhatWasNotLookedAtIsUnknown) {
-  nlohmann::json buffer = record("", "stand-in-data-flow", "constant")["buffers"][0];
-  EXPECT_EQ(buffer["bytes"], 256 * kibibyte);
-  EXPECT_TRUE(buffer["uploaded_bytes"].is_null());
-  EXPECT_TRUE(buffer["needless_bytes"].is_null());
-  std::filesystem::remove(scratch / "s.copyscope");
-  buffer = record("--arguments", "stand-in-data-flow", "constant")["buffers"][0];
+TEST_F(FollowedProgram, APlainRecordingHasLinesAndASampleOfItsUploads) {
+  const nlohmann::json run = record("", "stand-in-data-flow", "rare-change");
+  const nlohmann::json& image = run["buffers"][0];
+  EXPECT_EQ(image["name"], "image");
+  EXPECT_EQ(image["uploaded_bytes"], 256 * kibibyte * 121);
+  EXPECT_THAT(image["uncompared_uploads"].get<int>(), testing::AllOf(testing::Gt(80), testing::Lt(118)));
+  EXPECT_THAT(run["loops"][0]["watched_iterations"].get<int>(),
+              testing::AllOf(testing::Gt(0), testing::Lt(100)));
+  EXPECT_THAT(run["findings"][0]["site"].get<std::string>(), testing::EndsWith(" in round_trip"));
+}
+
+TEST_F(FollowedProgram, ARankOfAJobIsNeverHeldAndWhatWasNotComparedIsUnknown) {
+  prefix = "WORLD_SIZE=2";
+  const nlohmann::json buffer = record("", "stand-in-data-flow", "constant")["buffers"][0];
   EXPECT_EQ(buffer["uploaded_bytes"], 256 * kibibyte * 21);
   EXPECT_TRUE(buffer["needless_bytes"].is_null());
-  EXPECT_EQ(buffer["uncompared_uploads"], 20);
+  EXPECT_EQ(buffer["uncompared_uploads"], 19);
+}
+
+// The second thread holds the interpreter's lock until the first one's call has returned.
+constexpr const char* python_threads = R"(
+import ctypes, sys, threading, time
+gpu = ctypes.CDLL(sys.argv[1])
+gpu._ZN12stand_in_gpu5startEv()
+def alone():
+    gpu.cuCtxSynchronize()
+def beside_another():
+    gpu.cuCtxSynchronize()
+alone()
+go = threading.Event()
+def hold():
+    go.wait()
+    ctypes.PyDLL(None).sleep(2)
+other = threading.Thread(target=hold)
+other.start()
+time.sleep(0.2)
+for _ in range(5):
+    beside_another()
+go.set()
+while other.is_alive():
+    gpu.cuCtxSynchronize()
+    time.sleep(0)
+)";
+
+TEST_F(FollowedProgram, PythonsLinesAreTakenWithoutWaitingForItsLock) {
+  if (std::system("python3 -c 'import ctypes' 2>/dev/null") != 0) GTEST_SKIP() << "Python is not installed";
+  const std::filesystem::path stand_ins =
+      sibling_program("copyscope").parent_path().parent_path() / "stand-ins";
+  const std::string spools = scratch / "spools";
+  std::filesystem::create_directory(spools);
+  ASSERT_EQ(std::system(fmt::format("COPYSCOPE_RECORD_STACKS=1 COPYSCOPE_RECORD_FOLDER='{}' "
+                                    "CUDA_INJECTION64_PATH='{}' python3 '{}' '{}'",
+                                    spools, sibling_program("libcopyscope-inject.so").string(),
+                                    scratch.write("threads.py", python_threads),
+                                    (stand_ins / "recorded/libcuda.so.1").string())
+                            .c_str()),
+            0);
+  ImportFacts facts;
+  const Trace trace =
+      read_recording({std::filesystem::directory_iterator(spools)->path()}, facts).traces.at(0);
+  EXPECT_THAT(trace.tables().names,
+              testing::IsSupersetOf({"threads.py:6 in alone", "threads.py:8 in beside_another"}));
+  for (EventId id = 0; id < trace.size(); ++id) ASSERT_LT(trace.event(id).duration(), 3 * second / 2);
 }
 
 TEST_F(FollowedProgram, WithNoSymbolsEachCopyStillHasItsOwnSite) {
@@ -92,8 +153,7 @@ TEST(NeedlessUploads, ASampleNeverShowsAlways) {
   ASSERT_NE(finding, nullptr);
   EXPECT_FALSE(finding->is_checked());
   const FindingWords words = words_of(advice, *finding);
-  EXPECT_THAT(words.happened,
-              HasSubstr("all 10 uploads that were compared with their target. Another 89 were not"));
+  EXPECT_THAT(words.happened, HasSubstr("all 10 uploads that the recorder compared. Another 89 may differ"));
   EXPECT_THAT(words.change, HasSubstr("only when the host has changed"));
 }
 

@@ -11,6 +11,12 @@ TEST_P(GpuDataFlow, IsFollowed) {
   expect_its_evidence("data-flow");
 }
 
+TEST_P(GpuDataFlow, IsSampledByAPlainRecording) {
+  SKIP_WITHOUT_GPU();
+  gpus = "";
+  expect_its_sample("data-flow");
+}
+
 INSTANTIATE_TEST_SUITE_P(Scenes, GpuDataFlow, testing::ValuesIn(data_flow_cases));
 
 }  // namespace

@@ -79,6 +79,30 @@ TEST_F(GpuRecord, AGraphIsRecordedNodeByNode) {
   EXPECT_EQ(run.traffic, (Traffic{5 * mebibyte, 20'000}));
   EXPECT_EQ(run.devices.at(0).kernels, 5);
   EXPECT_EQ(trace.work_of(find("cudaGraphLaunch").at(4)).size(), 3);
+  EXPECT_THAT(trace.details(find("cudaGraphLaunch").at(0), Detail::PointsAt), testing::SizeIs(1))
+      << "All its nodes use one buffer.";
+}
+
+TEST_F(GpuRecord, ADenseGraphIsTracedAsAWholeOutsideTheWindows) {
+  ASSERT_EQ(record("graphs 10"), 0) << err;
+  std::map<std::size_t, int> launches;
+  const Dependencies graph(trace);
+  for (const EventId call : find("cudaGraphLaunch")) {
+    std::size_t nodes = 0;
+    for (EventId each = graph.first_work(call); each != none; each = graph.next_work(each)) ++nodes;
+    ++launches[nodes];
+  }
+  EXPECT_THAT(launches, ElementsAre(Pair(1, testing::Gt(4000)), Pair(100, testing::Gt(20))));
+  EXPECT_GT(find("evidence window").size(), 1);
+  EXPECT_TRUE(run.has_diagnostic("graphs-sampled"));
+}
+
+TEST_F(GpuRecord, CopiesToASymbolAndOfABoxAreComparedAndABatchHasItsBuffer) {
+  ASSERT_EQ(record("other-copies", "--hash"), 0) << err;
+  for (const char* call : {"cudaMemcpyToSymbol", "cudaMemcpy3D"})
+    EXPECT_EQ(trace.detail(find(call).back(), Detail::Repeated), static_cast<int>(Repeat::Same)) << call;
+  for (const EventId call : find("cudaMemcpyBatchAsync"))
+    EXPECT_THAT(trace.details(call, Detail::PointsAt), testing::SizeIs(1));
 }
 
 TEST_F(GpuRecord, EveryThreadAndTheDriversApi) {
@@ -184,10 +208,8 @@ print(last)
 TEST_F(GpuRecord, PyTorchAgreesWithItsOwnProfiler) {
   if (std::system("python3 -c 'import torch' 2>/dev/null") != 0) GTEST_SKIP() << "PyTorch is not installed";
   const std::string script = scratch.write("train.py", training_loop);
-  ASSERT_EQ(
-      std::system(
-          ("python3 " + script + ' ' + scratch / "own.json" + " >" + scratch / "loss 2>/dev/null").c_str()),
-      0);
+  ASSERT_EQ(std::system(("python3 " + script + ' ' + scratch / "own.json" + " >" + scratch / "loss").c_str()),
+            0);
   ASSERT_EQ(copyscope("report own.json --json"), 0) << err;
   const nlohmann::json own = runs()[0]["devices"][0];
   ASSERT_EQ(record_command("python3 train.py", "--stacks"), 0) << err;

@@ -51,3 +51,9 @@ cudaError_t launch_delay(long long nanoseconds, cudaStream_t stream) {
   return cudaLaunchKernel(reinterpret_cast<const void*>(known::delay), dim3(1), dim3(1), arguments.data(), 0,
                           stream);
 }
+
+__constant__ int table_on_device[1024];  // NOLINT(modernize-avoid-c-arrays)
+
+const void* constant_table() {
+  return static_cast<const void*>(table_on_device);
+}

@@ -1,6 +1,7 @@
 // Ordinary CUDA programs whose work is known, for recording. They use none of our code.
 // Usage: known-work SCENE [NUMBER]
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <functional>
@@ -80,6 +81,44 @@ struct Scene {
     for (int launch = 0; launch < 5; ++launch) require(cudaGraphLaunch(ready, first));
   }
 
+  /// Rounds of 500 launches of a graph of 100 tiny kernels.
+  void timed_graphs(int rounds) const {
+    cudaGraph_t captured = nullptr;
+    cudaGraphExec_t ready = nullptr;
+    require(cudaMemset(device, 0, sizeof(int)));
+    require(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    for (int node = 0; node < 100; ++node) require(launch_increment(device, 1000, first));
+    require(cudaStreamEndCapture(first, &captured));
+    require(cudaGraphInstantiate(&ready, captured, 0));
+    timed(500, rounds, [&] {
+      require(cudaGraphLaunch(ready, first));
+      require(cudaStreamSynchronize(first));
+    });
+  }
+
+  /// The same bytes go five times to a symbol and to a box, and as a batch.
+  void other_copies() {
+    for (int round = 0; round < 5; ++round) {
+      require(cudaMemcpyToSymbol(constant_table(), plain.data(), 4096));
+      cudaMemcpy3DParms box{};
+      box.srcPtr = {plain.data(), 1024, 1024, 16};
+      box.dstPtr = {device, 512, 512, 8};
+      box.extent = {256, 4, 3};
+      box.kind = cudaMemcpyHostToDevice;
+      require(cudaMemcpy3D(&box));
+#if CUDART_VERSION >= 13000
+      const std::array<void*, 2> targets{device + 65536, device + 131072};
+      const std::array<const void*, 2> sources{pinned, pinned};
+      const std::array<std::size_t, 2> sizes{100, 200};
+      cudaMemcpyAttributes attributes{};
+      attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+      std::size_t first_with_them = 0;
+      require(cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), 2, &attributes,
+                                   &first_with_them, 1, first));
+#endif
+    }
+  }
+
   void threads() const {
     std::vector<std::jthread> all;
     for (std::size_t thread = 1; thread <= 4; ++thread) {
@@ -125,12 +164,16 @@ struct Scene {
     std::cout << launched - 2 << '\n' << std::flush;
   }
 
-  /// Prints the median nanoseconds of some rounds of copies, and the peak of memory in KiB.
-  void timed(int copies, std::size_t bytes, int rounds) const {
+  void timed_uploads(int copies, std::size_t bytes, int rounds) const {
+    timed(copies, rounds, [=, this] { upload(bytes); });
+  }
+
+  /// Prints the median nanoseconds of some rounds of steps, and the peak of memory in KiB.
+  static void timed(int steps, int rounds, const std::function<void()>& step) {
     std::vector<Clock::duration> times;
     for (int round = 0; round < rounds; ++round) {
       const auto start = Clock::now();
-      for (int copy = 0; copy < copies; ++copy) upload(bytes);
+      for (int i = 0; i < steps; ++i) step();
       require(cudaDeviceSynchronize());
       times.push_back(Clock::now() - start);
     }
@@ -224,6 +267,8 @@ int main(int argc, char** argv) try {
   const std::map<std::string, std::function<void()>> scenes{
       {"every-kind", [] { Scene().every_kind(); }},
       {"graph", [] { Scene().graph(); }},
+      {"graphs", [&] { Scene().timed_graphs(number); }},
+      {"other-copies", [] { Scene().other_copies(); }},
       {"threads", [] { Scene().threads(); }},
       {"constant", [] { Scene().constant(); }},
       {"steps", [&] { Scene().steps(number); }},
@@ -234,8 +279,8 @@ int main(int argc, char** argv) try {
       {"exit", then([] { _exit(5); })},
       {"kill", then([] { std::raise(SIGKILL); })},
       {"interrupt", then([] { kill(0, SIGINT); })},
-      {"small", [&] { Scene().timed(10'000, 3072, number); }},
-      {"large", [&] { Scene().timed(1000, mebi, number); }}};
+      {"small", [&] { Scene().timed_uploads(10'000, 3072, number); }},
+      {"large", [&] { Scene().timed_uploads(1000, mebi, number); }}};
   if (argc > 1 && argv[1] == std::string("ranges")) {
     ranges_alone();
     return 0;

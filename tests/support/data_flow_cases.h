@@ -12,6 +12,7 @@ struct DataFlowCase {
   int needless;      ///< How many times the buffer's size.
   const char* form;  ///< Of the finding about them. With none, there must be no such finding.
   bool is_checked = false;
+  const char* sampled_form = form;  ///< From a plain recording, in which it is never checked.
 };
 
 inline void PrintTo(const DataFlowCase& each, std::ostream* out) {  // NOLINT(readability-identifier-naming)
@@ -19,35 +20,29 @@ inline void PrintTo(const DataFlowCase& each, std::ostream* out) {  // NOLINT(re
 }
 
 constexpr auto data_flow_cases = std::to_array<DataFlowCase>({
-    {"round-trip", "image", 19, "keep-on-device", true},
-    {"round-trip-ahead", "image", 20, "keep-on-device", true},
+    {"round-trip", "image", 19, "keep-on-device", true, "return-when-changed"},
+    {"round-trip-ahead", "image", 20, "keep-on-device", true, "return-when-changed"},
     {"rare-change", "image", 118, "return-when-changed"},
     {"always-changed", "image", 0, nullptr},
     {"through-the-host", "table", 20, "pass-on-device"},
-    {"constant", "table", 19, "upload-once", true},
+    {"constant", "table", 19, "upload-once", true, "skip-uploads"},
     {"reset", "image", 19, "restore-on-device", true},
     {"reset-to-new", "image", 20, "restore-on-device"},
     {"patch", "table", 19, "skip-uploads"},
-    {"tiles", "table", 1, "upload-once", true},
+    {"tiles", "table", 1, "upload-once", true, nullptr},
     {"broadcast", "own (20th)", 0, nullptr},
     {"zeros", "scratch", 0, nullptr},
-    {"capture", "table", 19, "upload-once", true},
-    {"waits-for-host", "table", 20, "upload-once", true},
-    {"threads", "table", 19, "upload-once", true},
-    {"fork", "table", 39, "upload-once", true},
+    {"capture", "table", 19, "upload-once", true, "skip-uploads"},
+    {"waits-for-host", "table", 20, "upload-once", true, nullptr},
+    {"threads", "table", 19, "upload-once", true, "skip-uploads"},
+    {"fork", "table", 39, "upload-once", true, "skip-uploads"},
 });
 
 class DataFlowRecording : public Command, public testing::WithParamInterface<DataFlowCase> {
  protected:
   void expect_its_evidence(const std::string& program_name) {
     const DataFlowCase& wanted = GetParam();
-    const std::string command = "'" + sibling_program(program_name).string() + "' " + wanted.scene;
-    ASSERT_EQ(std::system((command + " >'" + (scratch / "plain") + "'").c_str()), 0);
-    ASSERT_EQ(copyscope("record --hash --stacks -o s.copyscope -- " + command), 0) << err;
-    EXPECT_EQ(out, file_text(scratch / "plain")) << "The recorder must not change the program's results.";
-
-    ASSERT_EQ(copyscope("report --json s.copyscope"), 0) << err;
-    const nlohmann::json run = runs()[0];
+    const nlohmann::json run = record(program_name, "--hash --stacks");
     std::map<std::string, nlohmann::json> buffers;
     Bytes downloaded = 0;
     for (const nlohmann::json& each : run["buffers"]) {
@@ -58,16 +53,40 @@ class DataFlowRecording : public Command, public testing::WithParamInterface<Dat
     EXPECT_EQ(buffers[wanted.buffer]["needless_bytes"], 256 * kibibyte * wanted.needless);
     EXPECT_EQ(run["devices"][0]["download_bytes"], downloaded)
         << "The recorder's own copies are in no total.";
+    std::map<std::string, bool> expected;
+    if (wanted.form != nullptr) expected[wanted.form] = wanted.is_checked;
+    EXPECT_EQ(forms_in(run), expected) << run["findings"];
+  }
 
+  void expect_its_sample(const std::string& program_name) {
+    const DataFlowCase& wanted = GetParam();
+    const nlohmann::json run = record(program_name, "");
+    const std::map<std::string, bool> forms = forms_in(run);
+    for (const auto& [form, is_checked] : forms)
+      EXPECT_FALSE(is_checked) << form << ": A sample never shows always.";
+    EXPECT_TRUE(wanted.form != nullptr || forms.empty()) << run["findings"];
+    EXPECT_TRUE(wanted.sampled_form == nullptr || forms.contains(wanted.sampled_form)) << run["findings"];
+  }
+
+ private:
+  nlohmann::json record(const std::string& program_name, const std::string& options) {
+    const std::string command = "'" + sibling_program(program_name).string() + "' " + GetParam().scene;
+    EXPECT_EQ(std::system((command + " >'" + (scratch / "plain") + "'").c_str()), 0);
+    EXPECT_EQ(copyscope("record " + options + " -o s.copyscope -- " + command), 0) << err;
+    EXPECT_EQ(out, file_text(scratch / "plain")) << "The recorder must not change the program's results.";
+    EXPECT_EQ(copyscope("report --json s.copyscope"), 0) << err;
+    return runs()[0];
+  }
+
+  /// Of the findings about needless bytes, each with whether it is checked.
+  static std::map<std::string, bool> forms_in(const nlohmann::json& run) {
     std::map<std::string, bool> forms;
     for (const nlohmann::json& each : run["findings"]) {
       const std::string key = each["key"];
       if (each["rule"] == "round-trip" || each["rule"] == "repeated-transfer")
         forms[key.substr(0, key.find('@'))] = each["safety"] == "checked";
     }
-    std::map<std::string, bool> expected;
-    if (wanted.form != nullptr) expected[wanted.form] = wanted.is_checked;
-    EXPECT_EQ(forms, expected) << run["findings"];
+    return forms;
   }
 };
 

@@ -47,13 +47,16 @@ std::string uploads_of(const Wording& it, std::optional<bool> keep_openings = {}
 std::string how_often(const Wording& it, std::int64_t times) {
   const UploadEvidence& seen = it.finding.uploads;
   const std::int64_t compared = seen.all.compared();
-  std::string text = times == compared ? "all " + counted(times, "upload")
-                                       : format_count(times) + " of the " + counted(compared, "upload");
+  std::string text = times < compared ? format_count(times) + " of the "
+                     : times == 1     ? "the "
+                     : times == 2     ? "both of the "
+                                      : "all ";
+  text += counted(compared, "upload");
   if (compared < seen.all.all())
-    return text + fmt::format(
-                      " that were compared with their target. Another {} may differ: `record --hash` "
-                      "compares them all.",
-                      format_count(seen.all.all() - compared));
+    return text +
+           fmt::format(
+               " that the recorder compared. Another {} may differ: `record --hash` compares them all.",
+               format_count(seen.all.all() - compared));
   return text + (uploads_of(it, true).empty() ? "." : " after the first.");
 }
 

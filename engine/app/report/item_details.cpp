@@ -85,7 +85,8 @@ void add_argument_facts(const LaneIndex& index, EventId call, std::vector<Fact>&
   const DataFlow& data = index.explainer->dependencies()->data();
   std::vector<std::string> buffers;
   for (const BufferUse& use : data.uses_of(call)) {
-    if (use.buffer != none) buffers.push_back((use.is_guessed ? "like " : "") + data.buffers()[use.buffer].name);
+    if (use.buffer != none)
+      buffers.push_back((use.is_guessed ? "like " : "") + data.buffers()[use.buffer].name);
     if (!effect_text(use.effect).empty())
       facts.push_back({"Its bytes", std::string(effect_text(use.effect))});
   }
@@ -102,6 +103,11 @@ std::vector<std::string> buffer_labels(const LaneIndex& index, EventId copy) {
   const BufferUse* use = data.transfer_of(index.trace.columns().call[copy]);
   if (use == nullptr || use->buffer == none) return {};
   const std::string label = data.buffers()[use->buffer].name + " · " + format_size(use->bytes);
+  if (use->role == BufferRole::Upload && use->effect == UploadEffect::Unknown && !use->is_kept) {
+    if (const UploadCounts& habit = data.habits()[use->habit].uploads;
+        habit.unchanged() == std::max<std::int64_t>(1, habit.compared()))
+      return {label + " · by a sample, the GPU already has these bytes", label + " · likely needless", label};
+  }
   if (use->effect != UploadEffect::RoundTrip && use->effect != UploadEffect::Repeats) return {label};
   return {label + " · the GPU already has these bytes", label + " · needless", label};
 }

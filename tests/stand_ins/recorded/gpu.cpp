@@ -85,6 +85,11 @@ void report_memory(std::uintptr_t address, std::size_t bytes, std::uint32_t call
   stand_in::report_activity(&memory, sizeof memory);
 }
 
+std::size_t size_of_block(std::uintptr_t start) {
+  const std::scoped_lock lock(gpu().mutex);
+  return gpu().blocks.at(start).bytes.size();
+}
+
 CUresult driver_call(CUpti_CallbackId id, const void* parameters,
                      const std::function<void(std::uint32_t)>& body) {
   stand_in::report_call(CUPTI_CB_DOMAIN_DRIVER_API, id, parameters, context(), body);
@@ -197,6 +202,11 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* asked, void
     if (asked[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) *static_cast<int*>(answers[i]) = 0;
     if (asked[i] == CU_POINTER_ATTRIBUTE_CONTEXT)
       *static_cast<CUcontext*>(answers[i]) = stand_in_gpu::context();
+    // Blocks begin 4 GiB apart.
+    const CUdeviceptr start = address >> 32U << 32U;
+    if (asked[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) std::memcpy(answers[i], &start, sizeof start);
+    if (asked[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+      *static_cast<std::size_t*>(answers[i]) = stand_in_gpu::size_of_block(start);
   }
   return CUDA_SUCCESS;
 }
