@@ -3,6 +3,7 @@
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/job_report.h"
 #include "engine/app/report/verdict.h"
+#include "engine/prediction/replay/playback.h"
 #include "tests/support/advice.h"
 
 namespace copyscope {
@@ -97,8 +98,25 @@ TEST_F(Cases, OtherPeoplesTraces) {
   EXPECT_EQ(eager.rule, "launch-bound");
   EXPECT_THAT(eager.site, HasSubstr(".py:"));
   EXPECT_EQ(rules_in(of("made/virtual-memory.json")).at(0), "allocation-in-loop");
-  EXPECT_NEAR(of("made/range-without-sync.sqlite", "step").advice().findings.at(0).predicted.time,
-              45 * millisecond, 6 * millisecond);
+}
+
+TEST_F(Cases, PinningCostsOneWaitARoundMoreThanTheGpuNeeds) {
+  const Advisor advisor = of("made/range-without-sync.sqlite", "step");
+  const ProcessStructure& lead = advisor.structure().lead();
+  Replay replay = advisor.fixed({}, lead, {0, lead.reach.end + 1});
+  const Finding& pin = advisor.advice().findings.at(0);
+  std::vector<Edit> edits = advisor.edits_of(pin, replay, lead);
+  for (Edit& each : edits) std::get<edit::Pin>(each).wait = edit::Pin::Wait::Dropped;
+  apply_edits(replay, edits);
+  const double with_no_wait = play(replay, Tracer::AsRecorded).time;
+  EXPECT_NEAR(with_no_wait, 42'500 * microsecond, 500 * microsecond);
+
+  // After each download the host wakes and makes its next call, whose copy must then start.
+  constexpr int rounds = 500;
+  const LatencyProfile& latency = replay.profile.latency;
+  const double wait = latency.wake + replay.profile.tracing.copy_call + latency.copy_call + latency.start;
+  EXPECT_TRUE(pin.is_checked());
+  EXPECT_NEAR(pin.predicted.time, with_no_wait + rounds * wait, 500 * microsecond);
 }
 
 TEST_F(Cases, TheLateRankIsNamedWithItsCause) {

@@ -101,6 +101,43 @@ TEST(Rules, PinningKeepsTheWaitThatARefillReliesOn) {
   EXPECT_EQ(pin.pinned, 50 * mebibyte);
 }
 
+TEST(Rules, APinnedUploadSharesALaterWaitOnlyIfNothingCouldUseItsBufferFirst) {
+  using Wait = edit::Pin::Wait;
+  const auto wait_of_upload = [](const std::function<void(MadeProgram&)>& between) {
+    const Advisor advisor = advisor_of_trace(made_loop(60, [&](MadeProgram& program, int) {
+      program.copy(going_up, 4 * mebibyte, MemoryKind::Pageable, "cudaMemcpyAsync");
+      between(program);
+      program.copy(going_down, 4 * mebibyte, MemoryKind::Pageable, "cudaMemcpyAsync");
+    }));
+    expect_first_and_checked(advisor.advice(), "pageable-memory");
+    const ProcessStructure& lead = advisor.structure().lead();
+    const Replay replay = advisor.fixed({}, lead, {0, lead.reach.end + 1});
+    const std::vector<Edit> edits = advisor.edits_of(advisor.advice().findings.at(0), replay, lead);
+    const edit::Pin upload = std::get<edit::Pin>(edits.at(0));
+    const edit::Pin download = std::get<edit::Pin>(edits.at(1));
+    EXPECT_EQ(download.wait, Wait::Kept);
+    const Judge judge(replay, {});
+    EXPECT_EQ(judge.judge(edit::Pin{upload.call, Wait::Shared}).needs.empty(), upload.wait == Wait::Shared);
+    EXPECT_THAT(judge.judge(edit::Pin{download.call, Wait::Shared}).needs, ElementsAre(Need::ResultCanWait));
+    return upload.wait;
+  };
+  EXPECT_EQ(wait_of_upload([](MadeProgram& program) { program.kernel("step", 30 * microsecond); }),
+            Wait::Shared);
+  const auto refills = [](MadeProgram& program) {
+    program.kernel("step", 30 * microsecond);
+    program.pause(100 * microsecond);
+  };
+  EXPECT_EQ(wait_of_upload(refills), Wait::Kept);
+  const auto uses_another_stream = [](MadeProgram& program) { program.kernel("step", 30 * microsecond, 2); };
+  EXPECT_EQ(wait_of_upload(uses_another_stream), Wait::Kept);
+  const auto has_another_thread = [thread = 2U](MadeProgram& program) mutable {
+    program.switch_to(std::exchange(thread, 1));
+    program.kernel("step", 30 * microsecond);
+    program.switch_to(1);
+  };
+  EXPECT_EQ(wait_of_upload(has_another_thread), Wait::Kept);
+}
+
 TEST(Rules, MergingCountsItsPackingAndAsksBeforeItDelaysARead) {
   const auto rows = [](EventKind direction, Bytes bytes, const char* call) {
     return advice_on(

@@ -129,10 +129,29 @@ class PlanEditor {
           edited.ops.push_back({.step = op.step, .stream = op.stream, .kind = OpKind::SyncStream});
       }
     }
+    leave_out_spare_waits(edited);
     return edited;
   }
 
  private:
+  /// "Leave out an upload's only where its stream is still waited for before any thread writes to that buffer
+  /// or frees it, and before work is given to another stream."
+  void leave_out_spare_waits(Plan& edited) const {
+    std::vector<Op>& ops = edited.ops;
+    for (auto i = std::ssize(ops) - 1; i-- > 0;) {
+      const Op& upload = ops[i];
+      if (upload.kind != OpKind::Copy || !pinned_.contains(upload.source)) continue;
+      const auto waits = [&](const Op& op) {
+        return op.kind == OpKind::SyncDevice || (op.kind == OpKind::SyncStream && op.stream == upload.stream);
+      };
+      const auto next = std::find_if(ops.begin() + i + 2, ops.end(), [&](const Op& op) {
+        if (is_host_work(op.kind) || op.kind == OpKind::Free) return op.target == upload.source;
+        return waits(op) || op.stream != upload.stream;
+      });
+      if (next != ops.end() && waits(*next)) ops.erase(ops.begin() + i + 1);
+    }
+  }
+
   void order_all_streams(std::vector<Op>& ops) const {
     const auto count = static_cast<std::uint16_t>(plan_.streams.size());
     for (std::uint16_t stream = 0; stream < count; ++stream)

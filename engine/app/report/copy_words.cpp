@@ -38,10 +38,14 @@ std::string pinning_in_cuda(const Wording& it) {
       "Pin the host buffers once, with cudaHostRegister, or allocate them with cudaMallocHost.";
   if (!it.figures.are_async)
     return change + " Keep the calls as they are: cudaMemcpy still waits for its copy.";
-  return change +
-         " A pageable copy waited by itself, and a pinned cudaMemcpyAsync does not, so put a "
-         "cudaStreamSynchronize after "
-         "each, before the host refills or reads that buffer.";
+  change +=
+      " A pageable copy waited by itself, and a pinned cudaMemcpyAsync does not, so put a "
+      "cudaStreamSynchronize after each, before the host refills or reads that buffer.";
+  if (it.figures.uploaded > 0)
+    change +=
+        " Leave out an upload's only where its stream is still waited for before any thread writes to "
+        "that buffer or frees it, and before work is given to another stream.";
+  return change;
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ class Applier {
     const double before = call.work.front().duration;
     call.work.front().memory = MemoryKind::Pinned;
     // A pageable upload's source could be refilled once the call returned, and a download's target read.
-    retime_copy(call, pin.keeps_wait || (waited && !replay_.traits(call).is_async));
+    retime_copy(call, pin.wait == edit::Pin::Wait::Kept || (waited && !replay_.traits(call).is_async));
     if (ReplayWork& copy = call.work.front(); copy.bytes >= 4 * mebibyte)
       copy.duration = std::min(copy.duration, before);
   }
@@ -345,6 +345,31 @@ bool lie_side_by_side(const Replay& replay, const std::vector<std::size_t>& call
     before = own;
     return follows;
   });
+}
+
+bool is_awaited_before_refill(const Replay& replay, std::size_t upload) {
+  constexpr std::size_t farthest = 64;
+  // In this share of the time that it takes to copy the source, the host cannot have filled it anew.
+  constexpr double too_short_to_refill = 0.1;
+  // A second thread could refill it at any time. The first of a replay's threads has only its marks.
+  if (replay.threads > 2) return false;
+  const ReplayWork& copy = replay.calls[upload].work.front();
+  double time_left = too_short_to_refill * replay.profile.host_copy.at(copy.bytes);
+  for (std::size_t i = upload + 1; i < std::min(replay.calls.size(), upload + farthest); ++i) {
+    const ReplayCall& call = replay.calls[i];
+    time_left -= call.pause;
+    if (time_left < 0) return false;
+    if (call.removed || call.event == none) continue;
+    const auto is_elsewhere = [&](const ReplayWork& work) { return work.stream != copy.stream; };
+    if (std::ranges::any_of(call.work, is_elsewhere)) return false;
+    if (call.work.empty())
+      return replay.is_sync(call) &&
+             (call.wait.kind == HostWait::Device
+                  ? replay.streams[call.wait.stream].device == replay.streams[copy.stream].device
+                  : call.wait.kind == HostWait::Stream && call.wait.stream == copy.stream);
+    if (call.wait.kind == HostWait::OwnWork && call.work.front().kind == EventKind::Download) return true;
+  }
+  return false;
 }
 
 std::vector<std::size_t> calls_of(const Edit& edit) {

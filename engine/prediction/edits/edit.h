@@ -11,8 +11,15 @@ namespace edit {
 
 /// A pageable copy's host memory is pinned.
 struct Pin {
+  /// An asynchronous call waits for a pageable copy, and returns at once from a pinned one.
+  enum class Wait : std::uint8_t {
+    Kept,    ///< A sync follows the call.
+    Shared,  ///< The host waits before it next writes to the upload's source, which a later call does anyway.
+    Dropped,  ///< The host goes on.
+  };
+
   std::size_t call = 0;
-  bool keeps_wait = true;  ///< If not, an asynchronous call returns at once, as it does for pinned memory.
+  Wait wait = Wait::Kept;
   bool reuses_buffer = false;  ///< Data that crosses once goes through one small pinned buffer.
 };
 
@@ -172,5 +179,9 @@ void apply_edits(Replay& replay, const std::vector<Edit>& edits);
 
 /// Whether the host sides of these lone transfers are known to follow each other with no gaps.
 bool lie_side_by_side(const Replay& replay, const std::vector<std::size_t>& calls);
+
+/// Whether a later call waits for this lone upload before the host has had the time to refill its source, and
+/// before any other stream is given work.
+bool is_awaited_before_refill(const Replay& replay, std::size_t upload);
 
 }  // namespace copyscope

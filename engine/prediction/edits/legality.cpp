@@ -249,8 +249,11 @@ Legality Judge::judge(const Edit& edit) const {
           [&](const edit::Pin& pin) {
             const ReplayCall& call = replay_.calls[pin.call];
             need(Need::BufferCanBeReused, pin.reuses_buffer);
-            need(call.work.front().kind == EventKind::Upload ? Need::SourceIsKept : Need::ResultCanWait,
-                 !pin.keeps_wait && replay_.traits(call).is_async);
+            const bool uploads = call.work.front().kind == EventKind::Upload;
+            const bool waits = pin.wait == edit::Pin::Wait::Kept || !replay_.traits(call).is_async ||
+                               (pin.wait == edit::Pin::Wait::Shared && uploads &&
+                                is_awaited_before_refill(replay_, pin.call));
+            need(uploads ? Need::SourceIsKept : Need::ResultCanWait, !waits);
           },
           [&](const edit::Merge& merge) { judge_merge(merge, result); },
           [&](const edit::MergeWithinCall&) { need(Need::LayoutCanChange); },
