@@ -10,6 +10,8 @@ namespace copyscope {
 namespace {
 
 constexpr std::size_t fewest_iterations = 3;
+/// Segments of up to this many different tokens are compared by those alone, whatever their lengths.
+constexpr int few_tokens = 12;
 
 /// The tokens from one occurrence of an anchor up to the next.
 struct Segment {
@@ -100,12 +102,21 @@ Segment typical_segment(const std::vector<Segment>& segments) {
 }
 
 bool looks_like(const Segment& segment, const Segment& typical) {
-  constexpr int few_tokens = 12;
   const int count = std::popcount(typical.tokens);
   if (count <= few_tokens) return segment.tokens == typical.tokens;
   // Among many tokens a few may come and go, and the length tells more than the set.
   return 4 * std::popcount(segment.tokens ^ typical.tokens) <= count &&
          3 * segment.length >= 2 * typical.length && 2 * segment.length <= 3 * typical.length;
+}
+
+/// How many more calls it makes than the typical one. Among few tokens, an inner loop's further rounds do not
+/// count.
+std::ptrdiff_t extra_calls(const Segment& segment, const Segment& typical,
+                           std::span<const CallToken> tokens) {
+  const std::ptrdiff_t more = std::ptrdiff_t{segment.length} - typical.length;
+  if (std::popcount(typical.tokens) > few_tokens) return more;
+  const auto is_foreign = [&](const CallToken& token) { return (bit_of(token) & typical.tokens) == 0; };
+  return std::min(more, std::ranges::count_if(tokens.subspan(segment.start, segment.length), is_foreign));
 }
 
 /// A long row of segments that do something else is a loop of its own, which only shares the anchor. This one
@@ -154,7 +165,7 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
   const auto is_within = [&](const Segment& each) {
     return looks_like(each, typical) ||
            (does_the_same(each) && std::popcount(each.tokens & ~typical.tokens) <= 2 &&
-            each.length <= 2 * typical.length + 2);
+            extra_calls(each, typical, tokens) <= typical.length + 2);
   };
   while (!segments.empty() && !is_within(segments.back())) segments.pop_back();
 
@@ -275,6 +286,45 @@ std::size_t lead_of(const Repetition& loop, std::span<const CallToken> tokens) {
   return best;
 }
 
+/// Finds the call with which each iteration starts. Inner counts vary, so it is known by its token, and by
+/// its distance from the anchor only where that fails.
+class IterationStarts {
+ public:
+  IterationStarts(const Repetition& loop, std::span<const CallToken> tokens, std::size_t lead)
+      : tokens_(tokens), typical_(loop.typical), lead_(lead) {
+    if (lead == 0) return;
+    const std::span<const CallToken> leading = tokens.subspan(typical_.start + typical_.length - lead, lead);
+    opening_ = leading.front().id;
+    openings_ =
+        std::ranges::count_if(leading, [this](const CallToken& token) { return token.id == opening_; });
+  }
+
+  /// Of the iteration that has this anchor. `earliest` is just after the anchor before it.
+  std::size_t before(std::size_t anchor, std::size_t earliest) const {
+    std::ptrdiff_t left = openings_;
+    for (std::size_t i = anchor; left > 0 && i-- > earliest;) {
+      if (tokens_[i].id == opening_ && --left == 0) return i;
+    }
+    return anchor - std::min(anchor, lead_);
+  }
+
+  /// The first iteration reaches back no further than the loop's own calls do.
+  std::size_t before_first(std::size_t anchor) const {
+    std::size_t earliest = anchor;
+    while (earliest > 0 && (bit_of(tokens_[earliest - 1]) & typical_.tokens) != 0 &&
+           tokens_[earliest - 1].id != tokens_[anchor].id)
+      --earliest;
+    return before(anchor, earliest);
+  }
+
+ private:
+  std::span<const CallToken> tokens_;
+  Segment typical_;
+  std::size_t lead_;
+  std::uint32_t opening_ = 0;    ///< The token with which the typical iteration starts.
+  std::ptrdiff_t openings_ = 0;  ///< How often that comes before the anchor.
+};
+
 }  // namespace
 
 std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
@@ -307,8 +357,12 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
   loop = &winner;
   const std::size_t lead = lead_of(*loop, tokens);
   std::vector<std::size_t> starts;
+  const IterationStarts finder(*loop, tokens, lead);
+  std::size_t last_anchor = 0;
   const auto add = [&](std::size_t anchor) {
-    starts.push_back(std::max(anchor - std::min(anchor, lead), starts.empty() ? 0 : starts.back() + 1));
+    starts.push_back(starts.empty() ? finder.before_first(anchor)
+                                    : std::max(finder.before(anchor, last_anchor + 1), starts.back() + 1));
+    last_anchor = anchor;
   };
   // An anchor that comes once more in some iterations, as a download for a checkpoint does, starts no
   // iteration of its own.
@@ -321,7 +375,7 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
   if (!is_open) add(loop->end());
   // The last iteration ends where its calls stop being the loop's, or after as many as is usual.
   std::size_t end = loop->end() + 1;
-  while (end < std::min(tokens.size(), starts.back() + loop->typical.length) &&
+  while (end < std::min(tokens.size(), last_anchor + loop->typical.length - lead) &&
          (bit_of(tokens[end]) & loop->typical.tokens) != 0)
     ++end;
   starts.push_back(end);

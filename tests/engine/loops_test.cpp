@@ -69,6 +69,24 @@ std::vector<std::size_t> iterations_in(Trace trace) {
   return counts;
 }
 
+TEST(Loops, EachIterationStartsAtItsUploadHoweverManyLayersItHas) {
+  const std::vector<int> layers{5, 2, 5, 4, 2, 2, 2, 5};
+  std::vector<Nanoseconds> starts;
+  const Structure structure = structure_of_made(made_loop(8, [&](MadeProgram& program, int i) {
+    starts.push_back(program.now());
+    program.copy(EventKind::Upload, mebibyte, MemoryKind::Pageable);
+    for (int layer = 0; layer < layers[i]; ++layer) {
+      for (const char* name : {"a", "b", "c", "d", "e"}) program.kernel(name, 50 * microsecond);
+    }
+    program.kernel("loss", 20 * microsecond);
+    if (i == 6) program.copy(EventKind::Download, 4, MemoryKind::Pageable);
+  }));
+  ASSERT_EQ(structure.lead().loops.size(), 1);
+  const Loop& loop = structure.lead().loops[0];
+  ASSERT_EQ(loop.iterations(), starts.size());
+  for (std::size_t i = 0; i < starts.size(); ++i) EXPECT_NEAR(loop.issued[i], starts[i], microsecond) << i;
+}
+
 TEST(Loops, ThatShareKernelsAreToldApart) {
   const Trace trace = made_loop(500, [](MadeProgram& program, int i) {
     program.kernel("integrate", 5 * microsecond);
