@@ -1,16 +1,9 @@
 #include "profiling/formats/chrome_event.h"
 
-#include <charconv>
+#include <algorithm>
 #include <cmath>
 
 namespace copyscope {
-
-std::optional<std::int64_t> whole_number(Token token) {
-  std::int64_t number = 0;
-  return std::from_chars(token.data(), token.data() + token.size(), number).ec == std::errc()
-             ? std::optional(number)
-             : std::nullopt;
-}
 
 std::uint32_t id_in(Token token) {
   return static_cast<std::uint32_t>(whole_number(token).value_or(none));
@@ -18,7 +11,7 @@ std::uint32_t id_in(Token token) {
 
 std::optional<Nanoseconds> from_microseconds(Token token) {
   constexpr std::int64_t latest = 4'000'000'000'000'000;
-  if (token.find_first_of("eE") != Token::npos) {
+  if (std::ranges::any_of(token, [](char letter) { return letter == 'e' || letter == 'E'; })) {
     const long double value = std::strtold(std::string(token).c_str(), nullptr);
     return std::abs(value) < latest ? std::optional<Nanoseconds>(std::llround(value * 1000)) : std::nullopt;
   }

@@ -1,6 +1,7 @@
 // One event of a Chrome trace, as the text of the fields that we use.
 #pragma once
 
+#include <charconv>
 #include <optional>
 
 #include "profiling/trace/event.h"
@@ -22,8 +23,14 @@ struct ChromeEvent {
       facts;  ///< Only our exports have these.
 };
 
-/// The number that a token starts with.
-std::optional<std::int64_t> whole_number(Token token);
+/// The number that a token starts with. It is inline because most of an event's tokens are empty.
+inline std::optional<std::int64_t> whole_number(Token token) {
+  std::int64_t number = 0;
+  if (token.empty() || std::from_chars(token.data(), token.data() + token.size(), number).ec != std::errc())
+    return std::nullopt;
+  return number;
+}
+
 /// The same for the number of a thread, a stream or the like. It is `none` if there is no number.
 std::uint32_t id_in(Token token);
 /// Exact to the nanosecond. Empty for what is no number, or an absurd one.

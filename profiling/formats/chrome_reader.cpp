@@ -1,6 +1,7 @@
 #include "profiling/formats/chrome_reader.h"
 
 #include <array>
+#include <unordered_set>
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -19,7 +20,8 @@ namespace ondemand = simdjson::ondemand;
 
 Token token_of(ondemand::value value) {
   Token token = value.raw_json_token();
-  token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
+  // Only white space can lie between a token and the next.
+  while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
   return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
 }
 
@@ -373,7 +375,7 @@ class ChromeReader {
   void add_link(const ChromeEvent& given) {
     const std::uint32_t own = process(given.own_process);
     const std::uint32_t record = id_in(given.awaited_call);
-    if (record != none)
+    if (record != none && records_.insert(std::uint64_t{own} << 32U | record).second)
       builder_.add_link(
           {CallLink::Type::Records, {.process = own, .stream = id_in(given.awaited_stream)}, record, record});
     builder_.add_link(
@@ -394,6 +396,7 @@ class ChromeReader {
   bool saw_categories_ = false;
   std::optional<Nanoseconds> earliest_;
   std::vector<std::pair<Event, std::uint32_t>> at_zero_;
+  std::unordered_set<std::uint64_t> records_;  ///< The process and the call of each event that was awaited.
   std::map<std::string, std::uint32_t> named_threads_;
   std::map<std::string, std::vector<std::pair<std::optional<Event>, std::uint32_t>>> open_;
 };

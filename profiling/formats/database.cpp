@@ -68,6 +68,18 @@ std::optional<std::int64_t> Statement::optional_integer(int column) const {
   return sqlite3_value_int64(value);
 }
 
+void Statement::read_integers(std::span<std::optional<std::int64_t>> values) const {
+  for (int column = 0; column < std::ssize(values); ++column) {
+    // Returning each through optional_integer costs a third as much again as SQLite's own work.
+    sqlite3_value* const value = sqlite3_column_value(statement_.get(), column);
+    if (sqlite3_value_type(value) == SQLITE_NULL) {
+      values[column].reset();
+    } else {
+      values[column].emplace(sqlite3_value_int64(value));
+    }
+  }
+}
+
 std::string Statement::text(int column) const {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
   return bytes == nullptr ? "" : std::string(bytes, sqlite3_column_bytes(statement_.get(), column));

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -40,6 +41,8 @@ class Statement {
 
   std::int64_t integer(int column) const;
   std::optional<std::int64_t> optional_integer(int column) const;
+  /// Sets each of `values` to the optional_integer of the column at its position.
+  void read_integers(std::span<std::optional<std::int64_t>> values) const;
   /// Text or a blob. Empty for NULL.
   std::string text(int column) const;
   /// Folds the row's types and values into a running hash.

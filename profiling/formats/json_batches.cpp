@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 #include <memory>
 #include <span>
 #include <utility>
@@ -10,6 +11,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include "profiling/base/parallel.h"
 #include "profiling/formats/quoted_names.h"
 #include "profiling/formats/unpacking_limit.h"
 
@@ -27,11 +29,15 @@ constexpr std::array<bool, 256> marks_of(std::string_view marks, bool with_contr
   return table;
 }
 
+struct EventBatch {
+  std::string json;  ///< Empty if there is none.
+  Bytes offset = 0;
+};
+
 class BatchCutter {
  public:
-  explicit BatchCutter(const OnBatch& on_batch) : on_batch_(on_batch) {}
-
-  void feed(std::span<char> bytes) {
+  /// Sets `batch` to the events that these bytes complete, if there are any.
+  void feed(std::span<char> bytes, EventBatch& batch) {
     static constexpr std::array in_text = marks_of("\"\\", true);
     static constexpr std::array outside_text = marks_of("\"{}[]", false);
     char* const end = bytes.data() + bytes.size();
@@ -51,7 +57,7 @@ class BatchCutter {
       }
     }
     keep_until(end);
-    if (whole_ > 1) send_batch();
+    if (whole_ > 1) take_batch(batch);
   }
 
   std::size_t held() const { return std::max(batch_.size(), rest_.size()); }
@@ -94,18 +100,17 @@ class BatchCutter {
     }
   }
 
-  void send_batch() {
+  void take_batch(EventBatch& taken) {
     std::string unfinished = '[' + batch_.substr(whole_);
     batch_.resize(std::exchange(whole_, 0));
     // The comma after the last batch's last event.
     if (const std::size_t first = batch_.find_first_not_of(" \t\r\n", 1); batch_[first] == ',')
       batch_[first] = ' ';
-    const Bytes offset = std::exchange(sent_, sent_ + std::ssize(batch_) - 1);
-    on_batch_(batch_ += ']', offset);
+    taken.offset = std::exchange(sent_, sent_ + std::ssize(batch_) - 1);
+    taken.json.swap(batch_ += ']');
     batch_.assign(unfinished);
   }
 
-  const OnBatch& on_batch_;
   Bytes sent_ = 0;  ///< How much of the file comes before the batch.
   std::string batch_ = "[";
   std::size_t whole_ = 0;  ///< How much of it is whole events.
@@ -141,19 +146,19 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
   gzbuffer(input.get(), read_size / 4);
   const auto size = static_cast<Bytes>(std::filesystem::file_size(file));
 
-  BatchCutter cutter(on_batch);
+  BatchCutter cutter;
   std::string text;
   bool more = read_more(input, text);
   text.erase(0, text.find_first_not_of("\xEF\xBB\xBF \t\r\n"));
   if (!text.empty() && text.front() != '{' && text.front() != '[')
     throw refuse("is gzipped, but what it holds is not a Chrome trace. Unpack it first.");
-  while (!text.empty() || more) {
+  const auto cut_next = [&](EventBatch& batch) {
     // The last line waits for its end, unless the whole file is one line.
     const std::size_t line_end = more ? text.rfind('\n') : std::string::npos;
     const std::string unfinished = line_end == std::string::npos ? "" : text.substr(line_end + 1);
     text.resize(text.size() - unfinished.size());
     escape_quotes_in_names(text);
-    if (!text.empty()) cutter.feed(text);
+    if (!text.empty()) cutter.feed(text, batch);
     if (cutter.documents() > 1 && cutter.found_events())
       throw refuse(
           "holds a second JSON document after its first, as when traces are joined with cat. Name the "
@@ -164,7 +169,29 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
     task.reach(ratio(gzoffset(input.get()), size));
     text.assign(unfinished);
     more = read_more(input, text);
+  };
+  // One core unpacks and cuts the next batch while another reads this one. Of two faults, the one that comes
+  // first in the file is told.
+  EventBatch ready;
+  EventBatch next;
+  std::exception_ptr fault;
+  const auto has_text = [&] { return !fault && (!text.empty() || more); };
+  while (has_text() || !ready.json.empty()) {
+    in_parallel(
+        [&] {
+          if (!ready.json.empty()) on_batch(ready.json, ready.offset);
+        },
+        [&] {
+          try {
+            if (has_text()) cut_next(next);
+          } catch (...) {
+            fault = std::current_exception();
+          }
+        });
+    ready.json.clear();
+    std::swap(ready, next);
   }
+  if (fault) std::rethrow_exception(fault);
 
   int status = Z_OK;
   gzerror(input.get(), &status);

@@ -17,6 +17,7 @@ struct RestOfTrace {
 };
 
 /// Gets a JSON array of whole events, which it may change, and about where in the unpacked file that starts.
+/// Batches come one at a time and in order, but on any thread.
 using OnBatch = std::function<void(std::string& batch, Bytes offset)>;
 
 /// The file may be gzipped, and may be cut short. Throws an Error if it has no list of events.

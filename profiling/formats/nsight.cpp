@@ -24,6 +24,10 @@ class NsightReader {
 
   void read() {
     const std::size_t first = builder_.size();
+    builder_.reserve(first + tables_.rows_in({"CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET",
+                                              "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
+                                              "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_OVERHEAD",
+                                              "PROFILER_OVERHEAD", "NVTX_EVENTS"}));
     tables_.each("StringIds", {"id", "value"},
                  [&](const Statement& row) { strings_[row.integer(0)].text = row.text(1); });
     read_gpu_work();

@@ -12,12 +12,17 @@ namespace {
 
 using Numbers = std::vector<std::optional<std::int64_t>>;
 
+/// Stretches stay in the cache, unless the rowids are so far apart that there would be too many.
+constexpr std::int64_t usual_rows = 1 << 14;
+
 Numbers read_stretch(const NumberTable& table, std::int64_t first_rowid, std::int64_t last_rowid) {
   const Database database = Database::open_untrusted(table.file);
   Statement rows = database.prepare(table.select + " WHERE rowid BETWEEN ? AND ?");
   Numbers numbers;
+  numbers.reserve(std::clamp<std::int64_t>(table.last_rowid, 0, usual_rows) * table.columns);
   for (rows.with(first_rowid, last_rowid); rows.next();) {
-    for (int column = 0; column < table.columns; ++column) numbers.push_back(rows.optional_integer(column));
+    numbers.resize(numbers.size() + table.columns);
+    rows.read_integers(std::span(numbers).last(table.columns));
   }
   return numbers;
 }
@@ -25,8 +30,6 @@ Numbers read_stretch(const NumberTable& table, std::int64_t first_rowid, std::in
 }  // namespace
 
 void read_numbers(const NumberTable& table, const std::function<void(const NumberRow&)>& visit) {
-  // Stretches stay in the cache, unless the rowids are so far apart that there would be too many.
-  constexpr std::int64_t usual_rows = 1 << 14;
   constexpr std::int64_t most_stretches = 1 << 12;
   const std::int64_t rows = std::max(usual_rows, table.last_rowid / most_stretches);
   const std::int64_t stretches = std::max<std::int64_t>(0, table.last_rowid) / rows + 1;

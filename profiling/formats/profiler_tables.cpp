@@ -22,6 +22,19 @@ bool ProfilerTables::has_rows(const std::string& table) const {
   return !cut_short_ && tables_.contains(table) && file_.prepare("SELECT 1 FROM " + table).next();
 }
 
+std::size_t ProfilerTables::rows_in(std::initializer_list<const char*> tables) const {
+  if (cut_short_) return 0;
+  std::int64_t rows = 0;
+  for (const std::string table : tables) {
+    if (tables_.contains(table))
+      rows +=
+          std::clamp<std::int64_t>(file_.integer("SELECT max(rowid) FROM " + table), 0, most_events_in_trace);
+  }
+  // A row of an event has two times and several numbers, which take at least this many bytes.
+  constexpr std::size_t smallest_row = 16;
+  return std::min<std::size_t>(rows, std::filesystem::file_size(path_) / smallest_row);
+}
+
 std::string ProfilerTables::select(const std::string& table, Columns columns) const {
   const Statement all = file_.prepare("SELECT * FROM " + table);
   std::string list;

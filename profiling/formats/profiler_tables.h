@@ -22,6 +22,8 @@ class ProfilerTables {
   /// Whether the name of any table has these letters in it.
   bool has_any(std::string_view letters) const;
   bool has_rows(const std::string& table) const;
+  /// About how many rows these tables have in all, and never more than the file could hold.
+  std::size_t rows_in(std::initializer_list<const char*> tables) const;
 
   /// A column that the table lacks reads as NULL, unless its rows mean nothing without it. `visit` takes a
   /// Statement or, if it reads only integers, any row.

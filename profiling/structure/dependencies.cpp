@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profiling/base/sort_rows.h"
 #include "profiling/structure/walks.h"
 
 namespace copyscope {
@@ -59,9 +60,7 @@ EventId EndIndex::just_ended(EventId asker, Nanoseconds time, Nanoseconds within
       if (is_gpu_work(events.kind[id]) && place.stream != none)
         by_end_[place.process].emplace_back(events.end[id], id);
     }
-    for (auto& own : by_end_) {
-      if (!std::ranges::is_sorted(own)) std::ranges::sort(own);
-    }
+    for (auto& own : by_end_) sort_rows(own);
   }
   const auto& own = by_end_[slots_.places[events.place[asker]].process];
   const auto after = std::ranges::upper_bound(own, std::pair(time, none));

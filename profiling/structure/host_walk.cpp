@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "profiling/base/intervals.h"
+#include "profiling/base/sort_rows.h"
 #include "profiling/structure/walks.h"
 
 namespace copyscope {
@@ -41,7 +42,7 @@ class HostWalk {
       tracing_[thread] = {events_.start[id], events_.end[id]};
   }
 
-  void finish() { std::ranges::stable_sort(graph_.event_edges_); }
+  void finish() { sort_rows(graph_.event_edges_); }
 
  private:
   const WalkSlots::OfPlace& place_of(EventId id) const { return slots_.places[events_.place[id]]; }

@@ -9,6 +9,7 @@
 
 #include "profiling/base/error.h"
 #include "profiling/base/parallel.h"
+#include "profiling/base/sort_rows.h"
 
 namespace copyscope {
 
@@ -129,7 +130,7 @@ void TraceBuilder::sort_by_start() {
   for (EventId id = 0; id < order.size(); ++id) order[id] = {events_.start[id], id};
   // Of two ranges that start together, the outer one comes first.
   const auto reach = [&](EventId id) { return events_.kind[id] == EventKind::Range ? events_.end[id] : 0; };
-  std::ranges::stable_sort(order, [&](const auto& a, const auto& b) {
+  sort_rows(order, [&](const auto& a, const auto& b) {
     return a.first != b.first ? a.first < b.first : reach(a.second) > reach(b.second);
   });
   if (!facts_.empty()) {
@@ -158,7 +159,7 @@ void TraceBuilder::index_calls() {
     if (is_call(events_.kind[id]) && events_.call[id] != 0)
       calls_.emplace_back(key_in(tables_.places[events_.place[id]].process, events_.call[id]), id);
   }
-  if (!std::ranges::is_sorted(calls_)) std::ranges::stable_sort(calls_);
+  sort_rows(calls_);
 }
 
 /// Where a runtime call and the driver call inside it share an id, this finds the outer one.
@@ -193,12 +194,13 @@ void TraceBuilder::join_calls() {
 
 void TraceBuilder::join_links() {
   std::vector<std::pair<EventId, std::size_t>> in_order;
+  in_order.reserve(links_.size());
   for (std::size_t i = 0; i < links_.size(); ++i) {
     if (const EventId call = find_call(key_in(links_[i].stream.process, links_[i].correlation)); call != none)
       in_order.emplace_back(call, i);
   }
-  // These come in a few sorted rows, on which a merge sort is several times faster.
-  std::ranges::stable_sort(in_order);
+  sort_rows(in_order);
+  facts_.reserve(facts_.size() + 2 * in_order.size());
   std::unordered_map<std::uint64_t, EventId> last_records;
   for (const auto& [call, index] : in_order) {
     const CallLink& link = links_[index];
@@ -207,13 +209,13 @@ void TraceBuilder::join_links() {
     events_.place[call] = intern(place);
     if (link.type == CallLink::Type::HostWaits) events_.kind[call] = EventKind::Sync;
     if (link.cuda_event == none) continue;
-    facts_.push_back({call, Detail::CudaEvent, link.cuda_event});
     const std::uint64_t event = key_in(place.process, link.cuda_event);
     if (link.type == CallLink::Type::Records) {
       last_records[event] = call;
     } else if (const auto record = last_records.find(event); record != last_records.end()) {
       facts_.push_back({call, Detail::Awaits, record->second});
     }
+    facts_.push_back({call, Detail::CudaEvent, link.cuda_event});
   }
 }
 
@@ -248,8 +250,9 @@ void TraceBuilder::name_collectives() {
 }
 
 DetailColumns TraceBuilder::take_details() {
-  if (!std::ranges::is_sorted(facts_)) std::ranges::stable_sort(facts_);
+  sort_rows(facts_);
   DetailColumns details;
+  DetailColumns::each(details, [this](const char*, auto& column) { column.reserve(facts_.size()); });
   for (const Fact& fact : facts_) {
     const bool has_key =
         !details.event.empty() && details.event.back() == fact.owner && details.key.back() == fact.key;

@@ -1,8 +1,10 @@
 #include <atomic>
+#include <random>
 #include <thread>
 
 #include "profiling/base/files.h"
 #include "profiling/base/parallel.h"
+#include "profiling/base/sort_rows.h"
 #include "profiling/base/text.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
@@ -44,6 +46,21 @@ RC_GTEST_PROP(Units, ExactTextReadsBack, (std::uint16_t number, std::uint8_t shi
   const Quantity quantity{static_cast<Dimension>(kind % 3), std::int64_t{number} * (kind % 2 == 0 ? 1000 : 1)
                                                                 << (shift % 26U)};
   RC_ASSERT(parse_as(quantity.dimension, format_exact(quantity)) == quantity.amount);
+}
+
+RC_GTEST_PROP(SortRows, AgreesWithAStableSort, (std::uint32_t seed)) {
+  std::mt19937 random(seed);
+  using Item = std::pair<std::size_t, std::size_t>;
+  std::vector<Item> items;
+  for (auto rows = random() % 12; rows > 0; --rows) {
+    std::size_t key = random() % 3000;
+    for (auto length = random() % (random() % 2 == 0 ? 5 : 3000); length > 0; --length)
+      items.emplace_back(key += random() % 2, items.size());
+  }
+  std::vector<Item> expected = items;
+  std::ranges::stable_sort(expected, {}, &Item::first);
+  sort_rows(items, [](const Item& a, const Item& b) { return a.first < b.first; });
+  RC_ASSERT(items == expected);
 }
 
 TEST(Units, FiguresHaveThreeDigits) {
