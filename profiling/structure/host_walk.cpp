@@ -118,10 +118,12 @@ class HostWalk {
     if (const auto record = syncs ? trace_.detail(call, Detail::Awaits) : std::nullopt)
       return {HostWait::Work, recorded_by(*record)};
     const bool names_stream = place.stream != none && place.device != none;
-    // A stream that never has work is on no known device.
+    // A stream that never has work is on no known device. It holds only its waits for events.
     if (traits.kind == CallKind::SyncStream && place.stream != none && !names_stream &&
-        trace_.stream_order(trace_.place(call)) == StreamOrder::NonBlocking && awaits_[place.stream].empty())
-      return {HostWait::Stream, none};
+        trace_.stream_order(trace_.place(call)) == StreamOrder::NonBlocking) {
+      const EventId awaited = last_in(place.stream);
+      return {awaited == none ? HostWait::Stream : HostWait::Work, awaited};
+    }
     if (traits.kind == CallKind::SyncEvent || (!names_stream && latest_[place.thread] == none)) return {};
     const WalkSlots::OfPlace& meant = names_stream ? place : place_of(latest_[place.thread]);
     if (traits.kind != CallKind::SyncStream) return {HostWait::Device, latest_[meant.device]};

@@ -150,7 +150,7 @@ TEST(Findings, CombineAndTheirPreviewKeepsTheBytes) {
   EXPECT_THAT(error_of([&] { advisor.involved({"slow-link"}); }), HasSubstr("not among the findings"));
 }
 
-RC_GTEST_PROP(Replay, UnchangedItKeepsTheTimeOfAnyPlan, (std::uint32_t seed)) {
+std::string random_steps(std::uint32_t seed) {
   std::mt19937 random(seed);
   std::string steps = "record: e";
   for (auto count = 5 + random() % 40; count > 0; --count) {
@@ -164,8 +164,28 @@ RC_GTEST_PROP(Replay, UnchangedItKeepsTheTimeOfAnyPlan, (std::uint32_t seed)) {
                         : fmt::format(", {}, size: {}, stream: {}}}", work.at(random() % work.size()),
                                       4 << (random() % 22), random() % 3);
   }
+  return steps;
+}
+
+RC_GTEST_PROP(Replay, UnchangedItKeepsTheTimeOfAnyPlan, (std::uint32_t seed)) {
+  const std::string steps = random_steps(seed);
   RC_LOG() << steps;
   RC_ASSERT(std::abs(advisor_of_steps(steps).advice().replay_error) < 0.03);
+}
+
+TEST(Replay, KeepsTheOrderAndTheTimesOfWorkThatMeetsOnTheGpu) {
+  const std::map<std::uint32_t, const char*> plans{
+      {2683, "a copy waits only briefly for its engine, and another is queued behind it"},
+      {2008, "a pageable upload is staged while a download ends"},
+      {3961, "a pageable upload is staged, and then waits for its engine"},
+      {313, "staging ends soon after the engine comes free"},
+      {9826, "a stream with no work of its own waits for an event, and is synchronized"},
+      {5294, "kernels run side by side"},
+      {26514, "two kernels begin together"},
+      {5154, "a kernel waits for room, and then runs beside another"},
+      {24909, "small copies in both directions overlap"}};
+  for (const auto& [seed, what] : plans)
+    EXPECT_NEAR(advisor_of_steps(random_steps(seed)).advice().replay_error, 0, 0.005) << what;
 }
 
 RC_GTEST_PROP(Replay, EveryCallOfAnyTraceIsPlayed, (std::uint32_t seed)) {

@@ -9,6 +9,9 @@
 namespace copyscope {
 namespace {
 
+/// The load of work that ran beside other work. The measured times already hold what each lost to the other.
+constexpr double slows_nothing = 1e-5;
+
 class DelayFinder {
  public:
   DelayFinder(Replay& replay, const Dependencies& graph)
@@ -30,8 +33,9 @@ class DelayFinder {
       for (ReplayWork& work : call.work) all.push_back(&work);
     }
     std::ranges::sort(all, {}, &ReplayWork::event);
-    if (graph_.directions_overlap()) take_out_duplex(all);
+    if (engines >= 2) take_out_duplex(all);
     take_out_sharing(all);
+    note_engine_order(all);
     for (ReplayCall& call : replay_.calls) follow(call);
     if (!engine_gaps_.empty())
       replay_.profile.latency.engine_gap = static_cast<double>(summarize(engine_gaps_).median);
@@ -69,18 +73,63 @@ class DelayFinder {
   /// Work that ran beside other work on its engine keeps its time, and may do so again. Work that only began
   /// while the last was ending is taken to have begun after it.
   void take_out_sharing(const std::vector<ReplayWork*>& all) const {
-    std::map<std::pair<int, Engine>, EventId> latest;
+    std::map<std::pair<int, Engine>, ReplayWork*> latest;
     for (ReplayWork* work : all) {
       if (work->communicates) continue;
-      EventId& before = latest.try_emplace({device_of(*work), work->engine()}, none).first->second;
-      const auto shared = static_cast<double>(end_of(before) - events_.start[work->event]);
-      if (before != none && shared > 0 && (work->load < 1 || end_of(before) >= events_.end[work->event])) {
-        work->load = least_load;
+      ReplayWork*& before = latest[{device_of(*work), work->engine()}];
+      const Interval time = time_of(*work);
+      const Nanoseconds shared = before == nullptr ? 0 : time_of(*before).end - time.start;
+      if (shared > 0 && (work->load < 1 || time_of(*before).end >= time.end)) {
+        work->load = slows_nothing;
       } else if (work->load == 1) {
-        work->duration = std::max(0.0, work->duration - std::max(0.0, shared));
-        before = work->event;
+        // Of two that began together, the one that was issued first has the engine.
+        if (shared > 0 && time_of(*before).start == time.start && work->id < before->id) {
+          before->load = slows_nothing;
+        } else if (shared > 0) {
+          work->duration = std::max(0.0, work->duration - static_cast<double>(shared));
+        }
+        before = work;
       }
     }
+  }
+
+  /// With the engines that the player will have.
+  void note_engine_order(const std::vector<ReplayWork*>& all) {
+    const bool has_one_copy_engine = replay_.profile.device.copy_engines < 2;
+    std::map<std::pair<int, Engine>, EventId> latest;
+    on_engine_before_.assign(replay_.work_ids, none);
+    for (const ReplayWork* work : all) {
+      if (work->communicates) continue;
+      const Engine engine = has_one_copy_engine && is_transfer(work->kind) ? Engine::Upload : work->engine();
+      EventId& before = latest.try_emplace({device_of(*work), engine}, none).first->second;
+      on_engine_before_[work->id] = before;
+      if (end_of(work->event) > end_of(before)) before = work->event;
+    }
+  }
+
+  /// The work whose engine it waited for, or `none`. The player brings that wait about by itself. Were it
+  /// kept as a delay too, the work would reach the engine late, and other work could overtake it.
+  EventId engine_holder(const ReplayWork& work, Nanoseconds ready) const {
+    // Work that follows other work this closely was queued behind it, however short its wait was.
+    constexpr Nanoseconds back_to_back = microsecond;
+    const EventId before = on_engine_before_[work.id];
+    const Nanoseconds since = events_.start[work.event] - end_of(before);
+    if (end_of(before) > ready && since >= 0 && since < back_to_back && work.load == 1) return before;
+    // Work of another process, or a narrow kernel, does not hold an engine in the replay. Nor does a copy in
+    // the other direction, if each has its own.
+    const Wait wait = graph_.wait_of(work.event);
+    if (wait.reason != WaitReason::Engine || replay_.trace->place(wait.blocker).process != replay_.process ||
+        events_.start[work.event] - end_of(wait.blocker) >= prompt_reaction)
+      return none;
+    const bool is_opposite = is_transfer(work.kind) && events_.kind[wait.blocker] != work.kind;
+    return is_opposite && replay_.profile.device.copy_engines >= 2 ? none : wait.blocker;
+  }
+
+  /// What the profile says that the driver spends on a pageable copy before the GPU has it.
+  double staging_of(const ReplayWork& work) const {
+    if (work.memory != MemoryKind::Pageable || work.bytes <= replay_.link(work).largest_unblocked) return 0;
+    const LinkProfile& link = replay_.link(work);
+    return std::max(0.0, link.pageable_call.at(work.bytes) - link.pageable.at(work.bytes) - latency_.start);
   }
 
   /// A graph that was traced without its work, or a host function, keeps a stream busy from its call until
@@ -99,13 +148,13 @@ class DelayFinder {
     const Nanoseconds start = events_.start[work.event];
     const Nanoseconds before = end_of(stream.last);
     const Wait wait = graph_.wait_of(work.event);
-    // Work of another process, or a narrow kernel, does not hold an engine in the replay.
-    const bool waited_for_engine = wait.reason == WaitReason::Engine &&
-                                   start - end_of(wait.blocker) < prompt_reaction &&
-                                   replay_.trace->place(wait.blocker).process == replay_.process;
-    const bool is_replayed = wait.reason != WaitReason::Engine || waited_for_engine;
-    const Nanoseconds ready = std::max({issued, before, is_replayed ? end_of(wait.blocker) : issued});
-    if (waited_for_engine && is_transfer(work.kind)) {
+    const Nanoseconds in_order =
+        std::max({issued, before, wait.reason == WaitReason::Engine ? issued : end_of(wait.blocker)});
+    const EventId holder = engine_holder(work, in_order);
+    const bool waited_for_engine = holder != none;
+    const Nanoseconds ready = std::max(in_order, end_of(holder));
+    // A pageable copy may still have been staged when its engine came free.
+    if (waited_for_engine && is_transfer(work.kind) && work.memory != MemoryKind::Pageable) {
       // A delay that its launch or its own stream could explain says nothing of the engine.
       const bool explained = static_cast<double>(start - issued) < 1.1 * latency_.start ||
                              (stream.last_engine != work.engine() &&
@@ -127,10 +176,12 @@ class DelayFinder {
     opaque_ = nullptr;
     const auto delay = [&](Nanoseconds since, double usual) {
       const auto slack = static_cast<double>(std::max<Nanoseconds>(0, latest - since));
-      return since == ready ? slack : std::min(slack, usual);
+      if (since == ready) return slack;
+      return std::min(slack, usual + (since == in_order ? staging_of(work) : 0));
     };
     work.launch = delay(issued, latency_.start);
-    work.gap = delay(before, stream.last_engine == work.engine() ? latency_.kernel_gap : latency_.handoff);
+    const double gap_on_engine = is_transfer(work.kind) ? latency_.copy_gap : latency_.kernel_gap;
+    work.gap = delay(before, stream.last_engine == work.engine() ? gap_on_engine : latency_.handoff);
     if (ready != issued && ready != before && !waited_for_engine) work.lag = delay(ready, 0);
     if (before > start && work.load < 1 && !work.communicates)
       work.duration = std::max(0.0, work.duration - static_cast<double>(before - start));
@@ -180,6 +231,7 @@ class DelayFinder {
   const EventColumns& events_;
   LatencyProfile latency_;
   std::vector<StreamState> streams_;
+  std::vector<EventId> on_engine_before_;  ///< For each WorkId.
   std::vector<Nanoseconds> engine_gaps_;
   ReplayCall* opaque_ = nullptr;
   bool pool_may_shrink_ = false;
