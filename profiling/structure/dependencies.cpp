@@ -71,8 +71,8 @@ EventId EndIndex::just_ended(EventId asker, Nanoseconds time, Nanoseconds within
 
 Dependencies::Dependencies(const Trace& trace, const Task& task)
     : kind_(trace.size()),
-      blocker_(trace.size(), none),
-      link_(trace.size(), none),
+      blocker_(trace.size()),
+      link_(trace.size()),
       nested_(trace.size()),
       collectives_(trace),
       data_(trace) {
@@ -94,7 +94,7 @@ void Dependencies::link_work(const Trace& trace, const WalkSlots& slots) {
     nested_[id] =
         outer != none && events.start[id] < events.end[outer] && events.end[id] <= events.end[outer];
     if (nested_[id]) {
-      blocker_[id] = outer;
+      blocker_.set(id, outer);
     } else {
       outer = id;
     }
@@ -109,10 +109,10 @@ void Dependencies::link_work(const Trace& trace, const WalkSlots& slots) {
       earlier_work_.push_back(id);
       continue;
     }
-    link_[blocker_[owner] == none ? owner : blocker_[owner]] = id;
-    blocker_[owner] = id;
+    link_.set(blocker_[owner] == none ? owner : blocker_[owner], id);
+    blocker_.set(owner, id);
   }
-  std::ranges::fill(blocker_, none);
+  blocker_ = EventLinks(trace.size());
 }
 
 std::span<const Edge> Dependencies::events_awaited_by(EventId work) const {

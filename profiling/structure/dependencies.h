@@ -10,6 +10,7 @@
 #include "profiling/base/task.h"
 #include "profiling/structure/collectives.h"
 #include "profiling/structure/data_flow.h"
+#include "profiling/structure/event_links.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -62,7 +63,7 @@ struct WalkSlots;
 /// An edge from an event to work that had to end first.
 using Edge = std::pair<EventId, EventId>;
 
-/// Immutable once it is built. It takes 9 bytes an event.
+/// Immutable once it is built. It takes 5 to 9 bytes an event.
 class Dependencies {
  public:
   explicit Dependencies(const Trace& trace, const Task& task = {});
@@ -101,8 +102,8 @@ class Dependencies {
   void link_work(const Trace& trace, const WalkSlots& slots);
 
   std::vector<std::uint8_t> kind_;  ///< A WaitReason for work, and a HostWait for a call.
-  std::vector<EventId> blocker_;
-  std::vector<EventId> link_;
+  EventLinks blocker_;
+  EventLinks link_;
   std::vector<bool> nested_;
   std::vector<EventId> earlier_work_;
   std::vector<Edge> event_edges_;

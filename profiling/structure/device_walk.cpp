@@ -16,7 +16,7 @@ class DeviceWalk {
     const WalkSlots::OfPlace& place = slots_.places[events_.place[work]];
     const Wait wait = find_wait(work, place);
     graph_.kind_[work] = static_cast<std::uint8_t>(wait.reason);
-    graph_.blocker_[work] = wait.blocker;
+    graph_.blocker_.set(work, wait.blocker);
     if (is_transfer(events_.kind[work]) && place.stream != none) {
       const EventId opposite = latest_[place.engines + 1 - engine_of(work)];
       if (opposite != none && events_.end[opposite] > events_.start[work] + clock_slack &&

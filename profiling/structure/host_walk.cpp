@@ -29,7 +29,7 @@ class HostWalk {
     const CallWait wait = waits_for_own_work(call) ? CallWait{HostWait::OwnWork, graph_.first_work(call)}
                                                    : checked(call, stated_wait(call, place));
     graph_.kind_[call] = static_cast<std::uint8_t>(wait.kind);
-    graph_.blocker_[call] = wait.last;
+    graph_.blocker_.set(call, wait.last);
     for (EventId work = graph_.first_work(call); work != none; work = graph_.next_work(work)) {
       issue(work);
       latest_[place.thread] = work;

@@ -129,6 +129,25 @@ RC_GTEST_PROP(Budgets, AGapsPartsCoverIt, (std::uint32_t seed)) {
   }
 }
 
+RC_GTEST_PROP(EventLinks, KeepWhatAPlainVectorKeeps, (std::uint32_t seed)) {
+  constexpr EventId events = 100'000;
+  std::mt19937 random(seed);
+  EventLinks links(events);
+  std::vector<EventId> expected(events, none);
+  for (int i = 0; i < 200; ++i) {
+    const auto id = static_cast<EventId>(1000 * (random() % 100) + random() % 2);
+    // These lie on both sides of what 2 bytes hold.
+    constexpr std::array<std::int64_t, 9> distances{0,      1,       -1,     32'767, -32'767,
+                                                    32'768, -32'768, 70'000, events};
+    const std::int64_t other = id + distances.at(random() % distances.size());
+    expected[id] = other >= 0 && other < events ? static_cast<EventId>(other) : none;
+    links.set(id, expected[id]);
+  }
+  std::vector<EventId> kept(events);
+  for (EventId id = 0; id < events; ++id) kept[id] = links[id];
+  RC_ASSERT(kept == expected);
+}
+
 RC_GTEST_PROP(Queries, FindWhatLookingAtEachEventFinds, (std::uint32_t seed)) {
   const Trace trace = random_trace(seed, 200);
   const auto agrees = [&](const char* query, const std::function<bool(const Event&)>& wanted) {
