@@ -14,7 +14,7 @@ void sort_rows(std::vector<Item>& items, Less less = {}) {
   // A merge takes a buffer from the heap, which does not pay for shorter rows than this.
   constexpr std::ptrdiff_t shortest_row = 1024;
   std::vector<Position> starts;
-  Position end = items.begin();
+  auto end = items.begin();
   const auto merge_last_two = [&] {
     const Position middle = starts.back();
     starts.pop_back();
