@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "profiling/base/intervals.h"
+#include "profiling/base/sort_rows.h"
 #include "profiling/structure/walks.h"
 
 namespace copyscope {
@@ -28,7 +29,7 @@ class HostWalk {
     const CallWait wait = waits_for_own_work(call) ? CallWait{HostWait::OwnWork, graph_.first_work(call)}
                                                    : checked(call, stated_wait(call, place));
     graph_.kind_[call] = static_cast<std::uint8_t>(wait.kind);
-    graph_.blocker_[call] = wait.last;
+    graph_.blocker_.set(call, wait.last);
     for (EventId work = graph_.first_work(call); work != none; work = graph_.next_work(work)) {
       issue(work);
       latest_[place.thread] = work;
@@ -45,7 +46,7 @@ class HostWalk {
     latest.end = std::max(latest.end, events_.end[id]);
   }
 
-  void finish() { std::ranges::stable_sort(graph_.event_edges_); }
+  void finish() { sort_rows(graph_.event_edges_); }
 
  private:
   const WalkSlots::OfPlace& place_of(EventId id) const { return slots_.places[events_.place[id]]; }
@@ -121,10 +122,12 @@ class HostWalk {
     if (const auto record = syncs ? trace_.detail(call, Detail::Awaits) : std::nullopt)
       return {HostWait::Work, recorded_by(*record)};
     const bool names_stream = place.stream != none && place.device != none;
-    // A stream that never has work is on no known device.
+    // A stream that never has work is on no known device. It holds only its waits for events.
     if (traits.kind == CallKind::SyncStream && place.stream != none && !names_stream &&
-        trace_.stream_order(trace_.place(call)) == StreamOrder::NonBlocking && awaits_[place.stream].empty())
-      return {HostWait::Stream, none};
+        trace_.stream_order(trace_.place(call)) == StreamOrder::NonBlocking) {
+      const EventId awaited = last_in(place.stream);
+      return {awaited == none ? HostWait::Stream : HostWait::Work, awaited};
+    }
     if (traits.kind == CallKind::SyncEvent || (!names_stream && latest_[place.thread] == none)) return {};
     const WalkSlots::OfPlace& meant = names_stream ? place : place_of(latest_[place.thread]);
     if (traits.kind != CallKind::SyncStream) return {HostWait::Device, latest_[meant.device]};
