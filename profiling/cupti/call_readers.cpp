@@ -172,6 +172,7 @@ ArgumentReader reader_of(std::string_view full_name) {
       {"cuMemcpy3D_v2", read_as<cuMemcpy3D_v2_params, read_driver_3d>},
       {"cuMemcpyBatch", read_as<BatchParameters, read_batch>},
       {"cuMemcpyBatch_v2", read_as<BatchParameters, read_batch>},
+      {"cudaGraphLaunch", read_as<cuGraphLaunch_params, read_graph_launch>},
       {"cuGraphLaunch", read_as<cuGraphLaunch_params, read_graph_launch>},
       {"cuMemsetD8_v2", read_as<cuMemsetD8_v2_params, read_driver_set>},
       {"cuLaunchKernel", read_as<cuLaunchKernel_params, read_launch>},

@@ -91,7 +91,7 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
   call.is_inner = nesting.depth > 0 || data.correlationId == nesting.outermost;
   if (!call.issues_work()) ++nesting.depth;
   if (call.is_inner) {
-    if (type.does == Does::Launch || type.does == Does::LaunchGraph || type.does == Does::BeginCapture ||
+    if (type.does == Does::Launch || type.does == Does::BeginCapture ||
         (type.does == Does::Copy && std::exchange(nesting.lacks_arguments, false)))
       pass_on(type, call, data);
     return;
@@ -139,7 +139,7 @@ void choose_calls(bool of_driver) {
     }
     // Only the driver's launch has a kernel's handle and arguments.
     const bool says_nothing = (type.does == Does::Other && !name.starts_with("cudaDeviceReset")) ||
-                              (!of_driver && (type.does == Does::Launch || type.does == Does::LaunchGraph));
+                              (!of_driver && type.does == Does::Launch);
     if (says_nothing && !program->hooks.wants_every_call) continue;
     cupti.enable_callback(1, program->subscriber, domain, id);
     // The recorder's own copies are known by their callback.

@@ -26,7 +26,8 @@ void listen_to_work(bool listens);
 /// Whether thousands of short kernels have run in graphs, and no copy has. Tracing each node then slows a
 /// program more than it is worth.
 bool graphs_are_dense();
-/// From the next launch on, a graph has one record, or again one for each node.
+/// From the next launch on, a graph has one record, or again one for each node. CUPTI crashes if the driver
+/// is launching a graph meanwhile.
 void trace_whole_graphs(bool as_wholes);
 
 /// From now on the calling thread is the recorder's own. Its calls and its copies are in no record.

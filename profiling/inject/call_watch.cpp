@@ -63,6 +63,13 @@ void CallWatch::on_call(const CallInProgress& call, bool is_recorded, Nanosecond
 
 void CallWatch::note_graph_launch(const CallInProgress& call, Nanoseconds now) {
   const std::scoped_lock lock(mutex_);
+  // The tracing can be switched only while the driver launches no graph. That is certain only in the
+  // runtime's call, and if no other thread launches any.
+  if (graph_thread_ == 0) graph_thread_ = this_thread_id();
+  if (!call.of_runtime || graph_thread_ != this_thread_id()) graph_thread_ = -1;
+  if (graph_thread_ < 0) return;
+  if (static bool once = getenv("X5") && (trace_whole_graphs(false), true); once) {
+  }
   const bool traced_wholes = graphs_.traces_wholes();
   add_overhead(evidence_window,
                graphs_.note_launch(call.handle, !graphs_transfer_ && graphs_are_dense(), now));
@@ -86,7 +93,7 @@ void CallWatch::look_at(const CallInProgress& call, bool is_sampled, Nanoseconds
   thread_local StackTaker::Stack stack;
   if (call.handle == nullptr && (is_sampled || wanted_.stacks)) {
     if (!call.is_inner) {
-      stack = stacks_.take(call.of_runtime);
+      stack = stacks_.take(call);
       spool_.add({.place = {.process = process_},
                   .correlation = call.correlation,
                   .name = stack.name,

@@ -50,6 +50,8 @@ class CallWatch {
   std::mutex mutex_;  ///< For those that follow.
   LookSchedule looks_;
   GraphSchedule graphs_;
+  pid_t graph_thread_ =
+      0;  ///< The only one that launches graphs. Below 0 once the tracing must stay as it is.
   bool graphs_transfer_ = false;  ///< A whole graph would hide its copies from the totals.
   std::map<const void*, Addresses> graph_addresses_;
 };

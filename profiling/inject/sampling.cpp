@@ -17,16 +17,20 @@ constexpr std::size_t most_remembered = 4096;
 
 void LookSchedule::note_look(std::uint64_t signature, Interval time) {
   constexpr Nanoseconds time_for_cost = 50;
-  constexpr Nanoseconds shortest_rest = 30 * millisecond;
   // CUPTI's own time for the callbacks cannot be measured from within them.
   constexpr Nanoseconds unseen_cost = microsecond / 2;
   if (known_.size() < most_remembered && known_.insert(signature).second) return;
   if (batch_looks_++ == 0) batch_start_ = time.start;
   batch_cost_ += time.length() + unseen_cost;
   // A program with more lines and kernels has longer iterations.
-  if (batch_looks_ < std::clamp<std::size_t>(3 * known_.size(), 32, 1024)) return;
-  if (const Nanoseconds paid_off = batch_start_ + time_for_cost * batch_cost_; paid_off > time.end)
-    rests_until_ = std::max(paid_off, time.end + shortest_rest);
+  if (batch_looks_ < std::max<std::size_t>(32, 3 * known_.size()) && batch_cost_ < 2 * millisecond) return;
+  if (const Nanoseconds paid_off = batch_start_ + time_for_cost * batch_cost_; paid_off > time.end) {
+    // The callbacks are switched only every 10 ms, and cost time meanwhile, so the rests grow.
+    rest_ = std::clamp(2 * rest_, 30 * millisecond, second / 4);
+    rests_until_ = std::max(paid_off, time.end + rest_);
+  } else {
+    rest_ = 0;
+  }
   batch_looks_ = 0;
   batch_cost_ = 0;
 }

@@ -23,6 +23,7 @@ class LookSchedule {
  private:
   std::unordered_set<std::uint64_t> known_;
   Nanoseconds rests_until_ = 0;
+  Nanoseconds rest_ = 0;
   Nanoseconds batch_start_ = 0;
   Nanoseconds batch_cost_ = 0;
   std::size_t batch_looks_ = 0;

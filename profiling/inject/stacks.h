@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "profiling/cupti/call.h"
 #include "profiling/spool/writer.h"
 
 namespace copyscope {
@@ -18,8 +19,7 @@ class StackTaker {
     std::uint32_t name = 0;
     bool is_of_python = false;  ///< Its text begins with the thread's line of Python.
   };
-  /// `of_runtime` says that the thread is in a call of CUDA's runtime.
-  Stack take(bool of_runtime);
+  Stack take(const CallInProgress& call);
 
  private:
   std::string describe(const void* frame);

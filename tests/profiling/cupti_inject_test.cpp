@@ -95,7 +95,7 @@ TEST(Stacks, NameTheUsersLine) {
     return bytes.size();
   });
   StackTaker stacks(spool);
-  const int line = (stacks.take(false), __LINE__);
+  const int line = (stacks.take({}), __LINE__);
   spool.flush();
   BlockReader blocks;
   blocks.feed(spooled);

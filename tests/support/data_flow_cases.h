@@ -50,7 +50,8 @@ class DataFlowRecording : public Command, public testing::WithParamInterface<Dat
       downloaded += each["downloaded_bytes"].get<Bytes>();
     }
     ASSERT_TRUE(buffers.contains(wanted.buffer)) << run["buffers"];
-    EXPECT_EQ(buffers[wanted.buffer]["needless_bytes"], 256 * kibibyte * wanted.needless);
+    EXPECT_EQ(buffers[wanted.buffer]["needless_bytes"],
+              buffers[wanted.buffer]["bytes"].get<Bytes>() * wanted.needless);
     EXPECT_EQ(run["devices"][0]["download_bytes"], downloaded)
         << "The recorder's own copies are in no total.";
     std::map<std::string, bool> expected;

@@ -42,7 +42,7 @@ std::vector<Finding> best_forms(std::vector<Finding> forms) {
   std::ranges::stable_partition(forms, [](const Finding& each) { return each.form != Form::KeepBothWays; });
   std::vector<Finding> best;
   for (Finding& form : forms) {
-    if (best.empty() || form.form == Form::KeepBothWays ||
+    if (best.empty() != (form.form == Form::KeepBothWays) ||
         (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
          20 * form.saving > form.stage_time))
       best.push_back(std::move(form));

@@ -99,6 +99,7 @@ class Applier {
 
   void operator()(const edit::DropConversion& drop) {
     (*this)(drop.pause);
+    (*this)(drop.release);
     ReplayCall& call = replay_.calls[drop.call];
     call.is_converted = true;
     if (!drop.is_cast) return;

@@ -125,9 +125,10 @@ struct ShortenPause {
 /// The host no longer casts or gathers an upload's data first.
 struct DropConversion {
   std::size_t call = 0;
-  ShortenPause pause{};  ///< The one that held the conversion.
-  bool is_cast = true;   ///< The GPU does it after the upload.
-  int widening = 1;      ///< The upload becomes this many times smaller.
+  ShortenPause pause{};    ///< The one that held the conversion.
+  bool is_cast = true;     ///< The GPU does it after the upload.
+  int widening = 1;        ///< The upload becomes this many times smaller.
+  ShortenPause release{};  ///< The one in which the temporary tensor is freed.
 };
 
 /// A row of launches becomes the launch of one graph.

@@ -1,6 +1,18 @@
 #include "engine/prediction/rules/rule.h"
 
 namespace copyscope {
+namespace {
+
+/// The temporary tensor is freed after the upload's sync. glibc gives one of 32 MiB or more back to the
+/// system, at about 10 GB/s.
+edit::ShortenPause release_after(const std::vector<ReplayCall>& calls, std::size_t upload) {
+  const Bytes bytes = calls[upload].work.front().bytes;
+  if (bytes < 32 * mebibyte || upload + 2 >= calls.size() || !calls[upload + 1].work.empty())
+    return {upload, 0};
+  return {upload + 2, static_cast<double>(bytes) / 10};
+}
+
+}  // namespace
 
 std::vector<Candidate> detect_host_conversion(const RuleInput& search) {
   const std::map<EventId, Conversion>& conversions = search.machine.conversions;
@@ -18,7 +30,8 @@ std::vector<Candidate> detect_host_conversion(const RuleInput& search) {
     }
     const edit::ShortenPause pause{paused, static_cast<double>(conversion.time.length())};
     (conversion.is_cast ? cast : contiguous)
-        .edits.emplace_back(edit::DropConversion{i, pause, conversion.is_cast, conversion.widening});
+        .edits.emplace_back(
+            edit::DropConversion{i, pause, conversion.is_cast, conversion.widening, release_after(calls, i)});
   }
   return {cast, contiguous};
 }

@@ -5,7 +5,7 @@
 namespace copyscope {
 
 std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
-  using Wait = edit::Pin::Wait;
+  using PinWait = edit::Pin::Wait;
   const Replay& replay = search.replay;
   Candidate pin{Form::Pin};
   Candidate without_waiting{Form::PinWithoutWaiting};
@@ -24,14 +24,14 @@ std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
     const bool is_async = replay.traits(call).is_async && !search.machine.program.pytorch;
     // Pinning a value gains nothing, unless its asynchronous download is what holds the host.
     if (copy.bytes > kibibyte || (is_async && copy.kind == EventKind::Download))
-      without_waiting.edits.emplace_back(edit::Pin{i, Wait::Dropped});
+      without_waiting.edits.emplace_back(edit::Pin{i, PinWait::Dropped});
     any_is_async = any_is_async || is_async;
     // A small upload that the driver staged at once would be slower if the host had to wait for it.
     if (copy.bytes <= kibibyte || (!call.waits() && copy.bytes <= 64 * kibibyte)) continue;
     const bool shares_wait =
         is_async && copy.kind == EventKind::Upload && is_awaited_before_refill(replay, i);
-    pin.edits.emplace_back(edit::Pin{i, shares_wait ? Wait::Shared : Wait::Kept});
-    one_buffer.edits.emplace_back(edit::Pin{i, Wait::Kept, true});
+    pin.edits.emplace_back(edit::Pin{i, shares_wait ? PinWait::Shared : PinWait::Kept});
+    one_buffer.edits.emplace_back(edit::Pin{i, PinWait::Kept, true});
     any_uploads = any_uploads || copy.kind == EventKind::Upload;
   }
   std::vector<Candidate> found{pin};

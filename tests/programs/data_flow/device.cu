@@ -19,6 +19,10 @@ __global__ void add(Addition given) {
   if (i < given.count) given.sums[i] += given.terms[i] + 1;
 }
 
+std::size_t words_in_buffer() {
+  return 1 << 20;
+}
+
 void start_device() {
   cudaSetDevice(0);
 }

@@ -12,6 +12,8 @@ struct Addition {
   std::size_t count = 0;
 };
 
+/// Enough for their copies to stand out on that device.
+std::size_t words_in_buffer();
 void start_device();
 /// Pinned, and zero.
 unsigned* allocate_on_host(std::size_t words);

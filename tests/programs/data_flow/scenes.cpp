@@ -14,8 +14,8 @@
 
 namespace {
 
-constexpr std::size_t count = 1 << 16;
-constexpr std::size_t size = count * sizeof(unsigned);
+const std::size_t count = words_in_buffer();
+const std::size_t size = count * sizeof(unsigned);
 constexpr int rounds = 20;
 constexpr cudaMemcpyKind up = cudaMemcpyHostToDevice;
 constexpr cudaMemcpyKind down = cudaMemcpyDeviceToHost;
@@ -102,7 +102,7 @@ class Scenes {
 
   /// Each part is sent once by its line, and all of them by an earlier one.
   void tiles() const {
-    constexpr std::size_t tile = count / 16;
+    const std::size_t tile = count / 16;
     for (std::size_t first = 0; first < count; first += tile) {
       cudaMemcpy(table + first, other + first, tile * sizeof(unsigned), up);
       add_on_device({image + first, table + first, tile}, stream);

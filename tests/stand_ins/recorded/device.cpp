@@ -28,6 +28,10 @@ void run_gate(const char* /*arguments*/) {
 
 }  // namespace
 
+std::size_t words_in_buffer() {
+  return 1 << 16;
+}
+
 void start_device() {
   gpu::start();
 }
