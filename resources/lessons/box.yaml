@@ -45,9 +45,9 @@ explanation: >-
   {time: A copy per row}. From pageable memory, 2D copies take {time: A 2D copy per plane} and 3D copies {time: 3D
   copies}. Gathering on the CPU first takes {time: Gather first}.
 
-  {if: The whole array / Gather first < 1}The box is {value: 100 * product($box) / product($array)}% of the array, and
-  sending more is faster: {time: Contiguous parts} for contiguous parts that hold it, and {time: The whole array} for
-  all of it.
+  {if: The whole array / Gather first < 1}The box is {value: (200 * product($box) / product($array) + 1) / 2}% of the
+  array, and sending more is faster: {time: Contiguous parts} for contiguous parts that hold it, and
+  {time: The whole array} for all of it.
 
   {if: The whole array / Gather first > 1}Sending the whole array takes longer than gathering: {time: The whole
   array}.

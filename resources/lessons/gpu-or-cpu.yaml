@@ -3,8 +3,8 @@ description: My job does N³ multiply-adds on an N × N matrix. From what size i
 parameters:
   n: [32, 128, 512]
 buffers:
-  matrix: {memory: pageable, size: "max(4 * $n * $n, 1 MiB)"}
-  work: {memory: device, size: "max(4 * $n * $n, 1 MiB)"}
+  matrix: {memory: pageable}
+  work: {memory: device}
 steps:
   - variant: {name: GPU, role: reference}
     steps:

@@ -17,18 +17,20 @@ buffers:
 steps:
   - variant: As written
     steps:
-      - repeat: $time_steps
+      - streams: legacy
         steps:
-          - chunks: {size: $slice, slots: 1}
+          - repeat: $time_steps
             steps:
-              - host: {from: grid, to: pack, slice: from}
-              - copy: {from: pack, to: below, slice: to, blocking: true}
-              - host: {from: grid, to: pack, slice: from}
-              - copy: {from: pack, to: above, slice: to, blocking: true}
-              - host: {from: grid, to: pack, slice: from}
-              - copy: {from: pack, to: work, slice: to, blocking: true}
-              - kernel: {buffer: work, rounds: $rounds}
-              - copy: {from: work, to: grid, blocking: true}
+              - chunks: {size: $slice, slots: 1}
+                steps:
+                  - host: {from: grid, to: pack, slice: from}
+                  - copy: {from: pack, to: below, slice: to, blocking: true}
+                  - host: {from: grid, to: pack, slice: from}
+                  - copy: {from: pack, to: above, slice: to, blocking: true}
+                  - host: {from: grid, to: pack, slice: from}
+                  - copy: {from: pack, to: work, slice: to, blocking: true}
+                  - kernel: {buffer: work, rounds: $rounds}
+                  - copy: {from: work, to: grid, blocking: true}
   - variant: Slabs of 64 slices
     steps:
       - repeat: $time_steps

@@ -24,7 +24,7 @@ steps:
       - copy: {from: ready, to: result}
 explanation: >-
   The copy itself takes {time: The copy alone}. Kernel launches return at once, so the first call that must
-  wait is charged for all that was queued before it. Open 'Behind the kernels': the call is long, and the
+  wait is charged for all that was queued before it. In 'Behind the kernels' the call is long, and the
   download at its end is very short.
 
   If the data does not depend on those kernels, copy it on another stream. The host's next 4 ms of work then

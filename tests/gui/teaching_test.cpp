@@ -299,7 +299,7 @@ TEST_F(Teach, EveryPictureIsTrueVectorAndSaysWhereItCameFrom) {
   const auto words = [&] { return svg_text(picture_svg(compose_picture(request))).toStdString(); };
   EXPECT_THAT(words(), testing::Not(HasSubstr("had ended")));
   request.scene.range = {2e7, 3e7};
-  EXPECT_THAT(words(), HasSubstr("This run had ended at 8.32 ms"));
+  EXPECT_THAT(words(), HasSubstr("This run had ended at 8.21 ms"));
 }
 
 TEST_F(Teach, PresentingEnlargesAndPlays) {
