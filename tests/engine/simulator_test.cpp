@@ -171,6 +171,54 @@ TEST(Calibration, RecoversTheProfileOfASimulatedDevice) {
   EXPECT_NEAR(found.kernel.rounds_rate, truth.kernel.rounds_rate, 2);
 }
 
+Nanoseconds time_of_steps(const std::string& steps, const DeviceProfile& profile) {
+  return simulate(experiment_from("buffers: {a: {memory: pageable, size: 256M}, b: {memory: pageable, size: "
+                                  "256M}, gpu: {memory: device, size: 256M}}\nsteps: [" +
+                                  steps + "]")
+                      .plan(0),
+                  profile)
+      .length();
+}
+
+TEST(HostCache, SpeedsUpTheCopiesOfAPassThatFitsInIt) {
+  DeviceProfile profile = plain_profile();
+  profile.upload.pinned = {{{10, 1}}};
+  profile.upload.pageable_call = profile.upload.pageable;
+  profile.upload_by_footprint = Curve{{{1000, 500}, {2000, 1000}, {4000, 4000}}};
+  // Each call's fixed cost is a nanosecond.
+  EXPECT_EQ(time_of_steps("copy: {from: a, to: gpu, size: 2000}", profile), 1001);
+  EXPECT_EQ(time_of_steps("copy: {from: a, to: gpu, size: 4000}", profile), 4000);
+  EXPECT_EQ(time_of_steps("{repeat: 2, steps: [copy: {from: a, to: gpu, size: 2000}]}", profile), 2002);
+  EXPECT_EQ(
+      time_of_steps("copy: {from: a, to: gpu, size: 2000}, copy: {from: b, to: gpu, size: 2000}", profile),
+      4000);
+  EXPECT_EQ(time_of_steps("copy: {from: a, to: b, size: 1000}", profile), 501);
+  EXPECT_EQ(time_of_steps("copy: {from: gpu, to: a, size: 1000}", profile), 2000)
+      << "a download gains nothing";
+  profile.upload.pinned = {{{5, 4}}};
+  EXPECT_EQ(time_of_steps("copy: {from: a, to: gpu, size: 2000}", profile), 1600) << "the link is the limit";
+}
+
+TEST(HostCache, IsLeftOutWithAProfileThatLacksIt) {
+  const DeviceProfile old = load_profile(source_file("tests/data/formats/profile-1.json"));
+  ASSERT_FALSE(old.upload_by_footprint);
+  EXPECT_EQ(read_profile(write_profile(old), ""), old);
+  EXPECT_NEAR(time_of_steps("copy: {from: a, to: gpu, size: 16M}", old),
+              old.upload.pageable_call.at(16 * mebibyte) + old.latency.wake, 10 * microsecond);
+}
+
+TEST(Calibration, FindsTheCacheOfASimulatedDevice) {
+  const DeviceProfile truth = load_profile("h200");
+  SimulatedRunner runner(truth);
+  DeviceProfile found = calibrate_device(runner, [](std::size_t) {}, {});
+  for (const char* size : {"8M", "32M", "64M", "256M"}) {
+    const std::string upload = fmt::format("copy: {{from: a, to: gpu, size: {}}}", size);
+    EXPECT_NEAR(ratio(time_of_steps(upload, found), time_of_steps(upload, truth)), 1, 0.03) << size;
+  }
+  found.upload_by_footprint->points.front().second = 0;
+  EXPECT_THAT(error_of([&] { read_profile(write_profile(found), ""); }), HasSubstr("out of range"));
+}
+
 TEST(Placement, ChangesCopiesAndPinningByWhatTheProfileMeasured) {
   DeviceProfile profile = load_profile(default_profile);
   profile.placement = {{{1, 1, 1}, {2, 3, 1}}, Placement{1, 0.5, 0.25}};
@@ -216,9 +264,10 @@ TEST(Simulator, StaysCloseToTheMeasuredLessons) {
   }
   std::ranges::sort(factors);
   ASSERT_GT(factors.size(), 100);
-  EXPECT_LT(factors[factors.size() / 2], 1.06);
-  // Two machines of one kind differ by over twofold in pageable speed.
-  EXPECT_LT(factors.back(), 2.4);
+  EXPECT_LT(factors[factors.size() / 2], 1.05);
+  EXPECT_LT(factors[factors.size() * 9 / 10], 1.35);
+  // The lessons and the profile are from two machines of one kind, whose costs for small copies differ.
+  EXPECT_LT(factors.back(), 1.6);
 }
 
 }  // namespace

@@ -19,6 +19,9 @@ constexpr std::array link_sizes{kibibyte, 16 * kibibyte, 32 * kibibyte, 64 * kib
 constexpr std::array local_sizes{kibibyte, 256 * kibibyte, mebibyte, 16 * mebibyte, largest_probe};
 constexpr std::array coarse_sizes{64 * kibibyte, 4 * mebibyte, largest_probe / 2};
 constexpr std::array unblocked_sizes{16 * kibibyte, 64 * kibibyte, 256 * kibibyte, mebibyte, 4 * mebibyte};
+/// From what fits in a small last-level cache to what fits only in the largest.
+constexpr std::array footprint_sizes{4 * mebibyte,  8 * mebibyte,  16 * mebibyte,
+                                     32 * mebibyte, 64 * mebibyte, 128 * mebibyte};
 /// Enough to drown the fixed costs of a pass, and too few to fill the launch queue.
 constexpr int probe_repeats = 256;
 
@@ -47,7 +50,10 @@ class Calibrator {
   DeviceProfile run(const DeviceInfo& device) {
     profile_.device = device;
     const std::array<std::function<void()>, 7> stages{
-        [this] { measure_link(profile_.upload, EventKind::Upload, upload_step); },
+        [this] {
+          measure_link(profile_.upload, EventKind::Upload, upload_step);
+          measure_cache();
+        },
         [this] { measure_link(profile_.download, EventKind::Download, download_step); },
         [this] { measure_local_work(); },
         [this] {
@@ -171,6 +177,15 @@ class Calibrator {
           long_time, step);
       if (probe(size, steps, "pageable", false).time < 2 * long_time) link.largest_unblocked = size;
     }
+  }
+
+  /// A probe's passes all upload the same buffer, so they find in the cache as much of it as fits there.
+  void measure_cache() {
+    Curve& curve = profile_.upload_by_footprint.emplace();
+    for (const Bytes size : footprint_sizes)
+      curve.points.emplace_back(size, time_of(size, upload_step, "pageable"));
+    // The link's largest probe is one such upload too.
+    curve.points.push_back(profile_.upload.pageable_call.points.back());
   }
 
   void measure_gaps() {
@@ -378,8 +393,8 @@ std::size_t calibration_run_count() {
   constexpr std::size_t single_probes = 22;
   constexpr std::size_t stages = 7;
   return single_probes + stages * (4 + call_sizes.size()) +
-         2 * (2 * link_sizes.size() + unblocked_sizes.size()) + duplex_sizes.size() + 4 * local_sizes.size() +
-         10 * coarse_sizes.size();
+         2 * (2 * link_sizes.size() + unblocked_sizes.size()) + footprint_sizes.size() + duplex_sizes.size() +
+         4 * local_sizes.size() + 10 * coarse_sizes.size();
 }
 
 }  // namespace copyscope

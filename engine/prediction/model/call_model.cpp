@@ -30,7 +30,11 @@ const char* copy_call_name(const Plan& plan, const Op& op) {
 }  // namespace
 
 CallModeller::CallModeller(const Plan& plan, const DeviceProfile& profile)
-    : plan_(plan), profile_(profile), registered_(plan.buffers.size()), on_device_(plan.buffers.size()) {}
+    : plan_(plan),
+      profile_(profile),
+      cache_(profile, cpu_footprint(plan)),
+      registered_(plan.buffers.size()),
+      on_device_(plan.buffers.size()) {}
 
 MemoryKind CallModeller::memory_of(std::size_t buffer) const {
   const PlanBuffer& own = plan_.buffers[buffer];
@@ -49,6 +53,10 @@ Placement CallModeller::placement_of(std::size_t buffer) const {
                              : Placement();
   return {pages.pinned_copy * node.pinned_copy, pages.pageable_copy * node.pageable_copy,
           pages.pinning * node.pinning};
+}
+
+double CallModeller::host_copy_time(Bytes bytes) const {
+  return cache_.time_of_copy(bytes, profile_.host_copy.at(bytes), profile_.host_copy.at(1));
 }
 
 Work CallModeller::work_for(const Op& op, EventKind kind) const {
@@ -111,7 +119,7 @@ CallModel CallModeller::model_copy(const Op& op) {
   if (op.kind == OpKind::CopyBatch)
     work.event.merged = static_cast<std::uint32_t>(plan_.shapes[op.shape].piece_count() - 1);
   if (direction == EventKind::HostCopy)
-    return {copy_call_name(plan_, op), HostWait::Stream, profile_.host_copy.at(op.bytes)};
+    return {copy_call_name(plan_, op), HostWait::Stream, host_copy_time(op.bytes)};
   if (direction != EventKind::DeviceCopy) return model_transfer(op, work);
   return {copy_call_name(plan_, op),
           HostWait::Nothing,
@@ -136,10 +144,20 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
     call.waits_for_work = true;
   } else if (host_side == MemoryKind::Pageable) {
     // The driver stages pageable memory on the calling thread, so the call lasts about as long as the copy.
+    double whole = link.pageable_call.at(op.bytes);
+    double on_wire = link.pageable.at(op.bytes);
+    // The cost of a row was measured with its bytes in the cache, so a 2D or 3D copy has had that gain.
+    if (work.engine == Engine::Upload && (op.shape == 0 || op.kind == OpKind::CopyBatch)) {
+      const double link_time = std::min(on_wire, link.pinned.at(op.bytes));
+      const double cached = std::max(std::min(whole, link_time),
+                                     cache_.time_of_copy(op.bytes, whole, link.pageable_call.at(1)));
+      on_wire = std::max(link_time, on_wire * (cached / whole));
+      whole = cached;
+    }
     const double call_time =
-        place.pageable_copy * link.pageable_call.at(op.bytes) +
+        place.pageable_copy * whole +
         pieces * (op.kind == OpKind::CopyBatch ? link.pageable_call.at(1) : piece.pageable_row);
-    work.duration = place.pageable_copy * link.pageable.at(op.bytes);
+    work.duration = place.pageable_copy * on_wire;
     call.waits_for_work = op.bytes > link.largest_unblocked;
     call.before = call.waits_for_work ? HostWait::Stream : HostWait::Nothing;
     call.host_time =
@@ -194,7 +212,7 @@ CallModel CallModeller::model_host_work(const Op& op) {
   const auto amount = static_cast<double>(op.amount);
   if (op.kind == OpKind::HostSpin) return {.host_time = amount};
   // The profile's curve is of calls, whose fixed cost a plain memcpy does not have.
-  const double copying = profile_.host_copy.at(op.bytes) - profile_.host_copy.at(1);
+  const double copying = host_copy_time(op.bytes) - profile_.host_copy.at(1);
   CallModel call{
       .host_time = std::max(
           {1.0, copying, amount * static_cast<double>(op.bytes) / 4 / profile_.kernel.host_rounds_rate}),

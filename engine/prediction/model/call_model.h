@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/prediction/model/gpu_model.h"
+#include "engine/prediction/model/host_cache.h"
 #include "profiling/base/range_map.h"
 #include "profiling/structure/dependencies.h"
 
@@ -35,9 +36,12 @@ class CallModeller {
   Work work_for(const Op& op, EventKind kind) const;
   MemoryKind memory_of(std::size_t buffer) const;
   Placement placement_of(std::size_t buffer) const;
+  /// With the fixed cost of a call.
+  double host_copy_time(Bytes bytes) const;
 
   const Plan& plan_;
   const DeviceProfile& profile_;
+  HostCache cache_;
   std::uint16_t last_upload_stream_ = 0;
   std::vector<bool> registered_;
   std::vector<RangeMap<bool>> on_device_;

@@ -43,6 +43,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceProfile, device, measured_on, upload, d
 namespace {
 
 constexpr int profile_format = 1;
+/// The one key that a profile may lack.
+constexpr const char* footprint_key = "upload_by_footprint";
 
 bool is_sane_time(double time) {
   return time >= 0 && time <= 100 * second;
@@ -92,6 +94,7 @@ bool is_sane(const DeviceProfile& profile) {
                           &memory.pool,          &memory.registering,   &memory.fault,
                           &memory.prefetch,      &memory.prefetch_back, &profile.duplex_by_size};
   return is_sane(profile.upload) && is_sane(profile.download) &&
+         (!profile.upload_by_footprint || is_sane(*profile.upload_by_footprint)) &&
          std::ranges::all_of(curves, [](const Curve* curve) { return is_sane(*curve); }) &&
          profile.device.multiprocessors >= 1 && profile.kernel.host_rounds_rate >= 0.01 &&
          profile.kernel.rounds_rate >= 1 && std::ranges::all_of(times, is_sane_time) &&
@@ -160,6 +163,7 @@ DeviceProfile derive_profile(DeviceProfile profile, const Derivation& changes) {
 std::string write_profile(const DeviceProfile& profile) {
   nlohmann::json json = profile;
   json["format"] = profile_format;
+  if (profile.upload_by_footprint) json[footprint_key] = *profile.upload_by_footprint;
   // A line for each part keeps the file short and its changes readable.
   std::string text;
   for (const auto& [key, value] : json.items())
@@ -178,6 +182,7 @@ DeviceProfile read_profile(std::string_view json, std::string_view file) {
                       file, format, profile_format));
     }
     parsed.get_to(profile);
+    if (parsed.contains(footprint_key)) parsed.at(footprint_key).get_to(profile.upload_by_footprint);
   } catch (const nlohmann::json::exception& error) {
     const std::string key = parsed.is_object() ? mistyped_key(parsed) : "";
     throw bad_input(fmt::format("{} is not a device profile, as `copyscope calibrate` writes them:{}", file,

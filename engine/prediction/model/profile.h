@@ -130,6 +130,9 @@ struct DeviceProfile {
   TracingProfile tracing{};
   Curve duplex_by_size{{{1, 1}}};  ///< A factor on both directions' `duplex_speed`.
   std::string derived{};           ///< What was changed, if its figures are not all as they were measured.
+  /// The time of a pass that is one pageable upload, by its size. It shows the CPU's cache, which the last
+  /// point is too large for. A profile may lack it.
+  std::optional<Curve> upload_by_footprint{};
 
   /// The share of its speed that a copy keeps while the other direction is busy.
   double duplex_speed(bool is_upload, Bytes size) const {
