@@ -123,7 +123,7 @@ TEST(Findings, NeverMoveAnExperimentsBytesFasterThanItsLink) {
   int pinned = 0;
   for (const auto& [run, advice] : advise_all(session)) {
     for (const Finding& each : advice.findings) {
-      pinned += each.form == Form::Pin ? 1 : 0;
+      pinned += each.rule == "pageable-memory" ? 1 : 0;
       EXPECT_LT(ratio(run->traffic.upload, each.predicted.time), 1.02 * h200().upload.speed()) << run->name;
     }
   }

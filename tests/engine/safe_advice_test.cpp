@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/report/finding_words.h"
+#include "engine/app/use_cases/plan_answers.h"
 #include "engine/experiment/verify/plan_checks.h"
 #include "tests/support/advice.h"
 
@@ -153,13 +155,18 @@ class PlanEditor {
 struct SafetyTally {
   std::map<std::string, int> checked;  ///< Fixes that were done and judged, by rule.
   int conditional_that_break = 0;
+  int answered_by_plan = 0;
 };
 
-void judge_findings(std::uint32_t seed, SafetyTally& tally) {
+void judge_findings(std::uint32_t seed, bool asks_the_plan, SafetyTally& tally) {
   const std::string yaml = LoopDrawer(seed).draw();
   const Plan plan = experiment_from(yaml).plan(0);
   if (!find_races(plan).empty()) return;
-  const Advisor advisor = advisor_of_trace(simulate(plan, h200()));
+  const Advisor advisor(
+      std::make_shared<const Structure>(std::make_shared<const Trace>(simulate(plan, h200()))),
+      {.profile = h200(),
+       .simulated = true,
+       .met_needs = asks_the_plan ? needs_met_by(plan) : std::set<Need>()});
   const ProcessStructure& process = advisor.structure().lead();
   const Replay replay = advisor.fixed({}, process, {0, process.reach.end + 1});
   for (const Finding& finding : advisor.advice().findings) {
@@ -173,6 +180,7 @@ void judge_findings(std::uint32_t seed, SafetyTally& tally) {
       continue;
     }
     ++tally.checked[finding.rule];
+    tally.answered_by_plan += finding.met_needs.empty() ? 0 : 1;
     EXPECT_THAT(races, IsEmpty()) << finding.key << " breaks seed " << seed << ": " << races.front().message
                                   << '\n'
                                   << yaml;
@@ -183,11 +191,43 @@ void judge_findings(std::uint32_t seed, SafetyTally& tally) {
 
 TEST(SafeAdvice, NoCheckedFixBreaksARandomProgram) {
   SafetyTally tally;
-  for (std::uint32_t seed = 1; seed <= 1500 && !HasFailure(); ++seed) judge_findings(seed, tally);
+  for (std::uint32_t seed = 1; seed <= 1500 && !HasFailure(); ++seed) judge_findings(seed, false, tally);
   // The test says nothing unless it met such fixes, and unless its judges can see a break.
   for (const char* rule : {"blocking-sync", "pageable-memory", "allocation-in-loop"})
     EXPECT_GE(tally.checked[rule], 20) << rule;
   EXPECT_GE(tally.conditional_that_break, 20);
+}
+
+TEST(SafeAdvice, NorDoesOneWhoseQuestionThePlanAnswered) {
+  SafetyTally tally;
+  for (std::uint32_t seed = 1; seed <= 1500 && !HasFailure(); ++seed) judge_findings(seed, true, tally);
+  EXPECT_GE(tally.answered_by_plan, 20);
+}
+
+TEST(PlanAnswers, LeaveOpenWhatTheStepsDoNotShow) {
+  const auto meets = [](const std::string& steps, Need need) {
+    return needs_met_by(experiment_from(with_buffers(steps)).plan(0)).contains(need);
+  };
+  const std::string job = "copy: {from: in, to: a}, kernel: {buffer: a, rounds: 9}, copy: {from: a, to: out}";
+  const std::string chunks = "{chunks: 1M, steps: [" + job + "]}";
+  for (const Need need : {Need::IndependentParts, Need::ResultCanWait, Need::SourceIsKept,
+                          Need::LayoutCanChange, Need::DivisibleKernels})
+    EXPECT_TRUE(meets(chunks, need));
+  EXPECT_FALSE(meets("{repeat: 2, steps: [" + job + "]}", Need::IndependentParts));
+  EXPECT_FALSE(meets("{repeat: 2, steps: [" + job + "]}", Need::LayoutCanChange));
+  EXPECT_FALSE(meets("{chunks: {size: 1M, slots: 1}, steps: [" + job + "]}", Need::IndependentParts));
+  EXPECT_FALSE(meets(job + ", copy: {from: out, to: b}", Need::InputsKnownAhead));
+  EXPECT_FALSE(meets(job + ", sync, host: {buffer: in, rounds: 1}", Need::SourceIsKept));
+  EXPECT_FALSE(meets(chunks + ", host: 1 ms", Need::ResultCanWait));
+  EXPECT_FALSE(meets(chunks + ", kernel: {buffer: a, duration: 1 ms}", Need::IndependentParts));
+}
+
+TEST(PlanAnswers, SpareALessonItsQuestion) {
+  const Advice advice = advisor_of("overlap", "", 13).advice();
+  ASSERT_EQ(advice.findings.at(0).rule, "no-overlap");
+  const FindingWords words = words_of(advice, advice.findings.front());
+  EXPECT_EQ(words.question, "");
+  EXPECT_THAT(words.assumes, HasSubstr("The experiment's steps show that each round has its own data"));
 }
 
 }  // namespace

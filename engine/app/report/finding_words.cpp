@@ -60,6 +60,12 @@ std::string need_text(Need need, const Finding& finding) {
   return "";
 }
 
+std::string needs_text(const std::set<Need>& needs, const Finding& finding) {
+  std::string facts;
+  for (const Need need : needs) facts += (facts.empty() ? "" : ", and that ") + need_text(need, finding);
+  return facts;
+}
+
 FindingWords words_of_form(const Wording& it) {
   switch (it.finding.form) {
     case Form::KeepOnDevice:
@@ -117,12 +123,13 @@ FindingWords words_of(const Advice& advice, const Finding& finding) {
   FindingWords words = words_of_form({advice, finding});
   if (finding.is_checked()) {
     words.if_not.clear();
+    if (!finding.met_needs.empty())
+      words.assumes += fmt::format("{}The experiment's steps show that {}.", words.assumes.empty() ? "" : " ",
+                                   needs_text(finding.met_needs, finding));
     if (words.assumes.empty()) words.assumes = "Nothing that the trace does not show.";
     return words;
   }
-  std::string facts;
-  for (const Need need : finding.needs)
-    facts += (facts.empty() ? "" : ", and that ") + need_text(need, finding);
+  const std::string facts = needs_text(finding.needs, finding);
   words.question = fmt::format("Is it true that {}?", facts);
   words.assumes = capitalized(facts) + '.';
   // A title that commands would be followed before the question is read.

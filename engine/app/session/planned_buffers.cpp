@@ -105,14 +105,18 @@ PlannedBuffers::PlannedBuffers(const Sweep& sweep) {
   for (std::size_t run = 0; run < experiment_.runs.size(); ++run) runs_[experiment_.run_name(run)] = run;
 }
 
-BufferTable PlannedBuffers::of(const Run& run, const Trace& trace) const {
+std::optional<Plan> PlannedBuffers::plan_of(const Run& run) const {
   const auto found = runs_.find(run.name);
   // An exercise's needless bytes would give its answer away.
   if (found == runs_.end() || run.mark() != nullptr ||
       experiment_.runs[found->second].cost.operations > most_operations_followed)
-    return {};
-  const Plan plan = experiment_.plan(found->second);
-  return PlanWalk(plan, trace).run();
+    return std::nullopt;
+  return experiment_.plan(found->second);
+}
+
+BufferTable PlannedBuffers::of(const Run& run, const Trace& trace) const {
+  const std::optional<Plan> plan = plan_of(run);
+  return plan ? PlanWalk(*plan, trace).run() : BufferTable();
 }
 
 }  // namespace copyscope

@@ -14,6 +14,8 @@ class PlannedBuffers {
 
   /// Empty for a program's run, an exercise's, and one that is too long to expand in a moment.
   BufferTable of(const Run& run, const Trace& trace) const;
+  /// Nothing for the same runs.
+  std::optional<Plan> plan_of(const Run& run) const;
 
  private:
   CheckedExperiment experiment_;

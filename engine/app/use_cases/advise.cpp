@@ -4,6 +4,7 @@
 
 #include "engine/app/report/program_report.h"
 #include "engine/app/session/planned_buffers.h"
+#include "engine/app/use_cases/plan_answers.h"
 #include "engine/app/use_cases/profile_cache.h"
 #include "engine/prediction/replay/partners.h"
 #include "engine/prediction/replay/playback.h"
@@ -18,7 +19,8 @@ std::optional<DeviceProfile> own_profile(const Sweep& sweep) {
 }
 
 Advisor advise_with(const Sweep& sweep, const Run& run, std::shared_ptr<const Structure> structure,
-                    const std::optional<DeviceProfile>& profile, const Task& task) {
+                    const std::optional<DeviceProfile>& profile, const PlannedBuffers& planned,
+                    const Task& task) {
   AdviceRequest request{.profile = profile,
                         .copy_engines = sweep.device.copy_engines,
                         .simulated = sweep.source == Source::Simulated,
@@ -28,6 +30,7 @@ Advisor advise_with(const Sweep& sweep, const Run& run, std::shared_ptr<const St
                         .answers = run.markup.answers};
   if (run.traced_time && run.time() && structure->subject().is_whole())
     request.untraced_time = run.time()->median;
+  if (const std::optional<Plan> plan = planned.plan_of(run)) request.met_needs = needs_met_by(*plan);
   return {std::move(structure), std::move(request), task};
 }
 
@@ -43,7 +46,8 @@ std::optional<std::uint32_t> lead_rank_in(const Trace& drawn, const Structure& o
 
 Advisor advise(const Sweep& sweep, const Run& run, std::shared_ptr<const Structure> structure,
                const std::optional<DeviceProfile>& profile, const Task& task) {
-  return advise_with(sweep, run, std::move(structure), profile ? profile : own_profile(sweep), task);
+  return advise_with(sweep, run, std::move(structure), profile ? profile : own_profile(sweep),
+                     PlannedBuffers(sweep), task);
 }
 
 AdviceByRun advise_all(Session& session, const AdviceOptions& options, const Task& task) {
@@ -62,7 +66,7 @@ AdviceByRun advise_all(Session& session, const AdviceOptions& options, const Tas
       if (!run.trace || run.mark() != nullptr) return;
       const std::shared_ptr<const Structure> structure =
           structure_of(run, options.subject, part.part(0, 0.5));
-      found[i] = advise_with(sweep, run, structure, profile, part.part(0.5, 1)).advice();
+      found[i] = advise_with(sweep, run, structure, profile, planned, part.part(0.5, 1)).advice();
       run = with_structure(sweep, run, *structure, nullptr, {}, &planned);
     };
     // Large runs keep all cores busy by themselves, and several at once would need too much memory.

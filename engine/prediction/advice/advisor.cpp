@@ -141,6 +141,7 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
     Finding& finding = each.finding;
     finding.key = fmt::format("{}@{}", traits_of(finding.form).name,
                               loop == nullptr ? "once" : fmt::format("loop{}", stage + 1));
+    for (const Need need : request_.met_needs) finding.met_needs.insert(finding.needs.extract(need));
     finding.stage_time = stage_time;
     finding.is_later = &before != &estimator_->unchanged();
     finding.saving = estimator_->saving_of(each.state) - estimator_->saving_of(before);

@@ -16,6 +16,7 @@ struct AdviceRequest {
   bool lacks_records = false;
   bool lacks_ranks = false;
   Answers answers{};
+  std::set<Need> met_needs{};  ///< What an experiment's steps show to be true.
 };
 
 class Estimator;

@@ -60,6 +60,7 @@ struct Finding {
   Form form = Form::Pin;
   Stage stage = outside_loops;
   std::set<Need> needs{};                  ///< With none it is checked, and otherwise conditional.
+  std::set<Need> met_needs{};              ///< Its other needs, which an experiment's steps meet.
   std::optional<bool> answer{};            ///< Whether the user has said that its needs hold.
   std::optional<Refutation> refutation{};  ///< Of one that is not advised.
   bool is_later = false;                   ///< Its saving comes on top of those of the counted findings.
