@@ -111,8 +111,33 @@ steps:
   - kernel: {buffer: a, rounds: 1}  # tiny
   # The loop
   - repeat: $n
-# - sync
+      # - sync
 )");
+}
+
+TEST(Comments, AtTheEndOfABlockStayInIt) {
+  constexpr const char* text = R"(buffers:
+  a: {memory: device, size: 1 MiB}
+  # b: {memory: pinned}
+steps:
+  - repeat: 2
+    steps:
+      - repeat: 3
+        steps:
+          - memset: a
+          # Ends the inner loop
+      # Ends the outer loop
+  # About the next step
+  - memset: a
+  # Ends the steps
+# Ends the file
+)";
+  Experiment experiment = read_experiment(text, "");
+  EXPECT_EQ(write_experiment(experiment), text);
+  move_step(experiment, {1}, {0, 1});
+  EXPECT_THAT(write_experiment(experiment),
+              HasSubstr("      # About the next step\n      - memset: a\n      # Ends the outer loop\n"));
+  EXPECT_EQ(read_experiment(write_experiment(experiment), ""), experiment);
 }
 
 TEST_F(Command, CommentsSurviveASession) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <sstream>
 
 #include <boost/algorithm/string/classification.hpp>
@@ -10,6 +11,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include "engine/experiment/format/limits.h"
+#include "engine/experiment/format/schema.h"
 #include "engine/experiment/format/yaml_scalars.h"
 #include "profiling/base/text.h"
 
@@ -72,7 +74,17 @@ std::vector<FoundComment> find_comments(const std::string& yaml) {
 struct Commented {
   int line = 0;
   Comments* comments = nullptr;
+  std::size_t depth = 1;  ///< A section has 0.
+  bool holds_parts = false;
 };
+
+bool is_section_of_parts(std::string_view key) {
+  return key == "parameters" || key == "buffers" || key == "steps";
+}
+
+std::size_t indent_of(const std::string& line) {
+  return line.find_first_not_of(' ');
+}
 
 /// Its parameters, buffers and steps, in the order in which they are written.
 std::vector<Commented> commented_parts(Experiment& experiment) {
@@ -80,8 +92,9 @@ std::vector<Commented> commented_parts(Experiment& experiment) {
   parts.reserve(experiment.parameters.size() + experiment.buffers.size());
   for (Parameter& each : experiment.parameters) parts.push_back({each.line.number, &each.comments});
   for (Buffer& each : experiment.buffers) parts.push_back({each.line.number, &each.comments});
-  each_step(experiment.steps,
-            [&](Step& step, std::size_t) { parts.push_back({step.line.number, &step.comments}); });
+  each_step(experiment.steps, [&](Step& step, std::size_t depth) {
+    parts.push_back({step.line.number, &step.comments, depth + 1, spec_of(step.kind).is_block});
+  });
   return parts;
 }
 
@@ -90,27 +103,58 @@ std::string interleaved(const std::string& yaml, Experiment experiment, bool ind
   std::size_t next_part = 0;
   std::string section;
   std::string text;
+  const auto add_lines = [&](const std::vector<std::string>& comments, std::size_t indent) {
+    for (const std::string& comment : comments)
+      text.append(indents ? indent : 0, ' ').append(comment) += '\n';
+  };
+  // The comments that end each section or block that is still open, with the indent of its first line.
+  std::vector<std::pair<std::size_t, std::vector<std::string>>> endings;
+  const auto close_blocks = [&](std::size_t indent) {
+    for (; !endings.empty() && endings.back().first >= indent; endings.pop_back()) {
+      // A block's steps are indented twice, as they come under its key "steps".
+      const auto& [own_indent, comments] = endings.back();
+      add_lines(comments, own_indent + (own_indent == 0 ? 2 : 4));
+    }
+  };
   for (const std::string& line : lines_of(yaml)) {
-    const std::size_t indent = line.find_first_not_of(' ');
+    const std::size_t indent = indent_of(line);
     if (indent == std::string::npos) continue;
+    close_blocks(indent);
     Comments own;
     if (indent == 0) {
       section = line.substr(0, line.find(':'));
       if (auto entry = experiment.comments.extract(section)) own = std::move(entry.mapped());
-    } else if (next_part < parts.size() && (section == "parameters" || section == "buffers" ||
-                                            (section == "steps" && line[indent] == '-'))) {
+    } else if (next_part < parts.size() && is_section_of_parts(section) &&
+               (section != "steps" || line[indent] == '-')) {
       own = *parts[next_part++].comments;
     }
-    for (const std::string& comment : own.above)
-      text.append(indents ? indent : 0, ' ').append(comment) += '\n';
+    add_lines(own.above, indent);
     text.append(line).append(own.beside.empty() ? "" : "  ").append(own.beside) += '\n';
+    endings.emplace_back(indent, std::move(own.at_end));
   }
+  close_blocks(0);
   // What is left is of the end of the file, or of a section that has since been emptied.
   for (const auto& [key, left] : experiment.comments) {
-    for (const std::string& comment : left.above) text.append(comment) += '\n';
+    add_lines(left.above, 0);
     if (!left.beside.empty()) text.append(left.beside) += '\n';
+    add_lines(left.at_end, 0);
   }
   return text;
+}
+
+/// The innermost block or section that ends between `before` and a part of the depth `next_depth`, and that a
+/// comment at `indent` lies within. Null if there is none.
+Comments* block_ended_at(std::span<const Commented> before, std::size_t next_depth, std::size_t indent,
+                         const std::vector<std::string>& lines) {
+  std::size_t inner_depth = SIZE_MAX;
+  for (std::size_t i = before.size(); i-- > 0 && before[i].depth >= next_depth && inner_depth > next_depth;) {
+    const Commented& part = before[i];
+    if (part.depth >= inner_depth) continue;
+    inner_depth = part.depth;
+    const bool has_line = part.line > 0 && part.line <= std::ssize(lines);
+    if (part.holds_parts && has_line && indent_of(lines[part.line - 1]) < indent) return part.comments;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -119,14 +163,20 @@ void take_comments(const std::string& yaml, const std::map<std::string, Line>& s
                    Experiment& experiment) {
   std::vector<Commented> parts;
   parts.reserve(sections.size());
-  for (const auto& [key, line] : sections) parts.push_back({line.number, &experiment.comments[key]});
+  for (const auto& [key, line] : sections)
+    parts.push_back({line.number, &experiment.comments[key], 0, is_section_of_parts(key)});
   std::ranges::copy(commented_parts(experiment), std::back_inserter(parts));
   std::ranges::stable_sort(parts, {}, &Commented::line);
+  const std::vector<std::string> lines = lines_of(yaml);
   for (FoundComment& comment : find_comments(yaml)) {
     const auto below = std::ranges::upper_bound(parts, comment.line, {}, &Commented::line);
     if (comment.is_alone || below == parts.begin()) {
-      (below == parts.end() ? experiment.comments[""] : *below->comments)
-          .above.push_back(std::move(comment.text));
+      const bool is_last = below == parts.end();
+      std::vector<std::string>& above = (is_last ? experiment.comments[""] : *below->comments).above;
+      Comments* ended = block_ended_at({parts.begin(), below}, is_last ? 0 : below->depth,
+                                       indent_of(lines[comment.line - 1]), lines);
+      // Once one comment is about the next part, those after it are too.
+      (ended != nullptr && above.empty() ? ended->at_end : above).push_back(std::move(comment.text));
       continue;
     }
     // Of several parts on one line, it is about the outermost.

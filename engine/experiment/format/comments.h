@@ -5,9 +5,9 @@
 
 namespace copyscope {
 
-/// Gives each comment of `yaml` to the section, parameter, buffer or step that it stands above or beside.
-/// `experiment` must have been read from that text, and `sections` has the line of each of its top-level
-/// keys.
+/// Gives each comment of `yaml` to the section, parameter, buffer or step that it stands above or beside, or
+/// to the block or section that it ends. `experiment` must have been read from that text, and `sections` has
+/// the line of each of its top-level keys.
 void take_comments(const std::string& yaml, const std::map<std::string, Line>& sections,
                    Experiment& experiment);
 

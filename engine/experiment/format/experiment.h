@@ -22,6 +22,7 @@ struct Line {
 struct Comments {
   std::vector<std::string> above{};
   std::string beside{};
+  std::vector<std::string> at_end{};  ///< Of a block or a section: inside it, below its last part.
   bool operator==(const Comments&) const = default;
 };
 
