@@ -60,6 +60,11 @@ Moments::Moments(const Trace& trace, std::vector<double> moments)
 
 void Lane::add(EventId event) {
   const std::size_t item = events_.size();
+  if (const Nanoseconds cut = item == 0 ? 0 : time(item - 1).end - columns_->start[event]; cut > 0) {
+    has_cuts_ = true;
+    busy_.back() -= cut;
+    if (has_times_) stretches_.back().end -= cut;
+  }
   events_.push_back(event);
   if (has_times_) stretches_.push_back({columns_->start[event], columns_->end[event]});
   add_to_totals(busy_, item % stride == 0, columns_->end[event] - columns_->start[event]);

@@ -47,7 +47,7 @@ class Lane {
   Lane(LaneKind kind, bool pageable, const EventColumns* columns, bool copies_times = false)
       : kind_(kind), pageable_(pageable), has_times_(copies_times || columns == nullptr), columns_(columns) {}
 
-  /// In order of time.
+  /// In order of time. An event that starts before the last one has ended cuts that one short.
   void add(EventId event);
   void add(Interval stretch);
 
@@ -55,9 +55,18 @@ class Lane {
   bool pageable() const { return pageable_; }
   std::size_t size() const { return columns_ == nullptr ? stretches_.size() : events_.size(); }
   EventId event(std::size_t item) const { return columns_ == nullptr ? none : events_[item]; }
+  /// As it is drawn, which is only up to the start of the next item.
   Interval time(std::size_t item) const {
-    return has_times_ ? stretches_[item]
-                      : Interval{columns_->start[events_[item]], columns_->end[events_[item]]};
+    if (has_times_) return stretches_[item];
+    Interval own = whole_time(item);
+    if (has_cuts_ && item + 1 < events_.size())
+      own.end = std::min(own.end, columns_->start[events_[item + 1]]);
+    return own;
+  }
+  /// As it ran.
+  Interval whole_time(std::size_t item) const {
+    return columns_ == nullptr ? stretches_[item]
+                               : Interval{columns_->start[events_[item]], columns_->end[events_[item]]};
   }
   /// 0 where they are unknown.
   Bytes bytes(std::size_t item) const { return std::max<Bytes>(0, columns_->bytes[events_[item]]); }
@@ -78,6 +87,7 @@ class Lane {
   LaneKind kind_;
   bool pageable_;
   bool has_times_;  ///< In `stretches_`.
+  bool has_cuts_ = false;
   const EventColumns* columns_;
   std::vector<EventId> events_;
   std::vector<Interval> stretches_;

@@ -20,10 +20,10 @@ class TrackPacker {
 
   void add(const Trace& trace, EventId id) {
     const EventColumns& events = trace.columns();
-    const std::size_t row = take_row({events.start[id], events.end[id]});
+    const LaneKind kind = lane_kind(trace, id);
+    const std::size_t row = take_row({events.start[id], events.end[id]}, kind == LaneKind::Kernel);
     if (row == rows_.size()) rows_.emplace_back();
     std::vector<Lane>& lanes = rows_[row].lanes;
-    const LaneKind kind = lane_kind(trace, id);
     const bool pageable = trace.is_pageable(id);
     auto lane = std::ranges::find_if(
         lanes, [&](const Lane& each) { return each.kind() == kind && each.pageable() == pageable; });
@@ -38,9 +38,19 @@ class TrackPacker {
   template <class Value>
   using LeastFirst = std::priority_queue<Value, std::vector<Value>, std::greater<>>;
 
-  std::size_t take_row(Interval time) {
-    if (first_row_end_ <= time.start) {
-      first_row_end_ = time.end;
+  /// A kernel starts on the multiprocessors that the one before it has left, so kernels that take turns still
+  /// overlap by a wave of blocks. That is up to a quarter of a short one, and is not worth a second row.
+  bool takes_turns_with_last(Interval kernel) const {
+    constexpr double most_shared = 0.3;
+    return last_is_kernel_ &&
+           static_cast<double>(last_.end - kernel.start) <=
+               most_shared * static_cast<double>(std::min(last_.length(), kernel.length()));
+  }
+
+  std::size_t take_row(Interval time, bool is_kernel) {
+    if (last_.end <= time.start || (is_kernel && takes_turns_with_last(time))) {
+      last_ = time;
+      last_is_kernel_ = is_kernel;
       return 0;
     }
     for (; !taken_.empty() && taken_.top().first <= time.start; taken_.pop()) free_.push(taken_.top().second);
@@ -52,7 +62,8 @@ class TrackPacker {
 
   bool copies_times_ = false;
   std::vector<Row> rows_;
-  Nanoseconds first_row_end_ = 0;
+  Interval last_{};  ///< Of the first row.
+  bool last_is_kernel_ = false;
   LeastFirst<std::pair<Nanoseconds, std::size_t>> taken_;
   LeastFirst<std::size_t> free_;
 };
@@ -311,7 +322,8 @@ TimelineItem item_for_event(const Trace& trace, EventId event) {
 }
 
 TimelineItem item_in(const Track& track, const Lane& lane, std::size_t item) {
-  return {lane.kind(), lane.time(item), lane.event(item), lane.event(item) == none ? track.device : none};
+  return {lane.kind(), lane.whole_time(item), lane.event(item),
+          lane.event(item) == none ? track.device : none};
 }
 
 std::shared_ptr<const LaneIndex> index_lanes(Trace trace, const Task& task) {

@@ -44,7 +44,7 @@ RC_GTEST_PROP(Geometry, AgreesWithBruteForce,
       for (const Lane& lane : row.lanes) check_lane(lane, geometry, view);
       for (const Bar& bar : geometry.bars) {
         const auto hit = item_near(track, row, view, (bar.left + bar.right) / 2, 0);
-        RC_ASSERT(hit && hit->time == bar.lane->time(bar.item) && row_holds(row, *hit));
+        RC_ASSERT(hit && hit->time == bar.lane->whole_time(bar.item) && row_holds(row, *hit));
       }
     }
   }

@@ -80,6 +80,21 @@ TEST(Totals, ACopyOfUnknownSizeMakesTheBytesUnknown) {
   EXPECT_EQ(totals.download.bytes, 0);
 }
 
+TEST(Lanes, KernelsThatOverlapSlightlyShareARow) {
+  const auto kernel_rows = [](Nanoseconds second_start) {
+    TraceBuilder builder;
+    for (const Nanoseconds start : {Nanoseconds{0}, second_start})
+      builder.add({.start = start, .end = start + 100, .place = {.device = 0}, .kind = EventKind::Kernel}, 0);
+    const auto index = index_lanes(std::move(builder).finish());
+    std::vector<Nanoseconds> busy;
+    for (const Row& row : std::ranges::find(index->tracks, "Kernels", &Track::label)->rows)
+      busy.push_back(row.lanes.at(0).busy_before(row.lanes.at(0).size()));
+    return busy;
+  };
+  EXPECT_EQ(kernel_rows(80), std::vector<Nanoseconds>{180});
+  EXPECT_EQ(kernel_rows(50), (std::vector<Nanoseconds>{100, 100}));
+}
+
 RC_GTEST_PROP(Lanes, HoldGpuWorkByEngineStreamAndRankAndNoRowOverlapsItself, (std::uint32_t seed)) {
   const auto index = index_lanes(random_trace(seed, 80));
   std::vector<int> appearances(index->trace.size());
@@ -91,7 +106,7 @@ RC_GTEST_PROP(Lanes, HoldGpuWorkByEngineStreamAndRankAndNoRowOverlapsItself, (st
           for (Nanoseconds tick = lane.time(item).start; tick < lane.time(item).end; taken.set(tick++))
             RC_ASSERT(!taken.test(tick));
           if (lane.event(item) == none) continue;
-          RC_ASSERT(lane.time(item) == item_for_event(index->trace, lane.event(item)).time);
+          RC_ASSERT(item_in(track, lane, item).time == item_for_event(index->trace, lane.event(item)).time);
           ++appearances[lane.event(item)];
         }
       }
