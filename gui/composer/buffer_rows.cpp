@@ -1,5 +1,6 @@
 #include <QBoxLayout>
 #include <QToolButton>
+#include <algorithm>
 
 #include "engine/experiment/format/edits.h"
 #include "gui/composer/field_form.h"
@@ -7,6 +8,21 @@
 #include "gui/theme/widgets.h"
 
 namespace copyscope {
+namespace {
+
+/// Enough for the longest of a field's choices that any buffer has, so that all rows stay alike.
+int width_of_choices(const FieldSpec& spec, const Experiment& experiment, const QFontMetrics& font) {
+  constexpr int frame_and_arrow = 27;
+  constexpr int widest = 88;
+  int width = 0;
+  for (const Buffer& buffer : experiment.buffers) {
+    if (const std::string word = buffer.fields.text(spec.name); std::ranges::count(spec.choices, word) > 0)
+      width = std::max(width, font.horizontalAdvance(qt_text(word)));
+  }
+  return std::min(widest, width + frame_and_arrow);
+}
+
+}  // namespace
 
 BufferRows::BufferRows(Draft& draft) : NamedRows(draft, Spot::Part::Buffer, "buffer") {
   refresh();
@@ -17,11 +33,14 @@ NamedRows::Updater BufferRows::add_editors(std::size_t row, QBoxLayout& line, QB
   for (const FieldSpec& spec : buffer_fields()) {
     if (spec.rare) continue;
     const QString name = widget_name(row, qt_text(spec.name));
-    auto* editor = new FieldEditor(spec, name, [this, row, name, &spec](const std::string& text) {
-      draft().edit(
-          "Change buffer",
-          [&](Experiment& experiment) { experiment.buffers[row].fields.set(spec.name, text); }, name);
-    });
+    auto* editor = new FieldEditor(
+        spec, name,
+        [this, row, name, &spec](const std::string& text) {
+          draft().edit(
+              "Change buffer",
+              [&](Experiment& experiment) { experiment.buffers[row].fields.set(spec.name, text); }, name);
+        },
+        &below);
     line.addWidget(editor, 1);
     editors.emplace_back(&spec, editor);
   }
@@ -39,6 +58,8 @@ NamedRows::Updater BufferRows::add_editors(std::size_t row, QBoxLayout& line, QB
     for (const auto& [spec, editor] : editors)
       editor->show_value(experiment.buffers[row].fields.text(spec->name), experiment,
                          problems.in_field(spec->name));
+    editors.front().second->setMinimumWidth(
+        width_of_choices(*editors.front().first, experiment, fontMetrics()));
   };
 }
 

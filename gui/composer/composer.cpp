@@ -40,7 +40,12 @@ bool has_too_many_rows(const Experiment& experiment, int window_height) {
   constexpr int rows_that_fit_anywhere = 4;
   constexpr int height_of_a_row = 30;
   constexpr int height_of_the_rest = 640;
-  const auto rows = static_cast<int>(experiment.parameters.size() + experiment.buffers.size());
+  // A size that is too long for its field is spelt out on another row.
+  constexpr std::size_t letters_that_fit = 9;
+  const auto formulas = std::ranges::count_if(experiment.buffers, [](const Buffer& each) {
+    return each.fields.text("size").size() > letters_that_fit;
+  });
+  const auto rows = std::ssize(experiment.parameters) + std::ssize(experiment.buffers) + formulas;
   return rows > rows_that_fit_anywhere && height_of_the_rest + height_of_a_row * rows > window_height;
 }
 
@@ -90,7 +95,7 @@ Composer::Composer(Document& document, QWidget* forecast)
   name_->setAccessibleName("The experiment's name");
   name_->setPlaceholderText("Name this experiment");
   name_->setProperty("role", "bare");
-  name_->setFont(ui_font(15, true));
+  name_->setFont(ui_font(14, true));
   name_->setMaxLength(100);
   summary_->setObjectName("sweep-summary");
 

@@ -5,6 +5,7 @@
 #include <QMouseEvent>
 #include <algorithm>
 
+#include "gui/composer/whole_text.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
 
@@ -52,21 +53,24 @@ QStringList offers_for(const FieldSpec& spec, const Experiment& experiment) {
 }  // namespace
 
 FieldEditor::FieldEditor(const FieldSpec& spec, const QString& name,
-                         std::function<void(const std::string&)> on_edit)
+                         std::function<void(const std::string&)> on_edit, QBoxLayout* below)
     : spec_(spec), list_(new Dropdown(name)) {
   list_->setLineEdit(new Entry);
   list_->setCompleter(nullptr);
   list_->setInsertPolicy(QComboBox::NoInsert);
   list_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  list_->setMinimumWidth(60);
+  list_->setMinimumWidth(48);
   list_->setAccessibleName(qt_text(spec.name));
   list_->lineEdit()->setPlaceholderText(qt_text(spec.absent));
   list_->view()->setMinimumWidth(130);
-  make_row(this, 0)->addWidget(list_);
+  QBoxLayout* column = make_column(this, 2);
+  column->addWidget(list_);
   setFocusProxy(list_);
   if (spec.type == FieldType::Choice || spec.type == FieldType::Buffer) {
     list_->lineEdit()->setCursor(Qt::ArrowCursor);
     list_->lineEdit()->installEventFilter(this);
+  } else {
+    (below != nullptr ? below : column)->addWidget(new WholeText(*list_->lineEdit()));
   }
   const auto report = [on_edit = std::move(on_edit)](const QString& text) {
     on_edit(text.trimmed().toStdString());
@@ -95,7 +99,6 @@ void FieldEditor::show_value(const std::string& text, const Experiment& experime
     offered_ = std::move(offers);
   }
   show_text(*list_->lineEdit(), text);
-  // A formula may be longer than its field.
   list_->setToolTip(plain_tooltip(qt_text((text.empty() ? "" : text + '\n') + spec_.help)));
   set_look(list_, "mistaken", mistaken);
 }

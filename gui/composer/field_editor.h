@@ -6,6 +6,7 @@
 #include "engine/experiment/format/check.h"
 #include "engine/experiment/format/schema.h"
 
+class QBoxLayout;
 class QComboBox;
 class QLabel;
 class QLineEdit;
@@ -15,8 +16,10 @@ namespace copyscope {
 /// The editor for one field of the schema: free text, with a list of what would fit, parameters included.
 class FieldEditor : public QWidget {
  public:
-  /// `on_edit` gets the text after every keystroke or choice.
-  FieldEditor(const FieldSpec& spec, const QString& name, std::function<void(const std::string&)> on_edit);
+  /// `on_edit` gets the text after every keystroke or choice. A formula that is too long for the field is
+  /// spelt out in `below`, or else under the field.
+  FieldEditor(const FieldSpec& spec, const QString& name, std::function<void(const std::string&)> on_edit,
+              QBoxLayout* below = nullptr);
 
   /// Shows the model's value without disturbing someone who is typing it.
   void show_value(const std::string& text, const Experiment& experiment, bool mistaken);

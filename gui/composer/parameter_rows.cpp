@@ -3,6 +3,7 @@
 #include "engine/experiment/format/edits.h"
 #include "engine/experiment/format/typed_values.h"
 #include "gui/composer/named_rows.h"
+#include "gui/composer/whole_text.h"
 #include "gui/theme/widgets.h"
 
 namespace copyscope {
@@ -25,7 +26,7 @@ ParameterRows::ParameterRows(Draft& draft) : NamedRows(draft, Spot::Part::Parame
   refresh();
 }
 
-NamedRows::Updater ParameterRows::add_editors(std::size_t row, QBoxLayout& line, QBoxLayout& /*below*/) {
+NamedRows::Updater ParameterRows::add_editors(std::size_t row, QBoxLayout& line, QBoxLayout& below) {
   auto* entry = new Entry;
   entry->setMaxLength(std::numeric_limits<short>::max());
   entry->setObjectName(widget_name(row, "values"));
@@ -34,6 +35,7 @@ NamedRows::Updater ParameterRows::add_editors(std::size_t row, QBoxLayout& line,
       plain_tooltip("One value: 4 MiB\nA list to sweep: 1, 2, 4\nA range to sweep: 64 KiB .. 256 MiB, "
                     "x4\nUse it below as $name."));
   line.addWidget(entry, 1);
+  below.addWidget(new WholeText(*entry));
   connect(entry, &QLineEdit::textEdited, this, [this, row, entry](const QString& text) {
     draft().edit(
         "Change parameter",

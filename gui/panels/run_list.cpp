@@ -37,7 +37,7 @@ std::vector<std::size_t> fastest_first(const Sweep& sweep) {
 
 /// Cutting a label short would hide the value in which it differs from its neighbours.
 QString two_lines_if_long(QString label) {
-  constexpr qsizetype longest_line = 28;
+  constexpr qsizetype longest_line = 25;
   const qsizetype space =
       label.size() > longest_line ? label.lastIndexOf(label.contains(" × ") ? " × " : " ", longest_line) : -1;
   return space > 0 ? label.replace(space, 1, QChar::LineSeparator) : label;
@@ -75,7 +75,7 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
   runs_->setAllColumnsShowFocus(true);
   runs_->header()->setStretchLastSection(false);
   runs_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  runs_->header()->resizeSection(1, 88);
+  runs_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
   QBoxLayout* heading = make_row(nullptr, 4, {6, 0, 4, 0});
   heading->addWidget(make_section_title("Runs"), 1);
   heading->addWidget(sweeps_);

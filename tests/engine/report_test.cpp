@@ -17,7 +17,8 @@ TEST(Verdict, NamesWhatHeldTheRunBack) {
   EXPECT_THAT(of("{copy: {from: paged, to: a}}"), HasSubstr("Uploads from pageable memory reach"));
   EXPECT_THAT(of("{copy: {from: in, to: a}}, {copy: {from: b, to: out, stream: 1}}"),
               HasSubstr("run together"));
-  EXPECT_THAT(of("{copy: {from: in, to: a}}, {copy: {from: b, to: out}}"), HasSubstr("one way at a time"));
+  EXPECT_THAT(of("{copy: {from: in, to: a}}, {copy: {from: b, to: out}}"),
+              HasSubstr("Uploads and downloads take turns"));
   EXPECT_EQ(of("sync"), "The GPU had nothing to do.");
 }
 

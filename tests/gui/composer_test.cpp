@@ -26,6 +26,19 @@ TEST_F(ComposerPanel, ShowsAMistakeInPlaceAndRefusesToRun) {
   EXPECT_THAT(first_problem(), HasSubstr("ambiguous"));
 }
 
+TEST_F(ComposerPanel, SpellsOutAFormulaThatItsFieldCuts) {
+  const QString formula = "max($total, 2 * $chunk) + 0 * $total + 0 * $chunk";
+  if (showing<QWidget>("buffer-0-size") == nullptr) click("fold-buffers");
+  for (const char* field : {"buffer-0-size", "parameter-0-values"}) {
+    const int top = find<QWidget>(field)->mapTo(&window, QPoint()).y();
+    type(field, formula);
+    EXPECT_EQ(find<QLabel>("whole-text")->text(), formula) << field;
+    EXPECT_EQ(find<QWidget>(field)->mapTo(&window, QPoint()).y(), top) << field;
+    type(field, "1 GiB");
+    EXPECT_EQ(showing<QLabel>("whole-text"), nullptr) << field;
+  }
+}
+
 TEST_F(ComposerPanel, AddsRemovesReordersAndUndoes) {
   const Experiment start = experiment();
   const auto kinds_in_block = [&] {

@@ -46,6 +46,8 @@ const char* doubt_text(Doubt doubt) {
 }  // namespace
 
 std::string no_findings_text(const Advice& advice) {
+  if (advice.doubt == Doubt::NoWork && !advice.is_program)
+    return "There are no findings, as this run does not use the GPU.";
   return advice.doubt ? std::string("Cannot tell what is worth fixing: ") + doubt_text(*advice.doubt)
                       : "Nothing worth fixing: none of the fixes that Copyscope knows would save a "
                         "noticeable share of the time.";

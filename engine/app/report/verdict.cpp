@@ -23,7 +23,7 @@ std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) 
   if (run.traffic.upload > 0 && run.traffic.download > 0) {
     const double both = ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer);
     return both < 0.02
-               ? "Uploads and downloads take turns: PCIe works one way at a time."
+               ? "Uploads and downloads take turns: they never overlap."
                : fmt::format("Uploads and downloads run together for {} of the time.", format_percent(both));
   }
   const bool upload = run.traffic.upload > 0;
@@ -245,9 +245,8 @@ std::string tracing_note(const Run& run) {
   const std::optional<Timing> time = run.time();
   if (!time || !run.traced_time) return "";
   const double change = ratio(*run.traced_time, time->median) - 1;
-  return fmt::format("Traced, it took {}: {} {} than untraced.",
-                     format_duration(static_cast<double>(*run.traced_time)), format_percent(std::abs(change)),
-                     change < 0 ? "less" : "more");
+  return fmt::format("Traced, it took {}: {} {}.", format_duration(static_cast<double>(*run.traced_time)),
+                     format_percent(std::abs(change)), change < 0 ? "less" : "more");
 }
 
 }  // namespace copyscope

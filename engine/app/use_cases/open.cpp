@@ -50,7 +50,7 @@ const std::vector<LessonEntry>& lesson_entries() {
       {"allocation", "Allocate each time", "Once and keep the constant"},
       {"gpu-or-cpu", "CPU, n 128", "GPU, n 128"},
       {"split-copy", "16 copies with the bug", "16 copies"},
-      {"box", "3D copies", "The whole array"}};
+      {"box", "3D copies", "Contiguous parts"}};
   return entries;
 }
 
@@ -96,6 +96,8 @@ void open_on_problem(const LessonEntry& entry, Session& session) {
                   {"compare", std::to_string(fix + 1)},
                   {"tracks", write_track_choices({Grouping::Engines})}};
   const Run& run = sweep.runs[problem];
+  // Page faults begin late and come in bursts, so their start shows little.
+  if (run.traffic == Traffic{}) return;
   if (const std::int64_t copies = run.devices.empty() ? 0 : run.devices.front().copies;
       copies > 10 * most_pieces_in_view)
     session.view["range"] = "0 " + std::to_string(run.trace->tables.length * most_pieces_in_view / copies);

@@ -308,7 +308,7 @@ const std::vector<FieldSpec>& buffer_fields() {
        .help = "Where the buffer lives.",
        .choices = {"pageable", "pinned", "device", "write-combined", "registered", "mapped", "managed",
                    "pool"}},
-      size_field("size", "The buffer's size. Left empty, it is as large as the steps need.", "as needed"),
+      size_field("size", "The buffer's size. Left empty, it is as large as the steps need.", "to fit"),
       rare_if(may_be_placed, {"numa", FieldType::Count, "The NUMA node of a host buffer.", "any", 0, 1023}),
       rare_if(may_be_placed,
               choice_field("huge_pages", "Whether a host buffer asks for transparent huge pages.",
