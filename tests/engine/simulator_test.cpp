@@ -192,6 +192,13 @@ TEST(HostCache, SpeedsUpTheCopiesOfAPassThatFitsInIt) {
   EXPECT_EQ(
       time_of_steps("copy: {from: a, to: gpu, size: 2000}, copy: {from: b, to: gpu, size: 2000}", profile),
       4000);
+  const auto in_rows = [&](int size) {
+    return time_of_steps(
+        fmt::format("copy: {{from: a, to: gpu, sizes: {}, count: {}, method: 2d}}", size, 2000 / size),
+        profile);
+  };
+  EXPECT_EQ(in_rows(400), 2000) << "the measured cost of a short row has the gain";
+  EXPECT_NEAR(in_rows(1000), 1440, 1);
   EXPECT_EQ(time_of_steps("copy: {from: a, to: b, size: 1000}", profile), 501);
   EXPECT_EQ(time_of_steps("copy: {from: gpu, to: a, size: 1000}", profile), 2000)
       << "a download gains nothing";

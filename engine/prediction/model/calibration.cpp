@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/prediction/model/host_cache.h"
 #include "profiling/base/statistics.h"
 #include "profiling/base/text.h"
 
@@ -320,12 +321,12 @@ class Calibrator {
   void measure_pieces() {
     // Rows of an odd length, as an array's are: the driver has a faster way for round ones.
     constexpr Bytes count = Bytes{70} * 50;
-    constexpr Bytes row = 440;
     const auto each_adds = [&](const char* method, const char* memory, const Curve& whole) {
       const auto step = fmt::format(
           "{{copy: {{from: host, to: gpu, array: 120x80x50, box: 110x70x50, method: {}}}}}", method);
-      return std::round(std::max(0.0, time_of(2 * mebibyte, step, memory) - whole.at(row * count) -
-                                          profile_.latency.start - profile_.latency.wake) /
+      return std::round(std::max(0.0, time_of(2 * mebibyte, step, memory) -
+                                          whole.at(probe_row_bytes * count) - profile_.latency.start -
+                                          profile_.latency.wake) /
                         count);
     };
     const LinkProfile& link = profile_.upload;

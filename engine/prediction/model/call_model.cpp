@@ -146,13 +146,15 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
     // The driver stages pageable memory on the calling thread, so the call lasts about as long as the copy.
     double whole = link.pageable_call.at(op.bytes);
     double on_wire = link.pageable.at(op.bytes);
-    // The cost of a row was measured with its bytes in the cache, so a 2D or 3D copy has had that gain.
-    if (work.engine == Engine::Upload && (op.shape == 0 || op.kind == OpKind::CopyBatch)) {
-      const double link_time = std::min(on_wire, link.pinned.at(op.bytes));
-      const double cached = std::max(std::min(whole, link_time),
-                                     cache_.time_of_copy(op.bytes, whole, link.pageable_call.at(1)));
-      on_wire = std::max(link_time, on_wire * (cached / whole));
-      whole = cached;
+    if (work.engine == Engine::Upload) {
+      const double rows = op.kind == OpKind::CopyBatch ? 0 : pieces;
+      const double gained_in_rows = std::min(1.0, rows * ratio(probe_row_bytes, op.bytes));
+      const double link_time = std::min({whole, on_wire, link.pinned.at(op.bytes)});
+      const double cached =
+          std::max(link_time, cache_.time_of_copy(op.bytes, whole, link.pageable_call.at(1)));
+      const double factor = std::lerp(cached / whole, 1.0, gained_in_rows);
+      on_wire = std::max(link_time, on_wire * factor);
+      whole *= factor;
     }
     const double call_time =
         place.pageable_copy * whole +

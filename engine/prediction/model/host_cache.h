@@ -7,6 +7,10 @@
 
 namespace copyscope {
 
+/// The length of the rows with which PieceProfile::pageable_row is measured. They are in the cache then, so
+/// that figure already has its gain on this many bytes of a row.
+constexpr Bytes probe_row_bytes = 440;
+
 /// About how many different bytes of host memory the CPU reads or writes in one pass.
 Bytes cpu_footprint(const Plan& plan);
 
