@@ -78,10 +78,6 @@ struct Commented {
   bool holds_parts = false;
 };
 
-bool is_section_of_parts(std::string_view key) {
-  return key == "parameters" || key == "buffers" || key == "steps";
-}
-
 std::size_t indent_of(const std::string& line) {
   return line.find_first_not_of(' ');
 }
@@ -124,8 +120,8 @@ std::string interleaved(const std::string& yaml, Experiment experiment, bool ind
     if (indent == 0) {
       section = line.substr(0, line.find(':'));
       if (auto entry = experiment.comments.extract(section)) own = std::move(entry.mapped());
-    } else if (next_part < parts.size() && is_section_of_parts(section) &&
-               (section != "steps" || line[indent] == '-')) {
+    } else if (next_part < parts.size() && (section == "parameters" || section == "buffers" ||
+                                            (section == "steps" && line[indent] == '-'))) {
       own = *parts[next_part++].comments;
     }
     add_lines(own.above, indent);
@@ -163,8 +159,13 @@ void take_comments(const std::string& yaml, const std::map<std::string, Line>& s
                    Experiment& experiment) {
   std::vector<Commented> parts;
   parts.reserve(sections.size());
-  for (const auto& [key, line] : sections)
-    parts.push_back({line.number, &experiment.comments[key], 0, is_section_of_parts(key)});
+  for (const auto& [key, line] : sections) {
+    // An empty section is not written, so it cannot keep a comment.
+    const bool holds_parts = (key == "parameters" && !experiment.parameters.empty()) ||
+                             (key == "buffers" && !experiment.buffers.empty()) ||
+                             (key == "steps" && !experiment.steps.empty());
+    parts.push_back({line.number, &experiment.comments[key], 0, holds_parts});
+  }
   std::ranges::copy(commented_parts(experiment), std::back_inserter(parts));
   std::ranges::stable_sort(parts, {}, &Commented::line);
   const std::vector<std::string> lines = lines_of(yaml);
