@@ -74,7 +74,7 @@ QString breakable(QString text) {
 }
 
 QString with_whole_figures(QString text) {
-  static const QRegularExpression figure_and_unit(R"((\d) ([mµn]s|GB/s|[KMG]iB|[kMG]B))");
+  static const QRegularExpression figure_and_unit(R"((\d) ([mµn]s|GB/s|[KMG]iB|[kMG]B|(?:s|min|h)\b))");
   return text.replace(figure_and_unit, "\\1\u00A0\\2").replace("GB/s", "GB/\u2060s");
 }
 
