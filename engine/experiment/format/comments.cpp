@@ -143,8 +143,9 @@ std::string interleaved(const std::string& yaml, Experiment experiment, bool ind
 Comments* block_ended_at(std::span<const Commented> before, std::size_t next_depth, std::size_t indent,
                          const std::vector<std::string>& lines) {
   std::size_t inner_depth = SIZE_MAX;
-  for (std::size_t i = before.size(); i-- > 0 && before[i].depth >= next_depth && inner_depth > next_depth;) {
-    const Commented& part = before[i];
+  for (auto each = before.rbegin(); each != before.rend() && inner_depth > next_depth; ++each) {
+    const Commented& part = *each;
+    if (part.depth < next_depth) break;
     if (part.depth >= inner_depth) continue;
     inner_depth = part.depth;
     const bool has_line = part.line > 0 && part.line <= std::ssize(lines);
