@@ -60,13 +60,8 @@ struct Nesting {
 
 void pass_on(const CallType& type, CallInProgress call, const CUpti_CallbackData& data) {
   call.context = data.context;
-  call.of_pool = type.traits.allocator == Allocator::Pool;
   if (type.read != nullptr && data.functionParams != nullptr) type.read(data.functionParams, call);
   program->hooks.on_call(call);
-}
-
-bool has_succeeded(const CUpti_CallbackData& driver_call) {
-  return *static_cast<const CUresult*>(driver_call.functionReturnValue) == CUDA_SUCCESS;
 }
 
 void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& data) {
@@ -84,8 +79,13 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
     if (!call.issues_work()) nesting.depth = std::max(0, nesting.depth - 1);
     if (type.does == Does::Wait && nesting.depth == 0 && !program->stopped)
       program->last_wait = data.correlationId;
-    if (type.does == Does::EndCapture || (type.does == Does::MakeGraph && has_succeeded(data)))
+    call.has_returned = true;
+    if (type.does == Does::EndCapture || (type.does == Does::MakeGraph && nesting.depth == 0)) {
+      // The runtime's and the driver's calls both return 0 for success.
+      call.has_failed =
+          data.functionReturnValue != nullptr && *static_cast<const int*>(data.functionReturnValue) != 0;
       pass_on(type, call, data);
+    }
     return;
   }
   call.is_inner = nesting.depth > 0 || data.correlationId == nesting.outermost;
@@ -100,7 +100,7 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
   nesting.lacks_arguments = type.does == Does::Copy && type.read == nullptr;
   if (type.traits.allocator == Allocator::Managed) program->managed = true;
   if (!of_driver && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) collect_records(false);
-  if (type.does != Does::EndCapture && type.does != Does::MakeGraph) pass_on(type, call, data);
+  if (type.does != Does::EndCapture) pass_on(type, call, data);
 }
 
 void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,

@@ -12,7 +12,8 @@ struct ProgramHooks {
   /// Whether a record goes into the spool. It is called on CUPTI's threads.
   std::function<bool(const Record&)> wanted;
   bool wants_every_call = false;  ///< Otherwise those that do `Other` things are left out.
-  /// Before each call, on the thread that makes it, but after one that ends a capture or makes a graph.
+  /// Before each call, on the thread that makes it, but after one that ends a capture. One that
+  /// makes a graph comes both before and after.
   std::function<void(const CallInProgress&)> on_call;
 };
 
@@ -26,8 +27,8 @@ void listen_to_work(bool listens);
 /// Whether thousands of short kernels have run in graphs, and no copy has. Tracing each node then slows a
 /// program more than it is worth.
 bool graphs_are_dense();
-/// From the next launch on, a graph has one record, or again one for each node. CUPTI crashes if the driver
-/// is launching a graph meanwhile.
+/// From the next launch on, a graph has one record, or again one for each node. CUPTI crashes at the launch
+/// of a graph as a whole unless this was on when the graph was instantiated.
 void trace_whole_graphs(bool as_wholes);
 
 /// From now on the calling thread is the recorder's own. Its calls and its copies are in no record.

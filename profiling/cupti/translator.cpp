@@ -244,7 +244,9 @@ void ActivityTranslator::add_stream(std::uint32_t stream, StreamOrder order) {
 }
 
 void ActivityTranslator::add_overhead(const CUpti_ActivityOverhead3& overhead) {
-  if (overhead.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD) return;
+  if (overhead.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD || overhead.start == 0 ||
+      overhead.end < overhead.start)
+    return;
   Record record = timed_record(overhead, {.process = process_, .thread = overhead.objectId.pt.threadId},
                                EventKind::Overhead);
   record.name = spool_.name(overhead_name(overhead.overheadKind));

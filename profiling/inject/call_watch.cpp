@@ -24,7 +24,8 @@ CallWatch::CallWatch(SpoolWriter& spool, std::uint32_t process, WantedOfAll want
       wanted_(wanted),
       has_partners_(has_partners),
       start_(program_time()),
-      stacks_(spool) {}
+      stacks_(spool),
+      graphs_(wanted.arguments) {}
 
 TransferWatch* CallWatch::transfers() {
   std::call_once(transfers_made_, [this] {
@@ -50,48 +51,32 @@ void CallWatch::on_call(const CallInProgress& call, bool is_recorded, Nanosecond
     if (transfers() != nullptr) transfers()->note_capture(call);
     return;
   }
-  if (call.does == Does::MakeGraph) note_made_graph(call);
+  if (call.does == Does::MakeGraph || call.does == Does::ChangeGraph || call.does == Does::LaunchGraph) {
+    const std::optional<Interval> window = graphs_.note(call, now);
+    if (is_recorded) add_overhead(evidence_window, window);
+  }
   const bool launches = call.does == Does::Launch || call.does == Does::LaunchGraph;
   if (!is_recorded || call.does > Does::Free || (launches && call.handle == nullptr)) return;
-  if (call.does == Does::LaunchGraph && !wanted_.arguments) note_graph_launch(call, now);
-  // An allocation takes far longer than a look at it, and its line names a buffer.
-  const TransferWatch* watch = transfers_;
-  const bool is_sampled = now >= rests_until_ || (call.does == Does::Allocate && !call.of_pool) ||
-                          (watch != nullptr && watch->is_in_window());
-  if (is_sampled || wanted_.arguments || (wanted_.stacks && !launches)) look_at(call, is_sampled, now);
+  const bool in_sample = is_sampled(call, now);
+  if (in_sample || wanted_.arguments || (wanted_.stacks && !launches)) look_at(call, in_sample, now);
 }
 
-void CallWatch::note_graph_launch(const CallInProgress& call, Nanoseconds now) {
-  const std::scoped_lock lock(mutex_);
-  // The tracing can be switched only while the driver launches no graph. That is certain only in the
-  // runtime's call, and if no other thread launches any.
-  if (graph_thread_ == 0) graph_thread_ = this_thread_id();
-  if (!call.of_runtime || graph_thread_ != this_thread_id()) graph_thread_ = -1;
-  if (graph_thread_ < 0) return;
-  if (static bool once = getenv("X5") && (trace_whole_graphs(false), true); once) {
+bool CallWatch::is_sampled(const CallInProgress& call, Nanoseconds now) {
+  // The set-up's allocations are all looked at, as their lines name the buffers.
+  constexpr int in_set_up = 256;
+  if (call.does == Does::Allocate && allocations_ < in_set_up) {
+    ++allocations_;
+    return true;
   }
-  const bool traced_wholes = graphs_.traces_wholes();
-  add_overhead(evidence_window,
-               graphs_.note_launch(call.handle, !graphs_transfer_ && graphs_are_dense(), now));
-  if (graphs_.traces_wholes() != traced_wholes) trace_whole_graphs(!traced_wholes);
+  const TransferWatch* watch = transfers_;
+  return now >= rests_until_ || (watch != nullptr && watch->is_in_window());
 }
 
-void CallWatch::note_made_graph(const CallInProgress& call) {
-  constexpr std::size_t most_graphs = 4096;
-  if (loaded_driver() == nullptr) return;
-  Addresses addresses = addresses_in_graph(*loaded_driver(), call.graph);
-  const bool transfers = graph_may_transfer(*loaded_driver(), call.graph);
-  const std::scoped_lock lock(mutex_);
-  graphs_transfer_ = graphs_transfer_ || transfers;
-  if (graph_addresses_.size() >= most_graphs) graph_addresses_.clear();
-  graph_addresses_[call.handle] = std::move(addresses);
-}
-
-void CallWatch::look_at(const CallInProgress& call, bool is_sampled, Nanoseconds start) {
+void CallWatch::look_at(const CallInProgress& call, bool in_sample, Nanoseconds start) {
   auto line = reinterpret_cast<std::uintptr_t>(call.handle);
   // A copy's inner call has the stack of its outer one.
   thread_local StackTaker::Stack stack;
-  if (call.handle == nullptr && (is_sampled || wanted_.stacks)) {
+  if (call.handle == nullptr && (in_sample || wanted_.stacks)) {
     if (!call.is_inner) {
       stack = stacks_.take(call);
       spool_.add({.place = {.process = process_},
@@ -107,7 +92,7 @@ void CallWatch::look_at(const CallInProgress& call, bool is_sampled, Nanoseconds
       add_detail(call.correlation, Detail::Widened, times);
   }
   Addresses addresses;
-  if (is_sampled || wanted_.arguments) {
+  if (in_sample || wanted_.arguments) {
     add_arguments(call);
     addresses = addresses_of(call);
     for (const void* address : addresses) add_address(call.correlation, Detail::PointsAt, address);
@@ -115,9 +100,11 @@ void CallWatch::look_at(const CallInProgress& call, bool is_sampled, Nanoseconds
   // Findings must not count this time as the program's.
   const Interval looking{start, program_time()};
   if (looking.length() > microsecond) add_overhead(looking_at_call, looking);
-  if (!is_sampled && !wanted_.hashes) return;
+  if (!in_sample && !wanted_.hashes) return;
   if (transfers() != nullptr) add_sighting(call, transfers()->note(call, line, addresses));
-  const std::scoped_lock lock(mutex_);
+  // A look during a rest, as in a window, must not make the rest longer.
+  if (start < rests_until_) return;
+  const std::scoped_lock lock(looks_mutex_);
   looks_.note_look(line, looking);
   rests_until_ = looks_.rests_until();
 }
@@ -125,10 +112,8 @@ void CallWatch::look_at(const CallInProgress& call, bool is_sampled, Nanoseconds
 Addresses CallWatch::addresses_of(const CallInProgress& call) {
   if (loaded_driver() == nullptr) return {};
   if (call.does == Does::Launch) return addresses_in_arguments(*loaded_driver(), call);
-  if (call.does != Does::LaunchGraph) return addresses_in_batch(*loaded_driver(), call);
-  const std::scoped_lock lock(mutex_);
-  const auto found = graph_addresses_.find(call.handle);
-  return found == graph_addresses_.end() ? Addresses() : found->second;
+  return call.does == Does::LaunchGraph ? graphs_.addresses_of(call.handle)
+                                        : addresses_in_batch(*loaded_driver(), call);
 }
 
 void CallWatch::add_arguments(const CallInProgress& call) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiling/inject/graph_watch.h"
 #include "profiling/inject/stacks.h"
 #include "profiling/inject/transfer_watch.h"
 
@@ -28,9 +29,8 @@ class CallWatch {
  private:
   /// Null if the driver cannot be asked about memory.
   TransferWatch* transfers();
-  void note_graph_launch(const CallInProgress& call, Nanoseconds now);
-  void note_made_graph(const CallInProgress& call);
-  void look_at(const CallInProgress& call, bool is_sampled, Nanoseconds start);
+  bool is_sampled(const CallInProgress& call, Nanoseconds now);
+  void look_at(const CallInProgress& call, bool in_sample, Nanoseconds start);
   Addresses addresses_of(const CallInProgress& call);
   void add_arguments(const CallInProgress& call);
   void add_sighting(const CallInProgress& call, const TransferWatch::Sighting& seen);
@@ -47,13 +47,10 @@ class CallWatch {
   std::once_flag transfers_made_;
   std::atomic<TransferWatch*> transfers_ = nullptr;
   std::atomic<Nanoseconds> rests_until_ = 0;
-  std::mutex mutex_;  ///< For those that follow.
+  std::atomic<int> allocations_ = 0;
+  GraphWatch graphs_;
+  std::mutex looks_mutex_;
   LookSchedule looks_;
-  GraphSchedule graphs_;
-  pid_t graph_thread_ =
-      0;  ///< The only one that launches graphs. Below 0 once the tracing must stay as it is.
-  bool graphs_transfer_ = false;  ///< A whole graph would hide its copies from the totals.
-  std::map<const void*, Addresses> graph_addresses_;
 };
 
 }  // namespace copyscope

@@ -97,7 +97,6 @@ void RecordedProcess::start_cuda() {
     std::atexit([] {
       if (RecordedProcess* process = this_process) process->finish(ProcessStatus::Ended);
     });
-    if (getenv("X5")) trace_whole_graphs(true);
     tracing_ = true;
     spool_.add(status_record(ProcessStatus::Tracing));
   } catch (const std::exception& error) {

@@ -36,8 +36,8 @@ void LookSchedule::note_look(std::uint64_t signature, Interval time) {
 }
 
 Nanoseconds WindowSchedule::allowance(Nanoseconds now) const {
-  // Starting CUDA takes ten times the least.
-  return std::max(30 * millisecond, (now - start_ - spent_) / 14) - spent_;
+  // The least is about a tenth of what it takes to start and end a CUDA program.
+  return std::max(60 * millisecond, (now - start_ - spent_) / 9) - spent_;
 }
 
 std::optional<Interval> WindowSchedule::note_repeated_upload(std::uint64_t line, const void* target,

@@ -56,19 +56,16 @@ StackTaker::Stack StackTaker::take(const CallInProgress& call) {
   constexpr std::size_t most_known = 1 << 16;
   std::string text = current_python_line();
   const bool is_of_python = !text.empty();
-  // PyTorch's operator lies far out.
+  // PyTorch's operator lies far out. Unwinding that far takes 50 µs, so a line of Python is unwound only once for
+  // each kind and size of call.
   std::array<void*, 80> frames{};
-  const auto unwind = [&] {
-    return std::span(frames.data(), backtrace(frames.data(), is_of_python ? frames.size() : 40));
-  };
-  // Unwinding that far takes 50 µs, so a line of Python is unwound only once for each kind and size of call.
-  std::span<void*> taken = is_of_python ? std::span<void*>() : unwind();
+  std::span taken(frames.data(), is_of_python ? 0 : backtrace(frames.data(), frames.size() / 2));
   const std::uint64_t hash =
       is_of_python
           ? XXH3_64bits_withSeed(text.data(), text.size(), call.bytes << 8U | static_cast<int>(call.does))
           : XXH3_64bits(std::as_bytes(taken).data(), taken.size_bytes());
   if (const std::scoped_lock lock(mutex_); known_.contains(hash)) return {known_[hash], is_of_python};
-  if (is_of_python) taken = unwind();
+  if (is_of_python) taken = std::span(frames.data(), backtrace(frames.data(), frames.size()));
   if (call.of_runtime) text += "\nruntime";
   for (const void* frame : taken) text += describe(frame);
   const std::uint32_t name = spool_.name(text);

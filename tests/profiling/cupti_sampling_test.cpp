@@ -59,7 +59,7 @@ RC_GTEST_PROP(Windows, CoverWholeIterationsAllThroughTheRunInABoundedTime, ()) {
     spent += bytes / 3;
     now += bytes / 3;
   }
-  RC_ASSERT(spent <= length / 14);
+  RC_ASSERT(spent <= length / 10);
   RC_ASSERT(last_window > length * 3 / 4);
 }
 

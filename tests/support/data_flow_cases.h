@@ -33,7 +33,7 @@ constexpr auto data_flow_cases = std::to_array<DataFlowCase>({
     {"broadcast", "own (20th)", 0, nullptr},
     {"zeros", "scratch", 0, nullptr},
     {"capture", "table", 19, "upload-once", true, "skip-uploads"},
-    {"waits-for-host", "table", 20, "upload-once", true, nullptr},
+    {"waits-for-host", "table", 22, "upload-once", true, nullptr},
     {"threads", "table", 19, "upload-once", true, "skip-uploads"},
     {"fork", "table", 39, "upload-once", true, "skip-uploads"},
 });

@@ -213,9 +213,10 @@ void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, con
       std::llround(std::max(measured / 20, measured * in_scope - scale * std::max(0.0, traced - untraced)));
 
   // A fix may move time between iterations, as merging across them does. So the typical one is never said to
-  // gain more than they do on average.
+  // gain more than they do on average, unless it is as much longer than they are.
   const double on_average = ratio(finding.saving + after.one_off - before.one_off,
-                                  static_cast<std::int64_t>(loop.iterations() - loop.warm_up));
+                                  static_cast<std::int64_t>(loop.iterations() - loop.warm_up)) *
+                            std::max(1.0, measured / std::max(1.0, loop.mean()));
   const double so_far = scale * (finding.is_later ? time_of(before, Tracer::LeftOut) : untraced);
   const double typical = so_far - scale * time_of(after, Tracer::LeftOut);
   const double saving =

@@ -107,7 +107,8 @@ class Applier {
     call.pause += call_cost(replay_) + profile_.device_copy.at(call.work.front().bytes);
     ReplayWork& upload = call.work.front();
     upload.bytes /= drop.widening;
-    upload.duration /= drop.widening;
+    // The driver's staging, which shrinks too, is in each of these.
+    for (double* time : {&upload.duration, &upload.launch, &call.lead, &call.tail}) *time /= drop.widening;
   }
 
   void operator()(const edit::ReuseMemory& reuse) {
