@@ -143,6 +143,7 @@ BufferTable buffer_table(const Structure& structure) {
       continue;
     const std::size_t row = row_of[use.buffer];
     traffic[row].add(use);
+    table.rows[row].is_guessed = table.rows[row].is_guessed || use.is_guessed;
     const std::optional<std::int64_t> iteration = iteration_of(lead, trace.columns().start[use.call]);
     if (!iteration) continue;
     LifeStep step{use.role, use.effect};

@@ -30,6 +30,7 @@ struct BufferTotals {
   /// The uploads that were not compared with their target are taken to be like those that were. It is unknown
   /// if some could have been, and none was.
   std::optional<Bytes> needless{};
+  bool is_guessed = false;  ///< Some of its traffic is its share of a line that serves several buffers.
   std::int64_t compared = 0;
   std::int64_t uncompared = 0;  ///< Uploads that are not the first to their place.
   std::vector<LifeStep> life{};

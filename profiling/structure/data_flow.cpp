@@ -95,24 +95,33 @@ class DataWalk {
       return Sort{trace_.place(call).process, events_.step[call], events_.kind[work],
                   by_size ? events_.bytes[work] : 0};
     };
-    std::map<Sort, std::pair<std::vector<std::size_t>, std::size_t>> models;  // With how many were dealt.
+    struct Models {
+      std::vector<std::size_t> uses{};
+      std::size_t dealt = 0;
+      bool differ = false;  ///< In their buffers.
+    };
+    std::map<Sort, Models> models;
     const std::size_t seen = flow_.uses_.size();
     for (std::size_t i = 0; i < seen; ++i) {
       const BufferUse& use = flow_.uses_[i];
       if (use.role > BufferRole::Download || events_.step[use.call] == 0) continue;
-      for (const bool by_size : {true, false}) models[sort_of(use.call, by_size)].first.push_back(i);
+      for (const bool by_size : {true, false}) {
+        Models& own = models[sort_of(use.call, by_size)];
+        own.uses.push_back(i);
+        own.differ = own.differ || flow_.uses_[own.uses.front()].buffer != use.buffer;
+      }
     }
     for (const EventId call : unseen_) {
       auto found = models.find(sort_of(call, true));
       if (found == models.end()) found = models.find(sort_of(call, false));
       if (found == models.end()) continue;
-      auto& [uses, dealt] = found->second;
+      auto& [uses, dealt, differ] = found->second;
       const BufferUse model = flow_.uses_[uses[dealt++ % uses.size()]];
       flow_.uses_.push_back({.call = call,
                              .buffer = model.buffer,
                              .habit = model.habit,
                              .role = model.role,
-                             .is_guessed = true,
+                             .is_guessed = differ,
                              .bytes = std::max<Bytes>(0, events_.bytes[first_work_[call]])});
       if (model.habit == none) continue;
       UploadCounts& counts = flow_.habits_[model.habit].uploads;

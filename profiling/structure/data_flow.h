@@ -51,8 +51,7 @@ struct BufferUse {
   UploadEffect effect = UploadEffect::Unknown;
   bool is_kept = false;     ///< It is an upload that any change to its habit keeps; see UploadHabit.
   bool comes_back = false;  ///< It is a download whose bytes a RoundTrip sends back.
-  bool is_guessed =
-      false;  ///< Its address was not recorded. It stands for a copy of its line whose address was.
+  bool is_guessed = false;  ///< Its address was not recorded, and its line serves other buffers too.
   KernelEffect kernel_effect = KernelEffect::Unknown;
   Bytes bytes = 0;  ///< That a copy or a memset moves.
 };

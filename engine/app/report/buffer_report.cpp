@@ -64,12 +64,15 @@ std::vector<TextRow> buffer_rows(const BufferTable& table, std::size_t most) {
     if (!bytes) return table.has_traffic() ? "unknown" : "";
     return *bytes > 0 ? format_size(*bytes) : "–";
   };
+  const auto traffic = [&](const BufferTotals& row, const std::optional<Bytes>& bytes) {
+    return (row.is_guessed && bytes > 0 ? "≈ " : "") + size(bytes);
+  };
   std::vector<TextRow> rows{{"Buffer", "Allocated at", "Size", "Up", "Down", "Needless"}};
   for (const BufferTotals& each : std::span(table.rows).first(std::min(most, table.rows.size()))) {
     std::string name = each.name;
     if (each.memory != "device") name += ", " + each.memory;
     if (each.allocations > 1) name += ", allocated " + counted(each.allocations, "time");
-    rows.push_back({name, each.site, format_size(each.bytes), size(each.uploaded), size(each.downloaded),
+    rows.push_back({name, each.site, format_size(each.bytes), traffic(each, each.uploaded), traffic(each, each.downloaded),
                     (each.uncompared > 0 && each.needless > 0 ? "≈ " : "") +
                         (each.uncompared > 0 && each.needless == 0 ? "none seen" : size(each.needless))});
   }
@@ -96,21 +99,14 @@ std::string buffer_outlook(const BufferTable& table, bool is_of_a_program) {
     compared += each.compared;
     uncompared += each.uncompared;
   }
-  const std::string sample =
-      uncompared == 0
-          ? ""
-          : fmt::format(
-                "Of {} to memory that had been filled before, {} compared with what the GPU held. "
-                "`copyscope record --hash` compares each that it can.",
-                counted(compared + uncompared, "upload"),
-                compared == 0 ? "none was" : counted(compared, "was", "were"));
-  if (needless == 0 && uncompared == 0)
-    return "No upload is needless as a whole. Parts of one are not compared.";
+  if (uncompared == 0)
+    return needless == 0 ? "No upload is needless as a whole. Parts of one are not compared."
+                         : fmt::format("{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.",
+                                       format_size(needless), format_size(uploaded));
+  const std::string sample = fmt::format("{} of {} compared; `record --hash` compares all.", format_count(compared),
+                                         counted(compared + uncompared, "repeated upload was", "repeated uploads were"));
   if (needless == 0) return (compared > 0 ? "No needless upload was seen. " : "") + sample;
-  return fmt::format(
-      "{}{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.{}",
-      sample.empty() ? "" : "By a sample, about ", format_size(needless), format_size(uploaded),
-      sample.empty() ? "" : ' ' + sample);
+  return fmt::format("About {} of the {} uploaded are needless. {}", format_size(needless), format_size(uploaded), sample);
 }
 
 std::string buffer_report(const BufferTable& table, bool is_of_a_program) {

@@ -21,7 +21,8 @@ std::string buffers_of(const Wording& it) {
 
 /// The same where there is room for one name only.
 std::string short_buffers_of(const Wording& it) {
-  return it.pytorch || it.finding.uploads.buffers.size() == 1 ? buffers_of(it) : "the data";
+  const std::vector<std::string>& names = it.finding.uploads.buffers;
+  return it.pytorch || (names.size() == 1 && !names.front().starts_with("buffer (")) ? buffers_of(it) : "the data";
 }
 
 /// "the uploads to 'image' at solver.cu:41 in step". It leaves nothing out, as people follow it to the

@@ -42,8 +42,8 @@ std::string need_text(Need need, const Finding& finding) {
       return "each of these uploads goes to the buffer that already has its bytes, and no kernel writes to "
              "that buffer";
     case Need::ChangesAreKnown:
-      return "the program can tell when the host has changed these data, and nothing on the GPU writes to "
-             "the buffer between its last copy and the upload";
+      return "the program can tell when the host changes these data, and no kernel changes them between "
+             "their last copy and the upload";
     case Need::HostLeavesData:
       return finding.form == Form::PassOnDevice
                  ? "the host never changes these data before it sends them back"
