@@ -86,11 +86,16 @@ QLabel* make_safety_label(const Advice& advice, const Finding& finding, const QS
 }
 
 /// What does not fit on the face of a card.
+/// A question about needless bytes makes no sense without what was seen of them.
+bool shows_what_happened(const Finding& finding) {
+  return finding.is_checked() || finding.rule == "round-trip" || finding.rule == "repeated-transfer";
+}
+
 QWidget* make_card_details(const Advice& advice, const Finding& finding) {
   auto* details = new QWidget;
   QBoxLayout* column = make_column(details, 2);
   auto parts = finding_parts(advice, finding);
-  if (!finding.is_checked()) parts.emplace_back("What happened", words_of(advice, finding).happened);
+  if (!shows_what_happened(finding)) parts.emplace_back("What happened", words_of(advice, finding).happened);
   for (const auto& [label, text] : parts) {
     if (label == "Question") continue;
     column->addWidget(make_label(qt_text(label), "muted", 12, true));
@@ -140,8 +145,11 @@ QWidget* make_finding_card(Findings& findings, const Finding& finding, const QSt
   const char* saving_role = is_open ? "caution" : "good";
   column->addWidget(make_paragraph(with_whole_figures(qt_text(saving_text(advice, finding))),
                                    finding.saving > 0 ? saving_role : "muted", 12, true));
-  column->addWidget(make_prose(finding.is_checked() ? words.happened : words.question, "", 12));
-  if (!finding.is_checked()) column->addLayout(make_answer_row(findings, finding, name));
+  if (shows_what_happened(finding)) column->addWidget(make_prose(words.happened, "", 12));
+  if (!finding.is_checked()) {
+    column->addWidget(make_prose(words.question, "", 12));
+    column->addLayout(make_answer_row(findings, finding, name));
+  }
   QWidget* details = make_card_details(advice, finding);
   QPushButton* unfolder =
       make_unfolder(is_open ? "The change for each answer" : "What to change", "change-" + name, details);
