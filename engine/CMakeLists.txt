@@ -30,7 +30,7 @@ copyscope_program(copyscope app/cli)
 
 if(COPYSCOPE_HAS_CUDA)
   copyscope_folder(experiment/worker PUBLIC copyscope_verify copyscope_protocol copyscope_spool CUDA::cudart_static
-                   PRIVATE copyscope_cupti copyscope_analysis PkgConfig::numa)
+                   PRIVATE copyscope_cupti copyscope_analysis copyscope_staging PkgConfig::numa)
   copyscope_program(copyscope-worker experiment/worker)
 
   # Like the recorder, the library that `boost` preloads compiles what it needs of other folders itself, and exports

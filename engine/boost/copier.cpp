@@ -6,13 +6,14 @@
 #include "engine/boost/closing_words.h"
 #include "engine/boost/process.h"
 #include "engine/staging/share.h"
+#include "profiling/base/own_thread.h"
 
 namespace copyscope::boosting {
 namespace {
 
 /// Pinning the slots takes about as long as the driver takes to copy this much. A program that copies less
 /// could not win that time back.
-constexpr Bytes bytes_that_repay_the_slots = 128 * mebibyte;
+constexpr Bytes bytes_that_repay_the_slots = 64 * mebibyte;
 /// The earlier work may end by chance while the driver is busy with the copy, so one wait proves nothing.
 constexpr int waits_that_show_a_habit = 3;
 
@@ -112,22 +113,19 @@ bool Copier::make_ready(Gpu& gpu, const PageableCopy& copy) {
   if (!stager_) {
     int threads = forced_threads();
     if (threads == 0) {
-      threads = staging::threads_for(staging::share_of(staging::this_machine()).cores);
+      threads = staging_threads_for(staging::share_of(staging::this_machine()).cores);
       if (threads == 1) return refuse("this process has only one core to itself");
     }
-    tally.threads = stager_.emplace(threads).threads();
+    // A fault can only be handled by the thread that caused it.
+    const SignalsBlocked blocked({SIGSEGV, SIGBUS});
+    tally.threads = stager_.emplace(StagerSettings{.threads = threads}).threads();
   }
-  gpu.slots.emplace(copy.context, stager_->slots());
+  gpu.slots.emplace(copy.context, StagerSettings().ring_bytes());
   return true;
 }
 
 void Copier::stage(Slots& slots, const PageableCopy& copy, Bytes offset, Bytes bytes) {
-  slots.aim(copy.stream, copy.device + offset, copy.is_upload);
-  if (copy.is_upload) {
-    stager_->upload(slots, as_pointer(copy.host + offset), bytes);
-  } else {
-    stager_->download(slots, as_pointer(copy.host + offset), bytes);
-  }
+  slots.copy(*stager_, copy.stream, copy.device + offset, copy.host + offset, bytes, copy.is_upload);
   (copy.is_upload ? tally.staged_upload_bytes : tally.staged_download_bytes) += bytes;
 }
 

@@ -59,7 +59,7 @@ class Copier {
   void stage(Slots& slots, const PageableCopy& copy, Bytes offset, Bytes bytes);
 
   std::atomic<bool> is_in_use_ = false;
-  std::optional<staging::Stager> stager_;
+  std::optional<Stager> stager_;
   std::map<CUcontext, Gpu> gpus_;
 };
 

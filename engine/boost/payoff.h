@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "profiling/base/units.h"
 
@@ -29,25 +30,27 @@ class Payoff {
  private:
   /// With three times, one that was disturbed does not move the median.
   static constexpr int samples = 3;
-  /// A new verdict is checked soon. One that holds is checked ever less often, until trying a way that takes
-  /// three times as long adds under 1% to the time of the copies.
-  static constexpr int shortest_interval = 4;
-  static constexpr int longest_interval = 256;
 
   struct Way {
     std::array<double, samples> nanoseconds_per_byte{};
     std::int64_t count = 0;
 
-    double median() const;
+    /// The last three times, or as many as there are, with the shortest first.
+    std::vector<double> sorted() const;
   };
   struct SizeClass {
     Way by_driver;
     Way staged;
-    int interval = shortest_interval;
-    int steps_since_trial = 0;
+    /// How long the faster way has been used since the slower one was tried.
+    Nanoseconds time_since_trial = 0;
+    std::int64_t steps_since_trial = 0;
 
-    bool is_measured() const { return by_driver.count >= samples && staged.count >= samples; }
+    /// These are times for a byte. The driver is taken at its best, because a first copy is often slow.
+    double drivers_time() const { return by_driver.sorted().front(); }
+    double staged_time() const;
+    bool is_measured() const;
     bool staging_pays() const;
+    bool is_trial_due(Bytes bytes) const;
   };
 
   std::array<SizeClass, size_classes> classes_{};

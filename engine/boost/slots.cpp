@@ -16,8 +16,8 @@ bool has_happened(CUevent event) {
 
 }  // namespace
 
-Slots::Slots(CUcontext context, int count) : context_(context), events_(count + 1) {
-  require(driver().allocate_pinned(&memory_, count * staging::Stager::slot_bytes, 0));
+Slots::Slots(CUcontext context, Bytes bytes) : context_(context) {
+  require(driver().allocate_pinned(&memory_, bytes, 0));
   memory_id_ = allocation_at(as_address(memory_)).id;
   bool is_whole = memory_id_ != 0;
   for (CUevent& event : events_)
@@ -43,24 +43,23 @@ bool Slots::exist() const {
   return allocation_at(as_address(memory_)).id == memory_id_;
 }
 
-void Slots::aim(CUstream stream, CUdeviceptr device, bool is_upload) {
+void Slots::copy(Stager& stager, CUstream stream, CUdeviceptr device, CUdeviceptr host, Bytes bytes,
+                 bool is_upload) {
   stream_ = stream;
   device_ = device;
   is_upload_ = is_upload;
+  stager.copy(*this, static_cast<char*>(memory_), reinterpret_cast<char*>(as_pointer(host)), bytes,
+              is_upload);
 }
 
-std::byte* Slots::slot(int index) {
-  return static_cast<std::byte*>(memory_) + index * staging::Stager::slot_bytes;
+void Slots::start(int transfer, char* pinned, long device_offset, long bytes) {
+  require(is_upload_ ? driver().upload(device_ + device_offset, pinned, bytes, stream_)
+                     : driver().download(pinned, device_ + device_offset, bytes, stream_));
+  require(driver().record_event(events_.at(transfer), stream_));
 }
 
-void Slots::start(int slot, Bytes offset, Bytes bytes) {
-  require(is_upload_ ? driver().upload(device_ + offset, this->slot(slot), bytes, stream_)
-                     : driver().download(this->slot(slot), device_ + offset, bytes, stream_));
-  require(driver().record_event(events_[slot], stream_));
-}
-
-bool Slots::has_ended(int slot) {
-  return has_happened(events_[slot]);
+bool Slots::has_ended(int transfer) {
+  return has_happened(events_.at(transfer));
 }
 
 void Slots::mark(CUstream stream) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <exception>
-#include <vector>
 
 #include "engine/boost/driver.h"
 #include "engine/staging/stager.h"
@@ -15,10 +15,10 @@ class OwnCallFailed : public std::exception {};
 /// The stager's pinned slots and events in one context. The transfers go into the program's own stream, so
 /// the driver orders them against all other work just as it would order the whole copy. For one thread at a
 /// time.
-class Slots : public staging::Link {
+class Slots : public StagerLink {
  public:
   /// The context must be current. Throws OwnCallFailed.
-  Slots(CUcontext context, int count);
+  Slots(CUcontext context, Bytes bytes);
   ~Slots() override;
   Slots(const Slots&) = delete;
   Slots& operator=(const Slots&) = delete;
@@ -26,11 +26,9 @@ class Slots : public staging::Link {
   /// This is false once the context has been destroyed or reset, which takes the memory and events with it.
   bool exist() const;
 
-  /// Says what the next transfers are for.
-  void aim(CUstream stream, CUdeviceptr device, bool is_upload);
-  std::byte* slot(int index) override;
-  void start(int slot, Bytes offset, Bytes bytes) override;
-  bool has_ended(int slot) override;
+  /// Returns when every byte has arrived.
+  void copy(Stager& stager, CUstream stream, CUdeviceptr device, CUdeviceptr host, Bytes bytes,
+            bool is_upload);
 
   /// Marks the end of what is in the stream now. The mark also comes after the work that the stream waits for
   /// implicitly, as the legacy stream and blocking streams do for each other.
@@ -38,12 +36,14 @@ class Slots : public staging::Link {
   bool is_mark_reached();
 
  private:
+  void start(int transfer, char* pinned, long device_offset, long bytes) override;
+  bool has_ended(int transfer) override;
   void release();
 
   CUcontext context_;
   void* memory_ = nullptr;
   unsigned long long memory_id_ = 0;
-  std::vector<CUevent> events_;  ///< One for each slot, and then the mark.
+  std::array<CUevent, most_transfers + 1> events_{};  ///< One for each transfer, and then the mark.
 
   CUstream stream_ = nullptr;
   CUdeviceptr device_ = 0;

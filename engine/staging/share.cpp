@@ -4,10 +4,11 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
-#include <vector>
 
 #include <sched.h>
 #include <unistd.h>
+
+#include "profiling/base/cgroups.h"
 
 namespace copyscope::staging {
 namespace {
@@ -36,23 +37,6 @@ std::int64_t cores_in_list(const std::string& list) {
 /// Whole cores, but at least one. Returns 0 if there is no quota.
 std::int64_t cores_in_quota(std::int64_t quota, std::int64_t period) {
   return quota > 0 && period > 0 ? std::max<std::int64_t>(1, quota / period) : 0;
-}
-
-/// The folders of this process's cgroups and of their ancestors, whose limits apply as well. In a container
-/// only the top one may exist.
-std::vector<std::string> cgroup_folders(const std::string& root) {
-  std::vector<std::string> folders;
-  std::ifstream file(root + "/proc/self/cgroup");
-  // A line is NUMBER:CONTROLLERS:PATH. Version 1 has a mount for each line, and version 2 names no
-  // controller.
-  for (std::string number, controllers, path;
-       std::getline(file, number, ':') && std::getline(file, controllers, ':') && std::getline(file, path);) {
-    std::string mount = root + "/sys/fs/cgroup/";
-    mount += controllers;
-    for (; path.find('/') != std::string::npos; path.erase(path.rfind('/'))) folders.push_back(mount + path);
-    folders.push_back(mount);
-  }
-  return folders;
 }
 
 /// How many ranks torchrun, MPI or Slurm started on this machine.

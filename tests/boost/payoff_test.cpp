@@ -34,7 +34,11 @@ TEST_F(BoostPayoff, EachSizeHasAVerdictOfItsOwn) {
 }
 
 TEST_F(BoostPayoff, ASmallGainIsNotWorthTheCores) {
-  EXPECT_LT(staged_share(2000, 4 * mebibyte, 95), 0.01);
+  EXPECT_LT(staged_share(2000, 4 * mebibyte, 95), 0.04);
+}
+
+TEST_F(BoostPayoff, AClearGainCostsTheDriverOnlyTwoCopies) {
+  EXPECT_EQ(staged_share(32, 24 * mebibyte, 25), 30.0 / 32);
 }
 
 TEST_F(BoostPayoff, OneLargeCopyIsEnoughToDecide) {
@@ -46,9 +50,9 @@ TEST_F(BoostPayoff, OneLargeCopyIsEnoughToDecide) {
 TEST_F(BoostPayoff, OneDisturbedCopyChangesNothingButALastingChangeDoes) {
   staged_share(600, 4 * mebibyte, 30);
   ASSERT_EQ(staged_share(1, 4 * mebibyte, 3000), 1);
-  EXPECT_EQ(staged_share(10, 4 * mebibyte, 30), 1);
+  EXPECT_GE(staged_share(10, 4 * mebibyte, 30), 0.9);
   EXPECT_LT(staged_share(100, 4 * mebibyte, 300), 0.1);
-  staged_share(300, 4 * mebibyte, 30);
+  staged_share(500, 4 * mebibyte, 30);
   EXPECT_GT(staged_share(100, 4 * mebibyte, 30), 0.9);
 }
 

@@ -121,8 +121,8 @@ TEST_F(BoostPreloaded, OtherCopiesAndMistakesGoToTheDriver) {
 }
 
 TEST_F(BoostPreloaded, TheDriverTakesOverACopyThatFailsHalfway) {
-  // The first upload records 7 events, and the first download the next 7.
-  for (const char* failing : {"1", "4", "11"}) {
+  // A copy records a mark, and then an event for each of its two or more transfers.
+  for (const char* failing : {"1", "3", "9"}) {
     settings = std::string("STAND_IN_FAILING_RECORD=") + failing;
     EXPECT_TRUE(passes("every-copy"));
     EXPECT_THAT(err, HasSubstr("because a call that staging needs failed"));
@@ -133,9 +133,9 @@ TEST_F(BoostPreloaded, LeftToItselfItTriesBothWaysOnSlicesOfALargeCopy) {
   threads = "";
   ASSERT_EQ(boosted("large-copies"), 0) << err;
   if (err.find("only one core") != std::string::npos) GTEST_SKIP() << "This process has one core";
-  // Whichever way is faster here, each gets three slices of the upload.
-  EXPECT_GE(count("pageable_bytes"), 48 * mebibyte);
-  EXPECT_LE(count("pageable_bytes"), (2 * 131 - 48) * mebibyte);
+  // Whichever way is faster here, each gets two slices of the upload.
+  EXPECT_GE(count("pageable_bytes"), 32 * mebibyte);
+  EXPECT_LE(count("pageable_bytes"), (2 * 131 - 32) * mebibyte);
 }
 
 TEST_F(BoostPreloaded, StagesNothingWhereItCannotPay) {

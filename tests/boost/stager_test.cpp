@@ -6,94 +6,125 @@
 
 #include <gtest/gtest.h>
 
-namespace copyscope::staging {
+#include "profiling/base/units.h"
+
+namespace copyscope {
 namespace {
 
 /// Its transfers run in order, but only after they have been asked about a few times.
-class LateLink : public Link {
+class LateLink : public StagerLink {
  public:
-  LateLink(int slots, std::vector<std::byte>& device, bool is_upload)
-      : slots_(slots * Stager::slot_bytes), device_(device), is_upload_(is_upload) {}
+  LateLink(const StagerSettings& settings, std::vector<char>& device, bool is_upload)
+      : ring_(settings.ring_bytes()),
+        slot_bytes_(settings.slot_bytes),
+        device_(device),
+        is_upload_(is_upload) {}
 
-  std::byte* slot(int index) override { return &slots_.at(index * Stager::slot_bytes); }
-  void start(int slot, Bytes offset, Bytes bytes) override {
-    if (offset >= failing_offset) throw std::runtime_error("the link failed");
-    EXPECT_LE(bytes, Stager::slot_bytes);
-    EXPECT_LE(offset + bytes, std::ssize(device_));
-    waiting_.push_back({slot, offset, bytes});
-  }
-  bool has_ended(int index) override {
-    if (!waiting_.empty() && dice_() % 4 == 0) {
-      const Transfer next = waiting_.front();
-      waiting_.pop_front();
-      std::byte* const device = &device_.at(next.offset);
-      std::memcpy(is_upload_ ? device : slot(next.slot), is_upload_ ? slot(next.slot) : device, next.bytes);
-    }
-    return std::ranges::count(waiting_, index, &Transfer::slot) == 0;
+  void copy(Stager& stager, std::vector<char>& host) {
+    stager.copy(*this, ring_.data(), host.data(), std::ssize(host), is_upload_);
   }
 
   Bytes failing_offset = tebibyte;
+  Bytes largest_transfer = 0;
 
  private:
   struct Transfer {
-    int slot = 0;
+    int number = 0;
+    char* pinned = nullptr;
     Bytes offset = 0;
     Bytes bytes = 0;
   };
-  std::vector<std::byte> slots_;
-  std::vector<std::byte>& device_;
+
+  void start(int transfer, char* pinned, long offset, long bytes) override {
+    if (offset >= failing_offset) throw std::runtime_error("the link failed");
+    EXPECT_LE(bytes, slot_bytes_);
+    EXPECT_LE(offset + bytes, std::ssize(device_));
+    EXPECT_LE(pinned + bytes, ring_.data() + ring_.size());
+    EXPECT_EQ(std::ranges::count(waiting_, transfer, &Transfer::number), 0);
+    largest_transfer = std::max(largest_transfer, bytes);
+    waiting_.push_back({transfer, pinned, offset, bytes});
+  }
+  bool has_ended(int transfer) override {
+    if (!waiting_.empty() && dice_() % 4 == 0) {
+      const Transfer next = waiting_.front();
+      waiting_.pop_front();
+      char* const device = &device_.at(next.offset);
+      std::memcpy(is_upload_ ? device : next.pinned, is_upload_ ? next.pinned : device, next.bytes);
+    }
+    return std::ranges::count(waiting_, transfer, &Transfer::number) == 0;
+  }
+
+  std::vector<char> ring_;
+  Bytes slot_bytes_;
+  std::vector<char>& device_;
   bool is_upload_;
   std::deque<Transfer> waiting_;
   std::mt19937 dice_;
 };
 
-std::vector<std::byte> numbered(Bytes bytes) {
-  std::vector<std::byte> made(bytes, std::byte{0xff});
+std::vector<char> numbered(Bytes bytes) {
+  std::vector<char> made(bytes, 'x');
   constexpr Bytes spacing = 1000;
   for (Bytes offset = 0; offset + spacing < bytes; offset += spacing)
     std::memcpy(&made[offset], &offset, sizeof offset);
   return made;
 }
 
-testing::AssertionResult makes_round_trip(Stager& stager, Bytes bytes) {
-  const std::vector<std::byte> sent = numbered(bytes);
-  std::vector<std::byte> device(bytes);
-  std::vector<std::byte> got(bytes);
-  LateLink up(stager.slots(), device, true);
-  LateLink down(stager.slots(), device, false);
-  stager.upload(up, sent.data(), bytes);
-  if (std::memcmp(device.data(), sent.data(), bytes) != 0) return testing::AssertionFailure() << "upload";
-  stager.download(down, got.data(), bytes);
-  if (std::memcmp(got.data(), sent.data(), bytes) != 0) return testing::AssertionFailure() << "download";
+testing::AssertionResult makes_round_trip(Stager& stager, const StagerSettings& settings, Bytes bytes) {
+  std::vector<char> sent = numbered(bytes);
+  std::vector<char> device(bytes);
+  std::vector<char> got(bytes);
+  LateLink(settings, device, true).copy(stager, sent);
+  if (device != sent) return testing::AssertionFailure() << "upload";
+  LateLink(settings, device, false).copy(stager, got);
+  if (got != sent) return testing::AssertionFailure() << "download";
   return testing::AssertionSuccess();
 }
 
 TEST(BoostStager, EveryByteHasArrivedWhenACopyReturns) {
   for (const int threads : {1, 2, 5}) {
-    Stager stager(threads);
-    for (const Bytes bytes : {Bytes{1}, 256 * kibibyte, mebibyte + 1, 11 * mebibyte - 1})
-      EXPECT_TRUE(makes_round_trip(stager, bytes)) << bytes << " bytes on " << threads << " threads";
+    for (const Bytes slot : {Bytes{100'000}, Bytes{700'000}, mebibyte}) {
+      const StagerSettings settings{.threads = threads, .slot_bytes = slot};
+      Stager stager(settings);
+      for (const Bytes bytes : {Bytes{1}, 256 * kibibyte, mebibyte + 1, 11 * mebibyte - 1})
+        EXPECT_TRUE(makes_round_trip(stager, settings, bytes)) << bytes << ", " << threads << ", " << slot;
+    }
   }
 }
 
+TEST(BoostStager, GathersPiecesIntoLargeTransfers) {
+  const StagerSettings settings{.threads = 1, .slot_bytes = mebibyte};
+  Stager stager(settings);
+  std::vector<char> host(16 * mebibyte);
+  std::vector<char> device(host.size());
+  LateLink link(settings, device, false);
+  link.copy(stager, host);
+  EXPECT_EQ(link.largest_transfer, mebibyte);
+}
+
+TEST(BoostStager, HelpersThatHaveGoneToSleepAreWoken) {
+  const StagerSettings settings{.threads = 6, .slot_bytes = mebibyte, .spin{}};
+  Stager stager(settings);
+  for (int round = 0; round < 20; ++round) ASSERT_TRUE(makes_round_trip(stager, settings, mebibyte + round));
+}
+
 TEST(BoostStager, WorksAgainAfterTheLinkHasFailed) {
-  Stager stager(5);
+  const StagerSettings settings{.threads = 5, .slot_bytes = mebibyte};
+  Stager stager(settings);
   for (const bool is_upload : {true, false}) {
-    std::vector<std::byte> host(12 * mebibyte);
-    std::vector<std::byte> device(host.size());
-    LateLink link(stager.slots(), device, is_upload);
-    link.failing_offset = 11 * mebibyte;
-    EXPECT_THROW(is_upload ? stager.upload(link, host.data(), std::ssize(host))
-                           : stager.download(link, host.data(), std::ssize(host)),
-                 std::runtime_error);
+    std::vector<char> host(12 * mebibyte);
+    std::vector<char> device(host.size());
+    LateLink link(settings, device, is_upload);
+    link.failing_offset = 6 * mebibyte;
+    EXPECT_THROW(link.copy(stager, host), std::runtime_error);
   }
-  EXPECT_TRUE(makes_round_trip(stager, 3 * mebibyte));
+  EXPECT_TRUE(makes_round_trip(stager, settings, 3 * mebibyte));
 }
 
 TEST(BoostStager, NeverHasMoreThreadsThanCores) {
   const std::map<int, int> threads_by_cores{{1, 1}, {2, 2}, {4, 3}, {16, 12}, {256, 12}};
-  for (const auto& [cores, threads] : threads_by_cores) EXPECT_EQ(threads_for(cores), threads);
+  for (const auto& [cores, threads] : threads_by_cores) EXPECT_EQ(staging_threads_for(cores), threads);
 }
 
 }  // namespace
-}  // namespace copyscope::staging
+}  // namespace copyscope

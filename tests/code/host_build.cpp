@@ -20,6 +20,7 @@ constexpr auto logged_names = std::to_array<Rewrite>({
     {"__global__ ", ""},
     {">>>(", ")("},
     {"class HostThread {", "class HostThread : public stand_in::LockStepThread {"},
+    {"class Stager {", "class Stager : public stand_in::LoggedStager<StagerLink> {"},
     {"std::printf(", "stand_in::print_time("},
     {"setenv(", "stand_in::set_variable("},
     {"sched_getaffinity(", "stand_in::get_affinity("},
@@ -37,6 +38,7 @@ constexpr auto logged_names = std::to_array<Rewrite>({
 constexpr auto logged_bodies = std::to_array<Rewrite>({
     {"__global__ ", ""},
     {"class HostThread {", ""},
+    {"class Stager {", "using LoggedStager::LoggedStager;"},
     {"long time_passes(", "return stand_in::time_passes(steps, reset);"},
     {"void work_on_host(", "stand_in::work(data, bytes, rounds);"},
     {"void spin_on_host(", "stand_in::spin(nanoseconds);"},

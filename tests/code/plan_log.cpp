@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "engine/experiment/format/expand.h"
+#include "engine/staging/stager.h"
 #include "tests/stand_ins/cuda/cuda_runtime.h"
 #include "tests/stand_ins/cuda/host.h"
 
@@ -52,9 +53,12 @@ struct Staging {
   int threads = 0;
   Bytes slot = 0;
 
-  int helpers() const { return threads > 0 ? threads : stand_in::allowed_cores * 3 / 4; }
-  std::string name(const char* kind, int helper = 0, int turn = 0) const {
-    return fmt::format("{}#staging-{}-{}-{}-{}", kind, threads, slot, helper, turn);
+  StagerSettings settings() const {
+    return {.threads = threads > 0 ? threads : staging_threads_for(stand_in::allowed_cores),
+            .slot_bytes = slot};
+  }
+  std::string name(const char* kind, int number = 0) const {
+    return fmt::format("{}#staging-{}-{}-{}", kind, threads, slot, number);
   }
   bool operator==(const Staging&) const = default;
 };
@@ -123,7 +127,7 @@ class PlanLogger {
                       own.on_device() ? "" : ", paged in"));
     }
     for (const Staging& each : stagings_)
-      add(fmt::format("holds {}, {} bytes of pinned", each.name("buffer"), 2 * each.slot * each.helpers()));
+      add(fmt::format("holds {}, {} bytes of pinned", each.name("buffer"), each.settings().ring_bytes()));
   }
 
   std::string copy_text(const char* form, const Op& op) const {
@@ -240,56 +244,26 @@ class PlanLogger {
     add("free " + buffer(op.target) + (own.memory == Memory::Pool ? on_stream(op) : ""));
   }
 
-  /// These are the calls of the worker's Stager when its first thread takes every piece, as in lock step.
+  /// These are the calls of a stream's stager, when the LoggedStager drives it.
   void add_staged_copy(const Op& op) {
     const Staging staging{op.helpers, op.amount};
     const bool upload = plan_.direction(op) == EventKind::Upload;
-    constexpr Bytes smallest = 512 * kibibyte;
-    std::vector<Shape::Piece> pieces;
-    for (Bytes done = 0; done < op.bytes; done += pieces.back().bytes) {
-      const Bytes share = (upload ? done : op.bytes - done) / staging.helpers() / 4096 * 4096;
-      pieces.push_back({done, std::min({staging.slot, op.bytes - done, std::max(smallest, share)})});
-    }
-    const auto woken =
-        std::min<Bytes>(staging.helpers(), 1 + (op.bytes - 1) / std::min(staging.slot, smallest));
+    const char* way = upload ? "up" : "down";
+    const std::string stream = " on " + staging.name("non-blocking-stream");
+    const auto source = [&](Bytes offset) { return address(op.source, op.source_offset + offset); };
+    const auto target = [&](Bytes offset) { return address(op.target, op.target_offset + offset); };
     add("sync" + on_stream(op));
-    for (int helper = 0; helper < (upload ? woken : 1); ++helper) {
-      thread_ = staging.name("thread", helper);
-      add_pieces(op, staging, helper, helper == 0 ? pieces : std::vector<Shape::Piece>());
+    add(fmt::format("stage {} bytes at {} {} through {}+0 in slots of {} on {} threads", op.bytes,
+                    upload ? source(0) : target(0), way, staging.name("buffer"), staging.slot,
+                    staging.settings().threads));
+    for (const int half : {0, 1}) {
+      const Bytes offset = half * (op.bytes / 2);
+      const std::string slot = fmt::format("{}+{}", staging.name("buffer"), half);
+      add(fmt::format("copy {}, {} bytes from {} to {}{}", way, half == 0 ? op.bytes / 2 : op.bytes - offset,
+                      upload ? slot : source(offset), upload ? target(offset) : slot, stream));
+      add("record " + staging.name("event", half) + stream);
     }
-    thread_ = "main";
-    for (int helper = 0; helper < (upload ? woken : 1); ++helper)
-      add("join " + staging.name("thread", helper));
-  }
-
-  void add_pieces(const Op& op, const Staging& staging, int helper, const std::vector<Shape::Piece>& pieces) {
-    const std::string stream = " on " + staging.name("non-blocking-stream", helper);
-    const auto event = [&](int i) { return staging.name("event", helper, i % 2); };
-    const auto slot = [&](int i) {
-      return fmt::format("{}+{}", staging.name("buffer"), i % 2 * staging.slot);
-    };
-    const auto source = [&](int i) { return address(op.source, op.source_offset + pieces[i].offset); };
-    const auto target = [&](int i) { return address(op.target, op.target_offset + pieces[i].offset); };
-    const auto send = [&](int i, const std::string& from, const std::string& to) {
-      add(fmt::format("copy by address, {} bytes from {} to {}{}", pieces[i].bytes, from, to, stream));
-      add("record " + event(i) + stream);
-    };
-    const int count = static_cast<int>(pieces.size());
-    if (plan_.direction(op) == EventKind::Upload) {
-      for (int i = 0; i < count; ++i) {
-        add("sync " + event(i));
-        add_memcpy(source(i), slot(i), pieces[i].bytes);
-        send(i, slot(i), target(i));
-      }
-      add("sync " + event(count));
-      return add("sync" + stream);
-    }
-    send(0, source(0), slot(0));
-    for (int i = 0; i < count; ++i) {
-      if (i + 1 < count) send(i + 1, source(i + 1), slot(i + 1));
-      add("sync " + event(i));
-      add_memcpy(slot(i), target(i), pieces[i].bytes);
-    }
+    add("query " + staging.name("event", 1));
   }
 
   void join() {

@@ -85,7 +85,7 @@ void set_up_streams(const Plan& frame, const StepCode& steps, SetUp& out) {
 
 void set_up_stagers(const StepCode& steps, SetUp& out) {
   if (steps.stagers.empty()) return;
-  out.declarations.add(fmt::format("std::optional<Stager> stagers[{}];", steps.stagers.size()));
+  out.declarations.add(fmt::format("std::optional<StreamStager> stagers[{}];", steps.stagers.size()));
   for (std::size_t i = 0; i < steps.stagers.size(); ++i) {
     const auto [threads, slot] = steps.stagers[i];
     out.code.add(fmt::format("stagers[{}].emplace({}, {});", i, threads, size_literal(slot)));
@@ -122,12 +122,12 @@ Listing cuda_code(const CheckedExperiment& experiment, std::size_t run) {
   code.add(as_comment(experiment.run_name(run) == name ? name : name + ": " + experiment.run_name(run)));
   code.add(std::string(code_signature) + " Build it with: nvcc -O2 -arch=native FILE.cu");
   std::vector<EmbeddedFile> helpers = embedded_helpers();
-  // The stager is built on the host thread, and everything on the prelude.
+  // The stream's stager is built on the stager, and everything on the prelude.
   std::ranges::sort(helpers, {},
                     [](const EmbeddedFile& each) { return std::pair(each.stem() != "prelude", each.name); });
   for (const EmbeddedFile& helper : helpers) {
     if (helper.stem() != "prelude" && !own.mentions(helper.stem()) &&
-        (helper.stem() != "HostThread" || !own.mentions("Stager")))
+        (helper.stem() != "Stager" || !own.mentions("StreamStager")))
       continue;
     code.add(helper.bytes);
     code.add("");

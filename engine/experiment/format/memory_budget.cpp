@@ -1,34 +1,20 @@
 #include "engine/experiment/format/memory_budget.h"
 
 #include <algorithm>
-#include <fstream>
+#include <array>
 
 #include <fmt/core.h>
 
+#include "profiling/base/cgroups.h"
 #include "profiling/base/files.h"
 
 namespace copyscope {
 namespace {
 
-/// Where one version of control groups keeps a group's limit, and the memory that cannot be reclaimed.
-struct GroupFiles {
-  const char* mount;
-  const char* limit;
-  const char* used_key;
-};
-constexpr GroupFiles groups_v1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"};
-constexpr GroupFiles groups_v2{"sys/fs/cgroup", "memory.max", "anon"};
-
-/// A container or a batch job is killed at its group's limit, or at that of any group above it.
-Bytes room_in_group(const std::filesystem::path& root, const GroupFiles& files, std::filesystem::path group) {
-  Bytes room = INT64_MAX;
-  for (;; group = group.parent_path()) {
-    const std::filesystem::path folder = root / files.mount / group.relative_path();
-    if (const auto limit = read_system_number(folder / files.limit))
-      room = std::min(room, *limit - read_system_number(folder / "memory.stat", files.used_key).value_or(0));
-    if (!group.has_relative_path()) return room;
-  }
-}
+/// The file in which each version of control groups keeps a group's limit, and its key for the memory that
+/// cannot be reclaimed.
+constexpr std::array group_limits{std::pair("memory.limit_in_bytes", "total_rss"),
+                                  std::pair("memory.max", "anon")};
 
 }  // namespace
 
@@ -41,15 +27,13 @@ void Footprint::add(const PlanBuffer& buffer) {
 
 Bytes available_host_memory(const std::filesystem::path& root) {
   Bytes available = read_system_number(root / "proc/meminfo", "MemAvailable:").value_or(tebibyte) * kibibyte;
-  // Each line is NUMBER:CONTROLLERS:GROUP. Version 2 names no controllers, and a hybrid system has both
-  // kinds.
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string number, controllers, group; std::getline(groups, number, ':') &&
-                                               std::getline(groups, controllers, ':') &&
-                                               std::getline(groups, group);) {
-    if (controllers.empty()) available = std::min(available, room_in_group(root, groups_v2, group));
-    if ((',' + controllers + ',').find(",memory,") != std::string::npos)
-      available = std::min(available, room_in_group(root, groups_v1, group));
+  // A container or a batch job is killed at its group's limit, or at that of any group above it.
+  for (const std::filesystem::path folder : cgroup_folders(root)) {
+    for (const auto& [limit_file, used_key] : group_limits) {
+      if (const auto limit = read_system_number(folder / limit_file))
+        available =
+            std::min(available, *limit - read_system_number(folder / "memory.stat", used_key).value_or(0));
+    }
   }
   return std::max<Bytes>(0, available);
 }

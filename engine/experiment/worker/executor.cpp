@@ -24,7 +24,7 @@ Executor::Executor(const Plan& plan, Workspace& workspace)
   }
   join_threads();
   for (const Op& op : plan.ops) {
-    if (op.kind == OpKind::CopyStaged) stagers_.try_emplace({op.helpers, op.amount}, op.helpers, op.amount);
+    if (op.kind == OpKind::CopyStaged) stagers_.try_emplace({op.helpers, op.amount}, stager_settings(op));
   }
 }
 
@@ -107,9 +107,8 @@ cudaError_t Executor::issue_copy(const Op& op, cudaStream_t stream) {
     case OpKind::CopyKernel: return launch_copy(target, source, op.bytes, stream);
     case OpKind::CopyStaged: {
       check(cudaStreamSynchronize(stream), "wait for the stream before a staged copy");
-      Stager& stager = stagers_.at({op.helpers, op.amount});
-      plan_.direction(op) == EventKind::Upload ? stager.upload(target, source, op.bytes)
-                                               : stager.download(target, source, op.bytes);
+      stagers_.at({op.helpers, op.amount})
+          .copy(target, source, op.bytes, plan_.direction(op) == EventKind::Upload);
       break;
     }
     default:

@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "engine/experiment/worker/stager.h"
+#include "engine/experiment/worker/host_thread.h"
+#include "engine/experiment/worker/stream_stager.h"
 #include "engine/experiment/worker/workspace.h"
 
 namespace copyscope {
@@ -41,7 +42,7 @@ class Executor {
   int device_ = 0;
   std::vector<Stream> streams_;
   std::vector<CudaEvent> events_;
-  std::map<std::pair<int, Bytes>, Stager> stagers_;  ///< By threads and slot size.
+  std::map<std::pair<int, Bytes>, StreamStager> stagers_;  ///< By threads and slot size.
   /// A graph holds addresses, so it is built again if a step has allocated one of its buffers elsewhere.
   struct BuiltGraph {
     GraphExec graph;

@@ -7,7 +7,7 @@
 
 #include "engine/experiment/format/memory_budget.h"
 #include "engine/experiment/worker/devices.h"
-#include "engine/experiment/worker/stager.h"
+#include "engine/experiment/worker/stream_stager.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -44,7 +44,7 @@ Bytes staging_bytes(const Plan& plan) {
   Bytes sum = 0;
   for (const Op& op : plan.ops) {
     if (op.kind == OpKind::CopyStaged && seen.emplace(op.helpers, op.amount).second)
-      sum += Stager::pinned_bytes(op.helpers, op.amount);
+      sum += stager_settings(op).ring_bytes();
   }
   return sum;
 }

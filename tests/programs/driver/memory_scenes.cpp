@@ -243,7 +243,8 @@ void reset() {
   }
   CUdeviceptr address = 0;
   use_gpu();
-  expect(cuda.cuMemAlloc(&address, free_bytes() + 1) == CUDA_ERROR_OUT_OF_MEMORY);
+  // Another process may free memory meanwhile, so this asks for far more than any GPU has.
+  expect(cuda.cuMemAlloc(&address, std::size_t{1} << 42) == CUDA_ERROR_OUT_OF_MEMORY);
 }
 
 }  // namespace driver_program

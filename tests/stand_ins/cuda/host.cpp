@@ -109,6 +109,13 @@ void spin(long nanoseconds) {
   call_log.add(fmt::format("spin for {} ns", nanoseconds));
 }
 
+void log_staging(const char* ring, const char* host, long bytes, bool is_upload, int threads,
+                 long slot_bytes) {
+  call_log.add(fmt::format("stage {} bytes at {} {} through {} in slots of {} on {} threads", bytes,
+                           address_name(host), is_upload ? "up" : "down", address_name(ring), slot_bytes,
+                           threads));
+}
+
 void LockStepThread::post(const std::function<void()>& job) {
   if (!thread_) {
     thread_ = std::make_shared<HostThread>();

@@ -36,6 +36,8 @@ void fill(void* data, int value, std::size_t bytes);
 void copy(void* to, const void* from, std::size_t bytes);
 void work(const void* data, long bytes, long rounds);
 void spin(long nanoseconds);
+void log_staging(const char* ring, const char* host, long bytes, bool is_upload, int threads,
+                 long slot_bytes);
 
 /// The generated programs' own HostThread, but each job ends before `post` returns, so the log has one order.
 class LockStepThread {
@@ -47,6 +49,26 @@ class LockStepThread {
   std::shared_ptr<HostThread> thread_;
   std::string name_;
   bool busy_ = false;  ///< Whether it would still be working, were it not in lock step.
+};
+
+/// Takes the place of the Stager, whose threads have no one order. It moves a copy in two halves.
+template <class Link>
+class LoggedStager {
+ public:
+  template <class Settings>
+  explicit LoggedStager(const Settings& settings)
+      : threads_(settings.threads), slot_bytes_(settings.slot_bytes) {}
+
+  void copy(Link& link, char* ring, char* host, long bytes, bool is_upload) const {
+    log_staging(ring, host, bytes, is_upload, threads_, slot_bytes_);
+    link.start(0, ring, 0, bytes / 2);
+    link.start(1, ring + 1, bytes / 2, bytes - bytes / 2);
+    link.has_ended(1);
+  }
+
+ private:
+  int threads_;
+  long slot_bytes_;
 };
 
 }  // namespace stand_in

@@ -122,6 +122,11 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event) {
   return cudaSuccess;
 }
 
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  stand_in::call_log.add("query " + stand_in::event_name(event));
+  return cudaSuccess;
+}
+
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   stand_in::call_log.add("sync " + stand_in::event_name(event));
   return cudaSuccess;
