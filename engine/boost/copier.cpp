@@ -11,9 +11,6 @@
 namespace copyscope::boosting {
 namespace {
 
-/// Pinning the slots takes about as long as the driver takes to copy this much. A program that copies less
-/// could not win that time back.
-constexpr Bytes bytes_that_repay_the_slots = 64 * mebibyte;
 /// The earlier work may end by chance while the driver is busy with the copy, so one wait proves nothing.
 constexpr int waits_that_show_a_habit = 3;
 
@@ -55,9 +52,15 @@ CUresult Copier::copy(const PageableCopy& copy) {
 
 void Copier::copy_if_it_pays(const PageableCopy& copy, Progress& done) {
   Gpu& gpu = gpus_[copy.context];
-  if (!make_ready(gpu, copy)) return;
-  Slots& slots = *gpu.slots;
   Direction& direction = copy.is_upload ? gpu.uploads : gpu.downloads;
+  if (!make_ready(gpu, copy)) {
+    // These copies go to the driver in any case, so they can show its speed at no cost.
+    const auto is_idle = copy.is_async ? driver().query_stream : driver().synchronize_stream;
+    if (!gpu.is_unsuitable && is_idle(copy.stream) == CUDA_SUCCESS)
+      take_step(gpu, direction.payoff, copy, {false, copy.bytes}, done);
+    return;
+  }
+  Slots& slots = *gpu.slots;
 
   // The driver may wait for the stream in an asynchronous copy, but it need not. We wait only where it has
   // been seen to, because the program may have other work to do, or work that the stream is waiting for.
@@ -85,15 +88,22 @@ void Copier::copy_if_it_pays(const PageableCopy& copy, Progress& done) {
     Payoff::Step step =
         forced_threads() > 0 ? Payoff::Step{true, remaining} : direction.payoff.next(remaining);
     if (step.bytes < remaining && !can_be_cut_at(copy.host + done.bytes + step.bytes)) step.bytes = remaining;
-    const auto start = std::chrono::steady_clock::now();
-    if (step.is_staged) {
-      stage(slots, copy, done.bytes, step.bytes);
-    } else {
-      done.result = copy.by_driver(done.bytes, step.bytes);
-    }
-    direction.payoff.note(step, std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
-    done.bytes += step.bytes;
+    take_step(gpu, direction.payoff, copy, step, done);
   }
+}
+
+void Copier::take_step(Gpu& gpu, Payoff& payoff, const PageableCopy& copy, Payoff::Step step,
+                       Progress& done) {
+  const auto start = std::chrono::steady_clock::now();
+  if (step.is_staged) {
+    gpu.slots->copy(*stager_, copy.stream, copy.device + done.bytes, copy.host + done.bytes, step.bytes,
+                    copy.is_upload);
+    (copy.is_upload ? tally.staged_upload_bytes : tally.staged_download_bytes) += step.bytes;
+  } else {
+    done.result = copy.by_driver(done.bytes, step.bytes);
+  }
+  payoff.note(step, std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+  done.bytes += step.bytes;
 }
 
 bool Copier::make_ready(Gpu& gpu, const PageableCopy& copy) {
@@ -118,15 +128,10 @@ bool Copier::make_ready(Gpu& gpu, const PageableCopy& copy) {
     }
     // A fault can only be handled by the thread that caused it.
     const SignalsBlocked blocked({SIGSEGV, SIGBUS});
-    tally.threads = stager_.emplace(StagerSettings{.threads = threads}).threads();
+    tally.threads = stager_.emplace(staging::with_small_ring(threads)).threads();
   }
-  gpu.slots.emplace(copy.context, StagerSettings().ring_bytes());
+  gpu.slots.emplace(copy.context, stager_->ring_bytes());
   return true;
-}
-
-void Copier::stage(Slots& slots, const PageableCopy& copy, Bytes offset, Bytes bytes) {
-  slots.copy(*stager_, copy.stream, copy.device + offset, copy.host + offset, bytes, copy.is_upload);
-  (copy.is_upload ? tally.staged_upload_bytes : tally.staged_download_bytes) += bytes;
 }
 
 bool Copier::give_back() {

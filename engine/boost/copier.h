@@ -56,7 +56,8 @@ class Copier {
   /// Leaves to the driver whatever `done` does not cover when it returns or throws.
   void copy_if_it_pays(const PageableCopy& copy, Progress& done);
   bool make_ready(Gpu& gpu, const PageableCopy& copy);
-  void stage(Slots& slots, const PageableCopy& copy, Bytes offset, Bytes bytes);
+  /// Moves the next part of the copy, and times it.
+  void take_step(Gpu& gpu, Payoff& payoff, const PageableCopy& copy, Payoff::Step step, Progress& done);
 
   std::atomic<bool> is_in_use_ = false;
   std::optional<Stager> stager_;

@@ -9,6 +9,9 @@ namespace copyscope::boosting {
 
 /// Below this, waking the threads takes about as long as the driver takes for the whole copy.
 constexpr Bytes smallest_staged_copy = 2 * mebibyte;
+/// Pinning the slots takes about as long as the driver takes to copy twice this much. A program that has
+/// copied less is not likely to win that time back.
+constexpr Bytes bytes_that_repay_the_slots = 64 * mebibyte;
 
 /// Copies are judged together with those of a like size: from 2, 4, 8 and 16 MiB on.
 constexpr std::size_t size_classes = 4;

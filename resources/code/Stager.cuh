@@ -9,6 +9,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,20 +28,47 @@ class StagerLink {
 
 struct StagerSettings {
   int threads = 1;
+  // The largest transfer.
   long slot_bytes = 4 << 20;
-  int slots = 4;
-  long piece_bytes = 256 << 10;
-  std::chrono::microseconds spin{300};
-  int eager = 2;
-  int taper = 4;
-  long smallest_download = 512 << 10;
-  int most_helped = 4;
-  bool yields = true;
-  void* (*copy_up)(void*, const void*, std::size_t) = std::memcpy;
-  void* (*copy_down)(void*, const void*, std::size_t) = std::memcpy;
+  // The GPU is slow to reach memory that is in a core's own cache, so the ring must outgrow those caches.
+  long slots = 2L * threads;
+  long piece_bytes = 128 << 10;
+  // How long a helper with no piece stays awake.
+  long spin_microseconds = 300;
+  // From this size on, a download's stores bypass the caches. A smaller one is likely to be read from them.
+  long streamed_download_bytes = 64 << 20;
+  // An upload's stores bypass them, unless both the ring and the upload are so large that the cores' own
+  // caches have let go of a piece by the time that the GPU reads it.
+  long cached_upload_bytes = threads > 8 && ring_bytes() >= 64 << 20 ? 2 * ring_bytes() : LONG_MAX;
 
   long ring_bytes() const { return slots * slot_bytes; }
 };
+
+// Copies with stores that bypass the caches, where the processor has them.
+#ifdef __x86_64__
+__attribute__((target("avx"))) inline void stream_with_avx(char* to, const char* from, long bytes) {
+  typedef long long Block __attribute__((vector_size(32)));
+  long done = std::min<long>(bytes, -reinterpret_cast<unsigned long>(to) % 64);
+  std::memcpy(to, from, done);
+  for (; done + 64 <= bytes; done += 64) {
+    // The processor does not fetch ahead across the end of a page.
+    __builtin_prefetch(from + done + 4096, 0, 2);
+    for (const long half : {done, done + 32}) {
+      Block block;
+      __builtin_memcpy(&block, from + half, sizeof block);
+      asm("vmovntdq %1, %0" : "=m"(*reinterpret_cast<Block*>(to + half)) : "x"(block));
+    }
+  }
+  std::memcpy(to + done, from + done, bytes - done);
+  asm volatile("sfence" ::: "memory");
+}
+#endif
+inline void stream_bytes(char* to, const char* from, long bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx")) return stream_with_avx(to, from, bytes);
+#endif
+  std::memcpy(to, from, bytes);
+}
 
 // How many threads should stage, in a process that has this many cores to itself. A quarter of them, rounded
 // down, is left to its other threads, and 12 copy faster than PCIe 5 does.
@@ -59,10 +87,7 @@ class Stager {
   // The calling thread counts as one of the threads. If the system refuses a thread, there are fewer.
   explicit Stager(const StagerSettings& settings)
       : settings_(settings),
-        piece_bytes_(std::min(settings.piece_bytes, settings.slot_bytes)),
-        slot_pieces_(settings.slot_bytes / piece_bytes_),
-        ring_pieces_(settings.slots * slot_pieces_),
-        copied_(ring_pieces_) {
+        copied_(settings.ring_bytes() / std::min(settings.piece_bytes, settings.slot_bytes)) {
     helpers_.reserve(settings.threads);
     while (threads() < settings.threads) {
       try {
@@ -81,11 +106,12 @@ class Stager {
   }
 
   int threads() const { return static_cast<int>(helpers_.size()) + 1; }
+  long ring_bytes() const { return settings_.ring_bytes(); }
 
   // Returns when every byte has arrived. If the link throws, no helper touches `host` or `ring` afterwards,
   // but transfers may still be running.
   void copy(StagerLink& link, char* ring, char* host, long bytes, bool is_upload) {
-    job_ = {ring, host, bytes, is_upload, next_, (bytes + piece_bytes_ - 1) / piece_bytes_};
+    plan_job(ring, host, bytes, is_upload);
     Progress done;
     try {
       // The helpers wake up while a download's first transfer runs.
@@ -93,8 +119,7 @@ class Stager {
       if (sleepers_ > 0) wake(static_cast<int>(std::min<long>(job_.pieces, threads())));
       while (done.copied < job_.pieces || done.arrived < job_.pieces) {
         if (advance(link, done)) continue;
-        // With many helpers, a caller that stopped to copy a piece would leave the link idle.
-        if (threads() > settings_.most_helped || !copy_a_piece()) rest();
+        if (!caller_copies() || !copy_a_piece()) std::this_thread::yield();
       }
     } catch (...) {
       const long taken = next_.exchange(offered_) - job_.first;
@@ -112,6 +137,12 @@ class Stager {
     // Pieces are numbered on from job to job, so that a helper that is late cannot take an old one.
     long first = 0;
     long pieces = 0;
+    long piece_bytes = 0;
+    long slot_pieces = 0;
+    long ring_pieces = 0;
+    long first_place = 0;
+    bool is_fresh = false;  // Whether a download's target has no pages yet.
+    bool is_streamed = false;
   };
   // An upload's piece is copied and then transferred, and a download's is transferred and then copied. Either
   // way its place in the ring is free once both are done.
@@ -125,15 +156,41 @@ class Stager {
     long ends[StagerLink::most_transfers] = {};  // The value of `started` after each running transfer.
   };
 
+  static char* page_of(char* address) {
+    return address - reinterpret_cast<unsigned long>(address) % getpagesize();
+  }
+
+  void plan_job(char* ring, char* host, long bytes, bool is_upload) {
+    // It goes on where the last job ended, as that part of the ring has been longest out of use.
+    const long ring_offset = job_.pieces == 0 ? 0 : place_of(job_.pieces) * job_.piece_bytes;
+    job_ = {ring, host, bytes, is_upload, next_};
+    unsigned char is_resident = 1;
+    job_.is_fresh =
+        !is_upload && mincore(page_of(host + bytes / 2), 1, &is_resident) == 0 && is_resident % 2 == 0;
+    job_.is_streamed = is_upload ? bytes < settings_.cached_upload_bytes
+                                 : bytes >= settings_.streamed_download_bytes && !job_.is_fresh;
+    // Threads that fault pages in under one page table, which maps 2 MiB, wait for each other.
+    long piece = settings_.piece_bytes;
+    while (job_.is_fresh && piece < 2 << 20 && 2 * piece * threads() <= bytes) piece *= 2;
+    job_.piece_bytes = std::min(piece, settings_.slot_bytes);
+    job_.pieces = (bytes + job_.piece_bytes - 1) / job_.piece_bytes;
+    job_.slot_pieces = settings_.slot_bytes / job_.piece_bytes;
+    job_.ring_pieces = settings_.ring_bytes() / job_.piece_bytes;
+    job_.first_place = ring_offset / job_.piece_bytes;
+  }
+
+  // With many helpers, a caller that stopped to copy a piece would leave the link idle.
+  bool caller_copies() const { return threads() <= 8; }
+
   // Returns whether a transfer has started or ended.
   bool advance(StagerLink& link, Progress& done) {
-    offer(job_.is_upload ? std::min(job_.pieces, done.arrived + ring_pieces_) : done.arrived);
     count_copied(done);
+    offer(job_.is_upload ? std::min(job_.pieces, done.arrived + job_.ring_pieces) : done.arrived);
     if (const long pieces = next_transfer(done); pieces > 0) {
       const int transfer = static_cast<int>(done.transfers_started++ % StagerLink::most_transfers);
-      const long offset = done.started * piece_bytes_;
-      link.start(transfer, place_of(done.started), offset,
-                 std::min(pieces * piece_bytes_, job_.bytes - offset));
+      const long offset = done.started * job_.piece_bytes;
+      link.start(transfer, in_ring(done.started), offset,
+                 std::min(pieces * job_.piece_bytes, job_.bytes - offset));
       done.ends[transfer] = done.started += pieces;
       return true;
     }
@@ -149,25 +206,26 @@ class Stager {
     const long running = done.transfers_started - done.transfers_ended;
     if (running == StagerLink::most_transfers) return 0;
     const long left = job_.pieces - done.started;
-    const long most = std::min({slot_pieces_, left, ring_pieces_ - done.started % ring_pieces_});
+    const long most = std::min({job_.slot_pieces, left, job_.ring_pieces - place_of(done.started)});
     if (job_.is_upload) {
       // While the link has work, the pieces that are ready are left to gather.
       const long ready = std::min(most, done.copied - done.started);
-      return ready == most || running < settings_.eager ? ready : 0;
+      return ready == most || running < 2 ? ready : 0;
     }
     // The helpers idle during a download's first transfer, and the link after its last, so those are small.
-    const long fewest = std::max(1L, settings_.smallest_download / piece_bytes_);
-    const long wanted = std::min(most, std::max(fewest, std::min(done.started, left / settings_.taper)));
-    return done.started + wanted <= done.copied + ring_pieces_ ? wanted : 0;
+    const long fewest = std::max(1L, (512 << 10) / job_.piece_bytes);
+    const long wanted = std::min(most, std::max(fewest, std::min(done.started, left / 3)));
+    return done.started + wanted <= done.copied + job_.ring_pieces ? wanted : 0;
   }
 
   long count_copied(Progress& done) const {
-    while (done.copied < job_.pieces && copied_[done.copied % ring_pieces_] > job_.first + done.copied)
+    while (done.copied < job_.pieces && copied_[place_of(done.copied)] > job_.first + done.copied)
       ++done.copied;
     return done.copied;
   }
 
-  char* place_of(long piece) const { return job_.ring + piece % ring_pieces_ * piece_bytes_; }
+  long place_of(long piece) const { return (job_.first_place + piece) % job_.ring_pieces; }
+  char* in_ring(long piece) const { return job_.ring + place_of(piece) * job_.piece_bytes; }
 
   void offer(long pieces) {
     const long added = job_.first + pieces - offered_;
@@ -183,22 +241,19 @@ class Stager {
       if (number >= offered_) return false;
     } while (!next_.compare_exchange_weak(number, number + 1));
     const long piece = number - job_.first;
-    char* const host = job_.host + piece * piece_bytes_;
-    const long bytes = std::min(piece_bytes_, job_.bytes - piece * piece_bytes_);
-    if (job_.is_upload) {
-      settings_.copy_up(place_of(piece), host, bytes);
+    char* const host = job_.host + piece * job_.piece_bytes;
+    const long bytes = std::min(job_.piece_bytes, job_.bytes - piece * job_.piece_bytes);
+    // This is MADV_POPULATE_WRITE, which takes all the faults at once. Linux before 5.14 refuses it.
+    if (job_.is_fresh) madvise(page_of(host), host + bytes - page_of(host), 23);
+    char* const to = job_.is_upload ? in_ring(piece) : host;
+    const char* const from = job_.is_upload ? host : in_ring(piece);
+    if (job_.is_streamed) {
+      stream_bytes(to, from, bytes);
     } else {
-      settings_.copy_down(host, place_of(piece), bytes);
+      std::memcpy(to, from, bytes);
     }
-    copied_[piece % ring_pieces_] = number + 1;
+    copied_[place_of(piece)] = number + 1;
     return true;
-  }
-
-  void rest() const {
-    if (settings_.yields) return std::this_thread::yield();
-#ifdef __x86_64__
-    for (int i = 0; i < 8; ++i) __builtin_ia32_pause();
-#endif
   }
 
   void help() {
@@ -206,8 +261,8 @@ class Stager {
     for (Clock::time_point last_work = Clock::now(); !is_closing_;) {
       if (copy_a_piece()) {
         last_work = Clock::now();
-      } else if (Clock::now() - last_work < settings_.spin) {
-        rest();
+      } else if (Clock::now() - last_work < std::chrono::microseconds(settings_.spin_microseconds)) {
+        std::this_thread::yield();
       } else {
         sleep();
         last_work = Clock::now();
@@ -229,10 +284,6 @@ class Stager {
   }
 
   const StagerSettings settings_;
-  const long piece_bytes_;
-  const long slot_pieces_;
-  const long ring_pieces_;
-
   Job job_;
   // For each place in the ring, one more than the number of the last piece that was copied there.
   std::vector<std::atomic<long>> copied_;

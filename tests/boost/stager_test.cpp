@@ -3,6 +3,7 @@
 #include <cstring>
 #include <deque>
 #include <random>
+#include <span>
 
 #include <gtest/gtest.h>
 
@@ -20,7 +21,7 @@ class LateLink : public StagerLink {
         device_(device),
         is_upload_(is_upload) {}
 
-  void copy(Stager& stager, std::vector<char>& host) {
+  void copy(Stager& stager, std::span<char> host) {
     stager.copy(*this, ring_.data(), host.data(), std::ssize(host), is_upload_);
   }
 
@@ -82,14 +83,30 @@ testing::AssertionResult makes_round_trip(Stager& stager, const StagerSettings& 
 }
 
 TEST(BoostStager, EveryByteHasArrivedWhenACopyReturns) {
-  for (const int threads : {1, 2, 5}) {
+  for (const int threads : {1, 2, 9}) {
     for (const Bytes slot : {Bytes{100'000}, Bytes{700'000}, mebibyte}) {
-      const StagerSettings settings{.threads = threads, .slot_bytes = slot};
+      const StagerSettings settings{.threads = threads,
+                                    .slot_bytes = slot,
+                                    .streamed_download_bytes = mebibyte,
+                                    .cached_upload_bytes = 2 * mebibyte};
       Stager stager(settings);
       for (const Bytes bytes : {Bytes{1}, 256 * kibibyte, mebibyte + 1, 11 * mebibyte - 1})
         EXPECT_TRUE(makes_round_trip(stager, settings, bytes)) << bytes << ", " << threads << ", " << slot;
     }
   }
+}
+
+TEST(BoostStager, FillsATargetThatHasNoPagesYetAndNothingAroundIt) {
+  const StagerSettings settings{.threads = 3};
+  Stager stager(settings);
+  std::vector<char> device = numbered(13 * mebibyte + 5);
+  const std::size_t mapped = device.size() + 2;
+  auto* const pages =
+      static_cast<char*>(mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  LateLink(settings, device, false).copy(stager, {pages + 1, device.size()});
+  EXPECT_EQ(std::memcmp(pages + 1, device.data(), device.size()), 0);
+  EXPECT_EQ(pages[0] | pages[mapped - 1], 0);
+  munmap(pages, mapped);
 }
 
 TEST(BoostStager, GathersPiecesIntoLargeTransfers) {
@@ -103,7 +120,7 @@ TEST(BoostStager, GathersPiecesIntoLargeTransfers) {
 }
 
 TEST(BoostStager, HelpersThatHaveGoneToSleepAreWoken) {
-  const StagerSettings settings{.threads = 6, .slot_bytes = mebibyte, .spin{}};
+  const StagerSettings settings{.threads = 6, .slot_bytes = mebibyte, .spin_microseconds = 0};
   Stager stager(settings);
   for (int round = 0; round < 20; ++round) ASSERT_TRUE(makes_round_trip(stager, settings, mebibyte + round));
 }
