@@ -17,6 +17,7 @@
 #include "gui/app/lessons_page.h"
 #include "gui/app/manual_window.h"
 #include "gui/app/run_bar.h"
+#include "gui/app/try_dialog.h"
 #include "gui/app/workbench.h"
 #include "gui/composer/composer.h"
 #include "gui/panels/activity_bar.h"
@@ -55,6 +56,7 @@ MainWindow::MainWindow(const QStringList& files)
 
   connect(workbench_, &Workbench::run_requested, this, [this] { run(RunControl::Points::All); });
   connect(&findings_, &Findings::trial_ready, this, &MainWindow::open_trial);
+  connect(&findings_, &Findings::program_wanted, this, &MainWindow::ask_for_program);
   connect(&findings_, &Findings::variant_added, this, [this] {
     if (control_.running()) return;
     run(RunControl::Points::All);
@@ -228,11 +230,15 @@ void MainWindow::use_the_exercises_device() {
 }
 
 MainWindow* MainWindow::open_beside(const Experiment& experiment, const char* name) {
+  return open_beside({Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, experiment},
+                     name);
+}
+
+MainWindow* MainWindow::open_beside(Opened opened, const char* name) {
   auto* other = new MainWindow;
   other->setAttribute(Qt::WA_DeleteOnClose);
   other->setObjectName(name);
-  other->document_.reset(
-      {Opened::Kind::ExperimentFile, {.experiment = write_experiment(experiment)}, experiment}, "");
+  other->document_.reset(std::move(opened), "");
   if (control_.device() != "auto") other->control_.choose_device(control_.device(), control_.via());
   other->use_the_exercises_device();
   other->resize(size());
@@ -295,6 +301,18 @@ void MainWindow::add_status_bar() {
                                   : " · records may be missing";
     source->setText(qt_text(text));
   });
+}
+
+void MainWindow::ask_for_program(const std::vector<std::string>& keys) {
+  std::vector<std::string> rules(keys.size());
+  // The program is recorded anew, and its loops may then be numbered otherwise, so the keys would not do.
+  std::ranges::transform(keys, rules.begin(),
+                         [this](const std::string& key) { return findings_.advice()->find(key)->rule; });
+  auto* dialog = new TryDialog(this, selection_.run()->name, std::move(rules), control_.via());
+  connect(dialog, &TryDialog::imitation_wanted, this, [this, keys] { findings_.imitate(keys); });
+  connect(dialog, &TryDialog::tried, this,
+          [this](const Session& session) { open_beside({Opened::Kind::Recording, session, {}}, "trial"); });
+  dialog->open();
 }
 
 void MainWindow::open_trial(const Experiment& experiment) {

@@ -43,7 +43,9 @@ class MainWindow : public QMainWindow {
   void run(RunControl::Points points);
   /// In a window of its own, so that this one keeps its runs.
   MainWindow* open_beside(const Experiment& experiment, const char* name);
+  MainWindow* open_beside(Opened opened, const char* name);
   void ask_for_exercise();
+  void ask_for_program(const std::vector<std::string>& keys);
   void use_the_exercises_device();
   void open_trial(const Experiment& experiment);
   void step_run(int by);

@@ -1,27 +1,18 @@
 #include "gui/app/record_dialog.h"
 
 #include <QCheckBox>
-#include <QFileDialog>
 #include <QFormLayout>
 #include <QPlainTextEdit>
-#include <QProcess>
 #include <QPushButton>
 #include <QSettings>
 #include <csignal>
 
+#include "gui/app/program_entries.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
-namespace {
-
-QString& last_command() {
-  static QString command;
-  return command;
-}
-
-}  // namespace
 
 RecordDialog::RecordDialog(QWidget* parent, const QString& via)
     : QDialog(parent),
@@ -60,49 +51,12 @@ RecordDialog::~RecordDialog() {
   if (watcher_.isActive()) program_->signal(SIGTERM);
 }
 
-QLineEdit* RecordDialog::add_entry(QFormLayout& form, const QString& label, const QString& name,
-                                   const QString& example) {
-  const bool is_command = name == "command";
-  // Version 0.1.0 kept the command in the settings too.
-  if (is_command) QSettings().remove("record/command");
-  auto* entry = new QLineEdit(is_command ? last_command() : QSettings().value("record/" + name).toString());
-  entry->setObjectName("record-" + name);
-  entry->setAccessibleName(label);
-  entry->setPlaceholderText(example);
-  QBoxLayout* row = make_row(nullptr, 6);
-  row->addWidget(entry, 1);
-  form.addRow(make_label(label, "muted"), row);
-  connect(entry, &QLineEdit::textChanged, this, [name, is_command](const QString& text) {
-    if (is_command) {
-      last_command() = text;
-    } else {
-      QSettings().setValue("record/" + name, text);
-    }
-  });
-  if ((name != "command" && name != "folder") || !via_.isEmpty()) return entry;
-  QPushButton* browse = make_button("Browse…", "browse-" + name, "small");
-  browse->setAutoDefault(false);
-  row->addWidget(browse);
-  connect(browse, &QPushButton::clicked, this, [this, entry, is_folder = name == "folder"] {
-    auto* chooser = new QFileDialog(this);
-    chooser->setAttribute(Qt::WA_DeleteOnClose);
-    chooser->setFileMode(is_folder ? QFileDialog::Directory : QFileDialog::ExistingFile);
-    connect(chooser, &QFileDialog::fileSelected, entry, [=](const QString& path) {
-      entry->setText(is_folder || !path.contains(' ') ? path : '"' + path + '"');
-    });
-    chooser->open();
-  });
-  return entry;
-}
-
 QWidget* RecordDialog::make_form() {
   auto* page = new QWidget;
   auto* form = new QFormLayout(page);
   form->setContentsMargins({});
   form->setVerticalSpacing(7);
-  add_entry(*form, "Command", "command", "./solver --size 4096, or python train.py");
-  add_entry(*form, "In the folder", "folder",
-            via_.isEmpty() ? QDir::currentPath() : "where the launcher starts");
+  add_program_entries(*form, via_.isEmpty());
   add_entry(*form, "Name", "name", "the program, and the numbers and files among its arguments");
   add_entry(*form, "Start after", "delay", "at once; or a time such as 5 s");
   add_entry(*form, "Record for", "duration", "until it ends");
@@ -123,24 +77,20 @@ QWidget* RecordDialog::make_form() {
 }
 
 RecordRequest RecordDialog::request() const {
-  const auto text = [this](const char* name) {
-    return findChild<QLineEdit*>(QString("record-") + name)->text().trimmed();
-  };
+  const auto text = [this](const char* name) { return entered_text(*form_, name); };
   const auto is_on = [this](const char* name) {
     return findChild<QCheckBox*>(QString("record-") + name)->isChecked();
   };
-  RecordRequest wanted{.name = text("name").toStdString(),
-                       .directory = text("folder").toStdString(),
-                       .range = text("range").toStdString(),
+  RecordRequest wanted{.name = text("name"),
+                       .directory = text("folder"),
+                       .range = text("range"),
                        .arguments = is_on("arguments"),
                        .stacks = is_on("stacks"),
                        .hash = is_on("hash"),
                        .via = {via_.toStdString()}};
-  wanted.command = std_texts(QProcess::splitCommand(text("command")));
-  if (!text("delay").isEmpty())
-    wanted.delay = parse_recording_time("Start after", text("delay").toStdString());
-  if (!text("duration").isEmpty())
-    wanted.duration = parse_recording_time("Record for", text("duration").toStdString());
+  wanted.command = entered_command(*form_);
+  if (!text("delay").empty()) wanted.delay = parse_recording_time("Start after", text("delay"));
+  if (!text("duration").empty()) wanted.duration = parse_recording_time("Record for", text("duration"));
   return wanted;
 }
 

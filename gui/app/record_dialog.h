@@ -9,15 +9,12 @@
 #include "profiling/base/files.h"
 
 class QCheckBox;
-class QFormLayout;
 class QLabel;
-class QLineEdit;
 class QPlainTextEdit;
 
 namespace copyscope {
 
-/// Asks what to record, runs it while showing its output, and reads the recording. The choices are remembered
-/// in the user's settings, but for the command, which can hold secrets and is kept only in memory.
+/// Asks what to record, runs it while showing its output, and reads the recording.
 class RecordDialog : public QDialog {
   Q_OBJECT
 
@@ -35,7 +32,6 @@ class RecordDialog : public QDialog {
 
  private:
   QWidget* make_form();
-  QLineEdit* add_entry(QFormLayout& form, const QString& label, const QString& name, const QString& example);
   RecordRequest request() const;
   void start();
   void watch();

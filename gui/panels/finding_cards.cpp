@@ -27,7 +27,10 @@ QLayout* make_card_buttons(Findings& findings, const Finding& finding, const QSt
       make_card_button("Preview", "preview-" + name,
                        "Stacks the predicted timeline under this one. Press several to combine their fixes");
   QPushButton* trial = make_card_button(
-      "Try it", "try-" + name, "Runs these copies and kernel times before and after the fix, in a new window",
+      "Try it", "try-" + name,
+      findings.can_try_on_program({key})
+          ? "Runs your program with and without the fix, once you have given its command"
+          : "Runs an imitation of these copies and kernel times before and after the fix, in a new window",
       finding.is_checked() || finding.answer == true ? "primary" : "");
   const auto is_previewed = [&findings, key] { return std::ranges::count(findings.previewed(), key) > 0; };
   preview->setCheckable(true);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/app/report/comparison.h"
+#include "engine/app/report/program_trials.h"
 #include "engine/app/report/verdict.h"
 #include "gui/panels/whose.h"
 #include "gui/theme/theme.h"
@@ -132,6 +133,12 @@ void VerdictBar::show_words(const Run& run) {
   const std::optional<Comparison> comparison = selection_.comparison();
   std::string sentence = (selection_.other() ? "A: " : "") + verdict(run);
   std::string below = comparison ? comparison->verdict : "";
+  if (const std::string tried =
+          selection_.other() ? sentence_of_trial(run, selection_.other()->runs.front()) : "";
+      !tried.empty()) {
+    sentence = tried;
+    below = "Those are medians of whole runs, with no recorder. Each timeline is of one more run, with it.";
+  }
   if (presenting_ && !comparison)
     below =
         run.label() + ". " + sweep.provenance() + ". " + (is_slowed_by_tracing(run) ? tracing_note(run) : "");

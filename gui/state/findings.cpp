@@ -1,6 +1,7 @@
 #include "gui/state/findings.h"
 
 #include "engine/app/use_cases/fix_variant.h"
+#include "engine/app/use_cases/trial_plan.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "profiling/base/text.h"
 
@@ -138,7 +139,19 @@ void Findings::preview(const std::vector<std::string>& keys) {
       });
 }
 
+bool Findings::can_try_on_program(const std::vector<std::string>& keys) const {
+  return selection_.sweep()->source == Source::Recorded &&
+         std::ranges::all_of(keys,
+                             [this](const std::string& key) { return can_be_applied(*advice()->find(key)); });
+}
+
 void Findings::try_out(std::vector<std::string> keys) {
+  if (!can_try_on_program(keys)) return imitate(std::move(keys));
+  emit program_wanted(keys);
+}
+
+void Findings::imitate(std::vector<std::string> keys) {
+  if (!advisor_) return;
   trial_.start([advisor = advisor_, keys = std::move(keys), name = selection_.run()->name](
                    const Task& /*task*/) { return trial_of(*advisor, keys, name); },
                [this](const Trial& trial) { emit trial_ready(trial.experiment); },

@@ -37,13 +37,18 @@ class Findings : public QObject {
   void preview(const std::vector<std::string>& keys);
   /// Adds a fix to the preview with those that it waits for, or takes it out with those that wait for it.
   void toggle_preview(const std::string& key);
-  /// Builds the experiment, and then sends trial_ready or failed.
+  /// Whether the run is of a program that was recorded by us, and the boost library can apply these fixes.
+  bool can_try_on_program(const std::vector<std::string>& keys) const;
+  /// Sends program_wanted if it can be tried on the program, and imitates it otherwise.
   void try_out(std::vector<std::string> keys);
+  /// Builds the experiment, and then sends trial_ready or failed.
+  void imitate(std::vector<std::string> keys);
 
  signals:
   void changed();
   void preview_changed();
   void evidence_requested(const copyscope::Note& evidence);
+  void program_wanted(const std::vector<std::string>& keys);
   void trial_ready(const copyscope::Experiment& experiment);
   void variant_added();
   void failed(const QString& message);

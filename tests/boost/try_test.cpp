@@ -4,7 +4,7 @@
 
 #include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/advise.h"
-#include "engine/app/use_cases/try_program.h"
+#include "engine/app/use_cases/trial_turns.h"
 #include "tests/boost/shell.h"
 
 namespace copyscope {
@@ -26,12 +26,30 @@ TEST(TryPlan, HasARowForEachFixThatCanBeAppliedAndMarksTheIterations) {
   EXPECT_EQ(plan.trials[0].rule, "pageable-memory");
   EXPECT_EQ(plan.trials[1].rule, "all");
   EXPECT_THAT(plan.trials[1].setting.fixes, testing::ElementsAre("staging"));
-  EXPECT_GT(plan.trials[0].saving.value(), 25 * plan.trials[0].iteration_saving.value());
+  EXPECT_GT(plan.trials[0].saving.value(), 20 * plan.trials[0].iteration_saving.value());
   EXPECT_THAT(plan.not_applicable, testing::Contains("no-overlap"));
   // The program launches one kernel before its loop, and one in each of 30 iterations.
   EXPECT_EQ(plan.launches, 31);
   ASSERT_EQ(plan.launches_before_iterations.size(), 30);
   EXPECT_EQ(plan.launches_before_iterations.back(), 30);
+}
+
+TEST(TryPlan, PredictsForStagingOnlyItsShareOfWhatPinningGains) {
+  const Session session = load_session(test_data("planted/frames-slow.copyscope"));
+  const Advisor advisor = advise(session.sweeps.front(), session.run({}), structure_of(session.run({})));
+  const Finding& pinning = *advisor.advice().find("pageable-memory");
+  const PlannedTrial staging = plan_trials(advisor, {}).trials.front();
+  EXPECT_THAT(ratio(staging.saving.value(), pinning.saving), AllOf(testing::Gt(0.5), testing::Lt(0.9)));
+  EXPECT_LT(staging.iteration_saving.value(), pinning.iteration_saving.value());
+}
+
+// `try` measured these on an H200, on another day than that of the recordings.
+TEST(TryPlan, PredictsAboutWhatWasMeasured) {
+  const auto predicted = [](const TrialPlan& plan) {
+    return static_cast<double>(plan.recorded_time.value() - plan.trials.back().saving.value()) / millisecond;
+  };
+  EXPECT_NEAR(predicted(plan_for("frames-slow")), 86.3, 20);
+  EXPECT_NEAR(predicted(plan_for("scratch-each-call-slow", {"allocation-in-loop"})), 41.2, 10);
 }
 
 TEST(TryPlan, DropsAWaitOnlyIfThatIsCheckedAndNamed) {
@@ -93,6 +111,13 @@ TEST_F(TryTurns, StopsWhenTheDifferenceIsClearAndNeverLaterThanItSaid) {
   EXPECT_THAT(program_trials_text(equal), HasSubstr("work is about as fast"));
 }
 
+TEST_F(TryTurns, TakesASavingFromTheRecordedRunUnlessThatWasUnlikeTheOthers) {
+  plan.recorded_time = 110 * millisecond;
+  EXPECT_EQ(run([](TrialRun&, const BoostSetting&) {}).trials[0].predicted, 85 * millisecond);
+  plan.recorded_time = second;
+  EXPECT_EQ(run([](TrialRun&, const BoostSetting&) {}).trials[0].predicted, 75 * millisecond);
+}
+
 TEST_F(TryTurns, BlamesAFixOnlyIfTheProgramAgreesWithItself) {
   const auto results_of = [](const ProgramTrials& tried) {
     std::string words;
@@ -122,16 +147,16 @@ class TryOnStandIn : public BoostShell {
   TrialRun once(const std::string& scene, const BoostSetting& setting, const std::string& variable = "A=1") {
     const std::string programs = sibling_program("copyscope").parent_path();
     return run_for_trial(
-        {"env", "LD_LIBRARY_PATH=" + programs + "/../stand-ins/driver", "COPYSCOPE_BOOST_THREADS=2", variable,
-         programs + "/driver-program", "runtime", "legacy", scene},
+        {{"env", "LD_LIBRARY_PATH=" + programs + "/../stand-ins/driver", "COPYSCOPE_BOOST_THREADS=2",
+          variable, programs + "/driver-program", "runtime", "legacy", scene}},
         plan, setting, TrialPurpose::Hashing, {});
   }
 
   /// The program leaves what a real one left when it is recorded, and runs these commands otherwise.
   int try_script(const std::string& options, const std::string& commands) {
-    return shell(
-        R"(echo 'echo >>runs; [ -z "$COPYSCOPE_RECORD_FOLDER" ] || exec cp "$SPOOL" "$COPYSCOPE_RECORD_FOLDER"; )" +
-        commands + R"(' >program; "$BIN/copyscope" try )" + options + " -- sh program");
+    return shell(R"(echo 'echo $FAR${COPYSCOPE_RECORD_FOLDER:+r}${COPYSCOPE_BOOST_TRIAL:+b} >>runs; )"
+                 R"([ -z "$COPYSCOPE_RECORD_FOLDER" ] || exec cp "$SPOOL" "$COPYSCOPE_RECORD_FOLDER"; )" +
+                 commands + R"(' >program; "$BIN/copyscope" try )" + options + " -- sh program");
   }
 
   TrialPlan plan{.launches_before_iterations = {1, 2, 3, 4, 5}, .launches = 6};
@@ -176,14 +201,41 @@ TEST_F(TryOnStandIn, RecordsAndThenRunsAsOftenAsItSays) {
       << err;
   EXPECT_THAT(err, AllOf(testing::StartsWith("Copyscope will run"), HasSubstr("13 to 33 times")));
   const auto json = nlohmann::json::parse(out);
-  EXPECT_EQ(std::ssize(text_of("runs")), 1 + 3 + 2 * json.at("samples").get<int>());
+  EXPECT_EQ(std::ranges::count(text_of("runs"), '\n'), 1 + 3 + 2 * json.at("samples").get<int>());
   ASSERT_EQ(json.at("trials").size(), 2);
   EXPECT_EQ(json["trials"][0].at("rule"), "pageable-memory");
   const auto& all = json["trials"][1];
   EXPECT_EQ(all.at("rule"), "all");
   EXPECT_EQ(all.at("results"), "same");
   EXPECT_GT(all.at("after_ns"), 0);
-  EXPECT_LT(all.at("predicted_ns").get<Nanoseconds>(), all.at("before_ns").get<Nanoseconds>());
+  EXPECT_GT(all.at("predicted_ns"), 0);
+}
+
+TEST_F(TryOnStandIn, SavesBeforeAndAfterAsOneSessionHereOrThroughALauncher) {
+  for (const std::string via : {"", " --via 'env FAR=1' --in \"$PWD\""}) {
+    SCOPED_TRACE(via);
+    shell("rm -f runs both.copyscope");
+    ASSERT_EQ(
+        try_script("--json -o both.copyscope" + via, R"("$BIN/driver-program" runtime legacy scratch-loop)"),
+        0)
+        << err;
+    EXPECT_THAT(err, HasSubstr("14 to 34 times"));
+    const auto json = nlohmann::json::parse(out);
+    EXPECT_EQ(json.at("compared_bytes"), 6 * mebibyte);
+    EXPECT_EQ(json["trials"][1].at("results"), "same");
+    // Each run notes whether it was far away, whether it was recorded, and whether it had the library.
+    const std::string far = via.empty() ? "" : "1";
+    EXPECT_THAT(text_of("runs"),
+                AllOf(testing::StartsWith(far + "r\n" + far + "b\n"), testing::EndsWith(far + "rb\n")));
+
+    const Session session = load_session(folder.path() / "both.copyscope");
+    const copyscope::Run& before = session.run(session.first_to_show().value());
+    const copyscope::Run& after = session.run(session.saved_run("compare").value());
+    EXPECT_EQ(before.name, "sh program, before");
+    EXPECT_EQ(after.name, "sh program, after");
+    EXPECT_THAT(sentence_of_trial(before, after), testing::EndsWith("with the same results."));
+  }
+  EXPECT_EQ(try_script("-o program", "true"), 2) << "An input is never replaced.";
 }
 
 TEST_F(TryOnStandIn, FailsIfAFixChangesTheResults) {
@@ -212,7 +264,7 @@ TEST_F(TryOnStandIn, ASignalEndsTheProgramToo) {
 class CliTry : public BoostShell {};
 
 TEST_F(CliTry, RefusesAMixOfFilesAndProgramsBeforeItRunsAnything) {
-  for (const std::string arguments : {"", "--", "overlap -- touch ran", "-o s.copyscope -- touch ran",
+  for (const std::string arguments : {"", "--", "overlap -- touch ran", "--in . overlap",
                                       "--device 0 -- touch ran", "--range work -- touch ran"}) {
     EXPECT_EQ(shell(R"("$BIN/copyscope" try )" + arguments), 2) << arguments;
     EXPECT_THAT(err, HasSubstr("a program")) << arguments;

@@ -140,7 +140,9 @@ TEST_F(GpuBoost, EveryWayOfOurOwnWorkerStillMovesTheRightBytes) {
 }
 
 TEST_F(GpuBoost, TriesAFixOnTheProgramItself) {
-  ASSERT_EQ(copyscope("try --json -- '" + sibling_program("planted").string() + "' frames"), 0) << err;
+  ASSERT_EQ(copyscope("try --json -o both.copyscope -- '" + sibling_program("planted").string() + "' frames"),
+            0)
+      << err;
   const auto json = nlohmann::json::parse(out);
   EXPECT_EQ(json.at("compared_bytes"), 30 * (24 * mebibyte));
   const auto& trial = json.at("trials").front();
@@ -148,6 +150,8 @@ TEST_F(GpuBoost, TriesAFixOnTheProgramItself) {
   EXPECT_EQ(trial.at("results"), "same");
   EXPECT_TRUE(trial.at("after_iteration_ns").is_number())
       << "The library and the recorder count other launches.";
+  ASSERT_EQ(copyscope("report both.copyscope --json"), 0) << err;
+  EXPECT_EQ(runs().size(), 2);
 }
 
 }  // namespace

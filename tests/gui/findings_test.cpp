@@ -32,6 +32,7 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   click("preview-pageable-memory");
   EXPECT_FALSE(window.selection().other()) << "the second fix needs the first";
   click("try-pageable-memory");
+  click("imitate");
   MainWindow* trial = nullptr;
   wait_for([&] {
     for (QWidget* each : QApplication::topLevelWidgets())
@@ -40,13 +41,51 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   });
   EXPECT_EQ(trial->selection().run()->name, "before");
   EXPECT_THAT(trial->findChildren<QLabel*>("explanation").back()->text().toStdString(),
-              HasSubstr("Predicted from the trace"));
+              HasSubstr("This imitation takes"));
   auto* runs = trial->findChild<QTreeWidget*>("runs");
   QTest::mouseClick(runs->viewport(), Qt::LeftButton, {},
                     runs->visualItemRect(runs->topLevelItem(0)).center());
   EXPECT_EQ(trial->selection().run()->name, "after");
   EXPECT_EQ(trial->selection().other()->runs.front().name, "before");
   EXPECT_TRUE(window.document().is_of_a_program()) << "the trace stays open";
+  delete trial;
+}
+
+TEST_F(Window, TryItRunsTheProgramOnlyOnceItsCommandIsGivenAndStacksBeforeAndAfter) {
+  SKIP_WITHOUT_CUDA();
+  window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
+  wait_for([&] { return showing<QAbstractButton>("try-pageable-memory") != nullptr; });
+  click("try-pageable-memory");
+  type("record-command", "no-such-program");
+  EXPECT_EQ(text_of("try-state"), "");
+  click("start-trying");
+  wait_for([&] { return text_of("try-state").find("could not be started") != std::string::npos; });
+  type("record-command", "sleep 600");
+  click("start-trying");
+  click("stop-trying");
+  wait_for([&] { return text_of("try-state") == "Stopped."; });
+
+  // When it is recorded it leaves what a real program left, and otherwise it runs on the stand-in driver.
+  const std::string programs = sibling_program("copyscope").parent_path();
+  type("record-command", QString::fromStdString(scratch.script(
+                             "program", "[ -z \"$COPYSCOPE_RECORD_FOLDER\" ] || exec cp " +
+                                            source_file("tests/data/program.spool").string() +
+                                            " \"$COPYSCOPE_RECORD_FOLDER\"\nLD_LIBRARY_PATH=" + programs +
+                                            "/../stand-ins/driver exec " + programs +
+                                            "/driver-program runtime legacy scratch-loop")));
+  click("start-trying");
+  MainWindow* trial = nullptr;
+  wait_for([&] {
+    for (QWidget* each : QApplication::topLevelWidgets())
+      trial = each->objectName() == "trial" ? dynamic_cast<MainWindow*>(each) : trial;
+    return trial != nullptr && trial->selection().lanes(0) && trial->selection().lanes(1);
+  });
+  EXPECT_THAT(trial->selection().run()->name, testing::EndsWith(", before"));
+  EXPECT_EQ(trial->selection().other()->source, Source::Recorded);
+  EXPECT_THAT(
+      trial->findChild<QLabel*>("verdict")->text().toStdString(),
+      AllOf(testing::StartsWith("With the fix the program's"), testing::EndsWith("the same results.")));
+  EXPECT_TRUE(trial->isWindowModified());
   delete trial;
 }
 

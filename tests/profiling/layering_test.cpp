@@ -83,7 +83,7 @@ const std::map<std::string, std::vector<std::string>>& allowed_includes() {
       {process, {base, trace, spool, protocol}},
       {use_cases,
        {base, trace, structure, analysis, spool, formats, "profiling/inject", format, code, verify, protocol,
-        model, replay, advice, session, report, process, "engine/boost"}},
+        model, replay, advice, session, report, process, "engine/boost", "engine/staging"}},
       {"engine/app/cli",
        {base, trace, structure, analysis, formats, format, code, verify, protocol, model, advice, session,
         report, process, use_cases}},

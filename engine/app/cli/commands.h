@@ -73,6 +73,7 @@ struct TryOptions {
   std::vector<std::string> rules;
   RunOptions running;
   std::vector<std::string> program;  ///< With one, there are no files.
+  std::string folder;
 };
 int try_command(const TryOptions& options);
 int try_program_command(const TryOptions& options);
@@ -113,6 +114,8 @@ struct RecordOptions {
   bool hash = false;
 };
 int record_command(const RecordOptions& options);
+/// The files among a program's arguments, which an output must not replace.
+std::vector<std::string> files_named_in(const std::vector<std::string>& command);
 
 /// Turns this process into the program, with the boost library preloaded. It returns only by throwing.
 int boost_command(const std::vector<std::string>& command);

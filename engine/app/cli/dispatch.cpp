@@ -202,12 +202,14 @@ void describe_export(CLI::App& sub, ExportOptions& options) {
 void require_file_or_program(const CLI::App& sub, const TryOptions& options) {
   if (options.program.empty() == options.trace.files.empty())
     throw bad_input("Name a file or a program: copyscope try FILE, or copyscope try -- PROGRAM ARGS");
-  if (options.program.empty()) return;
   for (const CLI::Option* given : sub.parse_order()) {
     const std::string name = given->get_name();
-    if (name != "--fix" && name != "--json" && name != "--profile")
-      throw bad_input(
-          fmt::format("{} is for trying a file. With a program, use --fix, --profile or --json.", name));
+    if (options.program.empty() && name == "--in")
+      throw bad_input("--in is for trying a program, and not a file.");
+    constexpr std::array for_programs{"--fix", "--json", "--profile", "--output",
+                                      "--in",  "--via",  "--install", "--timeout"};
+    if (!options.program.empty() && std::ranges::count(for_programs, name) == 0)
+      throw bad_input(fmt::format("{} is for trying a file, and not a program.", name));
   }
 }
 
@@ -253,24 +255,25 @@ void add_commands(CLI::App& app, int& code, const std::vector<std::string>& prog
                              "Of an exercise, also the verdict, the findings and the answer");
                 sub.add_flag("--json", options.json, "Print JSON in place of the table");
               });
-  add_command(app, "try",
-              "Run a program before and after its fixes (try -- PROGRAM ARGS), or imitate a trace's",
-              try_either, code, [&program](CLI::App& sub, TryOptions& options) {
-                describe_trace(sub, options.trace);
-                sub.get_option("FILE")->required(false);
-                sub.parse_complete_callback([&] {
-                  options.program = program;
-                  require_file_or_program(sub, options);
-                });
-                sub.add_option("--fix", options.rules,
-                               "A finding's id, or several; by default a file's first, or all that can be "
-                               "applied to a program")
-                    ->type_name("ID")
-                    ->delimiter(',')
-                    ->allow_extra_args(false);
-                describe_running(sub, options.running,
-                                 "Save the results as a session or, in a .yaml, only write the experiment");
-              });
+  add_command(
+      app, "try", "Run a program before and after its fixes (try -- PROGRAM ARGS), or imitate a trace's",
+      try_either, code, [&program](CLI::App& sub, TryOptions& options) {
+        describe_trace(sub, options.trace);
+        sub.get_option("FILE")->required(false);
+        sub.parse_complete_callback([&] {
+          options.program = program;
+          require_file_or_program(sub, options);
+        });
+        sub.add_option("--fix", options.rules,
+                       "A finding's id, or several; by default a file's first, or all that can be "
+                       "applied to a program")
+            ->type_name("ID")
+            ->delimiter(',')
+            ->allow_extra_args(false);
+        sub.add_option("--in", options.folder, "Start the program in this folder")->type_name("FOLDER");
+        describe_running(sub, options.running,
+                         "Save the results as a session or, in a .yaml, only write the experiment");
+      });
   add_command(app, "compare", "Say whether run B is faster than run A, slower, or about equal",
               compare_command, code, describe_compare);
   add_command(app, "export", "Write a picture, a table or the experiment; needs no display", export_command,

@@ -62,6 +62,15 @@ void tell_about(const Sweep& sweep, const Written& written, bool saved, bool in_
 
 }  // namespace
 
+std::vector<std::string> files_named_in(const std::vector<std::string>& command) {
+  std::vector<std::string> inputs;
+  for (const std::string& word : command) {
+    const std::string value = word.substr(word.find('=') + 1);
+    if (std::error_code ignored; std::filesystem::is_regular_file(value, ignored)) inputs.push_back(value);
+  }
+  return inputs;
+}
+
 int record_command(const RecordOptions& options) {
   if (options.command.empty())
     throw bad_input("Name a program: copyscope record [-o SESSION] -- PROGRAM ARGS");
@@ -77,14 +86,9 @@ int record_command(const RecordOptions& options) {
                         .timeout = reach.timeout};
   if (!options.delay.empty()) request.delay = parse_recording_time("--delay", options.delay);
   if (!options.duration.empty()) request.duration = parse_recording_time("--duration", options.duration);
-  std::vector<std::string> inputs;
-  for (const std::string& word : options.command) {
-    const std::string value = word.substr(word.find('=') + 1);
-    if (std::error_code ignored; std::filesystem::is_regular_file(value, ignored)) inputs.push_back(value);
-  }
   const Destination destination =
       options.output.empty() ? Destination::named_after(std::filesystem::path(options.command.front()).stem())
-                             : Destination::of_recording(options.output, inputs);
+                             : Destination::of_recording(options.output, files_named_in(options.command));
   // Beside the session, where it can be found and opened if we are killed too.
   SpoolFolder spools(destination.path().string() + ".recording-");
 

@@ -4,7 +4,6 @@
 
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
-#include "engine/app/use_cases/boost_variables.h"
 #include "engine/app/use_cases/try_program.h"
 #include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
@@ -12,38 +11,41 @@
 namespace copyscope {
 
 int try_program_command(const TryOptions& options) {
-  const std::vector<std::string>& command = options.program;
-  boost_variables();  // If the library is missing, the program is not run at all.
-  tell(wrapped(
-      fmt::format("Copyscope will run {} once to record it, and then at most {} times. It gets no input, "
-                  "and its output is not shown. Ctrl-C stops.",
-                  in_quotes(command.front()), most_runs_of_any_plan())));
-  const InterruptGuard guard;
-  const Sweep sweep = record_for_trials(command, guard.token());
-  const Run& run = sweep.runs.front();
-  tell_warnings(run);
-  const TrialPlan plan = plan_trials(
-      advise(sweep, run, structure_of(run), advice_options(options.trace).profile), options.rules);
-  if (!plan.not_applicable.empty())
-    tell(wrapped(fmt::format("Not tried, as only a change to the source can fix it: {}.",
-                             join_words(plan.not_applicable, "and"))));
-  if (plan.trials.size() == 1) tell("No finding can be applied, so it tries what `copyscope boost` does.");
-  const RunCounts counts = run_counts(plan);
-  tell(fmt::format("It is recorded. Now it will be run {} to {} times.", counts.fewest, counts.most));
+  std::optional<Destination> destination;
+  if (!options.running.output.empty())
+    destination.emplace(options.running.output, OutputKind::Session, files_named_in(options.program));
+  const WorkerOptions reach = worker_options(options.running.reach);
+  const TryRequest request{.program = {options.program, options.folder},
+                           .fixes = options.rules,
+                           .profile = advice_options(options.trace).profile,
+                           .wants_session = destination.has_value(),
+                           .via = reach.via,
+                           .timeout = reach.timeout};
+  tell(wrapped(fmt::format("Copyscope will run {} {} Ctrl-C stops.", in_quotes(options.program.front()),
+                           words_on_runs(request))));
 
-  ProgramTrials tried;
-  {
-    ProgressBar progress(counts.most);
-    std::size_t done = 0;
-    tried = run_trials(plan, [&](const BoostSetting& setting, TrialPurpose purpose) {
-      const std::vector fixes(setting.fixes.begin(), setting.fixes.end());
-      progress.show(done++, fixes.empty() ? "no fix" : join_words(fixes, "and"),
-                    purpose == TrialPurpose::Hashing ? "checking" : "timing");
-      return run_for_trial(command, plan, setting, purpose, guard.token());
-    });
+  std::optional<ProgressBar> progress;
+  const TryListener listener{
+      [&](const std::string& sentence) {
+        progress.reset();
+        tell(wrapped(sentence));
+      },
+      [&](std::size_t done, std::size_t most, const std::string& setting, const char* activity) {
+        if (!progress) progress.emplace(most);
+        progress->show(done, setting, activity);
+      }};
+  const TriedProgram tried = try_program(request, listener, InterruptGuard().token());
+  progress.reset();
+  // The table comes first, so that it is not lost if the session cannot be saved.
+  std::cout << (options.running.json ? program_trials_json(tried.trials) : program_trials_text(tried.trials))
+            << std::flush;
+  if (destination) {
+    const Written written = destination->save_results(tried.session);
+    tell(fmt::format("See the timelines with `copyscope open {}`.\n{}", shell_word(written.path.string()),
+                     written.notice));
   }
-  std::cout << (options.running.json ? program_trials_json(tried) : program_trials_text(tried)) << std::flush;
-  const bool differs = std::ranges::count(tried.trials, TrialResults::Different, &ProgramTrial::results) > 0;
+  const bool differs =
+      std::ranges::count(tried.trials.trials, TrialResults::Different, &ProgramTrial::results) > 0;
   return differs ? static_cast<int>(Failure::RunFailed) : 0;
 }
 

@@ -58,6 +58,14 @@ Error could_not_start(const UserProgram& program, int error) {
 
 }  // namespace
 
+void expand_home(std::vector<std::string>& command, std::string& directory) {
+  const auto expand = [home = std::getenv("HOME")](std::string& word) {
+    if (home != nullptr && (word == "~" || word.starts_with("~/"))) word.replace(0, 1, home);
+  };
+  expand(directory);
+  std::ranges::for_each(command, expand);
+}
+
 pid_t start_user_program(const UserProgram& program) {
   std::vector<std::string> environment;
   for (char** each = environ; *each != nullptr; ++each) {

@@ -22,6 +22,9 @@ struct UserProgram {
   std::string error_log{};  ///< With `log`, keeps its stderr apart.
 };
 
+/// Does with a leading ~ what a shell would, for words that no shell has read.
+void expand_home(std::vector<std::string>& command, std::string& directory);
+
 /// Throws an Error if it cannot be started.
 pid_t start_user_program(const UserProgram& program);
 

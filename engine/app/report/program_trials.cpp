@@ -52,6 +52,26 @@ std::string words_on_results(const ProgramTrials& tried) {
 
 }  // namespace
 
+std::string program_trials_sentence(const ProgramTrials& tried) {
+  const ProgramTrial& all = tried.trials.back();
+  const char* results = tried.compared_bytes == 0 ? "with the same exit code" : "with the same results";
+  if (all.results == TrialResults::Different) results = "but its results are different";
+  if (all.results == TrialResults::Unstable)
+    results = "and its results differ from run to run even with no fix";
+  return fmt::format("With the {} the program's CUDA work is {}, {} against {}, {}.",
+                     tried.trials.size() == 2 ? "fix" : "fixes",
+                     speed_against(tried.before.whole, all.after.whole), time_text(all.after.whole.median),
+                     time_text(tried.before.whole.median), results);
+}
+
+std::string sentence_of_trial(const Run& one, const Run& other) {
+  const auto sentence_of = [](const Run& run) {
+    const auto found = std::ranges::find(run.diagnostics, tried_on_program, &Diagnostic::code);
+    return found == run.diagnostics.end() ? "" : found->message;
+  };
+  return sentence_of(one) == sentence_of(other) ? sentence_of(one) : "";
+}
+
 std::string program_trials_text(const ProgramTrials& tried) {
   const ProgramTrial& all = tried.trials.back();
   std::vector<TextRow> rows{
@@ -66,10 +86,9 @@ std::string program_trials_text(const ProgramTrials& tried) {
   return wrapped(fmt::format("With all these fixes the program's CUDA work is {}. {}",
                              speed_against(tried.before.whole, all.after.whole), words_on_results(tried))) +
          '\n' + format_table(rows, "lrrrrll", 1) + '\n' +
-         wrapped(
-             fmt::format("Each time is the median of {}, without CUDA's start-up. Predictions are for the "
-                         "change in the source.",
-                         counted(tried.before.whole.samples, "run")));
+         wrapped(fmt::format(
+             "Each time is the median of {}, without CUDA's start-up. Predictions are from the recording.",
+             counted(tried.before.whole.samples, "run")));
 }
 
 std::string program_trials_json(const ProgramTrials& tried) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "profiling/base/statistics.h"
+#include "engine/app/session/session.h"
 
 namespace copyscope {
 
@@ -31,6 +31,13 @@ struct ProgramTrials {
   std::vector<ProgramTrial> trials{};  ///< The last has the rule "all".
   Bytes compared_bytes = 0;
 };
+
+/// What all the fixes together did, in one sentence.
+std::string program_trials_sentence(const ProgramTrials& tried);
+/// The code of the diagnostic in which the recordings before and after keep that sentence.
+constexpr const char* tried_on_program = "tried";
+/// Empty unless the two are the recordings of one trial.
+std::string sentence_of_trial(const Run& one, const Run& other);
 
 std::string program_trials_text(const ProgramTrials& tried);
 std::string program_trials_json(const ProgramTrials& tried);

@@ -150,13 +150,7 @@ std::unique_ptr<Recording> start_recording(RecordRequest request, std::filesyste
   if (request.command.empty()) throw bad_input("Name a program to record.");
   if (!request.via.command.empty()) return std::make_unique<RemoteRecording>(std::move(request));
   // Where no shell has read them, as in the window or on another machine.
-  const auto expand_home = [home = std::getenv("HOME")](std::string& word) {
-    if (home != nullptr && (word == "~" || word.starts_with("~/"))) word.replace(0, 1, home);
-  };
-  if (!request.log.empty()) {
-    expand_home(request.directory);
-    std::ranges::for_each(request.command, expand_home);
-  }
+  if (!request.log.empty()) expand_home(request.command, request.directory);
   return std::make_unique<RecordedProgram>(std::move(request), std::move(folder));
 }
 
@@ -172,9 +166,10 @@ RecordedProgram::RecordedProgram(RecordRequest request, std::filesystem::path fo
                                               : printable(trim(request_.name));
   const char* injected = std::getenv(cuda_injection);
   other_profiler_ = std::filesystem::path(injected == nullptr ? "" : injected).filename();
+  Variables variables = request_.variables;
+  if (other_profiler_.empty()) variables.merge(recording_variables(request_, folder_));
   pid_ = start_user_program({.command = request_.command,
-                             .variables = other_profiler_.empty() ? recording_variables(request_, folder_)
-                                                                  : std::map<std::string, std::string>(),
+                             .variables = variables,
                              .directory = request_.directory,
                              .log = request_.log,
                              .error_log = request_.error_log});

@@ -22,7 +22,8 @@ struct RecordRequest {
   bool hash = false;
   /// If this is given, the program's output goes there and it gets no input. Otherwise it has our terminal.
   std::string log{};
-  std::string error_log{};  ///< With `log`, keeps its stderr apart.
+  std::string error_log{};                         ///< With `log`, keeps its stderr apart.
+  std::map<std::string, std::string> variables{};  ///< More for its environment, on this machine only.
   Launcher via{};
   std::optional<Nanoseconds> timeout{};  ///< For the launcher.
 };

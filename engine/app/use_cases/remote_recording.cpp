@@ -56,7 +56,11 @@ std::optional<int> RemoteRecording::exit_code() {
 }
 
 Sweep RemoteRecording::result(const Task& /*task*/) const {
-  Sweep sweep = load_session_bytes(session_.get(), "The other machine's recording").sweeps.at(0);
+  return recording_from(session_.get());
+}
+
+Sweep recording_from(const std::string& session) {
+  Sweep sweep = load_session_bytes(session, "The other machine's recording").sweeps.at(0);
   if (sweep.profile.empty()) sweep.profile = cached_profile_text(sweep.device.name);
   return sweep;
 }

@@ -7,6 +7,9 @@
 
 namespace copyscope {
 
+/// The recording in a session that another machine has sent.
+Sweep recording_from(const std::string& session);
+
 /// A RecordedProgram on another machine, followed by a thread of its own. Its output comes here as it is
 /// written.
 class RemoteRecording : public Recording {

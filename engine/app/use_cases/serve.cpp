@@ -89,6 +89,9 @@ class Server {
         if (request.contains("open")) connection_.send({{"done", open(request["open"])}});
         if (request.contains("run")) connection_.send({{"done", run(request["run"])}});
         if (request.contains("record")) connection_.send({{"done", record(request["record"])}});
+        if (request.contains("record_trial"))
+          connection_.send({{"done", record_trial(request["record_trial"])}});
+        if (request.contains("trial")) connection_.send({{"done", trial(request["trial"])}});
       } catch (const Error& error) {
         connection_.send({{"failed", {{"code", error.failure()}, {"message", error.what()}}}});
       } catch (const std::exception& error) {
@@ -158,6 +161,18 @@ class Server {
     // If the connection dropped while they were read or sent, the records have not arrived.
     if (!connection_.closed().stop_requested()) spools.discard();
     return *code;
+  }
+
+  json record_trial(const json& request) {
+    send_result(record_for_trials(request.at("program"),
+                                  request.at("setting").get<std::optional<BoostSetting>>(),
+                                  connection_.closed()));
+    return true;
+  }
+
+  json trial(const json& request) {
+    return run_for_trial(request.at("program"), request.at("plan"), request.at("setting"),
+                         request.at("purpose"), connection_.closed());
   }
 
   void forward(char descriptor, std::ifstream& output, bool has_ended) {

@@ -1,9 +1,11 @@
 #include "engine/app/use_cases/trial_plan.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
+#include "engine/app/use_cases/staging_gain.h"
 #include "profiling/base/error.h"
 #include "profiling/base/text.h"
 
@@ -45,6 +47,11 @@ void predict_trial(PlannedTrial& trial, const Advisor& advisor, const SomeFindin
   std::set<std::pair<std::string, Stage>> covered;
   Nanoseconds sum = 0;
   bool has_later = false;
+  // The findings are for pinning in the source, of whose gain staging has only a share.
+  const StagingGain staging = trial.setting.fixes.contains("staging")
+                                  ? staging_gain(advisor.structure().trace(), advisor.profile())
+                                  : StagingGain();
+  double not_gained = staging.set_up;
   for (const Finding* finding : findings) {
     const std::string fix = library_fix_for(*finding);
     if (!trial.setting.fixes.contains(fix) || finding->is_upper_bound()) continue;
@@ -57,19 +64,20 @@ void predict_trial(PlannedTrial& trial, const Advisor& advisor, const SomeFindin
     predicted_fixes.insert(fix);
     sum += finding->saving;
     has_later = has_later || finding->is_later;
-    if (finding->stage == 0 && finding->iteration_saving)
-      trial.iteration_saving = trial.iteration_saving.value_or(0) + *finding->iteration_saving;
+    if (fix == "staging") not_gained += (1 - staging.whole_share) * static_cast<double>(finding->saving);
+    if (finding->stage != 0 || !finding->iteration_saving) continue;
+    const double share = fix == "staging" ? staging.steady_share : 1;
+    trial.iteration_saving = trial.iteration_saving.value_or(0) +
+                             std::llround(share * static_cast<double>(*finding->iteration_saving));
   }
   if (predicted_fixes != trial.setting.fixes) {
     trial.iteration_saving.reset();
     return;
   }
   // The advisor would add the fixes that a later finding builds on, which are not applied here.
-  if (keys.size() == 1 || has_later) {
-    trial.saving = sum;
-  } else {
-    trial.saving = advisor.advice().unchanged.own_time() - advisor.predict(keys).own_time();
-  }
+  if (keys.size() > 1 && !has_later)
+    sum = advisor.advice().unchanged.own_time() - advisor.predict(keys).own_time();
+  trial.saving = sum - std::llround(not_gained);
 }
 
 void find_iterations(TrialPlan& plan, const Structure& structure) {
@@ -99,6 +107,29 @@ void find_iterations(TrialPlan& plan, const Structure& structure) {
   }
 }
 
+void find_recorded_times(TrialPlan& plan, const Structure& structure, const SomeFindings& findings) {
+  const ProcessStructure& lead = structure.lead();
+  if (std::ranges::count(structure.processes(), true, &ProcessStructure::has_work) != 1) return;
+  const Trace& trace = structure.trace();
+  const auto last = std::ranges::find_if(lead.calls.rbegin(), lead.calls.rend(), [&](EventId call) {
+    const CallKind kind = trace.traits(call).kind;
+    return kind == CallKind::Free || kind == CallKind::SyncDevice || kind == CallKind::SyncStream ||
+           kind == CallKind::SyncEvent || structure.dependencies().first_work(call) != none;
+  });
+  if (last == lead.calls.rend()) return;
+  Nanoseconds time = trace.columns().end[*last] - lead.start_up;
+  const auto in_main_loop = std::ranges::find_if(findings, [](const Finding* finding) {
+    return finding->stage == 0 && finding->iteration_saving && !finding->is_later;
+  });
+  if (in_main_loop != findings.end() && !lead.loops.empty()) {
+    const Loop& loop = lead.loops.front();
+    plan.recorded_iteration = (*in_main_loop)->iteration_time;
+    const Nanoseconds tracer = std::max<Nanoseconds>(0, loop.time.median - *plan.recorded_iteration);
+    time -= tracer * static_cast<Nanoseconds>(loop.iterations());
+  }
+  plan.recorded_time = time;
+}
+
 /// Throws an Error if it cannot be tried. Returns whether the user has asked for a free's wait to go.
 bool check_named_fix(const std::string& name, const Advisor& advisor, const SomeFindings& findings) {
   advisor.involved({name});  // This says which findings there are, if the name is not one of them.
@@ -120,6 +151,10 @@ bool check_named_fix(const std::string& name, const Advisor& advisor, const Some
 }
 
 }  // namespace
+
+bool can_be_applied(const Finding& finding) {
+  return !library_fix_for(finding).empty();
+}
 
 BoostSetting safe_boost_setting() {
   return {.fixes = {"staging", "reuse", "pool"}};
@@ -158,6 +193,7 @@ TrialPlan plan_trials(const Advisor& advisor, const std::vector<std::string>& na
   plan.trials.push_back(all);
   for (PlannedTrial& trial : plan.trials) predict_trial(trial, advisor, findings);
   find_iterations(plan, advisor.structure());
+  find_recorded_times(plan, advisor.structure(), findings);
   return plan;
 }
 

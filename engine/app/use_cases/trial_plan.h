@@ -18,6 +18,9 @@ struct BoostSetting {
 /// Every fix that cannot change a program's results.
 BoostSetting safe_boost_setting();
 
+/// Whether the library has a fix that follows this finding.
+bool can_be_applied(const Finding& finding);
+
 struct PlannedTrial {
   std::string rule{};
   BoostSetting setting{};
@@ -33,6 +36,10 @@ struct TrialPlan {
   /// is empty if the iterations cannot be known by their launches.
   std::vector<std::int64_t> launches_before_iterations{};
   std::int64_t launches = 0;
+  /// What the library's clock would have shown for the recorded run, with no tracer. The savings are of
+  /// these.
+  std::optional<Nanoseconds> recorded_time{};
+  std::optional<Nanoseconds> recorded_iteration{};
 };
 
 /// `named` are keys or rules. With none, every fix that keeps the program's waits is tried. Throws an Error

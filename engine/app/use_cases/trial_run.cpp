@@ -64,49 +64,81 @@ std::optional<Nanoseconds> median_iteration(const TrialRecord& record, const Tri
   return summarize(times).median;
 }
 
+/// The file that the library shares with us during one run, and the variables that set the library up.
+class TrialFile {
+ public:
+  TrialFile(const TrialPlan& plan, const BoostSetting& setting, TrialPurpose purpose) {
+    record_->hashes_downloads = purpose == TrialPurpose::Hashing;
+    record_->drops_wait_of_free = setting.drops_wait_of_free;
+    record_->mark_count = std::min(plan.launches_before_iterations.size(), TrialRecord::most_marks);
+    for (std::size_t i = 0; i < record_->mark_count; ++i)
+      record_->marks.at(i).launches_before = plan.launches_before_iterations[i];
+    if (!std::ofstream(path_).write(record_bytes(), sizeof *record_).flush())
+      throw run_failed(fmt::format("{} could not be written.", path_.string()));
+
+    variables_[boosting::trial_variable] = path_;
+    std::string& without = variables_["COPYSCOPE_BOOST_WITHOUT"];
+    for (const std::string& fix : safe_boost_setting().fixes) {
+      if (!setting.fixes.contains(fix)) without += fix + ',';
+    }
+  }
+
+  const Variables& variables() const { return variables_; }
+
+  const TrialRecord& read_back() {
+    if (!std::ifstream(path_).read(record_bytes(), sizeof *record_))
+      throw run_failed(fmt::format("{} could not be read back.", path_.string()));
+    return *record_;
+  }
+
+ private:
+  char* record_bytes() { return reinterpret_cast<char*>(record_.get()); }
+
+  Variables variables_ = boost_variables();
+  TemporaryFolder folder_;
+  std::filesystem::path path_ = std::filesystem::absolute(folder_.path() / "trial");
+  std::unique_ptr<TrialRecord> record_ = std::make_unique<TrialRecord>();
+};
+
 }  // namespace
 
-Sweep record_for_trials(const std::vector<std::string>& command, const std::stop_token& stop) {
+Sweep record_for_trials(const TrialProgram& program, const std::optional<BoostSetting>& setting,
+                        const std::stop_token& stop) {
+  // This is made even if it is not used, so that the program is not run at all if the library is missing.
+  const TrialFile file({}, setting.value_or(BoostSetting()), TrialPurpose::Timing);
   const TemporaryFolder folder;
   const std::filesystem::path log = folder.path() / "output";
   std::filesystem::create_directory(folder.path() / "spools");
-  const std::unique_ptr<Recording> program =
-      start_recording({.command = command, .log = log}, folder.path() / "spools");
-  const int code =
-      wait_for_exit([&] { return program->exit_code(); }, [&](int number) { program->signal(number); }, stop);
+  const std::unique_ptr<Recording> recording =
+      start_recording({.command = program.command,
+                       .directory = program.directory,
+                       .log = log,
+                       .variables = setting ? file.variables() : Variables()},
+                      folder.path() / "spools");
+  const int code = wait_for_exit([&] { return recording->exit_code(); },
+                                 [&](int number) { recording->signal(number); }, stop);
   if (code != 0)
-    throw run_failed(
-        fmt::format("The program exited with code {}, so nothing was tried.{}", code, last_words_in(log)));
-  Sweep sweep = program->result({});
+    throw run_failed(fmt::format("The program exited with code {}{}.{}", code,
+                                 setting ? "" : ", so nothing was tried", last_words_in(log)));
+  Sweep sweep = recording->result({});
   const Run& run = sweep.runs.front();
   if (!run.trace) {
-    throw run_failed("Nothing was tried. " + (run.diagnostics.empty() ? "No GPU work was recorded."
-                                                                      : run.diagnostics.front().message));
+    throw run_failed((setting ? "" : "Nothing was tried. ") + (run.diagnostics.empty()
+                                                                   ? "No GPU work was recorded."
+                                                                   : run.diagnostics.front().message));
   }
   return sweep;
 }
 
-TrialRun run_for_trial(const std::vector<std::string>& command, const TrialPlan& plan,
-                       const BoostSetting& setting, TrialPurpose purpose, const std::stop_token& stop) {
-  const auto record = std::make_unique<TrialRecord>();
-  record->hashes_downloads = purpose == TrialPurpose::Hashing;
-  record->drops_wait_of_free = setting.drops_wait_of_free;
-  record->mark_count = std::min(plan.launches_before_iterations.size(), TrialRecord::most_marks);
-  for (std::size_t i = 0; i < record->mark_count; ++i)
-    record->marks.at(i).launches_before = plan.launches_before_iterations[i];
-  const TemporaryFolder folder;
-  const std::filesystem::path path = std::filesystem::absolute(folder.path() / "trial");
-  char* const record_bytes = reinterpret_cast<char*>(record.get());
-  if (!std::ofstream(path).write(record_bytes, sizeof *record).flush())
-    throw run_failed(fmt::format("{} could not be written.", path.string()));
-
-  std::map<std::string, std::string> variables = boost_variables();
-  variables[boosting::trial_variable] = path;
-  std::string& without = variables["COPYSCOPE_BOOST_WITHOUT"];
-  for (const std::string& fix : safe_boost_setting().fixes) {
-    if (!setting.fixes.contains(fix)) without += fix + ',';
-  }
-  const pid_t process = start_user_program({.command = command, .variables = variables, .log = "/dev/null"});
+TrialRun run_for_trial(const TrialProgram& program, const TrialPlan& plan, const BoostSetting& setting,
+                       TrialPurpose purpose, const std::stop_token& stop) {
+  TrialFile file(plan, setting, purpose);
+  UserProgram started{.command = program.command,
+                      .variables = file.variables(),
+                      .directory = program.directory,
+                      .log = "/dev/null"};
+  expand_home(started.command, started.directory);
+  const pid_t process = start_user_program(started);
   const auto exit_code = [process]() -> std::optional<int> {
     int status = 0;
     if (waitpid(process, &status, WNOHANG) == 0) return std::nullopt;
@@ -115,12 +147,11 @@ TrialRun run_for_trial(const std::vector<std::string>& command, const TrialPlan&
   TrialRun run{.exit_code =
                    wait_for_exit(exit_code, [process](int number) { kill(-process, number); }, stop)};
 
-  if (!std::ifstream(path).read(record_bytes, sizeof *record))
-    throw run_failed(fmt::format("{} could not be read back.", path.string()));
-  if (record->first_return != 0) run.time = record->last_return - record->first_return;
-  run.iteration = median_iteration(*record, plan);
-  run.download_hash = record->download_hash;
-  run.downloaded_bytes = record->downloaded_bytes;
+  const TrialRecord& record = file.read_back();
+  if (record.first_return != 0) run.time = record.last_return - record.first_return;
+  run.iteration = median_iteration(record, plan);
+  run.download_hash = record.download_hash;
+  run.downloaded_bytes = record.downloaded_bytes;
   return run;
 }
 

@@ -9,8 +9,15 @@
 
 namespace copyscope {
 
-/// Throws an Error, with the end of the program's output, if it fails or does no GPU work. Throws Stopped.
-Sweep record_for_trials(const std::vector<std::string>& command, const std::stop_token& stop);
+struct TrialProgram {
+  std::vector<std::string> command{};
+  std::string directory{};  ///< By default ours.
+};
+
+/// With a setting, the boost library is in the program too. Throws an Error, with the end of the program's
+/// output, if it fails or does no GPU work. Throws Stopped.
+Sweep record_for_trials(const TrialProgram& program, const std::optional<BoostSetting>& setting,
+                        const std::stop_token& stop);
 
 struct TrialRun {
   int exit_code = 0;
@@ -24,7 +31,7 @@ struct TrialRun {
 enum class TrialPurpose { Timing, Hashing };
 
 /// Runs it with the boost library. Throws an Error if it cannot be started, or Stopped.
-TrialRun run_for_trial(const std::vector<std::string>& command, const TrialPlan& plan,
-                       const BoostSetting& setting, TrialPurpose purpose, const std::stop_token& stop);
+TrialRun run_for_trial(const TrialProgram& program, const TrialPlan& plan, const BoostSetting& setting,
+                       TrialPurpose purpose, const std::stop_token& stop);
 
 }  // namespace copyscope

@@ -1,116 +1,107 @@
 #include "engine/app/use_cases/try_program.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
-#include "profiling/base/error.h"
+#include "engine/app/session/trace_run.h"
+#include "engine/app/use_cases/advise.h"
+#include "engine/app/use_cases/remote_messages.h"
+#include "engine/app/use_cases/remote_recording.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
 namespace {
 
-/// With fewer times than this, the quartiles of two equal programs are often apart by chance.
-constexpr std::size_t fewest_turns = 5;
-/// A difference that is still unclear after this many is too small to matter.
-constexpr std::size_t most_turns = 15;
-
-/// What the runs with one setting have shown.
-struct SettingRuns {
-  std::vector<Nanoseconds> times;
-  std::vector<Nanoseconds> iterations;
-  bool differs = false;
-
-  TrialTimes summary() const {
-    return {summarize(times),
-            iterations.size() == times.size() ? std::optional(summarize(iterations)) : std::nullopt};
+/// This machine or another one. All the runs there use one connection, so a queue is waited for only once.
+class TrialMachine {
+ public:
+  TrialMachine(const TryRequest& request, std::stop_token stop)
+      : program_(request.program), stop_(std::move(stop)) {
+    if (!request.via.command.empty()) remote_.emplace(request.via, request.timeout, stop_);
   }
+
+  Sweep record(const std::optional<BoostSetting>& setting) {
+    if (!remote_) return record_for_trials(program_, setting, stop_);
+    remote_->ask({{"record_trial", {{"program", program_}, {"setting", setting}}}}, stop_, {});
+    return recording_from(remote_->session());
+  }
+
+  TrialRun run(const TrialPlan& plan, const BoostSetting& setting, TrialPurpose purpose) {
+    if (!remote_) return run_for_trial(program_, plan, setting, purpose, stop_);
+    return remote_->ask(
+        {{"trial", {{"program", program_}, {"plan", plan}, {"setting", setting}, {"purpose", purpose}}}},
+        stop_, {});
+  }
+
+ private:
+  TrialProgram program_;
+  std::stop_token stop_;
+  std::optional<RemoteLink> remote_;
 };
 
-/// The setting with no fix comes first. Two trials that have the same setting share its runs.
-std::map<BoostSetting, SettingRuns> settings_of(const TrialPlan& plan) {
-  std::map<BoostSetting, SettingRuns> settings{{BoostSetting(), {}}};
-  for (const PlannedTrial& trial : plan.trials) settings.try_emplace(trial.setting);
-  return settings;
+std::string name_of_setting(const BoostSetting& setting) {
+  return setting.fixes.empty() ? "no fix" : join_words({setting.fixes.begin(), setting.fixes.end()}, "and");
 }
 
-/// One run with no fix gives the results to expect. Then each setting has one for its results, and its turns.
-std::size_t runs_for(std::size_t settings, std::size_t turns) {
-  return 1 + settings * (1 + turns);
-}
-
-std::optional<Nanoseconds> less_saving(const std::optional<Timing>& before,
-                                       std::optional<Nanoseconds> saving) {
-  // A saving of all the time shows that the recorded run was not like these.
-  if (!before || !saving || *saving >= before->median) return std::nullopt;
-  return before->median - *saving;
+Session session_of_trial(std::vector<Sweep> sweeps, const ProgramTrials& trials) {
+  Session session{.sweeps = std::move(sweeps), .view = {{"run", "1"}}};
+  if (session.sweeps.size() == 1) return session;
+  session.view["compare"] = "2";
+  session.view["tracks"] = write_track_choices({grouping_named("engines")});
+  for (Sweep& sweep : session.sweeps) {
+    Run& run = sweep.runs.front();
+    sweep.name = run.name += &sweep == &session.sweeps.front() ? ", before" : ", after";
+    run.diagnostics.push_back({Severity::Note, tried_on_program, program_trials_sentence(trials)});
+  }
+  return session;
 }
 
 }  // namespace
 
-RunCounts run_counts(const TrialPlan& plan) {
-  const std::size_t settings = settings_of(plan).size();
-  return {runs_for(settings, fewest_turns), runs_for(settings, most_turns)};
+std::string words_on_runs(const TryRequest& request) {
+  return fmt::format(
+      "once to record it, and then at most {} times. It gets no input, and its output is not shown.",
+      most_runs_of_any_plan(request.fixes.size()) + (request.wants_session ? 1 : 0));
 }
 
-std::size_t most_runs_of_any_plan() {
-  // The settings are no fix, each fix alone, and all of them.
-  return runs_for(1 + safe_boost_setting().fixes.size() + 1, most_turns);
-}
-
-ProgramTrials run_trials(const TrialPlan& plan,
-                         const std::function<TrialRun(const BoostSetting&, TrialPurpose)>& run_once) {
-  const auto checked_run = [&](const BoostSetting& setting, TrialPurpose purpose) {
-    const TrialRun run = run_once(setting, purpose);
-    if (run.time) return run;
-    if (run.exit_code != 0) {
-      throw run_failed(
-          fmt::format("The program exited with code {} before it used the GPU. To see why, use: copyscope "
-                      "boost -- PROGRAM",
-                      run.exit_code));
-    }
-    throw run_failed(
-        "The boost library saw none of the program's CUDA calls, so no fix can be applied to it. The program "
-        "may clear LD_PRELOAD, or leave its work to a process that outlives it.");
-  };
-  const TrialRun expected = checked_run({}, TrialPurpose::Hashing);
-  if (expected.exit_code != 0) {
-    throw run_failed(fmt::format(
-        "The program exited with code {} when it was run again with no fix, so nothing was tried.",
-        expected.exit_code));
+TriedProgram try_program(const TryRequest& request, const TryListener& listener,
+                         const std::stop_token& stop) {
+  TrialMachine machine(request, stop);
+  std::vector<Sweep> sweeps{machine.record(std::nullopt)};
+  const Run& before = sweeps.front().runs.front();
+  for (const Diagnostic& each : before.diagnostics) {
+    if (each.severity == Severity::Warning) listener.on_news(each.message);
   }
-
-  std::map<BoostSetting, SettingRuns> settings = settings_of(plan);
-  const SettingRuns& plain = settings.at({});
-  for (auto& [setting, runs] : settings) {
-    const TrialRun run = checked_run(setting, TrialPurpose::Hashing);
-    runs.differs = run.exit_code != expected.exit_code || run.download_hash != expected.download_hash;
+  const TrialPlan plan =
+      plan_trials(advise(sweeps.front(), before, structure_of(before), request.profile), request.fixes);
+  if (!plan.not_applicable.empty()) {
+    listener.on_news(fmt::format("Not tried, as only a change to the source can fix it: {}.",
+                                 join_words(plan.not_applicable, "and")));
   }
-  const auto is_clear = [&](const auto& each) {
-    return &each.second == &plain || !summarize(each.second.times).too_close_to_call(summarize(plain.times));
-  };
-  for (std::size_t turn = 0; turn < most_turns; ++turn) {
-    if (turn >= fewest_turns && std::ranges::all_of(settings, is_clear)) break;
-    for (auto& [setting, runs] : settings) {
-      const TrialRun run = checked_run(setting, TrialPurpose::Timing);
-      runs.differs = runs.differs || run.exit_code != expected.exit_code;
-      runs.times.push_back(*run.time);
-      if (run.iteration) runs.iterations.push_back(*run.iteration);
+  if (plan.trials.size() == 1)
+    listener.on_news("No finding can be applied, so it tries what `copyscope boost` does.");
+  const RunCounts counts = run_counts(plan);
+  const std::size_t recordings = request.wants_session ? 1 : 0;
+  const std::size_t most = counts.most + recordings;
+  listener.on_news(
+      fmt::format("It is recorded. Now it will be run {} to {} times.", counts.fewest + recordings, most));
+
+  std::size_t done = 0;
+  const ProgramTrials trials = run_trials(plan, [&](const BoostSetting& setting, TrialPurpose purpose) {
+    listener.on_run(done++, most, name_of_setting(setting),
+                    purpose == TrialPurpose::Hashing ? "checking" : "timing");
+    return machine.run(plan, setting, purpose);
+  });
+  if (request.wants_session) {
+    const BoostSetting& all = plan.trials.back().setting;
+    listener.on_run(done, most, name_of_setting(all), "recording");
+    try {
+      sweeps.push_back(machine.record(all));
+    } catch (const Error& error) {
+      // The times that have been measured are worth having without it.
+      listener.on_news(fmt::format("There is no recording with the fixes. {}", error.what()));
     }
   }
-
-  ProgramTrials tried{.before = plain.summary(), .compared_bytes = expected.downloaded_bytes};
-  for (const PlannedTrial& planned : plan.trials) {
-    const SettingRuns& runs = settings.at(planned.setting);
-    ProgramTrial& trial = tried.trials.emplace_back(
-        ProgramTrial{.rule = planned.rule,
-                     .drops_a_wait = planned.setting.drops_wait_of_free,
-                     .after = runs.summary(),
-                     .predicted = less_saving(tried.before.whole, planned.saving),
-                     .predicted_iteration = less_saving(tried.before.iteration, planned.iteration_saving)});
-    if (runs.differs) trial.results = TrialResults::Different;
-    if (plain.differs) trial.results = TrialResults::Unstable;
-  }
-  return tried;
+  return {trials, session_of_trial(std::move(sweeps), trials)};
 }
 
 }  // namespace copyscope

@@ -70,8 +70,8 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
   if (first >= end) throw bad_input("The trace has no calls that issue work, so it cannot be tried.");
   for (std::size_t count = std::min(most_calls, end - first); count > 0; count /= 2) {
     const Interval stretch{events.start[lead.calls[first]], events.start[lead.calls[first + count - 1]] + 1};
-    Trial trial{
-        {.name = titles.size() == 1 ? "Try: " + titles.front() : fmt::format("Try {} fixes", titles.size())}};
+    Trial trial{{.name = titles.size() == 1 ? "Imitation: " + titles.front()
+                                            : fmt::format("Imitation of {} fixes", titles.size())}};
     Experiment& experiment = trial.experiment;
     BufferNeeds buffers;
     for (const bool after : {false, true}) {
@@ -89,12 +89,9 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
     experiment.description = fmt::format("The copies, waits and kernel times of {}{}, before and after: {}.",
                                          first + count < end ? "the first part of " : "",
                                          in_quotes(trace_name), join_words(titles, "and"));
-    experiment.explanation = fmt::format(
-        "Predicted from the trace, for these steps on its own GPU with no tracer: {} before and {} after, or "
-        "{}× as fast.\nThese runs: {{time: before}} "
-        "before and {{time: after}} after, or {{ratio: before / after}} as fast.",
-        format_duration(static_cast<double>(trial.before)), format_duration(static_cast<double>(trial.after)),
-        format_significant(ratio(trial.before, trial.after)));
+    experiment.explanation =
+        "This imitation takes {time: before} before the fix and {time: after} after it, which is "
+        "{ratio: before / after} as fast. It is not your program.";
     const CheckedExperiment checked = check_experiment(experiment);
     if (checked.problems.empty() && checked.runs.front().cost.operations <= most_operations) return trial;
     if (count == 1 && !checked.problems.empty())

@@ -209,6 +209,10 @@ void Walk::answer(QWidget& dialog) {
   if (reaches_outside || dice_.one_in(7)) {
     dice_.tell("close " + dialog.windowTitle());
     dialog.close();
+  } else if (auto* imitate = dialog.findChild<QAbstractButton*>("imitate")) {
+    // The dialog's other way would start a program.
+    dice_.tell("ask for an imitation");
+    imitate->click();
   } else if (auto* chooser = qobject_cast<QFileDialog*>(&dialog)) {
     answer_with_a_file(*chooser);
   } else if (auto* field = dialog.findChild<QLineEdit*>(); dialog.inherits("QInputDialog")) {
