@@ -47,12 +47,15 @@ run_command() {
   echo "  $1"
   if [[ $1 == *"./run record"* && $(<build/release/has-cuda) != ON ]]; then
     echo "    Skipped: there is no CUDA Toolkit."
+  elif [[ $1 == "nvcc "* || $1 == *"-- ./frames"* ]] && ! { [[ $(<build/release/has-cuda) == ON ]] && command -v nvcc >/dev/null; }; then
+    echo "    Skipped: there is no nvcc."
   elif [[ $1 =~ ^\./run(\ open\ .*|\ *\#.*)?$ ]]; then
     run_window "$1"
   elif [[ $1 == *"needs a GPU"* ]] && ! build/release/bin/copyscope run pinned --device 0 >/dev/null 2>&1; then
     # It must still get as far as finding no GPU.
     bash -c "$1" >"$log" 2>&1 || true
-    grep -qE 'never started CUDA|GPU 0 cannot be used: .*(driver|Toolkit)' "$log" || fail "It failed for another reason."
+    grep -qE 'never started CUDA|GPU 0 cannot be used: .*(driver|Toolkit)|driver version is insufficient' "$log" ||
+      fail "It failed for another reason."
   else
     bash -e -o pipefail -c "$1" >"$log" 2>&1 </dev/null || fail "It failed."
   fi

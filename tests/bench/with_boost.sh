@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs programs on a GPU with and without `copyscope boost`, in turns, on 2, 4 and 16 cores, and prints the median
 # times. Each COMMAND is a line for the shell; by default they are the planted programs. One that prints a single
-# whole number has timed its own work, in nanoseconds. Any other is timed whole, and its output is compared.
+# whole number has timed its own work, in nanoseconds. So has one that prints a line "elapsed_ms N", and its lines that
+# start with "checksum" are compared. Any other is timed whole, and its output is compared.
 # Usage: [TURNS=5] [CORES='2 4 16'] with_boost.sh FOLDER_OF_OUR_PROGRAMS [COMMAND...]
 set -euo pipefail
 programs=$1 turns=${TURNS:-5}
@@ -32,6 +33,9 @@ once() {
   elif [[ $(<"$side.out") =~ ^[0-9]+$ ]]; then
     cat "$side.out" >>"$side.times"
     echo none >>"$side.results"
+  elif grep -q '^elapsed_ms ' "$side.out"; then
+    awk '/^elapsed_ms / { printf "%.0f\n", 1e6 * $2 }' "$side.out" >>"$side.times"
+    (grep '^checksum' "$side.out" || echo none) >>"$side.results"
   else
     echo $((end - start)) >>"$side.times"
     cksum <"$side.out" >>"$side.results"
