@@ -24,6 +24,10 @@ class NsightReader {
 
   void read() {
     const std::size_t first = builder_.size();
+    builder_.reserve(first + tables_.rows_in({"CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET",
+                                              "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
+                                              "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_OVERHEAD",
+                                              "PROFILER_OVERHEAD", "NVTX_EVENTS"}));
     tables_.each("StringIds", {"id", "value"},
                  [&](const Statement& row) { strings_[row.integer(0)].text = row.text(1); });
     read_gpu_work();
@@ -130,7 +134,7 @@ class NsightReader {
     tables_.each(
         "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
         {"start", "end", "globalPid", "deviceId", "streamId", "correlationId"}, [&](const Statement& row) {
-          add_work(row, {.name = builder_.intern("a whole graph"), .kind = EventKind::Kernel});
+          add_work(row, {.name = builder_.intern(whole_graph), .kind = EventKind::Kernel});
           import_.remark({Severity::Warning, "graphs-not-expanded",
                           "Its graphs were traced as wholes, so each counts as one kernel, with its copies "
                           "inside. To see those, profile with "
