@@ -224,9 +224,8 @@ TEST_F(TryOnStandIn, SavesBeforeAndAfterAsOneSessionHereOrThroughALauncher) {
     EXPECT_EQ(json.at("compared_bytes"), 6 * mebibyte);
     EXPECT_EQ(json["trials"][1].at("results"), "same");
     // Each run notes whether it was far away, whether it was recorded, and whether it had the library.
-    const std::string far = via.empty() ? "" : "1";
-    EXPECT_THAT(text_of("runs"),
-                AllOf(testing::StartsWith(far + "r\n" + far + "b\n"), testing::EndsWith(far + "rb\n")));
+    EXPECT_THAT(text_of("runs"), AllOf(testing::StartsWith(via.empty() ? "r\nb\n" : "1r\n1b\n"),
+                                       testing::EndsWith(via.empty() ? "\nrb\n" : "\n1rb\n")));
 
     const Session session = load_session(folder.path() / "both.copyscope");
     const copyscope::Run& before = session.run(session.first_to_show().value());
