@@ -135,6 +135,7 @@ void read_graph_launch(const cuGraphLaunch_params& given, CallInProgress& call) 
 
 /// Every call that makes a graph ready to launch takes these two first.
 void read_made_graph(const cuGraphInstantiateWithFlags_params& given, CallInProgress& call) {
+  if (!call.has_returned || call.has_failed) return;
   call.handle = *given.phGraphExec;
   call.graph = given.hGraph;
 }
@@ -172,6 +173,7 @@ ArgumentReader reader_of(std::string_view full_name) {
       {"cuMemcpy3D_v2", read_as<cuMemcpy3D_v2_params, read_driver_3d>},
       {"cuMemcpyBatch", read_as<BatchParameters, read_batch>},
       {"cuMemcpyBatch_v2", read_as<BatchParameters, read_batch>},
+      {"cudaGraphLaunch", read_as<cuGraphLaunch_params, read_graph_launch>},
       {"cuGraphLaunch", read_as<cuGraphLaunch_params, read_graph_launch>},
       {"cuMemsetD8_v2", read_as<cuMemsetD8_v2_params, read_driver_set>},
       {"cuLaunchKernel", read_as<cuLaunchKernel_params, read_launch>},
@@ -195,8 +197,11 @@ CallType call_type(std::string_view name) {
   if (traits.kind == CallKind::Allocate) does = Does::Allocate;
   if (traits.kind == CallKind::Launch) does = Does::Launch;
   if (traits.kind == CallKind::GraphLaunch) does = Does::LaunchGraph;
-  if (name.starts_with("cuGraphInstantiate"))
+  const auto has = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (has("GraphInstantiate"))
     return {Does::MakeGraph, read_as<cuGraphInstantiateWithFlags_params, read_made_graph>, traits};
+  if ((has("GraphExec") && (has("Set") || has("Update"))) || has("GraphNodeSetEnabled") || has("GraphUpload"))
+    return {Does::ChangeGraph, nullptr, traits};
   if (traits.begins_capture || traits.ends_capture)
     return {traits.begins_capture ? Does::BeginCapture : Does::EndCapture,
             read_as<cuStreamEndCapture_params, read_capture>, traits};

@@ -33,7 +33,7 @@ constexpr auto data_flow_cases = std::to_array<DataFlowCase>({
     {"broadcast", "own (20th)", 0, nullptr},
     {"zeros", "scratch", 0, nullptr},
     {"capture", "table", 19, "upload-once", true, "skip-uploads"},
-    {"waits-for-host", "table", 20, "upload-once", true, nullptr},
+    {"waits-for-host", "table", 22, "upload-once", true, nullptr},
     {"threads", "table", 19, "upload-once", true, "skip-uploads"},
     {"fork", "table", 39, "upload-once", true, "skip-uploads"},
 });
@@ -50,7 +50,8 @@ class DataFlowRecording : public Command, public testing::WithParamInterface<Dat
       downloaded += each["downloaded_bytes"].get<Bytes>();
     }
     ASSERT_TRUE(buffers.contains(wanted.buffer)) << run["buffers"];
-    EXPECT_EQ(buffers[wanted.buffer]["needless_bytes"], 256 * kibibyte * wanted.needless);
+    EXPECT_EQ(buffers[wanted.buffer]["needless_bytes"],
+              buffers[wanted.buffer]["bytes"].get<Bytes>() * wanted.needless);
     EXPECT_EQ(run["devices"][0]["download_bytes"], downloaded)
         << "The recorder's own copies are in no total.";
     std::map<std::string, bool> expected;

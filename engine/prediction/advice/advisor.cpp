@@ -42,7 +42,7 @@ std::vector<Finding> best_forms(std::vector<Finding> forms) {
   std::ranges::stable_partition(forms, [](const Finding& each) { return each.form != Form::KeepBothWays; });
   std::vector<Finding> best;
   for (Finding& form : forms) {
-    if (best.empty() || form.form == Form::KeepBothWays ||
+    if (best.empty() != (form.form == Form::KeepBothWays) ||
         (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
          20 * form.saving > form.stage_time))
       best.push_back(std::move(form));
@@ -155,6 +155,7 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
     Finding& finding = each.finding;
     finding.key = fmt::format("{}@{}", traits_of(finding.form).name,
                               loop == nullptr ? "once" : fmt::format("loop{}", stage + 1));
+    for (const Need need : request_.met_needs) finding.met_needs.insert(finding.needs.extract(need));
     finding.stage_time = stage_time;
     finding.is_later = &before != &estimator_->unchanged();
     finding.saving = estimator_->saving_of(each.state) - estimator_->saving_of(before);
@@ -212,9 +213,10 @@ void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, con
       std::llround(std::max(measured / 20, measured * in_scope - scale * std::max(0.0, traced - untraced)));
 
   // A fix may move time between iterations, as merging across them does. So the typical one is never said to
-  // gain more than they do on average.
+  // gain more than they do on average, unless it is as much longer than they are.
   const double on_average = ratio(finding.saving + after.one_off - before.one_off,
-                                  static_cast<std::int64_t>(loop.iterations() - loop.warm_up));
+                                  static_cast<std::int64_t>(loop.iterations() - loop.warm_up)) *
+                            std::max(1.0, measured / std::max(1.0, loop.mean()));
   const double so_far = scale * (finding.is_later ? time_of(before, Tracer::LeftOut) : untraced);
   const double typical = so_far - scale * time_of(after, Tracer::LeftOut);
   const double saving =
