@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "profiling/base/units.h"
 
@@ -8,6 +9,9 @@ namespace copyscope::boosting {
 
 /// Below this, waking the threads takes about as long as the driver takes for the whole copy.
 constexpr Bytes smallest_staged_copy = 2 * mebibyte;
+/// Pinning the slots takes about as long as the driver takes to copy twice this much. A program that has
+/// copied less is not likely to win that time back.
+constexpr Bytes bytes_that_repay_the_slots = 64 * mebibyte;
 
 /// Copies are judged together with those of a like size: from 2, 4, 8 and 16 MiB on.
 constexpr std::size_t size_classes = 4;
@@ -29,25 +33,27 @@ class Payoff {
  private:
   /// With three times, one that was disturbed does not move the median.
   static constexpr int samples = 3;
-  /// A new verdict is checked soon. One that holds is checked ever less often, until trying a way that takes
-  /// three times as long adds under 1% to the time of the copies.
-  static constexpr int shortest_interval = 4;
-  static constexpr int longest_interval = 256;
 
   struct Way {
     std::array<double, samples> nanoseconds_per_byte{};
     std::int64_t count = 0;
 
-    double median() const;
+    /// The last three times, or as many as there are, with the shortest first.
+    std::vector<double> sorted() const;
   };
   struct SizeClass {
     Way by_driver;
     Way staged;
-    int interval = shortest_interval;
-    int steps_since_trial = 0;
+    /// How long the faster way has been used since the slower one was tried.
+    Nanoseconds time_since_trial = 0;
+    std::int64_t steps_since_trial = 0;
 
-    bool is_measured() const { return by_driver.count >= samples && staged.count >= samples; }
+    /// These are times for a byte. The driver is taken at its best, because a first copy is often slow.
+    double drivers_time() const { return by_driver.sorted().front(); }
+    double staged_time() const;
+    bool is_measured() const;
     bool staging_pays() const;
+    bool is_trial_due(Bytes bytes) const;
   };
 
   std::array<SizeClass, size_classes> classes_{};
