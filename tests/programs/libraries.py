@@ -33,6 +33,7 @@ def pytorch():
 def nccl():
     """Two ranks can share one GPU if each seems to be on a host of its own."""
     import tempfile
+
     import torch
     import torch.distributed as dist
     store = os.path.join(tempfile.mkdtemp(), "store")
