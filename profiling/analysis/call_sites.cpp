@@ -69,6 +69,10 @@ std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Na
     }
     // Fresh memory that happens to hold the same bytes still needs its upload.
     if (use != nullptr && use->effect == UploadEffect::First && repeat >= Repeat::Changes) continue;
+    if (use != nullptr && use->effect == UploadEffect::Resends) {
+      site.resent_bytes += bytes;
+      continue;
+    }
     if (repeat == Repeat::InPlace || repeat == Repeat::Same) site.repeated_bytes += bytes;
     if (repeat == Repeat::Replaced || repeat == Repeat::Restores || repeat == Repeat::Returns)
       site.resent_bytes += bytes;

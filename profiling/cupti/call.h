@@ -20,7 +20,6 @@ struct CallInProgress {
     BeginCapture,
     EndCapture,
     MakeGraph,
-    ChangeGraph,  ///< One that is ready to launch.
     Other
   };
 
@@ -45,8 +44,6 @@ struct CallInProgress {
   bool of_runtime = false;  ///< It is a call of the runtime API, and not of the driver's.
   /// The runtime's call has come already, and this is the driver's call within it, which says more.
   bool is_inner = false;
-  bool has_returned = false;
-  bool has_failed = false;
   /// Of a launch, the CUfunction, CUkernel or CUgraphExec. Of a capture, the stream.
   void* handle = nullptr;
   void* graph = nullptr;  ///< The CUgraph of which `handle` was made.

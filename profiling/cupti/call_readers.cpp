@@ -135,7 +135,6 @@ void read_graph_launch(const cuGraphLaunch_params& given, CallInProgress& call) 
 
 /// Every call that makes a graph ready to launch takes these two first.
 void read_made_graph(const cuGraphInstantiateWithFlags_params& given, CallInProgress& call) {
-  if (!call.has_returned || call.has_failed) return;
   call.handle = *given.phGraphExec;
   call.graph = given.hGraph;
 }
@@ -197,11 +196,8 @@ CallType call_type(std::string_view name) {
   if (traits.kind == CallKind::Allocate) does = Does::Allocate;
   if (traits.kind == CallKind::Launch) does = Does::Launch;
   if (traits.kind == CallKind::GraphLaunch) does = Does::LaunchGraph;
-  const auto has = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  if (has("GraphInstantiate"))
+  if (name.starts_with("cuGraphInstantiate"))
     return {Does::MakeGraph, read_as<cuGraphInstantiateWithFlags_params, read_made_graph>, traits};
-  if ((has("GraphExec") && (has("Set") || has("Update"))) || has("GraphNodeSetEnabled") || has("GraphUpload"))
-    return {Does::ChangeGraph, nullptr, traits};
   if (traits.begins_capture || traits.ends_capture)
     return {traits.begins_capture ? Does::BeginCapture : Does::EndCapture,
             read_as<cuStreamEndCapture_params, read_capture>, traits};

@@ -79,13 +79,10 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
     if (!call.issues_work()) nesting.depth = std::max(0, nesting.depth - 1);
     if (type.does == Does::Wait && nesting.depth == 0 && !program->stopped)
       program->last_wait = data.correlationId;
-    call.has_returned = true;
-    if (type.does == Does::EndCapture || (type.does == Does::MakeGraph && nesting.depth == 0)) {
-      // The runtime's and the driver's calls both return 0 for success.
-      call.has_failed =
-          data.functionReturnValue != nullptr && *static_cast<const int*>(data.functionReturnValue) != 0;
+    if (type.does == Does::EndCapture ||
+        (type.does == Does::MakeGraph &&
+         *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS))
       pass_on(type, call, data);
-    }
     return;
   }
   call.is_inner = nesting.depth > 0 || data.correlationId == nesting.outermost;
@@ -100,7 +97,7 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
   nesting.lacks_arguments = type.does == Does::Copy && type.read == nullptr;
   if (type.traits.allocator == Allocator::Managed) program->managed = true;
   if (!of_driver && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) collect_records(false);
-  if (type.does != Does::EndCapture) pass_on(type, call, data);
+  if (type.does != Does::EndCapture && type.does != Does::MakeGraph) pass_on(type, call, data);
 }
 
 void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -182,12 +179,8 @@ void listen_to_work(bool listens) {
     cupti_library().enable_callback(listens ? 1 : 0, program->subscriber, domain, id);
 }
 
-bool graphs_are_dense() {
-  constexpr std::int64_t many = 2000;
-  // Tracing a node takes about a microsecond.
-  constexpr Nanoseconds short_kernel = 20 * microsecond;
-  const GraphTally& graphs = *program->graphs;
-  return graphs.copies == 0 && graphs.kernels >= many && graphs.kernel_time < graphs.kernels * short_kernel;
+double mean_time_of_whole_graphs() {
+  return ratio(program->graphs->time, program->graphs->launches);
 }
 
 void trace_whole_graphs(bool as_wholes) {

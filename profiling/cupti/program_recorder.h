@@ -12,8 +12,7 @@ struct ProgramHooks {
   /// Whether a record goes into the spool. It is called on CUPTI's threads.
   std::function<bool(const Record&)> wanted;
   bool wants_every_call = false;  ///< Otherwise those that do `Other` things are left out.
-  /// Before each call, on the thread that makes it, but after one that ends a capture. One that
-  /// makes a graph comes both before and after.
+  /// Before each call, on the thread that makes it, but after one that ends a capture or makes a graph.
   std::function<void(const CallInProgress&)> on_call;
 };
 
@@ -24,9 +23,8 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks);
 /// Spares the program the callbacks of its copies, memsets and launches, or brings them back. For one thread.
 void listen_to_work(bool listens);
 
-/// Whether thousands of short kernels have run in graphs, and no copy has. Tracing each node then slows a
-/// program more than it is worth.
-bool graphs_are_dense();
+/// Of those whose records have come so far. It is 0 with none.
+double mean_time_of_whole_graphs();
 /// From the next launch on, a graph has one record, or again one for each node. CUPTI crashes at the launch
 /// of a graph as a whole unless this was on when the graph was instantiated.
 void trace_whole_graphs(bool as_wholes);

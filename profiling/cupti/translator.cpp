@@ -87,7 +87,6 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
 #endif
       record.source = memory_kind(copy.srcKind);
       record.target = memory_kind(copy.dstKind);
-      if (copy.graphId != 0 && is_transfer(record.kind)) ++graphs_.copies;
       emit(record);
       break;
     }
@@ -97,7 +96,6 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       record.bytes = static_cast<Bytes>(copy.bytes);
       record.source = record.target = MemoryKind::Device;
       record.count = peer_ends(copy.srcDeviceId, copy.dstDeviceId);
-      if (copy.graphId != 0) ++graphs_.copies;
       emit(record);
       break;
     }
@@ -118,17 +116,14 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       record.name = kernel_name(kernel.name);
       record.count = 1 + narrow_threads(1.0 * kernel.gridX * kernel.gridY * kernel.gridZ * kernel.blockX *
                                         kernel.blockY * kernel.blockZ);
-      if (kernel.graphId != 0) {
-        ++graphs_.kernels;
-        graphs_.kernel_time += record.end - record.start;
-        if (kernel.name != nullptr && is_collective(kernel.name)) ++graphs_.copies;
-      }
       emit(record);
       break;
     }
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: {
       Record record = gpu_record(activity_as<CUpti_ActivityGraphTrace2>(activity), EventKind::Kernel);
       record.name = spool_.name(whole_graph);
+      ++graphs_.launches;
+      graphs_.time += record.start == 0 ? 0 : record.end - record.start;
       emit(record);
       break;
     }

@@ -10,11 +10,10 @@
 
 namespace copyscope {
 
-/// What has run as the nodes of graphs. Any thread may read it.
+/// The graphs that were traced as wholes. Any thread may read it.
 struct GraphTally {
-  std::atomic<std::int64_t> kernels = 0;
-  std::atomic<Nanoseconds> kernel_time = 0;
-  std::atomic<std::int64_t> copies = 0;  ///< And collectives, which a whole graph would hide too.
+  std::atomic<std::int64_t> launches = 0;
+  std::atomic<Nanoseconds> time = 0;
 };
 
 /// Turns CUPTI's activity records into spool records. Needs no GPU. For one thread at a time.

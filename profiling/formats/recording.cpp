@@ -29,6 +29,32 @@ std::int64_t read_spool(const std::filesystem::path& file, SpoolReader& reader, 
   return blocks.damaged_blocks();
 }
 
+void remark_on_graphs(const Trace& trace, ImportFacts& import) {
+  // That is what CUPTI adds to a graph's launch for each node, on an H200.
+  constexpr Nanoseconds node_cost = microsecond;
+  const EventColumns& events = trace.columns();
+  std::int64_t wholes = 0;
+  std::int64_t nodes = 0;
+  Nanoseconds node_time = 0;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (events.call[id] == none || trace.traits(events.call[id]).kind != CallKind::GraphLaunch) continue;
+    const bool is_whole = trace.text(events.name[id]) == whole_graph;
+    ++(is_whole ? wholes : nodes);
+    node_time += is_whole ? 0 : events.end[id] - events.start[id];
+  }
+  if (wholes > 0)
+    import.remark(
+        {Severity::Note, "graphs-not-expanded",
+         fmt::format("{} as one kernel, since tracing the nodes of a graph slows it. Record with --arguments "
+                     "to see them all.",
+                     counted(wholes, "launch of a graph counts", "launches of graphs count each"))});
+  if (10 * nodes * node_cost > node_time && 100 * nodes * node_cost > trace.length())
+    import.remark({Severity::Warning, "graphs-slowed",
+                   fmt::format("Its graphs were traced node by node, which added up to about {} to their "
+                               "launches. That time is in the figures.",
+                               format_duration(static_cast<double>(nodes * node_cost)))});
+}
+
 }  // namespace
 
 RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spools, ImportFacts& import,
@@ -97,12 +123,7 @@ Trace without_recorders_pauses(Trace joined, ImportFacts& import) {
          fmt::format("The recorder held the program for {} in all, to compare its uploads with what the GPU "
                      "had. That time is cut from the timeline, and is in no figure.",
                      format_duration(static_cast<double>(pauses.length())))});
-  const std::vector<std::string>& names = joined.tables().names;
-  if (std::ranges::count(names, whole_graph) > 0 && std::ranges::count(names, evidence_window) > 0)
-    import.remark({Severity::Note, "graphs-sampled",
-                   "Tracing each node would have slowed its graphs, so most launches count as one kernel. "
-                   "The nodes are in "
-                   "the evidence windows, or everywhere with --arguments."});
+  remark_on_graphs(joined, import);
   return without_time(std::move(joined), pauses);
 }
 

@@ -87,26 +87,23 @@ Addresses addresses_in_batch(const DriverFunctions& driver, const CallInProgress
   return found;
 }
 
-Addresses addresses_in_graph(const DriverFunctions& driver, void* graph) {
-  constexpr std::size_t most_nodes = 256;
-  const std::vector<CUgraphNode> nodes = nodes_of(driver, graph);
-  Addresses found;
-  for (CUgraphNode node : std::span(nodes).first(std::min(most_nodes, nodes.size()))) {
-    for (const void* address : addresses_in_node(driver, node)) add_allocation(driver, address, found);
-  }
-  return found;
-}
-
-bool graph_may_transfer(const DriverFunctions& driver, void* graph) {
+GraphContent content_of_graph(const DriverFunctions& driver, void* graph) {
+  constexpr std::int64_t most_nodes_read = 256;
   const auto is_hosts = [&](const void* address) {
     return memory_at(driver, address).kind != MemoryAt::Kind::Device;
   };
-  return std::ranges::any_of(nodes_of(driver, graph), [&](CUgraphNode node) {
+  GraphContent content;
+  for (CUgraphNode node : nodes_of(driver, graph)) {
     const CUgraphNodeType type = type_of(driver, node);
-    return type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL ||
-           (type == CU_GRAPH_NODE_TYPE_MEMCPY &&
-            std::ranges::any_of(addresses_in_node(driver, node), is_hosts));
-  });
+    if (++content.nodes <= most_nodes_read) {
+      for (const void* address : addresses_in_node(driver, node))
+        add_allocation(driver, address, content.addresses);
+    }
+    content.may_transfer =
+        content.may_transfer || type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL ||
+        (type == CU_GRAPH_NODE_TYPE_MEMCPY && std::ranges::any_of(addresses_in_node(driver, node), is_hosts));
+  }
+  return content;
 }
 
 }  // namespace copyscope

@@ -15,9 +15,12 @@ using Addresses = std::vector<const void*>;
 Addresses addresses_in_arguments(const DriverFunctions& driver, const CallInProgress& launch);
 /// One for each allocation that a batch of copies touches.
 Addresses addresses_in_batch(const DriverFunctions& driver, const CallInProgress& batch);
-/// One for each allocation that the first 256 nodes of a CUgraph are given.
-Addresses addresses_in_graph(const DriverFunctions& driver, void* graph);
-/// Whether any of a CUgraph's nodes copies to or from the host, or has nodes of its own that might.
-bool graph_may_transfer(const DriverFunctions& driver, void* graph);
+
+struct GraphContent {
+  std::int64_t nodes = 0;
+  bool may_transfer = false;  ///< A node copies to or from the host, or has nodes of its own that might.
+  Addresses addresses{};      ///< One for each allocation that its first 256 nodes are given.
+};
+GraphContent content_of_graph(const DriverFunctions& driver, void* graph);
 
 }  // namespace copyscope

@@ -24,8 +24,7 @@ CallWatch::CallWatch(SpoolWriter& spool, std::uint32_t process, WantedOfAll want
       wanted_(wanted),
       has_partners_(has_partners),
       start_(program_time()),
-      stacks_(spool),
-      graphs_(wanted.arguments) {}
+      stacks_(spool) {}
 
 TransferWatch* CallWatch::transfers() {
   std::call_once(transfers_made_, [this] {
@@ -41,6 +40,11 @@ bool CallWatch::looks_before(Nanoseconds time) const {
          (watch != nullptr && watch->is_in_window());
 }
 
+void CallWatch::start() {
+  // A whole graph would hide a rank's collectives.
+  if (!wanted_.arguments && !has_partners_) graphs_.start_with_wholes();
+}
+
 void CallWatch::finish() {
   if (TransferWatch* watch = transfers_) add_overhead(evidence_window, watch->close_window());
 }
@@ -51,10 +55,8 @@ void CallWatch::on_call(const CallInProgress& call, bool is_recorded, Nanosecond
     if (transfers() != nullptr) transfers()->note_capture(call);
     return;
   }
-  if (call.does == Does::MakeGraph || call.does == Does::ChangeGraph || call.does == Does::LaunchGraph) {
-    const std::optional<Interval> window = graphs_.note(call, now);
-    if (is_recorded) add_overhead(evidence_window, window);
-  }
+  if (call.does == Does::MakeGraph) graphs_.note_made_graph(call);
+  if (call.does == Does::LaunchGraph) graphs_.note_launch(call);
   const bool launches = call.does == Does::Launch || call.does == Does::LaunchGraph;
   if (!is_recorded || call.does > Does::Free || (launches && call.handle == nullptr)) return;
   const bool in_sample = is_sampled(call, now);
@@ -129,6 +131,7 @@ void CallWatch::add_arguments(const CallInProgress& call) {
 
 void CallWatch::add_sighting(const CallInProgress& call, const TransferWatch::Sighting& seen) {
   if (seen.repeat) add_detail(call.correlation, Detail::Repeated, static_cast<std::int64_t>(*seen.repeat));
+  if (seen.was_sent_before) add_detail(call.correlation, Detail::SentBefore, 1);
   for (const auto& [address, has_changed] : seen.changes)
     add_address(seen.launch, has_changed ? Detail::Changed : Detail::Unchanged, address);
   add_overhead(evidence_window, seen.closed_window);

@@ -24,6 +24,8 @@ class CallWatch {
   void on_call(const CallInProgress& call, bool is_recorded, Nanoseconds now);
   /// Whether any call that issues work before that time might be looked at.
   bool looks_before(Nanoseconds time) const;
+  /// Once CUPTI has started, and before it is flushed for the last time.
+  void start();
   void finish();
 
  private:

@@ -2,39 +2,45 @@
 
 #include <utility>
 
-#include "profiling/base/thread_id.h"
 #include "profiling/cupti/program_recorder.h"
 
 namespace copyscope {
 
-std::optional<Interval> GraphWatch::note(const CallInProgress& call, Nanoseconds now) {
-  using Does = CallInProgress::Does;
-  static thread_local const pid_t own_thread = this_thread_id();
+void GraphWatch::start_with_wholes() {
   const std::scoped_lock lock(mutex_);
-  if (thread_ == 0) thread_ = own_thread;
-  if (!call.of_runtime || thread_ != own_thread || call.does == Does::ChangeGraph) traces_all_nodes_ = true;
-  if (call.graph != nullptr) note_made_graph(call);
-  std::optional<Interval> closed;
-  if (call.does == Does::LaunchGraph && !traces_all_nodes_)
-    closed = schedule_.note_launch(call.handle, graphs_are_dense(), now);
-  const bool is_being_made = call.does == Does::MakeGraph && !call.has_returned;
-  const bool wholes = !traces_all_nodes_ && (is_being_made || schedule_.traces_wholes());
-  if (std::exchange(traces_wholes_, wholes) != wholes) trace_whole_graphs(wholes);
-  return closed;
+  traces_wholes_ = true;
+  trace_whole_graphs(true);
+}
+
+void GraphWatch::trace_nodes() {
+  if (std::exchange(traces_wholes_, false)) trace_whole_graphs(false);
 }
 
 void GraphWatch::note_made_graph(const CallInProgress& call) {
   constexpr std::size_t most_graphs = 4096;
-  const DriverFunctions* driver = loaded_driver();
-  if (driver == nullptr || graph_may_transfer(*driver, call.graph)) traces_all_nodes_ = true;
-  if (addresses_.size() >= most_graphs) addresses_.clear();
-  if (driver != nullptr) addresses_[call.handle] = addresses_in_graph(*driver, call.graph);
+  constexpr std::int64_t few_nodes = 16;
+  GraphContent content =
+      loaded_driver() == nullptr ? GraphContent() : content_of_graph(*loaded_driver(), call.graph);
+  const std::scoped_lock lock(mutex_);
+  if (content.may_transfer || content.nodes < few_nodes) trace_nodes();
+  if (graphs_.size() >= most_graphs) graphs_.clear();
+  graphs_[call.handle] = std::move(content);
+}
+
+void GraphWatch::note_launch(const CallInProgress& call) {
+  constexpr double long_node = 10 * microsecond;
+  const std::scoped_lock lock(mutex_);
+  const auto graph = traces_wholes_ ? graphs_.find(call.handle) : graphs_.end();
+  if (graph == graphs_.end()) return;
+  ++launches_;
+  launched_nodes_ += graph->second.nodes;
+  if (mean_time_of_whole_graphs() > long_node * ratio(launched_nodes_, launches_)) trace_nodes();
 }
 
 Addresses GraphWatch::addresses_of(const void* ready_graph) {
   const std::scoped_lock lock(mutex_);
-  const auto found = addresses_.find(ready_graph);
-  return found == addresses_.end() ? Addresses() : found->second;
+  const auto found = graphs_.find(ready_graph);
+  return found == graphs_.end() ? Addresses() : found->second.addresses;
 }
 
 }  // namespace copyscope

@@ -1,37 +1,35 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "profiling/inject/addresses.h"
-#include "profiling/inject/sampling.h"
 
 namespace copyscope {
 
 /// Knows the buffers of a program's graphs, and chooses whether CUPTI traces their nodes. Any thread may call
 /// it.
 ///
-/// A graph can be traced as a whole only if CUPTI was told so while it was instantiated, and CUPTI can be
-/// told only outside the driver's calls for graphs. So nodes are traced for good once a second thread or the
-/// driver's API is used for graphs, or a graph is changed. So they are once a graph copies to or from the
-/// host, as those copies would be missing from the totals.
+/// Tracing a node takes about a microsecond, which can double the time of a graph of tiny kernels. So graphs
+/// are traced as wholes at first, and by nodes as soon as one is small, copies to or from the host, or turns
+/// out to have longer kernels. There is no way back: once its nodes were traced, a graph that runs as a whole
+/// goes on overwriting their times.
 class GraphWatch {
  public:
-  explicit GraphWatch(bool wants_all_nodes) : traces_all_nodes_(wants_all_nodes) {}
-
-  /// Takes every call that makes, changes or launches a graph. Gives the window of traced nodes that closes
-  /// before it, if one does.
-  std::optional<Interval> note(const CallInProgress& call, Nanoseconds now);
+  /// Call it once the recorder has started, and before any graph is made.
+  void start_with_wholes();
+  void note_made_graph(const CallInProgress& call);
+  void note_launch(const CallInProgress& call);
   Addresses addresses_of(const void* ready_graph);
 
  private:
-  void note_made_graph(const CallInProgress& call);
+  void trace_nodes();
 
   std::mutex mutex_;
-  bool traces_all_nodes_;
   bool traces_wholes_ = false;
-  pid_t thread_ = 0;  ///< The first that used a graph.
-  GraphSchedule schedule_;
-  std::map<const void*, Addresses> addresses_;
+  std::map<const void*, GraphContent> graphs_;
+  std::int64_t launches_ = 0;
+  std::int64_t launched_nodes_ = 0;
 };
 
 }  // namespace copyscope

@@ -86,7 +86,7 @@ void RecordedProcess::start_cuda() {
   if (cuda_started.test_and_set()) return;
   const auto is_set = [](const char* name) { return !variable(name).empty(); };
   const WantedOfAll wanted{.arguments = is_set(inject_variable::arguments) || is_set(inject_variable::hash),
-                           .stacks = is_set(inject_variable::stacks),
+                           .stacks = is_set(inject_variable::stacks) || is_set(inject_variable::hash),
                            .hashes = is_set(inject_variable::hash)};
   calls_ = std::make_unique<CallWatch>(spool_, id_, wanted, is_one_of_several_ranks());
   try {
@@ -97,6 +97,7 @@ void RecordedProcess::start_cuda() {
     std::atexit([] {
       if (RecordedProcess* process = this_process) process->finish(ProcessStatus::Ended);
     });
+    calls_->start();
     tracing_ = true;
     spool_.add(status_record(ProcessStatus::Tracing));
   } catch (const std::exception& error) {

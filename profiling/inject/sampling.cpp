@@ -1,6 +1,6 @@
 #include "profiling/inject/sampling.h"
 
-#include <utility>
+#include <algorithm>
 
 namespace copyscope {
 namespace {
@@ -88,21 +88,6 @@ bool WindowSchedule::can_spare(Bytes bytes, Nanoseconds now) const {
 void WindowSchedule::pay(Nanoseconds time) {
   spent_ += time;
   cost_ += time;
-}
-
-std::optional<Interval> GraphSchedule::note_launch(const void* graph, bool are_dense, Nanoseconds now) {
-  if (traces_wholes_ && now < due_ && are_dense) return std::nullopt;
-  if (std::exchange(traces_wholes_, false) || !opened_) {
-    opened_ = now;
-    launches_.clear();
-  }
-  if (launches_.size() >= most_remembered) launches_.clear();
-  if (++launches_[graph] < 3 || !are_dense) return std::nullopt;
-  const Interval window{opened_.value_or(now), now};
-  traces_wholes_ = true;
-  // The first window lasts until the graphs are known to be dense, and says nothing of an iteration's length.
-  due_ = now + std::max(second / 4, due_ == 0 ? 0 : 25 * window.length());
-  return window;
 }
 
 }  // namespace copyscope

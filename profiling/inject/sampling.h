@@ -65,18 +65,4 @@ class WindowSchedule {
   int calls_since_upload_ = 0;
 };
 
-/// Dense graphs are traced as wholes, but for a few launches four times a second.
-class GraphSchedule {
- public:
-  bool traces_wholes() const { return traces_wholes_; }
-  /// Gives the window of traced nodes that closes before this launch, if one does.
-  std::optional<Interval> note_launch(const void* graph, bool are_dense, Nanoseconds now);
-
- private:
-  bool traces_wholes_ = false;
-  std::optional<Nanoseconds> opened_;
-  Nanoseconds due_ = 0;
-  std::map<const void*, int> launches_;
-};
-
 }  // namespace copyscope

@@ -28,7 +28,7 @@ MemoryRows rows_at(const void* start, const CallInProgress& call, bool is_source
 TransferWatch::TransferWatch(const DriverFunctions& driver, bool compares_all, Nanoseconds now)
     : driver_(driver),
       compares_all_(compares_all),
-      reader_(driver, std::chrono::milliseconds(compares_all ? 2000 : 200)),
+      reader_(driver, std::chrono::milliseconds(compares_all ? 2000 : 50)),
       windows_(now) {}
 
 void TransferWatch::note_capture(const CallInProgress& call) {
@@ -55,7 +55,7 @@ void TransferWatch::forget_if_full() {
   // Each then takes about 8 MB.
   constexpr std::size_t most_remembered = 1 << 17;
   const auto limit = [](auto&... all) { ((all.size() >= most_remembered ? all.clear() : void()), ...); };
-  limit(copied_, last_sent_, downloaded_, changing_sizes_, unread_sizes_);
+  limit(copied_, last_sent_, last_of_line_, downloaded_, changing_sizes_, unread_sizes_);
 }
 
 bool TransferWatch::may_read(Bytes bytes) {
@@ -79,7 +79,7 @@ std::optional<ContentHash> TransferWatch::read(void* context, const MemoryRows& 
 }
 
 std::optional<Repeat> TransferWatch::compare_upload(void* context, const MemoryRows& source,
-                                                    const MemoryRows& target) {
+                                                    const MemoryRows& target, std::uint64_t line) {
   // Until the GPU is idle, a download may still be writing the source.
   std::optional<ContentHash> sent;
   const std::optional<ContentHash> held = read(context, target, [&] { sent = hash_on_host(source); });
@@ -87,6 +87,7 @@ std::optional<Repeat> TransferWatch::compare_upload(void* context, const MemoryR
     last_sent_.erase(target.start);
     return std::nullopt;
   }
+  sighting_.was_sent_before = std::exchange(last_of_line_[line], *sent) == *sent;
   const auto [last, is_first] = last_sent_.try_emplace(target.start, *sent);
   const bool is_as_before = !is_first && std::exchange(last->second, *sent) == *sent;
   if (held == sent) return Repeat::Same;
@@ -122,7 +123,9 @@ void TransferWatch::note_copy(const CallInProgress& call, std::uint64_t line) {
       sighting_.closed_window =
           windows_.note_repeated_upload(line, call.target, target.reach(), program_time());
     if (is_plain && (is_repeated || compares_all_) && may_read(target.reach())) {
-      sighting_.repeat = compare_upload(call.context, source, target);
+      sighting_.repeat = compare_upload(call.context, source, target, line);
+      // The same bytes in each of several new buffers are as many copies that the program wants.
+      sighting_.was_sent_before = sighting_.was_sent_before && is_repeated;
     } else if (compares_all_) {
       last_sent_.erase(call.target);
     }

@@ -19,6 +19,7 @@ class TransferWatch {
   /// What was found at one call.
   struct Sighting {
     std::optional<Repeat> repeat{};
+    bool was_sent_before = false;  ///< By the last upload of its line that was compared.
     std::optional<Interval> closed_window{};
     std::optional<Interval> waiting{};  ///< For the GPU to be idle.
     std::optional<Interval> reading{};  ///< From then on.
@@ -52,7 +53,8 @@ class TransferWatch {
   std::optional<ContentHash> read(
       void* context, const MemoryRows& rows, const std::function<void()>& meanwhile = [] {});
   void note_copy(const CallInProgress& call, std::uint64_t line);
-  std::optional<Repeat> compare_upload(void* context, const MemoryRows& source, const MemoryRows& target);
+  std::optional<Repeat> compare_upload(void* context, const MemoryRows& source, const MemoryRows& target,
+                                       std::uint64_t line);
   void note_download(void* context, const MemoryRows& source);
   void read_before_kernel(const CallInProgress& launch, const Addresses& addresses);
   void read_after_kernel();
@@ -69,6 +71,7 @@ class TransferWatch {
   std::set<std::uintptr_t> captures_;             ///< Those that are open, by their streams.
   std::set<const void*> copied_;                  ///< Where copies to and from the device have begun.
   std::map<const void*, ContentHash> last_sent_;  ///< To each address.
+  std::map<std::uint64_t, ContentHash> last_of_line_;
   std::set<ContentHash> downloaded_;
   /// Within windows, a download is read only if an upload of its size has changed its target.
   std::set<Bytes> changing_sizes_;

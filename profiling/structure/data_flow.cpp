@@ -86,7 +86,7 @@ class DataWalk {
   }
 
   /// The copies of a line whose addresses were not recorded are dealt over those of its copies whose were: of
-  /// the same size, if there are any.
+  /// the same size, if there are any. Those with no line are dealt over all copies of their size.
   void guess_unseen_copies() {
     if (unseen_.empty()) return;
     using Sort = std::tuple<std::uint32_t, NameId, EventKind, Bytes>;
@@ -105,8 +105,10 @@ class DataWalk {
     for (std::size_t i = 0; i < seen; ++i) {
       const BufferUse& use = flow_.uses_[i];
       if (use.role > BufferRole::Download || events_.step[use.call] == 0) continue;
-      for (const bool by_size : {true, false}) {
-        Models& own = models[sort_of(use.call, by_size)];
+      Sort of_no_line = sort_of(use.call, true);
+      std::get<1>(of_no_line) = 0;
+      for (const Sort& sort : {sort_of(use.call, true), sort_of(use.call, false), of_no_line}) {
+        Models& own = models[sort];
         own.uses.push_back(i);
         own.differ = own.differ || flow_.uses_[own.uses.front()].buffer != use.buffer;
       }
@@ -268,7 +270,10 @@ class DataWalk {
       return seen == static_cast<std::int64_t>(repeat);
     };
     if (is(Repeat::Returns)) return UploadEffect::Returns;
-    if (earlier.empty() || std::ranges::count(earlier, untouched) > 0) return UploadEffect::First;
+    const bool is_fresh = earlier.empty() || std::ranges::count(earlier, untouched) > 0;
+    if (trace_.detail(call, Detail::SentBefore) && (is_fresh || !(is(Repeat::Same) || is(Repeat::Restores))))
+      return UploadEffect::Resends;
+    if (is_fresh) return UploadEffect::First;
     // A place that is downloaded from may have been so by a call whose address was not recorded.
     const auto unseen = std::ranges::upper_bound(unseen_downloads_, flow_.uses_[earlier.front()].call);
     const bool was_downloaded =
@@ -322,7 +327,8 @@ class DataWalk {
     claim_host_memory(call, Detail::SourceAddress, bytes, use.habit);
     UploadHabit& habit = flow_.habits_[use.habit];
     const bool follows_its_own = std::exchange(last_senders_[target], use.habit) == use.habit;
-    use.is_kept = send(states_[use.habit], call, target.second, bytes, allocation.call);
+    use.is_kept = send(states_[use.habit], call, target.second, bytes, allocation.call) &&
+                  use.effect != UploadEffect::Resends;
     if (use.is_kept) {
       states_[use.habit].openings.push_back(flow_.uses_.size());
     } else {
@@ -346,8 +352,9 @@ class DataWalk {
         return effect != UploadEffect::RoundTrip && effect != UploadEffect::Repeats;
       };
       habit.openings = states_[i].openings.size();
-      habit.keeps_openings = habit.uploads.count(UploadEffect::Restores) > 0 ||
-                             std::ranges::any_of(states_[i].openings, changes);
+      habit.keeps_openings =
+          habit.uploads.count(UploadEffect::Restores) + habit.uploads.count(UploadEffect::Resends) > 0 ||
+          std::ranges::any_of(states_[i].openings, changes);
       for (const std::size_t use : habit.keeps_openings ? std::vector<std::size_t>() : states_[i].openings) {
         flow_.uses_[use].is_kept = false;
         ++habit.uploads.counts.at(static_cast<std::size_t>(flow_.uses_[use].effect));

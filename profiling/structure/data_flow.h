@@ -35,8 +35,9 @@ enum class UploadEffect : std::uint8_t {
   Repeats,    ///< It changes nothing, and sends what was uploaded there before.
   Restores,   ///< It sends the same as the last upload there, which the GPU has overwritten since.
   Returns,    ///< It sends what was downloaded earlier, and is not in its target.
+  Resends,    ///< It sends what its line sent last, to another place or to memory that was freed since.
 };
-constexpr std::size_t upload_effect_count = 7;
+constexpr std::size_t upload_effect_count = 8;
 
 /// Whether the bytes were on the GPU already, or could have been kept there.
 constexpr bool is_needless(UploadEffect effect) {
@@ -65,7 +66,8 @@ struct UploadCounts {
   std::int64_t count(UploadEffect effect) const { return counts.at(static_cast<std::size_t>(effect)); }
   std::int64_t unchanged() const { return count(UploadEffect::RoundTrip) + count(UploadEffect::Repeats); }
   std::int64_t needless() const {
-    return unchanged() + count(UploadEffect::Restores) + count(UploadEffect::Returns);
+    return unchanged() + count(UploadEffect::Restores) + count(UploadEffect::Returns) +
+           count(UploadEffect::Resends);
   }
   std::int64_t all() const { return compared() + count(UploadEffect::Unknown); }
   std::int64_t compared() const {

@@ -164,6 +164,9 @@ class LoopFinder {
       while (calls < process_.calls.size() && events_.start[process_.calls[calls]] < time) ++calls;
       loop.done.push_back(calls == 0 ? time : std::max(time, process_.work_done[calls - 1]));
     }
+    // Where most iterations would take no time, a kernel outlasts them all, and the host's times count.
+    if (2 * std::ranges::count(loop.done, loop.done.back()) > std::ssize(loop.done) + 2)
+      loop.done = loop.issued;
     // An iteration that a chosen stretch of time cuts off is not one of its own.
     if (constexpr std::size_t enough = 4; !scope_.is_whole() && !scope_.is_by_issue() &&
                                           loop.done.size() > enough &&

@@ -57,15 +57,16 @@ enum class Detail : std::uint8_t {
   GroupSize,
   FromDevice,
   ToDevice,
-  PointsAt,   ///< An address on the device that a kernel, a graph or a batch is given. A call may have
-              ///< several.
-  Variable,   ///< What the program calls the memory that it allocates.
-  Changed,    ///< One of a launch's addresses, whose allocation held other bytes after the kernel.
-  Unchanged,  ///< One whose allocation held the same bytes.
-  Converted,  ///< PyTorch made the upload's source on the CPU just before, by a cast or a gather.
-  Widened,    ///< The values that were sampled from an upload would fit a type this many times smaller.
+  PointsAt,    ///< An address on the device that a kernel, a graph or a batch is given. A call may have
+               ///< several.
+  Variable,    ///< What the program calls the memory that it allocates.
+  Changed,     ///< One of a launch's addresses, whose allocation held other bytes after the kernel.
+  Unchanged,   ///< One whose allocation held the same bytes.
+  Converted,   ///< PyTorch made the upload's source on the CPU just before, by a cast or a gather.
+  Widened,     ///< The values that were sampled from an upload would fit a type this many times smaller.
+  SentBefore,  ///< The last upload of its line that was compared sent the same bytes.
 };
-constexpr int detail_count = 24;
+constexpr int detail_count = 25;
 
 /// Whether a detail tells what a call was given, and so means the same in any trace.
 constexpr bool is_argument(Detail key) {
@@ -91,7 +92,7 @@ enum class Repeat : std::uint8_t {
 };
 
 // The names of the Overhead events by which the recorder marks its own doing, and of a graph's one event.
-/// A stretch in which it compares uploads or traces the nodes of graphs, which disturbs the program.
+/// A stretch in which it compares uploads, which disturbs the program.
 constexpr std::string_view evidence_window = "evidence window";
 /// It holds the program while the GPU is idle. That time is cut from a recording's clock.
 constexpr std::string_view reading_back = "tracing: reading the GPU back";

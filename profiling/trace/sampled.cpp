@@ -43,9 +43,9 @@ class SiteGuesser {
   }
 
  private:
-  using Keys = std::array<std::size_t, 4>;  ///< The most telling first.
+  using Keys = std::array<std::size_t, 6>;  ///< The most telling first.
   /// A thread's latest rows, the oldest first. The calls of a row are visited once the next has begun.
-  using Recent = std::array<Row, 3>;
+  using Recent = std::array<Row, 16>;
 
   template <class... Parts>
   static std::size_t hash_of(const Parts&... parts) {
@@ -59,12 +59,20 @@ class SiteGuesser {
 
   template <class Visitor>
   void visit_row(const Recent& rows, std::size_t next, const Visitor& visit) const {
-    const std::size_t setting = hash_of(rows[0].token, rows[1].token, rows[2].token, next);
-    for (std::size_t i = 0; i < rows[2].calls.size(); ++i) {
-      const EventId call = rows[2].calls[i];
+    // The settings reach back over all the rows, over half of them and over three.
+    std::array<std::size_t, 3> settings{next, next, next};
+    for (std::size_t back = 1; back <= rows.size(); ++back) {
+      const std::size_t token = rows.at(rows.size() - back).token;
+      boost::hash_combine(settings[0], token);
+      if (back <= rows.size() / 2) boost::hash_combine(settings[1], token);
+      if (back <= 3) boost::hash_combine(settings[2], token);
+    }
+    for (std::size_t i = 0; i < rows.back().calls.size(); ++i) {
+      const EventId call = rows.back().calls[i];
       const Bytes bytes = work_[call] == none ? 0 : events_.bytes[work_[call]];
       visit(call,
-            {hash_of(setting, 0, i, bytes), hash_of(setting, 1, i), hash_of(setting, 2, bytes), setting});
+            {hash_of(settings[0], i, bytes), hash_of(settings[1], i, bytes), hash_of(settings[2], i, bytes),
+             hash_of(settings[2], i), hash_of(settings[2], -1, bytes), settings[2]});
     }
   }
 

@@ -283,7 +283,7 @@ RC_GTEST_PROP(NeedlessUploads, FollowingCheckedAdviceToTheLetterKeepsTheDeviceAs
   }
 }
 
-TEST(NeedlessUploads, EachLineIsNamedWithItsOwnBuffersAndPyTorchsOnlyWhole) {
+TEST(NeedlessUploads, OnlyALineAllOfWhoseUploadsAreNeedlessIsChecked) {
   const auto advice_on = [](const char* kernel) {
     MadeProgram program;
     for (const char* name : {"weights", "state"}) {
@@ -308,8 +308,7 @@ TEST(NeedlessUploads, EachLineIsNamedWithItsOwnBuffersAndPyTorchsOnlyWhole) {
     const Finding* finding = advice.find("upload-once@loop1");
     return finding == nullptr ? "" : words_of(advice, *finding).change;
   };
-  EXPECT_THAT(advice_on("use"),
-              HasSubstr("uploads to 'weights' at a.cu:5; and the uploads to 'state' at a.cu:12, keep"));
+  EXPECT_THAT(advice_on("use"), AllOf(HasSubstr("uploads to 'state' at a.cu:12, keep"), Not(HasSubstr("a.cu:5"))));
   EXPECT_THAT(advice_on("at::native::use"), AllOf(HasSubstr("a.cu:12"), Not(HasSubstr("a.cu:5"))));
 }
 

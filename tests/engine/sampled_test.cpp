@@ -126,6 +126,48 @@ TEST(ASampledRoundTrip, ComesBeforePinningAsAQuestionAndCountsEveryCopy) {
   EXPECT_EQ(image.life.at(0).effect, UploadEffect::RoundTrip);
 }
 
+TEST(ALine, IsNeverCheckedForOnlyOneOfTheBuffersThatItsPointerStandsFor) {
+  const Advisor advisor = advisor_of_trace(made_loop(40, [](MadeProgram& program, int i) {
+    for (const std::int64_t buffer : i == 0 ? std::vector<std::int64_t>{0, 1} : std::vector<std::int64_t>()) {
+      program.call("cudaMalloc");
+      program.detail(Detail::TargetAddress, on_device + buffer * gibibyte);
+      program.detail(Detail::Size, 16 * mebibyte);
+    }
+    program.copy(EventKind::Upload, 16 * mebibyte, MemoryKind::Pinned);
+    program.site("a.cu:1");
+    program.detail(Detail::TargetAddress, on_device + i % 2 * gibibyte);
+    program.detail(Detail::Repeated, static_cast<int>(i < 2 || i == 21 ? Repeat::Changes : Repeat::Same));
+    program.kernel("step", 100 * microsecond);
+  }));
+  ASSERT_NE(advisor.advice().find("repeated-transfer"), nullptr);
+  for (const Finding& each : advisor.advice().findings)
+    EXPECT_FALSE(each.rule == "repeated-transfer" && each.is_checked());
+}
+
+TEST(ALoop, BesideAKernelThatOutlastsItTakesTheHostsTime) {
+  MadeProgram program;
+  program.kernel("serve", 100 * millisecond, 1);
+  for (int i = 0; i < 50; ++i)
+    program.copy(EventKind::Upload, 10 * mebibyte, MemoryKind::Pageable, "cudaMemcpyAsync", 2);
+  const Structure structure(std::make_shared<const Trace>(std::move(program).finish()));
+  EXPECT_NEAR(structure.lead().loops.at(0).time.median, 1060 * microsecond, 20 * microsecond);
+}
+
+TEST(Lookalikes, InARowOfCopiesWithTheirSyncsAreToldApart) {
+  const Trace trace = with_sites_of_lookalikes(made_loop(30, [](MadeProgram& program, int i) {
+    for (const char* line : {"a.py:1", "a.py:2", "a.py:3"}) {
+      program.copy(EventKind::Upload, mebibyte, MemoryKind::Pageable, "cudaMemcpyAsync");
+      if (i == 5) program.site(line);
+      program.sync();
+    }
+    program.kernel("step", microsecond);
+  }));
+  std::map<std::string, int> uploads;
+  for (EventId id = 0; id < trace.size(); ++id)
+    uploads[trace.text(trace.event(id).step)] += is_transfer(trace.event(id).kind) ? 1 : 0;
+  for (const char* line : {"a.py:1", "a.py:2", "a.py:3"}) EXPECT_GE(uploads[line], 29) << line;
+}
+
 TEST(AnUploadsWait, NeedsNoQuestionOnlyIfItsSourceWasNeverRefilled) {
   const auto asks = [](Repeat seen, std::int64_t second_source) {
     const Advisor advisor = advisor_of_trace(made_loop(50, [&](MadeProgram& program, int /*i*/) {

@@ -83,18 +83,16 @@ TEST_F(GpuRecord, AGraphIsRecordedNodeByNode) {
       << "All its nodes use one buffer.";
 }
 
-TEST_F(GpuRecord, ADenseGraphIsTracedAsAWholeOutsideTheWindows) {
-  ASSERT_EQ(record("graphs 10"), 0) << err;
-  std::map<std::size_t, int> launches;
-  const Dependencies graph(trace);
-  for (const EventId call : find("cudaGraphLaunch")) {
-    std::size_t nodes = 0;
-    for (EventId each = graph.first_work(call); each != none; each = graph.next_work(each)) ++nodes;
-    ++launches[nodes];
-  }
-  EXPECT_THAT(launches, ElementsAre(Pair(1, testing::Gt(4000)), Pair(100, testing::Gt(20))));
-  EXPECT_GT(find("evidence window").size(), 1);
-  EXPECT_TRUE(run.has_diagnostic("graphs-sampled"));
+TEST_F(GpuRecord, ADenseGraphIsTracedAsAWholeAndOneOfLongKernelsByNodes) {
+  ASSERT_EQ(record("graphs 2"), 0) << err;
+  EXPECT_EQ(run.devices.at(0).kernels, 1000);
+  EXPECT_TRUE(run.has_diagnostic("graphs-not-expanded"));
+  ASSERT_EQ(record("graphs 2", "--arguments"), 0) << err;
+  EXPECT_EQ(run.devices.at(0).kernels, 100'000);
+  EXPECT_TRUE(run.has_diagnostic("graphs-slowed"));
+  ASSERT_EQ(record("long-graphs"), 0) << err;
+  EXPECT_THAT(trace.work_of(find("cudaGraphLaunch").back()), testing::SizeIs(100));
+  EXPECT_EQ(trace.tables().lost.total(), 0);
 }
 
 TEST_F(GpuRecord, CopiesToASymbolAndOfABoxAreComparedAndABatchHasItsBuffer) {
@@ -167,7 +165,7 @@ TEST_F(GpuRecord, ARangeADelayAndADurationBoundIt) {
   EXPECT_EQ(run.devices.at(0).kernels, 10);
   ASSERT_EQ(record("steps 500", "--delay 3 --duration 500ms"), 0) << err;
   EXPECT_NEAR(static_cast<double>(trace.length()), 5e8, 3e7);
-  EXPECT_THAT(run.diagnostics, IsEmpty()) << err;
+  EXPECT_THAT(run.diagnostics, testing::Each(testing::Field(&Diagnostic::code, "pauses-cut"))) << err;
   ASSERT_EQ(record("steps 2", "--range missing"), 0);
   EXPECT_THAT(err, HasSubstr("'missing'"));
 }

@@ -73,18 +73,6 @@ TEST(Windows, WaitUntilAHugeUploadCanBeAffordedAndCloseWhenUploadsStop) {
   EXPECT_FALSE(schedule.is_open());
 }
 
-TEST(GraphWindows, TraceTheNodesOfDenseGraphsNowAndThenAndOfOthersAlways) {
-  for (const bool are_dense : {true, false}) {
-    GraphSchedule schedule;
-    int by_nodes = 0;
-    for (int launch = 0; launch < 1000; ++launch) {
-      schedule.note_launch(place(launch % 2), are_dense, (launch + 1) * millisecond);
-      by_nodes += schedule.traces_wholes() ? 0 : 1;
-    }
-    EXPECT_EQ(by_nodes, are_dense ? 4 * 4 : 1000);
-  }
-}
-
 TEST(Widening, IsToldFromTheValues) {
   const auto widening = []<class Value>(Value (*value_at)(int)) {
     std::vector<Value> values;

@@ -81,13 +81,14 @@ struct Scene {
     for (int launch = 0; launch < 5; ++launch) require(cudaGraphLaunch(ready, first));
   }
 
-  /// Rounds of 500 launches of a graph of 100 tiny kernels.
-  void timed_graphs(int rounds) const {
+  /// Rounds of 500 launches of a graph of 100 kernels, which are tiny or else take `nanoseconds` each.
+  void timed_graphs(int rounds, long long nanoseconds = 0) const {
     cudaGraph_t captured = nullptr;
     cudaGraphExec_t ready = nullptr;
     require(cudaMemset(device, 0, sizeof(int)));
     require(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
-    for (int node = 0; node < 100; ++node) require(launch_increment(device, 1000, first));
+    for (int node = 0; node < 100; ++node)
+      require(nanoseconds == 0 ? launch_increment(device, 1000, first) : launch_delay(nanoseconds, first));
     require(cudaStreamEndCapture(first, &captured));
     require(cudaGraphInstantiate(&ready, captured, 0));
     timed(500, rounds, [&] {
@@ -268,6 +269,7 @@ int main(int argc, char** argv) try {
       {"every-kind", [] { Scene().every_kind(); }},
       {"graph", [] { Scene().graph(); }},
       {"graphs", [&] { Scene().timed_graphs(number); }},
+      {"long-graphs", [] { Scene().timed_graphs(1, 15'000); }},
       {"other-copies", [] { Scene().other_copies(); }},
       {"threads", [] { Scene().threads(); }},
       {"constant", [] { Scene().constant(); }},

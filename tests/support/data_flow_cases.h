@@ -31,7 +31,7 @@ constexpr auto data_flow_cases = std::to_array<DataFlowCase>({
     {"patch", "table", 19, "skip-uploads"},
     {"tiles", "table", 1, "upload-once", true, nullptr},
     {"broadcast", "own (20th)", 0, nullptr},
-    {"zeros", "scratch", 0, nullptr},
+    {"zeros", "scratch", 19, "restore-on-device"},
     {"capture", "table", 19, "upload-once", true, "skip-uploads"},
     {"waits-for-host", "table", 22, "upload-once", true, nullptr},
     {"threads", "table", 19, "upload-once", true, "skip-uploads"},

@@ -96,7 +96,8 @@ void describe_record(CLI::App& sub, RecordOptions& options) {
                "Take the addresses of every copy and kernel, and the nodes of every graph");
   sub.add_flag("--stacks", options.stacks,
                "Take the source line of every copy and sync, and not of a sample");
-  sub.add_flag("--hash", options.hash, "Compare every upload with what the GPU holds; includes --arguments");
+  sub.add_flag("--hash", options.hash,
+               "Compare every upload with what the GPU holds; includes the other two");
 }
 
 constexpr const char* profile_help =

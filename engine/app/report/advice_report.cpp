@@ -29,8 +29,9 @@ const char* doubt_text(Doubt doubt) {
       return "the trace lacks some records. Record a shorter stretch, with --duration or --range.";
     case Doubt::HiddenWork:
       return "the streams were busy with work that the trace does not show, such as host functions, whole "
-             "graphs or another program's kernels. Record it with `copyscope record`, on a GPU that nothing "
-             "else uses.";
+             "graphs or another program's kernels. `copyscope record --arguments`, on a GPU that nothing "
+             "else uses, shows all "
+             "but host functions.";
     case Doubt::Communication:
       return "much of the time is in collectives, and the trace does not show what they wait for. Open the "
              "traces of all ranks together.";

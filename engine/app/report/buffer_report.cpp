@@ -16,6 +16,7 @@ std::string upload_text(UploadEffect effect) {
     case UploadEffect::Repeats: return "↑ same bytes";
     case UploadEffect::Restores: return "↑ restores it";
     case UploadEffect::Returns: return "↑ via the host";
+    case UploadEffect::Resends: return "↑ sent before";
     default: return "↑ from host";
   }
 }
@@ -50,6 +51,7 @@ std::string_view effect_text(UploadEffect effect) {
     case UploadEffect::Repeats: return "were on the GPU already";
     case UploadEffect::Restores: return "were sent before, and overwritten";
     case UploadEffect::Returns: return "had been downloaded earlier";
+    case UploadEffect::Resends: return "were sent before, to other memory";
     case UploadEffect::Changes: return "are new";
     default: return "";
   }
@@ -72,7 +74,8 @@ std::vector<TextRow> buffer_rows(const BufferTable& table, std::size_t most) {
     std::string name = each.name;
     if (each.memory != "device") name += ", " + each.memory;
     if (each.allocations > 1) name += ", allocated " + counted(each.allocations, "time");
-    rows.push_back({name, each.site, format_size(each.bytes), traffic(each, each.uploaded), traffic(each, each.downloaded),
+    rows.push_back({name, each.site, format_size(each.bytes), traffic(each, each.uploaded),
+                    traffic(each, each.downloaded),
                     (each.uncompared > 0 && each.needless > 0 ? "≈ " : "") +
                         (each.uncompared > 0 && each.needless == 0 ? "none seen" : size(each.needless))});
   }
@@ -100,13 +103,17 @@ std::string buffer_outlook(const BufferTable& table, bool is_of_a_program) {
     uncompared += each.uncompared;
   }
   if (uncompared == 0)
-    return needless == 0 ? "No upload is needless as a whole. Parts of one are not compared."
-                         : fmt::format("{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.",
-                                       format_size(needless), format_size(uploaded));
-  const std::string sample = fmt::format("{} of {} compared; `record --hash` compares all.", format_count(compared),
-                                         counted(compared + uncompared, "repeated upload was", "repeated uploads were"));
+    return needless == 0
+               ? "No upload is needless as a whole. Parts of one are not compared."
+               : fmt::format(
+                     "{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.",
+                     format_size(needless), format_size(uploaded));
+  const std::string sample =
+      fmt::format("{} of {} compared; `record --hash` compares all.", format_count(compared),
+                  counted(compared + uncompared, "repeated upload was", "repeated uploads were"));
   if (needless == 0) return (compared > 0 ? "No needless upload was seen. " : "") + sample;
-  return fmt::format("About {} of the {} uploaded are needless. {}", format_size(needless), format_size(uploaded), sample);
+  return fmt::format("About {} of the {} uploaded are needless. {}", format_size(needless),
+                     format_size(uploaded), sample);
 }
 
 std::string buffer_report(const BufferTable& table, bool is_of_a_program) {

@@ -22,7 +22,8 @@ std::string buffers_of(const Wording& it) {
 /// The same where there is room for one name only.
 std::string short_buffers_of(const Wording& it) {
   const std::vector<std::string>& names = it.finding.uploads.buffers;
-  return it.pytorch || (names.size() == 1 && !names.front().starts_with("buffer (")) ? buffers_of(it) : "the data";
+  return it.pytorch || (names.size() == 1 && !names.front().starts_with("buffer (")) ? buffers_of(it)
+                                                                                     : "the data";
 }
 
 /// "the uploads to 'image' at solver.cu:41 in step". It leaves nothing out, as people follow it to the
@@ -36,11 +37,18 @@ std::string uploads_of(const Wording& it, const UploadEvidence::Line& line) {
 
 /// The same for those of its lines that do, or do not, keep their first uploads. Empty if there is none.
 std::string uploads_of(const Wording& it, std::optional<bool> keep_openings = {}) {
-  std::string text;
+  std::vector<UploadEvidence::Line> lines;
   for (const UploadEvidence::Line& line : it.finding.uploads.lines) {
-    if (line.keeps_openings == keep_openings.value_or(line.keeps_openings))
-      text += (text.empty() ? "" : "; and ") + uploads_of(it, line);
+    if (line.keeps_openings != keep_openings.value_or(line.keeps_openings)) continue;
+    if (lines.empty() || lines.back().site != line.site) {
+      lines.push_back(line);
+    } else {
+      std::ranges::copy(line.buffers, std::back_inserter(lines.back().buffers));
+    }
   }
+  std::string text;
+  for (const UploadEvidence::Line& line : lines)
+    text += (text.empty() ? "" : ", and ") + uploads_of(it, line);
   return text;
 }
 
@@ -150,6 +158,20 @@ FindingWords words_on_round_trips(const Wording& it) {
 
 FindingWords words_on_repeats(const Wording& it) {
   const UploadCounts& all = it.finding.uploads.all;
+  if (it.finding.form == Form::RestoreOnDevice && all.count(UploadEffect::Resends) > 0) {
+    return {.title = "Keep constant data on the GPU",
+            .happened = fmt::format(
+                "The same bytes as before were sent again, though not always to the same memory, in {}",
+                how_often(it, all.needless() - all.count(UploadEffect::Returns))),
+            .change =
+                it.pytorch
+                    ? restore_from_spare(it)
+                    : fmt::format(
+                          "Upload the data once, to device memory that stays allocated. In place of {}, copy "
+                          "from there with cudaMemcpyDeviceToDevice, in the same stream.{}",
+                          uploads_of(it), keep_the_wait),
+            .if_not = "Keep the uploads."};
+  }
   if (it.finding.form == Form::RestoreOnDevice) {
     return {.title = "Keep a second copy on the GPU",
             .happened = fmt::format(

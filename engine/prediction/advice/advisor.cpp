@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -39,13 +41,21 @@ std::vector<Finding> best_forms(std::vector<Finding> forms) {
     // Answers must not change which forms are offered, or a question would vanish as it was answered.
     return std::pair(!each.refutation, worth_of(each));
   });
-  std::ranges::stable_partition(forms, [](const Finding& each) { return each.form != Form::KeepBothWays; });
+  // These forms are about other copies than the rest of their rule's, so they are no alternatives to those.
+  const auto stands_apart = [](const Finding& each) {
+    return each.form == Form::PassOnDevice || each.form == Form::RestoreOnDevice ||
+           each.form == Form::KeepBothWays;
+  };
+  const auto apart = std::ranges::stable_partition(forms, std::not_fn(stands_apart));
   std::vector<Finding> best;
-  for (Finding& form : forms) {
-    if (best.empty() != (form.form == Form::KeepBothWays) ||
-        (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
-         20 * form.saving > form.stage_time))
+  for (Finding& form : std::span(forms.begin(), apart.begin())) {
+    if (best.empty() || (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
+                         20 * form.saving > form.stage_time))
       best.push_back(std::move(form));
+  }
+  const bool has_first = !best.empty();
+  for (Finding& form : apart) {
+    if (has_first || form.form != Form::KeepBothWays) best.push_back(std::move(form));
   }
   return best;
 }
@@ -68,8 +78,8 @@ void put_needless_bytes_first(std::vector<Finding>& findings) {
   const Finding& pin = findings.front();
   const auto found = std::ranges::find_if(findings, [&](const Finding& each) {
     return (each.rule == "round-trip" || each.rule == "repeated-transfer") &&
-           each.uploads.all.compared() > 0 && each.form != Form::KeepBothWays && each.stage == pin.stage &&
-           5 * each.saving >= 2 * pin.saving;
+           each.uploads.all.compared() > 0 && each.uploads.all.count(UploadEffect::Resends) == 0 &&
+           each.form != Form::KeepBothWays && each.stage == pin.stage && 5 * each.saving >= 2 * pin.saving;
   });
   if (found != findings.end()) std::rotate(findings.begin(), found, std::next(found));
 }

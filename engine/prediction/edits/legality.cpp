@@ -172,9 +172,9 @@ bool Judge::uploads_before_next_kernel(std::size_t call) const {
 }
 
 const UploadCounts& Judge::uploads_changed_with(const BufferUse& upload) const {
-  // In PyTorch nobody can tell which allocation a tensor lies in, so a change holds for all of its line.
-  const UploadHabit& habit = replay_.data->habits()[upload.habit];
-  return facts_.pytorch ? habit.of_line : habit.uploads;
+  // A pointer may stand for one buffer after another, and a tensor for any, so a change holds for all of its
+  // line.
+  return replay_.data->habits()[upload.habit].of_line;
 }
 
 void Judge::judge_skipped_upload(const ReplayCall& call, Legality& result) const {

@@ -29,11 +29,13 @@ std::vector<Candidate> detect_repeated_transfer(const RuleInput& search) {
   Candidate once{Form::UploadOnce};
   Candidate restore{Form::RestoreOnDevice};
   for (const std::size_t i : search.uploads_that_mostly([](const UploadCounts& habit) {
-         return habit.count(UploadEffect::Repeats) + habit.count(UploadEffect::Restores);
+         return habit.count(UploadEffect::Repeats) + habit.count(UploadEffect::Restores) +
+                habit.count(UploadEffect::Resends);
        })) {
     const BufferUse& use = *replay.use_of(replay.calls[i]);
     // A buffer that the GPU overwrites even once cannot do without being set again.
-    if (replay.data->habits()[use.habit].uploads.count(UploadEffect::Restores) > 0) {
+    if (const UploadCounts& all = replay.data->habits()[use.habit].uploads;
+        all.count(UploadEffect::Restores) + all.count(UploadEffect::Resends) > 0) {
       restore.edits.emplace_back(edit::CopyOnDevice{i});
     } else if (use.effect != UploadEffect::Returns) {
       once.edits.emplace_back(edit::SkipUpload{i});
