@@ -11,7 +11,7 @@ Nanoseconds time_to_read(Bytes bytes) {
 }
 
 /// No more is remembered of a program that never repeats itself.
-constexpr std::size_t most_remembered = 4096;
+constexpr std::size_t most_lines = 4096;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ void LookSchedule::note_look(std::uint64_t signature, Interval time) {
   constexpr Nanoseconds time_for_cost = 50;
   // CUPTI's own time for the callbacks cannot be measured from within them.
   constexpr Nanoseconds unseen_cost = microsecond / 2;
-  if (known_.size() < most_remembered && known_.insert(signature).second) return;
+  if (known_.size() < most_lines && known_.insert(signature).second) return;
   if (batch_looks_++ == 0) batch_start_ = time.start;
   batch_cost_ += time.length() + unseen_cost;
   // A program with more lines and kernels has longer iterations.
@@ -43,7 +43,7 @@ Nanoseconds WindowSchedule::allowance(Nanoseconds now) const {
 std::optional<Interval> WindowSchedule::note_repeated_upload(std::uint64_t line, const void* target,
                                                              Bytes bytes, Nanoseconds now) {
   if (!opened_) {
-    const bool is_new = lines_.size() < most_remembered && !lines_.contains(line);
+    const bool is_new = lines_.size() < most_lines && !lines_.contains(line);
     if ((now < due_ && !is_new) ||
         allowance(now) < std::max(time_to_read(bytes), is_new ? 0 : cost_ + refused_))
       return std::nullopt;
@@ -51,7 +51,7 @@ std::optional<Interval> WindowSchedule::note_repeated_upload(std::uint64_t line,
     cost_ = refused_ = calls_ = 0;
     uploads_.clear();
   }
-  if (lines_.size() < most_remembered) lines_.insert(line);
+  if (lines_.size() < most_lines) lines_.insert(line);
   calls_since_upload_ = 0;
   return ++uploads_[{line, target}] == 3 ? close(now) : std::nullopt;
 }
