@@ -91,7 +91,8 @@ void SourcePanel::refresh() {
                     files_->addItem(qt_text(file.file) + " · " + duration_text(file.lost));
                   if (costs_.empty())
                     return show_message(
-                        "This trace has no source lines. Record a program that was compiled with -g, or give PyTorch's profiler "
+                        "This trace has no source lines. Record a program that was compiled with -g, or give "
+                        "PyTorch's profiler "
                         "with_stack=True.",
                         "muted");
                   load();

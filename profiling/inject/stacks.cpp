@@ -56,8 +56,8 @@ StackTaker::Stack StackTaker::take(const CallInProgress& call) {
   constexpr std::size_t most_known = 1 << 16;
   std::string text = current_python_line();
   const bool is_of_python = !text.empty();
-  // PyTorch's operator lies far out. Unwinding that far takes 50 µs, so a line of Python is unwound only once for
-  // each kind and size of call.
+  // PyTorch's operator lies far out. Unwinding that far takes 50 µs, so a line of Python is unwound only once
+  // for each kind and size of call.
   std::array<void*, 80> frames{};
   std::span taken(frames.data(), is_of_python ? 0 : backtrace(frames.data(), frames.size() / 2));
   const std::uint64_t hash =

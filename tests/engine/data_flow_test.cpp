@@ -308,7 +308,8 @@ TEST(NeedlessUploads, OnlyALineAllOfWhoseUploadsAreNeedlessIsChecked) {
     const Finding* finding = advice.find("upload-once@loop1");
     return finding == nullptr ? "" : words_of(advice, *finding).change;
   };
-  EXPECT_THAT(advice_on("use"), AllOf(HasSubstr("uploads to 'state' at a.cu:12, keep"), Not(HasSubstr("a.cu:5"))));
+  EXPECT_THAT(advice_on("use"),
+              AllOf(HasSubstr("uploads to 'state' at a.cu:12, keep"), Not(HasSubstr("a.cu:5"))));
   EXPECT_THAT(advice_on("at::native::use"), AllOf(HasSubstr("a.cu:12"), Not(HasSubstr("a.cu:5"))));
 }
 
