@@ -343,6 +343,18 @@ class DataWalk {
     flow_.uses_.push_back(use);
   }
 
+  /// Where a line sends the same bytes to memory that is ever new, only its very first upload is sure to
+  /// stay.
+  void count_later_openings(std::size_t habit) {
+    for (const std::size_t number : states_[habit].openings) {
+      if (number == states_[habit].openings.front()) continue;
+      BufferUse& use = flow_.uses_[number];
+      use.is_kept = false;
+      if (!trace_.detail(use.call, Detail::Repeated)) use.effect = UploadEffect::Unknown;
+      ++flow_.habits_[habit].uploads.counts.at(static_cast<std::size_t>(use.effect));
+    }
+  }
+
   void finish_habits() {
     std::map<std::pair<std::uint32_t, NameId>, UploadCounts> lines;
     for (std::size_t i = 0; i < states_.size(); ++i) {
@@ -359,6 +371,7 @@ class DataWalk {
         flow_.uses_[use].is_kept = false;
         ++habit.uploads.counts.at(static_cast<std::size_t>(flow_.uses_[use].effect));
       }
+      if (habit.uploads.count(UploadEffect::Resends) > 0) count_later_openings(i);
       lines[{states_[i].process, habit.site}].add(habit.uploads);
     }
     for (std::size_t i = 0; i < states_.size(); ++i) {

@@ -1,6 +1,7 @@
 // Recordings in which the recorder looked at only a sample of the calls.
 #include "profiling/trace/sampled.h"
 
+#include "engine/app/session/session_file.h"
 #include "profiling/analysis/buffer_table.h"
 #include "profiling/analysis/program_summary.h"
 #include "tests/support/advice.h"
@@ -124,6 +125,39 @@ TEST(ASampledRoundTrip, ComesBeforePinningAsAQuestionAndCountsEveryCopy) {
   EXPECT_EQ(image.uploaded, 16 * mebibyte * 40);
   EXPECT_EQ(image.needless, 16 * mebibyte * 39);
   EXPECT_EQ(image.life.at(0).effect, UploadEffect::RoundTrip);
+}
+
+// A plain recording, from an H200, of a round trip whose data the host changes once in 120 iterations.
+TEST(ARealSample, AsksBeforeItDropsAnUploadAndNamesItsLine) {
+  const Trace trace = unpack_trace(*load_session(source_file("tests/data/sampled.copyscope")).run({}).trace);
+  const Finding first = advisor_of_trace(trace).advice().findings.at(0);
+  EXPECT_EQ(first.form, Form::ReturnWhenChanged);
+  EXPECT_FALSE(first.is_checked());
+  EXPECT_THAT(first.site, testing::EndsWith(" in round_trip"));
+  const BufferTotals image = buffer_table(Structure(std::make_shared<const Trace>(trace))).rows.at(0);
+  EXPECT_EQ(image.uploaded, 4 * mebibyte * 121);
+  EXPECT_LT(image.compared, 20);
+  EXPECT_EQ(image.life.at(1).kernel_effect, KernelEffect::Changes);
+}
+
+TEST(TheSameBytes, InANewAllocationEachTimeCouldBeKeptOnTheGpu) {
+  const Advice advice = advisor_of_trace(made_loop(40, [](MadeProgram& program, int i) {
+                          for (const char* call : {"cudaMalloc", "cudaMemcpy", "cudaFree"}) {
+                            if (traits_of(call).copies())
+                              program.copy(EventKind::Upload, 16 * mebibyte, MemoryKind::Pinned);
+                            if (!traits_of(call).copies()) program.call(call);
+                            program.site(call);
+                            program.detail(Detail::TargetAddress, on_device);
+                            if (!traits_of(call).copies()) program.detail(Detail::Size, 16 * mebibyte);
+                            if (traits_of(call).copies() && i % 10 == 5)
+                              program.detail(Detail::SentBefore, 1);
+                          }
+                          program.kernel("step", 50 * microsecond);
+                        })).advice();
+  const Finding* finding = advice.find("repeated-transfer");
+  ASSERT_NE(finding, nullptr);
+  EXPECT_THAT(finding->needs, ElementsAre(Need::HostLeavesData));
+  EXPECT_EQ(finding->figures.copies, 39);
 }
 
 TEST(ALine, IsNeverCheckedForOnlyOneOfTheBuffersThatItsPointerStandsFor) {
