@@ -29,18 +29,22 @@ std::int64_t read_spool(const std::filesystem::path& file, SpoolReader& reader, 
   return blocks.damaged_blocks();
 }
 
-void remark_on_graphs(const Trace& trace, ImportFacts& import) {
+void remark_on_graphs(const std::vector<Trace>& processes, ImportFacts& import) {
   // That is what CUPTI adds to a graph's launch for each node, on an H200.
   constexpr Nanoseconds node_cost = microsecond;
-  const EventColumns& events = trace.columns();
   std::int64_t wholes = 0;
   std::int64_t nodes = 0;
   Nanoseconds node_time = 0;
-  for (EventId id = 0; id < trace.size(); ++id) {
-    if (events.call[id] == none || trace.traits(events.call[id]).kind != CallKind::GraphLaunch) continue;
-    const bool is_whole = trace.text(events.name[id]) == whole_graph;
-    ++(is_whole ? wholes : nodes);
-    node_time += is_whole ? 0 : events.end[id] - events.start[id];
+  Nanoseconds length = 0;
+  for (const Trace& trace : processes) {
+    const EventColumns& events = trace.columns();
+    length = std::max(length, trace.length());
+    for (EventId id = 0; id < trace.size(); ++id) {
+      if (events.call[id] == none || trace.traits(events.call[id]).kind != CallKind::GraphLaunch) continue;
+      const bool is_whole = trace.text(events.name[id]) == whole_graph;
+      ++(is_whole ? wholes : nodes);
+      node_time += is_whole ? 0 : events.end[id] - events.start[id];
+    }
   }
   if (wholes > 0)
     import.remark(
@@ -48,7 +52,7 @@ void remark_on_graphs(const Trace& trace, ImportFacts& import) {
          fmt::format("{} as one kernel, since tracing the nodes of a graph slows it. Record with --arguments "
                      "to see them all.",
                      counted(wholes, "launch of a graph counts", "launches of graphs count each"))});
-  if (10 * nodes * node_cost > node_time && 100 * nodes * node_cost > trace.length())
+  if (10 * nodes * node_cost > node_time && 100 * nodes * node_cost > length)
     import.remark({Severity::Warning, "graphs-slowed",
                    fmt::format("Its graphs were traced node by node, which added up to about {} to their "
                                "launches. That time is in the figures.",
@@ -112,6 +116,7 @@ RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spool
                          ? "the program"
                          : fmt::format("{} of {}", cut_short, counted(started, "process", "processes"))));
   }
+  remark_on_graphs(traces, import);
   return {std::move(traces), started};
 }
 
@@ -123,7 +128,6 @@ Trace without_recorders_pauses(Trace joined, ImportFacts& import) {
          fmt::format("The recorder held the program for {} in all, to compare its uploads with what the GPU "
                      "had. That time is cut from the timeline, and is in no figure.",
                      format_duration(static_cast<double>(pauses.length())))});
-  remark_on_graphs(joined, import);
   return without_time(std::move(joined), pauses);
 }
 

@@ -3,6 +3,7 @@
 #include "engine/app/report/comparison.h"
 #include "engine/app/report/job_report.h"
 #include "engine/app/report/verdict.h"
+#include "engine/app/use_cases/import_trace.h"
 #include "engine/prediction/replay/playback.h"
 #include "tests/support/advice.h"
 
@@ -80,6 +81,12 @@ TEST_F(Cases, WhatAProgramNeedsIsNeverCommandedAway) {
       EXPECT_LT(ratio(each.saving, advice.unchanged.time), 0.05) << name;
   }
   EXPECT_THAT(advice_report(of("made/refilled-buffer.json").advice()), HasSubstr("before the host refills"));
+}
+
+TEST_F(Cases, AnotherToolsGraphsGetNoWordOfOurRecorder) {
+  const Sweep sweep = import_traces({shared_file("cases/made/whole-graphs.sqlite")});
+  EXPECT_THAT(sweep.runs.at(0).diagnostics,
+              ElementsAre(testing::Field(&Diagnostic::message, HasSubstr("--cuda-graph-trace=node"))));
 }
 
 TEST_F(Cases, DownloadsGetAdviceForDownloads) {
