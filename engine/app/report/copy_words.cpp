@@ -156,12 +156,12 @@ FindingWords words_on_pages(const Wording& it) {
   words.happened = back_and_forth
                        ? fmt::format(
                              "Managed pages went back and forth, a few at a time: {} to the GPU as kernels "
-                             "touched them, and {} back as the host did. That took {}.",
+                             "touched them, and {} back as the host did. In the trace that took {}.",
                              Wording::size(figures.faulted_up), Wording::size(figures.faulted_down),
                              format_duration(figures.fault_time))
                        : fmt::format(
                              "{} of managed memory moved a few pages at a time, as kernels or the host "
-                             "touched it. That took {}.",
+                             "touched it. In the trace that took {}.",
                              Wording::size(figures.faulted_up + figures.faulted_down),
                              format_duration(figures.fault_time));
   words.change =

@@ -49,17 +49,17 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
 
 void Evidence::add_call(const Replay& replay, const ReplayCall& call, double copies) {
   const auto time = static_cast<double>(call.time.length());
+  const BufferUse* use = replay.use_of(call);
   if (call.event != none) {
     figures_.calls += copies;
     figures_.host_time += copies * time;
     names_[replay.trace->columns().name[call.event]] += copies * time;
     // An upload with no line of its own stands for one of its habit.
-    const BufferUse* use = replay.use_of(call);
     const bool has_habit = use != nullptr && use->habit != none;
     sites_[has_habit ? replay.data->habits()[use->habit].site : replay.trace->columns().step[call.event]] +=
         copies * (time + call.pause);
   }
-  if (const BufferUse* use = replay.use_of(call)) {
+  if (use != nullptr) {
     if (use->habit != none) habits_.insert(use->habit);
     if (use->buffer != none) buffers_.insert(use->buffer);
   }
