@@ -12,6 +12,9 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 // Transfers between a ring of pinned memory and one device buffer. Only the thread that called the Stager
 // uses it, and its functions may throw.
@@ -26,13 +29,27 @@ class StagerLink {
   virtual bool has_ended(int transfer) = 0;
 };
 
+// Whether the processor can move a line from a core's own cache to the shared one, where the GPU finds it
+// fast.
+inline bool can_share_lines() {
+#ifdef __x86_64__
+  unsigned registers[4] = {};
+  constexpr unsigned cldemote_bit = 1U << 25;
+  return __get_cpuid_count(7, 0, registers, registers + 1, registers + 2, registers + 3) != 0 &&
+         (registers[2] & cldemote_bit) != 0;
+#else
+  return false;
+#endif
+}
+
 struct StagerSettings {
   int threads = 1;
   // The largest transfer.
   long slot_bytes = 4 << 20;
   // The GPU is slow to reach memory that is in a core's own cache, so the ring must outgrow those caches.
   long slots = 2L * threads;
-  long piece_bytes = 128 << 10;
+  // The caller makes two calls of the driver for a transfer, which with few helpers may be a single piece.
+  long piece_bytes = threads > 2 ? 128 << 10 : 512 << 10;
   // How long a helper with no piece stays awake.
   long spin_microseconds = 300;
   // From this size on, a download's stores bypass the caches. A smaller one is likely to be read from them.
@@ -40,40 +57,59 @@ struct StagerSettings {
   // An upload's stores bypass them, unless both the ring and the upload are so large that the cores' own
   // caches have let go of a piece by the time that the GPU reads it.
   long cached_upload_bytes = threads > 8 && ring_bytes() >= 64 << 20 ? 2 * ring_bytes() : LONG_MAX;
+  // Between this size and that one, an upload goes through the shared cache instead, in so small a part of
+  // the ring that it stays there. Many threads that bypass the caches are held up by main memory.
+  long shared_upload_bytes = threads > 8 && can_share_lines() ? 8 << 20 : LONG_MAX;
+  long shared_ring_bytes = 8 << 20;
 
   long ring_bytes() const { return slots * slot_bytes; }
 };
 
-// Copies with stores that bypass the caches, where the processor has them.
+// Where a copy leaves the bytes that it stores.
+enum class Stores { InOwnCache, InSharedCache, InMemory };
+
 #ifdef __x86_64__
-__attribute__((target("avx"))) inline void stream_with_avx(char* to, const char* from, long bytes) {
+// Copies whole lines of 64 bytes to an address at which one starts.
+__attribute__((target("avx"))) inline void copy_lines(char* to, const char* from, long bytes, Stores stores) {
   typedef long long Block __attribute__((vector_size(32)));
-  long done = std::min<long>(bytes, -reinterpret_cast<unsigned long>(to) % 64);
-  std::memcpy(to, from, done);
-  for (; done + 64 <= bytes; done += 64) {
+  // A line that has only just been stored is not in the cache yet.
+  constexpr long lag = 1024;
+  for (long done = 0; done < bytes; done += 64) {
     // The processor does not fetch ahead across the end of a page.
     __builtin_prefetch(from + done + 4096, 0, 2);
     for (const long half : {done, done + 32}) {
       Block block;
       __builtin_memcpy(&block, from + half, sizeof block);
-      asm("vmovntdq %1, %0" : "=m"(*reinterpret_cast<Block*>(to + half)) : "x"(block));
+      if (stores == Stores::InMemory) {
+        asm("vmovntdq %1, %0" : "=m"(*reinterpret_cast<Block*>(to + half)) : "x"(block));
+      } else {
+        asm("vmovdqa %1, %0" : "=m"(*reinterpret_cast<Block*>(to + half)) : "x"(block));
+      }
     }
+    if (stores == Stores::InSharedCache && done >= lag) asm volatile("cldemote %0" ::"m"(to[done - lag]));
   }
-  std::memcpy(to + done, from + done, bytes - done);
   asm volatile("sfence" ::: "memory");
 }
 #endif
-inline void stream_bytes(char* to, const char* from, long bytes) {
+
+// A processor that cannot choose leaves them in its own cache.
+inline void copy_piece_bytes(char* to, const char* from, long bytes, [[maybe_unused]] Stores stores) {
+  long done = 0;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx")) return stream_with_avx(to, from, bytes);
+  if (stores != Stores::InOwnCache && __builtin_cpu_supports("avx")) {
+    const long first = std::min<long>(bytes, -reinterpret_cast<unsigned long>(to) % 64);
+    done = bytes - (bytes - first) % 64;
+    std::memcpy(to, from, first);
+    copy_lines(to + first, from + first, done - first, stores);
+  }
 #endif
-  std::memcpy(to, from, bytes);
+  std::memcpy(to + done, from + done, bytes - done);
 }
 
 // How many threads should stage, in a process that has this many cores to itself. A quarter of them, rounded
-// down, is left to its other threads, and 12 copy faster than PCIe 5 does.
+// down and at most two, is left to its other threads, and 14 copy faster than PCIe 5 does.
 inline int staging_threads_for(int cores) {
-  return std::clamp(cores - cores / 4, 1, 12);
+  return std::clamp(cores - std::min(cores / 4, 2), 1, 14);
 }
 
 // Moves pageable memory through a ring of pinned memory. One core copies far more slowly than PCIe does, so
@@ -142,7 +178,7 @@ class Stager {
     long ring_pieces = 0;
     long first_place = 0;
     bool is_fresh = false;  // Whether a download's target has no pages yet.
-    bool is_streamed = false;
+    Stores stores = Stores::InOwnCache;
   };
   // An upload's piece is copied and then transferred, and a download's is transferred and then copied. Either
   // way its place in the ring is free once both are done.
@@ -167,8 +203,7 @@ class Stager {
     unsigned char is_resident = 1;
     job_.is_fresh =
         !is_upload && mincore(page_of(host + bytes / 2), 1, &is_resident) == 0 && is_resident % 2 == 0;
-    job_.is_streamed = is_upload ? bytes < settings_.cached_upload_bytes
-                                 : bytes >= settings_.streamed_download_bytes && !job_.is_fresh;
+    job_.stores = stores_for_job();
     // Threads that fault pages in under one page table, which maps 2 MiB, wait for each other.
     long piece = settings_.piece_bytes;
     while (job_.is_fresh && piece < 2 << 20 && 2 * piece * threads() <= bytes) piece *= 2;
@@ -176,7 +211,19 @@ class Stager {
     job_.pieces = (bytes + job_.piece_bytes - 1) / job_.piece_bytes;
     job_.slot_pieces = settings_.slot_bytes / job_.piece_bytes;
     job_.ring_pieces = settings_.ring_bytes() / job_.piece_bytes;
+    if (job_.stores == Stores::InSharedCache) {
+      job_.ring_pieces = std::clamp(settings_.shared_ring_bytes / job_.piece_bytes, 1L, job_.ring_pieces);
+      job_.slot_pieces = std::clamp(job_.ring_pieces / 4, 1L, job_.slot_pieces);
+    }
     job_.first_place = ring_offset / job_.piece_bytes;
+  }
+
+  Stores stores_for_job() const {
+    if (!job_.is_upload)
+      return job_.bytes >= settings_.streamed_download_bytes && !job_.is_fresh ? Stores::InMemory
+                                                                               : Stores::InOwnCache;
+    if (job_.bytes >= settings_.cached_upload_bytes) return Stores::InOwnCache;
+    return job_.bytes >= settings_.shared_upload_bytes ? Stores::InSharedCache : Stores::InMemory;
   }
 
   // With many helpers, a caller that stopped to copy a piece would leave the link idle.
@@ -247,11 +294,7 @@ class Stager {
     if (job_.is_fresh) madvise(page_of(host), host + bytes - page_of(host), 23);
     char* const to = job_.is_upload ? in_ring(piece) : host;
     const char* const from = job_.is_upload ? host : in_ring(piece);
-    if (job_.is_streamed) {
-      stream_bytes(to, from, bytes);
-    } else {
-      std::memcpy(to, from, bytes);
-    }
+    copy_piece_bytes(to, from, bytes, job_.stores);
     copied_[place_of(piece)] = number + 1;
     return true;
   }

@@ -5,9 +5,12 @@
 // A Stager with its ring, and a stream for its transfers.
 class StreamStager : StagerLink {
  public:
-  // With 0 threads it chooses how many.
+  // With 0 threads it chooses how many. On one core it then leaves the copies to the driver, which is as
+  // fast.
   StreamStager(int threads, long slot)
-      : settings_{threads > 0 ? threads : usual_threads(), slot}, stager_(settings_) {
+      : settings_{threads > 0 ? threads : usual_threads(), slot},
+        stager_(settings_),
+        is_left_to_driver_(threads == 0 && settings_.threads == 1) {
     CHECK(cudaMallocHost(&ring_, settings_.ring_bytes()));
     CHECK(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
     for (cudaEvent_t& each : ended_) CHECK(cudaEventCreateWithFlags(&each, cudaEventDisableTiming));
@@ -24,6 +27,12 @@ class StreamStager : StagerLink {
   }
 
   void copy(char* device, char* host, long bytes, bool is_upload) {
+    if (is_left_to_driver_) {
+      CHECK(cudaMemcpyAsync(is_upload ? device : host, is_upload ? host : device, bytes, cudaMemcpyDefault,
+                            stream_));
+      CHECK(cudaStreamSynchronize(stream_));
+      return;
+    }
     device_ = device;
     is_upload_ = is_upload;
     stager_.copy(*this, ring_, host, bytes, is_upload);
@@ -44,6 +53,7 @@ class StreamStager : StagerLink {
 
   StagerSettings settings_;
   Stager stager_;
+  bool is_left_to_driver_;
   char* ring_ = nullptr;
   cudaStream_t stream_ = nullptr;
   cudaEvent_t ended_[most_transfers] = {};

@@ -97,6 +97,10 @@ void tune(Bench& bench, StagerSettings& best) {
       {"piece_bytes", &StagerSettings::piece_bytes, {best.piece_bytes, 64 * kibibyte, 256 * kibibyte}},
       {"spin_microseconds", &StagerSettings::spin_microseconds, {best.spin_microseconds, 0, 3000}},
       {"cached_upload_bytes", &StagerSettings::cached_upload_bytes, {best.cached_upload_bytes, 0, tebibyte}},
+      {"shared_upload_bytes", &StagerSettings::shared_upload_bytes, {best.shared_upload_bytes, 0, tebibyte}},
+      {"shared_ring_bytes",
+       &StagerSettings::shared_ring_bytes,
+       {best.shared_ring_bytes, 6 * mebibyte, 12 * mebibyte, 16 * mebibyte}},
       {"streamed_download_bytes",
        &StagerSettings::streamed_download_bytes,
        {best.streamed_download_bytes, 0, tebibyte}}};

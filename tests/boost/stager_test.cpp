@@ -88,9 +88,11 @@ TEST(BoostStager, EveryByteHasArrivedWhenACopyReturns) {
       const StagerSettings settings{.threads = threads,
                                     .slot_bytes = slot,
                                     .streamed_download_bytes = mebibyte,
-                                    .cached_upload_bytes = 2 * mebibyte};
+                                    .cached_upload_bytes = 8 * mebibyte,
+                                    .shared_upload_bytes = mebibyte,
+                                    .shared_ring_bytes = 600'000};
       Stager stager(settings);
-      for (const Bytes bytes : {Bytes{1}, 256 * kibibyte, mebibyte + 1, 11 * mebibyte - 1})
+      for (const Bytes bytes : {Bytes{1}, 256 * kibibyte, mebibyte + 1, 5 * mebibyte + 3, 11 * mebibyte - 1})
         EXPECT_TRUE(makes_round_trip(stager, settings, bytes)) << bytes << ", " << threads << ", " << slot;
     }
   }
@@ -139,7 +141,7 @@ TEST(BoostStager, WorksAgainAfterTheLinkHasFailed) {
 }
 
 TEST(BoostStager, NeverHasMoreThreadsThanCores) {
-  const std::map<int, int> threads_by_cores{{1, 1}, {2, 2}, {4, 3}, {16, 12}, {256, 12}};
+  const std::map<int, int> threads_by_cores{{1, 1}, {2, 2}, {4, 3}, {8, 6}, {16, 14}, {256, 14}};
   for (const auto& [cores, threads] : threads_by_cores) EXPECT_EQ(staging_threads_for(cores), threads);
 }
 

@@ -106,6 +106,10 @@ cudaError_t Executor::issue_copy(const Op& op, cudaStream_t stream) {
     case OpKind::CopyBatch: return copy_batch(target_buffer, source_buffer, plan_, op, stream);
     case OpKind::CopyKernel: return launch_copy(target, source, op.bytes, stream);
     case OpKind::CopyStaged: {
+      if (is_left_to_driver(op)) {
+        check(cudaMemcpyAsync(target, source, op.bytes, cudaMemcpyDefault, stream), "copy");
+        return cudaStreamSynchronize(stream);
+      }
       check(cudaStreamSynchronize(stream), "wait for the stream before a staged copy");
       stagers_.at({op.helpers, op.amount})
           .copy(target, source, op.bytes, plan_.direction(op) == EventKind::Upload);

@@ -29,5 +29,9 @@ class StreamStager : StagerLink {
 
 /// A staged copy that names no number of threads gets as many as suit this process's cores.
 StagerSettings stager_settings(const Op& copy);
+/// Whether that is one thread, which would only do what the driver does, and no faster.
+inline bool is_left_to_driver(const Op& copy) {
+  return copy.helpers == 0 && stager_settings(copy).threads == 1;
+}
 
 }  // namespace copyscope
