@@ -111,6 +111,17 @@ TEST_F(TryTurns, StopsWhenTheDifferenceIsClearAndNeverLaterThanItSaid) {
   EXPECT_THAT(program_trials_text(equal), HasSubstr("work is about as fast"));
 }
 
+TEST_F(TryTurns, GivesTheResultsSoFarAfterEachTurn) {
+  std::vector<std::int64_t> samples;
+  run_trials(
+      plan,
+      [](const BoostSetting& setting, TrialPurpose) {
+        return TrialRun{.time = setting.fixes.empty() ? 9000 : 3000};
+      },
+      [&](const ProgramTrials& so_far) { samples.push_back(so_far.trials.back().after.whole.samples); });
+  EXPECT_THAT(samples, testing::ElementsAre(1, 2, 3, 4, 5));
+}
+
 TEST_F(TryTurns, TakesASavingFromTheRecordedRunUnlessThatWasUnlikeTheOthers) {
   plan.recorded_time = 110 * millisecond;
   EXPECT_EQ(run([](TrialRun&, const BoostSetting&) {}).trials[0].predicted, 85 * millisecond);

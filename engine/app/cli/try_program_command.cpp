@@ -25,6 +25,7 @@ int try_program_command(const TryOptions& options) {
                            words_on_runs(request))));
 
   std::optional<ProgressBar> progress;
+  std::optional<ProgramTrials> so_far;
   const TryListener listener{
       [&](const std::string& sentence) {
         progress.reset();
@@ -33,8 +34,16 @@ int try_program_command(const TryOptions& options) {
       [&](std::size_t done, std::size_t most, const std::string& setting, const char* activity) {
         if (!progress) progress.emplace(most);
         progress->show(done, setting, activity);
-      }};
-  const TriedProgram tried = try_program(request, listener, InterruptGuard().token());
+      },
+      [&](const ProgramTrials& trials) { so_far = trials; }};
+  TriedProgram tried;
+  try {
+    tried = try_program(request, listener, InterruptGuard().token());
+  } catch (const Stopped&) {
+    progress.reset();
+    if (so_far) tell("These are the results so far.\n" + program_trials_text(*so_far));
+    throw;
+  }
   progress.reset();
   // The table comes first, so that it is not lost if the session cannot be saved.
   std::cout << (options.running.json ? program_trials_json(tried.trials) : program_trials_text(tried.trials))

@@ -50,6 +50,25 @@ std::optional<Nanoseconds> less_saving(const std::optional<Timing>& before,
   return *saving < time ? std::optional(time - *saving) : std::nullopt;
 }
 
+ProgramTrials results_of(const TrialPlan& plan, const std::map<BoostSetting, SettingRuns>& settings,
+                         Bytes compared_bytes) {
+  const SettingRuns& plain = settings.at({});
+  ProgramTrials tried{.before = plain.summary(), .compared_bytes = compared_bytes};
+  for (const PlannedTrial& planned : plan.trials) {
+    const SettingRuns& runs = settings.at(planned.setting);
+    ProgramTrial& trial = tried.trials.emplace_back(ProgramTrial{
+        .rule = planned.rule,
+        .drops_a_wait = planned.setting.drops_wait_of_free,
+        .after = runs.summary(),
+        .predicted = less_saving(tried.before.whole, plan.recorded_time, planned.saving),
+        .predicted_iteration =
+            less_saving(tried.before.iteration, plan.recorded_iteration, planned.iteration_saving)});
+    if (runs.differs) trial.results = TrialResults::Different;
+    if (plain.differs) trial.results = TrialResults::Unstable;
+  }
+  return tried;
+}
+
 }  // namespace
 
 RunCounts run_counts(const TrialPlan& plan) {
@@ -65,7 +84,8 @@ std::size_t most_runs_of_any_plan(std::size_t named_fixes) {
 }
 
 ProgramTrials run_trials(const TrialPlan& plan,
-                         const std::function<TrialRun(const BoostSetting&, TrialPurpose)>& run_once) {
+                         const std::function<TrialRun(const BoostSetting&, TrialPurpose)>& run_once,
+                         const std::function<void(const ProgramTrials&)>& on_turn) {
   const auto checked_run = [&](const BoostSetting& setting, TrialPurpose purpose) {
     const TrialRun run = run_once(setting, purpose);
     if (run.time) return run;
@@ -103,22 +123,10 @@ ProgramTrials run_trials(const TrialPlan& plan,
       runs.times.push_back(*run.time);
       if (run.iteration) runs.iterations.push_back(*run.iteration);
     }
+    if (on_turn) on_turn(results_of(plan, settings, expected.downloaded_bytes));
   }
 
-  ProgramTrials tried{.before = plain.summary(), .compared_bytes = expected.downloaded_bytes};
-  for (const PlannedTrial& planned : plan.trials) {
-    const SettingRuns& runs = settings.at(planned.setting);
-    ProgramTrial& trial = tried.trials.emplace_back(ProgramTrial{
-        .rule = planned.rule,
-        .drops_a_wait = planned.setting.drops_wait_of_free,
-        .after = runs.summary(),
-        .predicted = less_saving(tried.before.whole, plan.recorded_time, planned.saving),
-        .predicted_iteration =
-            less_saving(tried.before.iteration, plan.recorded_iteration, planned.iteration_saving)});
-    if (runs.differs) trial.results = TrialResults::Different;
-    if (plain.differs) trial.results = TrialResults::Unstable;
-  }
-  return tried;
+  return results_of(plan, settings, expected.downloaded_bytes);
 }
 
 }  // namespace copyscope

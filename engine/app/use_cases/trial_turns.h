@@ -18,7 +18,9 @@ RunCounts run_counts(const TrialPlan& plan);
 std::size_t most_runs_of_any_plan(std::size_t named_fixes = 0);
 
 /// `run_once` runs the program. Throws an Error if the library does not reach it, or if it fails with no fix.
+/// `on_turn` gets the results so far after each turn.
 ProgramTrials run_trials(const TrialPlan& plan,
-                         const std::function<TrialRun(const BoostSetting&, TrialPurpose)>& run_once);
+                         const std::function<TrialRun(const BoostSetting&, TrialPurpose)>& run_once,
+                         const std::function<void(const ProgramTrials&)>& on_turn = {});
 
 }  // namespace copyscope

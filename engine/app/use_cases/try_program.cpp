@@ -86,11 +86,14 @@ TriedProgram try_program(const TryRequest& request, const TryListener& listener,
       fmt::format("It is recorded. Now it will be run {} to {} times.", counts.fewest + recordings, most));
 
   std::size_t done = 0;
-  const ProgramTrials trials = run_trials(plan, [&](const BoostSetting& setting, TrialPurpose purpose) {
-    listener.on_run(done++, most, name_of_setting(setting),
-                    purpose == TrialPurpose::Hashing ? "checking" : "timing");
-    return machine.run(plan, setting, purpose);
-  });
+  const ProgramTrials trials = run_trials(
+      plan,
+      [&](const BoostSetting& setting, TrialPurpose purpose) {
+        listener.on_run(done++, most, name_of_setting(setting),
+                        purpose == TrialPurpose::Hashing ? "checking" : "timing");
+        return machine.run(plan, setting, purpose);
+      },
+      listener.on_turn);
   if (request.wants_session) {
     const BoostSetting& all = plan.trials.back().setting;
     listener.on_run(done, most, name_of_setting(all), "recording");

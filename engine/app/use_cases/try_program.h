@@ -20,6 +20,7 @@ struct TryListener {
   /// Before each run but the first. `setting` is "no fix" or the names of the fixes.
   std::function<void(std::size_t done, std::size_t most, const std::string& setting, const char* activity)>
       on_run;
+  std::function<void(const ProgramTrials& so_far)> on_turn{};
 };
 
 struct TriedProgram {
