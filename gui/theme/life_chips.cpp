@@ -11,7 +11,9 @@ namespace {
 
 LaneKind lane_of_role(BufferRole role) {
   switch (role) {
+    case BufferRole::JointUpload:
     case BufferRole::Upload: return LaneKind::Upload;
+    case BufferRole::JointDownload:
     case BufferRole::Download: return LaneKind::Download;
     case BufferRole::Set: return LaneKind::Memset;
     case BufferRole::Graph:

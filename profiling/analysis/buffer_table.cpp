@@ -22,8 +22,8 @@ struct BufferTraffic {
   Bytes uncompared_bytes = 0;
 
   void add(const BufferUse& use) {
-    if (use.role == BufferRole::Download) downloaded += use.bytes;
-    if (use.role != BufferRole::Upload) return;
+    if (use.role == BufferRole::Download || use.role == BufferRole::JointDownload) downloaded += use.bytes;
+    if (use.role != BufferRole::Upload && use.role != BufferRole::JointUpload) return;
     uploaded += use.bytes;
     if (is_needless(use.effect)) needless += use.bytes;
     if (use.effect == UploadEffect::First || (use.effect == UploadEffect::Unknown && use.is_kept)) return;

@@ -44,11 +44,13 @@ struct CallInProgress {
   bool of_runtime = false;  ///< It is a call of the runtime API, and not of the driver's.
   /// The runtime's call has come already, and this is the driver's call within it, which says more.
   bool is_inner = false;
+  bool has_returned = false;  ///< The launch of a graph comes a second time, when it has.
   /// Of a launch, the CUfunction, CUkernel or CUgraphExec. Of a capture, the stream.
   void* handle = nullptr;
   void* graph = nullptr;  ///< The CUgraph of which `handle` was made.
   std::span<const void* const> batch_sources{};
   std::span<const void* const> batch_targets{};
+  std::span<const std::size_t> batch_sizes{};
   void* const* arguments = nullptr;  ///< Of a launch: a pointer to each.
 
   bool issues_work() const { return does <= Does::LaunchGraph; }

@@ -124,7 +124,8 @@ struct BatchParameters {
 };
 
 void read_batch(const BatchParameters& given, CallInProgress& call) {
-  if (given.targets == nullptr || given.sources == nullptr) return;
+  if (given.targets == nullptr || given.sources == nullptr || given.sizes == nullptr) return;
+  call.batch_sizes = {given.sizes, given.count};
   call.batch_targets = {given.targets, given.count};
   call.batch_sources = {given.sources, given.count};
 }

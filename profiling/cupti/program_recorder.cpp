@@ -33,7 +33,9 @@ struct ProgramRecorder {
   std::atomic<std::uint32_t> last_wait = 0;    ///< The correlation id of the last sync that returned.
   std::atomic<std::uint32_t> last_record = 0;  ///< The highest that a call's record had.
   std::atomic<std::uint32_t> own_thread = 0;
+  std::atomic<bool> discards = false;
   std::mutex own_mutex{};
+  std::set<std::uint32_t> discarded_calls{};
   std::set<std::uint32_t>
       own_copies{};  ///< The calls of that thread whose copies' records are still to come.
 };
@@ -48,6 +50,12 @@ bool is_own(const Record& record) {
   if (record.kind != EventKind::Download) return record.place.thread == program->own_thread;
   const std::scoped_lock lock(program->own_mutex);
   return program->own_copies.erase(record.correlation) > 0;
+}
+
+bool is_discarded(const Record& record) {
+  if (!program->discards || record.type != RecordType::Event || !is_gpu_work(record.kind)) return false;
+  const std::scoped_lock lock(program->own_mutex);
+  return program->discarded_calls.contains(record.correlation);
 }
 
 /// The runtime's calls make the driver's, which are then not the program's own, and have the same correlation
@@ -79,7 +87,8 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
     if (!call.issues_work()) nesting.depth = std::max(0, nesting.depth - 1);
     if (type.does == Does::Wait && nesting.depth == 0 && !program->stopped)
       program->last_wait = data.correlationId;
-    if (type.does == Does::EndCapture ||
+    call.has_returned = true;
+    if (type.does == Does::EndCapture || (type.does == Does::LaunchGraph && !of_driver) ||
         (type.does == Does::MakeGraph &&
          *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS))
       pass_on(type, call, data);
@@ -158,7 +167,7 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks) {
     translator.shift_times(follow_cupti_clock(static_cast<Nanoseconds>(cupti_now)));
     program->graphs = &translator.graphs();
     translator.keep([](const Record& record) {
-      if (is_own(record)) return false;
+      if (is_own(record) || is_discarded(record)) return false;
       if (record.type == RecordType::Event && record.kind == EventKind::Call &&
           record.correlation > program->last_record)
         program->last_record = record.correlation;
@@ -186,6 +195,19 @@ double mean_time_of_whole_graphs() {
 void trace_whole_graphs(bool as_wholes) {
   if (!program->stopped)
     (as_wholes ? cupti_library().enable : cupti_library().disable)(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+}
+
+void trace_work(bool traces) {
+  for (const CUpti_ActivityKind kind :
+       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY}) {
+    if (!program->stopped) (traces ? cupti_library().enable : cupti_library().disable)(kind);
+  }
+}
+
+void discard_work_of(std::uint32_t correlation) {
+  const std::scoped_lock lock(program->own_mutex);
+  program->discarded_calls.insert(correlation);
+  program->discards = true;
 }
 
 void hide_this_thread() {

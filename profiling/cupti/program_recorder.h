@@ -12,7 +12,8 @@ struct ProgramHooks {
   /// Whether a record goes into the spool. It is called on CUPTI's threads.
   std::function<bool(const Record&)> wanted;
   bool wants_every_call = false;  ///< Otherwise those that do `Other` things are left out.
-  /// Before each call, on the thread that makes it, but after one that ends a capture or makes a graph.
+  /// Before each call, on the thread that makes it, but after one that ends a capture or makes a graph. The
+  /// runtime's launch of a graph comes both before and after.
   std::function<void(const CallInProgress&)> on_call;
 };
 
@@ -28,6 +29,10 @@ double mean_time_of_whole_graphs();
 /// From the next launch on, a graph has one record, or again one for each node. CUPTI crashes at the launch
 /// of a graph as a whole unless this was on when the graph was instantiated.
 void trace_whole_graphs(bool as_wholes);
+/// While this is off, no thread's new kernels, copies or memsets get records. Those under way keep theirs.
+void trace_work(bool traces);
+/// The work of the call with this correlation id is in no record.
+void discard_work_of(std::uint32_t correlation);
 
 /// From now on the calling thread is the recorder's own. Its calls and its copies are in no record.
 void hide_this_thread();

@@ -34,25 +34,34 @@ void remark_on_graphs(const std::vector<Trace>& processes, ImportFacts& import) 
   constexpr Nanoseconds node_cost = microsecond;
   std::int64_t wholes = 0;
   std::int64_t nodes = 0;
+  std::int64_t untimed = 0;
   Nanoseconds node_time = 0;
   Nanoseconds length = 0;
   for (const Trace& trace : processes) {
     const EventColumns& events = trace.columns();
     length = std::max(length, trace.length());
     for (EventId id = 0; id < trace.size(); ++id) {
+      if (events.kind[id] == EventKind::Overhead && trace.text(events.name[id]) == untimed_graph) ++untimed;
       if (events.call[id] == none || trace.traits(events.call[id]).kind != CallKind::GraphLaunch) continue;
       const bool is_whole = trace.text(events.name[id]) == whole_graph;
       ++(is_whole ? wholes : nodes);
       node_time += is_whole ? 0 : events.end[id] - events.start[id];
     }
   }
+  const std::string sample =
+      untimed == 0 ? ""
+                   : fmt::format(
+                         "The nodes were traced in {}. CUPTI cannot time the two launches after such a "
+                         "one, so those are in no total. ",
+                         counted((untimed + 1) / 2, "other"));
   if (wholes > 0)
     import.remark(
         {Severity::Note, "graphs-not-expanded",
-         fmt::format("{} as one kernel, since tracing the nodes of a graph slows it. Record with --arguments "
-                     "to see them all.",
-                     counted(wholes, "launch of a graph counts", "launches of graphs count each"))});
-  if (10 * nodes * node_cost > node_time && 100 * nodes * node_cost > length)
+         fmt::format(
+             "{} as one kernel, since tracing the nodes of a graph slows it. {}Record with --arguments "
+             "to see them all.",
+             counted(wholes, "launch of a graph counts", "launches of graphs count each"), sample)});
+  if (untimed == 0 && 10 * nodes * node_cost > node_time && 100 * nodes * node_cost > length)
     import.remark({Severity::Warning, "graphs-slowed",
                    fmt::format("Its graphs were traced node by node, which added up to about {} to their "
                                "launches. That time is in the figures.",

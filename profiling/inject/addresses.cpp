@@ -4,16 +4,33 @@
 #include <bit>
 #include <cstring>
 
+#include "profiling/trace/event.h"
+
 namespace copyscope {
 namespace {
 
-/// An optimizer's kernel is given hundreds of tensors, and the first say enough.
-constexpr std::size_t most_addresses = 16;
+constexpr std::size_t most_addresses = BufferShare::most_buffers;
 
-void add_allocation(const DriverFunctions& driver, const void* address, Addresses& found) {
-  const MemoryAt memory = found.size() < most_addresses ? memory_at(driver, address) : MemoryAt();
-  if (memory.kind != MemoryAt::Kind::Host && std::ranges::count(found, memory.start) == 0)
-    found.push_back(memory.start);
+void add_buffer(const MemoryAt& memory, Bytes uploaded, Bytes downloaded, GivenBuffers& found) {
+  if (memory.kind == MemoryAt::Kind::Host) return;
+  auto own = std::ranges::lower_bound(found, memory.start, std::less<const void*>(), &GivenBuffer::start);
+  if (own == found.end() || own->start != memory.start) {
+    if (found.size() == most_addresses) return;
+    own = found.insert(own, {memory.start});
+  }
+  own->uploaded += uploaded;
+  own->downloaded += downloaded;
+}
+
+/// Returns whether either end is anything but device memory.
+bool add_copy(const DriverFunctions& driver, const void* target, const void* source, std::size_t size,
+              GivenBuffers& found) {
+  const auto bytes = static_cast<Bytes>(size);
+  const MemoryAt to = memory_at(driver, target);
+  const MemoryAt from = memory_at(driver, source);
+  add_buffer(to, from.kind == MemoryAt::Kind::Host ? bytes : 0, 0, found);
+  add_buffer(from, 0, to.kind == MemoryAt::Kind::Host ? bytes : 0, found);
+  return to.kind != MemoryAt::Kind::Device || from.kind != MemoryAt::Kind::Device;
 }
 
 std::vector<CUgraphNode> nodes_of(const DriverFunctions& driver, void* graph) {
@@ -33,20 +50,27 @@ CUgraphNodeType type_of(const DriverFunctions& driver, CUgraphNode node) {
   return type;
 }
 
-Addresses addresses_in_node(const DriverFunctions& driver, CUgraphNode node) {
+void add_node(const DriverFunctions& driver, CUgraphNode node, GraphContent& content) {
+  constexpr std::int64_t most_kernels_read = 256;
   const CUgraphNodeType type = type_of(driver, node);
-  if (CUDA_KERNEL_NODE_PARAMS kernel{};
-      type == CU_GRAPH_NODE_TYPE_KERNEL && driver.kernel_node(node, &kernel) == CUDA_SUCCESS) {
+  ++content.nodes;
+  if (type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL) content.may_transfer = true;
+  if (CUDA_KERNEL_NODE_PARAMS kernel{}; type == CU_GRAPH_NODE_TYPE_KERNEL &&
+                                        content.nodes <= most_kernels_read &&
+                                        driver.kernel_node(node, &kernel) == CUDA_SUCCESS) {
     void* handle = kernel.func != nullptr ? static_cast<void*>(kernel.func) : kernel.kern;
-    return addresses_in_arguments(driver, {.handle = handle, .arguments = kernel.kernelParams});
+    for (const void* address :
+         addresses_in_arguments(driver, {.handle = handle, .arguments = kernel.kernelParams}))
+      add_buffer(memory_at(driver, address), 0, 0, content.buffers);
   }
   if (CUDA_MEMCPY3D copy{};
-      type == CU_GRAPH_NODE_TYPE_MEMCPY && driver.copy_node(node, &copy) == CUDA_SUCCESS)
-    return {std::bit_cast<const void*>(copy.srcDevice), std::bit_cast<const void*>(copy.dstDevice)};
+      type == CU_GRAPH_NODE_TYPE_MEMCPY && driver.copy_node(node, &copy) == CUDA_SUCCESS &&
+      add_copy(driver, std::bit_cast<const void*>(copy.dstDevice), std::bit_cast<const void*>(copy.srcDevice),
+               copy.WidthInBytes * copy.Height * copy.Depth, content.buffers))
+    content.may_transfer = true;
   if (CUDA_MEMSET_NODE_PARAMS memset{};
       type == CU_GRAPH_NODE_TYPE_MEMSET && driver.memset_node(node, &memset) == CUDA_SUCCESS)
-    return {std::bit_cast<const void*>(memset.dst)};
-  return {};
+    add_buffer(memory_at(driver, std::bit_cast<const void*>(memset.dst)), 0, 0, content.buffers);
 }
 
 }  // namespace
@@ -79,30 +103,16 @@ Addresses addresses_in_arguments(const DriverFunctions& driver, const CallInProg
   return found;
 }
 
-Addresses addresses_in_batch(const DriverFunctions& driver, const CallInProgress& batch) {
-  Addresses found;
-  for (const std::span<const void* const> side : {batch.batch_targets, batch.batch_sources}) {
-    for (const void* address : side) add_allocation(driver, address, found);
-  }
+GivenBuffers buffers_of_batch(const DriverFunctions& driver, const CallInProgress& batch) {
+  GivenBuffers found;
+  for (std::size_t i = 0; i < batch.batch_sizes.size(); ++i)
+    add_copy(driver, batch.batch_targets[i], batch.batch_sources[i], batch.batch_sizes[i], found);
   return found;
 }
 
 GraphContent content_of_graph(const DriverFunctions& driver, void* graph) {
-  constexpr std::int64_t most_nodes_read = 256;
-  const auto is_hosts = [&](const void* address) {
-    return memory_at(driver, address).kind != MemoryAt::Kind::Device;
-  };
   GraphContent content;
-  for (CUgraphNode node : nodes_of(driver, graph)) {
-    const CUgraphNodeType type = type_of(driver, node);
-    if (++content.nodes <= most_nodes_read) {
-      for (const void* address : addresses_in_node(driver, node))
-        add_allocation(driver, address, content.addresses);
-    }
-    content.may_transfer =
-        content.may_transfer || type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL ||
-        (type == CU_GRAPH_NODE_TYPE_MEMCPY && std::ranges::any_of(addresses_in_node(driver, node), is_hosts));
-  }
+  for (CUgraphNode node : nodes_of(driver, graph)) add_node(driver, node, content);
   return content;
 }
 

@@ -13,13 +13,21 @@ using Addresses = std::vector<const void*>;
 
 /// Among a launch's arguments, also within structures. Pointers that lie in device memory are not seen.
 Addresses addresses_in_arguments(const DriverFunctions& driver, const CallInProgress& launch);
-/// One for each allocation that a batch of copies touches.
-Addresses addresses_in_batch(const DriverFunctions& driver, const CallInProgress& batch);
+/// An allocation that a batch or a graph is given.
+struct GivenBuffer {
+  const void* start = nullptr;
+  Bytes uploaded = 0;
+  Bytes downloaded = 0;
+};
+/// In rising order of address.
+using GivenBuffers = std::vector<GivenBuffer>;
+
+GivenBuffers buffers_of_batch(const DriverFunctions& driver, const CallInProgress& batch);
 
 struct GraphContent {
   std::int64_t nodes = 0;
   bool may_transfer = false;  ///< A node copies to or from the host, or has nodes of its own that might.
-  Addresses addresses{};      ///< One for each allocation that its first 256 nodes are given.
+  GivenBuffers buffers{};     ///< Of its copies, its memsets, and the kernels among its first 256 nodes.
 };
 GraphContent content_of_graph(const DriverFunctions& driver, void* graph);
 

@@ -34,9 +34,9 @@ TransferWatch* CallWatch::transfers() {
   return transfers_;
 }
 
-bool CallWatch::looks_before(Nanoseconds time) const {
+bool CallWatch::looks_before(Nanoseconds time) {
   const TransferWatch* watch = transfers_;
-  return wanted_.arguments || wanted_.stacks || time >= rests_until_ ||
+  return wanted_.arguments || wanted_.stacks || time >= rests_until_ || graphs_.needs_every_call(time) ||
          (watch != nullptr && watch->is_in_window());
 }
 
@@ -56,7 +56,8 @@ void CallWatch::on_call(const CallInProgress& call, bool is_recorded, Nanosecond
     return;
   }
   if (call.does == Does::MakeGraph) graphs_.note_made_graph(call);
-  if (call.does == Does::LaunchGraph) graphs_.note_launch(call);
+  if (call.does == Does::LaunchGraph && call.has_returned) return note_graph_return(now);
+  if (call.issues_work()) graphs_.note_work(call, now);
   const bool launches = call.does == Does::Launch || call.does == Does::LaunchGraph;
   if (!is_recorded || call.does > Does::Free || (launches && call.handle == nullptr)) return;
   const bool in_sample = is_sampled(call, now);
@@ -96,8 +97,7 @@ void CallWatch::look_at(const CallInProgress& call, bool in_sample, Nanoseconds 
   Addresses addresses;
   if (in_sample || wanted_.arguments) {
     add_arguments(call);
-    addresses = addresses_of(call);
-    for (const void* address : addresses) add_address(call.correlation, Detail::PointsAt, address);
+    addresses = add_addresses(call);
   }
   // Findings must not count this time as the program's.
   const Interval looking{start, program_time()};
@@ -111,11 +111,29 @@ void CallWatch::look_at(const CallInProgress& call, bool in_sample, Nanoseconds 
   rests_until_ = looks_.rests_until();
 }
 
-Addresses CallWatch::addresses_of(const CallInProgress& call) {
+void CallWatch::note_graph_return(Nanoseconds now) {
+  const std::optional<GraphWatch::WindowLaunch> launch = graphs_.note_return(now);
+  if (!launch) return;
+  add_overhead(evidence_window, launch->time);
+  if (launch->tracing != GraphTracing::Nodes) add_overhead(untimed_graph, launch->time);
+}
+
+Addresses CallWatch::add_addresses(const CallInProgress& call) {
   if (loaded_driver() == nullptr) return {};
-  if (call.does == Does::Launch) return addresses_in_arguments(*loaded_driver(), call);
-  return call.does == Does::LaunchGraph ? graphs_.addresses_of(call.handle)
-                                        : addresses_in_batch(*loaded_driver(), call);
+  if (call.does == Does::Launch) {
+    Addresses addresses = addresses_in_arguments(*loaded_driver(), call);
+    for (const void* address : addresses) add_address(call.correlation, Detail::PointsAt, address);
+    return addresses;
+  }
+  const GivenBuffers buffers = call.does == Does::LaunchGraph ? graphs_.buffers_of(call.handle)
+                                                              : buffers_of_batch(*loaded_driver(), call);
+  for (std::int64_t i = 0; i < std::ssize(buffers); ++i) {
+    const auto& [start, uploaded, downloaded] = buffers[i];
+    add_address(call.correlation, Detail::PointsAt, start);
+    if (uploaded > 0) add_detail(call.correlation, Detail::Uploaded, BufferShare{i, uploaded}.value());
+    if (downloaded > 0) add_detail(call.correlation, Detail::Downloaded, BufferShare{i, downloaded}.value());
+  }
+  return {};
 }
 
 void CallWatch::add_arguments(const CallInProgress& call) {

@@ -23,7 +23,7 @@ class CallWatch {
   /// `is_recorded` says whether the gate is open.
   void on_call(const CallInProgress& call, bool is_recorded, Nanoseconds now);
   /// Whether any call that issues work before that time might be looked at.
-  bool looks_before(Nanoseconds time) const;
+  bool looks_before(Nanoseconds time);
   /// Once CUPTI has started, and before it is flushed for the last time.
   void start();
   void finish();
@@ -33,7 +33,9 @@ class CallWatch {
   TransferWatch* transfers();
   bool is_sampled(const CallInProgress& call, Nanoseconds now);
   void look_at(const CallInProgress& call, bool in_sample, Nanoseconds start);
-  Addresses addresses_of(const CallInProgress& call);
+  /// Returns those of a kernel's arguments.
+  Addresses add_addresses(const CallInProgress& call);
+  void note_graph_return(Nanoseconds now);
   void add_arguments(const CallInProgress& call);
   void add_sighting(const CallInProgress& call, const TransferWatch::Sighting& seen);
   void add_detail(std::uint32_t correlation, Detail key, std::int64_t value);

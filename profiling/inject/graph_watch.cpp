@@ -2,9 +2,18 @@
 
 #include <utility>
 
+#include "profiling/base/thread_id.h"
 #include "profiling/cupti/program_recorder.h"
 
 namespace copyscope {
+namespace {
+
+std::int64_t calling_thread() {
+  static thread_local const std::int64_t id = this_thread_id();
+  return id;
+}
+
+}  // namespace
 
 void GraphWatch::start_with_wholes() {
   const std::scoped_lock lock(mutex_);
@@ -13,6 +22,7 @@ void GraphWatch::start_with_wholes() {
 }
 
 void GraphWatch::trace_nodes() {
+  has_whole_graphs_ = false;
   if (std::exchange(traces_wholes_, false)) trace_whole_graphs(false);
 }
 
@@ -22,25 +32,63 @@ void GraphWatch::note_made_graph(const CallInProgress& call) {
   GraphContent content =
       loaded_driver() == nullptr ? GraphContent() : content_of_graph(*loaded_driver(), call.graph);
   const std::scoped_lock lock(mutex_);
-  if (content.may_transfer || content.nodes < few_nodes) trace_nodes();
+  // A graph that is made during a window's launch cannot be traced as a whole.
+  if (content.may_transfer || content.nodes < few_nodes || launch_) trace_nodes();
+  has_whole_graphs_ = traces_wholes_;
   if (graphs_.size() >= most_graphs) graphs_.clear();
-  graphs_[call.handle] = std::move(content);
+  graphs_[call.handle] = {std::move(content)};
 }
 
-void GraphWatch::note_launch(const CallInProgress& call) {
+void GraphWatch::note_work(const CallInProgress& call, Nanoseconds now) {
+  if (!has_whole_graphs_) return;
+  std::unique_lock lock(mutex_);
+  // That launch may be waiting for room in a queue, which only this thread's work can make.
+  constexpr std::chrono::milliseconds patience(50);
+  if (launch_ && launching_thread_ != calling_thread())
+    launch_returned_.wait_for(lock, patience, [this] { return !launch_; });
+  if (std::exchange(last_thread_, calling_thread()) != calling_thread()) last_other_work_ = now;
+  if (call.does == CallInProgress::Does::LaunchGraph && traces_wholes_ && !launch_) note_launch(call, now);
+}
+
+void GraphWatch::note_launch(const CallInProgress& call, Nanoseconds now) {
   constexpr double long_node = 10 * microsecond;
-  const std::scoped_lock lock(mutex_);
-  const auto graph = traces_wholes_ ? graphs_.find(call.handle) : graphs_.end();
-  if (graph == graphs_.end()) return;
+  const auto found = graphs_.find(call.handle);
+  if (found == graphs_.end()) return;
   ++launches_;
-  launched_nodes_ += graph->second.nodes;
-  if (mean_time_of_whole_graphs() > long_node * ratio(launched_nodes_, launches_)) trace_nodes();
+  launched_nodes_ += found->second.content.nodes;
+  if (mean_time_of_whole_graphs() > long_node * ratio(launched_nodes_, launches_)) return trace_nodes();
+  // At the callback of the driver's own launch, CUPTI has chosen already.
+  const GraphTracing tracing =
+      call.of_runtime ? found->second.windows.note_launch(now, last_other_work_) : GraphTracing::Whole;
+  if (tracing == GraphTracing::Whole) return;
+  launch_ = {{now, now}, tracing};
+  launching_thread_ = calling_thread();
+  trace_whole_graphs(false);
+  if (tracing == GraphTracing::DiscardedNodes) discard_work_of(call.correlation);
+  if (tracing == GraphTracing::Nothing) trace_work(false);
 }
 
-Addresses GraphWatch::addresses_of(const void* ready_graph) {
+std::optional<GraphWatch::WindowLaunch> GraphWatch::note_return(Nanoseconds now) {
+  const std::scoped_lock lock(mutex_);
+  if (!launch_ || launching_thread_ != calling_thread()) return std::nullopt;
+  if (launch_->tracing == GraphTracing::Nothing) trace_work(true);
+  if (traces_wholes_) trace_whole_graphs(true);
+  launch_->time.end = now;
+  launch_returned_.notify_all();
+  return std::exchange(launch_, std::nullopt);
+}
+
+bool GraphWatch::needs_every_call(Nanoseconds now) {
+  if (!has_whole_graphs_) return false;
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(graphs_,
+                             [now](const auto& each) { return each.second.windows.needs_every_call(now); });
+}
+
+GivenBuffers GraphWatch::buffers_of(const void* ready_graph) {
   const std::scoped_lock lock(mutex_);
   const auto found = graphs_.find(ready_graph);
-  return found == graphs_.end() ? Addresses() : found->second.addresses;
+  return found == graphs_.end() ? GivenBuffers() : found->second.content.buffers;
 }
 
 }  // namespace copyscope

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
+#include <condition_variable>
 #include <map>
 #include <mutex>
 
 #include "profiling/inject/addresses.h"
+#include "profiling/inject/sampling.h"
 
 namespace copyscope {
 
@@ -11,25 +14,46 @@ namespace copyscope {
 /// it.
 ///
 /// Tracing a node takes about a microsecond, which can double the time of a graph of tiny kernels. So graphs
-/// are traced as wholes at first, and by nodes as soon as one is small, copies to or from the host, or turns
-/// out to have longer kernels. There is no way back: once its nodes were traced, a graph that runs as a whole
-/// goes on overwriting their times.
+/// are traced as wholes, with their nodes only in the windows of a GraphSchedule. All are traced by nodes for
+/// good as soon as one is small, copies to or from the host, or turns out to have longer kernels.
 class GraphWatch {
  public:
+  /// A launch that was not traced as a whole, because of a window.
+  struct WindowLaunch {
+    Interval time{};
+    GraphTracing tracing = GraphTracing::Nodes;
+  };
+
   /// Call it once the recorder has started, and before any graph is made.
   void start_with_wholes();
   void note_made_graph(const CallInProgress& call);
-  void note_launch(const CallInProgress& call);
-  Addresses addresses_of(const void* ready_graph);
+  /// Before every call that issues work. It holds another thread's call back until a window's launch is over.
+  void note_work(const CallInProgress& call, Nanoseconds now);
+  /// After every launch of a graph by the runtime.
+  std::optional<WindowLaunch> note_return(Nanoseconds now);
+  bool needs_every_call(Nanoseconds now);
+  GivenBuffers buffers_of(const void* ready_graph);
 
  private:
+  struct Graph {
+    GraphContent content{};
+    GraphSchedule windows{};
+  };
+
   void trace_nodes();
+  void note_launch(const CallInProgress& call, Nanoseconds now);
 
   std::mutex mutex_;
+  std::condition_variable launch_returned_;
+  std::atomic<bool> has_whole_graphs_ = false;
   bool traces_wholes_ = false;
-  std::map<const void*, GraphContent> graphs_;
+  std::map<const void*, Graph> graphs_;
   std::int64_t launches_ = 0;
   std::int64_t launched_nodes_ = 0;
+  std::int64_t last_thread_ = 0;        ///< That issued work.
+  Nanoseconds last_other_work_ = 0;     ///< When the work last passed from one thread to another.
+  std::optional<WindowLaunch> launch_;  ///< That is under way.
+  std::int64_t launching_thread_ = 0;
 };
 
 }  // namespace copyscope

@@ -1,6 +1,7 @@
 #include "profiling/inject/sampling.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace copyscope {
 namespace {
@@ -88,6 +89,25 @@ bool WindowSchedule::can_spare(Bytes bytes, Nanoseconds now) const {
 void WindowSchedule::pay(Nanoseconds time) {
   spent_ += time;
   cost_ += time;
+}
+
+GraphTracing GraphSchedule::note_launch(Nanoseconds now, Nanoseconds last_other_work) {
+  // The callbacks are switched on within 10 ms.
+  constexpr Nanoseconds quiet_while = 25 * millisecond;
+  if (++launches_ < due_) return GraphTracing::Whole;
+  if (!needs_every_call(now)) due_since_ = now;
+  if (last_ == GraphTracing::Nodes) return last_ = GraphTracing::DiscardedNodes;
+  const bool ends_window = std::exchange(last_, GraphTracing::Whole) == GraphTracing::DiscardedNodes;
+  if (!ends_window && last_other_work < due_since_)
+    return last_ = now - quiet_while < due_since_ ? GraphTracing::Whole : GraphTracing::Nodes;
+  due_ = (ends_window ? 4 : 2) * launches_;
+  due_since_.reset();
+  return ends_window ? GraphTracing::Nothing : GraphTracing::Whole;
+}
+
+bool GraphSchedule::needs_every_call(Nanoseconds now) const {
+  // A graph that is not launched again must not keep the callbacks on for good.
+  return due_since_ && now - *due_since_ < 2 * second;
 }
 
 }  // namespace copyscope

@@ -65,4 +65,32 @@ class WindowSchedule {
   int calls_since_upload_ = 0;
 };
 
+/// How one launch of a graph is traced. A window is the last three, in this order.
+enum class GraphTracing : std::uint8_t {
+  Whole,
+  Nodes,
+  /// Every later launch overwrites the times of the last one that was traced by nodes, so its records are
+  /// thrown away.
+  DiscardedNodes,
+  /// The nodes keep their timers, which slow them, until a launch has no tracing at all.
+  Nothing,
+};
+
+/// The nodes of a graph of tiny kernels are traced in windows, at growing gaps. Each window costs two
+/// launches that are not timed, which is at most one in a hundred.
+class GraphSchedule {
+ public:
+  /// `last_other_work` is when another thread was last seen to issue work. Such work would get no record
+  /// during the last launch of a window, so a window opens only after a quiet while.
+  GraphTracing note_launch(Nanoseconds now, Nanoseconds last_other_work);
+  /// Whether a window is open or about to open. Until this is false again, every call must be seen.
+  bool needs_every_call(Nanoseconds now) const;
+
+ private:
+  std::int64_t launches_ = 0;
+  std::int64_t due_ = 200;
+  std::optional<Nanoseconds> due_since_;
+  GraphTracing last_ = GraphTracing::Whole;
+};
+
 }  // namespace copyscope

@@ -39,6 +39,7 @@ class DataWalk {
       find_unseen_copies(calls);
     }
     for (const EventId call : calls) follow(call);
+    guess_unseen_joint_transfers();
     guess_unseen_copies();
     finish_habits();
     std::ranges::stable_sort(flow_.uses_, {}, &BufferUse::call);
@@ -83,6 +84,46 @@ class DataWalk {
       }
     }
     flow_.lacks_addresses_ = unseen_.size() > unseen_downloads_.size();
+  }
+
+  /// A batch or a graph that was not looked at is taken to be like the last one before it that moved the same
+  /// bytes in all.
+  void guess_unseen_joint_transfers() {
+    const auto is_joint = [](const BufferUse& use) {
+      return use.role == BufferRole::JointUpload || use.role == BufferRole::JointDownload;
+    };
+    if (std::ranges::none_of(flow_.uses_, is_joint)) return;
+    std::map<EventId, std::pair<Bytes, Bytes>> totals;  // Up and down, for each call.
+    for (EventId id = 0; id < trace_.size(); ++id) {
+      const EventId call = events_.call[id];
+      if (call == none || !is_transfer(events_.kind[id])) continue;
+      auto& [up, down] = totals[call];
+      (events_.kind[id] == EventKind::Upload ? up : down) += events_.bytes[id];
+    }
+    struct Model {
+      std::vector<BufferUse> uses{};
+      bool varies = false;
+    };
+    std::map<std::tuple<std::uint32_t, NameId, std::pair<Bytes, Bytes>>, Model> models;
+    std::vector<BufferUse> guesses;
+    for (const auto& [call, moved] : totals) {
+      const std::tuple sort(trace_.place(call).process, events_.name[call], moved);
+      const std::span<const BufferUse> seen = flow_.uses_of(call);
+      if (std::ranges::any_of(seen, is_joint)) {
+        Model& model = models[sort];
+        model.varies = model.varies ||
+                       (!model.uses.empty() &&
+                        !std::ranges::equal(model.uses, seen, {}, &BufferUse::buffer, &BufferUse::buffer));
+        model.uses.assign(seen.begin(), seen.end());
+      } else if (const auto model = models.find(sort); seen.empty() && model != models.end()) {
+        for (BufferUse use : model->second.uses) {
+          use.call = call;
+          use.is_guessed = model->second.varies;
+          guesses.push_back(use);
+        }
+      }
+    }
+    flow_.uses_.insert(flow_.uses_.end(), guesses.begin(), guesses.end());
   }
 
   /// The copies of a line whose addresses were not recorded are dealt over those of its copies whose were: of
@@ -189,8 +230,23 @@ class DataWalk {
     BufferRole role = kind == EventKind::Download ? BufferRole::CopiedFrom : BufferRole::CopiedTo;
     if (kind == EventKind::Kernel) role = BufferRole::Kernel;
     if (trace_.traits(call).kind == CallKind::GraphLaunch) role = BufferRole::Graph;
-    for (const std::int64_t value : trace_.details(call, Detail::PointsAt))
-      add_use(call, address_in(call, value), role, 0);
+    const std::vector<std::int64_t> addresses = trace_.details(call, Detail::PointsAt);
+    std::vector<bool> is_transferred(addresses.size());
+    const auto add_shares = [&](Detail key, BufferRole transfer) {
+      for (const std::int64_t value : trace_.details(call, key)) {
+        const auto [position, bytes] = BufferShare::of(value);
+        if (value < 0 || position >= std::ssize(addresses) || bytes > 16 * tebibyte) continue;
+        is_transferred[position] = true;
+        add_use(call, address_in(call, addresses[position]), transfer, bytes);
+      }
+    };
+    add_shares(Detail::Uploaded, BufferRole::JointUpload);
+    for (std::size_t i = 0; i < addresses.size() && role == BufferRole::Graph; ++i)
+      add_use(call, address_in(call, addresses[i]), role, 0);
+    add_shares(Detail::Downloaded, BufferRole::JointDownload);
+    for (std::size_t i = 0; i < addresses.size(); ++i) {
+      if (!is_transferred[i]) add_use(call, address_in(call, addresses[i]), role, 0);
+    }
     for (const auto& [key, effect] :
          {std::pair{Detail::Unchanged, KernelEffect::Keeps}, {Detail::Changed, KernelEffect::Changes}}) {
       for (const std::int64_t value : trace_.details(call, key)) {

@@ -21,7 +21,18 @@ struct DeviceBuffer {
   std::int64_t allocations = 0;
 };
 
-enum class BufferRole : std::uint8_t { Upload, Download, CopiedFrom, CopiedTo, Set, Kernel, Graph };
+enum class BufferRole : std::uint8_t {
+  Upload,
+  Download,
+  /// These two are part of a batch or a graph. Their bytes are known, but not where in the buffer they lie.
+  JointUpload,
+  JointDownload,
+  CopiedFrom,
+  CopiedTo,
+  Set,
+  Kernel,
+  Graph
+};
 
 /// Whether a buffer held other bytes after a kernel than before it.
 enum class KernelEffect : std::uint8_t { Unknown, Keeps, Changes };

@@ -40,7 +40,9 @@ class HostWalk {
   /// The recorder's stretches before one call lie end to end, and count as one.
   void note_overhead(EventId id) {
     const std::uint32_t thread = place_of(id).thread;
-    if (thread == none || trace_.text(events_.name[id]) == evidence_window) return;
+    if (thread == none || trace_.text(events_.name[id]) == evidence_window ||
+        trace_.text(events_.name[id]) == untimed_graph)
+      return;
     Interval& latest = tracing_[thread];
     if (events_.start[id] > latest.end + clock_slack) latest.start = events_.start[id];
     latest.end = std::max(latest.end, events_.end[id]);

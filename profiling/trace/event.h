@@ -65,8 +65,22 @@ enum class Detail : std::uint8_t {
   Converted,   ///< PyTorch made the upload's source on the CPU just before, by a cast or a gather.
   Widened,     ///< The values that were sampled from an upload would fit a type this many times smaller.
   SentBefore,  ///< The last upload of its line that was compared sent the same bytes.
+  Uploaded,    ///< A BufferShare: what a batch or a graph uploads to one of its buffers.
+  Downloaded,  ///< The same for what it downloads from there.
 };
-constexpr int detail_count = 25;
+constexpr int detail_count = 27;
+
+/// The bytes that a batch or a graph moves for one of its buffers, as one number.
+struct BufferShare {
+  /// An optimizer's kernel is given hundreds of tensors, and the first say enough.
+  static constexpr std::int64_t most_buffers = 16;
+
+  std::int64_t position = 0;  ///< Among the call's PointsAt, in rising order.
+  Bytes bytes = 0;
+
+  std::int64_t value() const { return bytes * most_buffers + position; }
+  static BufferShare of(std::int64_t value) { return {value % most_buffers, value / most_buffers}; }
+};
 
 /// Whether a detail tells what a call was given, and so means the same in any trace.
 constexpr bool is_argument(Detail key) {
@@ -97,6 +111,9 @@ constexpr std::string_view evidence_window = "evidence window";
 /// It holds the program while the GPU is idle. That time is cut from a recording's clock.
 constexpr std::string_view reading_back = "tracing: reading the GPU back";
 constexpr std::string_view looking_at_call = "tracing: looking at a call";
+/// The launch after a graph's window, in which CUPTI takes its timers out of the nodes and so records no
+/// work.
+constexpr std::string_view untimed_graph = "tracing: a launch is not timed";
 constexpr std::string_view whole_graph = "a whole graph";
 
 /// Stands for a missing number: no event, no stream, no chunk.

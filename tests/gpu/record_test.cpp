@@ -27,9 +27,7 @@ class GpuRecord : public Command {
     return record_command(program + ' ' + scene, options);
   }
   std::vector<EventId> find(const char* query) const { return EventQuery(query).find_in(trace); }
-  std::string call_of(EventId work) const {
-    return trace.text(trace.event(trace.columns().call.at(work)).name);
-  }
+  std::string call_of(EventId work) const { return trace.text(trace.event(trace.columns().call[work]).name); }
 
   std::vector<std::pair<EventKind, Bytes>> work() const {
     std::vector<std::pair<EventKind, Bytes>> all;
@@ -81,11 +79,25 @@ TEST_F(GpuRecord, AGraphIsRecordedNodeByNode) {
   EXPECT_EQ(trace.work_of(find("cudaGraphLaunch").at(4)).size(), 3);
   EXPECT_THAT(trace.details(find("cudaGraphLaunch").at(0), Detail::PointsAt), testing::SizeIs(1))
       << "All its nodes use one buffer.";
+  EXPECT_EQ(trace.detail(find("cudaGraphLaunch").at(0), Detail::Uploaded),
+            (BufferShare{0, mebibyte}.value()));
+  EXPECT_EQ(trace.detail(find("cudaGraphLaunch").at(0), Detail::Downloaded), (BufferShare{0, 4000}.value()));
 }
 
-TEST_F(GpuRecord, ADenseGraphIsTracedAsAWholeAndOneOfLongKernelsByNodes) {
-  ASSERT_EQ(record("graphs 2"), 0) << err;
-  EXPECT_EQ(run.devices.at(0).kernels, 1000);
+TEST_F(GpuRecord, ADenseGraphHasItsNodesInWindowsAndOneOfLongKernelsEverywhere) {
+  ASSERT_EQ(record("graphs 4"), 0) << err;
+  std::map<std::size_t, int> launches_by_records;
+  for (const EventId launch : find("cudaGraphLaunch")) {
+    const std::vector<EventId> work = trace.work_of(launch);
+    ++launches_by_records[work.size()];
+    if (!work.empty()) {
+      EXPECT_LT(trace.event(work.back()).end, trace.event(launch).end + 5 * millisecond);
+    }
+  }
+  const int windows = launches_by_records[100];
+  EXPECT_THAT(windows, testing::AllOf(testing::Ge(1), testing::Le(3)));
+  EXPECT_THAT(launches_by_records,
+              ElementsAre(Pair(0, 2 * windows), Pair(1, 2000 - 3 * windows), Pair(100, windows)));
   EXPECT_TRUE(run.has_diagnostic("graphs-not-expanded"));
   ASSERT_EQ(record("graphs 2", "--arguments"), 0) << err;
   EXPECT_EQ(run.devices.at(0).kernels, 100'000);
@@ -100,7 +112,7 @@ TEST_F(GpuRecord, CopiesToASymbolAndOfABoxAreComparedAndABatchHasItsBuffer) {
   for (const char* call : {"cudaMemcpyToSymbol", "cudaMemcpy3D"})
     EXPECT_EQ(trace.detail(find(call).back(), Detail::Repeated), static_cast<int>(Repeat::Same)) << call;
   for (const EventId call : find("cudaMemcpyBatchAsync"))
-    EXPECT_THAT(trace.details(call, Detail::PointsAt), testing::SizeIs(1));
+    EXPECT_THAT(trace.details(call, Detail::Uploaded), ElementsAre(BufferShare{0, 300}.value()));
 }
 
 TEST_F(GpuRecord, EveryThreadAndTheDriversApi) {

@@ -73,6 +73,24 @@ TEST(Windows, WaitUntilAHugeUploadCanBeAffordedAndCloseWhenUploadsStop) {
   EXPECT_FALSE(schedule.is_open());
 }
 
+RC_GTEST_PROP(GraphWindows, LeaveOneLaunchInAHundredUntimedAtMostAndWaitForOtherThreads, ()) {
+  const Nanoseconds between = *rc::gen::inRange(20, 20'000) * microsecond;
+  const Nanoseconds others_work_until = *rc::gen::inRange(0, 500) * between;
+  GraphSchedule schedule;
+  std::string launches;
+  for (Nanoseconds now = between; launches.size() < 20'000; now += between) {
+    const GraphTracing tracing = schedule.note_launch(now, std::min(now, others_work_until));
+    RC_ASSERT(tracing == GraphTracing::Whole || now >= others_work_until + 25 * millisecond);
+    launches += "wndu"[static_cast<int>(tracing)];
+    if (tracing == GraphTracing::Nodes) RC_ASSERT(schedule.needs_every_call(now));
+    if (tracing == GraphTracing::Nothing)
+      RC_ASSERT(launches.ends_with("wndu") &&
+                200 * std::ranges::count(launches, 'u') <= std::ssize(launches));
+  }
+  RC_ASSERT(std::ranges::count(launches, 'u') > 0);
+  RC_ASSERT(launches.find("nw") == std::string::npos && launches.find("dw") == std::string::npos);
+}
+
 TEST(Widening, IsToldFromTheValues) {
   const auto widening = []<class Value>(Value (*value_at)(int)) {
     std::vector<Value> values;

@@ -23,7 +23,9 @@ std::string upload_text(UploadEffect effect) {
 
 std::string role_text(const LifeStep& step) {
   switch (step.role) {
+    case BufferRole::JointUpload:
     case BufferRole::Upload: return upload_text(step.effect);
+    case BufferRole::JointDownload:
     case BufferRole::Download: return "↓ to host";
     case BufferRole::CopiedFrom: return "copied from";
     case BufferRole::CopiedTo: return "copied to";

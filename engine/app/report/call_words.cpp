@@ -196,6 +196,24 @@ FindingWords words_on_overlap(const Wording& it) {
                          "buffer, while this step is computed. Order each upload after the last kernel that "
                          "read its buffer, and each step after its upload, with cudaStreamWaitEvent. Wait "
                          "for an upload before refilling its host buffer.";
+  } else if (it.finding.form == Form::StreamForEachEngine) {
+    const ChunkEvidence& chunks = it.advice.machine.program.chunks;
+    words.happened = fmt::format(
+        "Copies and kernels take turns on one stream, and this GPU can run {} at once. Each of the {} whose "
+        "addresses were recorded copies {} of its own, and its kernels are given no other round's.{}",
+        can, counted(chunks.seen_rounds, "round"), chunks.use == ChunkUse::OwnBuffers ? "buffers" : "bytes",
+        chunks.unseen_rounds == 0
+            ? ""
+            : fmt::format(" Another {} may differ: `record --arguments` looks at them all.",
+                          format_count(chunks.unseen_rounds)));
+    words.change =
+        "Make three streams with cudaStreamCreate: one for the uploads, one for the kernels and one for the "
+        "downloads, "
+        "each in today's order. With cudaEventRecord and cudaStreamWaitEvent, make a round's kernels wait "
+        "for "
+        "its uploads, and its downloads for both. Wherever the program now waits, or records an event, wait "
+        "for all three first.";
+    words.assumes = "The kernels reach the copied buffers only through their arguments.";
   } else if (it.finding.form == Form::SplitJobs) {
     words.happened = fmt::format(
         "The data moves in one piece, so each stage waits for all of the one before it. This GPU can run {} "

@@ -55,6 +55,9 @@ std::string need_text(Need need, const Finding& finding) {
     case Need::LoaderLeavesGpu:
       return "the Dataset and the collate function, which now use the GPU, can return CPU tensors and do "
              "without it";
+    case Need::RoundsAreAlike: return "the rounds that were not looked at use data of their own too";
+    case Need::KernelsStayInChunk:
+      return "no kernel reads or writes past the chunk that its pointers point at";
     case Need::HostLeavesPages: return "the host can do without touching that memory between the kernels";
   }
   return "";
@@ -103,6 +106,7 @@ FindingWords words_of_form(const Wording& it) {
     case Form::ReadLessOften: return words_on_waits(it);
     case Form::DealJobs:
     case Form::SplitJobs:
+    case Form::StreamForEachEngine:
     case Form::SendAhead: return words_on_overlap(it);
     case Form::Graph:
     case Form::LoadAhead:

@@ -229,9 +229,11 @@ void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, con
                             std::max(1.0, measured / std::max(1.0, loop.mean()));
   const double so_far = scale * (finding.is_later ? time_of(before, Tracer::LeftOut) : untraced);
   const double typical = so_far - scale * time_of(after, Tracer::LeftOut);
-  const double saving =
-      std::clamp(std::min({typical, on_average, so_far - estimator_->iteration_floor(after, finding.stage)}),
-                 0.0, static_cast<double>(finding.iteration_time));
+  // A conversion's time leaves its own iteration, and grows faster than the size of what is converted.
+  const bool stays_in_iteration = finding.form == Form::CastOnDevice || finding.form == Form::KeepContiguous;
+  const double saving = std::clamp(std::min({typical, stays_in_iteration ? typical : on_average,
+                                             so_far - estimator_->iteration_floor(after, finding.stage)}),
+                                   0.0, static_cast<double>(finding.iteration_time));
   finding.iteration_saving = std::llround(saving);
   const double left =
       typical > 0 ? scale * time_of(after, Tracer::AsRecorded) + std::max(0.0, typical - saving) : measured;
@@ -243,11 +245,10 @@ Nanoseconds Advisor::main_time() const {
   const Nanoseconds time = estimator_->stage_time(estimator_->stages().front());
   if (advice_.has_loops || !request_.is_program) return time;
   const ProcessStructure& lead = structure_->lead();
-  const auto first = std::ranges::upper_bound(lead.work_done, 0);
-  if (first == lead.work_done.end()) return time;
-  return std::clamp(
-      lead.work_done.back() - structure_->trace().columns().start[lead.calls[first - lead.work_done.begin()]],
-      time / 10, time);
+  const std::size_t first = lead.work_done.partition_point([](Nanoseconds done) { return done == 0; });
+  if (first == lead.work_done.size()) return time;
+  return std::clamp(lead.work_done.back() - structure_->trace().columns().start[lead.calls[first]], time / 10,
+                    time);
 }
 
 void Advisor::find_first(const Task& task) {

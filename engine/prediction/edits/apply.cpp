@@ -106,9 +106,14 @@ class Applier {
     // The cast is one more launch, whose kernel reads and writes the data as a copy on the device does.
     call.pause += call_cost(replay_) + profile_.device_copy.at(call.work.front().bytes);
     ReplayWork& upload = call.work.front();
-    upload.bytes /= drop.widening;
+    const Bytes wide = std::exchange(upload.bytes, upload.bytes / drop.widening);
+    double share = 1.0 / drop.widening;
+    // The narrower data may fit in the CPU's cache, from which the driver stages them faster.
+    if (const std::optional<Curve>& curve = profile_.upload_by_footprint;
+        curve && upload.memory == MemoryKind::Pageable && upload.bytes >= curve->points.front().first)
+      share = std::min(share, curve->at(upload.bytes) / curve->at(wide));
     // The driver's staging, which shrinks too, is in each of these.
-    for (double* time : {&upload.duration, &upload.launch, &call.lead, &call.tail}) *time /= drop.widening;
+    for (double* time : {&upload.duration, &upload.launch, &call.lead, &call.tail}) *time *= share;
   }
 
   void operator()(const edit::ReuseMemory& reuse) {

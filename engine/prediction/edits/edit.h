@@ -108,6 +108,8 @@ struct Pipeline {
     Deal,       ///< Each job goes whole to the next stream.
     Split,      ///< Each job is cut into chunks, which are dealt.
     SendAhead,  ///< Only the uploads move, to a second stream and one job earlier.
+    ByEngine,   ///< Uploads, kernels and downloads each keep their order, in a stream of their own. No wait
+                ///< goes.
   };
 
   std::vector<Job> jobs{};

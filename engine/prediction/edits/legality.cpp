@@ -56,6 +56,7 @@ ProgramFacts facts_of(const Structure& structure) {
   // hide any kind. Managed variables are never allocated, and show only as they move.
   facts.host_reaches_memory = shares || has_memory(MemoryKind::Managed) ||
                               (!facts.pytorch && (pins || !allocates || has_memory(MemoryKind::Pinned)));
+  if (!shares && !facts.pytorch) facts.chunks = chunk_evidence(structure, structure.lead());
   const auto is_rank = [](const auto& named) {
     return named.first.thread == none && named.second.starts_with("Rank");
   };
@@ -228,6 +229,11 @@ void Judge::judge_pipeline(const edit::Pipeline& pipeline, Legality& result) con
   using Way = edit::Pipeline::Way;
   if (pipeline.way == Way::Split) {
     result.needs.insert(Need::DivisibleKernels);
+    return;
+  }
+  if (pipeline.way == Way::ByEngine) {
+    if (facts_.chunks.use != ChunkUse::OwnBuffers) result.needs.insert(Need::KernelsStayInChunk);
+    if (facts_.chunks.unseen_rounds > 0) result.needs.insert(Need::RoundsAreAlike);
     return;
   }
   result.needs.insert(pipeline.way == Way::Deal ? Need::IndependentParts : Need::InputsKnownAhead);

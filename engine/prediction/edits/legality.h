@@ -2,7 +2,7 @@
 //
 // Unless the trace shows otherwise, it takes these dependencies to exist:
 // - After a wait that completes a download, or work on memory that the host can reach, the host reads the
-// result.
+//   result.
 // - After a wait that completes an upload, the host refills the source.
 // - Work that a wait or a stream ordered must stay ordered.
 // - Time in a stream that the trace does not explain is work, of which nothing is known.
@@ -12,6 +12,7 @@
 #include <set>
 
 #include "engine/prediction/edits/edit.h"
+#include "profiling/structure/chunks.h"
 
 namespace copyscope {
 
@@ -37,6 +38,8 @@ enum class Need : std::uint8_t {
   SameAnswer,         ///< A call's earlier answer still serves.
   HostLeavesPages,    ///< The host need not touch the managed memory between kernels.
   LoaderLeavesGpu,    ///< The data can be loaded with no use of CUDA.
+  KernelsStayInChunk,  ///< No kernel reaches from its pointers into the bytes of another round.
+  RoundsAreAlike,      ///< The rounds whose addresses were not recorded keep as much apart as the others.
 };
 
 /// What the trace shows that rules an edit out.
@@ -53,6 +56,7 @@ struct ProgramFacts {
   bool host_reaches_memory = false;  ///< It has, or may have, memory that both kernels and the host use.
   bool loader_uses_gpu = false;      ///< Copies or kernels are issued within its DataLoader.
   bool has_partners = false;         ///< Other processes may use its results.
+  ChunkEvidence chunks{};            ///< Of the lead process.
 };
 
 ProgramFacts facts_of(const Structure& structure);

@@ -83,6 +83,24 @@ class Pipeliner {
     buffers_free_ = std::exchange(last_work_, last_work);
   }
 
+  /// Each piece of work waits, by an event, for the latest of the engines that come before its own.
+  void sort_by_engine(const edit::Job& job) {
+    for (const std::size_t i : job.calls) {
+      ReplayCall& call = replay_.calls[i];
+      if (call.waits()) call.wait = {HostWait::Device, streams_[0]};
+      for (ReplayWork& work : call.work) {
+        std::size_t step = work.engine() == Engine::Upload ? 0 : 1;
+        if (work.engine() == Engine::Download) step = 2;
+        move_work(replay_, work, streams_.at(step));
+        for (std::size_t before = 0; before < step; ++before) {
+          if (latest_.at(before) != none) work.after.push_back(latest_.at(before));
+        }
+        if (step > 0) call.pause += call_cost(replay_);
+        latest_.at(step) = work.id;
+      }
+    }
+  }
+
   /// A later wait for the one stream must now be for all of them.
   void widen_next_wait(std::size_t last_call, int stream) {
     for (ReplayCall& call : std::span(replay_.calls).subspan(last_call)) {
@@ -101,6 +119,7 @@ class Pipeliner {
   ReplayCall* issuer_ = nullptr;
   WorkId last_work_ = none;
   WorkId buffers_free_ = none;
+  std::array<WorkId, 3> latest_{none, none, none};  ///< Upload, kernel and download.
 };
 
 }  // namespace
@@ -109,11 +128,12 @@ void apply_pipeline(Replay& replay, const edit::Pipeline& pipeline) {
   using Way = edit::Pipeline::Way;
   Pipeliner pipeliner(replay, pipeline.stream);
   for (const edit::Job& job : pipeline.jobs) {
-    if (pipeline.way == Way::SendAhead) {
-      pipeliner.send_ahead(job);
-      continue;
+    switch (pipeline.way) {
+      case Way::SendAhead: pipeliner.send_ahead(job); continue;
+      case Way::ByEngine: pipeliner.sort_by_engine(job); continue;
+      case Way::Deal: pipeliner.deal(job); break;
+      case Way::Split: pipeliner.split(job); break;
     }
-    pipeline.way == Way::Deal ? pipeliner.deal(job) : pipeliner.split(job);
     pipeliner.set_waits(job);
   }
   if (pipeline.way != Way::SendAhead)

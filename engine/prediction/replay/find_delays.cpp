@@ -188,6 +188,17 @@ class DelayFinder {
     stream = {work.event, work.engine()};
   }
 
+  /// CUPTI goes through all the nodes within each launch of a whole graph, which with no tracer takes no
+  /// longer than a kernel's. The graph's clock starts meanwhile, about half of the rest of the call too
+  /// early.
+  void note_traced_graph(ReplayCall& call) const {
+    if (call.work.size() != 1 || replay_.profile.tracing == TracingProfile() ||
+        replay_.trace->text(events_.name[call.work.front().event]) != whole_graph)
+      return;
+    call.tracer_inside = call.lead;
+    call.tracer_in_graph = std::clamp(call.tail, 0.0, call.work.front().duration) / 2;
+  }
+
   void follow(ReplayCall& call) {
     if (call.event == none) {
       for (ReplayWork& work : call.work) issue(work, call.time.start);
@@ -208,6 +219,7 @@ class DelayFinder {
     const Nanoseconds awaited = call.waits() ? end_of(graph_.host_wait_of(call.event).last) : issued;
     call.tail = static_cast<double>(call.time.end - std::max(issued, awaited));
     for (ReplayWork& work : call.work) issue(work, issued);
+    if (traits.kind == CallKind::GraphLaunch) note_traced_graph(call);
 
     if (call.work.empty() && opaque_ == nullptr &&
         (traits.kind == CallKind::GraphLaunch || traits.kind == CallKind::HostFunction))

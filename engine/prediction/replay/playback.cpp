@@ -26,6 +26,7 @@ HostTimes untraced_times(const ReplayCall& call, const DeviceProfile& profile) {
                   call.tail};
   const double inside_left = call.tracer_inside - (call.lead - times.lead);
   times.lead -= std::min(added, share * times.lead);
+  if (call.tracer_in_graph) times.tail = std::min(times.tail, 0.0);
   if (call.work.empty() && times.tail > 0) {
     times.tail = std::max(std::min(times.tail, own + added), times.tail - inside_left);
     times.tail -= std::min(added, share * times.tail);
@@ -102,7 +103,7 @@ class ReplayCalls {
       if (call.removed) continue;
       work.launch = own.launch;
       work.work.engine = own.engine();
-      work.work.duration = own.duration;
+      work.work.duration = own.duration - (traced_ ? 0 : call.tracer_in_graph.value_or(0));
       work.work.load = own.load;
       work.work.gap = own.gap;
       work.work.lag = own.lag;
@@ -269,6 +270,7 @@ void leave_out_tracer(ReplayCall& call, const DeviceProfile& profile) {
   call.tail = times.tail;
   call.tracer = call.tracer_inside = 0;
   for (ReplayWork& work : call.work) {
+    work.duration -= std::exchange(call.tracer_in_graph, std::nullopt).value_or(0);
     if (work.memory != MemoryKind::Pageable) shorten_traced_gaps(profile, work.gap, work.launch);
   }
 }

@@ -59,8 +59,10 @@ struct ReplayCall {
   double pause = 0;          ///< The program's own time since the call before.
   double tracer = 0;         ///< The tracer's time there.
   double tracer_inside = 0;  ///< And within the call.
-  Faults faults{};           ///< Within `pause`.
-  double lead = 0;           ///< From its start until it issues its work, or begins to wait.
+  /// Of a graph that was traced as a whole: the tracer's share of its work's duration.
+  std::optional<double> tracer_in_graph{};
+  Faults faults{};  ///< Within `pause`.
+  double lead = 0;  ///< From its start until it issues its work, or begins to wait.
   std::vector<ReplayWork> work{};
   double hidden_work = 0;  ///< That it leaves in `wait.stream`, and that the trace shows only as a long wait.
   TimedWait wait{};

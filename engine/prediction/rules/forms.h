@@ -42,6 +42,7 @@ enum class Form : std::uint8_t {
   DealJobs,
   SplitJobs,
   SendAhead,
+  StreamForEachEngine,
   Graph,
   LoadAhead,
   HostPauses,

@@ -77,8 +77,12 @@ std::vector<Candidate> detect_no_overlap(const RuleInput& search) {
   Candidate deal{Form::DealJobs};
   Candidate split{Form::SplitJobs};
   Candidate ahead{Form::SendAhead};
+  Candidate by_engine{Form::StreamForEachEngine};
   for (const int stream : lone_streams(search)) {
     std::vector<edit::Job> jobs = jobs_in(search, stream);
+    if (search.machine.program.chunks.use != ChunkUse::MayShare && jobs.size() > 1 &&
+        !search.replay.communicates)
+      by_engine.edits.emplace_back(edit::Pipeline{jobs, stream, Way::ByEngine});
     const auto is_step = [](const edit::Job& job) { return job.kernels > most_chunk_kernels; };
     // The ranks of a job must keep their collectives whole, and in one order.
     if (search.machine.program.pytorch || search.replay.communicates ||
@@ -103,7 +107,7 @@ std::vector<Candidate> detect_no_overlap(const RuleInput& search) {
     for (edit::Job& job : jobs) job.ends_pass = (job.ends_pass && has_passes) || &job == &jobs.back();
     if (!jobs.empty()) deal.edits.emplace_back(edit::Pipeline{jobs, stream, Way::Deal});
   }
-  return {deal, split, ahead};
+  return {deal, split, ahead, by_engine};
 }
 
 }  // namespace copyscope

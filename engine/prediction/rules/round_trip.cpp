@@ -6,7 +6,7 @@ namespace {
 /// Adds the downloads of the lines whose bytes were seen to go back to these buffers.
 void skip_downloads(const RuleInput& search, const std::set<std::uint32_t>& buffers, Candidate& skip) {
   const Replay& replay = search.replay;
-  const std::vector<NameId>& sites = replay.trace->columns().step;
+  const NarrowColumn<NameId>& sites = replay.trace->columns().step;
   std::set<std::tuple<std::uint32_t, NameId, Bytes>> returning;
   for (const UploadHabit& habit : replay.data->habits()) {
     if (habit.download != none && buffers.contains(habit.buffer))

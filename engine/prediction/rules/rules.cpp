@@ -98,6 +98,7 @@ const FormTraits& traits_of(Form form) {
       {"deal-jobs", profiled, false, false, 0.5},
       {"split-jobs", profiled, false, false, 0.5},
       {"send-ahead", profiled, false, false, 0.5},
+      {"stream-for-each-engine", profiled, false, false, 0.9},
       {"graph", guessed, false, false, 0.2},
       {"load-ahead", guessed},
       {"host-pauses", 0, false, true},
