@@ -68,10 +68,10 @@ Explainer::Explainer(const Trace& trace, std::shared_ptr<const Dependencies> gra
 std::optional<BlockingSplit> Explainer::split_of(EventId call) const {
   const EventColumns& events = trace_.columns();
   if (!holds_host_[call] || events.kind[call] != EventKind::Call) return std::nullopt;
-  const auto first = events.call.begin();
-  const auto last = first + std::max(call, trace_.started_before(events.end[call]));
-  const auto work = static_cast<EventId>(std::find(first + call, last, call) - first);
-  if (first + work == last || !is_copy(events.kind[work])) return std::nullopt;
+  const EventId last = std::max(call, trace_.started_before(events.end[call]));
+  EventId work = call;
+  while (work < last && events.call[work] != call) ++work;
+  if (work == last || !is_copy(events.kind[work])) return std::nullopt;
   const Wait wait = wait_of(work);
   const Nanoseconds ready =
       wait.blocker == none ? events.start[call] : std::min(events.end[wait.blocker], events.start[work]);

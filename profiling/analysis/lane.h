@@ -1,7 +1,7 @@
 // A Lane holds items of one kind that do not overlap, with running totals of their durations and bytes. The
 // busy time of any stretch is then a difference of two totals, so drawing costs a binary search a pixel.
 //
-// To stay small it keeps only the events' ids, and a total for every eighth item: about five bytes an event.
+// To stay small it keeps only the events' ids, and a total for every eighth item: about three bytes an event.
 #pragma once
 
 #include <span>
@@ -43,7 +43,7 @@ class Lane {
   /// `columns` must outlast it. Overlap, idle and waiting lanes hold stretches, and have none.
   ///
   /// One rank's events lie far apart among those of hundreds, and reading them there is slow. A lane that
-  /// `copies_times` keeps them together, for 16 more bytes an event.
+  /// `copies_times` keeps them together, for 8 more bytes an event.
   Lane(LaneKind kind, bool pageable, const EventColumns* columns, bool copies_times = false)
       : kind_(kind), pageable_(pageable), has_times_(copies_times || columns == nullptr), columns_(columns) {}
 
@@ -53,20 +53,19 @@ class Lane {
 
   LaneKind kind() const { return kind_; }
   bool pageable() const { return pageable_; }
-  std::size_t size() const { return columns_ == nullptr ? stretches_.size() : events_.size(); }
+  std::size_t size() const { return size_; }
   EventId event(std::size_t item) const { return columns_ == nullptr ? none : events_[item]; }
   /// As it is drawn, which is only up to the start of the next item.
   Interval time(std::size_t item) const {
-    if (has_times_) return stretches_[item];
     Interval own = whole_time(item);
-    if (has_cuts_ && item + 1 < events_.size())
-      own.end = std::min(own.end, columns_->start[events_[item + 1]]);
+    if (has_cuts_ && item + 1 < size_) own.end = std::min(own.end, start_of(item + 1));
     return own;
   }
   /// As it ran.
   Interval whole_time(std::size_t item) const {
-    return columns_ == nullptr ? stretches_[item]
-                               : Interval{columns_->start[events_[item]], columns_->end[events_[item]]};
+    if (has_times_) return {starts_[item], item + 1 == size_ ? last_end_ : ends_[item]};
+    const EventId id = events_[item];
+    return {columns_->start[id], columns_->end[id]};
   }
   /// 0 where they are unknown.
   Bytes bytes(std::size_t item) const { return std::max<Bytes>(0, columns_->bytes[events_[item]]); }
@@ -84,16 +83,26 @@ class Lane {
  private:
   static constexpr std::size_t stride = 8;
 
+  Nanoseconds start_of(std::size_t item) const {
+    return has_times_ ? starts_[item] : columns_->start[events_[item]];
+  }
+  void add_item(Interval time, Bytes bytes);
+
   LaneKind kind_;
   bool pageable_;
-  bool has_times_;  ///< In `stretches_`.
+  bool has_times_;  ///< In `starts_` and `ends_`.
   bool has_cuts_ = false;
   const EventColumns* columns_;
-  std::vector<EventId> events_;
-  std::vector<Interval> stretches_;
-  /// Before every stride-th item and, last, of all.
-  std::vector<Nanoseconds> busy_{0};
-  std::vector<Bytes> bytes_{0};
+  std::size_t size_ = 0;
+  NarrowColumn<EventId> events_;
+  NarrowColumn<Nanoseconds> starts_;
+  NarrowColumn<Nanoseconds> ends_;  ///< But for the last item's, which may still grow.
+  Nanoseconds last_end_ = 0;
+  // The totals before every stride-th item, and of all.
+  NarrowColumn<Nanoseconds> busy_;
+  NarrowColumn<Bytes> bytes_;
+  Nanoseconds all_busy_ = 0;
+  Bytes all_bytes_ = 0;
 };
 
 }  // namespace copyscope

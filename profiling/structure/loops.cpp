@@ -59,7 +59,13 @@ class LoopFinder {
     std::unordered_map<std::uint64_t, std::uint32_t> ids;
     const bool has_whole_graphs = std::ranges::count(trace.tables().names, whole_graph) > 0;
     tokens_.reserve(process.calls.size());
-    calls_.reserve(process.calls.size());
+    std::map<std::uint32_t, std::uint8_t> threads;
+    std::vector<std::uint8_t> thread_of_place;
+    for (const Place& place : trace.tables().places)
+      thread_of_place.push_back(place.process == process.process
+                                    ? threads.try_emplace(place.thread, threads.size()).first->second
+                                    : 0);
+    Nanoseconds reached = 0;
     for (std::size_t i = 0; i < process.calls.size(); ++i) {
       const EventId call = process.calls[i];
       const EventId work = graph.first_work(call);
@@ -73,14 +79,13 @@ class LoopFinder {
           work == none || (is_opaque && has_whole_graphs) ? events_.kind[call] : events_.kind[work];
       const NameId name = events_.name[kind == EventKind::Kernel ? work : call];
       const std::uint64_t key = std::uint64_t{name} << 8U | static_cast<std::uint8_t>(kind);
-      tokens_.push_back({.id = ids.try_emplace(key, ids.size()).first->second,
+      tokens_.push_back({.id = ids.try_emplace(key, ids.size() % CallToken::most_ids).first->second,
                          .launches = kind == EventKind::Kernel || is_opaque,
                          .uploads = kind == EventKind::Upload,
                          .downloads = kind == EventKind::Download,
                          .waits = syncs,
-                         .thread = trace.place(call).thread,
-                         .time = std::max({events_.end[call], process.work_done[i],
-                                           tokens_.empty() ? 0 : tokens_.back().time})});
+                         .thread = thread_of_place[events_.place[call]],
+                         .time = reached = std::max({events_.end[call], process.work_done[i], reached})});
       calls_.push_back(call);
     }
     gather_ranges();
@@ -152,8 +157,7 @@ class LoopFinder {
   }
 
   std::size_t tokens_before(Nanoseconds time) const {
-    return std::ranges::lower_bound(calls_, time, {}, [this](EventId id) { return events_.start[id]; }) -
-           calls_.begin();
+    return calls_.partition_point([&](EventId id) { return events_.start[id] < time; });
   }
 
   Loop finished(Loop loop) const {
@@ -275,7 +279,7 @@ class LoopFinder {
   const Scope& scope_;
   const ProcessCalls& process_;
   std::vector<CallToken> tokens_;
-  std::vector<EventId> calls_;  ///< For each token.
+  NarrowColumn<EventId> calls_;  ///< For each token.
   std::map<std::string, std::vector<Interval>> ranges_;
   std::vector<Loop> loops_;
 };

@@ -54,7 +54,7 @@ struct ProcessCalls {
   std::vector<EventId> calls{};  ///< Without those that lie within others or outside the scope's reach, and
                                  ///< those of threads that only look on.
   /// For each call, the latest end among the work that it and the earlier calls in the scope issued.
-  std::vector<Nanoseconds> work_done{};
+  NarrowColumn<Nanoseconds> work_done{};
   std::vector<EventId> ranges{};
   std::vector<EventId> watching{};  ///< The recorder's evidence windows, and its looks at calls.
 

@@ -14,16 +14,21 @@
 
 namespace copyscope {
 
-/// There is one for nearly every call, so it is packed into 16 bytes.
+/// There is one for nearly every call, so it is packed into 12 bytes.
+#pragma pack(push, 4)
 struct CallToken {
-  std::uint32_t id : 28 = 0;  ///< From 0, with no gaps.
+  /// Calls of more kinds than this share ids, and threads beyond the 256th share numbers.
+  static constexpr std::uint32_t most_ids = 1U << 20U;
+
+  std::uint32_t id : 20 = 0;  ///< From 0, with no gaps.
   bool launches : 1 = false;
   bool uploads : 1 = false;
   bool downloads : 1 = false;
   bool waits : 1 = false;
-  std::uint32_t thread = 0;
+  std::uint8_t thread = 0;
   Nanoseconds time = 0;  ///< When it, and all the work that was issued before it, had ended.
 };
+#pragma pack(pop)
 
 /// The position at which each iteration starts, and last the position after the loop. Empty if nothing
 /// repeats three times.

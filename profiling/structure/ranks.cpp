@@ -80,7 +80,7 @@ std::vector<std::uint32_t> rank_of_places(const Trace& trace, const std::vector<
 }
 
 Nanoseconds mean_wait(const Trace& trace, const Meeting& meeting) {
-  const std::vector<Nanoseconds>& starts = trace.columns().start;
+  const NarrowColumn<Nanoseconds>& starts = trace.columns().start;
   double sum = 0;
   for (const EventId kernel : meeting.kernels)
     sum += static_cast<double>(starts[meeting.last()] - starts[kernel]);

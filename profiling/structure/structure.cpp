@@ -180,10 +180,7 @@ void Structure::gather_calls() {
   std::vector<std::size_t> most_calls(processes_.size());
   for (EventId id = 0; id < trace_->size(); ++id)
     most_calls[process_of_place[events.place[id]]] += is_call(events.kind[id]) ? 1 : 0;
-  for (std::size_t i = 0; i < processes_.size(); ++i) {
-    processes_[i].calls.reserve(most_calls[i]);
-    processes_[i].work_done.reserve(most_calls[i]);
-  }
+  for (std::size_t i = 0; i < processes_.size(); ++i) processes_[i].calls.reserve(most_calls[i]);
   for (EventId id = 0; id < trace_->size(); ++id) {
     ProcessStructure& own = processes_[process_of_place[events.place[id]]];
     if (scope_.is_whole()) {

@@ -35,7 +35,7 @@ std::uint32_t TraceBuilder::intern(const Place& place) {
 }
 
 void TraceBuilder::reserve(std::size_t events) {
-  EventColumns::each(events_, [events](const char*, auto& column) { column.reserve(events); });
+  EditableEvents::each([events](const char*, auto& column) { column.reserve(events); }, events_);
 }
 
 void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
@@ -139,13 +139,15 @@ void TraceBuilder::sort_by_start() {
     for (Fact& fact : facts_) fact.owner = moved_to[fact.owner];
   }
   std::vector<std::function<void()>> moves;
-  EventColumns::each(events_, [&](const char*, auto& column) {
-    moves.emplace_back([&order, &column] {
-      std::remove_reference_t<decltype(column)> sorted(column.size());
-      for (std::size_t i = 0; i < order.size(); ++i) sorted[i] = column[order[i].second];
-      column = std::move(sorted);
-    });
-  });
+  EditableEvents::each(
+      [&](const char*, auto& column) {
+        moves.emplace_back([&order, &column] {
+          std::remove_reference_t<decltype(column)> sorted(column.size());
+          for (std::size_t i = 0; i < order.size(); ++i) sorted[i] = column[order[i].second];
+          column = std::move(sorted);
+        });
+      },
+      events_);
   // Each thread needs room for one more column, so there are only two.
   constexpr std::size_t threads = 2;
   parallel_for(threads, [&](std::size_t thread) {
@@ -252,11 +254,13 @@ void TraceBuilder::name_collectives() {
 DetailColumns TraceBuilder::take_details() {
   sort_rows(facts_);
   DetailColumns details;
-  DetailColumns::each(details, [this](const char*, auto& column) { column.reserve(facts_.size()); });
+  DetailColumns::each([this](const char*, auto& column) { column.reserve(facts_.size()); }, details);
   for (const Fact& fact : facts_) {
     const bool has_key =
         !details.event.empty() && details.event.back() == fact.owner && details.key.back() == fact.key;
-    if (has_key && (fact.key != Detail::PointsAt || details.value.back() == fact.value)) continue;
+    const bool may_have_several = fact.key == Detail::PointsAt || fact.key >= Detail::Uploaded ||
+                                  fact.key == Detail::Changed || fact.key == Detail::Unchanged;
+    if (has_key && (!may_have_several || details.value.back() == fact.value)) continue;
     details.event.push_back(static_cast<EventId>(fact.owner));
     details.key.push_back(fact.key);
     details.value.push_back(fact.value);

@@ -103,7 +103,7 @@ class TraceBuilder {
   DetailColumns take_details();
 
   TraceTables tables_;
-  EventColumns events_;  ///< Until join_calls, the `call` column holds correlation ids.
+  EditableEvents events_;  ///< Until join_calls, the `call` column holds correlation ids.
   std::unordered_map<std::string, NameId, TextHash, std::equal_to<>> name_ids_{{"", 0}};
   std::map<Place, std::uint32_t> place_ids_;
   std::vector<CallLink> links_;

@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 #include "profiling/base/error.h"
 #include "profiling/base/parallel.h"
@@ -123,9 +124,9 @@ class Merger {
       std::size_t next = 0;
       for (std::uint32_t number = 0; number < sources_.size(); ++number) {
         const Source& source = sources_[number];
-        const std::vector<Nanoseconds>& starts = source.events.start;
-        auto id = static_cast<EventId>(std::ranges::lower_bound(starts, ends[slice] - source.shift) -
-                                       starts.begin());
+        const NarrowColumn<Nanoseconds>& starts = source.events.start;
+        auto id = static_cast<EventId>(
+            starts.partition_point([&](Nanoseconds start) { return start + source.shift < ends[slice]; }));
         next += id;
         for (; id < starts.size() && starts[id] + source.shift < ends[slice + 1]; ++id)
           within.push_back({starts[id] + source.shift, {number, id}});
@@ -139,17 +140,22 @@ class Merger {
   }
 
   /// Fills one column, and frees what it was made of.
-  template <class Value, class Change>
-  std::function<void()> mover(EventColumns& all, std::vector<Value> EventColumns::* column, Change change) {
+  template <class Column, class Change>
+  std::function<void()> mover(EventColumns& all, Column EventColumns::* column, Change change) {
     return [this, &all, column, change] {
-      std::vector<const Value*> values;
-      values.reserve(sources_.size());
-      for (const Source& source : sources_) values.push_back((source.events.*column).data());
-      std::vector<Value>& merged = all.*column;
+      // The sources are read in turns, which is faster from plain values than from hundreds of blocks.
+      using Values = std::vector<typename Column::value_type>;
+      std::vector<Values> values(sources_.size());
+      for (std::size_t i = 0; i < sources_.size(); ++i) {
+        const Column own = std::exchange(sources_[i].events.*column, {});
+        values[i].resize(own.size());
+        for (std::size_t event = 0; event < own.size(); ++event)
+          values[i][event] = change(sources_[i], own[event]);
+      }
+      Values merged;
       merged.reserve(order_.size());
-      for (const auto [source, event] : order_)
-        merged.push_back(change(sources_[source], values[source][event]));
-      for (Source& source : sources_) source.events.*column = std::vector<Value>();
+      for (const auto [source, event] : order_) merged.push_back(values[source][event]);
+      all.*column = Column(std::move(merged));
     };
   }
 

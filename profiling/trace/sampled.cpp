@@ -107,13 +107,17 @@ class SiteGuesser {
 }  // namespace
 
 Trace with_sites_of_lookalikes(Trace trace) {
-  if (std::ranges::count(trace.columns().step, 0) == trace.size()) return trace;
+  EventId sited = 0;
+  while (sited < trace.size() && trace.columns().step[sited] == 0) ++sited;
+  if (sited == trace.size()) return trace;
   const std::vector<std::pair<EventId, NameId>> guesses = SiteGuesser(trace).guess();
   auto [tables, events, details] = std::move(trace).take_apart();
-  for (const auto& [call, site] : guesses) events.step[call] = site;
-  for (std::size_t id = 0; id < events.call.size(); ++id) {
-    if (events.call[id] != none) events.step[id] = events.step[events.call[id]];
+  std::vector<NameId> sites = events.step.to_vector();
+  for (const auto& [call, site] : guesses) sites[call] = site;
+  for (std::size_t id = 0; id < sites.size(); ++id) {
+    if (events.call[id] != none) sites[id] = sites[events.call[id]];
   }
+  events.step = NarrowColumn<NameId>(sites);
   return {std::move(tables), std::move(events), std::move(details)};
 }
 
@@ -143,8 +147,10 @@ Trace without_time(Trace trace, const IntervalSet& pauses) {
   if (pauses.intervals().empty()) return trace;
   const TimeFilter paused(pauses);
   auto [tables, events, details] = std::move(trace).take_apart();
-  for (std::vector<Nanoseconds>* times : {&events.start, &events.end}) {
-    for (Nanoseconds& time : *times) time -= paused.clock(time);
+  for (NarrowColumn<Nanoseconds>* column : {&events.start, &events.end}) {
+    std::vector<Nanoseconds> times = column->to_vector();
+    for (Nanoseconds& time : times) time -= paused.clock(time);
+    *column = NarrowColumn<Nanoseconds>(times);
   }
   tables.length -= paused.clock(tables.length);
   return {std::move(tables), std::move(events), std::move(details)};

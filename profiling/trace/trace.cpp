@@ -1,11 +1,14 @@
 #include "profiling/trace/trace.h"
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "profiling/base/error.h"
+#include "profiling/base/parallel.h"
 
 namespace copyscope {
 namespace {
@@ -14,40 +17,69 @@ namespace {
 constexpr Nanoseconds longest_trace = Nanoseconds{1} << 55;
 constexpr Bytes most_bytes = Bytes{1} << 55;
 constexpr Bytes largest_copy = 16 * tebibyte;
+constexpr std::size_t events_worth_a_thread = 1 << 18;
 
-void require_within_limits(const TraceTables& tables, const EventColumns& events) {
+Error contradiction() {
+  return bad_input("The trace's events contradict each other.");
+}
+
+/// Returns the bytes that the events from `first` up to `end` move, or a sum that is past the limit already.
+Bytes check_events(const TraceTables& tables, const EventColumns& events, std::size_t first,
+                   std::size_t end) {
+  Nanoseconds previous = first == 0 ? 0 : events.start[first - 1];
+  Bytes sum = 0;
+  for (std::size_t i = first; i < end && sum <= most_bytes; ++i) {
+    const Nanoseconds start = events.start[i];
+    const Bytes bytes = events.bytes[i];
+    if (bytes > largest_copy)
+      throw LimitPassed(fmt::format("The trace has a copy of {}, over the limit of {}.", format_size(bytes),
+                                    format_size(largest_copy)));
+    const bool timed = previous <= start && start <= events.end[i] && events.end[i] <= tables.length;
+    const bool linked = events.place[i] < tables.places.size() &&
+                        std::max(events.name[i], events.step[i]) < tables.names.size() &&
+                        (events.call[i] < events.start.size() || events.call[i] == none);
+    const bool known = static_cast<int>(events.kind[i]) < event_kind_count &&
+                       static_cast<int>(std::max(events.source[i], events.target[i])) < memory_kind_count &&
+                       bytes >= unknown_bytes;
+    if (!timed || !linked || !known) throw contradiction();
+    previous = start;
+    sum += std::max<Bytes>(bytes, 0);
+  }
+  return sum;
+}
+
+void check_events(const TraceTables& tables, const EventColumns& events) {
   if (tables.length < 0 || tables.length > longest_trace)
     throw LimitPassed(
         "The trace is longer than the limit of 417 days. Some of its times are probably wrong.");
-  Bytes bytes = 0;
-  for (const Bytes size : events.bytes) {
-    if (size > largest_copy)
-      throw LimitPassed(fmt::format("The trace has a copy of {}, over the limit of {}.", format_size(size),
-                                    format_size(largest_copy)));
-    bytes += std::max<Bytes>(size, 0);
-    if (bytes > most_bytes) throw LimitPassed("The trace copies more than the limit of 32,768 TiB in all.");
-  }
-}
-
-bool is_consistent(const TraceTables& tables, const EventColumns& events) {
   const std::size_t count = events.start.size();
   bool even = count < none;
-  EventColumns::each(events, [&](const char*, const auto& column) { even = even && column.size() == count; });
-  if (!even || tables.names.empty()) return false;
-  Nanoseconds previous = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const bool timed =
-        previous <= events.start[i] && events.start[i] <= events.end[i] && events.end[i] <= tables.length;
-    const bool linked = events.place[i] < tables.places.size() && events.name[i] < tables.names.size() &&
-                        events.step[i] < tables.names.size() &&
-                        (events.call[i] < count || events.call[i] == none);
-    const bool known = static_cast<int>(events.kind[i]) < event_kind_count &&
-                       static_cast<int>(std::max(events.source[i], events.target[i])) < memory_kind_count &&
-                       events.bytes[i] >= unknown_bytes;
-    if (!timed || !linked || !known) return false;
-    previous = events.start[i];
+  EventColumns::each([&](const char*, const auto& column) { even = even && column.size() == count; }, events);
+  if (!even || tables.names.empty()) throw contradiction();
+  std::atomic<Bytes> bytes = 0;
+  parallel_for(count / events_worth_a_thread + 1, [&](std::size_t part) {
+    const std::size_t first = part * events_worth_a_thread;
+    if ((bytes += check_events(tables, events, first, std::min(count, first + events_worth_a_thread))) >
+        most_bytes)
+      throw LimitPassed("The trace copies more than the limit of 32,768 TiB in all.");
+  });
+}
+
+/// Each plain column is freed as soon as it has been narrowed.
+EventColumns narrowed(EditableEvents plain) {
+  EventColumns events;
+  std::vector<std::function<void()>> jobs;
+  EventColumns::each(
+      [&](const char*, auto& to, auto& from) {
+        jobs.emplace_back([&] { to = std::remove_reference_t<decltype(to)>(std::exchange(from, {})); });
+      },
+      events, plain);
+  if (plain.start.size() < events_worth_a_thread) {
+    for (const auto& job : jobs) job();
+  } else {
+    parallel_for(jobs.size(), [&](std::size_t job) { jobs[job](); });
   }
-  return true;
+  return events;
 }
 
 bool is_consistent(const DetailColumns& details, std::int64_t events, std::int64_t names) {
@@ -86,11 +118,24 @@ std::optional<std::uint32_t> TraceTables::rank_of(std::uint32_t process) const {
   return is_number && rank != none ? std::optional(rank) : std::nullopt;
 }
 
+EditableEvents editable_copy(const EventColumns& events) {
+  EditableEvents plain;
+  EventColumns::each(
+      [](const char*, auto& to, const auto& from) {
+        to.resize(from.size());
+        for (std::size_t i = 0; i < from.size(); ++i) to[i] = from[i];
+      },
+      plain, events);
+  return plain;
+}
+
+Trace::Trace(TraceTables tables, EditableEvents events, DetailColumns details)
+    : Trace(std::move(tables), narrowed(std::move(events)), std::move(details)) {}
+
 Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
     : tables_(std::move(tables)), columns_(std::move(columns)), details_(std::move(details)) {
-  require_within_limits(tables_, columns_);
-  if (!is_consistent(tables_, columns_) || !is_consistent(details_, size(), std::ssize(tables_.names)))
-    throw bad_input("The trace's events contradict each other.");
+  check_events(tables_, columns_);
+  if (!is_consistent(details_, size(), std::ssize(tables_.names))) throw contradiction();
   std::ranges::transform(tables_.names, std::back_inserter(traits_), traits_of);
   std::ranges::transform(tables_.names, std::back_inserter(collectives_), is_collective);
   auto detail = details_.event.begin();
@@ -123,7 +168,8 @@ std::vector<std::int64_t> Trace::details(EventId id, Detail key) const {
 }
 
 EventId Trace::started_before(Nanoseconds time) const {
-  return static_cast<EventId>(std::ranges::lower_bound(columns_.start, time) - columns_.start.begin());
+  return static_cast<EventId>(
+      columns_.start.partition_point([time](Nanoseconds start) { return start < time; }));
 }
 
 Event Trace::event(EventId id) const {

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "profiling/base/narrow_column.h"
 #include "profiling/trace/calls.h"
 #include "profiling/trace/event.h"
 
@@ -18,39 +19,48 @@ constexpr std::int64_t most_events_in_trace = 64'000'000;
 void require_room_for(std::int64_t events);
 
 /// One entry an event in each column, in order of start.
-struct EventColumns {
-  std::vector<Nanoseconds> start;
-  std::vector<Nanoseconds> end;
-  std::vector<Bytes> bytes;
-  std::vector<std::uint32_t> place;  ///< Index into TraceTables::places.
-  std::vector<NameId> name;
-  std::vector<NameId> step;
-  std::vector<std::uint32_t> chunk;
-
-  std::vector<EventId> call;  ///< The call that issued this GPU work, or `none`.
+template <template <class> class Column>
+struct EventColumnsOf {
+  Column<Nanoseconds> start;
+  Column<Nanoseconds> end;
+  Column<Bytes> bytes;
+  Column<std::uint32_t> place;  ///< Index into TraceTables::places.
+  Column<NameId> name;
+  Column<NameId> step;
+  Column<std::uint32_t> chunk;
+  Column<EventId> call;  ///< The call that issued this GPU work, or `none`.
   std::vector<EventKind> kind;
   std::vector<MemoryKind> source;
   std::vector<MemoryKind> target;
 
-  bool operator==(const EventColumns&) const = default;
+  bool operator==(const EventColumnsOf&) const = default;
 
-  /// Calls `visit(name, column)` for each column of `self`. Session files store them under these names.
-  template <class Self, class Visitor>
-  static void each(Self& self, const Visitor& visit) {
-    visit("start", self.start);
-    visit("end", self.end);
-    visit("bytes", self.bytes);
-    visit("place", self.place);
-    visit("name", self.name);
-    visit("step", self.step);
-    visit("chunk", self.chunk);
-
-    visit("call", self.call);
-    visit("kind", self.kind);
-    visit("source", self.source);
-    visit("target", self.target);
+  /// Calls `visit(name, column...)` with each column of one or more sets of them. Session files store them
+  /// under these names.
+  template <class Visitor, class... Sets>
+  static void each(const Visitor& visit, Sets&... sets) {
+    visit("start", sets.start...);
+    visit("end", sets.end...);
+    visit("bytes", sets.bytes...);
+    visit("place", sets.place...);
+    visit("name", sets.name...);
+    visit("step", sets.step...);
+    visit("chunk", sets.chunk...);
+    visit("call", sets.call...);
+    visit("kind", sets.kind...);
+    visit("source", sets.source...);
+    visit("target", sets.target...);
   }
 };
+
+template <class Value>
+using PlainColumn = std::vector<Value>;
+/// While a trace is built or changed. They take 47 bytes an event.
+using EditableEvents = EventColumnsOf<PlainColumn>;
+/// As a trace keeps them, in about 20.
+using EventColumns = EventColumnsOf<NarrowColumn>;
+
+EditableEvents editable_copy(const EventColumns& events);
 
 /// One entry a Detail in each column, in order of event and then of key.
 struct DetailColumns {
@@ -61,11 +71,11 @@ struct DetailColumns {
   bool operator==(const DetailColumns&) const = default;
 
   /// As EventColumns::each.
-  template <class Self, class Visitor>
-  static void each(Self& self, const Visitor& visit) {
-    visit("detail_event", self.event);
-    visit("detail_key", self.key);
-    visit("detail_value", self.value);
+  template <class Visitor, class Set>
+  static void each(const Visitor& visit, Set& set) {
+    visit("detail_event", set.event);
+    visit("detail_key", set.key);
+    visit("detail_value", set.value);
   }
 };
 
@@ -108,6 +118,7 @@ class Trace {
   Trace() = default;
   /// Throws an Error if the columns are out of order or point outside the tables.
   Trace(TraceTables tables, EventColumns columns, DetailColumns details = {});
+  Trace(TraceTables tables, EditableEvents events, DetailColumns details = {});
 
   EventId size() const { return static_cast<EventId>(columns_.start.size()); }
   Nanoseconds length() const { return tables_.length; }

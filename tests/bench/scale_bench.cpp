@@ -41,7 +41,7 @@ steps:
   const DeviceProfile profile = load_profile(default_profile);
   const Plan plan = require_valid(read_experiment(yaml, ""), "").plan(0);
   const Trace even = simulate(plan, profile);
-  EventColumns columns = even.columns();
+  EditableEvents columns = editable_copy(even.columns());
   TraceTables tables = even.tables();
   std::mt19937 random(static_cast<std::uint32_t>(events));
   Nanoseconds delay = 0;

@@ -97,7 +97,7 @@ TEST_F(Importing, AChromeTraceIsReadInEverySpelling) {
   const std::string first = upload_event("1712195495506161.288");
   const std::string other = upload_event(R"("1712195495506171.2894")");
   const Trace plain = trace_in({scratch.write("a.txt", chrome_trace(first + ',' + other))});
-  EXPECT_THAT(plain.columns().end, ElementsAre(2500, 12'501));
+  EXPECT_THAT(plain.columns().end.to_vector(), ElementsAre(2500, 12'501));
   EXPECT_EQ(plain.event(0).source, MemoryKind::Pinned);
   const std::vector<std::string> spellings{
       "\xEF\xBB\xBF\r\n[\r\n" + other + ",\r\n" + first + "\r\n]\r\n", '[' + first + ',' + other + ",\n",

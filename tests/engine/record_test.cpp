@@ -25,7 +25,7 @@ class Recorder : public Command {
     ImportFacts facts;
     std::multiset<std::string> names;
     for (const Trace& trace : read_recording(traces_in(spools.path()).files, facts).traces) {
-      for (const NameId name : trace.columns().name) names.insert(trace.text(name));
+      for (const NameId name : trace.columns().name.to_vector()) names.insert(trace.text(name));
     }
     return names;
   }

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "profiling/base/files.h"
+#include "profiling/base/narrow_column.h"
 #include "profiling/base/parallel.h"
 #include "profiling/base/sort_rows.h"
 #include "profiling/base/text.h"
@@ -11,6 +12,31 @@
 
 namespace copyscope {
 namespace {
+
+template <class Value>
+void expect_as_a_vector(std::mt19937_64& dice) {
+  std::vector<Value> values(dice() % (3 * NarrowColumn<Value>::block_size));
+  const std::uint64_t least = dice() % 2 == 0 ? dice() : -1;
+  const auto bits = static_cast<int>(dice() % 65);
+  for (Value& value : values) value = static_cast<Value>(least + (bits == 0 ? 0 : dice() >> (64 - bits)));
+  for (std::size_t i = 0; bits % 2 == 0 && i < values.size(); i += 1 + dice() % 9) values[i] = -1;
+  const std::size_t at_once = dice() % (values.size() + 1);
+  NarrowColumn<Value> column{std::span(values).first(at_once)};
+  for (const Value value : std::span(values).subspan(at_once)) column.push_back(value);
+  RC_ASSERT(column.to_vector() == values);
+
+  std::ranges::sort(values);
+  const Value key = values.empty() ? 0 : values[dice() % values.size()];
+  const auto is_before = [key](Value value) { return value < key; };
+  RC_ASSERT(NarrowColumn<Value>(values).partition_point(is_before) ==
+            static_cast<std::size_t>(std::ranges::count_if(values, is_before)));
+}
+
+RC_GTEST_PROP(NarrowColumns, HoldWhatAVectorHolds, (std::uint64_t seed)) {
+  std::mt19937_64 dice(seed);
+  expect_as_a_vector<std::int64_t>(dice);
+  expect_as_a_vector<std::uint32_t>(dice);
+}
 
 TEST(Units, SizesAreReadAsPeopleTypeThem) {
   for (const char* text : {"4 MiB", "4MiB", "4 mib", "4M", "4 m", " 4096 KiB ", "4194304", "4_194_304 bytes",

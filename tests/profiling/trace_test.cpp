@@ -26,7 +26,7 @@ TEST(TraceBuilder, SortsJoinsAndCountsFromItsOwnStart) {
   builder.cover(epoch, epoch + 100);
   const Trace trace = std::move(builder).finish();
 
-  EXPECT_THAT(trace.columns().start, ElementsAre(5, 10, 25, 30));
+  EXPECT_THAT(trace.columns().start.to_vector(), ElementsAre(5, 10, 25, 30));
   EXPECT_EQ(trace.length(), 100);
   EXPECT_EQ(trace.columns().call[3], 1) << "the other process's call has the same correlation id";
   EXPECT_THAT(trace.work_of(1), ElementsAre(3));
@@ -47,7 +47,7 @@ TEST(TraceBuilder, CountsAnEventThatEndsBeforeItStartsAsLost) {
 TEST(Trace, RefusesColumnsThatPointOutsideItsTables) {
   const Trace good = random_trace(3, 50);
   ASSERT_GT(good.size(), 0);
-  EventColumns columns = good.columns();
+  EditableEvents columns = editable_copy(good.columns());
   columns.name[0] = 1000;
   EXPECT_THAT(error_of([&] { const Trace bad(good.tables(), columns); }), HasSubstr("contradict"));
 }

@@ -19,14 +19,15 @@ enum class Base { Zero, Previous, Start, Position, Nothing };
 Base base_of(std::string_view column) {
   if (column == "start" || column == "detail_event") return Base::Previous;
   if (column == "end") return Base::Start;
-  return column == "call" ? Base::Position : column == "chunk" ? Base::Nothing : Base::Zero;
+  if (column == "call") return Base::Position;
+  return column == "chunk" ? Base::Nothing : Base::Zero;
 }
 
 /// Some values of a column. `starts` is needed for Base::Start alone.
 struct Stretch {
   std::size_t first = 0;
   std::size_t count = 0;
-  const Nanoseconds* starts = nullptr;
+  const NarrowColumn<Nanoseconds>* starts = nullptr;
 };
 
 std::string compress_block(const std::string& raw) {
@@ -41,15 +42,15 @@ std::string compress_block(const std::string& raw) {
 
 /// Small differences of either sign have zeros in their upper bytes. Like bytes are stored side by side, and
 /// the upper ones only if some value needs them.
-template <class Value>
-std::string encode_column(const std::vector<Value>& column, Base base, const Stretch& stretch) {
+template <class Column>
+std::string encode_column(const Column& column, Base base, const Stretch& stretch) {
   std::vector<std::uint64_t> zigzags(stretch.count);
   std::uint64_t used = 1;
   for (std::size_t i = 0; i < stretch.count; ++i) {
     const std::size_t id = stretch.first + i;
     auto value = static_cast<std::uint64_t>(column[id]);
     if (base == Base::Previous && i > 0) value -= static_cast<std::uint64_t>(column[id - 1]);
-    if (base == Base::Start) value -= stretch.starts[id];
+    if (base == Base::Start) value -= (*stretch.starts)[id];
     if (base == Base::Position) value = value == none ? 0 : value - id;
     if (base == Base::Nothing) value = static_cast<std::uint32_t>(value + 1);
     used |= zigzags[i] = value << 1U ^ -(value >> 63U);
@@ -64,15 +65,39 @@ std::string encode_column(const std::vector<Value>& column, Base base, const Str
 }
 
 template <class Value>
-void decode_column(const std::string& data, std::vector<Value>& column, Base base, const Stretch& stretch) {
+void fill_column(NarrowColumn<Value>& column, std::size_t first, std::span<const Value> values) {
+  column.fill(first, values);
+}
+template <class Value>
+void fill_column(std::vector<Value>& column, std::size_t first, std::span<const Value> values) {
+  std::ranges::copy(values, &column[first]);
+}
+
+template <class Value>
+void size_column(NarrowColumn<Value>& column, std::size_t size) {
+  column.make_room(size);
+}
+template <class Value>
+void size_column(std::vector<Value>& column, std::size_t size) {
+  column.resize(size);
+}
+
+/// With no `data`, the values are zeros.
+template <class Column>
+void decode_column(const std::string* data, Column& column, Base base, const Stretch& stretch) {
   const std::size_t count = stretch.count;
   thread_local std::vector<std::uint8_t> planes(events_in_block * sizeof(std::uint64_t));
-  const std::size_t size =
-      ZSTD_decompress(planes.data(), count * sizeof(std::uint64_t), data.data(), data.size());
-  if (ZSTD_isError(size) != 0 || size == 0 || size % count != 0)
+  const std::size_t size = data == nullptr ? 0
+                                           : ZSTD_decompress(planes.data(), count * sizeof(std::uint64_t),
+                                                             data->data(), data->size());
+  if (data != nullptr && (ZSTD_isError(size) != 0 || size == 0 || size % count != 0))
     throw bad_input("This run's events are damaged: a block fails its checksum.");
   // A few values at a time stay in the fastest cache from one loop to the next.
-  std::array<std::uint64_t, 1024> batch{};
+  using Value = typename Column::value_type;
+  constexpr std::size_t batch_size = NarrowColumn<Nanoseconds>::block_size;
+  static_assert(events_in_block % batch_size == 0);
+  std::array<std::uint64_t, batch_size> batch{};
+  std::array<Value, batch_size> typed{};
   std::uint64_t previous = 0;
   for (std::size_t done = 0; done < count; done += batch.size()) {
     const std::span<std::uint64_t> values(batch.data(), std::min(batch.size(), count - done));
@@ -87,16 +112,17 @@ void decode_column(const std::string& data, std::vector<Value>& column, Base bas
     for (std::size_t i = 0; base == Base::Previous && i < values.size(); ++i)
       previous = values[i] += previous;
     for (std::size_t i = 0; base == Base::Start && i < values.size(); ++i)
-      values[i] += stretch.starts[first + i];
+      values[i] += (*stretch.starts)[first + i];
     for (std::size_t i = 0; base == Base::Position && i < values.size(); ++i)
       values[i] = values[i] == 0 ? none : values[i] + first + i;
-    std::ranges::transform(values, &column[first],
+    std::ranges::transform(values, typed.begin(),
                            [](std::uint64_t value) { return static_cast<Value>(value); });
+    fill_column<Value>(column, first, std::span(typed).first(values.size()));
   }
 }
 
 /// Calls `work` for the values of each block, on all cores.
-void each_block(std::int64_t values, const Nanoseconds* starts, const Task& task,
+void each_block(std::int64_t values, const NarrowColumn<Nanoseconds>* starts, const Task& task,
                 const std::function<void(const Stretch&)>& work) {
   parallel_for((values + events_in_block - 1) / events_in_block, [&](std::size_t block) {
     const std::size_t first = block * events_in_block;
@@ -106,14 +132,16 @@ void each_block(std::int64_t values, const Nanoseconds* starts, const Task& task
 }
 
 template <class Columns>
-void pack_columns(const Columns& columns, std::int64_t values, const Nanoseconds* starts, PackedTrace& packed,
-                  const Task& task) {
+void pack_columns(const Columns& columns, std::int64_t values, const NarrowColumn<Nanoseconds>* starts,
+                  PackedTrace& packed, const Task& task) {
   std::vector<std::vector<ColumnBlock>> blocks(values / events_in_block + 1);
   each_block(values, starts, task, [&](const Stretch& stretch) {
-    Columns::each(columns, [&](const char* name, const auto& column) {
-      blocks[stretch.first / events_in_block].push_back(
-          {name, static_cast<std::int64_t>(stretch.first), encode_column(column, base_of(name), stretch)});
-    });
+    Columns::each(
+        [&](const char* name, const auto& column) {
+          blocks[stretch.first / events_in_block].push_back({name, static_cast<std::int64_t>(stretch.first),
+                                                             encode_column(column, base_of(name), stretch)});
+        },
+        columns);
   });
   for (auto& own : blocks) std::ranges::move(own, std::back_inserter(packed.blocks));
 }
@@ -139,29 +167,19 @@ void require_blocks(const char* column, std::int64_t values, const BlockMap& blo
 }
 
 template <class Columns>
-void make_room(Columns& columns, std::int64_t values, const Task& task) {
-  // Most of this is the system handing over pages, which cores can share.
-  std::vector<std::function<void()>> jobs;
-  Columns::each(columns, [&](const char*, auto& column) {
-    jobs.emplace_back([&column, values] { column.resize(values); });
-  });
-  parallel_for(jobs.size(), [&](std::size_t job) {
-    task.reach(static_cast<double>(job) / static_cast<double>(jobs.size()));
-    jobs[job]();
-  });
-}
-
-template <class Columns>
-void unpack_columns(Columns& columns, std::int64_t values, const Nanoseconds* starts, const BlockMap& blocks,
-                    const Task& task) {
+void unpack_columns(Columns& columns, std::int64_t values, const NarrowColumn<Nanoseconds>* starts,
+                    const BlockMap& blocks, const Task& task) {
+  Columns::each([values](const char*, auto& column) { size_column(column, values); }, columns);
   each_block(values, starts, task, [&](const Stretch& stretch) {
-    Columns::each(columns, [&](const char* name, auto& column) {
-      // A column that a file lacks altogether is all zeros, so a new one needs no migration.
-      if (!blocks.contains({name, 0})) return;
-      const auto block = blocks.find({name, stretch.first});
-      if (block == blocks.end()) throw missing_events();
-      decode_column(*block->second, column, base_of(name), stretch);
-    });
+    Columns::each(
+        [&](const char* name, auto& column) {
+          // A column that a file lacks altogether is all zeros, so a new one needs no migration.
+          if (!blocks.contains({name, 0})) return decode_column(nullptr, column, Base::Zero, stretch);
+          const auto block = blocks.find({name, stretch.first});
+          if (block == blocks.end()) throw missing_events();
+          decode_column(block->second, column, base_of(name), stretch);
+        },
+        columns);
   });
 }
 
@@ -169,7 +187,7 @@ void unpack_columns(Columns& columns, std::int64_t values, const Nanoseconds* st
 
 PackedTrace pack_trace(const Trace& trace, const Task& task) {
   PackedTrace packed{trace.tables(), trace.size(), std::ssize(trace.details().event), {}};
-  pack_columns(trace.columns(), packed.events, trace.columns().start.data(), packed, task.part(0, 0.9));
+  pack_columns(trace.columns(), packed.events, &trace.columns().start, packed, task.part(0, 0.9));
   pack_columns(trace.details(), packed.details, nullptr, packed, task.part(0.9, 1));
   return packed;
 }
@@ -181,9 +199,7 @@ Trace unpack_trace(const PackedTrace& packed, const Task& task) {
   DetailColumns details;
   require_blocks("start", packed.events, blocks);
   require_blocks("detail_event", packed.details, blocks);
-  make_room(events, packed.events, task.part(0, 0.4));
-  unpack_columns(events, packed.events, events.start.data(), blocks, task.part(0.4, 0.9));
-  make_room(details, packed.details, task.part(0.9, 0.9));
+  unpack_columns(events, packed.events, &events.start, blocks, task.part(0, 0.9));
   unpack_columns(details, packed.details, nullptr, blocks, task.part(0.9, 1));
   return Trace(packed.tables, std::move(events), std::move(details));
 }

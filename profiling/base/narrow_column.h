@@ -1,0 +1,155 @@
+// A column of whole numbers that takes as few bytes for each as it can, and is still read in a few
+// instructions.
+//
+// Neighbours in a trace's columns are close to each other: times rise slowly, and few names are in use. So
+// each block of values keeps its least value once, and for each value only the bytes of its distance from it.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace copyscope {
+
+/// Any number of threads may read it at once.
+template <class Value>
+class NarrowColumn {
+ public:
+  using value_type = Value;  // NOLINT(readability-identifier-naming)
+  static constexpr std::size_t block_size = 2048;
+
+  NarrowColumn() = default;
+  explicit NarrowColumn(std::span<const Value> values) {
+    make_room(values.size());
+    fill(0, values);
+  }
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  Value operator[](std::size_t index) const { return blocks_[index / block_size].at(index % block_size); }
+  Value back() const { return (*this)[size_ - 1]; }
+  /// Starts to load a value that will be read soon.
+  void prefetch(std::size_t index) const {
+    __builtin_prefetch(blocks_[index / block_size].address_of(index % block_size));
+  }
+
+  void push_back(Value value) {
+    const std::size_t position = size_++ % block_size;
+    if (position == 0) blocks_.emplace_back();
+    Block& last = blocks_.back();
+    if (last.width != sizeof(Value) || last.least != 0 || last.code_of_missing != 0 ||
+        last.bytes.size() < position * sizeof(Value) + sizeof(Word))
+      last.reopen(position);
+    last.put(position, static_cast<Word>(value));
+    if (position == block_size - 1) last = Block(last.values(block_size));
+  }
+
+  /// For a new column whose values all come through `fill`.
+  void make_room(std::size_t size) {
+    size_ = size;
+    blocks_.resize((size + block_size - 1) / block_size);
+  }
+  /// Sets whole blocks, from the one that starts at `first`. Threads may fill different blocks at once.
+  void fill(std::size_t first, std::span<const Value> values) {
+    for (std::size_t done = 0; done < values.size(); done += block_size)
+      blocks_[(first + done) / block_size] =
+          Block(values.subspan(done, std::min(block_size, values.size() - done)));
+  }
+
+  std::vector<Value> to_vector() const {
+    std::vector<Value> values(size_);
+    for (std::size_t i = 0; i < size_; ++i) values[i] = (*this)[i];
+    return values;
+  }
+
+  /// How many values, from the first on, `is_before` accepts. It must reject all the others.
+  template <class Predicate>
+  std::size_t partition_point(const Predicate& is_before) const {
+    std::size_t count = 0;
+    for (std::size_t range = size_; range > 0; range /= 2) {
+      const std::size_t step = range - range / 2;
+      if (is_before((*this)[count + step - 1])) count += step;
+    }
+    return count;
+  }
+
+  bool operator==(const NarrowColumn& other) const { return to_vector() == other.to_vector(); }
+
+ private:
+  using Word = std::uint64_t;
+  /// All bits set stand for "none" or "unknown", which would otherwise widen every block that has one.
+  static constexpr auto missing = static_cast<Value>(-1);
+  static_assert(std::endian::native == std::endian::little);
+
+  struct Block {
+    Block() = default;
+    explicit Block(std::span<const Value> values) {
+      Value lowest = std::numeric_limits<Value>::max();
+      Value highest = std::numeric_limits<Value>::min();
+      bool has_missing = false;
+      for (const Value value : values) {
+        has_missing = has_missing || value == missing;
+        lowest = value == missing ? lowest : std::min(lowest, value);
+        highest = value == missing ? highest : std::max(highest, value);
+      }
+      if (lowest > highest) lowest = highest = missing;
+      least = static_cast<Word>(lowest);
+      const Word farthest = static_cast<Word>(highest) - least;
+      // If it lies outside the others, the missing value takes the distance after theirs.
+      const bool has_own_code = has_missing && static_cast<Word>(missing) - least > farthest;
+      code_of_missing = has_own_code ? farthest + 1 : 0;
+      coded_value = has_own_code ? static_cast<Word>(missing) : least;
+      set_width((std::bit_width(has_own_code ? code_of_missing : farthest) + 7) / 8, values.size());
+      for (std::size_t i = 0; width > 0 && i < values.size(); ++i)
+        put(i, has_own_code && values[i] == missing ? code_of_missing : static_cast<Word>(values[i]) - least);
+    }
+
+    const std::byte* address_of(std::size_t position) const { return bytes.data() + position * width; }
+    Value at(std::size_t position) const {
+      Word word = 0;
+      std::memcpy(&word, address_of(position), sizeof word);
+      word &= mask;
+      return static_cast<Value>(word == code_of_missing ? coded_value : least + word);
+    }
+    /// This overwrites the values that follow, so they must be put in order.
+    void put(std::size_t position, Word distance) {
+      std::memcpy(bytes.data() + position * width, &distance, sizeof distance);
+    }
+    std::vector<Value> values(std::size_t count) const {
+      std::vector<Value> all(count);
+      for (std::size_t i = 0; i < count; ++i) all[i] = at(i);
+      return all;
+    }
+
+    /// Whole words are read and written, so the last value has room for one.
+    void set_width(std::size_t bytes_of_value, std::size_t count) {
+      width = bytes_of_value;
+      mask = width == sizeof(Word) ? ~Word{0} : (Word{1} << (8 * width)) - 1;
+      bytes = std::vector<std::byte>(count * width + sizeof(Word));
+    }
+    /// Keeps its `count` values at their full width, with room for more.
+    void reopen(std::size_t count) {
+      const std::vector<Value> kept = values(count);
+      least = code_of_missing = coded_value = 0;
+      set_width(sizeof(Value), std::min(block_size, 4 * count + 4));
+      for (std::size_t i = 0; i < count; ++i) put(i, static_cast<Word>(kept[i]));
+    }
+
+    std::vector<std::byte> bytes;
+    Word least = 0;
+    /// This distance stands for `coded_value`. A block that needs no such code has 0 stand for `least`.
+    Word code_of_missing = 0;
+    Word coded_value = 0;
+    Word mask = 0;
+    std::size_t width = 0;
+  };
+
+  std::vector<Block> blocks_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace copyscope
