@@ -130,14 +130,16 @@ class PlanLogger {
       add(fmt::format("holds {}, {} bytes of pinned", each.name("buffer"), each.settings().ring_bytes()));
   }
 
-  std::string copy_text(const char* form, const Op& op) const {
+  const char* direction_text(const Op& op) const {
     const std::optional<EventKind> way = plan_.stated_direction(op);
-    std::string text = fmt::format("{} {}", form,
-                                   !way || op.kind == OpKind::CopyBatch ? "by address"
-                                   : way == EventKind::Upload           ? "up"
-                                   : way == EventKind::Download         ? "down"
-                                   : way == EventKind::HostCopy         ? "on the host"
-                                                                        : "on the device");
+    if (!way || op.kind == OpKind::CopyBatch) return "by address";
+    if (way == EventKind::Upload) return "up";
+    if (way == EventKind::Download) return "down";
+    return way == EventKind::HostCopy ? "on the host" : "on the device";
+  }
+
+  std::string copy_text(const char* form, const Op& op) const {
+    std::string text = fmt::format("{} {}", form, direction_text(op));
     plan_.each_piece(op, [&](Bytes from, Bytes to, Bytes bytes) {
       text +=
           fmt::format(", {} bytes from {} to {}", bytes, address(op.source, from), address(op.target, to));
@@ -167,10 +169,8 @@ class PlanLogger {
                       aligned ? op.bytes / 16 : 0, op.bytes),
           op.bytes / 16);
     }
-    return copy_text(op.shape == 0                                ? "copy"
-                     : plan_.shapes[op.shape].axes[1].stride == 0 ? "2D copy"
-                                                                  : "3D copy",
-                     op);
+    if (op.shape == 0) return copy_text("copy", op);
+    return copy_text(plan_.shapes[op.shape].axes[1].stride == 0 ? "2D copy" : "3D copy", op);
   }
 
   void add_op(const Op& op) {

@@ -98,7 +98,7 @@ std::string plain_action(const Plan& frame, const Op& op, const Operands& at) {
     case OpKind::SyncStream: return with("CHECK(cudaStreamSynchronize({stream}));");
     case OpKind::Join: return "for (HostThread& thread : threads) thread.wait();";
     case OpKind::SyncDevice: return "CHECK(cudaDeviceSynchronize());";
-    // A batch always has a shape, and the other two come of blocks.
+    // A batch always has a shape, and graphs and forks are written by their blocks.
     case OpKind::CopyBatch:
     case OpKind::Graph:
     case OpKind::Fork: break;

@@ -13,11 +13,10 @@ std::string buffer_identifier(const Plan& frame, std::size_t buffer) {
   std::string name = own.name;
   std::ranges::replace_if(
       name, [](unsigned char letter) { return letter > 0x7F || std::isalnum(letter) == 0; }, '_');
-  return fmt::format("{}{}_{}",
-                     own.on_device() ? 'd'
-                     : own.on_host() ? 'h'
-                                     : 'm',
-                     name == own.name ? "" : std::to_string(buffer), name);
+  char side = own.on_device() ? 'd' : 'h';
+  if (own.memory == Memory::Managed) side = 'm';
+  // Names such as a-b and a_b would become one, so a name that was changed gets the buffer's number.
+  return fmt::format("{}{}_{}", side, name == own.name ? "" : std::to_string(buffer), name);
 }
 
 std::string allocation_code(const Plan& frame, std::size_t buffer, const std::string& stream) {
@@ -50,11 +49,15 @@ std::string release_code(const Plan& frame, std::size_t buffer, const std::strin
   const std::string name = buffer_identifier(frame, buffer);
   std::string code =
       own.from_system() && own.page_locked() ? fmt::format("CHECK(cudaHostUnregister({}));\n", name) : "";
-  code += own.placed()        ? fmt::format("munmap({}, {});", name, size_literal(own.size))
-          : own.from_system() ? fmt::format("std::free({});", name)
-          : own.memory == Memory::Pool
-              ? fmt::format("CHECK(cudaFreeAsync({}, {}));", name, stream)
-              : fmt::format("CHECK(cudaFree{}({}));", own.on_host() ? "Host" : "", name);
+  if (own.placed()) {
+    code += fmt::format("munmap({}, {});", name, size_literal(own.size));
+  } else if (own.from_system()) {
+    code += fmt::format("std::free({});", name);
+  } else if (own.memory == Memory::Pool) {
+    code += fmt::format("CHECK(cudaFreeAsync({}, {}));", name, stream);
+  } else {
+    code += fmt::format("CHECK(cudaFree{}({}));", own.on_host() ? "Host" : "", name);
+  }
   return fmt::format("{}\n{} = nullptr;", code, name);
 }
 

@@ -15,8 +15,8 @@ namespace {
 struct CodeScope {
   std::string offset = "0";
   std::string size{};  ///< Empty outside `chunks`.
-  Bytes reach = 0;     ///< That no slice ends after.
-  Bytes chunk = 0;     ///< That no slice is larger than.
+  Bytes reach = 0;     ///< No slice ends after this offset.
+  Bytes chunk = 0;     ///< No slice is larger than this.
   Bytes halo = 0;
   std::string slot{};
   std::string source_shift{};
@@ -40,7 +40,8 @@ struct CodeScope {
                              : size;
   }
   std::string offset_of(Slicing side) const {
-    return side == Slicing::Follow ? offset : side == Slicing::Ring ? slot : "";
+    if (side == Slicing::Fixed) return "";
+    return side == Slicing::Follow ? offset : slot;
   }
 };
 
@@ -137,8 +138,10 @@ class StepCoder {
     if (node.sliced() && scope.runs_past(node.extent)) {
       out.add_block(fmt::format("if ({} < {}) {{", scope.offset, size_literal(node.extent)), lines,
                     node.spot.path);
+    } else if (with_halo) {
+      out.add_block("{", lines, node.spot.path);
     } else {
-      with_halo ? out.add_block("{", lines, node.spot.path) : out.add(lines);
+      out.add(lines);
     }
   }
 

@@ -45,9 +45,10 @@ struct Amount {
   bool is_plain() const { return bytes == 0 && time == 0; }
 };
 
-/// A third of 3 is 1, though its digits may fall just short of that.
+/// Undoes rounding errors, so that 1 / 3 * 3 is not rounded down to 0.
 long double nearly_whole(long double number) {
-  return std::abs(number - std::round(number)) <= 1e-15L * std::abs(number) ? std::round(number) : number;
+  constexpr long double tolerance = 1e-15L;
+  return std::abs(number - std::round(number)) <= tolerance * std::abs(number) ? std::round(number) : number;
 }
 
 class FormulaReader {
@@ -82,8 +83,8 @@ class FormulaReader {
     const Amount amount = sum();
     const long double whole = std::floor(nearly_whole(amount.number));
     if (whole < 0) throw bad_input("It comes to less than 0.");
-    if (constexpr long double largest = 9e15; !std::isfinite(whole) || whole > largest)
-      throw bad_input("It is beyond every limit.");
+    constexpr long double largest = 9e15;  // A double holds every whole number up to here.
+    if (!std::isfinite(whole) || whole > largest) throw bad_input("It is beyond every limit.");
     if (amount.bytes < 0 || amount.time < 0 || amount.bytes + amount.time > 1)
       throw bad_input(
           "It comes to neither a count, a size nor a time. Sizes and times can be multiplied only by "
@@ -137,23 +138,28 @@ class FormulaReader {
     return true;
   }
 
+  Amount rounded(bool up) {
+    Amount amount = closed(sum());
+    amount.number = up ? std::ceil(nearly_whole(amount.number)) : std::floor(nearly_whole(amount.number));
+    return amount;
+  }
+
+  Amount extreme(bool largest) {
+    Amount best = sum();
+    while (take(",")) {
+      Amount next = sum();
+      give_one_unit(best, next);
+      best.number = largest ? std::max(best.number, next.number) : std::min(best.number, next.number);
+    }
+    return closed(best);
+  }
+
   Amount factor() {
     if (take("(")) return closed(sum());
-    for (const bool up : {true, false}) {
-      if (take_function(up ? "ceil" : "floor")) {
-        Amount amount = closed(sum());
-        amount.number = up ? std::ceil(nearly_whole(amount.number)) : std::floor(nearly_whole(amount.number));
-        return amount;
-      }
-      if (!take_function(up ? "max" : "min")) continue;
-      Amount best = sum();
-      while (take(",")) {
-        Amount next = sum();
-        give_one_unit(best, next);
-        best.number = up ? std::max(best.number, next.number) : std::min(best.number, next.number);
-      }
-      return closed(best);
-    }
+    if (take_function("ceil")) return rounded(true);
+    if (take_function("floor")) return rounded(false);
+    if (take_function("max")) return extreme(true);
+    if (take_function("min")) return extreme(false);
     if (const std::optional<Amount> amount = function_of_list()) return *amount;
     return rest_.starts_with('$') ? parameter() : literal();
   }
@@ -218,7 +224,7 @@ class FormulaReader {
   }
 
   Amount literal() {
-    // No unit has an x in it, so that parts the dimensions of a box.
+    // No unit has an x in it, so an x always separates the dimensions of a box.
     const std::string_view text =
         trim(rest_.substr(0, std::min(rest_.find_first_of("+-*/(),$xX"), rest_.find("×"))));
     if (!looks_numeric(text)) {
@@ -244,9 +250,13 @@ std::vector<std::string> items_of(std::string_view list) {
   std::vector<std::string> items(1);
   for (std::size_t i = 0; i < text.size(); ++i) {
     const bool is_in_exponent = i > 0 && (text[i - 1] == 'e' || text[i - 1] == 'E');
-    const bool parts =
+    const bool separates =
         text[i] == 'x' || text[i] == 'X' || text[i] == ',' || (text[i] == '+' && !is_in_exponent);
-    parts ? static_cast<void>(items.emplace_back()) : items.back().push_back(text[i]);
+    if (separates) {
+      items.emplace_back();
+    } else {
+      items.back() += text[i];
+    }
   }
   for (std::string& item : items) item = std::string(trim(item));
   return items;

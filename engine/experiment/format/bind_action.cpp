@@ -16,9 +16,8 @@ PlanBuffer& ActionBinder::buffer(std::string_view field, std::uint16_t& index) {
 }
 
 Slicing ActionBinder::slicing_in(const PlanBuffer& side, bool follows) const {
-  return !follows                                    ? Slicing::Fixed
-         : around.ring_slots > 0 && side.on_device() ? Slicing::Ring
-                                                     : Slicing::Follow;
+  if (!follows) return Slicing::Fixed;
+  return around.ring_slots > 0 && side.on_device() ? Slicing::Ring : Slicing::Follow;
 }
 
 void ActionBinder::require_room(const PlanBuffer& side, Slicing slicing, Bytes offset, Bytes bytes,
@@ -56,10 +55,9 @@ PlanBuffer& ActionBinder::bind_target() {
   node.target = slicing_in(target, true);
   const Bytes reach = node.size && around.chunk == 0 ? *node.size : target.size - node.op.target_offset;
   node.extent = node.target == Slicing::Follow ? reach : 0;
+  const char* blamed = values.find("offset") ? "offset" : "buffer";
   require_room(target, node.target, node.op.target_offset, std::max(reach, node.size.value_or(0)),
-               node.size               ? "size"
-               : values.find("offset") ? "offset"
-                                       : "buffer");
+               node.size ? "size" : blamed);
   if (target.on_peer) values.reject("buffer", "A buffer on the second GPU can only be copied.");
   return target;
 }
@@ -86,7 +84,8 @@ void ActionBinder::bind_host_work() {
   const std::array fields{"from", "to", "buffer", "rounds", "duration"};
   const auto given =
       std::ranges::count_if(fields, [&](const char* field) { return values.find(field).has_value(); });
-  if (given != (copies || computes ? 2 : values.find("duration") ? 1 : -1)) {
+  const bool is_one_form = copies || computes ? given == 2 : given == 1 && values.find("duration");
+  if (!is_one_form) {
     values.reject("", "Give 'from' and 'to', or 'buffer' and 'rounds', or 'duration'.");
   } else if (copies) {
     bind_copy(*this, true);
@@ -98,15 +97,12 @@ void ActionBinder::bind_host_work() {
   }
 }
 
-void ActionBinder::bind_lifetime(StepKind kind) {
+void ActionBinder::bind_lifetime(OpKind kind) {
   PlanBuffer& target = buffer("buffer", node.op.target);
   node.op.bytes = target.size;
-  node.op.kind = kind == StepKind::Alloc      ? OpKind::Alloc
-                 : kind == StepKind::Free     ? OpKind::Free
-                 : kind == StepKind::Register ? OpKind::Register
-                                              : OpKind::Unregister;
-  if (kind == StepKind::Alloc) target.transient = true;
-  if ((kind == StepKind::Register || kind == StepKind::Unregister) && target.memory != Memory::Pageable) {
+  node.op.kind = kind;
+  if (kind == OpKind::Alloc) target.transient = true;
+  if ((kind == OpKind::Register || kind == OpKind::Unregister) && target.memory != Memory::Pageable) {
     values.reject("buffer", "Only pageable memory can be registered by a step.");
   }
 }
@@ -126,8 +122,15 @@ void ActionBinder::bind_event(bool records) {
 }
 
 void ActionBinder::bind_sync() {
+  // In the order of the schema's choices.
   constexpr std::array kinds{OpKind::SyncDevice, OpKind::SyncStream, OpKind::SyncEvent, OpKind::Join};
-  node.op.kind = kinds.at(values.find("for").value_or(values.find("event") ? 2 : node.stream ? 1 : 0));
+  if (const auto chosen = values.find("for")) {
+    node.op.kind = kinds.at(*chosen);
+  } else if (values.find("event")) {
+    node.op.kind = OpKind::SyncEvent;
+  } else {
+    node.op.kind = node.stream ? OpKind::SyncStream : OpKind::SyncDevice;
+  }
   if (node.op.kind != OpKind::SyncStream) forbid({"stream"}, "It goes with 'for: stream'.");
   if (node.op.kind != OpKind::SyncEvent) forbid({"event"}, "It goes with 'for: event'.");
   if (node.op.kind == OpKind::SyncEvent) bind_event(false);
@@ -157,7 +160,11 @@ void ActionBinder::bind(StepKind kind) {
       node.op.kind = kind == StepKind::Record ? OpKind::Record : OpKind::Wait;
       bind_event(kind == StepKind::Record);
       break;
-    default: bind_lifetime(kind);
+    case StepKind::Alloc: bind_lifetime(OpKind::Alloc); break;
+    case StepKind::Free: bind_lifetime(OpKind::Free); break;
+    case StepKind::Register: bind_lifetime(OpKind::Register); break;
+    case StepKind::Unregister: bind_lifetime(OpKind::Unregister); break;
+    default: break;  // The rest are blocks.
   }
 
   const OpKind op = node.op.kind;

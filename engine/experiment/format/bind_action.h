@@ -20,7 +20,8 @@ struct Surroundings {
 struct SizeNeed {
   bool is_open = false;  ///< It has no size of its own, so nothing that is too large for it is a mistake.
   Bytes least = 0;
-  Bytes to_fill = 0;  ///< What a copy of all of it could write. That is its size if no step needs any.
+  /// The room in the targets that all of it is copied to. That is its size if no step needs any.
+  Bytes to_fill = 0;
 };
 
 /// One step while it is being bound. Mistakes go to `values`.
@@ -36,7 +37,7 @@ struct ActionBinder {
 
   /// The buffer that a field names, which now counts as used.
   PlanBuffer& buffer(std::string_view field, std::uint16_t& index);
-  /// How a side in this buffer lies, if `follows` is what the step asks for.
+  /// Where a side in this buffer lies. `follows` says whether the step asks it to move on with the chunk.
   Slicing slicing_in(const PlanBuffer& side, bool follows) const;
   /// Rejects `field` unless the side fits its buffer.
   void require_room(const PlanBuffer& side, Slicing slicing, Bytes offset, Bytes bytes,
@@ -47,7 +48,7 @@ struct ActionBinder {
  private:
   void bind_kernel();
   void bind_host_work();
-  void bind_lifetime(StepKind kind);
+  void bind_lifetime(OpKind kind);
   void bind_sync();
   PlanBuffer& bind_target();
   void bind_event(bool records);

@@ -10,10 +10,33 @@
 namespace copyscope {
 namespace {
 
-/// In the order of the schema's choices.
+// Both are in the order of the schema's choices.
 enum class Method { Direct, Staged, Kernel, Planes, Volumes, Packed, Batch };
+enum class SlicedSides { Both, From, To, Neither };
 
 constexpr Bytes default_slot = 4 * mebibyte;
+constexpr Bytes default_element = 4;
+constexpr std::size_t most_dimensions = 4;
+
+OpKind op_kind_of(Method method) {
+  switch (method) {
+    case Method::Staged: return OpKind::CopyStaged;
+    case Method::Kernel: return OpKind::CopyKernel;
+    case Method::Batch: return OpKind::CopyBatch;
+    case Method::Packed: return OpKind::HostCopy;
+    default: return OpKind::Copy;
+  }
+}
+
+/// How many of a shape's axes one call of this method covers.
+std::size_t axes_in_call(Method method) {
+  switch (method) {
+    case Method::Direct: return 0;
+    case Method::Planes: return 1;
+    case Method::Volumes: return 2;
+    default: return 3;
+  }
+}
 
 class CopyBinder {
  public:
@@ -26,12 +49,7 @@ class CopyBinder {
         method_(static_cast<Method>(values_["method"])) {}
 
   void bind(bool by_cpu) {
-    node_.op.kind = by_cpu                      ? OpKind::HostCopy
-                    : method_ == Method::Staged ? OpKind::CopyStaged
-                    : method_ == Method::Kernel ? OpKind::CopyKernel
-                    : method_ == Method::Batch  ? OpKind::CopyBatch
-                    : method_ == Method::Packed ? OpKind::HostCopy
-                                                : OpKind::Copy;
+    node_.op.kind = by_cpu ? OpKind::HostCopy : op_kind_of(method_);
     node_.op.source_offset = values_["from_offset"];
     node_.op.target_offset = values_["to_offset"];
     node_.blocking = values_["blocking"] == 1;
@@ -39,7 +57,11 @@ class CopyBinder {
     if (!values_.find("box")) step_.forbid({"array", "at", "element"}, "It goes with 'box'.");
     if (!values_.find("sizes")) step_.forbid({"count", "gap"}, "It goes with 'sizes'.");
     if (!values_.valid()) return;
-    values_.find("box") || values_.find("sizes") ? bind_shaped() : bind_contiguous();
+    if (values_.find("box") || values_.find("sizes")) {
+      bind_shaped();
+    } else {
+      bind_contiguous();
+    }
   }
 
  private:
@@ -68,9 +90,9 @@ class CopyBinder {
     if (method_ > Method::Kernel)
       values_.reject("box", "This method needs a box, as in 90x90x3, or a list of 'sizes'.");
     const bool in_chunks = step_.around.chunk > 0;
-    const std::int64_t slice = in_chunks ? values_["slice"] : 0;
-    node_.source = step_.slicing_in(source_, slice == 0 || slice == 1);
-    node_.target = step_.slicing_in(target_, slice == 0 || slice == 2);
+    const SlicedSides sides = in_chunks ? static_cast<SlicedSides>(values_["slice"]) : SlicedSides::Both;
+    node_.source = step_.slicing_in(source_, sides == SlicedSides::Both || sides == SlicedSides::From);
+    node_.target = step_.slicing_in(target_, sides == SlicedSides::Both || sides == SlicedSides::To);
     const bool by_target = node_.source != Slicing::Follow && node_.target == Slicing::Follow;
     const Bytes whole =
         by_target ? target_.size - node_.op.target_offset : source_.size - node_.op.source_offset;
@@ -100,31 +122,36 @@ class CopyBinder {
     std::vector<std::int64_t> box = values_.list("box");
     std::vector<std::int64_t> array = values_.list("array");
     std::vector<std::int64_t> corner = values_.list("at");
-    if (box.size() > 4 || array.size() != box.size() || (!corner.empty() && corner.size() != box.size())) {
+    if (box.size() > most_dimensions || array.size() != box.size() ||
+        (!corner.empty() && corner.size() != box.size())) {
       values_.reject(
           array.empty() ? "array" : "box",
           "'array', 'box' and any 'at' need the same number of dimensions, at most four, as in 100x100x3.");
       return {};
     }
-    box.resize(4, 1);
-    array.resize(4, 1);
-    corner.resize(4, 0);
+    box.resize(most_dimensions, 1);
+    array.resize(most_dimensions, 1);
+    corner.resize(most_dimensions, 0);
+    const auto refuse = [this](const std::string& reason) {
+      values_.reject("box", reason);
+      return Shape();
+    };
     Shape shape;
-    Bytes stride = values_.find("element").value_or(4);
-    for (std::size_t axis = 0; axis < 4; ++axis) {
-      if (box[axis] == 0 || corner[axis] + box[axis] > array[axis] ||
-          array[axis] > limits::buffer_bytes / stride) {
-        values_.reject("box", box[axis] == 0 ? fmt::format("It is empty in dimension {}.", axis + 1)
-                              : corner[axis] + box[axis] > array[axis]
-                                  ? fmt::format("In dimension {} it reaches to {}, and the array ends at {}.",
-                                                axis + 1, corner[axis] + box[axis], array[axis])
-                                  : fmt::format("The array is larger than the limit of {}.",
-                                                format_size(limits::buffer_bytes)));
-        return {};
-      }
+    Bytes stride = values_.find("element").value_or(default_element);
+    for (std::size_t axis = 0; axis < most_dimensions; ++axis) {
+      if (box[axis] == 0) return refuse(fmt::format("It is empty in dimension {}.", axis + 1));
+      if (const std::int64_t end = corner[axis] + box[axis]; end > array[axis])
+        return refuse(fmt::format("In dimension {} it reaches to {}, and the array ends at {}.", axis + 1,
+                                  end, array[axis]));
+      if (array[axis] > limits::buffer_bytes / stride)
+        return refuse(
+            fmt::format("The array is larger than the limit of {}.", format_size(limits::buffer_bytes)));
       start += corner[axis] * stride;
-      axis == 0 ? shape.pieces.push_back({0, box[0] * stride})
-                : void(shape.axes.at(axis - 1) = {box[axis], stride});
+      if (axis == 0) {
+        shape.pieces.push_back({0, box[0] * stride});
+      } else {
+        shape.axes.at(axis - 1) = {box[axis], stride};
+      }
       stride *= array[axis];
     }
     return shape;
@@ -178,10 +205,7 @@ class CopyBinder {
 
   /// A call takes as many axes as its method can, and loops take the rest.
   std::vector<Node> looped_copies(const Shape& shape) {
-    const std::size_t in_call = method_ == Method::Direct    ? 0
-                                : method_ == Method::Planes  ? 1
-                                : method_ == Method::Volumes ? 2
-                                                             : 3;
+    const std::size_t in_call = axes_in_call(method_);
     std::vector<Node> body;
     if (in_call > 0) {
       body.push_back(shaped_action(shape.first_axes(in_call)));

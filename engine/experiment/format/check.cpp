@@ -39,7 +39,9 @@ void warn_of_idle_sweeps(CheckedExperiment& checked) {
 }
 
 std::string format_huge_count(double count) {
-  return count < 1e15 ? format_count(static_cast<std::int64_t>(count)) : fmt::format("{:.1e}", count);
+  constexpr double most_in_digits = 1e15;
+  return count < most_in_digits ? format_count(static_cast<std::int64_t>(count))
+                                : fmt::format("{:.1e}", count);
 }
 
 /// What is really run must be within the limits of a run, and the whole within those of an extrapolation.
@@ -128,7 +130,11 @@ CheckedExperiment check_experiment(Experiment experiment) {
   }
   if (problems.empty() && !refusals.empty() && refusals.size() == checked.runs.size())
     problems.push_back(refusals.front());
-  problems.empty() ? warn_of_idle_sweeps(checked) : checked.runs.clear();
+  if (problems.empty()) {
+    warn_of_idle_sweeps(checked);
+  } else {
+    checked.runs.clear();
+  }
   return checked;
 }
 

@@ -12,8 +12,8 @@ struct PlannedRun {
   Variables environment;
   Point written;            ///< The point before its values took the form of their use.
   Shortening shortening{};  ///< If it has cuts, only parts of the run are run. `cost` is of the whole.
-  std::string
-      refusal{};  ///< The limit that it passes, if it is a variant that cannot be run while others can.
+  /// The limit that it passes, if it is a variant that cannot be run while others can.
+  std::string refusal{};
 };
 
 /// An experiment with its mistakes or, if it has none, its runs.

@@ -43,9 +43,9 @@ class CostCounter {
     Visits inner;
     for (const auto& [size, times] : visits) {
       if (block.form != Node::Form::Chunks) {
-        inner[size] = block.form == Node::Form::Repeat  ? times * factor
-                      : block.form == Node::Form::Every ? times / factor
-                                                        : times;
+        inner[size] = times;
+        if (block.form == Node::Form::Repeat) inner[size] *= factor;
+        if (block.form == Node::Form::Every) inner[size] /= factor;
         continue;
       }
       Bytes total = std::min(size, block.extent);
@@ -65,11 +65,9 @@ class CostCounter {
         (op.shape == 0 ? 1 : frame_.shapes[op.shape].piece_count()) + (node.blocking ? 1 : 0);
     add_operations(node, sum_of(visits) * static_cast<double>(each));
     for (const auto& [slice, times] : visits) {
-      const Bytes size =
-          node.sliced()
-              ? std::min({slice, node.extent == 0 ? slice : node.extent, node.size.value_or(slice)}) +
-                    2 * halo
-              : op.bytes;
+      const Bytes in_slice =
+          std::min({slice, node.extent == 0 ? slice : node.extent, node.size.value_or(slice)});
+      const Bytes size = node.sliced() ? in_slice + 2 * halo : op.bytes;
       const double bytes = times * static_cast<double>(size);
       if (op.kind == OpKind::Spin || op.kind == OpKind::HostSpin) {
         cost_.kernel_time += times * amount;
@@ -77,7 +75,7 @@ class CostCounter {
       }
       cost_.moved_bytes += bytes;
       if (op.kind == OpKind::Kernel) cost_.multiply_adds += bytes / 4 * amount;
-      // A core does about one a nanosecond.
+      // A core does about one multiply-add a nanosecond.
       if (op.kind == OpKind::HostKernel) cost_.kernel_time += bytes / 4 * amount;
     }
   }
@@ -99,10 +97,14 @@ class CostCounter {
 Cost cost_of(const Program& program) {
   Cost cost;
   for (const PlanBuffer& buffer : program.frame.buffers) {
-    if (buffer.used)
-      (buffer.page_locked() ? cost.pinned_bytes
-       : buffer.on_host()   ? cost.pageable_bytes
-                            : cost.device_bytes) += buffer.size;
+    if (!buffer.used) continue;
+    if (buffer.page_locked()) {
+      cost.pinned_bytes += buffer.size;
+    } else if (buffer.on_host()) {
+      cost.pageable_bytes += buffer.size;
+    } else {
+      cost.device_bytes += buffer.size;
+    }
   }
   CostCounter(program.frame, cost).count(program.nodes, {{limits::buffer_bytes, 1}});
   return cost;

@@ -5,8 +5,7 @@
 namespace copyscope {
 
 /// How much a program asks for, counted without unrolling it. The counts are exact for plain steps on buffers
-/// of one size, and otherwise a close bound. They are doubles, as absurd files overflow
-/// integers.
+/// of one size, and otherwise a close bound. They are doubles, as absurd files overflow integers.
 struct Cost {
   double operations = 0;
   double moved_bytes = 0;  ///< By copies, kernels and memsets.

@@ -24,16 +24,18 @@ class StepWords {
   }
   std::string where() const { return part("size", ", {}") + part("stream", ", stream {}"); }
 
+  std::string pieces() const {
+    if (!has("sizes")) return "";
+    if (!has("count")) return ", a list";
+    const std::string sizes = value("sizes");
+    return fmt::format(", {} × {}", value("count"),
+                       sizes.find(',') == std::string::npos ? sizes : '(' + sizes + ')');
+  }
   std::string copy() const {
     const std::string blocking =
         same_name(value("blocking"), "true") ? ", blocking" : part("blocking", ", blocking {}", "false");
-    const std::string pieces = !has("sizes")  ? ""
-                               : has("count") ? fmt::format(value("sizes").find(',') == std::string::npos
-                                                                ? fmt::runtime(", {} × {}")
-                                                                : fmt::runtime(", {} × ({})"),
-                                                            value("count"), value("sizes"))
-                                              : ", a list";
-    return fmt::format("{} → {}{}{}{}{}{}", value("from"), value("to"), part("box", ", box {}"), pieces,
+
+    return fmt::format("{} → {}{}{}{}{}{}", value("from"), value("to"), part("box", ", box {}"), pieces(),
                        where(), part("method", ", {}", "direct"), blocking);
   }
   std::string arithmetic() const {
@@ -57,9 +59,9 @@ std::string describe_step(StepKind kind, const Fields& fields) {
     case StepKind::Prefetch:
       return "Prefetch " + step.value("buffer") + step.part("to", " to the {}") + step.where();
     case StepKind::Host:
-      return step.has("from")     ? "CPU copies " + step.copy()
-             : step.has("buffer") ? "CPU works on " + step.arithmetic()
-                                  : "CPU is busy for " + step.value("duration");
+      if (step.has("from")) return "CPU copies " + step.copy();
+      if (step.has("buffer")) return "CPU works on " + step.arithmetic();
+      return "CPU is busy for " + step.value("duration");
     case StepKind::Sync:
       if (step.has("stream") || step.has("event"))
         return "Wait for" + step.part("stream", " stream {}") + step.part("event", " event {}");

@@ -130,7 +130,7 @@ Step suggested_step(const Experiment& experiment, StepKind kind, const StepPath&
     }
   }
   if (host.empty()) host.emplace_back();
-  // Work follows an upload, a download follows that, and then it starts again.
+  // A suggested copy is a download if the last copy or kernel wrote to the GPU, and otherwise an upload.
   bool uploaded = false;
   each_step_before(experiment.steps, position, [&](const Step& step) {
     const std::string written = step.fields.text(step.kind == StepKind::Copy ? "to" : "buffer");
@@ -295,10 +295,10 @@ void add_parameter(Experiment& experiment) {
   Parameter parameter{unused_name(experiment.parameters, {"total", "chunk", "streams", "value"})};
   if (parameter.name == "chunk") {
     parameter.range = {"256 KiB", "64 MiB", "4"};
+  } else if (parameter.name == "streams") {
+    parameter.values = {"1", "2", "4"};
   } else {
-    parameter.values = parameter.name == "streams"
-                           ? std::vector<std::string>{"1", "2", "4"}
-                           : std::vector<std::string>{parameter.name == "total" ? "64 MiB" : "1"};
+    parameter.values = {parameter.name == "total" ? "64 MiB" : "1"};
   }
   experiment.parameters.push_back(std::move(parameter));
 }
@@ -325,8 +325,11 @@ void rename_parameter(Experiment& experiment, std::size_t index, const std::stri
 }
 
 void rename_buffer(Experiment& experiment, std::size_t index, const std::string& name) {
-  const std::string old = give_name(experiment.buffers, index, name);
-  each_step(experiment.steps, [&](Step& step, std::size_t) {
+  replace_buffer(experiment.steps, give_name(experiment.buffers, index, name), name);
+}
+
+void replace_buffer(std::vector<Step>& steps, std::string_view old, const std::string& name) {
+  each_step(steps, [&](Step& step, std::size_t) {
     for (Field& field : step.fields.given) {
       if (find_field_spec(spec_of(step.kind).fields, field.name)->type == FieldType::Buffer &&
           same_name(field.text, old))

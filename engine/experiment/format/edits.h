@@ -44,6 +44,8 @@ void add_buffer(Experiment& experiment);
 /// These change every use of the old name too. They throw an Error if the name is taken or not valid.
 void rename_parameter(Experiment& experiment, std::size_t index, const std::string& name);
 void rename_buffer(Experiment& experiment, std::size_t index, const std::string& name);
+/// Makes the steps that use the buffer `old` use the one called `name`.
+void replace_buffer(std::vector<Step>& steps, std::string_view old, const std::string& name);
 
 /// Experiments to start from. Each has a name and a description.
 std::vector<Experiment> starting_patterns();

@@ -26,14 +26,16 @@ struct Scope {
   /// A step on a shorter buffer than its neighbours' runs out of slices sooner.
   Bytes size_within(Bytes extent) const { return extent == 0 ? size : std::min(size, extent - offset); }
   Bytes offset_of(Slicing side) const {
-    return side == Slicing::Follow ? offset : side == Slicing::Ring ? slot_offset : 0;
+    if (side == Slicing::Fixed) return 0;
+    return side == Slicing::Follow ? offset : slot_offset;
   }
 };
 
 class Expander {
  public:
   explicit Expander(const Program& program) : plan_(program.frame) {
-    // The count includes the pieces of shaped copies, for which the room is never touched.
+    // This is too many if copies have shapes, whose pieces are counted. Room that is never touched costs
+    // nothing.
     plan_.ops.reserve(static_cast<std::size_t>(cost_of(program).operations));
     expand(program.nodes, {});
   }
@@ -68,9 +70,9 @@ class Expander {
 
   std::uint16_t stream_index(const Scope& scope, std::optional<int> number = {}) {
     PlanStream stream = scope.stream;
-    stream.number = stream.kind == StreamKind::Legacy      ? 0
-                    : stream.kind == StreamKind::PerThread ? scope.thread
-                                                           : number.value_or(stream.number);
+    stream.number = number.value_or(stream.number);
+    if (stream.kind == StreamKind::Legacy) stream.number = 0;
+    if (stream.kind == StreamKind::PerThread) stream.number = scope.thread;
     const auto [entry, added] =
         stream_indices_.try_emplace(stream, static_cast<std::uint16_t>(plan_.streams.size()));
     if (added) plan_.streams.push_back(stream);
@@ -159,8 +161,9 @@ class Expander {
     // A graph is built once, and again only if its operations have changed.
     auto& [number, last_body] = graphs_[&node];
     if (body != last_body) std::tie(number, last_body) = std::pair(graph_count_++, body);
-    plan_.ops.push_back(
-        control_op(launch, OpKind::Graph, launch.stream, std::ssize(body) + 4 * std::ssize(streams)));
+    constexpr std::int64_t ops_to_fork_and_join = 4;  // A record and a wait at each end of a branch.
+    plan_.ops.push_back(control_op(launch, OpKind::Graph, launch.stream,
+                                   std::ssize(body) + ops_to_fork_and_join * std::ssize(streams)));
     plan_.ops.back().bytes = number;
     for (const std::uint16_t stream : streams) order(launch.stream, stream);
     plan_.ops.insert(plan_.ops.end(), body.begin(), body.end());

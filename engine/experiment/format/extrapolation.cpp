@@ -31,8 +31,8 @@ double excess_of(const Cost& cost) {
 struct LoopGroup {
   std::vector<Node*> nodes{};
   double rounds = 0;
-  std::int64_t period =
-      1;  ///< After how many rounds their streams, their slots and their `every` blocks start over.
+  /// After how many rounds their streams, their slots and their `every` blocks start over.
+  std::int64_t period = 1;
 
   void set_rounds(std::int64_t count) const {
     for (Node* node : nodes) (node->form == Node::Form::Chunks ? node->first : node->times) = count;
@@ -61,7 +61,7 @@ using LoopGroups = std::map<std::tuple<int, Node::Form, double>, LoopGroup>;
 
 void gather_loops(std::vector<Node>& nodes, int depth, bool in_chunks, LoopGroups& groups) {
   for (Node& node : nodes) {
-    // The loops that a box is copied with have the step's own place, and are not the user's.
+    // The loops that copy a box share their step's path. They are not in the file, so they cannot be cut.
     const bool is_block = !node.body.empty() && node.body.front().spot.path != node.spot.path;
     if (!is_block) continue;
     const bool is_chunks = node.form == Node::Form::Chunks;
@@ -134,7 +134,8 @@ Shortening shorten(Program program, const Cost& whole) {
   LoopGroups groups;
   gather_loops(program.nodes, 0, false, groups);
   // A part that is a little too large is better than twice as many parts.
-  for (double excess = excess_of(whole); excess > 3 && shortening.cuts.size() < most_cuts;
+  constexpr double tolerated_excess = 3;
+  for (double excess = excess_of(whole); excess > tolerated_excess && shortening.cuts.size() < most_cuts;
        excess = excess_of(shortening.longest_part)) {
     const auto chosen = best_to_cut(program, groups, excess);
     if (chosen == groups.end()) break;
@@ -164,7 +165,8 @@ Experiment part_of(Experiment experiment, const Point& point, const Shortening& 
   }
   for (Parameter& parameter : experiment.parameters) {
     const Setting& setting = *std::ranges::find(point, parameter.name, &Setting::name);
-    // A word that a formula gave, such as a list, could not be typed as a value.
+    // A parameter of one value keeps its text, since the result of its formula, such as a list, may not read
+    // back.
     if (!setting.swept && !parameter.range) continue;
     parameter.values = {setting.exact_text()};
     parameter.range.reset();

@@ -26,16 +26,23 @@ std::string plain_choice(const FieldSpec& spec, const std::string& text) {
   const std::string word = lower(text);
   if (spec.name == "method") {
     if (word == "gather" || word == "gathered") return "packed";
-    return word == "rows" || word == "separate" ? "direct" : word == "planes" ? "2d" : text;
+    if (word == "rows" || word == "separate") return "direct";
+    if (word == "planes") return "2d";
   }
   if (spec.name == "role" && word == "contender") return "ranked";
   if (spec.choices.front() != "false") return text;
-  return word == "yes" || word == "on" || word == "1"   ? "true"
-         : word == "no" || word == "off" || word == "0" ? "false"
-                                                        : text;
+  if (word == "yes" || word == "on" || word == "1") return "true";
+  if (word == "no" || word == "off" || word == "0") return "false";
+  return text;
 }
 
-std::int64_t parse_in_range(const FieldSpec& spec, Dimension dimension, std::string_view text) {
+Dimension dimension_of(FieldType type) {
+  if (type == FieldType::Size || type == FieldType::Sizes) return Dimension::Size;
+  return type == FieldType::Duration ? Dimension::Duration : Dimension::Count;
+}
+
+std::int64_t parse_in_range(const FieldSpec& spec, std::string_view text) {
+  const Dimension dimension = dimension_of(spec.type);
   const std::int64_t value = parse_as(dimension, text);
   if (value < spec.least)
     throw bad_input(fmt::format("It must be at least {}.", format_exact({dimension, spec.least})));
@@ -47,13 +54,15 @@ std::int64_t parse_in_range(const FieldSpec& spec, Dimension dimension, std::str
 
 std::vector<std::int64_t> parse_list(const FieldSpec& spec, std::string text) {
   const bool sizes = spec.type == FieldType::Sizes;
-  for (const char* mark : {"×", "x", "X", "*"}) boost::replace_all(text, mark, sizes ? mark : ", ");
+  if (!sizes) {
+    for (const char* mark : {"×", "x", "X", "*"}) boost::replace_all(text, mark, ", ");
+  }
   std::vector<std::int64_t> numbers;
   for (const std::string& part : split_list(text)) {
     const bool is_sum =
         sizes && part.find('+', 1) != std::string::npos && part.find_first_of("xX") == std::string::npos;
     for (const std::string& item : is_sum ? items_of(part) : std::vector{part})
-      numbers.push_back(parse_in_range(spec, sizes ? Dimension::Size : Dimension::Count, item));
+      numbers.push_back(parse_in_range(spec, item));
   }
   if (numbers.empty()) throw bad_input("The list is empty.");
   return numbers;
@@ -75,10 +84,13 @@ FieldValues::FieldValues(Context context, const Fields& fields, const std::vecto
     } catch (const Error& error) {
       const bool lacks_dollar = std::ranges::any_of(
           context_.written, [&](const Setting& each) { return same_name(each.name, field->text); });
-      reject(spec.name, lacks_dollar ? fmt::format("To use the parameter, write ${}.", field->text)
-                        : field->text.find('$') != std::string::npos
-                            ? fmt::format("{}: {}", field->text, error.what())
-                            : error.what());
+      if (lacks_dollar) {
+        reject(spec.name, fmt::format("To use the parameter, write ${}.", field->text));
+      } else if (field->text.find('$') != std::string::npos) {
+        reject(spec.name, fmt::format("{}: {}", field->text, error.what()));
+      } else {
+        reject(spec.name, error.what());
+      }
     }
   }
 }
@@ -105,8 +117,7 @@ Setting FieldValues::interpret(const FieldSpec& spec, const std::string& text, s
   if (spec.type == FieldType::Sizes || spec.type == FieldType::Counts) {
     lists_[spec.name] = parse_list(spec, text);
     if (lists_[spec.name].size() == 1)
-      return {spec.name, Quantity{spec.type == FieldType::Sizes ? Dimension::Size : Dimension::Count,
-                                  lists_[spec.name].front()}};
+      return {spec.name, Quantity{dimension_of(spec.type), lists_[spec.name].front()}};
   }
   if (spec.type >= FieldType::Text) return {.name = spec.name, .word = text};
   if (spec.type == FieldType::Choice) {
@@ -121,11 +132,8 @@ Setting FieldValues::interpret(const FieldSpec& spec, const std::string& text, s
                 : position_of(names_of(context_.buffers), text, "is not a buffer.");
     return {.name = spec.name, .word = context_.buffers[value].name};
   }
-  const Dimension dimension = spec.type == FieldType::Size       ? Dimension::Size
-                              : spec.type == FieldType::Duration ? Dimension::Duration
-                                                                 : Dimension::Count;
-  value = parse_in_range(spec, dimension, text);
-  return {spec.name, Quantity{dimension, value}};
+  value = parse_in_range(spec, text);
+  return {spec.name, Quantity{dimension_of(spec.type), value}};
 }
 
 std::optional<std::int64_t> FieldValues::find(std::string_view name) const {

@@ -21,19 +21,27 @@ class LifetimeWalker {
   void walk(const std::vector<Node>& nodes) {
     for (const Node& node : nodes) {
       if (problem) return;
-      node.form == Node::Form::Action ? visit(node) : walk_block(node);
+      walk_step(node);
     }
   }
 
  private:
   enum class State { Absent, Allocated, Registered };
 
+  void walk_step(const Node& node) {
+    if (node.form == Node::Form::Action) {
+      visit(node);
+    } else {
+      walk_block(node);
+    }
+  }
+
   void walk_block(const Node& block) {
     if (block.form == Node::Form::Repeat && block.times == 0) return;
     const std::vector<State> before = states_;
     for (const Node& node : block.body) {
       const std::vector<State> before_step = block.breadth_first ? states_ : std::vector<State>();
-      node.form == Node::Form::Action ? visit(node) : walk_block(node);
+      walk_step(node);
       // Breadth first, each step runs for every chunk before the next does.
       if (block.breadth_first && states_ != before_step)
         fail(node, "It would do that for every chunk in a row.");

@@ -40,8 +40,9 @@ Bytes available_host_memory(const std::filesystem::path& root) {
 
 Footprint spare_memory(Footprint free, bool is_integrated) {
   constexpr Bytes device_reserve = 256 * mebibyte;
+  const Bytes of_host = free.host / 5 * 4;
   // What CUDA calls free on an integrated GPU leaves out the page cache, which the system would give up.
-  return {free.host / 5 * 4, is_integrated ? 0 : std::max<Bytes>(0, free.device - device_reserve)};
+  return {of_host, is_integrated ? 0 : std::max<Bytes>(0, free.device - device_reserve)};
 }
 
 std::string lack_of_memory(Footprint needed, Footprint spare, bool is_integrated) {

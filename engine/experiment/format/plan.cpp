@@ -7,11 +7,11 @@ namespace copyscope {
 std::string PlanStream::name() const {
   if (kind == StreamKind::Legacy) return "legacy";
   if (kind == StreamKind::PerThread) return fmt::format("of thread {}", number);
-  return fmt::format("{}{}{}", number,
-                     kind == StreamKind::Blocking  ? ", blocking"
-                     : kind == StreamKind::InGraph ? ", graph"
-                                                   : "",
-                     high_priority ? ", high" : "");
+  std::string name = std::to_string(number);
+  if (kind == StreamKind::Blocking) name += ", blocking";
+  if (kind == StreamKind::InGraph) name += ", graph";
+  if (high_priority) name += ", high";
+  return name;
 }
 
 EventKind Plan::direction(const Op& copy) const {

@@ -20,6 +20,12 @@ Error too_many_runs() {
                   format_count(limits::runs)));
 }
 
+/// The name in "$name" or "${name}"; nothing for other text.
+std::optional<std::string_view> referenced_name(std::string_view text) {
+  if (!text.starts_with('$')) return std::nullopt;
+  return text.starts_with("${") && text.ends_with('}') ? text.substr(2, text.size() - 3) : text.substr(1);
+}
+
 /// The values of one parameter, given those of the parameters above it.
 class ValueLister {
  public:
@@ -38,7 +44,7 @@ class ValueLister {
       }
     }
     std::set<std::string> seen;
-    // Formulas may come to the same at some points, which is then one run.
+    // Two formulas may give the same value at some points. That is no mistake, and the value is run once.
     const bool has_formulas = std::ranges::any_of(
         parameter_.values, [this](const std::string& value) { return is_formula(value, above_); });
     std::erase_if(settings, [&](const Setting& each) {
@@ -144,16 +150,13 @@ std::string Setting::text() const {
 }
 
 std::string Setting::label() const {
-  if (!quantity) return word == "true" ? name : word == "false" ? "not " + name : word;
+  if (word == "true") return name;
+  if (word == "false") return "not " + name;
+  if (!quantity) return word;
   if (quantity->dimension != Dimension::Count) return text();
   if (!name.ends_with('s')) return fmt::format("{} {}", name, quantity->amount);
   return counted(quantity->amount,
                  std::string_view(name).substr(0, name.size() - (name.ends_with("ies") ? 0 : 1)), name);
-}
-
-std::optional<std::string_view> referenced_name(std::string_view text) {
-  if (!text.starts_with('$')) return std::nullopt;
-  return text.starts_with("${") && text.ends_with('}') ? text.substr(2, text.size() - 3) : text.substr(1);
 }
 
 std::optional<std::size_t> referenced_setting(const Point& point, std::string_view text) {
@@ -182,13 +185,16 @@ std::vector<Point> sweep_points(const Experiment& experiment, std::vector<Proble
         .name = std::string(variant_parameter), .word = step.fields.text("name"), .swept = true};
     const bool name_taken = std::ranges::any_of(
         experiment.parameters, [](const Parameter& each) { return same_name(each.name, variant_parameter); });
-    const std::string mistake =
-        !seen.insert(lower(variant.word)).second ? "Two variants have this name."
-        : variant.word.starts_with('$')
-            ? "A variant's name is plain text. To sweep a parameter, no variant is needed."
-        : name_taken ? "With variants, no parameter can be called 'variant'."
-        : with_variants.size() + points.size() > limits::runs ? too_many_runs().what()
-                                                              : "";
+    std::string mistake;
+    if (!seen.insert(lower(variant.word)).second) {
+      mistake = "Two variants have this name.";
+    } else if (variant.word.starts_with('$')) {
+      mistake = "A variant's name is plain text. To sweep a parameter, no variant is needed.";
+    } else if (name_taken) {
+      mistake = "With variants, no parameter can be called 'variant'.";
+    } else if (with_variants.size() + points.size() > limits::runs) {
+      mistake = too_many_runs().what();
+    }
     if (!mistake.empty()) {
       problems.push_back({{Spot::Part::Step, {i}, "name", step.line}, mistake});
       return {};

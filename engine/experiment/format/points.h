@@ -36,9 +36,6 @@ std::vector<Point> sweep_points(const Experiment& experiment, std::vector<Proble
 /// Throws an Error if there is no such parameter.
 std::optional<std::size_t> referenced_setting(const Point& point, std::string_view text);
 
-/// The name in "$name" or "${name}"; nothing for other text.
-std::optional<std::string_view> referenced_name(std::string_view text);
-
 /// "chunk 4 MiB, streams 4", from the swept parameters. Empty if there are none.
 std::string point_name(const Point& point);
 /// "4 MiB × 4 streams", for where there is little room.

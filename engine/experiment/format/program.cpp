@@ -165,7 +165,8 @@ void find_sizes(const Experiment& experiment, const Point& point, std::vector<Si
                 std::vector<Problem>& problems) {
   const auto open = std::ranges::count_if(needs, &SizeNeed::is_open);
   std::vector<PlanBuffer> buffers;
-  // Only copies that each put the data further on keep growing, and those are then refused as not fitting.
+  // Sizes grow for ever only if copies move data in a circle to ever higher offsets. Those copies are then
+  // refused.
   constexpr std::ptrdiff_t longest_chain = 32;
   for (std::ptrdiff_t round = 0; open > 0 && round <= std::min(2 * open, longest_chain); ++round) {
     std::vector<Problem> so_far;
@@ -183,8 +184,7 @@ void find_sizes(const Experiment& experiment, const Point& point, std::vector<Si
     if (std::exchange(needs[i].is_open, false) && buffers[i].used && needs[i].least == 0)
       problems.push_back({{Spot::Part::Buffer, {i}, "size", experiment.buffers[i].line},
                           fmt::format("Buffer {}, 'size': It is missing, and no step says how large the "
-                                      "buffer must be. Give it, or a "
-                                      "buffer that it is copied from, a size.",
+                                      "buffer must be. Give it, or a buffer that it is copied from, a size.",
                                       in_quotes(buffers[i].name))});
   }
 }

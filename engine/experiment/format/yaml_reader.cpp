@@ -125,8 +125,7 @@ class ExperimentReader {
       if (const std::optional<Line> line = root.IsMap() ? second_document(yaml) : std::nullopt)
         fail(*line,
              "A second YAML document starts here, and a file holds one experiment. Remove the line of '---', "
-             "or "
-             "put each experiment in a file of its own.");
+             "or put each experiment in a file of its own.");
       return root;
     } catch (const YAML::DeepRecursion&) {
       fail({}, fmt::format("This is nested too deeply. Blocks may nest {} deep.", limits::nesting));
@@ -167,7 +166,8 @@ class ExperimentReader {
       const bool touches_comma =
           item.Mark().line == end_of_last.line && item.Mark().column == end_of_last.column + 1;
       const std::string text = scalar({list.key, item, list.line});
-      typed += (typed.empty() ? "" : touches_comma ? "," : ", ") + text;
+      if (!typed.empty()) typed += touches_comma ? "," : ", ";
+      typed += text;
       end_of_last = item.Mark();
       end_of_last.column += static_cast<int>(text.size());
     }
@@ -189,7 +189,13 @@ class ExperimentReader {
     return scalar({list.key, YAML::Node(text), list.line});
   }
 
-  /// With those that the merge key `<<` brings in, which yield to its own.
+  void require_at_most(const Entry& mapping, std::size_t count, std::size_t most) const {
+    if (count > most)
+      fail(mapping.line,
+           fmt::format("{} has more than the limit of {} entries.", in_quotes(mapping.key), most));
+  }
+
+  /// A mapping's own entries, and then those of other names that the merge key `<<` brings in.
   std::vector<Entry> entries(const Entry& parent, std::size_t most) const {
     constexpr std::size_t most_merged = 32;
     std::vector<Entry> result;
@@ -205,8 +211,8 @@ class ExperimentReader {
         if (sources.size() + (entry.value.IsSequence() ? entry.value.size() : 1) > most_merged)
           fail(entry.line, fmt::format("'<<' merges more than the limit of {} mappings, or one into itself.",
                                        most_merged));
-        // What a mapping merges comes right after it, and so takes precedence over the mappings that follow
-        // it.
+        // What a mapping merges takes precedence over the mappings that follow it. The list is built anew,
+        // since inserting would assign to a YAML::Node, which changes the document.
         std::vector<Entry> ordered(sources.begin(), sources.begin() + static_cast<std::ptrdiff_t>(next) + 1);
         if (entry.value.IsSequence()) {
           for (const YAML::Node& each : entry.value) ordered.push_back({entry.key, each, entry.line});
@@ -218,9 +224,7 @@ class ExperimentReader {
         sources.swap(ordered);
       }
     }
-    if (result.size() > most)
-      fail(parent.line,
-           fmt::format("{} has more than the limit of {} entries.", in_quotes(parent.key), most));
+    require_at_most(parent, result.size(), most);
     return result;
   }
 
@@ -230,9 +234,7 @@ class ExperimentReader {
       fail(parent.line, fmt::format("{} must hold 'name: value' pairs, with a space after each colon.",
                                     in_quotes(parent.key)));
     }
-    if (parent.value.size() > most)
-      fail(parent.line,
-           fmt::format("{} has more than the limit of {} entries.", in_quotes(parent.key), most));
+    require_at_most(parent, parent.value.size(), most);
     std::vector<Entry> result;
     std::set<std::string> seen;
     for (const auto& pair : parent.value) {
@@ -282,11 +284,11 @@ class ExperimentReader {
     if (entry.value.IsMap()) {
       Range& range = parameter.range.emplace();
       for (const Entry& each : entries(entry, most_fields)) {
-        std::string* part = each.is("from")     ? &range.from
-                            : each.is("to")     ? &range.to
-                            : each.is("factor") ? &range.factor
-                            : each.is("step")   ? &range.step
-                                                : nullptr;
+        std::string* part = nullptr;
+        if (each.is("from")) part = &range.from;
+        if (each.is("to")) part = &range.to;
+        if (each.is("factor")) part = &range.factor;
+        if (each.is("step")) part = &range.step;
         if (part == nullptr) fail_unknown(each, "part of a range", {"from", "to", "factor", "step"});
         *part = scalar(each);
       }
@@ -300,11 +302,10 @@ class ExperimentReader {
         parameter.values.push_back(scalar({entry.key, value, entry.line}));
     } else {
       parameter.values.push_back(scalar(entry));
-      // A range as the composer shows it.
-      if (const std::string text = parameter.values.front();
-          text.find("..") != std::string::npos || text.find("…") != std::string::npos) {
-        if (looks_numeric(text)) set_typed_values(parameter, text);
-      }
+      // A range may be written as the composer shows it.
+      const std::string text = parameter.values.front();
+      const bool has_dots = text.find("..") != std::string::npos || text.find("…") != std::string::npos;
+      if (has_dots && looks_numeric(text)) set_typed_values(parameter, text);
     }
     return parameter;
   }
@@ -371,7 +372,11 @@ class ExperimentReader {
       read_field({spec->shorthand, head->value, head->line}, spec->fields, spec->name, step.fields);
     } else {
       for (const Entry& each : entries(*head, most_fields)) {
-        each.is("steps") ? read_inner_steps(each) : read_field(each, spec->fields, spec->name, step.fields);
+        if (each.is("steps")) {
+          read_inner_steps(each);
+        } else {
+          read_field(each, spec->fields, spec->name, step.fields);
+        }
       }
     }
     for (const Entry& part : parts) {

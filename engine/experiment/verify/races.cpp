@@ -149,14 +149,11 @@ class RaceFinder {
     if (!reported_.insert(std::minmax(earlier.step, later.step)).second) return;
     const auto describe = [&](const Touch& touch) {
       const std::size_t streams = plan_.streams.size();
-      const std::string agent = touch.agent < streams ? "stream " + plan_.streams[touch.agent].name()
-                                : touch.agent == streams
-                                    ? "the host"
-                                    : fmt::format("host thread {}", touch.agent - streams);
-      return fmt::format("{} on {}{}", in_quotes(plan_.step_labels[touch.step]), agent,
-                         touch.agent < streams && touch.host > streams
-                             ? fmt::format(" from thread {}", touch.host - streams)
-                             : "");
+      const std::string step = in_quotes(plan_.step_labels[touch.step]);
+      if (touch.agent == streams) return step + " on the host";
+      if (touch.agent > streams) return fmt::format("{} on host thread {}", step, touch.agent - streams);
+      return fmt::format("{} on stream {}{}", step, plan_.streams[touch.agent].name(),
+                         touch.host > streams ? fmt::format(" from thread {}", touch.host - streams) : "");
     };
     faults_.push_back(
         {later.step, fmt::format("Nothing orders {} after {}, and they touch the same bytes of {}. Put a "

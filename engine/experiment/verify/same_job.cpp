@@ -21,10 +21,11 @@ class Fingerprints {
       sources_.push_back(lower(buffer.name) + (buffer.on_device() ? " on the GPU" : " on the host"));
   }
 
-  /// Its first half is of where the bytes come from, and its second also of their arithmetic.
+  /// The first half hashes where the bytes come from. The second also hashes the arithmetic done on them.
   std::string of(std::size_t index) const {
     const PlanBuffer& buffer = plan_.buffers[index];
-    const char* side = buffer.on_device() ? "GPU\n" : buffer.on_host() ? "host\n" : "managed\n";
+    const char* side = buffer.on_device() ? "GPU\n" : "host\n";
+    if (buffer.memory == Memory::Managed) side = "managed\n";
     const auto hash = [&](bool arithmetic) {
       const std::string text = side + data_.describe(index, buffer.size, sources_, arithmetic);
       return static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));

@@ -66,11 +66,10 @@ void Allocation::acquire(cudaStream_t stream) {
   } else if (memory == Memory::Managed) {
     check(cudaMallocManaged(&data, size, cudaMemAttachGlobal), "allocate managed memory");
   } else {
-    check(cudaHostAlloc(&data, size,
-                        memory == Memory::WriteCombined ? cudaHostAllocWriteCombined
-                        : memory == Memory::Mapped      ? cudaHostAllocMapped
-                                                        : cudaHostAllocDefault),
-          "pin host memory");
+    unsigned flags = cudaHostAllocDefault;
+    if (memory == Memory::WriteCombined) flags = cudaHostAllocWriteCombined;
+    if (memory == Memory::Mapped) flags = cudaHostAllocMapped;
+    check(cudaHostAlloc(&data, size, flags), "pin host memory");
   }
   if (data == nullptr)
     throw out_of_memory(fmt::format("The host has no {} of memory left.", format_size(size)));
@@ -99,8 +98,10 @@ void Allocation::release(cudaStream_t stream) noexcept {
     std::free(data_);
   } else if (memory == Memory::Pool) {
     cudaFreeAsync(data_, stream);
+  } else if (buffer_.on_host()) {
+    cudaFreeHost(data_);
   } else {
-    buffer_.on_host() ? cudaFreeHost(data_) : cudaFree(data_);
+    cudaFree(data_);
   }
   data_ = nullptr;
 }

@@ -1,4 +1,4 @@
-// copyscope-worker: the only process that uses the GPU. It speaks engine/protocol on stdin and stdout.
+// copyscope-worker: the only process that uses the GPU. It speaks ../protocol/messages.h on stdin and stdout.
 #include <csignal>
 #include <cstdlib>
 #include <iostream>

@@ -15,6 +15,24 @@
 
 namespace copyscope {
 
+namespace {
+
+// An idle GPU lowers its clocks and its link speed, and takes a moment to raise them. After a worker's first
+// point it has been idle only briefly.
+constexpr Nanoseconds first_warm_up = 150 * millisecond;
+constexpr Nanoseconds later_warm_up = 20 * millisecond;
+constexpr Nanoseconds quick_warm_up = 5 * millisecond;
+
+/// Calibration has many probes, so each gets less time than enough_samples would give it.
+bool enough_quick_samples(std::size_t count, Nanoseconds spent) {
+  constexpr std::size_t fewest = 3;
+  constexpr std::size_t most = 200;
+  constexpr Nanoseconds budget = 40 * millisecond;
+  return count >= fewest && (spent >= budget || count >= most);
+}
+
+}  // namespace
+
 Worker::Worker(SpoolWriter& spool, bool traced) : spool_(spool), traced_(traced), hello_(describe_devices()) {
   if (traced_ && !hello_.devices.empty()) {
     try {
@@ -52,10 +70,10 @@ Result Worker::run_point(const Request& request) {
     yaml_ = request.experiment;
   }
   const Plan plan = experiment_.plan(request.run);
-  // The tracing worker follows every piece of every pass to check the data.
-  most_warm_ups_ = !traced_ ? SIZE_MAX
-                            : 1 + static_cast<std::size_t>(
-                                      1e6 / std::max(1.0, experiment_.runs.at(request.run).cost.operations));
+  // To check the data, the tracing worker follows every operation of every pass, so it must limit its passes.
+  constexpr double most_operations_followed = 1e6;
+  const double operations = std::max(1.0, experiment_.runs.at(request.run).cost.operations);
+  most_warm_ups_ = traced_ ? 1 + static_cast<std::size_t>(most_operations_followed / operations) : SIZE_MAX;
 
   if (traced_ && !std::exchange(records_migrations_, true)) record_page_migrations(request.device);
   check(cudaSetDevice(request.device), "use the GPU");
@@ -103,10 +121,11 @@ Nanoseconds Worker::fresh_pass(Executor& executor) {
 
 /// Returns the time of a typical pass.
 Nanoseconds Worker::warm_up(Executor& executor, Nanoseconds first_pass) {
-  const Nanoseconds long_pass = quick_ && warmed_up_ && !traced_ ? 20 * millisecond : second;
+  // A long pass has warmed the GPU up by itself.
+  const Nanoseconds long_pass = quick_ && warmed_up_ && !traced_ ? later_warm_up : second;
   if (first_pass >= long_pass) return first_pass;
-  // An idle GPU lowers its clocks and its link speed, and takes a moment to raise them.
-  const Nanoseconds enough = (!std::exchange(warmed_up_, true) ? 150 : quick_ ? 5 : 20) * millisecond;
+  Nanoseconds enough = quick_ ? quick_warm_up : later_warm_up;
+  if (!std::exchange(warmed_up_, true)) enough = first_warm_up;
   std::vector<Nanoseconds> times;
   for (Nanoseconds spent = 0; spent < enough && times.size() < most_warm_ups_; spent += times.back()) {
     report("warming up");
@@ -136,8 +155,7 @@ std::vector<Nanoseconds> Worker::time_passes(Executor& executor) {
   do {
     report("timing");
     spent += samples.emplace_back(fresh_pass(executor));
-  } while (quick_ ? samples.size() < 3 || (spent < 40 * millisecond && samples.size() < 200)
-                  : !enough_samples(samples));
+  } while (quick_ ? !enough_quick_samples(samples.size(), spent) : !enough_samples(samples));
   return samples;
 }
 
@@ -165,8 +183,9 @@ Nanoseconds Worker::trace_pass(Executor& executor, const Plan& plan) {
 
 void Worker::report(const char* activity) {
   // Waking the parent before every short pass would disturb it.
+  constexpr std::chrono::milliseconds shortest_interval(250);
   const auto now = std::chrono::steady_clock::now();
-  if (activity == last_activity_ && now - last_report_ < std::chrono::milliseconds(250)) return;
+  if (activity == last_activity_ && now - last_report_ < shortest_interval) return;
   last_activity_ = activity;
   last_report_ = now;
   spool_.send(encode_message(Progress{activity}));

@@ -86,7 +86,10 @@ void Workspace::release_if_large() {
   Footprint held;
   for (const auto& each : buffers_) held.add(each->buffer());
   const Footprint spare = spare_here();
-  if (!lack_of_memory(held, {spare.host / 8, spare.device / 8}, device_has(cudaDevAttrIntegrated)).empty())
+  constexpr Bytes kept_fraction = 8;  // Buffers stay if they take at most an eighth of what is spare.
+  if (!lack_of_memory(held, {spare.host / kept_fraction, spare.device / kept_fraction},
+                      device_has(cudaDevAttrIntegrated))
+           .empty())
     buffers_.clear();
 }
 
