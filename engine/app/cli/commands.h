@@ -65,6 +65,9 @@ struct ReportOptions {
 int report_command(const ReportOptions& options);
 AdviceOptions advice_options(const ReportOptions& options);
 
+/// The run of that number, or else the one that the session opens on. The session must have runs.
+RunIndex chosen_run(const Session& session, std::optional<std::int64_t> number);
+
 /// On stderr, for the commands whose output has no place for what a run's trace lacks.
 void tell_warnings(const Run& run);
 

@@ -33,7 +33,7 @@ Session open_limited(const std::string& file, const Subject& subject) {
 }
 
 RunRef numbered_run(const Session& session, std::optional<std::int64_t> number) {
-  const RunIndex index = number ? session.find_run(*number) : *session.first_to_show();
+  const RunIndex index = chosen_run(session, number);
   return {&session.sweeps[index.sweep], &session.run(index)};
 }
 

@@ -19,10 +19,6 @@
 namespace copyscope {
 namespace {
 
-RunIndex chosen_run(const Session& session, const ExportOptions& options) {
-  return options.run ? session.find_run(*options.run) : *session.first_to_show();
-}
-
 std::string experiment_text(const ExportOptions& options) {
   const Session session = open_file(options.files).session;
   if (session.experiment.empty()) throw bad_input("A trace has no experiment to export.");
@@ -35,7 +31,7 @@ std::string code_text(const ExportOptions& options) {
     throw bad_input(
         "A trace has no experiment to write as code. `copyscope try TRACE -o trial.yaml` makes one from it.");
   const std::optional<RunIndex> shown =
-      session.first_to_show() ? std::optional(chosen_run(session, options)) : std::nullopt;
+      session.first_to_show() ? std::optional(chosen_run(session, options.run)) : std::nullopt;
   const std::string& file = options.files.front();
   const CheckedExperiment checked = require_valid(
       read_experiment(shown ? session.sweeps[shown->sweep].experiment : session.experiment, file), file);
@@ -62,7 +58,7 @@ Written export_results(const ExportOptions& options, OutputKind kind, const Dest
   if (destination.is_an_input())
     throw bad_input(fmt::format("{} is being read, so it is left alone. Name another file.", options.output));
   if (kind == OutputKind::Session) return destination.save(session);
-  const RunIndex run = chosen_run(session, options);
+  const RunIndex run = chosen_run(session, options.run);
   tell_warnings(session.run(run));
   const TerminalProgress progress("Writing");
   if (kind == OutputKind::Table && is_table(options.view)) {
@@ -76,8 +72,13 @@ Written export_results(const ExportOptions& options, OutputKind kind, const Dest
   const bool events =
       options.view == "timeline" || (options.view.empty() && (options.run || session.experiment.empty()));
   return destination.write(text_filler([&](std::ostream& out) {
-    if (kind == OutputKind::ChromeTrace) return write_chrome_trace(session, run, out, progress.task());
-    events ? write_events_csv(session, run, out, progress.task()) : write_runs_csv(session, out);
+    if (kind == OutputKind::ChromeTrace) {
+      write_chrome_trace(session, run, out, progress.task());
+    } else if (events) {
+      write_events_csv(session, run, out, progress.task());
+    } else {
+      write_runs_csv(session, out);
+    }
   }));
 }
 

@@ -22,8 +22,15 @@ std::vector<const CLI::Option*> flags_of(const CLI::App& command) {
 
 std::string roff(std::string_view text) {
   std::string escaped = "\\&";
-  for (const char letter : text)
-    escaped += letter == '-' ? "\\-" : letter == '\'' ? "\\(aq" : std::string(1, letter);
+  for (const char letter : text) {
+    if (letter == '-') {
+      escaped += "\\-";
+    } else if (letter == '\'') {
+      escaped += "\\(aq";
+    } else {
+      escaped += letter;
+    }
+  }
   return escaped;
 }
 

@@ -21,7 +21,8 @@ Subject subject_of(const SubjectOptions& options) {
   Subject subject{.range = options.range.value_or(""), .rank = options.rank};
   if (options.from.empty() && options.to.empty()) return subject;
   const auto moment = [](const std::string& text, Nanoseconds otherwise) {
-    return text.empty() ? otherwise : trim(text) == "0" ? 0 : parse_as(Dimension::Duration, text);
+    if (text.empty()) return otherwise;
+    return trim(text) == "0" ? 0 : parse_as(Dimension::Duration, text);
   };
   subject.stretch = {moment(options.from, 0), moment(options.to, end_of_any_run)};
   if (subject.stretch->length() <= 0) throw bad_input("--to must be later than --from.");
@@ -31,6 +32,10 @@ Subject subject_of(const SubjectOptions& options) {
 AdviceOptions advice_options(const ReportOptions& options) {
   return {subject_of(options.subject),
           options.profile.empty() ? std::nullopt : std::optional(load_profile(options.profile))};
+}
+
+RunIndex chosen_run(const Session& session, std::optional<std::int64_t> number) {
+  return number ? session.find_run(*number) : *session.first_to_show();
 }
 
 void tell_warnings(const Run& run) {

@@ -18,7 +18,7 @@ int try_command(const TryOptions& options) {
   const std::optional<Destination> destination =
       run_destination(options.running, only_writes ? OutputKind::Experiment : OutputKind::Session, inputs);
   const Session session = open_results_at_terminal(options.trace.files);
-  const RunIndex index = options.trace.run ? session.find_run(*options.trace.run) : *session.first_to_show();
+  const RunIndex index = chosen_run(session, options.trace.run);
   const Run& run = session.run(index);
   if (!run.trace) throw bad_input("That run has no timeline, so there is nothing to try.");
   tell_warnings(run);

@@ -37,6 +37,9 @@ namespace bp = boost::process;
 namespace copyscope {
 namespace {
 
+/// Ending a CUDA context can take seconds.
+constexpr std::chrono::seconds longest_exit(5);
+
 /// Its ends are closed in every other child, so that ours is the only one that holds them open.
 bp::pipe make_private_pipe() {
   std::array<int, 2> ends{};
@@ -58,6 +61,15 @@ bool ends_within(bp::child& child, std::chrono::milliseconds patience) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   return true;
+}
+
+std::string ending_of(int status, ChildProcess::Role role) {
+  if (!WIFSIGNALED(status)) return fmt::format("ended with code {}", WEXITSTATUS(status));
+  const int number = WTERMSIG(status);
+  if (role == ChildProcess::Role::Launcher)
+    return fmt::format("was ended by a signal ({})", strsignal(number));
+  if (number == SIGKILL) return "was killed, perhaps for want of memory";
+  return fmt::format("crashed ({})", strsignal(number));
 }
 
 }  // namespace
@@ -125,7 +137,7 @@ ChildProcess::~ChildProcess() {
   }
   if (std::error_code ignored; state_->child.running(ignored)) ::kill(state_->child.id(), SIGKILL);
   // Waiting lets the next process have its GPU. One that is stuck in the driver is left behind.
-  ends_within(state_->child, std::chrono::seconds(5));
+  ends_within(state_->child, longest_exit);
   state_->child.detach();
 }
 
@@ -159,15 +171,11 @@ std::string_view ChildProcess::last_errors() const {
 
 std::string ChildProcess::finish() {
   std::string how = "closed its output";
-  if (ends_within(state_->child, std::chrono::seconds(5))) {
-    const int status = state_->child.native_exit_code();
-    how = !WIFSIGNALED(status) ? fmt::format("ended with code {}", WEXITSTATUS(status))
-          : state_->role == Role::Launcher
-              ? fmt::format("was ended by a signal ({})", strsignal(WTERMSIG(status)))
-          : WTERMSIG(status) == SIGKILL ? "was killed, perhaps for want of memory"
-                                        : fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
-  }
-  for (int piece = 0; piece < 4 && state_->errors_open; ++piece) state_->read_errors();
+  if (ends_within(state_->child, longest_exit))
+    how = ending_of(state_->child.native_exit_code(), state_->role);
+  // A process that it has left behind could write for ever.
+  constexpr int most_reads = 4;
+  for (int piece = 0; piece < most_reads && state_->errors_open; ++piece) state_->read_errors();
   const std::string_view said = last_errors();
   return said.empty() ? how : fmt::format("{}, saying: {}", how, said);
 }

@@ -12,6 +12,12 @@
 namespace copyscope {
 namespace {
 
+/// The other end gives a sign of life each second, so a few seconds of silence must be borne whatever
+/// --timeout says.
+constexpr Nanoseconds least_patience = 3 * second;
+constexpr Nanoseconds default_patience = 60 * second;
+
+/// The exit code with which the finding script says that its input is a terminal.
 constexpr int made_a_terminal = 117;
 // What the scripts say to us, each as a line of their standard error. The processor's name follows the first.
 constexpr std::string_view not_installed = "Copyscope was not found on this ";
@@ -121,6 +127,7 @@ nlohmann::json RemoteLink::greet(const Launcher& launcher, const std::string& sc
     ready = ready || (!upload.empty() && said.find(ready_for_archive) != std::string_view::npos);
     if (!ready && line.find(not_installed) == std::string_view::npos) show(line);
     if (!ready || sent == upload.size() || !process.has_sent_all()) return;
+    // Progress goes by quarters, since each change is a line of output.
     show(fmt::format("Copying {}: {}%", format_size(std::ssize(upload)), 4 * sent / upload.size() * 25));
     const std::string_view piece = upload.substr(sent, std::size_t{1} << 16U);
     process.send(piece);
@@ -151,7 +158,7 @@ nlohmann::json RemoteLink::greet(const Launcher& launcher, const std::string& sc
 
 RemoteLink::RemoteLink(const Launcher& launcher, std::optional<Nanoseconds> timeout,
                        const std::stop_token& stop)
-    : patience_(std::max(timeout.value_or(60 * second), 3 * second)) {
+    : patience_(std::max(timeout.value_or(default_patience), least_patience)) {
   nlohmann::json hello;
   try {
     hello = greet(launcher, finding_script(), {}, timeout, stop);

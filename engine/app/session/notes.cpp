@@ -8,6 +8,16 @@
 
 namespace copyscope {
 
+namespace {
+
+NoteKind note_kind_named(const std::string& name) {
+  if (name == name_of(NoteKind::Arrow)) return NoteKind::Arrow;
+  if (name == name_of(NoteKind::Span)) return NoteKind::Span;
+  return NoteKind::Text;
+}
+
+}  // namespace
+
 std::string_view name_of(NoteKind kind) {
   constexpr std::array<std::string_view, note_kind_count> names{"note", "arrow", "range"};
   return names.at(static_cast<std::size_t>(kind));
@@ -19,13 +29,11 @@ std::string Note::lines() const {
 }
 
 Note Note::shifted(Nanoseconds by) const {
-  return {kind,
-          text,
-          start + by,
-          end + by,
-          track,
-          end_track,
-          label_at ? std::optional(*label_at + by) : std::nullopt};
+  Note moved = *this;
+  moved.start += by;
+  moved.end += by;
+  if (moved.label_at) *moved.label_at += by;
+  return moved;
 }
 
 bool TrackChoices::shows(std::string_view part) const {
@@ -39,9 +47,9 @@ std::string_view name_of(Grouping grouping) {
 }
 
 Grouping grouping_named(std::string_view name) {
-  return name == name_of(Grouping::Engines)   ? Grouping::Engines
-         : name == name_of(Grouping::Streams) ? Grouping::Streams
-                                              : Grouping::Both;
+  if (name == name_of(Grouping::Engines)) return Grouping::Engines;
+  if (name == name_of(Grouping::Streams)) return Grouping::Streams;
+  return Grouping::Both;
 }
 
 std::string write_track_choices(const TrackChoices& choices) {
@@ -99,12 +107,9 @@ void read_view_choices(std::string_view text, NamedView& view) {
         constexpr Nanoseconds furthest = Nanoseconds{1} << 56;
         return std::clamp(each.at(key).get<Nanoseconds>(), -furthest, furthest);
       };
-      const std::string kind = each.at("kind");
       view.notes->at(side).push_back(
-          {kind == name_of(NoteKind::Arrow)  ? NoteKind::Arrow
-           : kind == name_of(NoteKind::Span) ? NoteKind::Span
-                                             : NoteKind::Text,
-           each.at("text"), moment("start_ns"), moment("end_ns"), each.at("track"), each.at("end_track"),
+          {note_kind_named(each.at("kind")), each.at("text"), moment("start_ns"), moment("end_ns"),
+           each.at("track"), each.at("end_track"),
            each.contains("label_ns") ? std::optional(moment("label_ns")) : std::nullopt});
     }
   }

@@ -62,8 +62,8 @@ struct Run {
   bool sound() const { return !failed() && verified != false; }
   /// Whether it competes with the others: it is sound, and not there for reference.
   bool ranked() const { return sound() && !has_diagnostic("reference"); }
-  /// By more than a hundredth. With no traffic, data is moved by page faults or not at all, and nothing is
-  /// known.
+  /// Whether their traffic differs by more than a hundredth. It is false if one has no traffic, since page
+  /// faults may have moved its data.
   bool moves_other_data_than(const Run& other) const;
   bool has_diagnostic(std::string_view code) const;
   /// Whether it is known that the job had more ranks than its trace has.
@@ -123,8 +123,8 @@ struct RunIndex {
 };
 
 struct Session {
-  std::string
-      experiment{};  ///< YAML, as it was last edited. It may have mistakes, and differ from the sweeps'.
+  /// YAML, as it was last edited. It may have mistakes, and differ from the sweeps'.
+  std::string experiment{};
   std::vector<Sweep> sweeps{};
   std::map<std::string, std::string> view{};  ///< What the window showed.
 

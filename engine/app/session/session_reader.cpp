@@ -22,11 +22,14 @@ Enum enum_named(const std::string& text, int count, std::string_view (*namer)(En
   throw DatabaseError("it has an unknown word, " + text);
 }
 
-/// A count, a size or a time. The limit keeps sums of them from overflowing.
+/// This limit keeps sums of figures from overflowing.
+constexpr std::int64_t largest_figure = std::int64_t{1} << 56;
+
+/// A count, a size or a time.
 std::int64_t amount(const Statement& row, int column, std::int64_t least = 0) {
-  constexpr std::int64_t most = std::int64_t{1} << 56;
   const std::int64_t value = row.integer(column);
-  if (value < least || value > most) throw DatabaseError(fmt::format("it has an absurd figure, {}", value));
+  if (value < least || value > largest_figure)
+    throw DatabaseError(fmt::format("it has an absurd figure, {}", value));
   return value;
 }
 
@@ -36,7 +39,7 @@ std::optional<std::int64_t> known_amount(const Statement& row, int column) {
 
 /// A note may lie before the trace's start.
 Nanoseconds moment(const Statement& row, int column) {
-  return amount(row, column, -(std::int64_t{1} << 56));
+  return amount(row, column, -largest_figure);
 }
 
 Place place_in_row(const Statement& row, int first) {
@@ -141,11 +144,14 @@ class SessionReader {
       const auto direction = [&](int first) {
         return DirectionTotals{amount(row, first), known_amount(row, first + 1), amount(row, first + 2)};
       };
-      run_of(row).devices.push_back(
-          {static_cast<std::uint32_t>(row.integer(1)), row.text(2), amount(row, 3), amount(row, 4),
-           amount(row, 5), amount(row, 6), amount(row, 7), amount(row, 8), amount(row, 9), amount(row, 10),
-           direction(11), direction(14), amount(row, is_format_1_ ? 8 : 17),
-           amount(row, is_format_1_ ? 10 : 18), is_format_1_ ? 0 : amount(row, 19)});
+      DeviceTotals& totals = run_of(row).devices.emplace_back(
+          DeviceTotals{static_cast<std::uint32_t>(row.integer(1)), row.text(2), amount(row, 3),
+                       amount(row, 4), amount(row, 5), amount(row, 6), amount(row, 7), amount(row, 8),
+                       amount(row, 9), amount(row, 10), direction(11), direction(14)});
+      // Format 1 counted every kernel as compute.
+      totals.compute = is_format_1_ ? totals.kernel : amount(row, 17);
+      totals.compute_overlap = is_format_1_ ? totals.overlap : amount(row, 18);
+      totals.communication = is_format_1_ ? 0 : amount(row, 19);
     });
   }
 
@@ -207,9 +213,13 @@ class SessionReader {
     each_row("place_names", [&](const Statement& row) {
       const Place place = place_in_row(row, 2);
       TraceTables& tables = trace_of(row).tables;
-      (place.stream != none   ? tables.stream_names[place]
-       : place.device != none ? tables.device_names[place.device]
-                              : tables.host_names[place]) = row.text(1);
+      if (place.stream != none) {
+        tables.stream_names[place] = row.text(1);
+      } else if (place.device != none) {
+        tables.device_names[place.device] = row.text(1);
+      } else {
+        tables.host_names[place] = row.text(1);
+      }
     });
     each_row("stream_kinds", [&](const Statement& row) {
       trace_of(row).tables.stream_orders[place_in_row(row, 2)] =

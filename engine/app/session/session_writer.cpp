@@ -91,17 +91,16 @@ void insert_session(Database& file, const Session& session, const Task& task) {
                   session_schema::application_id, session_schema::format_version, session_schema::tables));
   file.insert("session", session.experiment, fmt::format("Copyscope {}", version()));
   for (const auto& [key, value] : session.view) file.insert("view", key, value);
-  std::int64_t number = 0;
+  std::int64_t runs = 0;
   for (const Sweep& sweep : session.sweeps) {
     for (const Run& run : sweep.runs) {
-      ++number;
+      ++runs;
       for (const auto& [key, yes] : run.markup.answers)
-        file.insert("view", fmt::format("{}{} {}", session_schema::answer_key, number, key),
+        file.insert("view", fmt::format("{}{} {}", session_schema::answer_key, runs, key),
                     std::string(yes ? "yes" : "no"));
     }
   }
-  std::int64_t runs = 0;
-  for (const Sweep& sweep : session.sweeps) runs += std::ssize(sweep.runs);
+
   std::int64_t done = 0;
   for (const Sweep& sweep : session.sweeps) {
     const std::int64_t id = file.insert("sweeps", next_row, sweep.name, sweep.experiment,

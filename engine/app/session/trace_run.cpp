@@ -56,10 +56,9 @@ Run with_structure(const Sweep& sweep, Run run, const Structure& structure, cons
         }
       });
   const bool has_loop = run.program && run.program->is_about_loop;
-  breakdown->job = summarize_job(
-      structure,
-      has_loop ? run.program->measured : Interval{run.program ? run.program->work.start : 0, trace.length()},
-      has_loop ? run.program->main_loop() : nullptr);
+  const Interval work{run.program ? run.program->work.start : 0, trace.length()};
+  breakdown->job = has_loop ? summarize_job(structure, run.program->measured, run.program->main_loop())
+                            : summarize_job(structure, work, nullptr);
   breakdown->job.lacks_ranks = breakdown->job.lacks_ranks || run.lacks_ranks();
   if (breakdown->job.is_job()) run.lead_device = structure.ranks()[structure.lead_rank()].device;
   run.subject.rank = structure.subject().rank;

@@ -1,4 +1,4 @@
-// A trace from outside, as a run.
+// From a trace to a run, and from a run to the figures that need its structure.
 #pragma once
 
 #include "engine/app/session/session.h"
@@ -11,9 +11,9 @@ Run run_of_trace(const std::string& name, const Trace& trace, const Task& task =
 
 class PlannedBuffers;
 
-/// A copy of a sweep's run whose time and totals are those of the structure's subject and which, if it is a
-/// program's, has its phases and loops. It has its breakdown. Its events stay whole. `explainer` and
-/// `planned` are made if they are not given.
+/// A copy of a sweep's run with its breakdown and, if it is a program's, its phases and loops. Its time and
+/// its totals are limited to the structure's subject, but it keeps all its events. `explainer` and `planned`
+/// are made if they are not given.
 Run with_structure(const Sweep& sweep, Run run, const Structure& structure,
                    const Explainer* explainer = nullptr, const Task& task = {},
                    const PlannedBuffers* planned = nullptr);

@@ -140,9 +140,9 @@ bool session_holds_work(const fs::path& path) {
 }  // namespace
 
 std::optional<OutputKind> output_kind_of(const fs::path& path) {
-  const std::string ending = file_ending(path) == ".yml"   ? ".yaml"
-                             : file_ending(path) == ".htm" ? ".html"
-                                                           : file_ending(path);
+  std::string ending = file_ending(path);
+  if (ending == ".yml") ending = ".yaml";
+  if (ending == ".htm") ending = ".html";
   const auto* found = std::ranges::find(output_formats, ending, &OutputFormat::ending);
   if (ending.empty() || found == output_formats.end()) return std::nullopt;
   return static_cast<OutputKind>(found - output_formats.begin());

@@ -50,6 +50,16 @@ std::string link_description(const Examination& found) {
                      format_bandwidth(link_peak(found)));
 }
 
+std::string numa_description(const LinkState& link) {
+  if (link.numa_nodes == 0) return "unknown";
+  if (link.numa_nodes == 1) return "one node";
+  const auto node = [](int number) {
+    return number < 0 ? "an unknown node" : "node " + std::to_string(number);
+  };
+  return fmt::format("{} nodes; the GPU is on {}, and this ran on {}", link.numa_nodes,
+                     node(link.gpu_numa_node), node(link.cpu_numa_node));
+}
+
 std::vector<Fact> machine_facts(const Examination& found) {
   const LinkState& link = found.link;
   const double peak = link_peak(found);
@@ -57,9 +67,7 @@ std::vector<Fact> machine_facts(const Examination& found) {
     return format_bandwidth(measured) +
            (peak > 0 ? ", " + format_percent(measured / peak) + " of the link" : "");
   };
-  const auto node = [](int number) {
-    return number < 0 ? "an unknown node" : "node " + std::to_string(number);
-  };
+
   return {{"GPU", fmt::format("{}, compute capability {}, {}", found.device.name,
                               found.device.compute_capability, format_size(found.device.memory_bytes))},
           {"Driver", fmt::format("{}, for CUDA {}", link.driver.empty() ? "version unknown" : link.driver,
@@ -67,11 +75,7 @@ std::vector<Fact> machine_facts(const Examination& found) {
           {"CUPTI", found.no_trace_reason.empty() ? fmt::format("works, version {}", found.cupti_version)
                                                   : "does not work"},
           {"Copy engines", std::to_string(found.device.copy_engines)},
-          {"NUMA", link.numa_nodes > 1
-                       ? fmt::format("{} nodes; the GPU is on {}, and this ran on {}", link.numa_nodes,
-                                     node(link.gpu_numa_node), node(link.cpu_numa_node))
-                   : link.numa_nodes == 1 ? "one node"
-                                          : "unknown"},
+          {"NUMA", numa_description(link)},
           {"Link, under load", link_description(found)},
           {"Upload, pinned", rate(found.upload)},
           {"Download, pinned", rate(found.download)},
@@ -82,8 +86,7 @@ std::vector<Fact> machine_facts(const Examination& found) {
 std::string no_gpu_advice(const std::string& reason) {
   if (reason.find("driver") == std::string::npos) return "`nvidia-smi` lists the GPUs that the driver sees.";
   return "Check that `nvidia-smi` shows a GPU and a driver for this build's CUDA version. In a container or "
-         "a "
-         "batch job, ask for the GPU to be passed in.";
+         "a batch job, ask for the GPU to be passed in.";
 }
 
 }  // namespace
@@ -112,16 +115,18 @@ Checkup diagnose(const Examination& found) {
                     link.gpu_numa_node));
   }
   // Packet headers take a tenth to a fifth of any link.
-  if (slower < 0.7 * peak) {
+  constexpr double least_healthy_share = 0.7;
+  if (slower < least_healthy_share * peak) {
     advice.push_back(
         fmt::format("Pinned {}s reach only {} of the link, where 75% to 90% is usual. Look for other users "
-                    "of the GPU or of the host's memory, a PCIe switch that "
-                    "GPUs share, or an IOMMU.",
+                    "of the GPU or of the host's memory, a PCIe switch that GPUs share, or an IOMMU.",
                     found.upload < found.download ? "upload" : "download", format_percent(slower / peak)));
   }
+  // If the directions took turns, each would get half its own speed.
+  constexpr double least_share_both_ways = 0.6;
   if (found.device.copy_engines < 2) {
     advice.emplace_back("With one copy engine, uploads and downloads take turns.");
-  } else if (found.both < 0.6 * slower && !link.integrated) {
+  } else if (found.both < least_share_both_ways * slower && !link.integrated) {
     advice.emplace_back(
         "Both directions at once gain little here: the host's side of the link cannot feed both.");
   }
@@ -138,7 +143,8 @@ Checkup diagnose(const Examination& found) {
   }
   if (advice.empty())
     advice.emplace_back("The link is healthy. Packet headers take the rest of its theoretical speed.");
-  if (found.pageable_upload < 0.6 * found.upload) {
+  constexpr double pageable_share_to_mention = 0.6;
+  if (found.pageable_upload < pageable_share_to_mention * found.upload) {
     advice.push_back(fmt::format(
         "Pageable memory is {}× slower than pinned, which is normal. The lesson 'pinned' shows what helps.",
         format_significant(found.upload / found.pageable_upload)));

@@ -95,12 +95,13 @@ Experiment set_exercise(const CheckedExperiment& experiment, std::size_t run, co
   if (exercise.device.starts_with("sim:")) exercise.device.erase(0, 4);
   if (exercise.device.empty() || exercise.device == "sim") exercise.device = default_profile;
   device_for(exercise);
-  if (const Nanoseconds time = exercise.device == Exercise::real_gpu
-                                   ? end_of_any_run
-                                   : simulate(plan, load_profile(exercise.device)).length();
-      time <= exercise.target)
-    throw bad_input(fmt::format("That run takes {} on {}, and so meets the target already. Set a lower one.",
-                                format_duration(static_cast<double>(time)), exercise_device_text(exercise)));
+  if (exercise.device != Exercise::real_gpu) {
+    if (const Nanoseconds time = simulate(plan, load_profile(exercise.device)).length();
+        time <= exercise.target)
+      throw bad_input(
+          fmt::format("That run takes {} on {}, and so meets the target already. Set a lower one.",
+                      format_duration(static_cast<double>(time)), exercise_device_text(exercise)));
+  }
   Experiment set = experiment_of_run(experiment, run);
   if (!terms.task.empty()) set.description = terms.task;
   set.explanation = terms.answer;
@@ -133,13 +134,11 @@ Diagnostic judge_exercise(const CheckedExperiment& experiment, std::size_t point
   const Nanoseconds time = run.time()->median;
   const std::string took = format_duration(static_cast<double>(time));
   const std::string allowed = format_duration(static_cast<double>(target));
-  return time <= target
-             ? Diagnostic{Severity::Note, target_met,
-                          fmt::format("Target met. The same job takes {}, and the target is {}.", took,
-                                      allowed)}
-             : Diagnostic{Severity::Note, target_missed,
-                          fmt::format("Not yet. The job is the same, but it takes {} and the target is {}.",
-                                      took, allowed)};
+  if (time <= target)
+    return {Severity::Note, target_met,
+            fmt::format("Target met. The same job takes {}, and the target is {}.", took, allowed)};
+  return {Severity::Note, target_missed,
+          fmt::format("Not yet. The job is the same, but it takes {} and the target is {}.", took, allowed)};
 }
 
 }  // namespace copyscope

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/experiment/format/edits.h"
-#include "engine/experiment/format/schema.h"
 #include "engine/experiment/verify/plan_checks.h"
 #include "engine/experiment/verify/same_job.h"
 #include "engine/prediction/model/simulator.h"
@@ -40,13 +39,7 @@ struct VariantDraft {
       if (!buffer.used || !is_chosen(buffer)) continue;
       const std::string name = add_buffer_like(experiment, buffer.name, memory);
       stands_for[name] = buffer.name;
-      each_step([&](Step& step) {
-        for (Field& field : step.fields.given) {
-          if (find_field_spec(spec_of(step.kind).fields, field.name)->type == FieldType::Buffer &&
-              same_name(field.text, buffer.name))
-            field.text = name;
-        }
-      });
+      replace_buffer(steps(), buffer.name, name);
     }
   }
 };
@@ -90,11 +83,11 @@ std::function<void(VariantDraft&)> copying_by(const char* method) {
   };
 }
 
-/// By 64, and as a formula of the old size, so that the change shows and follows a parameter.
+/// Makes them 64 times as large. A size that uses a parameter becomes a formula, so that it still follows it.
 void enlarge_chunks(VariantDraft& draft) {
   draft.each_step([](Step& step) {
-    const std::string size = step.fields.text("size");
     if (step.kind != StepKind::Chunks) return;
+    const std::string size = step.fields.text("size");
     step.fields.set("size", size.find('$') != std::string::npos
                                 ? "64 * (" + size + ')'
                                 : format_exact({Dimension::Size, 64 * parse_as(Dimension::Size, size)}));

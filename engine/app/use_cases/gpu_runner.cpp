@@ -22,7 +22,9 @@ std::unique_ptr<WorkerLink> start_worker(const WorkerOptions& options, bool trac
   if (command.empty()) command = {gpu_part("copyscope-worker")};
   if (traced) command.emplace_back(trace_argument);
   for (const auto& [name, value] : environment) command.push_back(fmt::format("{}={}", name, value));
-  return std::make_unique<WorkerLink>(command, options.timeout.value_or(120 * second), stop);
+  // Starting CUDA can take a minute on a machine with many GPUs.
+  constexpr Nanoseconds longest_start = 120 * second;
+  return std::make_unique<WorkerLink>(command, options.timeout.value_or(longest_start), stop);
 }
 
 Nanoseconds patience_for(const Cost& cost) {
@@ -75,8 +77,12 @@ GpuRunner::GpuRunner(int device, WorkerOptions options, const std::stop_token& s
   device_ = hello.devices[device];
 }
 
+Sweep measured_sweep(const DeviceInfo& device) {
+  return {.source = Source::Measured, .device = device, .profile = cached_profile_text(device.name)};
+}
+
 Sweep GpuRunner::blank_sweep() const {
-  return {.source = Source::Measured, .device = device_, .profile = cached_profile_text(device_.name)};
+  return measured_sweep(device_);
 }
 
 Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {

@@ -22,6 +22,9 @@ std::unique_ptr<MeasuringRunner> open_gpu(int device, const WorkerOptions& optio
 /// The GPUs that a worker sees or, if there are none or there is no worker, why. Throws only Stopped.
 Hello probe_gpus(const WorkerOptions& options, const std::stop_token& stop);
 
+/// A sweep with no runs yet, which has the calibrated profile of that kind of GPU if there is one.
+Sweep measured_sweep(const DeviceInfo& device);
+
 /// Runs each point in two workers: one times it, and the other traces it. A worker that is lost costs its
 /// point, and the next point gets a new one.
 class GpuRunner : public MeasuringRunner {
@@ -50,7 +53,7 @@ class GpuRunner : public MeasuringRunner {
   WorkerOptions options_;
   DeviceInfo device_;
   LinkState link_;
-  Variables environment_;  ///< That the workers were started with.
+  Variables environment_;  ///< What the workers were started with.
   std::unique_ptr<WorkerLink> timer_;
   std::unique_ptr<WorkerLink> tracer_;
   std::string no_trace_reason_;

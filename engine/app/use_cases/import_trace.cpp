@@ -4,12 +4,13 @@
 #include <atomic>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include "engine/app/session/session_file.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/file_kinds.h"
 #include "engine/app/use_cases/read_trace.h"
+#include "engine/app/use_cases/run_sweep.h"
 #include "engine/experiment/format/limits.h"
 #include "profiling/base/files.h"
 #include "profiling/base/parallel.h"
@@ -123,8 +124,8 @@ void add_processes(std::vector<Trace> processes, std::vector<RankTrace>& ranks) 
   for (Trace& trace : processes) ranks.push_back({.trace = std::move(trace)});
 }
 
-/// A job's folder often holds its settings too. A trace that was cut short before its events is not whole
-/// JSON.
+/// Whether it is whole JSON with no events, such as the settings that a job's folder often holds. A trace
+/// that was cut short before its events is not whole, and so still counts as a trace.
 bool is_other_json(std::string_view start) {
   const auto has = [&](std::string_view text) { return start.find(text) != std::string_view::npos; };
   if (has("\"ph\"") || has("\"traceEvents\"") || has("\"deviceProperties\"")) return false;
@@ -150,8 +151,7 @@ Sweep sweep_of(const Trace& trace, const ImportFacts& import, Source source, con
   sweep.device.copy_engines = import.copy_engines;
   sweep.device.name =
       run.devices.empty() || run.devices.front().name.empty() ? unnamed_gpu : run.devices.front().name;
-  if (import.epoch > start_of_2010)
-    sweep.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(import.epoch / second));
+  if (import.epoch > start_of_2010) sweep.started = timestamp_of(import.epoch / second);
   return sweep;
 }
 
@@ -270,8 +270,8 @@ Sweep import_recording(const std::filesystem::path& folder, const std::string& n
       {Severity::Warning, "no-gpu-work",
        started > 0 ? "The program started CUDA, but no kernel, copy or memset was recorded." + why_empty
                    : "The program never started CUDA, so there was nothing to record. If it should have, "
-                     "check that it found a GPU and a driver, and "
-                     "that no launcher (sudo, ssh, a container) drops its environment."});
+                     "check that it found a GPU and a driver, and that no launcher (sudo, ssh, a container) "
+                     "drops its environment."});
   return sweep;
 }
 

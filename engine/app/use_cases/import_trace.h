@@ -7,8 +7,7 @@
 
 namespace copyscope {
 
-/// How the names of the sessions start that `record -o FOLDER` writes: with the launcher's rank, and where it
-/// gave none.
+/// `record -o FOLDER` names a session rank-N if the launcher gave it a rank, and otherwise node.
 constexpr const char* rank_file_stem = "rank-";
 constexpr const char* node_file_stem = "node";
 

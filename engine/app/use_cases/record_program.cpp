@@ -149,7 +149,7 @@ Nanoseconds parse_recording_time(const char* what, const std::string& text) {
 std::unique_ptr<Recording> start_recording(RecordRequest request, std::filesystem::path folder) {
   if (request.command.empty()) throw bad_input("Name a program to record.");
   if (!request.via.command.empty()) return std::make_unique<RemoteRecording>(std::move(request));
-  // Where no shell has read them, as in the window or on another machine.
+  // With a log, the words come from the window or from another machine, so no shell has expanded a ~ in them.
   if (!request.log.empty()) expand_home(request.command, request.directory);
   return std::make_unique<RecordedProgram>(std::move(request), std::move(folder));
 }
@@ -201,11 +201,12 @@ std::optional<int> RecordedProgram::exit_code() {
 }
 
 Sweep RecordedProgram::result(const Task& task) const {
-  const std::string why_empty =
-      !request_.range.empty()
-          ? fmt::format(" Does it open an NVTX range called {}?", in_quotes(request_.range))
-      : request_.delay > 0 || request_.duration ? " Its work may lie outside the delay and the duration."
-                                                : "";
+  std::string why_empty;
+  if (!request_.range.empty()) {
+    why_empty = fmt::format(" Does it open an NVTX range called {}?", in_quotes(request_.range));
+  } else if (request_.delay > 0 || request_.duration) {
+    why_empty = " Its work may lie outside the delay and the duration.";
+  }
   Sweep sweep = import_recording(folder_, request_.name, time_, why_empty, task);
   sweep.profile = cached_profile_text(sweep.device.name);
   sweep.started = started_;

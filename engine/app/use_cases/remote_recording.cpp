@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/profile_cache.h"
@@ -21,9 +22,10 @@ RemoteRecording::RemoteRecording(RecordRequest request) {
 std::string RemoteRecording::follow(RecordRequest request) {
   std::ofstream log(request.log);
   const auto write = [&](int descriptor, std::string_view bytes) {
-    (log.is_open() ? log : descriptor == 1 ? std::cout : std::cerr) << bytes << std::flush;
+    std::ostream& terminal = descriptor == STDOUT_FILENO ? std::cout : std::cerr;
+    (log.is_open() ? log : terminal) << bytes << std::flush;
   };
-  request.via.on_waiting = [&](std::string_view line) { write(2, fmt::format("{}\n", line)); };
+  request.via.on_waiting = [&](std::string_view line) { write(STDERR_FILENO, fmt::format("{}\n", line)); };
   std::string folder;
   try {
     RemoteLink remote(request.via, request.timeout, stop_.get_token());

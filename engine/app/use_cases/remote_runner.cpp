@@ -1,7 +1,6 @@
 #include "engine/app/use_cases/remote_runner.h"
 
 #include "engine/app/session/session_file.h"
-#include "engine/app/use_cases/profile_cache.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/experiment/protocol/json.h"
 
@@ -19,7 +18,7 @@ RemoteRunner::RemoteRunner(int device, const WorkerOptions& options, const std::
 }
 
 Sweep RemoteRunner::blank_sweep() const {
-  return {.source = Source::Measured, .device = device_, .profile = cached_profile_text(device_.name)};
+  return measured_sweep(device_);
 }
 
 void RemoteRunner::run(const CheckedExperiment& experiment, std::size_t point, Run& run,

@@ -69,15 +69,17 @@ void run_in_parts(const CheckedExperiment& experiment, std::size_t point, Runner
   const auto of_part = static_cast<double>(run.time()->median);
   // Noise cannot make the whole shorter than its part, and no time is longer than a session can hold.
   time = std::clamp(time, of_part, std::max(of_part, 2 * static_cast<double>(limits::extrapolated_time)));
+  // The samples keep their spread, but one hiccup in a short part must not be scaled up with it.
+  constexpr double slowest_sample = 1.1;
   for (Nanoseconds& sample : run.samples)
-    sample = std::llround(time * std::min(1.1, static_cast<double>(sample) / std::max(1.0, of_part)));
+    sample =
+        std::llround(time * std::min(slowest_sample, static_cast<double>(sample) / std::max(1.0, of_part)));
   run.traffic = {std::llround(std::max(0.0, upload)), std::llround(std::max(0.0, download))};
   run.traced_time.reset();
   run.diagnostics.push_back(
       {Severity::Note, "extrapolated",
        fmt::format("It is too long to run whole, so its time is extrapolated from {} parts. The timeline, "
-                   "its totals and "
-                   "the findings are of the longest, which has {} and takes {}.",
+                   "its totals and the findings are of the longest, which has {} and takes {}.",
                    shortening.parts(), describe_cuts(shortening), format_duration(of_part))});
 }
 
@@ -142,9 +144,10 @@ Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const Poin
       on_activity("starting");
       if (const PlannedRun& planned = experiment.runs[point]; !planned.refusal.empty()) {
         run.diagnostics.push_back({Severity::Error, "past-limit", planned.refusal});
+      } else if (planned.shortening.cuts.empty()) {
+        run_whole(experiment, point, runner, run, on_activity, stop);
       } else {
-        (planned.shortening.cuts.empty() ? run_whole : run_in_parts)(experiment, point, runner, run,
-                                                                     on_activity, stop);
+        run_in_parts(experiment, point, runner, run, on_activity, stop);
       }
     } catch (const Stopped&) {
       break;
@@ -160,8 +163,12 @@ Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const Poin
   return sweep;
 }
 
+std::string timestamp_of(std::int64_t seconds_since_1970) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seconds_since_1970));
+}
+
 std::string timestamp_now() {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  return timestamp_of(std::time(nullptr));
 }
 
 }  // namespace copyscope

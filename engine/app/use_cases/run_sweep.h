@@ -38,7 +38,8 @@ struct PointChoice {
 Sweep run_points(const CheckedExperiment& experiment, Runner& runner, const PointChoice& choice,
                  const SweepObserver& observer, const std::stop_token& stop);
 
-/// Now in UTC, as 2026-01-31T12:00:00Z.
+/// In UTC, as 2026-01-31T12:00:00Z.
+std::string timestamp_of(std::int64_t seconds_since_1970);
 std::string timestamp_now();
 
 }  // namespace copyscope

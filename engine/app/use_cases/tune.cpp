@@ -15,8 +15,10 @@ namespace {
 
 constexpr double hopeless = std::numeric_limits<double>::infinity();
 
-/// The cheapest points first, so that those whose calls alone take far longer than the best are never
-/// expanded.
+/// A point whose calls alone would take this many times as long as the best so far is not simulated.
+constexpr double hopeless_factor = 8;
+
+/// The cheapest points are simulated first, so that the hopeless ones are never expanded.
 std::vector<double> predict_points(const CheckedExperiment& experiment, const DeviceProfile& profile,
                                    const std::stop_token& stop) {
   std::vector<std::size_t> order(experiment.runs.size());
@@ -31,7 +33,8 @@ std::vector<double> predict_points(const CheckedExperiment& experiment, const De
     const bool all_are_calls = program.frame.shapes.size() == 1;
     const Shortening& shortening = experiment.runs[point].shortening;
     if (program.is_reference || program.expect_incomplete || !experiment.runs[point].refusal.empty() ||
-        (all_are_calls && experiment.runs[point].cost.operations * profile.latency.copy_call > 8 * best))
+        (all_are_calls &&
+         experiment.runs[point].cost.operations * profile.latency.copy_call > hopeless_factor * best))
       continue;
     times[point] = 0;
     for (std::size_t part = 0; part < shortening.parts(); ++part) {
@@ -50,10 +53,39 @@ std::size_t settings_that_differ(const Point& a, const Point& b) {
   return count;
 }
 
+/// A point that has been run, and its time over its predicted time.
+struct TriedPoint {
+  std::size_t point = 0;
+  double error = 1;
+};
+
+/// A point's prediction is expected to be off as those of similar points were. A point that is unlike all
+/// that have run gets the benefit of the doubt, so that ties are broken by trying something new.
+double expected_error(const CheckedExperiment& experiment, std::size_t point,
+                      const std::vector<TriedPoint>& tried) {
+  constexpr double weight_of_doubt = 0.2;
+  constexpr double weight_of_neighbour = 0.1;
+  constexpr double optimism = 0.97;  // A little better than the best error so far.
+  const double least_error = tried.empty() ? 1 : std::ranges::min(tried, {}, &TriedPoint::error).error;
+  double weights = weight_of_doubt;
+  double sum = weight_of_doubt * optimism * least_error;
+  for (const TriedPoint& each : tried) {
+    const auto distance = static_cast<double>(
+        settings_that_differ(experiment.runs[point].point, experiment.runs[each.point].point));
+    const double weight = weight_of_neighbour / std::max(1.0, distance * distance * distance);
+    weights += weight;
+    sum += weight * each.error;
+  }
+  return sum / weights;
+}
+
 }  // namespace
 
 std::size_t tuning_runs(std::size_t points) {
-  return std::min(points, std::clamp<std::size_t>(points / 12, 3, 16));
+  constexpr std::size_t points_for_each_run = 12;
+  constexpr std::size_t fewest = 3;
+  constexpr std::size_t most = 16;
+  return std::min(points, std::clamp(points / points_for_each_run, fewest, most));
 }
 
 Sweep tune(const CheckedExperiment& experiment, Runner& runner, std::optional<DeviceProfile> profile,
@@ -63,31 +95,19 @@ Sweep tune(const CheckedExperiment& experiment, Runner& runner, std::optional<De
     profile = blank.profile.empty() ? profile_of(blank.device.name).value_or(load_profile(default_profile))
                                     : read_profile(blank.profile, "");
   const std::vector<double> predicted = predict_points(experiment, *profile, stop);
-  std::vector<std::size_t> chosen;
-  std::vector<double> errors;
+  std::vector<TriedPoint> tried;
+  const auto expected = [&](std::size_t point) {
+    if (std::ranges::count(tried, point, &TriedPoint::point) > 0) return hopeless;
+    return predicted[point] * expected_error(experiment, point, tried);
+  };
   const auto next = [&](const Sweep& so_far) {
-    if (!chosen.empty()) {
-      const Run& last = so_far.runs.back();
-      errors.push_back(last.ranked() ? static_cast<double>(last.time()->median) / predicted[chosen.back()]
-                                     : 1);
-    }
-    // Each point is expected to be off as the points that share its settings were. One that is unlike all
-    // that have run gets the benefit of the doubt, so that ties are broken by trying something new.
-    const auto expected = [&](std::size_t point) {
-      double weights = 0.2;
-      double sum = weights * 0.97 * (errors.empty() ? 1 : std::ranges::min(errors));
-      for (std::size_t i = 0; i < chosen.size(); ++i) {
-        const auto distance = static_cast<double>(
-            settings_that_differ(experiment.runs[point].point, experiment.runs[chosen[i]].point));
-        if (point == chosen[i]) return hopeless;
-        weights += 0.1 / std::max(1.0, distance * distance * distance);
-        sum += 0.1 / std::max(1.0, distance * distance * distance) * errors[i];
-      }
-      return predicted[point] * sum / weights;
-    };
+    if (!tried.empty() && so_far.runs.back().ranked())
+      tried.back().error =
+          static_cast<double>(so_far.runs.back().time()->median) / predicted[tried.back().point];
     std::vector<std::size_t> points(predicted.size());
     std::iota(points.begin(), points.end(), 0);
-    return chosen.emplace_back(std::ranges::min(points, {}, expected));
+    tried.push_back({std::ranges::min(points, {}, expected)});
+    return tried.back().point;
   };
   const auto annotate = [&](std::size_t point, Run& run) {
     run.diagnostics.push_back(
