@@ -31,6 +31,8 @@ struct Lesson {
 std::vector<Lesson> lessons();
 /// The bundled ones. Their names serve as files too.
 std::vector<Lesson> exercises();
+/// Whether a lesson or a bundled exercise is called this.
+bool is_lesson_name(std::string_view name);
 /// Whether this is the explanation of a lesson, and so speaks of that lesson's steps.
 bool is_a_lessons_explanation(std::string_view text);
 /// The lesson that the window opens on.
