@@ -84,6 +84,16 @@ TEST_F(Cli, JsonFollowsTheContractAndSurvivesTheSession) {
   EXPECT_EQ(out, printed);
 }
 
+TEST_F(Cli, RunsWhoseSizesRoundAlikeAreToldApart) {
+  scratch.write("edge.yaml",
+                "parameters: {size: [65535, 65537, 99999]}\nbuffers: {a: {memory: device, size: "
+                "$size}}\nsteps: [{memset: a}]");
+  ASSERT_EQ(copyscope("run edge.yaml -o s.copyscope"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("size 65535 B"), HasSubstr("size 65537 B"), HasSubstr("size 97.7 KiB")));
+  ASSERT_EQ(copyscope("export s.copyscope --run 2 -o second.cu"), 0) << err;
+  EXPECT_THAT(file_text(scratch / "second.cu"), HasSubstr("cudaMemsetAsync(d_a, 0, 65537,"));
+}
+
 TEST_F(Cli, AFailedPointIsReportedAndTheSweepGoesOn) {
   scratch.write(
       "big.yaml",

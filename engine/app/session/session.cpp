@@ -45,6 +45,8 @@ std::optional<std::int64_t> Run::lost_records() const {
 }
 
 std::string Run::label() const {
+  // A name has its sizes in full only where rounding them would confuse it with another run.
+  if (name == exact_point_name(parameters) && name != point_name(parameters)) return name;
   const std::string text = point_label(parameters);
   return text.empty() ? name : text;
 }

@@ -38,6 +38,18 @@ void warn_of_idle_sweeps(CheckedExperiment& checked) {
   }
 }
 
+/// A run is found again by its name, so sizes that round alike, as 65535 and 65537 do, are written in full.
+void name_runs(std::vector<PlannedRun>& runs) {
+  std::map<std::string, int> uses;
+  for (PlannedRun& run : runs) {
+    run.name = point_name(run.point);
+    ++uses[run.name];
+  }
+  for (PlannedRun& run : runs) {
+    if (uses[run.name] > 1) run.name = exact_point_name(run.point);
+  }
+}
+
 std::string format_huge_count(double count) {
   constexpr double most_in_digits = 1e15;
   return count < most_in_digits ? format_count(static_cast<std::int64_t>(count))
@@ -131,6 +143,7 @@ CheckedExperiment check_experiment(Experiment experiment) {
   if (problems.empty() && !refusals.empty() && refusals.size() == checked.runs.size())
     problems.push_back(refusals.front());
   if (problems.empty()) {
+    name_runs(checked.runs);
     warn_of_idle_sweeps(checked);
   } else {
     checked.runs.clear();
@@ -162,8 +175,8 @@ CheckedExperiment CheckedExperiment::part(std::size_t run, std::size_t part) con
 }
 
 std::string CheckedExperiment::run_name(std::size_t run) const {
-  const std::string name = point_name(runs.at(run).point);
-  return !name.empty() ? name : !experiment.name.empty() ? experiment.name : "run";
+  if (const std::string& name = runs.at(run).name; !name.empty()) return name;
+  return experiment.name.empty() ? "run" : experiment.name;
 }
 
 }  // namespace copyscope

@@ -14,6 +14,7 @@ struct PlannedRun {
   Shortening shortening{};  ///< If it has cuts, only parts of the run are run. `cost` is of the whole.
   /// The limit that it passes, if it is a variant that cannot be run while others can.
   std::string refusal{};
+  std::string name{};  ///< Empty if nothing is swept. No two runs have the same.
 };
 
 /// An experiment with its mistakes or, if it has none, its runs.

@@ -143,6 +143,16 @@ std::vector<Point> parameter_points(const std::vector<Parameter>& parameters,
   return points;
 }
 
+std::string name_of_point(const Point& point, std::string (Setting::*text)() const) {
+  std::vector<std::string> parts;
+  for (const Setting& setting : point) {
+    if (setting.swept)
+      parts.push_back(setting.name == variant_parameter ? setting.word
+                                                        : setting.name + ' ' + (setting.*text)());
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 }  // namespace
 
 std::string Setting::text() const {
@@ -208,12 +218,11 @@ std::vector<Point> sweep_points(const Experiment& experiment, std::vector<Proble
 }
 
 std::string point_name(const Point& point) {
-  std::vector<std::string> parts;
-  for (const Setting& setting : point) {
-    if (setting.swept)
-      parts.push_back(setting.name == variant_parameter ? setting.word : setting.name + ' ' + setting.text());
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return name_of_point(point, &Setting::text);
+}
+
+std::string exact_point_name(const Point& point) {
+  return name_of_point(point, &Setting::exact_text);
 }
 
 std::string point_label(const Point& point) {

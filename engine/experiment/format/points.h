@@ -38,6 +38,8 @@ std::optional<std::size_t> referenced_setting(const Point& point, std::string_vi
 
 /// "chunk 4 MiB, streams 4", from the swept parameters. Empty if there are none.
 std::string point_name(const Point& point);
+/// The same with no size rounded.
+std::string exact_point_name(const Point& point);
 /// "4 MiB × 4 streams", for where there is little room.
 std::string point_label(const Point& point);
 
