@@ -78,6 +78,16 @@ TEST(GpuRunner, AMishapCostsOnlyItsPoint) {
   }
 }
 
+TEST(GpuRunner, ALostWorkersLastWordsKeepNoFolders) {
+  const Scratch scratch;
+  const std::string worker =
+      scratch.script("failing", "[ \"$1\" = --trace ] || exec " + scratch.worker("none") +
+                                    "\necho 'cannot load /home/ada/cuda/libcupti.so' >&2");
+  const CheckedExperiment experiment = experiment_from(file_text(source_file("tests/data/recorded.yaml")));
+  const Sweep sweep = run_sweep(experiment, *choose_runner("0", {{worker}}, {}).runner, {}, {});
+  EXPECT_THAT(sweep.runs.at(0).diagnostics.at(0).message, HasSubstr("saying: cannot load libcupti.so"));
+}
+
 TEST(GpuRunner, StopKeepsTheFinishedRuns) {
   std::stop_source stop;
   const auto stop_at_second = [&](std::size_t, std::size_t point, std::string_view) {

@@ -77,6 +77,10 @@ GpuRunner::GpuRunner(int device, WorkerOptions options, const std::stop_token& s
   device_ = hello.devices[device];
 }
 
+Diagnostic loss_of(const char* code, const Error& error) {
+  return {Severity::Error, code, without_folders(error.what())};
+}
+
 Sweep measured_sweep(const DeviceInfo& device) {
   return {.source = Source::Measured, .device = device, .profile = cached_profile_text(device.name)};
 }
@@ -91,15 +95,15 @@ Result GpuRunner::ask(std::unique_ptr<WorkerLink>& worker, const Job& job) {
   Result result{.failed = true};
   try {
     if (!worker) worker = start_worker(options_, traced, job.stop, environment_);
-    if (traced) no_trace_reason_ = worker->hello().no_trace_reason;
+    if (traced) no_trace_reason_ = without_folders(worker->hello().no_trace_reason);
     if (!traced || no_trace_reason_.empty()) {
       result = worker->ask(job.request, job.patience, job.stop,
                            [&](const Progress& progress) { job.on_activity(progress.activity); });
     }
   } catch (const WorkerLost& error) {
-    result.diagnostics = {{Severity::Error, error.code(), error.what()}};
+    result.diagnostics = {loss_of(error.code(), error)};
   } catch (const Error& error) {
-    result.diagnostics = {{Severity::Error, "worker-died", error.what()}};
+    result.diagnostics = {loss_of("worker-died", error)};
   }
   if (result.failed) worker.reset();
   return result;

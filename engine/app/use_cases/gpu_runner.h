@@ -22,6 +22,10 @@ std::unique_ptr<MeasuringRunner> open_gpu(int device, const WorkerOptions& optio
 /// The GPUs that a worker sees or, if there are none or there is no worker, why. Throws only Stopped.
 Hello probe_gpus(const WorkerOptions& options, const std::stop_token& stop);
 
+/// For a run whose worker or connection is lost. The error quotes another program, whose paths can name the
+/// user, so their folders are left out.
+Diagnostic loss_of(const char* code, const Error& error);
+
 /// A sweep with no runs yet, which has the calibrated profile of that kind of GPU if there is one.
 Sweep measured_sweep(const DeviceInfo& device);
 

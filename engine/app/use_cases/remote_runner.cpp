@@ -36,9 +36,9 @@ void RemoteRunner::run(const CheckedExperiment& experiment, std::size_t point, R
     cupti_version_ = state.at("cupti_version");
   } catch (const WorkerLost& error) {
     lost_ = true;
-    run.diagnostics = {{Severity::Error, error.code(), error.what()}};
+    run.diagnostics = {loss_of(error.code(), error)};
   } catch (const Error& error) {
-    run.diagnostics = {{Severity::Error, "worker-died", error.what()}};
+    run.diagnostics = {loss_of("worker-died", error)};
   }
 }
 
