@@ -9,6 +9,7 @@
 
 #include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/open.h"
+#include "engine/app/use_cases/remote_messages.h"
 #include "engine/app/use_cases/run_sweep.h"
 #include "tests/support/command.h"
 
@@ -253,6 +254,26 @@ TEST_F(Launchers, CtrlCKeepsARecordingWhoseLauncherSharesOurTerminal) {
   prefix = scratch.script("leader", "echo $$ >group; exec \"$@\"");
   EXPECT_EQ(copyscope("record --via env -o stopped.copyscope -- ./program"), 130) << err;
   EXPECT_NE(load_session(scratch / "stopped.copyscope").run({}).trace, nullptr);
+}
+
+TEST_F(Launchers, FarRecordsAreKeptUntilTheyHaveArrived) {
+  SKIP_WITHOUT_CUDA();
+  scratch.script("program",
+                 "cp " + source_file("tests/data/program.spool").string() + " $COPYSCOPE_RECORD_FOLDER");
+  const std::filesystem::path far = scratch / "far";
+  std::filesystem::create_directory(far);
+  const std::string launcher = "env TMPDIR=" + far.string();
+  ASSERT_EQ(copyscope("record --via '" + launcher + "' -- ./program"), 0) << err;
+  EXPECT_TRUE(std::filesystem::is_empty(far));
+
+  // This end vanishes when the other has sent everything.
+  std::string folder;
+  RemoteLink({launcher}, std::nullopt, {})
+      .ask({{"record", RecordRequest{.command = {scratch / "program"}}}}, {},
+           {[&](std::string_view activity) {
+             if (folder.empty()) folder = activity;
+           }});
+  EXPECT_EQ(open_results({folder}).run({}).devices.at(0).kernels, 2);
 }
 
 TEST_F(Launchers, NothingInASessionOrAnExperimentIsEverRun) {

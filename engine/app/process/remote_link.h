@@ -13,7 +13,7 @@
 namespace copyscope {
 
 /// Changes with the requests and messages. Both ends must also be of one version of Copyscope.
-constexpr int remote_protocol = 3;
+constexpr int remote_protocol = 4;
 
 struct Launcher {
   std::string command{};  ///< As the user typed it; empty for this machine. It never comes from a session.

@@ -33,9 +33,23 @@ std::string RemoteRecording::follow(RecordRequest request) {
     const auto pass_signal = [&] {
       if (const int number = signal_.exchange(0); number != 0) remote.tell({{"signal", number}});
     };
-    code_ = remote.ask({{"record", request}}, stop_.get_token(),
-                       {[&](std::string_view where) { folder = where; }, write, pass_signal});
-    return remote.session();
+    // The first activity names the folder of the records, and the others are progress.
+    const auto on_activity = [&](std::string_view activity) {
+      if (folder.empty()) {
+        folder = activity;
+      } else {
+        request.via.on_waiting(activity);
+      }
+    };
+    code_ = remote.ask({{"record", request}}, stop_.get_token(), {on_activity, write, pass_signal});
+    std::string session = remote.session();
+    try {
+      remote.ask({{"received", true}}, stop_.get_token(), {});
+    } catch (const WorkerLost&) {
+      write(STDERR_FILENO,
+            fmt::format("Copyscope: a copy of the records may be left on that machine in {}.\n", folder));
+    }
+    return session;
   } catch (const Stopped&) {
     throw run_failed("Stopped before the program was started.");
   } catch (const Error& error) {

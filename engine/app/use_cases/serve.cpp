@@ -5,6 +5,7 @@
 #include <csignal>
 #include <deque>
 #include <fstream>
+#include <future>
 #include <iostream>
 #include <thread>
 
@@ -89,6 +90,7 @@ class Server {
         if (request.contains("open")) connection_.send({{"done", open(request["open"])}});
         if (request.contains("run")) connection_.send({{"done", run(request["run"])}});
         if (request.contains("record")) connection_.send({{"done", record(request["record"])}});
+        if (request.contains("received")) connection_.send({{"done", discard_records()}});
         if (request.contains("record_trial"))
           connection_.send({{"done", record_trial(request["record_trial"])}});
         if (request.contains("trial")) connection_.send({{"done", trial(request["trial"])}});
@@ -131,7 +133,7 @@ class Server {
 
   json record(RecordRequest request) {
     const TemporaryFolder logs;
-    const SpoolFolder spools;
+    const SpoolFolder& spools = spools_.emplace();
     request.log = logs.path() / "1";
     request.error_log = logs.path() / "2";
     std::unique_ptr<Recording> program;
@@ -157,10 +159,39 @@ class Server {
       forward(STDOUT_FILENO, outputs[0], code.has_value());
       forward(STDERR_FILENO, outputs[1], code.has_value());
     }
-    send_result(program->result({}));
-    // If the connection dropped while they were read or sent, the records have not arrived.
-    if (!connection_.closed().stop_requested()) spools.discard();
+    send_result(read_records(*program));
     return *code;
+  }
+
+  /// If that is slow, the other end is told how far it has come, and its Ctrl-C then leaves the records
+  /// unread.
+  Sweep read_records(const Recording& program) {
+    constexpr std::chrono::seconds patience(1);
+    const auto start = std::chrono::steady_clock::now();
+    const Task task = Task::watched();
+    std::future<Sweep> sweep = std::async(std::launch::async, [&] { return program.result(task); });
+    int told_percent = -1;
+    while (sweep.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      const bool is_interrupted = connection_.receive({}) == json{{"signal", SIGINT}};
+      if (connection_.closed().stop_requested() || (is_interrupted && told_percent >= 0)) task.cancel();
+      // Progress goes by quarters, since each change is a line of output.
+      const int percent = 25 * static_cast<int>(4 * task.done());
+      if (percent == told_percent || std::chrono::steady_clock::now() - start < patience) continue;
+      told_percent = percent;
+      connection_.send({{"activity", fmt::format("Copyscope: reading the records there: {}%", percent)}});
+    }
+    try {
+      return sweep.get();
+    } catch (const Stopped&) {
+      throw run_failed("Stopped before the records were read.");
+    }
+  }
+
+  /// A write succeeds even if the connection has silently dropped, so the records stay until the other end
+  /// has them.
+  json discard_records() {
+    if (spools_) spools_->discard();
+    return true;
   }
 
   json record_trial(const json& request) {
@@ -191,6 +222,7 @@ class Server {
   }
 
   Connection connection_;
+  std::optional<SpoolFolder> spools_;  ///< Of the last recording.
   std::optional<GpuRunner> runner_;
   std::string yaml_;
   CheckedExperiment experiment_;
