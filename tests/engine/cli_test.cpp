@@ -158,6 +158,8 @@ TEST_F(Cli, BadInputIsExitTwoWithAMessage) {
       {"report cut.copyscope", "damaged"},
       {"report overlap --run 0", "numbered from 1"},
       {"export overlap -o x.bmp", ".png"},
+      {"export overlap -o x.csv --view timeline --from 1ms", "limit only a picture"},
+      {"compare missing.copyscope", "Name a second file"},
       {"export overlap -o x.png --against chunks", "Did you mean 'chunk'?"},
       {"", "There is no display"}};
   for (const auto& [arguments, message] : cases) {
@@ -236,6 +238,14 @@ TEST(TerminalProgress, ShowsOnlyOnATerminalAndLeavesNothingBehind) {
   });
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
   EXPECT_EQ(done, 0) << "Nobody watches the task.";
+}
+
+TEST(TerminalProgress, AStopCancelsTheTaskWithNoTerminalToo) {
+  std::stop_source stop;
+  const TerminalProgress progress("Counting", stop.get_token());
+  progress.task().reach(0.1);
+  stop.request_stop();
+  EXPECT_THROW(progress.task().reach(0.2), Stopped);
 }
 
 }  // namespace

@@ -10,12 +10,22 @@ namespace {
 TEST(Tuning, EndsNearTheBestPointOfAMachineThatTheProfileMisjudges) {
   const CheckedExperiment experiment = experiment_from(file_text(source_file("tests/bench/tuning.yaml")));
   SimulatedRunner machine(load_profile("h100"));
-  const Sweep tuned = tune(experiment, machine, load_profile("h200"), {}, {});
+  double predicted = 0;
+  const Sweep tuned = tune(experiment, machine, load_profile("h200"),
+                           {.on_predicting = [&](double done) { predicted = done; }}, {});
+  EXPECT_GT(predicted, 0.99);
   const Sweep full = run_sweep(experiment, machine, {}, {});
   EXPECT_EQ(tuned.runs.size(), 10);
   EXPECT_LT(ratio(tuned.runs[*tuned.fastest()].time()->median, full.runs[*full.fastest()].time()->median),
             1.03);
   EXPECT_THAT(tuning_summary(tuned, experiment.runs.size()), HasSubstr("The best of 120 points is chunk"));
+}
+
+TEST(Tuning, RefusesAnExperimentWithNothingToRank) {
+  const CheckedExperiment experiment =
+      experiment_from(with_buffers("{variant: {name: only, role: reference}, steps: [memset: a]}"));
+  SimulatedRunner machine(load_profile("h200"));
+  EXPECT_THAT(error_of([&] { tune(experiment, machine, {}, {}, {}); }), HasSubstr("nothing to tune"));
 }
 
 TEST(DerivedProfile, HasItsLinkAndSaysSo) {

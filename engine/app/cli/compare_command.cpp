@@ -41,10 +41,11 @@ RunRef numbered_run(const Session& session, std::optional<std::int64_t> number) 
 
 int compare_command(const CompareOptions& options) {
   const double tolerance = options.fail_if_slower ? parse_tolerance(*options.fail_if_slower) : 0;
-  const Session a = open_limited(options.a, subject_of(options.subject));
-  const Session b = open_limited(options.b.empty() ? options.a : options.b, subject_of(options.subject));
   if (options.b.empty() && !(options.run_a && options.run_b))
     throw bad_input("Name a second file or, for two runs of this one, give --run-a N and --run-b N.");
+  const Subject subject = subject_of(options.subject);
+  const Session a = open_limited(options.a, subject);
+  const Session b = options.b.empty() ? a : open_limited(options.b, subject);
   const RunPairs pairs = options.run_a || options.run_b
                              ? RunPairs{{numbered_run(a, options.run_a), numbered_run(b, options.run_b)}}
                              : pair_runs(a, b);

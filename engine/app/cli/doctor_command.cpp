@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "engine/app/cli/commands.h"
+#include "engine/app/cli/terminal.h"
 #include "engine/app/report/text_table.h"
 #include "engine/app/use_cases/doctor.h"
 #include "profiling/base/interrupts.h"
@@ -8,9 +9,19 @@
 
 namespace copyscope {
 
-int doctor_command(const DoctorOptions& options) {
+namespace {
+
+Checkup check_with_progress(const DoctorOptions& options) {
   const InterruptGuard interrupt;
-  const Checkup checkup = check_machine(options.device, worker_options(options.reach), interrupt.token());
+  const ProgressBar bar(0);
+  return check_machine(options.device, worker_options(options.reach), interrupt.token(),
+                       [&](double done) { bar.show_share(done, "Measuring the link"); });
+}
+
+}  // namespace
+
+int doctor_command(const DoctorOptions& options) {
+  const Checkup checkup = check_with_progress(options);
   std::vector<TextRow> rows;
   rows.reserve(checkup.facts.size());
   for (const Fact& fact : checkup.facts) rows.push_back({fact.label, fact.value});

@@ -14,7 +14,7 @@ int exercise_command(const ExerciseOptions& options) {
   if (output_kind_of(options.output) != OutputKind::Experiment)
     throw bad_input("An exercise is an experiment file, so name a .yaml file.");
   const Destination destination(options.output, OutputKind::Experiment, {options.experiment});
-  Opened opened = open_file({options.experiment});
+  Opened opened = open_file_at_terminal({options.experiment});
   if (opened.session.experiment.empty()) throw bad_input("A trace has no experiment to set as an exercise.");
   for (const std::string& setting : options.settings) apply_setting(opened.experiment, setting);
   const CheckedExperiment experiment = require_valid(std::move(opened.experiment), options.experiment);

@@ -20,13 +20,13 @@ namespace copyscope {
 namespace {
 
 std::string experiment_text(const ExportOptions& options) {
-  const Session session = open_file(options.files).session;
+  const Session session = open_file_at_terminal(options.files).session;
   if (session.experiment.empty()) throw bad_input("A trace has no experiment to export.");
   return options.run ? session.sweeps[session.find_run(*options.run).sweep].experiment : session.experiment;
 }
 
 std::string code_text(const ExportOptions& options) {
-  const Session session = open_file(options.files).session;
+  const Session session = open_file_at_terminal(options.files).session;
   if (session.experiment.empty())
     throw bad_input(
         "A trace has no experiment to write as code. `copyscope try TRACE -o trial.yaml` makes one from it.");
@@ -57,7 +57,8 @@ Written export_results(const ExportOptions& options, OutputKind kind, const Dest
   const Session session = open_results_at_terminal(options.files);
   if (destination.is_an_input())
     throw bad_input(fmt::format("{} is being read, so it is left alone. Name another file.", options.output));
-  if (kind == OutputKind::Session) return destination.save(session);
+  if (kind == OutputKind::Session)
+    return with_progress("Writing", [&](const Task& task) { return destination.save(session, task); });
   const RunIndex run = chosen_run(session, options.run);
   tell_warnings(session.run(run));
   const TerminalProgress progress("Writing");
@@ -116,10 +117,10 @@ int export_command(const ExportOptions& options) {
   if (options.rank && options.view != "kernels" && options.view != "ranges" && options.view != "data")
     throw bad_input("--rank limits only a picture, or the tables of --view kernels, ranges and data.");
   if (!options.without.empty()) throw bad_input("--without leaves parts out only of a picture.");
-  if (!options.range.empty() && !is_table(options.view))
+  if (!is_table(options.view) && !(options.range.empty() && options.from.empty() && options.to.empty()))
     throw bad_input(
-        "--range limits only a picture, or a table of ranks, collectives, kernels, ranges or data. For a "
-        "range's totals, use `copyscope report --range NAME --json`.");
+        "--range, --from and --to limit only a picture, or a table of ranks, collectives, kernels, ranges or "
+        "data. For the totals of a part, give them to `copyscope report --json`.");
   if (!options.other.empty()) throw bad_input("--with stacks a second run only in a picture.");
 
   const Destination destination(options.output, *kind, options.files);

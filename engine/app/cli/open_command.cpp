@@ -1,11 +1,27 @@
 #include <cstdlib>
 
+#include <fmt/core.h>
+
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/window_program.h"
 #include "engine/app/use_cases/file_kinds.h"
 #include "engine/app/use_cases/open.h"
+#include "profiling/base/text.h"
 
 namespace copyscope {
+
+namespace {
+
+bool is_quick_to_open(const std::string& file) {
+  // Reading a pipe here would leave nothing in it for the window.
+  if (std::error_code ignored;
+      std::filesystem::is_directory(file, ignored) || std::filesystem::is_fifo(file, ignored))
+    return false;
+  const FileKind kind = kind_of_file(file);
+  return kind == FileKind::Session || kind == FileKind::Unread || kind == FileKind::Other;
+}
+
+}  // namespace
 
 int open_command(const std::vector<std::string>& files) {
   const auto is_set = [](const char* name) {
@@ -19,13 +35,13 @@ int open_command(const std::vector<std::string>& files) {
   copyscope export mine.copyscope -o mine.png  draw its timeline and chart
   copyscope --help)");
   }
-  // A file that cannot be opened is reported here, where it was named. A trace is too slow to read twice.
-  const auto is_quick = [](const std::string& file) {
-    const FileKind kind = kind_of_file(file);
-    return !std::filesystem::is_directory(file) &&
-           (kind == FileKind::Session || kind == FileKind::Unread || kind == FileKind::Other);
-  };
-  if (std::ranges::any_of(files, is_quick)) open_file(files);
+  // A mistake is reported here, where the file was named, unless finding it takes long. Traces and the files
+  // of a job are read only once, by the window.
+  if (files.size() == 1 && is_quick_to_open(files.front())) open_file_at_terminal(files);
+  for (const std::string& file : files) {
+    if (files.size() > 1 && !std::filesystem::exists(file))
+      throw bad_input(fmt::format("There is no file {}.", in_quotes(file)));
+  }
   become_window_program({}, files);
 }
 

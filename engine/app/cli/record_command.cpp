@@ -1,13 +1,17 @@
+#include <chrono>
 #include <csignal>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
 #include "engine/app/report/verdict.h"
 #include "engine/app/session/trace_run.h"
 #include "engine/app/use_cases/record_program.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
 
@@ -31,7 +35,48 @@ int wait_passing_signals(Recording& program, const sigset_t& signals, bool is_re
   }
 }
 
-void tell_about(const Sweep& sweep, const Written& written, bool saved, bool in_folder) {
+/// Notices a Ctrl-C that is typed once the program has ended. SIGINT must be blocked. Signals that other
+/// programs send, as when a job is cancelled, do not count: they are no reason not to save.
+class CtrlCWatch {
+ public:
+  CtrlCWatch() {
+    if (isatty(STDERR_FILENO) != 0)
+      watcher_ = std::jthread([this](const std::stop_token& done) { watch(done); });
+  }
+
+  std::stop_token token() const { return typed_.get_token(); }
+
+ private:
+  void watch(const std::stop_token& done) {
+    // Until the progress has been on show for a moment, Ctrl-C is still meant for the program.
+    const auto counts_from = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    constexpr timespec patience{0, 20 * millisecond};
+    sigset_t interrupt{};
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    for (siginfo_t signal{}; !done.stop_requested();) {
+      if (sigtimedwait(&interrupt, &signal, &patience) == SIGINT && signal.si_code == SI_KERNEL &&
+          std::chrono::steady_clock::now() > counts_from)
+        typed_.request_stop();
+    }
+  }
+
+  std::stop_source typed_;
+  std::jthread watcher_;
+};
+
+/// Returns false if it was stopped.
+bool study_unless_stopped(Session& session, const std::stop_token& stop) try {
+  with_progress("Studying the run", [&](const Task& task) { study_runs(session, {}, task); }, stop);
+  return true;
+} catch (const Stopped&) {
+  return false;
+}
+
+/// What the last message says of a recording.
+enum class Summary { Verdict, OnlyTheFile, OnlyTheJob };
+
+void tell_about(const Sweep& sweep, const Written& written, bool saved, Summary summary) {
   const std::string output = written.path;
   const Run& run = sweep.runs.front();
   std::string text;
@@ -42,10 +87,12 @@ void tell_about(const Sweep& sweep, const Written& written, bool saved, bool in_
     copies += device.copies;
     kernels += device.kernels;
   }
-  if (run.trace && in_folder) {
+  if (run.trace && summary == Summary::OnlyTheJob) {
     // Hundreds of ranks print to one terminal, and the verdict of one alone would mislead.
     text += fmt::format("Copyscope saved {}. See the job with `copyscope report {}`.\n", output,
                         shell_word(written.path.parent_path().string()));
+  } else if (run.trace && summary == Summary::OnlyTheFile) {
+    text += fmt::format("Copyscope saved {}.\n", output);
   } else if (run.trace) {
     text += fmt::format(
         "Copyscope recorded {} and {} in {}. {}\nSee them with `copyscope open {}` or `copyscope report "
@@ -101,14 +148,22 @@ int record_command(const RecordOptions& options) {
   const std::unique_ptr<Recording> program = start_recording(request, spools.path());
   const int code = wait_passing_signals(*program, signals, is_remote);
   try {
-    Session session{.sweeps = {program->result({})}};
+    const CtrlCWatch ctrl_c;
+    Session session{
+        .sweeps = {with_progress(
+            "Reading the records", [&](const Task& task) { return program->result(task); }, ctrl_c.token())}};
     const bool worth_saving =
         session.run({}).trace || options.output.empty() || stamp_of(destination.path()) == FileStamp();
-    const Written written = worth_saving ? destination.save_results(session) : Written{destination.path()};
+    Written written{destination.path()};
+    if (worth_saving)
+      written =
+          with_progress("Saving", [&](const Task& task) { return destination.save_results(session, task); });
     spools.discard();
     const bool in_folder = !options.output.empty() && destination.path() != options.output;
-    if (!in_folder) study_runs(session);
-    tell_about(session.sweeps.front(), written, worth_saving, in_folder);
+    Summary summary = Summary::OnlyTheJob;
+    if (!in_folder)
+      summary = study_unless_stopped(session, ctrl_c.token()) ? Summary::Verdict : Summary::OnlyTheFile;
+    tell_about(session.sweeps.front(), written, worth_saving, summary);
   } catch (const std::exception& error) {
     if (is_remote) throw;
     tell(fmt::format("Copyscope: {}\n{}", error.what(), spools.where_kept()));

@@ -11,6 +11,7 @@
 #include "engine/app/use_cases/open.h"
 #include "engine/app/use_cases/record_program.h"
 #include "engine/app/use_cases/run_sweep.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "engine/app/use_cases/tune.h"
 #include "engine/experiment/format/typed_values.h"
 #include "engine/experiment/verify/forewarn.h"
@@ -30,11 +31,20 @@ Sweep run_with_progress(const CheckedExperiment& experiment, const RunOptions& o
   if (!chosen.fallback_notice.empty()) std::cerr << printable(chosen.fallback_notice) << '\n';
   ProgressBar bar(options.tune ? tuning_runs(experiment.runs.size()) : experiment.runs.size());
   const SweepObserver observer{
-      .on_activity = [&](std::size_t done, std::size_t point, std::string_view activity) {
-        bar.show(done, experiment.run_name(point), activity);
-      }};
+      .on_activity = [&](std::size_t done, std::size_t point,
+                         std::string_view activity) { bar.show(done, experiment.run_name(point), activity); },
+      .on_predicting = [&](double done) { bar.show_share(done, "Simulating every point"); }};
   return options.tune ? tune(experiment, *chosen.runner, profile, observer, stop)
                       : run_sweep(experiment, *chosen.runner, observer, stop);
+}
+
+/// Findings can take long, and Ctrl-C must not cost the runs that are still to be printed.
+std::optional<AdviceByRun> findings_unless_stopped(Session& session, const std::stop_token& stop) try {
+  if (stop.stop_requested()) return std::nullopt;
+  return with_progress(
+      "Studying the runs", [&](const Task& task) { return advise_all(session, {}, task); }, stop);
+} catch (const Stopped&) {
+  return std::nullopt;
 }
 
 }  // namespace
@@ -50,7 +60,7 @@ WorkerOptions worker_options(const ReachOptions& reach) {
 }
 
 int run_command(const RunOptions& options) {
-  Opened opened = open_file({options.experiment});
+  Opened opened = open_file_at_terminal({options.experiment});
   if (opened.session.experiment.empty())
     throw bad_input(
         fmt::format("{0} is a trace, and has no experiment to run. See it with: copyscope report {0}",
@@ -61,7 +71,9 @@ int run_command(const RunOptions& options) {
     written.exercise = open_file({options.exercise}).experiment.exercise;
     if (!written.exercise) throw bad_input(fmt::format("{} is not an exercise.", options.exercise));
   }
-  const CheckedExperiment experiment = require_valid(std::move(written), options.experiment);
+  const CheckedExperiment experiment = with_progress("Checking the experiment", [&](const Task& /*task*/) {
+    return require_valid(std::move(written), options.experiment);
+  });
   return run_and_report(
       experiment, options,
       run_destination(options, OutputKind::Session, {options.experiment, options.profile, options.exercise}),
@@ -92,19 +104,19 @@ int run_and_report(const CheckedExperiment& experiment, const RunOptions& option
   try {
     if (destination && !sweep.runs.empty()) {
       const InterruptsHeld held;
-      const Written written = destination->save_results(session);
+      const Written written =
+          with_progress("Saving", [&](const Task& task) { return destination->save_results(session, task); });
       tell(fmt::format("Saved {}. See it with: copyscope open {}\n{}", counted(std::ssize(sweep.runs), "run"),
                        shell_word(written.path.string()), written.notice));
     }
   } catch (const Error& error) {
     not_saved = error;
   }
-  // After Ctrl-C the runs are printed at once, without the findings, which can take long.
-  const bool with_findings = !interrupt->token().stop_requested();
+  const std::optional<AdviceByRun> findings =
+      options.json ? findings_unless_stopped(session, interrupt->token()) : AdviceByRun();
   if (!not_saved) interrupt.reset();
 
-  std::cout << (options.json ? json_report(session, with_findings ? advise_all(session) : AdviceByRun())
-                             : text_report(session))
+  std::cout << (options.json ? json_report(session, findings.value_or(AdviceByRun())) : text_report(session))
             << std::flush;
   if (options.tune)
     (options.json ? std::cerr : std::cout)
@@ -117,6 +129,7 @@ int run_and_report(const CheckedExperiment& experiment, const RunOptions& option
     throw run_failed(fmt::format("The connection was lost after {} of {}.", sweep.runs.size() - 1,
                                  counted(sweep.planned_runs, "run")));
   if (stopped) throw run_failed("Stopped before the last run.");
+  if (!findings) throw run_failed("Stopped before the findings were worked out.");
   if (experiment.experiment.exercise) {
     if (std::ranges::none_of(sweep.runs, [](const Run& run) { return run.has_diagnostic(target_met); }))
       throw run_failed("The exercise's target is not met.");

@@ -30,6 +30,10 @@ void ProgressBar::show(std::size_t done, std::string_view item, std::string_view
                 fmt::format("{}/{}  {}: {}", done, total_, item, activity));
 }
 
+void ProgressBar::show_share(double done, std::string_view activity) const {
+  if (on_terminal_) draw_progress(done, activity);
+}
+
 void tell(std::string_view message) {
   if (!trim(message).empty()) std::cerr << printable(trim(message)) << '\n';
 }

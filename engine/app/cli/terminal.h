@@ -15,6 +15,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
 
   void show(std::size_t done, std::string_view item, std::string_view activity);
+  /// For work that has no items to count. Only a terminal shows it.
+  void show_share(double done, std::string_view activity) const;
 
  private:
   std::size_t total_;

@@ -84,11 +84,21 @@ std::shared_ptr<const Structure> structure_of(const Run& run, const Subject& sub
 }
 
 void study_runs(Session& session, const Subject& subject, const Task& task) {
+  const auto would_change = [&](const Sweep& sweep) {
+    return sweep.is_of_a_program() || !subject.is_whole();
+  };
+  std::int64_t runs = 0;
+  for (const Sweep& sweep : session.sweeps) runs += would_change(sweep) ? std::ssize(sweep.runs) : 0;
+  std::int64_t done = 0;
   for (Sweep& sweep : session.sweeps) {
-    if (!sweep.is_of_a_program() && subject.is_whole()) continue;
+    if (!would_change(sweep)) continue;
     const PlannedBuffers planned(sweep);
-    for (Run& run : sweep.runs)
-      run = with_structure(sweep, run, *structure_of(run, subject, task), nullptr, task, &planned);
+    for (Run& run : sweep.runs) {
+      const Task own = task.part(ratio(done, runs), ratio(done + 1, runs));
+      run = with_structure(sweep, run, *structure_of(run, subject, own.part(0, 0.5)), nullptr,
+                           own.part(0.5, 1), &planned);
+      ++done;
+    }
   }
 }
 

@@ -66,8 +66,8 @@ AdviceByRun advise_all(Session& session, const AdviceOptions& options, const Tas
       if (!run.trace || run.mark() != nullptr) return;
       const std::shared_ptr<const Structure> structure =
           structure_of(run, options.subject, part.part(0, 0.5));
-      found[i] = advise_with(sweep, run, structure, profile, planned, part.part(0.5, 1)).advice();
-      run = with_structure(sweep, run, *structure, nullptr, {}, &planned);
+      found[i] = advise_with(sweep, run, structure, profile, planned, part.part(0.5, 0.8)).advice();
+      run = with_structure(sweep, run, *structure, nullptr, part.part(0.8, 1), &planned);
     };
     // Large runs keep all cores busy by themselves, and several at once would need too much memory.
     constexpr std::int64_t most_events_side_by_side = 1'000'000;

@@ -227,26 +227,26 @@ Written Destination::write(const FileFiller& fill) const {
   return written;
 }
 
-Written Destination::add(const Session& results) const {
+Written Destination::add(const Session& results, const Task& task) const {
   const InterruptsHeld held;
   const FileLock lock(path_);
-  Session all = load_session(path_);
+  Session all = load_session(path_, task.part(0, 0.5));
   all.experiment = results.experiment;
   all.sweeps.insert(all.sweeps.end(), results.sweeps.begin(), results.sweeps.end());
   for (const char* key : {"run", "compare", "range"}) all.view.erase(key);
   all.view.insert(results.view.begin(), results.view.end());
-  replace_file(path_, session_filler(all));
+  replace_file(path_, session_filler(all, task.part(0.5, 1)));
   return {path_, fmt::format("The earlier runs in {} are kept.", path_.string())};
 }
 
 Written Destination::save(const Session& session, const Task& task) const {
-  return mode_ == Mode::Add ? add(session) : write(session_filler(session, task));
+  return mode_ == Mode::Add ? add(session, task) : write(session_filler(session, task));
 }
 
-Written Destination::save_results(const Session& results) const {
+Written Destination::save_results(const Session& results, const Task& task) const {
   const InterruptsHeld held;
   try {
-    return save(results);
+    return save(results, task);
   } catch (const Error& error) {
     fs::path rescued;
     try {

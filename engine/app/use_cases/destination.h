@@ -46,15 +46,15 @@ class Destination {
   /// These throw an Error, and then leave any old file as it was.
   Written write(const FileFiller& fill) const;
   Written save(const Session& session, const Task& task = {}) const;
-  /// As `save`, for results that exist nowhere else. No signal interrupts it. If it fails, it tries the
-  /// folder for temporary files, and the Error names that copy.
-  Written save_results(const Session& results) const;
+  /// As `save`, for results that exist nowhere else. No signal interrupts it, and its task must not be
+  /// cancelled. If it fails, it tries the folder for temporary files, and the Error names that copy.
+  Written save_results(const Session& results, const Task& task = {}) const;
 
  private:
   enum class Mode { Replace, Add, FreeName, OwnFile };
 
   Destination(std::filesystem::path path, Mode mode, FileStamp known);
-  Written add(const Session& results) const;
+  Written add(const Session& results, const Task& task) const;
   /// The caller holds the file's lock.
   bool holds_work(const std::filesystem::path& replacement) const;
 

@@ -153,7 +153,8 @@ Checkup diagnose(const Examination& found) {
   return {true, machine_facts(found), advice};
 }
 
-Checkup check_machine(int device, WorkerOptions options, const std::stop_token& stop) {
+Checkup check_machine(int device, WorkerOptions options, const std::stop_token& stop,
+                      const std::function<void(double done)>& on_progress) {
   options.read_link = true;
   std::unique_ptr<MeasuringRunner> runner;
   try {
@@ -164,8 +165,11 @@ Checkup check_machine(int device, WorkerOptions options, const std::stop_token& 
     return {.advice = {fmt::format("GPU {} cannot be used: {}.", device, error.what()),
                        no_gpu_advice(error.what()), "Until then, experiments run on the simulator."}};
   }
-  const Sweep sweep =
-      run_sweep(require_valid(read_experiment(link_experiment, "doctor"), "doctor"), *runner, {}, stop);
+  const CheckedExperiment experiment = require_valid(read_experiment(link_experiment, "doctor"), "doctor");
+  const auto on_activity = [&](std::size_t done, std::size_t /*point*/, std::string_view /*activity*/) {
+    if (on_progress) on_progress(ratio(static_cast<std::int64_t>(done), std::ssize(experiment.runs)));
+  };
+  const Sweep sweep = run_sweep(experiment, *runner, {.on_activity = on_activity}, stop);
   if (stop.stop_requested()) throw Stopped();
   Examination found{sweep.device, runner->link(), runner->cupti_version()};
   const std::array rates{&found.pageable_upload, &found.upload, &found.download, &found.both};

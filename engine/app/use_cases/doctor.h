@@ -27,6 +27,7 @@ struct Checkup {
 Checkup diagnose(const Examination& found);
 
 /// Takes a few seconds. Throws only Stopped.
-Checkup check_machine(int device, WorkerOptions options, const std::stop_token& stop);
+Checkup check_machine(int device, WorkerOptions options, const std::stop_token& stop,
+                      const std::function<void(double done)>& on_progress = {});
 
 }  // namespace copyscope

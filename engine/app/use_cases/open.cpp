@@ -102,6 +102,10 @@ Opened open_file(const std::vector<std::string>& names, const Task& task) {
   return {Opened::Kind::SessionFile, std::move(session), std::move(experiment)};
 }
 
+Opened open_file_at_terminal(const std::vector<std::string>& names) {
+  return with_progress("Reading", [&](const Task& task) { return open_file(names, task); });
+}
+
 Session open_results_at_terminal(const std::vector<std::string>& names) {
   return with_progress("Reading", [&](const Task& task) { return open_results(names, task); });
 }

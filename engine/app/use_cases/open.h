@@ -19,7 +19,8 @@ Opened open_file(const std::vector<std::string>& names, const Task& task = {});
 
 /// As open_file, but throws an Error if there are no runs.
 Session open_results(const std::vector<std::string>& names, const Task& task = {});
-/// The same for a command, whose terminal shows the progress.
+/// These two are for a command, whose terminal shows the progress.
+Opened open_file_at_terminal(const std::vector<std::string>& names);
 Session open_results_at_terminal(const std::vector<std::string>& names);
 
 struct Lesson {

@@ -23,6 +23,8 @@ struct SweepObserver {
   /// With the number of runs that are done, and the point in hand.
   std::function<void(std::size_t done, std::size_t point, std::string_view activity)> on_activity{};
   std::function<void(const Run& run)> on_run{};
+  /// While tuning simulates the points, before any is run: with the share of them that is done.
+  std::function<void(double done)> on_predicting{};
 };
 
 /// Runs every point, whatever becomes of the others. If it is stopped, it returns the runs that finished.

@@ -28,7 +28,9 @@ void SimulatedRunner::run(const CheckedExperiment& experiment, std::size_t point
     const Traffic traffic = plan.traffic();
     const std::vector<PlanBuffer> buffers = plan.buffers;
     const Trace trace = simulate(std::move(plan), profile_, stop);
-    run.attach(trace);
+    const Task task = Task::watched();
+    const std::stop_callback cancel_on_stop(stop, [&task] { task.cancel(); });
+    run.attach(trace, task);
     run.samples = {trace.length()};
     run.traffic = traffic;
     const auto is_unmeasured = [&known = profile_.placement](const PlanBuffer& each) {

@@ -12,16 +12,17 @@
 
 namespace copyscope {
 
-TerminalProgress::TerminalProgress(std::string activity) {
+TerminalProgress::TerminalProgress(std::string activity, const std::stop_token& stop)
+    : task_(isatty(STDERR_FILENO) != 0 || stop.stop_possible() ? Task::watched() : Task()),
+      cancel_on_stop_(stop, [this] { task_.cancel(); }) {
   if (isatty(STDERR_FILENO) == 0) return;
-  task_ = Task::watched();
-  drawer_ = std::jthread([task = task_, activity = std::move(activity)](const std::stop_token& stop) {
+  drawer_ = std::jthread([task = task_, activity = std::move(activity)](const std::stop_token& done) {
     using std::chrono_literals::operator""ms;
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any stopped;
     bool has_drawn = false;
-    while (!stopped.wait_for(lock, stop, has_drawn ? 100ms : 500ms, [&] { return stop.stop_requested(); })) {
+    while (!stopped.wait_for(lock, done, has_drawn ? 100ms : 500ms, [&] { return done.stop_requested(); })) {
       draw_progress(task.done(), activity);
       has_drawn = true;
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <stop_token>
 #include <string>
 #include <thread>
 
@@ -11,19 +13,21 @@ namespace copyscope {
 /// come. It leaves nothing behind. Print nothing meanwhile.
 class TerminalProgress {
  public:
-  explicit TerminalProgress(std::string activity);
+  /// `stop` cancels the task, on a terminal or not.
+  explicit TerminalProgress(std::string activity, const std::stop_token& stop = {});
 
   const Task& task() const { return task_; }
 
  private:
   Task task_;
+  std::stop_callback<std::function<void()>> cancel_on_stop_;
   std::jthread drawer_;
 };
 
 /// Returns `work(task)`.
 template <class Work>
-auto with_progress(std::string activity, const Work& work) {
-  const TerminalProgress progress(std::move(activity));
+auto with_progress(std::string activity, const Work& work, const std::stop_token& stop = {}) {
+  const TerminalProgress progress(std::move(activity), stop);
   return work(progress.task());
 }
 

@@ -20,14 +20,16 @@ constexpr double hopeless_factor = 8;
 
 /// The cheapest points are simulated first, so that the hopeless ones are never expanded.
 std::vector<double> predict_points(const CheckedExperiment& experiment, const DeviceProfile& profile,
-                                   const std::stop_token& stop) {
+                                   const SweepObserver& observer, const std::stop_token& stop) {
   std::vector<std::size_t> order(experiment.runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {},
                            [&](std::size_t point) { return experiment.runs[point].cost.operations; });
   std::vector<double> times(order.size(), hopeless);
   double best = hopeless;
+  std::int64_t done = 0;
   for (const std::size_t point : order) {
+    if (observer.on_predicting) observer.on_predicting(ratio(done++, std::ssize(order)));
     const Program program = experiment.program(point);
     // A piece of a box is counted as an operation, and a graph's operations are no calls.
     const bool all_are_calls = program.frame.shapes.size() == 1;
@@ -94,7 +96,7 @@ Sweep tune(const CheckedExperiment& experiment, Runner& runner, std::optional<De
   if (!profile)
     profile = blank.profile.empty() ? profile_of(blank.device.name).value_or(load_profile(default_profile))
                                     : read_profile(blank.profile, "");
-  const std::vector<double> predicted = predict_points(experiment, *profile, stop);
+  const std::vector<double> predicted = predict_points(experiment, *profile, observer, stop);
   std::vector<TriedPoint> tried;
   const auto expected = [&](std::size_t point) {
     if (std::ranges::count(tried, point, &TriedPoint::point) > 0) return hopeless;
@@ -116,6 +118,10 @@ Sweep tune(const CheckedExperiment& experiment, Runner& runner, std::optional<De
   };
   const auto possible =
       static_cast<std::size_t>(std::ranges::count_if(predicted, [](double time) { return time < hopeless; }));
+  if (possible == 0)
+    throw bad_input(
+        "There is nothing to tune: every variant is a reference, or is incomplete on purpose. Run it "
+        "instead.");
   return run_points(experiment, runner, {std::min(possible, tuning_runs(predicted.size())), next, annotate},
                     observer, stop);
 }

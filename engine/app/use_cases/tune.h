@@ -9,7 +9,7 @@ namespace copyscope {
 /// Simulates every point, and runs only those that are predicted to be the best, and the neighbours of the
 /// best that it has run. The sweep has just those runs, each with a note of its prediction. The observer
 /// counts in tuning_runs. With no profile, the runner's own is used, or one of its kind of GPU, or else the
-/// default.
+/// default. Throws an Error if no point can be ranked, and Stopped if none has been chosen yet.
 Sweep tune(const CheckedExperiment& experiment, Runner& runner, std::optional<DeviceProfile> profile,
            const SweepObserver& observer, const std::stop_token& stop);
 
