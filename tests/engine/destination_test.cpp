@@ -120,6 +120,15 @@ TEST_F(Writing, ASessionThatHoldsWorkIsAddedToOrKept) {
   EXPECT_EQ(both.sweeps[both.first_to_show()->sweep].source, Source::Recorded);
 }
 
+TEST_F(Writing, ATrialThatIsAddedToASessionKeepsAnExperimentThatWasNeverRun) {
+  Session edited = load_session(scratch / "rec.copyscope");
+  edited.experiment = small_pipeline();
+  save_session(edited, scratch / "rec.copyscope");
+  ASSERT_EQ(copyscope("try rec.copyscope --range work -o rec.copyscope"), 0) << err;
+  EXPECT_EQ(sweeps_in("rec.copyscope"), 2);
+  EXPECT_EQ(load_session(scratch / "rec.copyscope").experiment, edited.experiment);
+}
+
 TEST_F(Writing, TwoWritersLoseNothing) {
   ASSERT_EQ(copyscope("run e.yaml -o s.copyscope"), 0);
   shell("for i in 1 2 3 4 5; do copyscope run s.copyscope -o s.copyscope & done; wait");

@@ -231,7 +231,9 @@ Written Destination::add(const Session& results, const Task& task) const {
   const InterruptsHeld held;
   const FileLock lock(path_);
   Session all = load_session(path_, task.part(0, 0.5));
-  all.experiment = results.experiment;
+  // An experiment that was edited and never run is stored nowhere else, so it stays.
+  if (all.experiment.empty() || std::ranges::count(all.sweeps, all.experiment, &Sweep::experiment) > 0)
+    all.experiment = results.experiment;
   all.sweeps.insert(all.sweeps.end(), results.sweeps.begin(), results.sweeps.end());
   for (const char* key : {"run", "compare", "range"}) all.view.erase(key);
   all.view.insert(results.view.begin(), results.view.end());
