@@ -84,6 +84,16 @@ TEST_F(Cli, JsonFollowsTheContractAndSurvivesTheSession) {
   EXPECT_EQ(out, printed);
 }
 
+TEST_F(Cli, RunsWhoseSizesRoundAlikeAreToldApart) {
+  scratch.write("edge.yaml",
+                "parameters: {size: [65535, 65537, 99999]}\nbuffers: {a: {memory: device, size: "
+                "$size}}\nsteps: [{memset: a}]");
+  ASSERT_EQ(copyscope("run edge.yaml -o s.copyscope"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("size 65535 B"), HasSubstr("size 65537 B"), HasSubstr("size 97.7 KiB")));
+  ASSERT_EQ(copyscope("export s.copyscope --run 2 -o second.cu"), 0) << err;
+  EXPECT_THAT(file_text(scratch / "second.cu"), HasSubstr("cudaMemsetAsync(d_a, 0, 65537,"));
+}
+
 TEST_F(Cli, AFailedPointIsReportedAndTheSweepGoesOn) {
   scratch.write(
       "big.yaml",
@@ -148,6 +158,8 @@ TEST_F(Cli, BadInputIsExitTwoWithAMessage) {
       {"report cut.copyscope", "damaged"},
       {"report overlap --run 0", "numbered from 1"},
       {"export overlap -o x.bmp", ".png"},
+      {"export overlap -o x.csv --view timeline --from 1ms", "limit only a picture"},
+      {"compare missing.copyscope", "Name a second file"},
       {"export overlap -o x.png --against chunks", "Did you mean 'chunk'?"},
       {"", "There is no display"}};
   for (const auto& [arguments, message] : cases) {
@@ -226,6 +238,14 @@ TEST(TerminalProgress, ShowsOnlyOnATerminalAndLeavesNothingBehind) {
   });
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
   EXPECT_EQ(done, 0) << "Nobody watches the task.";
+}
+
+TEST(TerminalProgress, AStopCancelsTheTaskWithNoTerminalToo) {
+  std::stop_source stop;
+  const TerminalProgress progress("Counting", stop.get_token());
+  progress.task().reach(0.1);
+  stop.request_stop();
+  EXPECT_THROW(progress.task().reach(0.2), Stopped);
 }
 
 }  // namespace

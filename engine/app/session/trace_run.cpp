@@ -56,10 +56,9 @@ Run with_structure(const Sweep& sweep, Run run, const Structure& structure, cons
         }
       });
   const bool has_loop = run.program && run.program->is_about_loop;
-  breakdown->job = summarize_job(
-      structure,
-      has_loop ? run.program->measured : Interval{run.program ? run.program->work.start : 0, trace.length()},
-      has_loop ? run.program->main_loop() : nullptr);
+  const Interval work{run.program ? run.program->work.start : 0, trace.length()};
+  breakdown->job = has_loop ? summarize_job(structure, run.program->measured, run.program->main_loop())
+                            : summarize_job(structure, work, nullptr);
   breakdown->job.lacks_ranks = breakdown->job.lacks_ranks || run.lacks_ranks();
   if (breakdown->job.is_job()) run.lead_device = structure.ranks()[structure.lead_rank()].device;
   run.subject.rank = structure.subject().rank;
@@ -85,11 +84,21 @@ std::shared_ptr<const Structure> structure_of(const Run& run, const Subject& sub
 }
 
 void study_runs(Session& session, const Subject& subject, const Task& task) {
+  const auto would_change = [&](const Sweep& sweep) {
+    return sweep.is_of_a_program() || !subject.is_whole();
+  };
+  std::int64_t runs = 0;
+  for (const Sweep& sweep : session.sweeps) runs += would_change(sweep) ? std::ssize(sweep.runs) : 0;
+  std::int64_t done = 0;
   for (Sweep& sweep : session.sweeps) {
-    if (!sweep.is_of_a_program() && subject.is_whole()) continue;
+    if (!would_change(sweep)) continue;
     const PlannedBuffers planned(sweep);
-    for (Run& run : sweep.runs)
-      run = with_structure(sweep, run, *structure_of(run, subject, task), nullptr, task, &planned);
+    for (Run& run : sweep.runs) {
+      const Task own = task.part(ratio(done, runs), ratio(done + 1, runs));
+      run = with_structure(sweep, run, *structure_of(run, subject, own.part(0, 0.5)), nullptr,
+                           own.part(0.5, 1), &planned);
+      ++done;
+    }
   }
 }
 

@@ -140,9 +140,9 @@ bool session_holds_work(const fs::path& path) {
 }  // namespace
 
 std::optional<OutputKind> output_kind_of(const fs::path& path) {
-  const std::string ending = file_ending(path) == ".yml"   ? ".yaml"
-                             : file_ending(path) == ".htm" ? ".html"
-                                                           : file_ending(path);
+  std::string ending = file_ending(path);
+  if (ending == ".yml") ending = ".yaml";
+  if (ending == ".htm") ending = ".html";
   const auto* found = std::ranges::find(output_formats, ending, &OutputFormat::ending);
   if (ending.empty() || found == output_formats.end()) return std::nullopt;
   return static_cast<OutputKind>(found - output_formats.begin());
@@ -227,26 +227,28 @@ Written Destination::write(const FileFiller& fill) const {
   return written;
 }
 
-Written Destination::add(const Session& results) const {
+Written Destination::add(const Session& results, const Task& task) const {
   const InterruptsHeld held;
   const FileLock lock(path_);
-  Session all = load_session(path_);
-  all.experiment = results.experiment;
+  Session all = load_session(path_, task.part(0, 0.5));
+  // An experiment that was edited and never run is stored nowhere else, so it stays.
+  if (all.experiment.empty() || std::ranges::count(all.sweeps, all.experiment, &Sweep::experiment) > 0)
+    all.experiment = results.experiment;
   all.sweeps.insert(all.sweeps.end(), results.sweeps.begin(), results.sweeps.end());
   for (const char* key : {"run", "compare", "range"}) all.view.erase(key);
   all.view.insert(results.view.begin(), results.view.end());
-  replace_file(path_, session_filler(all));
+  replace_file(path_, session_filler(all, task.part(0.5, 1)));
   return {path_, fmt::format("The earlier runs in {} are kept.", path_.string())};
 }
 
 Written Destination::save(const Session& session, const Task& task) const {
-  return mode_ == Mode::Add ? add(session) : write(session_filler(session, task));
+  return mode_ == Mode::Add ? add(session, task) : write(session_filler(session, task));
 }
 
-Written Destination::save_results(const Session& results) const {
+Written Destination::save_results(const Session& results, const Task& task) const {
   const InterruptsHeld held;
   try {
-    return save(results);
+    return save(results, task);
   } catch (const Error& error) {
     fs::path rescued;
     try {

@@ -19,7 +19,8 @@ Opened open_file(const std::vector<std::string>& names, const Task& task = {});
 
 /// As open_file, but throws an Error if there are no runs.
 Session open_results(const std::vector<std::string>& names, const Task& task = {});
-/// The same for a command, whose terminal shows the progress.
+/// These two are for a command, whose terminal shows the progress.
+Opened open_file_at_terminal(const std::vector<std::string>& names);
 Session open_results_at_terminal(const std::vector<std::string>& names);
 
 struct Lesson {
@@ -31,6 +32,8 @@ struct Lesson {
 std::vector<Lesson> lessons();
 /// The bundled ones. Their names serve as files too.
 std::vector<Lesson> exercises();
+/// Whether a lesson or a bundled exercise is called this.
+bool is_lesson_name(std::string_view name);
 /// Whether this is the explanation of a lesson, and so speaks of that lesson's steps.
 bool is_a_lessons_explanation(std::string_view text);
 /// The lesson that the window opens on.

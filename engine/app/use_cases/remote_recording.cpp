@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engine/app/session/session_file.h"
 #include "engine/app/use_cases/profile_cache.h"
@@ -21,9 +22,10 @@ RemoteRecording::RemoteRecording(RecordRequest request) {
 std::string RemoteRecording::follow(RecordRequest request) {
   std::ofstream log(request.log);
   const auto write = [&](int descriptor, std::string_view bytes) {
-    (log.is_open() ? log : descriptor == 1 ? std::cout : std::cerr) << bytes << std::flush;
+    std::ostream& terminal = descriptor == STDOUT_FILENO ? std::cout : std::cerr;
+    (log.is_open() ? log : terminal) << bytes << std::flush;
   };
-  request.via.on_waiting = [&](std::string_view line) { write(2, fmt::format("{}\n", line)); };
+  request.via.on_waiting = [&](std::string_view line) { write(STDERR_FILENO, fmt::format("{}\n", line)); };
   std::string folder;
   try {
     RemoteLink remote(request.via, request.timeout, stop_.get_token());
@@ -31,9 +33,23 @@ std::string RemoteRecording::follow(RecordRequest request) {
     const auto pass_signal = [&] {
       if (const int number = signal_.exchange(0); number != 0) remote.tell({{"signal", number}});
     };
-    code_ = remote.ask({{"record", request}}, stop_.get_token(),
-                       {[&](std::string_view where) { folder = where; }, write, pass_signal});
-    return remote.session();
+    // The first activity names the folder of the records, and the others are progress.
+    const auto on_activity = [&](std::string_view activity) {
+      if (folder.empty()) {
+        folder = activity;
+      } else {
+        request.via.on_waiting(activity);
+      }
+    };
+    code_ = remote.ask({{"record", request}}, stop_.get_token(), {on_activity, write, pass_signal});
+    std::string session = remote.session();
+    try {
+      remote.ask({{"received", true}}, stop_.get_token(), {});
+    } catch (const WorkerLost&) {
+      write(STDERR_FILENO,
+            fmt::format("Copyscope: a copy of the records may be left on that machine in {}.\n", folder));
+    }
+    return session;
   } catch (const Stopped&) {
     throw run_failed("Stopped before the program was started.");
   } catch (const Error& error) {

@@ -38,8 +38,22 @@ void warn_of_idle_sweeps(CheckedExperiment& checked) {
   }
 }
 
+/// A run is found again by its name, so sizes that round alike, as 65535 and 65537 do, are written in full.
+void name_runs(std::vector<PlannedRun>& runs) {
+  std::map<std::string, int> uses;
+  for (PlannedRun& run : runs) {
+    run.name = point_name(run.point);
+    ++uses[run.name];
+  }
+  for (PlannedRun& run : runs) {
+    if (uses[run.name] > 1) run.name = exact_point_name(run.point);
+  }
+}
+
 std::string format_huge_count(double count) {
-  return count < 1e15 ? format_count(static_cast<std::int64_t>(count)) : fmt::format("{:.1e}", count);
+  constexpr double most_in_digits = 1e15;
+  return count < most_in_digits ? format_count(static_cast<std::int64_t>(count))
+                                : fmt::format("{:.1e}", count);
 }
 
 /// What is really run must be within the limits of a run, and the whole within those of an extrapolation.
@@ -128,7 +142,12 @@ CheckedExperiment check_experiment(Experiment experiment) {
   }
   if (problems.empty() && !refusals.empty() && refusals.size() == checked.runs.size())
     problems.push_back(refusals.front());
-  problems.empty() ? warn_of_idle_sweeps(checked) : checked.runs.clear();
+  if (problems.empty()) {
+    name_runs(checked.runs);
+    warn_of_idle_sweeps(checked);
+  } else {
+    checked.runs.clear();
+  }
   return checked;
 }
 
@@ -156,8 +175,8 @@ CheckedExperiment CheckedExperiment::part(std::size_t run, std::size_t part) con
 }
 
 std::string CheckedExperiment::run_name(std::size_t run) const {
-  const std::string name = point_name(runs.at(run).point);
-  return !name.empty() ? name : !experiment.name.empty() ? experiment.name : "run";
+  if (const std::string& name = runs.at(run).name; !name.empty()) return name;
+  return experiment.name.empty() ? "run" : experiment.name;
 }
 
 }  // namespace copyscope
