@@ -2,10 +2,12 @@
 
 #include <array>
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "profiling/base/text.h"
+#include "profiling/formats/text_blocks.h"
 #include "profiling/trace/builder.h"
 
 namespace copyscope {
@@ -15,161 +17,229 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string in_microseconds(Nanoseconds time) {
-  return fmt::format("{}.{:03}", time / microsecond, time % microsecond);
+/// A stream's or a thread's number as the format has it, where `none` is -1.
+std::int32_t signed_id(std::uint32_t id) {
+  return static_cast<std::int32_t>(id);
 }
 
-/// The names of processes, threads and streams. The format's own are of our rows, which are not the program's
-/// threads.
-std::string names_of_places(const TraceTables& tables) {
-  std::string list;
-  for (const auto* names : {&tables.host_names, &tables.stream_names}) {
-    for (const auto& [place, name] : *names)
-      list += fmt::format(R"({}{{"process": {}, "thread": {}, "stream": {}, "name": {}}})",
-                          list.empty() ? "" : ", ", place.process, static_cast<std::int32_t>(place.thread),
-                          static_cast<std::int32_t>(place.stream), json_string(name));
+/// Exact to the nanosecond. `time` is not negative.
+void add_microseconds(TextBlock& block, Nanoseconds time) {
+  const auto digit = [time](Nanoseconds place) { return static_cast<char>('0' + time / place % 10); };
+  block.add(FMT_COMPILE("{}.{}{}{}"), time / microsecond, digit(100), digit(10), digit(1));
+}
+
+std::string_view category_of(EventKind kind) {
+  switch (kind) {
+    case EventKind::Kernel: return "kernel";
+    case EventKind::Memset: return "gpu_memset";
+    case EventKind::Call:
+    case EventKind::Sync: return "cuda_runtime";
+    case EventKind::Overhead: return "overhead";
+    case EventKind::HostWork: return "host_work";
+    case EventKind::Range: return "user_annotation";
+    default: return "gpu_memcpy";
   }
-  return list;
 }
 
-class ChromeWriter {
+/// Formats the events of one trace. Any thread may use it.
+class ChromeEventWriter {
  public:
-  ChromeWriter(const Trace& trace, std::ostream& out, Task task)
-      : trace_(trace), out_(out), task_(std::move(task)) {
+  explicit ChromeEventWriter(const Trace& trace) : trace_(trace) {
     for (const std::string& name : trace.tables().names) names_.push_back(json_string(name));
+    for (int kind = 0; kind < memory_kind_count; ++kind)
+      memories_.at(kind) = capitalized(std::string(name_of(static_cast<MemoryKind>(kind))));
   }
 
-  void write_track(const Track& track, std::string_view source) {
-    const std::string group = track.device == none
-                                  ? (track.section.empty() ? "Host" : track.section)
-                                  : fmt::format("GPU {} {}", track.device, trace_.device_name(track.device));
-    const auto [entry, added] = groups_.try_emplace(group, groups_.size() + 1);
-    const std::size_t pid = entry->second;
-    if (added) name("process_name", pid, 0, fmt::format("{} ({})", trim(group), source));
-    for (const Row& row : track.rows) {
-      name("thread_name", pid, ++threads_, track.label);
-      const std::string where = fmt::format(R"("pid": {}, "tid": {})", pid, threads_);
-      for (const Lane& lane : row.lanes) {
-        for (std::size_t item = 0; item < lane.size(); ++item) {
-          task_.reach(written_++, trace_.size());
-          write_event(lane.event(item), where);
-        }
-      }
+  /// `row` has the fields pid and tid.
+  void add_event(TextBlock& block, EventId id, std::string_view row) const {
+    const Event event = trace_.event(id);
+    block.add(FMT_COMPILE(",\n{{\"ph\": \"X\", \"cat\": \"{}\", \"name\": "), category_of(event.kind));
+    add_name(block, event);
+    block.add(FMT_COMPILE(R"(, {}, "ts": )"), row);
+    add_microseconds(block, event.start);
+    block.add(R"(, "dur": )");
+    add_microseconds(block, event.duration());
+    block.add(FMT_COMPILE(R"(, "args": {{"copyscope process": {})"), event.place.process);
+    if (is_gpu_work(event.kind)) {
+      block.add(FMT_COMPILE(R"(, "device": {}, "stream": {})"), event.place.device,
+                signed_id(event.place.stream));
+    } else {
+      block.add(FMT_COMPILE(R"(, "copyscope thread": {})"), event.place.thread);
     }
+    const EventId call = is_call(event.kind) ? id : trace_.columns().call[id];
+    if (call != none) block.add(FMT_COMPILE(R"(, "correlation": {})"), call + 1);
+    if (event.bytes != unknown_bytes) block.add(FMT_COMPILE(R"(, "bytes": {})"), event.bytes);
+    if (event.merged > 0)
+      block.add(FMT_COMPILE(R"(, "copyscope copies": {})"), std::int64_t{event.merged} + 1);
+    if (event.threads > 0) block.add(FMT_COMPILE(R"(, "copyscope threads": {})"), event.threads);
+    if (is_call(event.kind)) {
+      add_link(block, id, event);
+      add_facts(block, id);
+    } else {
+      add_partners(block, event);
+    }
+    if (event.step != 0) block.add(FMT_COMPILE(R"(, "caused by": {})"), names_[event.step]);
+    block.add("}}");
   }
 
  private:
-  void name(const char* what, std::size_t pid, std::size_t tid, const std::string& text) {
-    out_ << fmt::format(
-        ",\n{{\"ph\": \"M\", \"name\": \"{}\", \"pid\": {}, \"tid\": {}, \"args\": {{\"name\": {}}}}}", what,
-        pid, tid, json_string(text));
+  void add_name(TextBlock& block, const Event& event) const {
+    static constexpr std::array<std::string_view, 5> directions{"HtoD", "DtoH", "DtoD", "HtoH", "PtoP"};
+    if (is_copy(event.kind)) {
+      block.add(FMT_COMPILE("\"Memcpy {} ({} -> {})\""), directions.at(static_cast<std::size_t>(event.kind)),
+                memories_.at(static_cast<std::size_t>(event.source)),
+                memories_.at(static_cast<std::size_t>(event.target)));
+    } else if (event.kind == EventKind::Memset) {
+      block.add(R"("Memset")");
+    } else {
+      block.add(names_[event.kind == EventKind::HostWork && event.name == 0 ? event.step : event.name]);
+    }
   }
 
-  std::string name_of_event(const Event& event) const {
-    constexpr std::array directions{"HtoD", "DtoH", "DtoD", "HtoH", "PtoP"};
-    const auto memory = [](MemoryKind kind) { return capitalized(std::string(name_of(kind))); };
-    if (is_copy(event.kind))
-      return fmt::format("\"Memcpy {} ({} -> {})\"", directions.at(static_cast<std::size_t>(event.kind)),
-                         memory(event.source), memory(event.target));
-    return event.kind == EventKind::Memset
-               ? "\"Memset\""
-               : names_[event.kind == EventKind::HostWork && event.name == 0 ? event.step : event.name];
-  }
-
-  /// What the findings need to know of a call, and the format has no place for.
-  std::string facts_of_call(EventId id, const Event& call) const {
-    std::string arguments;
+  /// What a call waits for, or the CUDA event that it records.
+  void add_link(TextBlock& block, EventId id, const Event& call) const {
     const std::optional<std::int64_t> cuda_event = trace_.detail(id, Detail::CudaEvent);
-    if (call.kind == EventKind::Sync || cuda_event) {
-      CallLink::Type link = CallLink::Type::HostWaits;
-      if (call.kind != EventKind::Sync)
-        link = trace_.detail(id, Detail::Awaits) ? CallLink::Type::StreamWaits : CallLink::Type::Records;
-      arguments += fmt::format(R"(, "copyscope link": {}, "stream": {}, "copyscope event": {})",
-                               static_cast<int>(link), static_cast<std::int32_t>(call.place.stream),
-                               cuda_event.value_or(-1));
-    }
-    std::string facts;
-    for (int key = 0; key < detail_count; ++key) {
-      if (!is_argument(static_cast<Detail>(key))) continue;
-      for (const std::int64_t value : trace_.details(id, static_cast<Detail>(key)))
-        facts += fmt::format("{}={} ", key, value);
-    }
-    return facts.empty() ? arguments : arguments + R"(, "copyscope facts": )" + json_string(trim(facts));
+    if (call.kind != EventKind::Sync && !cuda_event) return;
+    CallLink::Type link = CallLink::Type::HostWaits;
+    if (call.kind != EventKind::Sync)
+      link = trace_.detail(id, Detail::Awaits) ? CallLink::Type::StreamWaits : CallLink::Type::Records;
+    block.add(FMT_COMPILE(R"(, "copyscope link": {}, "stream": {}, "copyscope event": {})"),
+              static_cast<int>(link), signed_id(call.place.stream), cuda_event.value_or(-1));
   }
 
-  /// Whom a collective or a peer copy is with, under PyTorch's names for those arguments.
-  std::string partners_of(const Event& work) const {
-    std::string arguments;
-    if (work.collective != 0) arguments += R"(, "Collective name": )" + names_[work.collective];
-    if (work.group != 0) arguments += R"(, "Process Group Name": )" + names_[work.group];
-    if (work.group_size != 0) arguments += fmt::format(R"(, "Group size": {})", work.group_size);
-    if (work.from_device != none) arguments += fmt::format(R"(, "fromDevice": {})", work.from_device);
-    if (work.to_device != none) arguments += fmt::format(R"(, "toDevice": {})", work.to_device);
-    return arguments;
+  /// The arguments of a call that the findings need, as in "3=4096 4=140000".
+  void add_facts(TextBlock& block, EventId id) const {
+    const DetailColumns& details = trace_.details();
+    bool has_any = false;
+    for (std::size_t i = std::ranges::lower_bound(details.event, id) - details.event.begin();
+         i < details.event.size() && details.event[i] == id; ++i) {
+      if (!is_argument(details.key[i])) continue;
+      block.add(has_any ? " " : R"(, "copyscope facts": ")");
+      block.add(FMT_COMPILE("{}={}"), static_cast<int>(details.key[i]), details.value[i]);
+      has_any = true;
+    }
+    if (has_any) block.add("\"");
   }
 
-  void write_event(EventId id, const std::string& where) {
-    // In the order of EventKind, from its last kind of copy.
-    constexpr std::array categories{"gpu_memcpy",   "kernel",   "gpu_memset", "cuda_runtime",
-                                    "cuda_runtime", "overhead", "host_work",  "user_annotation"};
-    const Event event = trace_.event(id);
-    const EventId call = is_call(event.kind) ? id : trace_.columns().call[id];
-    std::string arguments = fmt::format(R"("copyscope process": {})", event.place.process);
-    arguments += is_gpu_work(event.kind) ? fmt::format(R"(, "device": {}, "stream": {})", event.place.device,
-                                                       static_cast<std::int32_t>(event.place.stream))
-                                         : fmt::format(R"(, "copyscope thread": {})", event.place.thread);
-    if (call != none) arguments += fmt::format(R"(, "correlation": {})", call + 1);
-    if (event.bytes != unknown_bytes) arguments += fmt::format(R"(, "bytes": {})", event.bytes);
-    if (event.merged > 0)
-      arguments += fmt::format(R"(, "copyscope copies": {})", std::int64_t{event.merged} + 1);
-    if (event.threads > 0) arguments += fmt::format(R"(, "copyscope threads": {})", event.threads);
-    arguments += is_call(event.kind) ? facts_of_call(id, event) : partners_of(event);
-    if (event.step != 0) arguments += R"(, "caused by": )" + names_[event.step];
-    const int category = std::max(0, static_cast<int>(event.kind) - static_cast<int>(EventKind::PeerCopy));
-    out_ << fmt::format(
-        ",\n{{\"ph\": \"X\", \"cat\": \"{}\", \"name\": {}, {}, \"ts\": {}, \"dur\": {}, \"args\": {{{}}}}}",
-        categories.at(category), name_of_event(event), where, in_microseconds(event.start),
-        in_microseconds(event.duration()), arguments);
+  /// The group of a collective or the ends of a peer copy, under PyTorch's names for those arguments.
+  void add_partners(TextBlock& block, const Event& work) const {
+    if (work.collective != 0) block.add(FMT_COMPILE(R"(, "Collective name": {})"), names_[work.collective]);
+    if (work.group != 0) block.add(FMT_COMPILE(R"(, "Process Group Name": {})"), names_[work.group]);
+    if (work.group_size != 0) block.add(FMT_COMPILE(R"(, "Group size": {})"), work.group_size);
+    if (work.from_device != none) block.add(FMT_COMPILE(R"(, "fromDevice": {})"), work.from_device);
+    if (work.to_device != none) block.add(FMT_COMPILE(R"(, "toDevice": {})"), work.to_device);
   }
 
   const Trace& trace_;
-  std::ostream& out_;
-  Task task_;
-  std::size_t written_ = 0;
-  std::vector<std::string> names_;
-  std::map<std::string, std::size_t> groups_;
-  std::size_t threads_ = 1000;
+  std::vector<std::string> names_;  ///< As JSON strings.
+  std::array<std::string, memory_kind_count> memories_;
 };
+
+/// What goes into one block of the list of events: either a metadata event, or some of a lane's items.
+struct ChromeBlock {
+  std::string metadata{};
+  const Lane* lane = nullptr;
+  std::size_t first = 0;
+  std::size_t end = 0;
+  std::string row{};  ///< The fields pid and tid.
+};
+
+std::string metadata_event(const char* what, std::size_t pid, std::size_t tid, std::string_view name) {
+  return fmt::format(
+      ",\n{{\"ph\": \"M\", \"name\": \"{}\", \"pid\": {}, \"tid\": {}, \"args\": {{\"name\": {}}}}}", what,
+      pid, tid, json_string(name));
+}
+
+std::string process_of_track(const Trace& trace, const Track& track) {
+  if (track.device != none) return fmt::format("GPU {} {}", track.device, trace.device_name(track.device));
+  return track.section.empty() ? "Host" : track.section;
+}
+
+std::vector<ChromeBlock> chrome_blocks(const LaneIndex& index, std::string_view source) {
+  std::vector<ChromeBlock> blocks;
+  std::map<std::string, std::size_t> pids;
+  // The numbers of threads start well above those of processes, so that a viewer does not confuse the two.
+  std::size_t tid = 1000;
+  for (const Track& track : index.tracks) {
+    // The other tracks show the same events again, or none.
+    if (track.group > TrackGroup::Stall && track.group != TrackGroup::Stream) continue;
+    const auto [process, added] = pids.try_emplace(process_of_track(index.trace, track), pids.size() + 1);
+    const auto& [name, pid] = *process;
+    if (added)
+      blocks.push_back({metadata_event("process_name", pid, 0, fmt::format("{} ({})", trim(name), source))});
+    for (const Row& row : track.rows) {
+      blocks.push_back({metadata_event("thread_name", pid, ++tid, track.label)});
+      for (const Lane& lane : row.lanes) {
+        for (std::size_t first = 0; first < lane.size(); first += events_in_text_block)
+          blocks.push_back({.lane = &lane,
+                            .first = first,
+                            .end = std::min(lane.size(), first + events_in_text_block),
+                            .row = fmt::format(R"("pid": {}, "tid": {})", pid, tid)});
+      }
+    }
+  }
+  return blocks;
+}
+
+/// All up to the first of the trace's own events. The keys that start with "copyscope" hold what the format
+/// has no place for.
+void add_chrome_header(TextBlock& block, const TraceTables& tables, std::string_view source, int copy_engines,
+                       const std::vector<Diagnostic>& diagnostics) {
+  std::vector<std::string> devices;
+  devices.reserve(tables.device_names.size());
+  for (const auto& [id, name] : tables.device_names)
+    devices.push_back(fmt::format(R"({{"id": {}, "name": {}}})", id, json_string(name)));
+  std::vector<std::string> streams;
+  streams.reserve(tables.stream_orders.size());
+  for (const auto& [stream, order] : tables.stream_orders)
+    streams.push_back(fmt::format(R"({{"process": {}, "stream": {}, "kind": "{}"}})", stream.process,
+                                  stream.stream, name_of(order)));
+  std::vector<std::string> warnings;
+  for (const Diagnostic& each : diagnostics) {
+    if (each.severity == Severity::Warning || each.code == "may-lack-records")
+      warnings.push_back(
+          fmt::format(R"({{"code": {}, "message": {}}})", json_string(each.code), json_string(each.message)));
+  }
+  // The format's own names are taken by our rows, which are not the program's threads.
+  std::vector<std::string> names;
+  for (const auto* places : {&tables.host_names, &tables.stream_names}) {
+    for (const auto& [place, name] : *places)
+      names.push_back(fmt::format(R"({{"process": {}, "thread": {}, "stream": {}, "name": {}}})",
+                                  place.process, signed_id(place.thread), signed_id(place.stream),
+                                  json_string(name)));
+  }
+  block.add(fmt::format(R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{}", )"
+                        R"("deviceProperties": [{}], "copyscopeStreams": [{}], "copyscopeWarnings": [{}], )"
+                        R"("copyscopeNames": [{}], "copyscopeCopyEngines": {}, "traceEvents": [)",
+                        source, fmt::join(devices, ", "), fmt::join(streams, ", "), fmt::join(warnings, ", "),
+                        fmt::join(names, ", "), copy_engines));
+  block.add(
+      fmt::format("\n"
+                  R"({{"ph": "X", "cat": "copyscope_run", "name": "The whole run, {}", )"
+                  R"("pid": 1, "tid": 1, "ts": 0, "dur": )",
+                  source));
+  add_microseconds(block, tables.length);
+  block.add("}");
+}
 
 }  // namespace
 
 void write_chrome_trace(const LaneIndex& index, std::string_view source, int copy_engines,
                         const std::vector<Diagnostic>& diagnostics, std::ostream& out, const Task& task) {
-  const Trace& trace = index.trace;
-  std::string warnings;
-  for (const Diagnostic& each : diagnostics) {
-    if (each.severity != Severity::Warning && each.code != "may-lack-records") continue;
-    warnings += fmt::format(R"({}{{"code": {}, "message": {}}})", warnings.empty() ? "" : ", ",
-                            json_string(each.code), json_string(each.message));
-  }
-  std::string devices;
-  for (const auto& [id, name] : trace.tables().device_names)
-    devices +=
-        fmt::format(R"({}{{"id": {}, "name": {}}})", devices.empty() ? "" : ", ", id, json_string(name));
-  std::string streams;
-  for (const auto& [stream, order] : trace.tables().stream_orders)
-    streams += fmt::format(R"({}{{"process": {}, "stream": {}, "kind": "{}"}})", streams.empty() ? "" : ", ",
-                           stream.process, stream.stream, name_of(order));
-  out << fmt::format(
-      R"({{"schemaVersion": 1, "displayTimeUnit": "ns", "copyscopeSource": "{0}", "deviceProperties": [{1}], "copyscopeStreams": [{3}], "copyscopeWarnings": [{4}], "copyscopeNames": [{5}], "copyscopeCopyEngines": {6}, "traceEvents": [
-{{"ph": "X", "cat": "copyscope_run", "name": "The whole run, {0}", "pid": 1, "tid": 1, "ts": 0, "dur": {2}}})",
-      source, devices, in_microseconds(trace.length()), streams, warnings, names_of_places(trace.tables()),
-      copy_engines);
-  ChromeWriter writer(trace, out, task);
-  for (const Track& track : index.tracks) {
-    if (track.group <= TrackGroup::Stall || track.group == TrackGroup::Stream)
-      writer.write_track(track, source);
-  }
+  TextBlock header;
+  add_chrome_header(header, index.trace.tables(), source, copy_engines, diagnostics);
+  out.write(header.text.data(), std::ssize(header.text));
+  const ChromeEventWriter writer(index.trace);
+  const std::vector<ChromeBlock> blocks = chrome_blocks(index, source);
+  const auto format = [&](std::size_t number, TextBlock& block) {
+    const ChromeBlock& own = blocks[number];
+    block.add(own.metadata);
+    for (std::size_t item = own.first; item < own.end; ++item) {
+      writer.add_event(block, own.lane->event(item), own.row);
+      block.limit_memory();
+    }
+  };
+  write_text_blocks(blocks.size(), format, out, task);
   out << "\n]}\n";
 }
 
