@@ -1,12 +1,11 @@
 // Other tools' traces, and ours for them.
 #include <sstream>
 
-#include <sqlite3.h>
 #include <zlib.h>
 
 #include "engine/app/report/csv_report.h"
-#include "engine/app/use_cases/open.h"
 #include "tests/support/command.h"
+#include "tests/support/imported.h"
 #include "tests/support/property.h"
 
 namespace copyscope {
@@ -25,15 +24,8 @@ std::string chrome_trace(const std::string& events, const std::string& more = ""
   return R"({"traceEvents": [)" + events + ']' + more + '}';
 }
 
-Trace trace_in(const std::vector<std::string>& files) {
-  return unpack_trace(*open_results(files).run({}).trace);
-}
-
-void write_database(const std::string& file, const char* sql) {
-  sqlite3* database = nullptr;
-  sqlite3_open(file.c_str(), &database);
-  EXPECT_EQ(sqlite3_exec(database, sql, nullptr, nullptr, nullptr), SQLITE_OK) << sqlite3_errmsg(database);
-  sqlite3_close(database);
+void write_database(const std::string& file, const std::string& sql) {
+  Database::create(file).execute(sql);
 }
 
 constexpr const char* small_export = R"(
@@ -96,7 +88,7 @@ RC_GTEST_PROP(ChromeExport, ReadsBackToTheSameTotalsAndNoThreadCrossesItself, (s
 TEST_F(Importing, AChromeTraceIsReadInEverySpelling) {
   const std::string first = upload_event("1712195495506161.288");
   const std::string other = upload_event(R"("1712195495506171.2894")");
-  const Trace plain = trace_in({scratch.write("a.txt", chrome_trace(first + ',' + other))});
+  const Trace plain = imported_trace({scratch.write("a.txt", chrome_trace(first + ',' + other))});
   EXPECT_THAT(plain.columns().end, ElementsAre(2500, 12'501));
   EXPECT_EQ(plain.event(0).source, MemoryKind::Pinned);
   const std::vector<std::string> spellings{
@@ -104,9 +96,9 @@ TEST_F(Importing, AChromeTraceIsReadInEverySpelling) {
       R"({"x": ["\"traceEvents\"", "]"], "y": {"traceEvents": [1]}, "traceEvents" : [)" + first +
           ",{\"name\": \"a\n\\q\xC3\", \"ph\": \"i\"}," + other + "]}"};
   for (const std::string& text : spellings)
-    EXPECT_EQ(trace_in({scratch.write("b.yaml", text)}), plain) << text;
+    EXPECT_EQ(imported_trace({scratch.write("b.yaml", text)}), plain) << text;
   const Trace untimed =
-      trace_in({scratch.write("c", chrome_trace(upload_event("0") + ',' + first + ',' + other))});
+      imported_trace({scratch.write("c", chrome_trace(upload_event("0") + ',' + first + ',' + other))});
   EXPECT_EQ(untimed.columns().end, plain.columns().end);
   EXPECT_EQ(untimed.tables().lost.untimed, 1);
 
@@ -166,7 +158,7 @@ TEST_F(Importing, FilesThatAreNotOfOneJobAreSaidToBeSo) {
 
 TEST_F(Importing, AnNsightExportIsReadByItsColumnsNames) {
   write_database(scratch / "profile", small_export);
-  const Trace trace = trace_in({scratch / "profile"});
+  const Trace trace = imported_trace({scratch / "profile"});
   const DeviceTotals totals = device_totals(trace).at(0);
   EXPECT_EQ(totals.name, "Used");
   EXPECT_EQ(totals.upload.bytes, 5'000'000'000);
@@ -244,13 +236,9 @@ TEST_F(Importing, ATraceThatIsCutAnywhereOpensUpToItsLastWholeEvent) {
     EXPECT_EQ(run.lost_records(), std::nullopt);
   }
 
-  write_database(
-      scratch / "big.sqlite",
-      (small_export +
-       std::string("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000) "
-                   "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY SELECT 8, 1, 1, 2, 1005 + 10 * i, 1000 + 10 * i, "
-                   "0, 7, 0, 16777216, 1 FROM n"))
-          .c_str());
+  write_database(scratch / "big.sqlite", std::string(small_export) + R"(
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY SELECT 8, 1, 1, 2, 1005 + 10 * i, 1000 + 10 * i, 0, 7, 0, 16777216, 1 FROM n)");
   const std::string database = file_text(scratch / "big.sqlite");
   const copyscope::Run part =
       open_results({scratch.write("cut.sqlite", database.substr(0, database.size() * 2 / 3))}).run({});
@@ -286,23 +274,40 @@ TEST_F(Importing, QuotesThatPyTorchLeftUnescapedStayInTheName) {
     const std::string range =
         R"({"ph": "X", "cat": "cpu_op", "name": ")" + name + R"(", "pid": 1, "tid": 1, "ts": 1, "dur": 1},)";
     const Trace trace =
-        trace_in({scratch.write("t.json", chrome_trace('\n' + range + '\n' + upload_event("5")))});
+        imported_trace({scratch.write("t.json", chrome_trace('\n' + range + '\n' + upload_event("5")))});
     EXPECT_EQ(trace.text(trace.event(0).name), name);
     EXPECT_EQ(trace.size(), 2);
   }
 }
 
+TEST_F(Importing, BytesThatAreNotUtf8SpoilNeitherTheTraceNorOtherNames) {
+  std::string events;
+  for (const std::string name : {"größe", "a\xFF\xC3z"})
+    events +=
+        R"({"ph": "X", "cat": "kernel", "pid": 0, "tid": 7, "ts": 1, "dur": 1, "name": ")" + name + "\"},";
+  const std::string file =
+      scratch.write("t.json", chrome_trace(events + "{}", ", \"traceName\": \"caf\xE9\""));
+  EXPECT_THAT(event_lines(imported_trace({file})),
+              testing::UnorderedElementsAre("kernel größe on 0/7", "kernel a??z on 0/7"));
+}
+
+TEST_F(Importing, ARangeThatNeverEndsLastsToTheEndAndSuchWorkIsCountedAsLost) {
+  const std::string begun =
+      R"({"ph": "B", "cat": "user_annotation", "name": "epoch", "pid": 9, "tid": 9, "ts": 1},
+{"ph": "B", "cat": "kernel", "name": "k", "pid": 1, "tid": 7, "ts": 2},)";
+  const Trace trace = imported_trace({scratch.write("t.json", chrome_trace(begun + upload_event("10")))});
+  EXPECT_EQ(trace.size(), 2);
+  EXPECT_EQ(trace.event(event_called(trace, "epoch")).duration(), 11'500);
+  EXPECT_EQ(trace.tables().lost.untimed, 1);
+}
+
 TEST_F(Importing, NsightsWarningsArePassedOnAndDatesAreNotShiftedTwice) {
   const auto write_rank = [&](const char* name, const std::string& start, const std::string& more) {
-    write_database(scratch / name,
-                   (small_export + ("CREATE TABLE TARGET_INFO_SESSION_START_TIME (utcEpochNs); INSERT INTO "
-                                    "TARGET_INFO_SESSION_START_TIME VALUES (" +
-                                    start +
-                                    "); DELETE FROM NVTX_EVENTS; DELETE FROM CUPTI_ACTIVITY_KIND_RUNTIME; "
-                                    "UPDATE CUPTI_ACTIVITY_KIND_MEMCPY SET start = start + "
-                                    "1700000005000000000, end = end + 1700000005000000000;" +
-                                    more))
-                       .c_str());
+    write_database(scratch / name, std::string(small_export) + R"(
+DELETE FROM NVTX_EVENTS; DELETE FROM CUPTI_ACTIVITY_KIND_RUNTIME;
+UPDATE CUPTI_ACTIVITY_KIND_MEMCPY SET start = start + 1700000005000000000, end = end + 1700000005000000000;
+CREATE TABLE TARGET_INFO_SESSION_START_TIME AS SELECT )" +
+                                       start + " AS utcEpochNs;" + more);
   };
   write_rank("a", "1700000000000000000", "PRAGMA journal_mode = WAL");
   write_rank("b", "1700000002000000000",
@@ -313,7 +318,7 @@ TEST_F(Importing, NsightsWarningsArePassedOnAndDatesAreNotShiftedTwice) {
   EXPECT_THAT(
       out, AllOf(HasSubstr("Not all CUDA events"), Not(HasSubstr("has started")), Not(HasSubstr("alice"))));
   EXPECT_EQ(open_results({scratch / "a", scratch / "b"}).run({}).lost_records(), std::nullopt);
-  EXPECT_EQ(trace_in({scratch / "a", scratch / "b"}).length(), 500);
+  EXPECT_EQ(imported_trace({scratch / "a", scratch / "b"}).length(), 500);
   EXPECT_FALSE(std::filesystem::exists(scratch / "a-wal") || std::filesystem::exists(scratch / "a-shm"));
 }
 
