@@ -5,16 +5,17 @@
 #include <clocale>
 #include <fstream>
 #include <memory>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include "profiling/base/files.h"
 #include "profiling/base/text.h"
+#include "profiling/formats/gzip_file.h"
 #include "profiling/formats/unpacking_limit.h"
 
 namespace copyscope {
@@ -49,7 +50,7 @@ class OpenArchive {
     archive_read_support_filter_xz(get());
     archive_read_support_filter_zstd(get());
     // zlib undoes gzip, as libarchive would neither test the checksum nor give the last part of a cut file.
-    if (read_file_start(file, 2) == "\x1F\x8B") gzip_.reset(gzopen(file.c_str(), "rbe"));
+    if (read_file_start(file, 2) == "\x1F\x8B") gzip_.emplace(file);
     is_open_ = (gzip_ ? archive_read_open(get(), this, nullptr, read_gzip, nullptr)
                       : archive_read_open_filename(get(), file.c_str(), archive_block)) == ARCHIVE_OK;
   }
@@ -62,29 +63,28 @@ class OpenArchive {
   int next(archive_entry*& entry) const {
     return is_open_ ? archive_read_next_header(get(), &entry) : ARCHIVE_FATAL;
   }
-  Bytes position() const { return gzip_ ? gzoffset(gzip_.get()) : archive_filter_bytes(get(), -1); }
+  Bytes position() const { return gzip_ ? gzip_->packed_position() : archive_filter_bytes(get(), -1); }
 
   /// Whether gzip's checksum, which follows the padding after the last entry, is there and right.
   bool ends_well() {
     if (!gzip_) return true;
     constexpr int most_blocks_of_padding = 16;
-    for (int block = 0; block < most_blocks_of_padding; ++block)
-      gzread(gzip_.get(), buffer_.data(), archive_block);
-    int status = Z_OK;
-    gzerror(gzip_.get(), &status);
-    return status == Z_OK;
+    for (int block = 0; block < most_blocks_of_padding; ++block) gzip_->read(buffer_);
+    return gzip_->state() == GzipFile::State::Good;
   }
 
  private:
   static la_ssize_t read_gzip(archive* /*reader*/, void* self, const void** bytes) {
     auto& open = *static_cast<OpenArchive*>(self);
     *bytes = open.buffer_.data();
-    return gzread(open.gzip_.get(), open.buffer_.data(), archive_block);
+    const std::size_t size = open.gzip_->read(open.buffer_);
+    if (size == 0 && open.gzip_->state() == GzipFile::State::Damaged) return ARCHIVE_FATAL;
+    return static_cast<la_ssize_t>(size);
   }
 
   Utf8Locale locale_;
   std::string buffer_ = std::string(archive_block, '\0');
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> gzip_{nullptr, gzclose};
+  std::optional<GzipFile> gzip_;
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(), archive_read_free};
   bool is_open_ = false;
 };
@@ -225,10 +225,10 @@ class Unpacker {
 }  // namespace
 
 bool is_archive(const fs::path& file, std::string_view start) {
-  constexpr std::size_t tar_sign = 257;
+  constexpr std::size_t tar_magic_offset = 257;
   if (start.starts_with("PK\3\4")) return true;
   constexpr std::array packed{"\x1F\x8B", "BZh", "\xFD\x37zXZ", "\x28\xB5\x2F\xFD"};
-  if (!start.substr(std::min(start.size(), tar_sign)).starts_with("ustar") &&
+  if (!start.substr(std::min(start.size(), tar_magic_offset)).starts_with("ustar") &&
       std::ranges::none_of(packed, [&](const char* sign) { return start.starts_with(sign); }))
     return false;
   archive_entry* entry = nullptr;

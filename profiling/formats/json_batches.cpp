@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <exception>
-#include <memory>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include "profiling/base/parallel.h"
+#include "profiling/formats/gzip_file.h"
 #include "profiling/formats/quoted_names.h"
 #include "profiling/formats/unpacking_limit.h"
 
@@ -19,7 +17,7 @@ namespace copyscope {
 namespace {
 
 constexpr std::size_t read_size = mebibyte;
-/// For one event, and for all that is not events.
+/// The limit for one event, and for all of the document that is not events.
 constexpr std::size_t largest_part = 64 * mebibyte;
 
 constexpr std::array<bool, 256> marks_of(std::string_view marks, bool with_controls) {
@@ -34,6 +32,7 @@ struct EventBatch {
   Bytes offset = 0;
 };
 
+/// Follows only the quotes and brackets of the document, to find the list of events and where each one ends.
 class BatchCutter {
  public:
   /// Sets `batch` to the events that these bytes complete, if there are any.
@@ -103,7 +102,7 @@ class BatchCutter {
   void take_batch(EventBatch& taken) {
     std::string unfinished = '[' + batch_.substr(whole_);
     batch_.resize(std::exchange(whole_, 0));
-    // The comma after the last batch's last event.
+    // The comma that followed the previous batch's last event must not start this one.
     if (const std::size_t first = batch_.find_first_not_of(" \t\r\n", 1); batch_[first] == ',')
       batch_[first] = ' ';
     taken.offset = std::exchange(sent_, sent_ + std::ssize(batch_) - 1);
@@ -113,25 +112,23 @@ class BatchCutter {
 
   Bytes sent_ = 0;  ///< How much of the file comes before the batch.
   std::string batch_ = "[";
-  std::size_t whole_ = 0;  ///< How much of it is whole events.
-  std::string rest_;
+  std::size_t whole_ = 0;      ///< How much of it is whole events.
+  std::string rest_;           ///< All that is not events.
   std::size_t head_size_ = 0;  ///< How much of that comes before the events.
-  char* kept_ = nullptr;
+  char* kept_ = nullptr;       ///< The bytes being fed have been added to the batch or the rest up to here.
   std::int64_t depth_ = 0;
-  std::int64_t events_depth_ = 0;
+  std::int64_t events_depth_ = 0;  ///< 1 for a bare array, 2 for traceEvents, and 0 until either is found.
   int documents_ = 0;
   bool in_events_ = false;
   bool quoted_ = false;
   bool escaped_ = false;
 };
 
-using PackedFile = std::unique_ptr<gzFile_s, decltype(&gzclose)>;
-
 /// Adds the file's next bytes to `text`, and returns whether there were any.
-bool read_more(const PackedFile& file, std::string& text) {
+bool read_more(GzipFile& file, std::string& text) {
   const std::size_t held = text.size();
   text.resize(held + read_size);
-  text.resize(held + std::max(0, gzread(file.get(), &text[held], read_size)));
+  text.resize(held + file.read(std::span(text).subspan(held)));
   return text.size() > held;
 }
 
@@ -141,9 +138,8 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
   const auto refuse = [&](std::string_view why) {
     return bad_input(fmt::format("{} {}", file.string(), why));
   };
-  const PackedFile input(gzopen(file.c_str(), "rbe"), gzclose);
-  if (!input) throw refuse("cannot be read.");
-  gzbuffer(input.get(), read_size / 4);
+  GzipFile input(file);
+  if (!input.is_open()) throw refuse("cannot be read.");
   const auto size = static_cast<Bytes>(std::filesystem::file_size(file));
 
   BatchCutter cutter;
@@ -163,15 +159,18 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
       throw refuse(
           "holds a second JSON document after its first, as when traces are joined with cat. Name the "
           "files themselves, or their folder.");
-    if (cutter.held() > largest_part) throw refuse("is not a Chrome trace, or has an event of over 64 MiB.");
-    if (gztell(input.get()) > most_unpacked_from(gzoffset(input.get())))
-      throw refuse("unpacks to over 200 times its size. If it is a real trace, unpack it first.");
-    task.reach(ratio(gzoffset(input.get()), size));
+    if (cutter.held() > largest_part)
+      throw refuse(
+          fmt::format("is not a Chrome trace, or has an event of over {}.", format_size(largest_part)));
+    if (input.unpacked_position() > most_unpacked_from(input.packed_position()))
+      throw refuse(fmt::format("unpacks to over {} times its size. If it is a real trace, unpack it first.",
+                               most_growth));
+    task.reach(ratio(input.packed_position(), size));
     text.assign(unfinished);
     more = read_more(input, text);
   };
   // One core unpacks and cuts the next batch while another reads this one. Of two faults, the one that comes
-  // first in the file is told.
+  // first in the file is reported.
   EventBatch ready;
   EventBatch next;
   std::exception_ptr fault;
@@ -193,11 +192,9 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
   }
   if (fault) std::rethrow_exception(fault);
 
-  int status = Z_OK;
-  gzerror(input.get(), &status);
-  if (status != Z_OK && status != Z_BUF_ERROR)
+  if (input.state() == GzipFile::State::Damaged)
     throw refuse("is damaged: it cannot be unpacked. Copy it again.");
-  const bool cut_short = status == Z_BUF_ERROR || !cutter.is_whole();
+  const bool cut_short = input.state() == GzipFile::State::CutShort || !cutter.is_whole();
   if (!cutter.found_events())
     throw refuse(cut_short
                      ? "is cut short: it ends before its first event. Copy it again, or let its profiler "
@@ -207,9 +204,9 @@ RestOfTrace read_event_batches(const std::filesystem::path& file, const OnBatch&
 }
 
 std::int64_t line_at(const std::filesystem::path& file, Bytes offset) {
-  const PackedFile input(gzopen(file.c_str(), "rbe"), gzclose);
+  GzipFile input(file);
   std::int64_t line = 1;
-  for (std::string text; input && offset > 0 && read_more(input, text); text.clear()) {
+  for (std::string text; offset > 0 && read_more(input, text); text.clear()) {
     line += std::count(text.begin(), text.begin() + std::min(offset, std::ssize(text)), '\n');
     offset -= std::ssize(text);
   }

@@ -1,21 +1,20 @@
 #include "profiling/formats/visual_profiler.h"
 
 #include <fstream>
-#include <memory>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/beast/core/detail/base64.hpp>
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include "profiling/base/files.h"
+#include "profiling/formats/gzip_file.h"
 #include "profiling/formats/profiler_database.h"
 #include "profiling/formats/unpacking_limit.h"
 
 namespace copyscope {
 namespace {
 
-/// As far as the text is base64.
+/// It stops at the first letter that is not base64.
 std::string from_base64(std::string text) {
   namespace base64 = boost::beast::detail::base64;
   std::erase_if(text, [](char letter) { return letter == '\n' || letter == '\r' || letter == ' '; });
@@ -32,23 +31,22 @@ bool read_packed_database(const std::filesystem::path& session, const std::strin
   const std::filesystem::path gzipped = folder.path() / "packed";
   const std::filesystem::path database = folder.path() / "database";
   text_filler(packed)(gzipped);
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> input(gzopen(gzipped.c_str(), "rbe"), gzclose);
+  GzipFile input(gzipped);
   text_filler([&](std::ostream& out) {
     std::string block(mebibyte, '\0');
-    for (int size = 0; (size = gzread(input.get(), block.data(), mebibyte)) > 0;
-         out.write(block.data(), size)) {
+    while (const std::size_t size = input.read(block)) {
       task.reach(0.0);
-      if (gztell(input.get()) > most_unpacked_from(std::ssize(packed)))
+      if (input.unpacked_position() > most_unpacked_from(std::ssize(packed)))
         throw bad_input(fmt::format("{} unpacks to over {} times its size.", session.string(), most_growth));
+      out.write(block.data(), static_cast<std::streamsize>(size));
     }
   })(database);
-  int status = Z_OK;
-  gzerror(input.get(), &status);
-  if (status != Z_OK && status != Z_BUF_ERROR)
+  if (input.state() == GzipFile::State::Damaged)
     throw bad_input(
         fmt::format("{} is damaged: its timeline cannot be unpacked. Copy it again.", session.string()));
   try {
-    return read_profiler_database(database, import, task).cut_short || status == Z_BUF_ERROR;
+    return read_profiler_database(database, import, task).cut_short ||
+           input.state() == GzipFile::State::CutShort;
   } catch (const LimitPassed&) {
     throw;
   } catch (const Error& error) {
@@ -60,9 +58,9 @@ bool read_packed_database(const std::filesystem::path& session, const std::strin
 
 bool is_visual_profiler_session(std::string_view start) {
   constexpr std::size_t first_lines = 1024;
-  constexpr std::size_t room_for_a_mark = 3;
+  constexpr std::size_t byte_order_mark_size = 3;
   const std::string_view head = start.substr(0, first_lines);
-  return head.find("<?xml") <= room_for_a_mark && head.find("<session ") != std::string_view::npos &&
+  return head.find("<?xml") <= byte_order_mark_size && head.find("<session ") != std::string_view::npos &&
          head.find(" hscale=") != std::string_view::npos;
 }
 
