@@ -113,7 +113,11 @@ std::string function_at(Dwfl_Module* code, std::uint64_t address) {
 }  // namespace
 
 std::string without_parameters(const std::string& function) {
-  return function.substr(0, function.find('(', function.rfind("namespace)") + 1));
+  std::size_t open = function.find('(');
+  while (open != std::string::npos &&
+         std::string_view(function).substr(open).starts_with("(anonymous namespace)"))
+    open = function.find('(', open + 1);
+  return function.substr(0, open);
 }
 
 bool is_library_frame(std::string_view file, std::string_view function) {

@@ -1,6 +1,7 @@
 // The machines, GPUs, ranks and call sites of Nsight Systems' exports.
 #include <fmt/core.h>
 
+#include "profiling/formats/symbols.h"
 #include "profiling/trace/builder.h"
 #include "tests/support/imported.h"
 
@@ -55,6 +56,11 @@ INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (10, 20, 1 << 24, 1, 1, 0, NULL),
   std::vector<std::string> sites(3);
   for (EventId id = 0; id < sites.size(); ++id) sites[id] = trace.text(trace.event(id).step);
   EXPECT_THAT(sites, ElementsAre("Grid::step in solver", "Grid::step in solver", ""));
+}
+
+TEST_F(NsightIdentity, AFunctionsNameEndsAtItsParametersWhereverAnAnonymousNamespaceIs) {
+  EXPECT_EQ(without_parameters("(anonymous namespace)::step(int)"), "(anonymous namespace)::step");
+  EXPECT_EQ(without_parameters("step((anonymous namespace)::Grid&)"), "step");
 }
 
 TEST_F(NsightIdentity, AGpuIsKnownByItsUuidOrElseByItsMachineAndBus) {
