@@ -16,6 +16,7 @@ char lower_letter(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
+/// The later bytes of a character start with the bits 10.
 bool continues_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
@@ -74,9 +75,10 @@ std::size_t character_count(std::string_view text) {
 
 std::string shortened(std::string_view text, std::size_t longest) {
   if (character_count(text) <= longest) return std::string(text);
-  std::size_t cut = longest - 1;
-  // The later bytes of a character start with the bits 10.
-  while (cut > 0 && (static_cast<unsigned char>(text[cut]) & 0xC0U) == 0x80U) --cut;
+  std::size_t cut = 0;
+  for (std::size_t started = 0; cut < text.size(); ++cut) {
+    if (!continues_character(text[cut]) && ++started >= longest) break;
+  }
   return std::string(text.substr(0, cut)) + "…";
 }
 
@@ -84,6 +86,10 @@ std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(
       result, [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7F; }, ' ');
+  // Terminals also obey the controls U+0080 to U+009F, which are C2 80 to C2 9F in UTF-8.
+  for (std::size_t at = result.find('\xC2'); at != std::string::npos; at = result.find('\xC2', at + 1)) {
+    if ((static_cast<unsigned char>(result[at + 1]) & 0xE0U) == 0x80U) result[at] = result[at + 1] = ' ';
+  }
   return result;
 }
 
@@ -110,9 +116,12 @@ std::string in_quotes(std::string_view text) {
 std::string wrapped(std::string_view text, std::size_t width) {
   std::string lines;
   while (!text.empty()) {
-    const std::size_t end =
-        std::min({text.size(), text.find('\n'),
-                  text.size() > width && !text.starts_with("  ") ? text.rfind(' ', width) : text.size()});
+    std::size_t end = std::min(text.size(), text.find('\n'));
+    if (end > width && !text.starts_with("  ")) {
+      const std::size_t space = text.rfind(' ', width);
+      // A word that is wider than a line gets a line of its own.
+      end = std::min(end, space != std::string_view::npos ? space : text.find(' '));
+    }
     lines.append(text.substr(0, end)) += '\n';
     text.remove_prefix(std::min(text.size(), end + 1));
   }
@@ -149,10 +158,12 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string>& k
   if (known.empty()) return "None is defined.";
   const std::string typed = lower(wrong.substr(0, longest_quote));
   const std::string* nearest = nullptr;
+  // A name is near if at most a third of the typed letters are wrong, or if one of the two starts the other.
+  constexpr std::size_t shortest_abbreviation = 3;
   std::size_t least = std::max<std::size_t>(1, (typed.size() + 1) / 3) + 1;
   for (const std::string& name : known) {
     const std::string candidate = lower(std::string_view(name).substr(0, longest_quote));
-    const bool abbreviates = std::min(typed.size(), candidate.size()) >= 3 &&
+    const bool abbreviates = std::min(typed.size(), candidate.size()) >= shortest_abbreviation &&
                              (candidate.starts_with(typed) || typed.starts_with(candidate));
     const std::size_t distance = abbreviates ? 1 : edit_distance(typed, candidate);
     if (distance < least) {

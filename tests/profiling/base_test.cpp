@@ -68,6 +68,8 @@ TEST(Units, FiguresHaveThreeDigits) {
   EXPECT_EQ(format_duration(999'700), "1.00 ms");
   EXPECT_EQ(format_duration(16'000'000), "16.0 ms");
   EXPECT_EQ(format_duration(900), "900 ns");
+  EXPECT_EQ(format_duration(1500e9), "25.0 min");
+  EXPECT_EQ(format_duration(29893e9), "8.30 h");
   EXPECT_EQ(format_size(80'000'000), "80 MB");
   EXPECT_EQ(format_size(1'234'567), "1.18 MiB");
   EXPECT_EQ(format_size(0), "0 B");
@@ -145,11 +147,24 @@ TEST(Files, APendingFileIsNoMoreReadableThanItsTarget) {
             perms::owner_read | perms::owner_write | perms::group_read);
 }
 
-TEST(Text, FoldersAreTakenOutOfMessagesAndLongTimesAreInHours) {
+TEST(Text, FoldersAreTakenOutOfMessages) {
   EXPECT_EQ(without_folders("Cannot load '/home/alice/lib/x.so': 3 GB/s, see /tmp/a/log."),
             "Cannot load 'x.so': 3 GB/s, see log.");
-  EXPECT_EQ(format_duration(29893e9), "8.30 h");
-  EXPECT_EQ(format_duration(1500e9), "25.0 min");
+}
+
+TEST(Text, IsShortenedByCharactersAndNotByBytes) {
+  EXPECT_EQ(shortened("abcd", 4), "abcd");
+  EXPECT_EQ(shortened("abcde", 4), "abc…");
+  EXPECT_EQ(shortened("前向传播阶段", 4), "前向传…");
+}
+
+TEST(Text, WrappingGoesOnAfterAWordThatIsTooLong) {
+  EXPECT_EQ(wrapped("a/very/long/path is cut short\n  a command stays whole", 8),
+            "a/very/long/path\nis cut\nshort\n  a command stays whole\n");
+}
+
+TEST(Text, NoControlCharacterReachesATerminal) {
+  EXPECT_EQ(printable("a\x1B[2J\u009B2J\n5\u00A0µs"), "a [2J  2J\n5\u00A0µs");
 }
 
 }  // namespace
