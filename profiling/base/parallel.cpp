@@ -9,8 +9,8 @@
 namespace copyscope {
 namespace {
 
-/// The cores that no helper is using, over all calls at once. So work that is split up within work that is
-/// split up starts no more threads than can run. It falls below zero for a moment when a caller stops
+/// The cores that no helper is using, over all calls at once. So nested calls start no more threads
+/// than can run. It falls below zero for a moment when a caller stops
 /// waiting.
 std::atomic<int>& spare_cores() {
   // The work is bound by memory, which more threads than this do not make faster.
@@ -54,6 +54,7 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
     while (next < count && helpers.size() + 1 < count && take_core()) helpers.emplace_back(help);
   });
   if (!helpers.empty()) {
+    // While this thread waits for its helpers, others may use its core.
     ++spare_cores();
     helpers.clear();
     --spare_cores();

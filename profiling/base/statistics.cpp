@@ -38,7 +38,8 @@ bool enough_samples(std::vector<Nanoseconds> samples) {
   if (count < fewest_stable || spent < shortest_stable) return false;
 
   // The rank of the true median among n samples is binomial, whatever their distribution.
-  const double margin = 1.96 * 0.5 / std::sqrt(static_cast<double>(count));
+  constexpr double deviations_for_95_percent = 1.96;
+  const double margin = deviations_for_95_percent * 0.5 / std::sqrt(static_cast<double>(count));
   const Nanoseconds width = quantile(samples, 0.5 + margin) - quantile(samples, 0.5 - margin);
   return ratio(width, 2 * quantile(samples, 0.5)) <= tolerance;
 }

@@ -5,18 +5,39 @@
 #include "profiling/base/text.h"
 
 namespace copyscope {
+namespace {
+
+/// CUpti_ActivityMemcpyKind, and then the numbers that Nsight Systems adds for page migrations.
+enum class CopyKindNumber : std::int64_t {
+  HostToDevice = 1,
+  DeviceToHost = 2,
+  HostToArray = 3,
+  ArrayToHost = 4,
+  HostToHost = 9,
+  PeerToPeer = 10,
+  PagesToDevice = 11,
+  PagesToHost = 12,
+  PagesToPeer = 13,
+};
+
+}  // namespace
+
+bool is_migration_kind(std::int64_t copy_kind) {
+  return static_cast<CopyKindNumber>(copy_kind) >= CopyKindNumber::PagesToDevice;
+}
 
 EventKind direction_of_copy_kind(std::int64_t copy_kind) {
-  switch (copy_kind) {
-    case 1:
-    case 3:
-    case 11: return EventKind::Upload;
-    case 2:
-    case 4:
-    case 12: return EventKind::Download;
-    case 9: return EventKind::HostCopy;
-    case 10:
-    case 13: return EventKind::PeerCopy;
+  using enum CopyKindNumber;
+  switch (static_cast<CopyKindNumber>(copy_kind)) {
+    case HostToDevice:
+    case HostToArray:
+    case PagesToDevice: return EventKind::Upload;
+    case DeviceToHost:
+    case ArrayToHost:
+    case PagesToHost: return EventKind::Download;
+    case HostToHost: return EventKind::HostCopy;
+    case PeerToPeer:
+    case PagesToPeer: return EventKind::PeerCopy;
     default: return EventKind::DeviceCopy;
   }
 }
@@ -54,9 +75,11 @@ void set_peer_ends(Event& copy, std::uint32_t from_device, std::uint32_t to_devi
 }
 
 std::optional<StreamOrder> order_of_stream_flag(std::int64_t flag) {
+  constexpr std::int64_t default_flags = 1;
+  constexpr std::int64_t null_stream = 3;
   if (flag <= 0) return std::nullopt;
-  if (flag == 1) return StreamOrder::Blocking;
-  return flag == 3 ? StreamOrder::Legacy : StreamOrder::NonBlocking;
+  if (flag == default_flags) return StreamOrder::Blocking;
+  return flag == null_stream ? StreamOrder::Legacy : StreamOrder::NonBlocking;
 }
 
 }  // namespace copyscope

@@ -9,6 +9,7 @@ namespace copyscope {
 
 /// From CUPTI's number for a kind of copy, or one of Nsight's for a page migration.
 EventKind direction_of_copy_kind(std::int64_t copy_kind);
+bool is_migration_kind(std::int64_t copy_kind);
 /// From a name such as "Memcpy HtoD", "MemcpyH2D" or "[CUDA memcpy Host-to-Device]", in any letter case. A
 /// name that states no direction gives a copy within the device.
 EventKind direction_in_name(std::string_view name);

@@ -62,7 +62,7 @@ class GpuSorter {
     return known != identified_.end() ? known->second : among(by_number_, number_of(gpu), gpu);
   }
 
-  /// Each as it was first named.
+  /// The physical GPUs, each as the first process that had it named it.
   const std::vector<NamedGpu>& gpus() const { return gpus_; }
 
  private:
@@ -82,7 +82,7 @@ class GpuSorter {
     return entry->second;
   }
 
-  /// On the clock of the part `base`.
+  /// When the GPU ran compute kernels, on the clock of the part `base`.
   IntervalSet compute_of(const NamedGpu& gpu, std::size_t base) const {
     const Trace& trace = parts_[gpu.part].trace;
     const EventColumns& events = trace.columns();
@@ -102,8 +102,10 @@ class GpuSorter {
   /// Processes take turns on one GPU. So two are on different GPUs if their kernels run at once, or their
   /// collectives end at once.
   bool are_apart(const NamedGpu& first, const NamedGpu& other) {
+    constexpr Nanoseconds ends_together = 200 * microsecond;
+    constexpr double share_at_once = 0.2;
     const std::optional<EndOffset> ends = collectives_[other.part].offset_from(collectives_[first.part]);
-    if (ends && std::abs(ends->median) + ends->spread < 200 * microsecond) return true;
+    if (ends && std::abs(ends->median) + ends->spread < ends_together) return true;
     const auto [entry, added] = compute_.try_emplace({first.part, first.place.device});
     auto& [clock, length] = entry->second;
     if (added) {
@@ -113,7 +115,7 @@ class GpuSorter {
     const IntervalSet own = compute_of(other, first.part);
     Nanoseconds at_once = 0;
     for (const Interval time : own.intervals()) at_once += length == 0 ? 0 : clock.read(time).length();
-    return 5 * at_once > std::min(length, own.length());
+    return ratio(at_once, std::min(length, own.length())) > share_at_once;
   }
 
   const std::vector<TracePart>& parts_;
@@ -122,6 +124,7 @@ class GpuSorter {
   std::map<std::int64_t, std::size_t> by_identity_;
   std::map<Number, std::size_t> identified_;  ///< Those with an identity, by their numbers.
   std::map<Number, std::size_t> by_number_;   ///< Those without one.
+  // These two are keyed by a part and a device.
   std::map<std::pair<std::size_t, std::uint32_t>, std::size_t> in_part_;
   std::map<std::pair<std::size_t, std::uint32_t>, std::pair<TimeFilter, Nanoseconds>> compute_;
 };

@@ -10,7 +10,7 @@
 namespace copyscope {
 namespace {
 
-/// The least that the names of its processes state, or `none`.
+/// The lowest rank that the names of its processes state, or `none`.
 std::uint32_t first_rank_in(const Trace& trace) {
   std::uint32_t first = none;
   for (const auto& [place, name] : trace.tables().host_names)
@@ -67,7 +67,8 @@ void gather_strays(const std::vector<RankTrace>& ranks, std::vector<TracePart>& 
   std::optional<std::size_t> lead;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (parts[i].trace.size() == 0 || ranks[i].file.empty()) continue;
-    const TracePart& first = parts[*(lead = lead.value_or(i))];
+    if (!lead) lead = i;
+    const TracePart& first = parts[*lead];
     const Nanoseconds gap = std::max(parts[i].start - first.start - first.trace.length(),
                                      first.start - parts[i].start - parts[i].trace.length());
     if (gap >= hour) {
@@ -102,35 +103,36 @@ void warn_of_missing_ranks(const std::vector<RankTrace>& ranks, ImportFacts& fac
   if (files <= 1 || expected <= here) return;
   constexpr std::size_t most_named = 5;
   std::vector<std::string> missing;
-  for (std::uint32_t rank = 0; std::ssize(present) == here && rank < expected && missing.size() <= most_named;
-       ++rank) {
+  // A file that states no rank could be any of the missing ones.
+  const bool all_state_a_rank = std::ssize(present) == here;
+  for (std::uint32_t rank = 0; all_state_a_rank && rank < expected && missing.size() <= most_named; ++rank) {
     if (!present.contains(rank))
       missing.push_back(missing.size() < most_named ? std::to_string(rank) : "more");
   }
+  std::string lacking = "the others";
+  if (!missing.empty()) lacking = (missing.size() > 1 ? "ranks " : "rank ") + join_words(missing, "and");
   facts.remark({Severity::Warning, "ranks-missing",
                 fmt::format("The job had {}{} ranks, and only {} are here. The totals lack {}.",
                             ranks.front().notes.ranks_in_job == expected ? "" : "at least ", expected, here,
-                            missing.empty()
-                                ? "the others"
-                                : (missing.size() > 1 ? "ranks " : "rank ") + join_words(missing, "and"))});
+                            lacking)});
 }
 
-void tell_of(const Alignment& alignment, const std::vector<RankTrace>& ranks, ImportFacts& facts) {
-  if (alignment.farthest >= 100 * microsecond)
+void remark_on_clocks(const Alignment& alignment, const std::vector<RankTrace>& ranks, ImportFacts& facts) {
+  constexpr Nanoseconds worth_a_note = 100 * microsecond;
+  if (alignment.farthest >= worth_a_note)
     facts.remark(
         {Severity::Note, "clocks-aligned",
          fmt::format(
              "The ranks' clocks differed by up to {}. They are aligned so that collectives end together.",
              format_duration(static_cast<double>(alignment.farthest)))});
-  if (!alignment.unaligned.empty())
-    facts.remark({Severity::Warning, "clocks-unaligned",
-                  fmt::format("The collectives do not show how the clock of {}{} stands to the rest. If it "
-                              "is off, some waiting counts "
-                              "as moving data, or the other way round.",
-                              ranks[alignment.unaligned.front()].file.empty()
-                                  ? "one machine"
-                                  : ranks[alignment.unaligned.front()].file,
-                              alignment.unaligned.size() > 1 ? ", and those of other machines," : "")});
+  if (alignment.unaligned.empty()) return;
+  const std::string& file = ranks[alignment.unaligned.front()].file;
+  facts.remark(
+      {Severity::Warning, "clocks-unaligned",
+       fmt::format("The collectives do not show how the clock of {}{} stands to the rest. If it is off, "
+                   "some waiting counts as moving data, or the other way round.",
+                   file.empty() ? "one machine" : file,
+                   alignment.unaligned.size() > 1 ? ", and those of other machines," : "")});
 }
 
 /// PyTorch's profiler writes a file for each rank and each of its cycles, into one folder.
@@ -172,7 +174,7 @@ Trace join_ranks(std::vector<RankTrace> ranks, ImportFacts& facts) {
   std::vector<TracePart> parts = parts_of(ranks);
   warn_of_twins(ranks, parts, facts);
   const std::vector<PartCollectives> collectives(parts.begin(), parts.end());
-  tell_of(align_clocks(parts, collectives), ranks, facts);
+  remark_on_clocks(align_clocks(parts, collectives), ranks, facts);
   gather_strays(ranks, parts, facts);
   number_gpus(parts, collectives);
   return merge_traces(std::move(parts));

@@ -33,7 +33,8 @@ class NsightReader {
     read_gpu_work();
     read_nsight_identities(tables_, processes_, import_);
     read_call_chains();
-    read_calls(first);
+    read_calls();
+    read_overheads(first);
     read_links();
     read_ranges(first);
     read_streams();
@@ -68,10 +69,11 @@ class NsightReader {
     std::set<std::string> seen;
     tables_.each("DIAGNOSTIC_EVENT", {"severity", "text"}, [&](const Statement& row) {
       if (row.integer(0) != warning && row.integer(0) != error) return;
-      const std::string text = without_folders(trim(row.text(1).substr(0, longest)));
+      const std::string text = shortened(printable(without_folders(trim(row.text(1)))), longest);
       const bool about_records = std::ranges::any_of(
           std::array{"cuda", "cupti", "event", "dropped", " lost"},
           [words = lower(text)](const char* word) { return words.find(word) != std::string::npos; });
+      // Other warnings must not crowd out those that tell of lost records.
       if (seen.size() >= (about_records ? 2 : 1) * most_passed_on || !seen.insert(text).second) return;
       import_.remark({Severity::Note, about_records ? "may-lack-records" : "profiler-warning",
                       "Nsight Systems warned: " + text});
@@ -106,7 +108,7 @@ class NsightReader {
                  {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "bytes", "copyKind",
                   "srcKind", "dstKind", "copyCount", "srcDeviceId", "dstDeviceId"},
                  [&](const auto& row) {
-                   const bool migration = row.integer(7) >= 11;
+                   const bool migration = is_migration_kind(row.integer(7));
                    Event copy{
                        .bytes = row.optional_integer(6).value_or(unknown_bytes),
                        .merged = static_cast<std::uint32_t>(std::max<std::int64_t>(1, row.integer(10)) - 1),
@@ -137,8 +139,7 @@ class NsightReader {
           add_work(row, {.name = builder_.intern(whole_graph), .kind = EventKind::Kernel});
           import_.remark({Severity::Warning, "graphs-not-expanded",
                           "Its graphs were traced as wholes, so each counts as one kernel, with its copies "
-                          "inside. To see those, profile with "
-                          "--cuda-graph-trace=node."});
+                          "inside. To see those, profile with --cuda-graph-trace=node."});
         });
   }
 
@@ -155,7 +156,7 @@ class NsightReader {
     });
   }
 
-  void read_calls(std::size_t first) {
+  void read_calls() {
     tables_.each("CUPTI_ACTIVITY_KIND_RUNTIME",
                  {"start", "end", "globalTid", "correlationId", "nameId", "eventClass", "callchainId"},
                  [&](const auto& row) {
@@ -176,6 +177,9 @@ class NsightReader {
                                  .kind = text.call->second},
                                 static_cast<std::uint32_t>(row.integer(3)));
                  });
+  }
+
+  void read_overheads(std::size_t first) {
     tables_.each("CUPTI_ACTIVITY_KIND_OVERHEAD", {"start", "end", "globalTid", "nameId"},
                  [&](const Statement& row) {
                    builder_.add({.start = row.integer(0),
@@ -215,6 +219,7 @@ class NsightReader {
   }
 
   void read_ranges(std::size_t first) {
+    // A push and a pop, or a start and an end, each from NVTX itself or from an NVTXT file.
     constexpr std::array range_types{59, 60, 70, 71};
     constexpr std::int64_t thread_name_type = 39;
     const Nanoseconds last_end = builder_.latest_end(builder_.since(first));

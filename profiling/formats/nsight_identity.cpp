@@ -9,7 +9,8 @@
 namespace copyscope {
 namespace {
 
-/// The 32 small hex digits of a UUID such as "GPU-110BC05B-778a-…". Empty if it is none, or all zeros.
+/// The 32 lower-case hex digits of a UUID such as "GPU-110BC05B-778a-…". Empty if the text is no UUID, or all
+/// zeros.
 std::string uuid_digits(std::string_view text) {
   constexpr std::size_t length = 32;
   std::string digits = lower(trim(text));

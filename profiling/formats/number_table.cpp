@@ -12,7 +12,7 @@ namespace {
 
 using Numbers = std::vector<std::optional<std::int64_t>>;
 
-/// Stretches stay in the cache, unless the rowids are so far apart that there would be too many.
+/// A stretch of this many rows fits in the cache. Stretches are longer only where there would be too many.
 constexpr std::int64_t usual_rows = 1 << 14;
 
 Numbers read_stretch(const NumberTable& table, std::int64_t first_rowid, std::int64_t last_rowid) {
@@ -33,7 +33,9 @@ void read_numbers(const NumberTable& table, const std::function<void(const Numbe
   constexpr std::int64_t most_stretches = 1 << 12;
   const std::int64_t rows = std::max(usual_rows, table.last_rowid / most_stretches);
   const std::int64_t stretches = std::max<std::int64_t>(0, table.last_rowid) / rows + 1;
-  const std::size_t most_ahead = std::clamp(std::thread::hardware_concurrency(), 1U, 8U) + 1;
+  // One thread visits all the rows, and cannot keep up with more readers than this.
+  constexpr unsigned most_readers = 8;
+  const std::size_t most_ahead = std::clamp(std::thread::hardware_concurrency(), 1U, most_readers) + 1;
   std::deque<std::future<Numbers>> ahead;
   for (std::int64_t next = 0; next < stretches || !ahead.empty(); ahead.pop_front()) {
     for (; next < stretches && ahead.size() < most_ahead; ++next) {

@@ -142,15 +142,19 @@ class NvprofReader {
 
   /// The table's other rows count page faults and the like, which move nothing.
   void read_migrations() {
-    const std::map<std::int64_t, EventKind> directions{
-        {1, EventKind::Upload}, {2, EventKind::Download}, {8, EventKind::PeerCopy}};
+    constexpr std::int64_t bytes_to_device = 1;
+    constexpr std::int64_t bytes_to_host = 2;
+    constexpr std::int64_t bytes_to_peer = 8;
+    const std::map<std::int64_t, EventKind> directions{{bytes_to_device, EventKind::Upload},
+                                                       {bytes_to_host, EventKind::Download},
+                                                       {bytes_to_peer, EventKind::PeerCopy}};
     tables_.each(table("UNIFIED_MEMORY_COUNTER"), {"start", "end", "counterKind", "value", "srcId", "dstId"},
                  [&](const auto& row) {
                    const auto direction = directions.find(row.integer(2));
                    if (direction == directions.end()) return;
-                   const int device = direction->second == EventKind::Download ? 4 : 5;
+                   const int device_column = direction->second == EventKind::Download ? 4 : 5;
                    Event copy{.bytes = std::max(unknown_bytes, row.integer(3)),
-                              .place = {.device = static_cast<std::uint32_t>(row.integer(device))},
+                              .place = {.device = static_cast<std::uint32_t>(row.integer(device_column))},
                               .kind = direction->second,
                               .source = MemoryKind::Managed,
                               .target = MemoryKind::Managed};

@@ -5,8 +5,7 @@
 
 namespace copyscope {
 
-/// Reads what `nvprof -o` wrote: CUPTI's records of one process, a table for each
-/// kind.
+/// Reads what `nvprof -o` wrote: CUPTI's records of one process, a table for each kind.
 void read_nvprof_tables(ProfilerTables& tables, Import& import);
 
 }  // namespace copyscope

@@ -10,7 +10,7 @@ namespace copyscope {
 FileNotes read_profiler_database(const std::filesystem::path& file, Import& import, const Task& task) {
   try {
     ProfilerTables tables(file, task);
-    const auto has = [&](std::string_view letters) { return tables.has_any(letters); };
+    const auto has = [&](std::string_view part) { return tables.has_any(part); };
     if (has("rocpd_"))
       throw bad_input(
           fmt::format("{} is a database of rocprof, which Copyscope does not read. Record the program with "

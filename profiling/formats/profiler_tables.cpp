@@ -13,9 +13,9 @@ ProfilerTables::ProfilerTables(const std::filesystem::path& file, Task task)
     tables_.insert(rows.text(0));
 }
 
-bool ProfilerTables::has_any(std::string_view letters) const {
-  return std::ranges::any_of(
-      tables_, [&](const std::string& table) { return table.find(letters) != std::string::npos; });
+bool ProfilerTables::has_any(std::string_view part) const {
+  return std::ranges::any_of(tables_,
+                             [&](const std::string& table) { return table.find(part) != std::string::npos; });
 }
 
 bool ProfilerTables::has_rows(const std::string& table) const {

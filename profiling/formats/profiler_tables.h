@@ -19,8 +19,8 @@ class ProfilerTables {
   ProfilerTables(const std::filesystem::path& file, Task task);
 
   bool cut_short() const { return cut_short_; }
-  /// Whether the name of any table has these letters in it.
-  bool has_any(std::string_view letters) const;
+  /// Whether the name of any table contains `part`.
+  bool has_any(std::string_view part) const;
   bool has_rows(const std::string& table) const;
   /// About how many rows these tables have in all, and never more than the file could hold.
   std::size_t rows_in(std::initializer_list<const char*> tables) const;

@@ -3,6 +3,25 @@
 namespace copyscope {
 namespace {
 
+/// Two series are of the same collectives only if their ends agree this many times more closely than one
+/// collective follows another. The ends of different collectives differ by much of that period.
+constexpr Nanoseconds periods_for_each_spread = 20;
+/// In a very regular loop any pairing fits, so a less likely one must fit this many times better.
+constexpr Nanoseconds clearly_better = 3;
+
+/// Whether the offset is too large to come from anything but the clock. Kernels of one collective do not end
+/// at exactly the same time.
+bool is_plainly_off(const EndOffset& offset) {
+  constexpr Nanoseconds spreads = 10;
+  constexpr Nanoseconds usual_lag = 100 * microsecond;
+  return offset.is_impossible || std::abs(offset.median) > spreads * offset.spread + usual_lag;
+}
+
+/// Whether two series have the same number of kernels, to within a tenth.
+bool are_about_as_long(const std::vector<Interval>& own, const std::vector<Interval>& theirs) {
+  return 10 * std::abs(std::ssize(own) - std::ssize(theirs)) <= std::ssize(own);
+}
+
 /// The value that this share of them do not exceed.
 Nanoseconds quantile_of(std::vector<Nanoseconds> values, double share) {
   const auto found = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
@@ -31,9 +50,8 @@ std::optional<EndOffset> offset_of_pairs(const std::vector<Interval>& own,
   EndOffset offset{quantile_of(differences, 0.5), 0, 2 * impossible > differences.size()};
   for (Nanoseconds& each : differences) each = std::abs(each - offset.median);
   offset.spread = quantile_of(differences, 0.8);
-  // The ends of collectives that are not the same differ by much of the time between two of them.
   const Nanoseconds period = std::abs(theirs[end - 1].end - theirs[first].end) / (end - first - 1);
-  return 20 * offset.spread <= period ? std::optional(offset) : std::nullopt;
+  return periods_for_each_spread * offset.spread <= period ? std::optional(offset) : std::nullopt;
 }
 
 /// One trace may begin some collectives before the other. The right pairing is the one whose ends keep the
@@ -51,8 +69,7 @@ std::optional<EndOffset> offset_of_series(const std::vector<Interval>& own,
   std::optional<EndOffset> best;
   for (const std::ptrdiff_t skipped : tries) {
     const std::optional<EndOffset> offset = offset_of_pairs(own, theirs, skipped, ahead);
-    // In a loop that is very regular any pairing fits, so a later one must fit far better.
-    if (offset && (!best || 3 * offset->spread + microsecond < best->spread)) best = offset;
+    if (offset && (!best || clearly_better * offset->spread + microsecond < best->spread)) best = offset;
   }
   return best;
 }
@@ -64,8 +81,9 @@ std::optional<std::int64_t> machine_of(const Trace& trace) {
   return std::nullopt;
 }
 
-/// Of the parts of one clock, against the latest of those that are placed and the first, as their groups are
-/// mostly among those.
+/// The offset with the least spread between the `members` of one clock and the parts that are `placed`
+/// already. Only the first and the last few of those are tried, as a rank's groups mostly include one of
+/// them.
 std::optional<EndOffset> closest_offset(const std::vector<std::size_t>& members,
                                         const std::vector<std::size_t>& placed,
                                         const std::vector<PartCollectives>& collectives) {
@@ -112,8 +130,7 @@ std::optional<EndOffset> PartCollectives::offset_from(const PartCollectives& oth
     const bool is_a_send = key.second == "send_recv" || key.second == "broadcast" || key.second == "reduce";
     for (auto [theirs, end] = other.kernels_.equal_range(key); theirs != end; ++theirs) {
       // A stage of a pipeline has other partners too, and its kernels keep time with all the stages'.
-      if (is_a_send && 10 * std::abs(std::ssize(own) - std::ssize(theirs->second)) > std::ssize(own))
-        continue;
+      if (is_a_send && !are_about_as_long(own, theirs->second)) continue;
       const std::optional<EndOffset> offset = offset_of_series(own, theirs->second, ahead);
       if (offset && (!best || std::pair(is_a_send, offset->spread) < std::pair(best_is_a_send, best->spread)))
         std::tie(best, best_is_a_send) = std::pair(offset, is_a_send);
@@ -142,9 +159,8 @@ Alignment align_clocks(std::vector<TracePart>& parts, const std::vector<PartColl
     const bool names_machine = machine_of(parts[own.front()].trace).has_value();
     const std::optional<EndOffset> offset = closest_offset(members, placed, collectives);
     if (!offset && names_machine && !placed.empty()) alignment.unaligned.push_back(members.front());
-    // Of a part that does not name its machine, the clock is kept unless it is plainly off.
-    if (offset && (names_machine || offset->is_impossible ||
-                   std::abs(offset->median) > 10 * offset->spread + 100 * microsecond)) {
+    // A part that does not name its machine may share the clock of the others.
+    if (offset && (names_machine || is_plainly_off(*offset))) {
       for (const std::size_t i : own) parts[i].start -= offset->median;
       alignment.farthest = std::max(alignment.farthest, std::abs(offset->median));
     }

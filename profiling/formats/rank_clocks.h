@@ -19,7 +19,7 @@ class PartCollectives {
  public:
   explicit PartCollectives(const TracePart& part);
 
-  /// With both parts where they now start. Nothing if their collectives do not keep the same time.
+  /// By the parts' present starts. Empty if no pairing of their collectives fits.
   std::optional<EndOffset> offset_from(const PartCollectives& other) const;
 
  private:
@@ -29,7 +29,7 @@ class PartCollectives {
 };
 
 struct Alignment {
-  Nanoseconds farthest = 0;              ///< That any part was moved.
+  Nanoseconds farthest = 0;              ///< The most that any part was moved.
   std::vector<std::size_t> unaligned{};  ///< The first part of each machine whose collectives fit no other's.
 };
 

@@ -13,7 +13,7 @@ struct HeadingWords {
   std::string_view of_nsys;
 };
 
-/// In the order of TableColumn, in small letters and with no spaces.
+/// In the order of TableColumn, in lower case and with no spaces.
 constexpr std::array<HeadingWords, table_column_count> heading_words{{{"start", "start"},
                                                                       {"duration", "duration"},
                                                                       {"name", "name"},

@@ -39,6 +39,7 @@ class TableHeadings {
   static std::optional<TableHeadings> in_line(std::string_view line);
 
   char separator() const { return separator_; }
+  bool is_of_nsys() const { return is_of_nsys_; }
   bool has(TableColumn column) const { return place(column).position.has_value(); }
   /// How many cells a row needs to have all the columns that we read.
   std::size_t width() const { return width_; }

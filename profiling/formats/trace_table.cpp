@@ -70,8 +70,7 @@ class TraceTableReader {
     if (!has_gpu_table_)
       throw bad_input(
           fmt::format("{} lists calls, and no GPU work. Add --print-gpu-trace to nvprof, or cuda_gpu_trace "
-                      "to the reports of "
-                      "`nsys stats`, and keep both tables in one file.",
+                      "to the reports of `nsys stats`, and keep both tables in one file.",
                       file_.string()));
     finish_calls();
     if (!has_calls_)
@@ -112,7 +111,8 @@ class TraceTableReader {
     }
   }
 
-  /// Other lines are the program's own output. A row with one bad cell must not pass for such a line.
+  /// Tells a row of the table from the program's own output. A row with one bad cell still counts as a row,
+  /// so that it is refused and not silently lost.
   bool is_a_row() const {
     if (row_.cells.size() >= table_->width())
       return starts_like_a_number(cell(Start)) || starts_like_a_number(cell(Duration));
@@ -139,7 +139,7 @@ class TraceTableReader {
                     "nvprof said: " + printable(without_folders(text))});
   }
 
-  /// In nanoseconds or bytes, as is its step. Empty for an empty cell.
+  /// The cell's number, with its value and its step in nanoseconds or bytes. Empty for an empty cell.
   std::optional<CellNumber> amount(TableColumn column, const char* what) const {
     if (cell(column).empty()) return std::nullopt;
     const auto refuse = [&](const char* why) {
@@ -184,13 +184,14 @@ class TraceTableReader {
     processes_.insert(process_);
     const std::string words = lower(cell(Name));
     if (!words.starts_with('[')) {
-      cell(Device).empty() ? add_call(event) : add_kernel(event);
-    } else if (words.starts_with("[range ")) {
-      add_range_end(event, words.starts_with("[range start]"));
-    } else if (words.find("memcpy") != std::string::npos || words.find("memset") != std::string::npos) {
-      if (!words.starts_with("[marker]")) add_copy(event, words);
+      if (cell(Device).empty()) return add_call(event);
+      return add_kernel(event);
     }
+    if (words.starts_with("[range ")) return add_range_end(event, words.starts_with("[range start]"));
+    const bool moves_data =
+        words.find("memcpy") != std::string::npos || words.find("memset") != std::string::npos;
     // The other rows in brackets, such as page faults and markers, are no work.
+    if (moves_data && !words.starts_with("[marker]")) add_copy(event, words);
   }
 
   /// From "Tesla T4 (0)", or from a number or a name alone.
@@ -204,7 +205,8 @@ class TraceTableReader {
     return entry->second;
   }
 
-  /// Old versions of nvprof have no column for it, and put it after a kernel's name.
+  /// The row's correlation id. Old versions of nvprof have no column for it, and put it after a kernel's
+  /// name.
   std::uint32_t correlation(std::uint32_t in_name = none) const {
     const std::uint32_t id = table_->has(Correlation) ? id_in_cell(cell(Correlation)) : in_name;
     return id == none ? 0 : id;
@@ -236,7 +238,7 @@ class TraceTableReader {
     if (const auto size = amount(migrates && table_->has(MigratedSize) ? MigratedSize : Size, "size")) {
       // A size that was rounded to 0 is unknown.
       if (size->value > 0) copy.bytes = std::llround(size->value);
-      if (table_->bytes_in("MB") == 1e6 && table_->bytes_in(table_->unit(Size)) > kibibyte)
+      if (table_->is_of_nsys() && table_->bytes_in(table_->unit(Size)) > kibibyte)
         import_.remark(
             {Severity::Note, "sizes-rounded",
              "The table has rounded its sizes, so small copies have rough sizes or none. For exact "

@@ -110,7 +110,7 @@ void XlaEvents::add(const ChromeEvent& given) {
                    !details.empty() || !given.kernel_details.empty(), xla_detail(details, "async:") != "0"});
 }
 
-/// A trace of several machines has each one's name before those of its processes.
+/// Each machine becomes one process. In a trace of several, the name of a process starts with its machine's.
 std::uint32_t XlaEvents::process_of(const std::string& name) {
   const std::string machine = name.substr(0, std::min(name.find(xla_gpu), name.find(xla_host)));
   const auto [entry, added] = machines_.try_emplace(machine, machines_.size());

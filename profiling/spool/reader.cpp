@@ -31,20 +31,23 @@ void SpoolReader::add_event(const Record& record) {
     return;
   }
   latest_ = std::max(latest_, record.end);
-  const bool has_ends = record.kind == EventKind::PeerCopy && record.count >= peer_ends(0, 0);
-  builder_.add({.start = record.start,
-                .end = record.end,
-                .bytes = record.bytes,
-                .place = record.place,
-                .name = name_in_trace(record.name),
-                .merged = record.kind == EventKind::Kernel || has_ends ? 0 : record.count - 1,
-                .threads = record.kind == EventKind::Kernel ? record.count - 1 : 0,
-                .kind = record.kind,
-                .source = record.source,
-                .target = record.target,
-                .from_device = has_ends ? (record.count >> 16U) - 1 : none,
-                .to_device = has_ends ? (record.count & 0xFFFFU) - 1 : none},
-               record.correlation);
+  Event event{.start = record.start,
+              .end = record.end,
+              .bytes = record.bytes,
+              .place = record.place,
+              .name = name_in_trace(record.name),
+              .kind = record.kind,
+              .source = record.source,
+              .target = record.target};
+  if (record.kind == EventKind::Kernel) {
+    event.threads = record.count - 1;
+  } else if (record.kind == EventKind::PeerCopy && record.count >= peer_ends(0, 0)) {
+    event.from_device = (record.count >> 16U) - 1;
+    event.to_device = (record.count & 0xFFFFU) - 1;
+  } else {
+    event.merged = record.count - 1;
+  }
+  builder_.add(event, record.correlation);
 }
 
 void SpoolReader::read_of_program(const Record& record) {
