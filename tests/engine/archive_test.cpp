@@ -78,6 +78,20 @@ TEST_F(Archives, EachKindOpensAsItsFolderDoes) {
   }
 }
 
+TEST_F(Archives, AFolderForEachNodeOpensAsOneJob) {
+  pack("a.tar.gz", {{"job/settings.txt", "hello"},
+                    {"job/node0/trace.json", rank(0)},
+                    {"job/node1/trace.json", rank(1)},
+                    {"job/node2/logs/r2.json", rank(2)},
+                    {"job/node2/node0", "a file with a folder's name"},
+                    {"job/node2/.cache/r2.json", rank(2)},
+                    {"job/node3/trace.json"}});
+  const Session session = open_results({scratch / "packed"});
+  EXPECT_EQ(session.run({}).devices.size(), 3);
+  EXPECT_THAT(session.run({}).diagnostics,
+              ElementsAre(testing::Field(&Diagnostic::message, HasSubstr("trace-node3.json is empty"))));
+}
+
 TEST_F(Archives, ANameThatIsNotAsciiIsKeptInAnyLocale) {
   std::string zip = file_text(pack("a.zip", {{"grXXe.json", rank(0)}}));
   // Both of the entry's headers get the name, and the flag that says that it is in UTF-8.
@@ -148,7 +162,8 @@ TEST_F(Archives, OneThatIsCutOffOpensAsFarAsItGoes) {
 TEST_F(Archives, OneWithNothingToOpenSaysWhatItHolds) {
   for (const auto& [members, message] : std::initializer_list<std::pair<std::vector<Member>, const char*>>{
            {{{"notes.txt", "hello"}}, "packed is an archive, and has no traces"},
-           {{{"a/r0.json", rank(0)}, {"b/r0.json", rank(0)}}, "2 folders"},
+           {{{"a/notes.txt", "hello"}, {"b/notes.txt", "hello"}}, "has no traces"},
+           {{{"a.b/r0.json", rank(0)}, {"a-b/r0.json", rank(1)}}, "cannot be told apart"},
            {{{"xl/workbook.xml", "<a/>"}, {"docProps/app.xml", "<a/>"}}, "save the sheet as CSV"},
            {{{"job/r0.json", ""}}, " packed/job/r0.json is empty"}}) {
     pack("a.zip", members);
