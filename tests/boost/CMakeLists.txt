@@ -1,6 +1,6 @@
 # A test program of its own, which needs no Qt, and so is quick to build alone.
 add_executable(boost-tests command_test.cpp share_test.cpp stager_test.cpp try_test.cpp)
-target_link_libraries(boost-tests PRIVATE copyscope_use_cases copyscope_staging GTest::gmock GTest::gtest_main)
+target_link_libraries(boost-tests PRIVATE test_support copyscope_staging GTest::gtest_main)
 target_compile_definitions(boost-tests PRIVATE COPYSCOPE_SOURCE="${PROJECT_SOURCE_DIR}"
                            TESTS_HAVE_CUDA=$<IF:$<BOOL:${COPYSCOPE_HAS_CUDA}>,true,false>)
 target_compile_options(boost-tests PRIVATE -O0)

@@ -4,7 +4,7 @@
 namespace copyscope {
 namespace {
 
-class CliBoost : public BoostShell {};
+using CliBoost = BoostShell;
 
 class CliBoostWithLibrary : public BoostShell {
  protected:

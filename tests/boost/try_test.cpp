@@ -227,7 +227,7 @@ TEST_F(TryOnStandIn, SavesBeforeAndAfterAsOneSessionHereOrThroughALauncher) {
     EXPECT_THAT(text_of("runs"), AllOf(testing::StartsWith(via.empty() ? "r\nb\n" : "1r\n1b\n"),
                                        testing::EndsWith(via.empty() ? "\nrb\n" : "\n1rb\n")));
 
-    const Session session = load_session(folder.path() / "both.copyscope");
+    const Session session = load_session(scratch.path() / "both.copyscope");
     const copyscope::Run& before = session.run(session.first_to_show().value());
     const copyscope::Run& after = session.run(session.saved_run("compare").value());
     EXPECT_EQ(before.name, "sh program, before");
@@ -269,7 +269,7 @@ TEST_F(CliTry, RefusesAMixOfFilesAndProgramsBeforeItRunsAnything) {
     EXPECT_THAT(err, HasSubstr("a program")) << arguments;
   }
   EXPECT_EQ(shell(R"(cp "$BIN/copyscope" alone && ./alone try -- touch ran)"), 3);
-  EXPECT_FALSE(std::filesystem::exists(folder.path() / "ran"));
+  EXPECT_FALSE(std::filesystem::exists(scratch.path() / "ran"));
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ struct DatabaseEdit {
 };
 #pragma pack(pop)
 
-std::vector<std::string> first_column(const Database& file, const std::string& query, int column = 0) {
+std::vector<std::string> column_texts(const Database& file, const std::string& query, int column = 0) {
   std::vector<std::string> all;
   for (Statement rows = file.prepare(query); rows.next();) all.push_back(rows.text(column));
   return all;
@@ -37,8 +37,8 @@ std::string poked(std::string bytes, std::uint64_t where) {
 }
 
 void apply(Database& file, const std::string& table, const DatabaseEdit edit) {
-  const std::vector<std::string> columns = first_column(file, fmt::format("PRAGMA table_info({})", table), 1);
-  const std::vector<std::string> rows = first_column(file, "SELECT rowid FROM " + table);
+  const std::vector<std::string> columns = column_texts(file, fmt::format("PRAGMA table_info({})", table), 1);
+  const std::vector<std::string> rows = column_texts(file, "SELECT rowid FROM " + table);
   if (rows.empty()) return;
   const std::string& column = columns[edit.column % columns.size()];
   const std::string row = fmt::format("{} WHERE rowid = {}", table, rows[edit.row % rows.size()]);
@@ -48,7 +48,7 @@ void apply(Database& file, const std::string& table, const DatabaseEdit edit) {
         .with(to)
         .next();
   };
-  const std::string old = first_column(file, fmt::format("SELECT [{}] FROM {}", column, row)).at(0);
+  const std::string old = column_texts(file, fmt::format("SELECT [{}] FROM {}", column, row)).at(0);
   switch (edit.how % 8) {
     case 0: set(value); break;
     case 1: set(value % 16); break;
@@ -66,7 +66,7 @@ void edit_database(const std::filesystem::path& file, std::string_view edits) {
   Database database = Database::create(file);
   database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
   const std::vector<std::string> tables =
-      first_column(database, "SELECT name FROM sqlite_master WHERE type = 'table'");
+      column_texts(database, "SELECT name FROM sqlite_master WHERE type = 'table'");
   for (DatabaseEdit edit{}; edits.size() >= sizeof edit; edits.remove_prefix(sizeof edit)) {
     std::memcpy(&edit, edits.data(), sizeof edit);
     // Events are most of what a session holds.
@@ -77,8 +77,8 @@ void edit_database(const std::filesystem::path& file, std::string_view edits) {
       continue;  // The table's own rules forbid that edit.
     }
   }
-  for (const std::string& table : tables) {
-    if (tables.back() == "checksums")
+  if (tables.back() == "checksums") {
+    for (const std::string& table : tables)
       database.prepare("UPDATE checksums SET xxh3 = ? WHERE name = ?")
           .with(database.checksum(table.c_str()), table)
           .next();

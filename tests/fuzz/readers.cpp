@@ -16,10 +16,9 @@
 #include "engine/experiment/format/yaml.h"
 #include "engine/experiment/verify/forewarn.h"
 #include "engine/prediction/model/simulator.h"
-#include "profiling/formats/database.h"
 #include "profiling/spool/block.h"
 #include "tests/fuzz/database_edits.h"
-#include "tests/support/support.h"
+#include "tests/support/imported.h"
 
 namespace copyscope {
 namespace {
@@ -112,27 +111,22 @@ void use_database(const std::string& seed, std::string_view bytes) {
   use_results(file, bytes.size());
 }
 
-std::string database_from(const std::string& sql_file) {
-  Database database = Database::in_memory();
-  database.execute(file_text(source_file(sql_file)));
-  return database.bytes();
-}
-
 }  // namespace
 
 void feed_reader(std::string_view reader, std::string_view bytes) {
   static const std::string session = file_text(source_file("tests/data/formats/session-1.copyscope"));
-  static const std::string nsight = database_from("tests/data/nsight.sql");
-  static const std::string nvprof = database_from("tests/data/nvprof.sql");
+  static const std::string nsight = database_of(file_text(source_file("tests/data/nsight.sql")));
+  static const std::string nvprof = database_of(file_text(source_file("tests/data/nvprof.sql")));
+  const auto use_trace = [&] { use_results(as_file(bytes)); };
   const std::map<std::string_view, std::function<void()>> readers{
       {"experiment", [&] { use_experiment(bytes); }},
       {"profile", [&] { use_profile(bytes); }},
       {"spool", [&] { use_results(as_file(as_spool(bytes))); }},
-      {"chrome", [&] { use_results(as_file(bytes)); }},
-      {"xla", [&] { use_results(as_file(bytes)); }},
-      {"table", [&] { use_results(as_file(bytes)); }},
-      {"archive", [&] { use_results(as_file(bytes)); }},
-      {"visual-profiler", [&] { use_results(as_file(bytes)); }},
+      {"chrome", use_trace},
+      {"xla", use_trace},
+      {"table", use_trace},
+      {"archive", use_trace},
+      {"visual-profiler", use_trace},
       {"nvprof", [&] { use_database(nvprof, bytes); }},
       {"session", [&] { use_database(session, bytes); }},
       {"nsight", [&] { use_database(nsight, bytes); }}};

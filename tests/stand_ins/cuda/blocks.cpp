@@ -100,7 +100,8 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*at
 }
 
 cudaError_t cudaMalloc(char** data, std::size_t bytes) {
-  const char* kind = stand_in::space.device == 0 ? "device" : stand_in::space.peer_access ? "peer" : "remote";
+  const char* kind = "device";
+  if (stand_in::space.device != 0) kind = stand_in::space.peer_access ? "peer" : "remote";
   *data = stand_in::allocate_block(kind, bytes, "cudaFree");
   return cudaSuccess;
 }
@@ -120,9 +121,9 @@ cudaError_t cudaMallocHost(char** data, std::size_t bytes) {
 }
 
 cudaError_t cudaHostAlloc(char** data, std::size_t bytes, unsigned flags) {
-  const char* kind = flags == cudaHostAllocMapped          ? "mapped"
-                     : flags == cudaHostAllocWriteCombined ? "write-combined"
-                                                           : "pinned";
+  const char* kind = "pinned";
+  if (flags == cudaHostAllocMapped) kind = "mapped";
+  if (flags == cudaHostAllocWriteCombined) kind = "write-combined";
   *data = stand_in::allocate_block(kind, bytes, "cudaFreeHost");
   return cudaSuccess;
 }
