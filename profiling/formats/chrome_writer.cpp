@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include <fmt/compile.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 

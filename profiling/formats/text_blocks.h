@@ -6,7 +6,7 @@
 #include <functional>
 #include <iosfwd>
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include "profiling/base/task.h"
 
