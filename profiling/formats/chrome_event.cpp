@@ -1,17 +1,9 @@
 #include "profiling/formats/chrome_event.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace copyscope {
-
-std::optional<std::int64_t> leading_number(Token token) {
-  std::int64_t number = 0;
-  if (std::from_chars(token.data(), token.data() + token.size(), number).ec != std::errc())
-    return std::nullopt;
-  return number;
-}
 
 std::optional<Nanoseconds> from_microseconds(Token token) {
   // A start and a duration of up to this many microseconds add up without overflow.

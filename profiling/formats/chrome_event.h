@@ -1,6 +1,7 @@
 // One event of a Chrome trace, as the text of the fields that we use.
 #pragma once
 
+#include <charconv>
 #include <optional>
 
 #include "profiling/trace/event.h"
@@ -22,11 +23,12 @@ struct ChromeEvent {
   Token own_process, own_thread, copies, threads, step, link, cuda_event, facts;
 };
 
-/// The number that a token starts with.
-std::optional<std::int64_t> leading_number(Token token);
-/// The same, and quicker for the many tokens that an event lacks.
-inline std::optional<std::int64_t> whole_number(Token token) {
-  return token.empty() ? std::nullopt : leading_number(token);
+/// The number that a token starts with. It is inline because most of an event's tokens are empty.
+[[gnu::always_inline]] inline std::optional<std::int64_t> whole_number(Token token) {
+  std::int64_t number = 0;
+  if (token.empty() || std::from_chars(token.data(), token.data() + token.size(), number).ec != std::errc())
+    return std::nullopt;
+  return number;
 }
 /// The same for the number of a thread, a stream or the like. It is `none` if there is no number.
 inline std::uint32_t id_in(Token token) {

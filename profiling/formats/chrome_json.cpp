@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 
 namespace copyscope {
 namespace {
@@ -40,52 +42,55 @@ constexpr std::array<std::pair<std::string_view, Token ChromeEvent::*>, 29> argu
     {"copyscope facts", &ChromeEvent::facts},
 }};
 
+/// For each first letter, a bit for each of those names that starts with it.
+constexpr std::array<std::uint32_t, 256> arguments_by_first_letter = [] {
+  static_assert(argument_tokens.size() <= 32);
+  std::array<std::uint32_t, 256> table{};
+  for (std::size_t i = 0; i < argument_tokens.size(); ++i)
+    table.at(static_cast<unsigned char>(argument_tokens.at(i).first.front())) |= 1U << i;
+  return table;
+}();
+
 void read_arguments(ondemand::object arguments, ChromeEvent& event) {
   for (ondemand::field field : arguments) {
     const ondemand::raw_json_string key = field.key();
-    for (const auto& [name, token] : argument_tokens) {
-      if (key.raw()[0] != name.front() || !key.unsafe_is_equal(name)) continue;
+    for (std::uint32_t left = arguments_by_first_letter[static_cast<unsigned char>(key.raw()[0])]; left != 0;
+         left &= left - 1) {
+      const auto& [name, token] = argument_tokens[std::countr_zero(left)];
+      if (!key.unsafe_is_equal(name)) continue;
       event.*token = text_of(field.value());
       break;
     }
   }
 }
 
+/// Quicker than simdjson's ==, as the length is known. The padding after a batch makes it safe for short
+/// names.
+[[gnu::always_inline]] inline bool key_is(ondemand::raw_json_string key, std::string_view name) {
+  return key.raw()[name.size()] == '"' && std::memcmp(key.raw(), name.data(), name.size()) == 0;
+}
+
 /// Null for a key that is not one of these.
 Token* plain_field(ondemand::raw_json_string key, ChromeEvent& event) {
-  if (key == "ph") return &event.phase;
-  if (key == "cat") return &event.category;
-  if (key == "pid") return &event.process;
-  if (key == "tid") return &event.thread;
-  if (key == "ts") return &event.start;
-  if (key == "dur") return &event.duration;
+  if (key_is(key, "ph")) return &event.phase;
+  if (key_is(key, "cat")) return &event.category;
+  if (key_is(key, "pid")) return &event.process;
+  if (key_is(key, "tid")) return &event.thread;
+  if (key_is(key, "ts")) return &event.start;
+  if (key_is(key, "dur")) return &event.duration;
   return nullptr;
 }
 
 }  // namespace
-
-Token token_of(ondemand::value value) {
-  Token token = value.raw_json_token();
-  // Only white space can lie between a token and the next.
-  while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
-  return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
-}
-
-std::string_view text_of(ondemand::value value) {
-  const Token token = token_of(value);
-  std::string_view plain;
-  return token.find('\\') != Token::npos && value.get_string().get(plain) == simdjson::SUCCESS ? plain
-                                                                                               : token;
-}
 
 ChromeEvent read_chrome_event(ondemand::object object) {
   ChromeEvent event;
   for (ondemand::field field : object) {
     const ondemand::raw_json_string key = field.key();
     ondemand::value value = field.value();
-    if (key == "name") {
+    if (key_is(key, "name")) {
       event.name = text_of(value);
-    } else if (key == "args") {
+    } else if (key_is(key, "args")) {
       if (value.type() == ondemand::json_type::object) read_arguments(value.get_object(), event);
     } else if (Token* const token = plain_field(key, event)) {
       *token = token_of(value);

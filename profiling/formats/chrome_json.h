@@ -7,10 +7,23 @@
 
 namespace copyscope {
 
+// These two run for every field of every event, and calling them costs as much as their work.
+
 /// A number or a string as it is written.
-Token token_of(simdjson::ondemand::value value);
+[[gnu::always_inline]] inline Token token_of(simdjson::ondemand::value value) {
+  Token token = value.raw_json_token();
+  // Only white space can lie between a token and the next.
+  while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
+  return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
+}
+
 /// The same with its escapes undone. A string that has a wrong escape is kept as it is written.
-std::string_view text_of(simdjson::ondemand::value value);
+[[gnu::always_inline]] inline std::string_view text_of(simdjson::ondemand::value value) {
+  const Token token = token_of(value);
+  std::string_view plain;
+  return token.find('\\') != Token::npos && value.get_string().get(plain) == simdjson::SUCCESS ? plain
+                                                                                               : token;
+}
 
 ChromeEvent read_chrome_event(simdjson::ondemand::object object);
 
