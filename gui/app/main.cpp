@@ -7,6 +7,8 @@
 #include <QSettings>
 #include <iostream>
 
+#include <malloc.h>
+
 #include "gui/app/main_window.h"
 #include "gui/export/export_program.h"
 #include "gui/theme/theme.h"
@@ -17,6 +19,9 @@ namespace copyscope {
 namespace {
 
 int export_picture(const QCommandLineParser& arguments) {
+  // Buffers of megabytes come and go. Freed memory is kept, so that each need not be faulted in anew.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   try {
     export_from_arguments(arguments);
     return 0;

@@ -53,10 +53,7 @@ class ExportArguments {
     if (const std::optional<OutputKind> kind = output_kind_of(output))
       destination.emplace(output, *kind, files);
     if (const std::unique_ptr<Publication> whole = publication(session, request, scale)) {
-      with_progress("Drawing", [&parts = whole->parts()](const Task& task) {
-        for (std::int64_t i = 0; i < std::ssize(parts); ++i)
-          parts[i](task.part(ratio(i, std::ssize(parts)), ratio(i + 1, std::ssize(parts))))();
-      });
+      with_progress("Drawing", [&](const Task& task) { whole->draw_all(task); });
       tell(write_publication(whole->finish(), output, files));
       return;
     }

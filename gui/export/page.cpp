@@ -1,7 +1,6 @@
 #include "gui/export/page.h"
 
 #include <QCryptographicHash>
-#include <QJsonArray>
 #include <QJsonDocument>
 
 #include "engine/app/report/job_report.h"
@@ -9,7 +8,6 @@
 #include "engine/app/use_cases/advise.h"
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/yaml.h"
-#include "gui/export/page_timeline.h"
 #include "gui/theme/theme.h"
 #include "gui/theme/widgets.h"
 #include "profiling/analysis/breakdown.h"
@@ -19,8 +17,6 @@
 namespace copyscope {
 namespace {
 
-/// Of all timelines together, compressed. Base64 adds a third, and the words need some room too.
-constexpr qsizetype page_timeline_bytes = 1'750'000;
 constexpr std::size_t most_page_timelines = 40;
 constexpr std::size_t most_evidence_places = 3;
 constexpr int page_width = 1110;
@@ -46,16 +42,9 @@ QString folded_away(const char* summary, const QString& html) {
   return html.isEmpty() ? html : element("details", element("summary", summary) + html);
 }
 
-QString packed(const QJsonObject& content) {
-  // Qt puts the length before what is otherwise a plain zlib stream.
-  const QByteArray bytes =
-      qCompress(QJsonDocument(content).toJson(QJsonDocument::Compact), page_compression).mid(4);
-  return element(R"(script type="application/octet-stream")", bytes.toBase64());
-}
-
 QString packed_picture(const Picture& picture) {
   return element(R"(div class="picture" tabindex="0")",
-                 packed({{"svg", QString(picture_svg(picture))}, {"words", qt_text(picture.title)}}));
+                 packed_element({{"svg", QString(picture_svg(picture))}, {"words", qt_text(picture.title)}}));
 }
 
 QString table_html(const std::vector<std::vector<std::string>>& rows,
@@ -101,6 +90,42 @@ QString findings_html(const Advice& advice, std::size_t first_place) {
   return element("h3", "Findings") + html + element(R"(p class="muted")", escaped(basis_text(advice)));
 }
 
+QString figures_html(const Sweep& sweep, const Run& run) {
+  QString html;
+  for (const Headline& each : headlines(sweep, run))
+    html += element("li title=\"" + escaped(each.meaning) + '"',
+                    element("b", escaped(each.value)) + escaped(each.caption));
+  return element(R"(ul class="figures")", html);
+}
+
+QString remarks_html(const Run& run, const std::string& how_it_stands) {
+  QString html = paragraphs(how_it_stands + ' ' + tracing_note(run));
+  for (const Diagnostic& each : run.diagnostics) {
+    if (&each != run.mark()) html += paragraphs(each.message);
+  }
+  if (run.lost.total() > 0) html += paragraphs(counted(run.lost.total(), "record") + " lost.");
+  return html;
+}
+
+QString notes_html(const Run& run) {
+  QString html;
+  for (const Note& note : run.markup.notes) {
+    if (!note.text.empty()) html += element("li", escaped(note.text + " (at " + time_text(note.start) + ')'));
+  }
+  return element("ul", html);
+}
+
+/// The page's script finds a run by the values of its parameters.
+QString run_tag(const Session& session, RunIndex index) {
+  QJsonObject values;
+  for (const Setting& each : session.run(index).parameters)
+    values[qt_text(each.name)] = qt_text(each.exact_text());
+  return QString(R"(section class="run" id="run-%1" %2 data-values=")")
+             .arg(session.run_number(index))
+             .arg(index == session.first_to_show() ? "data-first" : "hidden") +
+         QString(QJsonDocument(values).toJson(QJsonDocument::Compact)).toHtmlEscaped() + '"';
+}
+
 QString chooser_html(const Sweep& sweep, const std::vector<std::size_t>& drawn) {
   QString html;
   for (const std::string& name : swept_parameters(sweep)) {
@@ -127,8 +152,7 @@ struct Page::PreparedRun {
   std::string code{};
 };
 
-Page::Page(Session whole)
-    : Publication(std::move(whole)), runs_(session().sweeps.size()), bytes_left_(page_timeline_bytes) {
+Page::Page(Session whole) : Publication(std::move(whole)), runs_(session().sweeps.size()) {
   const std::vector<SlideIndex> slides = slides_of(session());
   const std::optional<RunIndex> first = session().first_to_show();
   const std::optional<RunIndex> other = session().saved_run("compare");
@@ -139,6 +163,7 @@ Page::Page(Session whole)
   for (const SlideIndex slide : slides)
     add_part([slide](const Session& all, const Task& task) { return slide_request(all, slide, task); },
              [this](const PictureRequest& request) { slides_ += figure(request); });
+  qsizetype count = 0;
   for (std::size_t sweep = 0; sweep < session().sweeps.size(); ++sweep) {
     std::vector<std::size_t>& runs = drawn_.emplace_back(runs_to_draw(
         session().sweeps[sweep], std::max<std::size_t>(1, most_page_timelines / session().sweeps.size())));
@@ -152,9 +177,10 @@ Page::Page(Session whole)
       const RunIndex index{sweep, run};
       add_part([index](const Session& all, const Task& task) { return prepare_run(all, index, task); },
                [this, index](const PreparedRun& prepared) { add_run(index, prepared); });
-      ++runs_left_;
+      ++count;
     }
   }
+  timelines_.emplace(count);
 }
 
 Page::PreparedRun Page::prepare_run(const Session& session, RunIndex index, const Task& task) {
@@ -191,25 +217,8 @@ void Page::add_run(RunIndex index, const PreparedRun& prepared) {
                                             : "Close up " + std::to_string(i + 1),
                       Interval{time.start - time.length() / 4, time.end + time.length() / 4 + 1}});
   }
-  QJsonObject content = page_timeline(prepared.request, places, bytes_left_ / runs_left_--);
-  content["code"] = qt_text(prepared.code);
-  const QString data = packed(content);
-  bytes_left_ -= data.size() * 3 / 4;
+  const std::shared_future<QString> timeline = timelines_->add(prepared.request, places, prepared.code);
 
-  QString figures;
-  for (const Headline& each : headlines(sweep, run))
-    figures += element("li title=\"" + escaped(each.meaning) + '"',
-                       element("b", escaped(each.value)) + escaped(each.caption));
-  QString remarks = paragraphs(standing(sweep, index.run) + ' ' + tracing_note(run));
-  for (const Diagnostic& each : run.diagnostics)
-    remarks += &each == run.mark() ? "" : paragraphs(each.message);
-  if (run.lost.total() > 0) remarks += paragraphs(counted(run.lost.total(), "record") + " lost.");
-  QString notes;
-  for (const Note& note : run.markup.notes)
-    notes += note.text.empty()
-                 ? ""
-                 : element("li", escaped(note.text + " (at " +
-                                         format_duration(static_cast<double>(note.start)) + ')'));
   QString tables;
   const auto add_table = [&](PictureView view) {
     PictureRequest request = prepared.request;
@@ -219,21 +228,17 @@ void Page::add_run(RunIndex index, const PreparedRun& prepared) {
   if (job_of(run) != nullptr) add_table(PictureView::Ranks);
   if (sweep.is_of_a_program() && run.breakdown && run.breakdown->buffers.has_traffic())
     add_table(PictureView::Data);
-  QJsonObject values;
-  for (const Setting& each : run.parameters) values[qt_text(each.name)] = qt_text(each.exact_text());
-  const QString findings = findings_html(advice, first_evidence);
-  runs_[index.sweep] +=
-      element(QString(R"(section class="run" id="run-%1" %2 data-values=")")
-                      .arg(session().run_number(index))
-                      .arg(index == session().first_to_show() ? "data-first" : "hidden") +
-                  QString(QJsonDocument(values).toJson(QJsonDocument::Compact)).toHtmlEscaped() + '"',
-              element(R"(p class="muted")", escaped(run.label())) + element("h3", escaped(verdict(run))) +
-                  element(R"(ul class="figures")", figures) + element(R"(div class="timeline")", data) +
-                  element(R"(div class="muted")", remarks) + element("ul", notes) + tables +
-                  (run.mark() == nullptr ? findings : folded_away("Show the findings", findings)) +
-                  (prepared.code.empty()
-                       ? ""
-                       : folded_away("This run as CUDA code", R"(<pre class="code" tabindex="0"></pre>)")));
+
+  QString findings = findings_html(advice, first_evidence);
+  if (run.mark() != nullptr) findings = folded_away("Show the findings", findings);
+  QString below = element(R"(div class="muted")", remarks_html(run, standing(sweep, index.run))) +
+                  notes_html(run) + tables + findings;
+  if (!prepared.code.empty())
+    below += folded_away("This run as CUDA code", R"(<pre class="code" tabindex="0"></pre>)");
+  runs_[index.sweep].push_back({run_tag(session(), index),
+                                element(R"(p class="muted")", escaped(run.label())) +
+                                    element("h3", escaped(verdict(run))) + figures_html(sweep, run),
+                                timeline, below});
 }
 
 QString Page::sweep_section(std::size_t index) const {
@@ -254,10 +259,11 @@ QString Page::sweep_section(std::size_t index) const {
     html += element("h2", escaped(chart_title(chart))) +
             packed_picture({{page_width, band.height, 1, 1}, Look::Light, chart_title(chart), band});
   }
-  if (sweep.runs.size() > 1 && !runs_[index].isEmpty())
+  if (sweep.runs.size() > 1 && !runs_[index].empty())
     html += element("h2", "Each run") + chooser_html(sweep, drawn_[index]);
-  html +=
-      runs_[index].isEmpty() && !sweep.runs.empty() ? paragraphs(verdict(sweep.runs.front())) : runs_[index];
+  if (runs_[index].empty() && !sweep.runs.empty()) html += paragraphs(verdict(sweep.runs.front()));
+  for (const DrawnRun& run : runs_[index])
+    html += element(run.tag, run.above + element(R"(div class="timeline")", run.timeline.get()) + run.below);
   if (sweep.runs.size() > 1) {
     html += folded_away(
         "All runs as a table", table_html(run_rows(sweep), [&](std::size_t run, const QString& label) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/export/page_timeline.h"
 #include "gui/export/publication.h"
 
 namespace copyscope {
@@ -14,6 +15,13 @@ class Page : public Publication {
 
  private:
   struct PreparedRun;
+  /// A run's section is put together last, as its timeline is compressed while the next runs are drawn.
+  struct DrawnRun {
+    QString tag;  ///< With its attributes.
+    QString above;
+    std::shared_future<QString> timeline;
+    QString below;
+  };
   static PreparedRun prepare_run(const Session& session, RunIndex index, const Task& task);
 
   void add_run(RunIndex index, const PreparedRun& prepared);
@@ -21,11 +29,10 @@ class Page : public Publication {
   QString sweep_section(std::size_t index) const;
 
   std::vector<std::vector<std::size_t>> drawn_;  ///< The runs of each sweep that have a timeline here.
-  std::vector<QString> runs_;                    ///< Their HTML, for each sweep.
+  std::vector<std::vector<DrawnRun>> runs_;      ///< For each sweep.
   QString opening_;
   QString slides_;
-  qsizetype bytes_left_;
-  qsizetype runs_left_ = 0;
+  std::optional<PageTimelines> timelines_;
 };
 
 }  // namespace copyscope

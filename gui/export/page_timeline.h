@@ -3,13 +3,14 @@
 #pragma once
 
 #include <QJsonObject>
+#include <future>
 
 #include "gui/export/picture.h"
 
 namespace copyscope {
 
-/// The level of zlib. Higher ones take several times as long, and save a tenth.
-constexpr int page_compression = 3;
+/// An element that holds `content` compressed, for the page's script to unpack.
+QString packed_element(const QJsonObject& content);
 
 /// A stretch of a run that a reader can go to.
 struct PagePlace {
@@ -20,9 +21,28 @@ struct PagePlace {
 /// The whole run and, where that is too dense to read, an iteration or its start. The first is shown first.
 std::vector<PagePlace> places_to_show(const Run& run, const LaneIndex& lanes);
 
-/// Has "places", each with its "levels" from narrow to wide, and the "items" that their boxes refer to. Wider
-/// levels are added while they show more, and while the whole stays within `budget` bytes, compressed.
-QJsonObject page_timeline(const PictureRequest& request, const std::vector<PagePlace>& places,
-                          qsizetype budget);
+/// Makes the timelines of one page, which share a limit on their size. The window's thread only paints them.
+/// Another thread finds their bars' details and compresses them meanwhile, which takes about as long.
+class PageTimelines {
+ public:
+  /// `runs` is how many will be added.
+  explicit PageTimelines(qsizetype runs);
+
+  /// Gives a packed element with the run's "code", its "places", each with its "levels" from narrow to wide,
+  /// and the "items" that their boxes refer to. Wider levels are added while they show more, and while the
+  /// run stays within its share of the bytes that are left.
+  std::shared_future<QString> add(const PictureRequest& request, const std::vector<PagePlace>& places,
+                                  const std::string& code);
+
+ private:
+  /// Runs `work` on another thread, after all that was queued before it.
+  template <class Work>
+  auto queue(Work work);
+
+  // Only queued work uses these two.
+  qsizetype bytes_left_;
+  qsizetype runs_left_;
+  std::function<void()> wait_for_queue_ = [] {};  ///< Last, as its destructor waits for that work too.
+};
 
 }  // namespace copyscope

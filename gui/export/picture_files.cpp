@@ -64,7 +64,7 @@ QByteArray png_bytes(const QImage& image) {
   return buffer.data();
 }
 
-QByteArray picture_svg(const Picture& picture) {
+QByteArray raw_svg(const Picture& picture) {
   QBuffer buffer;
   QSvgGenerator svg;
   svg.setOutputDevice(&buffer);
@@ -77,15 +77,22 @@ QByteArray picture_svg(const Picture& picture) {
   QCPPainter painter(&svg);
   paint_picture(painter, picture, 1);
   painter.end();
+  return buffer.data();
+}
+
+QString tidy_svg(const QByteArray& raw) {
   // Qt opens a group, with all its state, whenever any state is set. Most stay empty.
   static const QRegularExpression empty_group(R"(<g [^>]*>\s*</g>\s*)");
   static const QRegularExpression control_character(R"([\x00-\x08\x0B\x0C\x0E-\x1F])");
-  const QString family = "font-family=\"" + ui_font().family();
-  return QString::fromUtf8(buffer.data())
+  const QString family = "font-family=\"" + font_family();
+  return QString::fromUtf8(raw)
       .remove(empty_group)
       .remove(control_character)
-      .replace(family, family + ", Helvetica, Arial, sans-serif")
-      .toUtf8();
+      .replace(family, family + ", Helvetica, Arial, sans-serif");
+}
+
+QByteArray picture_svg(const Picture& picture) {
+  return tidy_svg(raw_svg(picture)).toUtf8();
 }
 
 PdfPages::PdfPages(const std::string& title) {

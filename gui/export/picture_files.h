@@ -16,6 +16,9 @@ QSize pixel_size(const Picture& picture, double scale);
 QImage picture_image(const Picture& picture, double scale);
 QByteArray png_bytes(const QImage& image);
 QByteArray picture_svg(const Picture& picture);
+/// The two steps of picture_svg. The second may run on any thread.
+QByteArray raw_svg(const Picture& picture);
+QString tidy_svg(const QByteArray& raw);
 
 /// A PDF of one picture a page.
 class PdfPages {

@@ -1,5 +1,6 @@
 #include "gui/export/publication.h"
 
+#include <future>
 #include <numeric>
 
 #include "engine/app/report/explanation.h"
@@ -7,6 +8,27 @@
 #include "engine/experiment/format/yaml.h"
 
 namespace copyscope {
+
+void Publication::draw_all(const Task& task) {
+  // The next part is prepared while this one is drawn, unless holding both would take much memory.
+  constexpr std::int64_t most_events_held_twice = 1'000'000;
+  const bool runs_are_small = std::ranges::all_of(session().sweeps, [](const Sweep& sweep) {
+    return std::ranges::all_of(
+        sweep.runs, [](const Run& run) { return !run.trace || run.trace->events <= most_events_held_twice; });
+  });
+  const std::int64_t count = std::ssize(parts_);
+  const auto prepare = [&](std::int64_t part) -> std::future<Drawing> {
+    if (part == count) return {};
+    return std::async(runs_are_small ? std::launch::async : std::launch::deferred, parts_[part],
+                      task.part(ratio(part, count), ratio(part + 1, count)));
+  };
+  std::future<Drawing> next = prepare(0);
+  for (std::int64_t part = 0; part < count; ++part) {
+    const Drawing draw = next.get();
+    next = prepare(part + 1);
+    draw();
+  }
+}
 
 std::vector<std::size_t> runs_to_draw(const Sweep& sweep, std::size_t most) {
   std::vector<std::size_t> order(sweep.runs.size());

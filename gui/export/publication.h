@@ -24,6 +24,8 @@ class Publication {
   virtual ~Publication() = default;
 
   const std::vector<Part>& parts() const { return parts_; }
+  /// Prepares and draws every part, for a caller that has no window to keep alive.
+  void draw_all(const Task& task);
   /// Once every part has been drawn, in order.
   virtual std::vector<File> finish() = 0;
 

@@ -147,17 +147,6 @@ QPalette palette_of(const Theme& look) {
   return palette;
 }
 
-/// The font is compiled in, so that pictures have text on a machine with no fonts.
-QString font_family() {
-  static const QString family = [] {
-    QFontDatabase::addApplicationFont(":/fonts/Inter-SemiBold.otf");
-    return QFontDatabase::applicationFontFamilies(
-               QFontDatabase::addApplicationFont(":/fonts/Inter-Regular.otf"))
-        .value(0);
-  }();
-  return family;
-}
-
 }  // namespace
 
 QColor Theme::ink(LaneKind kind) const {
@@ -245,6 +234,16 @@ void apply_theme(bool dark) {
   }
   QApplication::setPalette(palette_of(theme()));
   qApp->setStyleSheet(style_sheet(theme()));
+}
+
+QString font_family() {
+  static const QString family = [] {
+    QFontDatabase::addApplicationFont(":/fonts/Inter-SemiBold.otf");
+    return QFontDatabase::applicationFontFamilies(
+               QFontDatabase::addApplicationFont(":/fonts/Inter-Regular.otf"))
+        .value(0);
+  }();
+  return family;
 }
 
 QFont ui_font(int pixels, bool bold) {

@@ -59,6 +59,9 @@ class ThemeScope {
 /// Call once the QApplication exists, and again to change between light and dark.
 void apply_theme(bool dark);
 
+/// The font is compiled in, so that pictures have text on a machine with no fonts. Any thread may ask for its
+/// name once the theme has been applied.
+QString font_family();
 QFont ui_font(int pixels = 13, bool bold = false);
 
 }  // namespace copyscope
