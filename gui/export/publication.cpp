@@ -2,6 +2,7 @@
 
 #include <future>
 #include <numeric>
+#include <thread>
 
 #include "engine/app/report/explanation.h"
 #include "engine/app/use_cases/exercise.h"
@@ -10,23 +11,32 @@
 namespace copyscope {
 
 void Publication::draw_all(const Task& task) {
-  // The next part is prepared while this one is drawn, unless holding both would take much memory.
-  constexpr std::int64_t most_events_held_twice = 1'000'000;
-  const bool runs_are_small = std::ranges::all_of(session().sweeps, [](const Sweep& sweep) {
-    return std::ranges::all_of(
-        sweep.runs, [](const Run& run) { return !run.trace || run.trace->events <= most_events_held_twice; });
-  });
+  // Another thread prepares the parts ahead, unless holding them all could take over some hundred megabytes.
+  constexpr std::int64_t most_events_held = 2'000'000;
   const std::int64_t count = std::ssize(parts_);
-  const auto prepare = [&](std::int64_t part) -> std::future<Drawing> {
-    if (part == count) return {};
-    return std::async(runs_are_small ? std::launch::async : std::launch::deferred, parts_[part],
-                      task.part(ratio(part, count), ratio(part + 1, count)));
-  };
-  std::future<Drawing> next = prepare(0);
-  for (std::int64_t part = 0; part < count; ++part) {
-    const Drawing draw = next.get();
-    next = prepare(part + 1);
-    draw();
+  std::int64_t largest_run = 0;
+  for (const Sweep& sweep : session().sweeps) {
+    for (const Run& run : sweep.runs) {
+      if (run.trace) largest_run = std::max<std::int64_t>(largest_run, run.trace->events);
+    }
+  }
+  std::vector<std::future<Drawing>> drawings;
+  std::vector<std::packaged_task<Drawing()>> preparations;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Task share = task.part(ratio(i, count), ratio(i + 1, count));
+    drawings.push_back(preparations.emplace_back(std::bind_front(parts_[i], share)).get_future());
+  }
+  // Each is moved out as it runs, so that nothing holds its run once it is drawn.
+  const auto prepare = [&](std::int64_t part) { std::exchange(preparations[part], {})(); };
+  std::jthread ahead;
+  if (count * largest_run <= most_events_held) {
+    ahead = std::jthread([&](const std::stop_token& stop) {
+      for (std::int64_t i = 0; i < count && !stop.stop_requested(); ++i) prepare(i);
+    });
+  }
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (!ahead.joinable()) prepare(i);
+    drawings[i].get()();
   }
 }
 

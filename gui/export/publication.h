@@ -6,8 +6,8 @@
 
 namespace copyscope {
 
-/// It is made in parts, so that only one or two runs are unpacked at a time and the window never waits for
-/// one.
+/// It is made in parts, so that large runs are unpacked one or two at a time, and never on the window's
+/// thread.
 class Publication {
  public:
   /// For the window's thread, while the publication lives.

@@ -139,9 +139,13 @@ void paint_text(QPainter& painter, const QRectF& box, const QString& text, const
                 const QColor& colour, Qt::Alignment alignment) {
   painter.setFont(font);
   painter.setPen(colour);
-  painter.drawText(box,
-                   static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine | Qt::TextDontClip,
-                   QFontMetricsF(font).elidedText(text, Qt::ElideRight, box.width() + 1));
+  // Eliding lays the text out a second time, which a text that fits in the widest of letters can be spared.
+  constexpr double widest_letter_in_ems = 1.5;
+  const bool surely_fits =
+      widest_letter_in_ems * font.pixelSize() * static_cast<double>(text.size()) <= box.width();
+  painter.drawText(
+      box, static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine | Qt::TextDontClip,
+      surely_fits ? text : QFontMetricsF(font).elidedText(text, Qt::ElideRight, box.width() + 1));
 }
 
 QRectF pill_box(const QString& text, const QFont& font, QPointF centre, const QRectF& within) {
