@@ -9,6 +9,7 @@
 #include "engine/experiment/code/cuda_code.h"
 #include "engine/experiment/format/limits.h"
 #include "engine/prediction/model/profile.h"
+#include "gui/state/job.h"
 #include "gui/theme/widgets.h"
 
 namespace copyscope {
@@ -78,20 +79,30 @@ void open_exercise_dialog(QWidget* parent, const Sweep& alone,
     form->addRow(label, field);
   lay_out_dialog(dialog, form, note, cancel, make);
   target->setFocus();
+  const auto fail = [note, make](const QString& message) {
+    make->setEnabled(true);
+    note->setText(failure_text(message));
+    set_look(note, "role", "bad");
+  };
+  // Checking a run of a million operations takes seconds. Closing the dialog cancels that.
+  const auto job = std::make_shared<Job>("Checking the run");
+  QObject::connect(dialog, &QDialog::finished, dialog, [job] { job->cancel(); });
   QObject::connect(make, &QPushButton::clicked, dialog, [=, name = run.name] {
-    try {
-      if (checked.runs.empty()) throw bad_input(checked.problems.front().message);
-      if (target->text().trimmed().isEmpty()) throw bad_input("Give a target time, such as 10 ms.");
-      const Experiment exercise =
-          set_exercise(checked, run_named(checked, name),
-                       {parse_as(Dimension::Duration, target->text().toStdString()),
-                        device->currentData().toString().toStdString(), typed_in(task), typed_in(answer)});
-      dialog->accept();
-      set(exercise);
-    } catch (const Error& error) {
-      note->setText(error.what());
-      set_look(note, "role", "bad");
-    }
+    if (checked.runs.empty()) return fail(qt_text(checked.problems.front().message));
+    if (target->text().trimmed().isEmpty()) return fail("Give a target time, such as 10 ms.");
+    make->setEnabled(false);
+    job->start(
+        [checked, name, time = target->text().toStdString(),
+         gpu = device->currentData().toString().toStdString(), words = typed_in(task),
+         solution = typed_in(answer)](const Task& /*task*/) {
+          return set_exercise(checked, run_named(checked, name),
+                              {parse_as(Dimension::Duration, time), gpu, words, solution});
+        },
+        [dialog, set](const Experiment& exercise) {
+          dialog->accept();
+          set(exercise);
+        },
+        fail);
   });
   dialog->open();
 }

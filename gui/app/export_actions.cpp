@@ -129,7 +129,12 @@ void ExportActions::write_to(const QString& path, const std::function<FileFiller
   queue_write([make, file = path.toStdString(), origin = document_.origin().toStdString()](const Task& task) {
     const std::optional<OutputKind> kind = output_kind_of(file);
     if (!kind) throw bad_input(file + " exists, and its name has no ending that Copyscope exports to.");
-    return Destination(file, *kind, {origin}).write(make(task));
+    return Destination(file, *kind, {origin}).write([&](const std::filesystem::path& pending) {
+      make(task)(pending);
+      // Encoding a large PNG takes seconds and cannot be stopped, but a Cancel meanwhile still leaves no
+      // file.
+      task.reach(1.0);
+    });
   });
 }
 

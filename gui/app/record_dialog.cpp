@@ -156,7 +156,7 @@ void RecordDialog::watch() {
 
 void RecordDialog::reject() {
   if (reader_.running()) {
-    reader_.task().cancel();
+    reader_.interrupt();
     return;
   }
   if (!watcher_.isActive()) {

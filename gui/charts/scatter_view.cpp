@@ -44,7 +44,7 @@ void ScatterView::refresh() {
              },
              [this](const QString& message) {
                stale_ = true;
-               hint_->setText(message);
+               hint_->setText(failure_text(message));
              });
 }
 

@@ -26,7 +26,7 @@ ActivityBar::ActivityBar()
   for (QWidget* widget : std::initializer_list<QWidget*>{title_, progress_, button}) row->addWidget(widget);
   connect(button, &QPushButton::clicked, cancel_, &QAction::trigger);
   connect(cancel_, &QAction::triggered, this, [] {
-    if (!Job::under_way().empty()) Job::under_way().front()->task().cancel();
+    if (!Job::under_way().empty()) Job::under_way().front()->interrupt();
   });
   auto* timer = new QTimer(this);
   connect(timer, &QTimer::timeout, this, &ActivityBar::refresh);
@@ -35,15 +35,17 @@ ActivityBar::ActivityBar()
 }
 
 void ActivityBar::refresh() {
-  constexpr qint64 moment = 200;
+  constexpr qint64 milliseconds_unseen = 200;
   const Job* job = Job::under_way().empty() ? nullptr : Job::under_way().front();
   cancel_->setEnabled(job != nullptr);
   // A status bar shows its widgets as it sees fit, so the parts hide themselves.
   for (QWidget* part : findChildren<QWidget*>())
-    part->setVisible(job != nullptr && job->milliseconds() > moment);
+    part->setVisible(job != nullptr && job->milliseconds() > milliseconds_unseen);
   if (job == nullptr) return;
   title_->setText(job->title() + "…");
-  progress_->setValue(static_cast<int>(100 * job->task().done()));
+  // With no range, the bar only shows that something is going on.
+  progress_->setMaximum(job->done() > 0 ? 100 : 0);
+  progress_->setValue(static_cast<int>(100 * job->done()));
 }
 
 }  // namespace copyscope

@@ -90,6 +90,7 @@ void ComparePanel::add_file(const QStringList& names) {
         selection_.compare_with_file(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
       },
       [this](const QString& message) {
+        if (message.isEmpty()) return;
         caveats_->setText(message);
         set_look(caveats_, "role", "bad");
       });

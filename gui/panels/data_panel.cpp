@@ -121,7 +121,7 @@ void DataPanel::light_chosen() {
             events_of(shown->buffers.rows.at(row), lanes->trace, *lanes->explainer->dependencies()));
       },
       [this](const EventList& events) { search_.light(events); },
-      [this](const QString& message) { hint_->setText(message); });
+      [this](const QString& message) { hint_->setText(failure_text(message)); });
 }
 
 }  // namespace copyscope

@@ -190,7 +190,7 @@ void EventTable::copy() {
         QApplication::clipboard()->setText(text);
         count_->setText(qt_text(done));
       },
-      [this](const QString& message) { count_->setText(message); });
+      [this](const QString& message) { count_->setText(failure_text(message)); });
 }
 
 }  // namespace copyscope

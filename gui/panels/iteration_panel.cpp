@@ -64,7 +64,9 @@ void IterationPanel::refresh() {
         return differences_of_iteration(*structure, summary->loops[at.loop], at.iteration);
       },
       [this](const std::vector<IterationDifference>& differences) { list_differences(differences); },
-      [this](const QString& message) { column_->addWidget(make_paragraph(message, "bad", 12)); });
+      [this](const QString& message) {
+        column_->addWidget(make_paragraph(failure_text(message), "bad", 12));
+      });
 }
 
 void IterationPanel::list_differences(const std::vector<IterationDifference>& differences) {

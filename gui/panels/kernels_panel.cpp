@@ -113,7 +113,7 @@ void KernelsPanel::refresh() {
                table_->scrollToTop();
                hint_->setText(summary());
              },
-             [this](const QString& message) { hint_->setText(message); });
+             [this](const QString& message) { hint_->setText(failure_text(message)); });
 }
 
 QString KernelsPanel::summary() const {

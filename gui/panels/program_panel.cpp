@@ -72,7 +72,7 @@ void ProgramPanel::load_ranges() {
                  hint_->setText("They are of all ranks. " + hint_->text());
                list_ranges();
              },
-             [this](const QString& message) { hint_->setText(message); });
+             [this](const QString& message) { hint_->setText(failure_text(message)); });
 }
 
 void ProgramPanel::list_ranges() {

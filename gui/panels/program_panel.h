@@ -30,7 +30,7 @@ class ProgramPanel : public QWidget {
   QLineEdit* filter_;
   QTreeWidget* list_;
   std::vector<RangeGroup> groups_;
-  Job job_;
+  Job job_{"Listing the ranges"};
 };
 
 }  // namespace copyscope

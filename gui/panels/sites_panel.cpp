@@ -28,7 +28,9 @@ SitesPanel::SitesPanel(Selection& selection)
     stale_ = true;
     refresh();
   };
-  connect(&selection, &Selection::lanes_changed, this, mark_stale);
+  connect(&selection, &Selection::lanes_changed, this, [mark_stale](std::size_t side) {
+    if (side == 0) mark_stale();
+  });
   connect(&selection, &Selection::limit_changed, this, mark_stale);
   connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
     if (list_->selectedItems().isEmpty()) return;
@@ -48,16 +50,20 @@ void SitesPanel::refresh() {
   show_sites({});
   if (!selection_.lanes()) return;
   job_.start(
-      [structure = selection_.structure()](const Task& task) { return rank_call_sites(*structure, task); },
+      [structure = selection_.structure()](const Task& task) {
+        constexpr std::size_t most_listed = 1000;
+        std::vector<CallSite> sites = rank_call_sites(*structure, task);
+        sites.resize(std::min(sites.size(), most_listed));
+        return sites;
+      },
       [this](const std::vector<CallSite>& sites) { show_sites(sites); },
       [this](const QString& message) {
         stale_ = true;
-        hint_->setText(message);
+        hint_->setText(failure_text(message));
       });
 }
 
 void SitesPanel::show_sites(const std::vector<CallSite>& sites) {
-  constexpr std::size_t most_listed = 1000;
   list_->clear();
   list_->setHeaderHidden(sites.empty());
   const bool lacks_lines = selection_.sweep() != nullptr && selection_.sweep()->source == Source::Recorded &&
@@ -68,8 +74,7 @@ void SitesPanel::show_sites(const std::vector<CallSite>& sites) {
                      : qt_text(whose.empty() ? "" : "These are the calls of " + whose + ". ") +
                            (lacks_lines ? "Record with source lines to see where these are. " : "") +
                            QString(time_lost_meaning));
-  const std::vector<TextRow> rows = call_site_rows(sites);
-  fill_list(*list_, std::span(rows).first(std::min(rows.size(), most_listed)), call_site_alignment);
+  fill_list(*list_, call_site_rows(sites), call_site_alignment);
   for (int row = 0; row < list_->topLevelItemCount(); ++row)
     list_->topLevelItem(row)->setData(0, Qt::UserRole, sites[row].longest);
 }

@@ -100,7 +100,7 @@ void SourcePanel::refresh() {
                 },
                 [this](const QString& message) {
                   stale_ = true;
-                  show_message(message, "bad");
+                  show_message(failure_text(message), "bad");
                 });
 }
 
@@ -154,7 +154,7 @@ void SourcePanel::load() {
         return found;
       },
       [this](const Found& found) { show_found(found); },
-      [this](const QString& message) { show_message(message, "bad"); });
+      [this](const QString& message) { show_message(failure_text(message), "bad"); });
 }
 
 void SourcePanel::show_found(const Found& found) {

@@ -1,5 +1,7 @@
 #include "gui/state/job.h"
 
+#include <utility>
+
 #include "gui/state/threads.h"
 
 namespace copyscope {
@@ -20,7 +22,17 @@ const std::vector<Job*>& Job::under_way() {
 void Job::cancel() {
   if (unwanted_ == Unwanted::Stops) task_.cancel();
   ticket_.reset();
+  on_error_ = nullptr;
   std::erase(titled_jobs(), this);
+}
+
+void Job::interrupt() {
+  task_.cancel();
+  if (!running() || unwanted_ == Unwanted::Finishes) return;
+  // It may destroy this job.
+  const OnError on_error = std::exchange(on_error_, nullptr);
+  cancel();
+  on_error("");
 }
 
 void Job::start_erased(std::function<std::function<void()>(const Task&)> work, OnError on_error) {
@@ -28,6 +40,7 @@ void Job::start_erased(std::function<std::function<void()>(const Task&)> work, O
   ticket_ = std::make_shared<bool>();
   task_ = Task::watched();
   clock_.start();
+  on_error_ = on_error;
   if (!title_.isEmpty()) titled_jobs().push_back(this);
   run_in_background([this, ticket = std::weak_ptr(ticket_), work = std::move(work),
                      on_error = std::move(on_error), task = task_] {

@@ -41,15 +41,19 @@ class Job {
         std::move(on_error));
   }
 
+  /// Drops the result, and calls nothing back.
   void cancel();
+  /// The user's Cancel. `on_error` is called at once, as some work looks at its task seldom or never. A job
+  /// that `Finishes` is only asked to stop, as it alone knows whether its file was written.
+  void interrupt();
   bool running() const { return ticket_ != nullptr; }
 
   /// The titled jobs that are running, the oldest first.
   static const std::vector<Job*>& under_way();
   const QString& title() const { return title_; }
   qint64 milliseconds() const { return clock_.elapsed(); }
-  /// Asking the task to cancel is how the user stops it.
-  const Task& task() const { return task_; }
+  /// From 0 to 1. It stays 0 for work that does not say.
+  double done() const { return task_.done(); }
 
  private:
   void start_erased(std::function<std::function<void()>(const Task&)> work, OnError on_error);
@@ -58,8 +62,14 @@ class Job {
   Unwanted unwanted_;
   Task task_;
   QElapsedTimer clock_;
+  OnError on_error_;
   /// Only the newest start holds a ticket that is still alive.
   std::shared_ptr<bool> ticket_;
 };
+
+/// What a panel shows in place of a job's result, for the message that `on_error` got.
+inline QString failure_text(const QString& message) {
+  return message.isEmpty() ? "That was cancelled." : message;
+}
 
 }  // namespace copyscope

@@ -207,6 +207,8 @@ TEST_F(Teach, AnExerciseIsSetSolvedSavedAndHandedOut) {
   type("exercise-target", "10 ms");
   QTest::keyClicks(find<QPlainTextEdit>("exercise-answer"), "Pin it.");
   click("make-exercise");
+  EXPECT_FALSE(Job::under_way().empty()) << "the run is checked off the window's thread";
+  settle();
   const QWidgetList windows = QApplication::topLevelWidgets();
   const auto made = std::ranges::find(windows, "exercise", &QWidget::objectName);
   ASSERT_NE(made, windows.end());

@@ -192,8 +192,8 @@ TEST_F(Timeline, ALoadCanBeCancelledAndTriedAgain) {
   wait_for([&] { return showing<QLabel>("activity") != nullptr; });
   EXPECT_EQ(text_of("activity"), "Loading the timeline…");
   click("cancel-activity");
+  EXPECT_FALSE(window.selection().loading()) << "Cancel does not wait for the work to notice";
   gate.release(threads);
-  wait_for([&] { return !window.selection().loading(); });
   EXPECT_THAT(text_of("timeline-placeholder"), HasSubstr("cancelled"));
   window.selection().show_run({0, 0});
   wait_for([&] { return window.selection().lanes() != nullptr; });
