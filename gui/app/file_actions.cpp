@@ -168,7 +168,9 @@ void FileActions::open(const QStringList& names) {
         emit status("");
         if (message.isEmpty()) return;
         QFile file(name);
-        if (!name.endsWith(".yaml", Qt::CaseInsensitive) || file.size() > limits::file_size ||
+        const bool is_yaml = output_kind_of(name.toStdString()) == OutputKind::Experiment;
+        // A program's trace has no composer to take the mended text.
+        if (!is_yaml || document_.is_of_a_program() || file.size() > limits::file_size ||
             !file.open(QFile::ReadOnly)) {
           show_error(window_, "Cannot open", message);
           return;

@@ -89,7 +89,8 @@ std::optional<std::pair<std::size_t, std::size_t>> NotesPanel::current_note() co
 }
 
 void NotesPanel::go_to_current() {
-  if (const auto own = current_note()) emit note_chosen(selection_.notes(own->first)[own->second]);
+  if (const auto own = current_note())
+    emit note_chosen(selection_.notes(own->first)[own->second], own->first);
 }
 
 void NotesPanel::reword() {

@@ -18,7 +18,8 @@ class NotesPanel : public QWidget {
   NotesPanel(Document& document, Selection& selection, const QList<std::pair<QString, QAction*>>& adders);
 
  signals:
-  void note_chosen(const copyscope::Note& note);
+  /// Its times are those of the run on that side.
+  void note_chosen(const copyscope::Note& note, std::size_t side);
 
  private:
   void refresh();

@@ -70,7 +70,7 @@ void Recovery::write() {
         timer_.setInterval(static_cast<int>(std::clamp<qint64>(10 * writer_.milliseconds(), 1000, 30'000)));
       },
       [this](const QString& message) {
-        on_error("Unsaved work could not be recovered after a crash. " + message);
+        on_error("Unsaved work cannot be copied, so a crash would lose it. " + message);
       });
 }
 

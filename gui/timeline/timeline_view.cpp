@@ -285,7 +285,9 @@ void TimelineView::show_slide() {
   if (selection_.slide() != nullptr || scene().slide_notes) show_panes();
 }
 
-void TimelineView::show_note(const Note& note) {
+void TimelineView::show_note(const Note& own, std::size_t side) {
+  if (side >= scene().panes.size()) return;
+  const Note note = own.shifted(scene().panes[side].shift);
   const Viewport view = plot_->view();
   if (view.x_of(note.time().start) >= 0 && view.x_of(note.time().end) <= view.width) return;
   const double middle = static_cast<double>(note.start + note.end) / 2;

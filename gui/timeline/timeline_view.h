@@ -35,7 +35,8 @@ class TimelineView : public QWidget {
   void show_rank(std::size_t rank, std::optional<Interval> time);
   /// Goes to a finding's evidence, and labels it until something else is selected.
   void show_evidence(const Note& evidence);
-  void show_note(const Note& note);
+  /// Brings a note of the run on that side into view.
+  void show_note(const Note& own, std::size_t side);
   /// Larger, and without the controls.
   void set_presenting(std::optional<double> scale);
 

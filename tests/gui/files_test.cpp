@@ -72,6 +72,21 @@ TEST_F(WindowFiles, AnOpenThatEndsAfterANewEditAsksAgain) {
   EXPECT_EQ(experiment().name, "Every kind of step");
 }
 
+TEST_F(WindowFiles, ABrokenExperimentOpensAsTextOnlyWhereAComposerCanTakeIt) {
+  scratch.write("broken.yml", "steps: [");
+  const auto open_broken = [&] {
+    choose("open");
+    name_file(scratch / "broken.yml");
+    settle();
+  };
+  open_broken();
+  click("cancel-text");
+  window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
+  open_broken();
+  ASSERT_EQ(showing<QWidget>("apply-text"), nullptr);
+  EXPECT_THAT(answer(QMessageBox::Ok), HasSubstr("broken.yml"));
+}
+
 TEST_F(WindowFiles, AnOpenWaitsForADialogAboutTheOldSession) {
   const Experiment before = experiment();
   choose("open");

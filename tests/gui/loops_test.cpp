@@ -188,6 +188,21 @@ TEST_F(LoopView, AComparisonIsThatOfTheCommandLinedUpAndSaved) {
       << "B's events are picked where they are drawn";
 }
 
+TEST_F(LoopView, ChoosingANoteOfBGoesToWhereItIsDrawn) {
+  Opened both = open_file({planted_file("frames-slow")});
+  Sweep& fixed = both.session.sweeps.emplace_back(open_results({planted_file("frames-fixed")}).sweeps.at(0));
+  fixed.runs.at(0).markup.notes = {{.text = "Here", .start = 1000, .end = 1000}};
+  both.session.view = {{"run", "1"}, {"compare", "2"}};
+  window.document().reset(both, "");
+  settle();
+  const Nanoseconds drawn_at = scene().panes.at(1).notes.at(0).start;
+  ASSERT_GT(std::abs(static_cast<double>(drawn_at - 1000)), view().span());
+  choose("tab-notes");
+  auto* notes = find<QTreeWidget>("notes");
+  notes->setCurrentItem(notes->topLevelItem(0));
+  EXPECT_THAT(view().x_of(drawn_at), AllOf(testing::Ge(0), testing::Le(view().width)));
+}
+
 TEST_F(LoopView, BothRunsGetTheSubjectOrNeitherDoes) {
   open(planted_file("frames-slow"));
   compare_with("frames-fixed");
