@@ -29,7 +29,7 @@ DeviceList::DeviceList(RunControl& control) : Dropdown("device"), control_(contr
   setAccessibleName("Device");
   setMinimumWidth(200);
   setMaximumWidth(330);
-  setSizeAdjustPolicy(QComboBox::AdjustToContents);
+
   addItem("Looking for a GPU…", "auto");
   connect(this, &QComboBox::activated, this, &DeviceList::choose);
   connect(&control, &RunControl::device_changed, this, &DeviceList::fill);
@@ -51,11 +51,11 @@ void DeviceList::fill() {
   for (const EverydayGpu& gpu : everyday_gpus())
     addItem("Simulated " + qt_text(gpu.title) + " (derived)", "sim:" + qt_text(gpu.name));
   const QString chosen = entry_of(control_);
-  if (findData(chosen) < 0 && !derived_.contains(chosen))
-    derived_ << chosen
-             << (chosen.startsWith("sim:") ? "Simulated " + qt_text(control_.profile().device.name) : chosen);
-  for (qsizetype i = 0; i < derived_.size(); i += 2) {
-    if (findData(derived_[i]) < 0) addItem(derived_[i + 1], derived_[i]);
+  if (findData(chosen) < 0)
+    others_.try_emplace(
+        chosen, chosen.startsWith("sim:") ? "Simulated " + qt_text(control_.profile().device.name) : chosen);
+  for (const auto& [device, name] : others_) {
+    if (findData(device) < 0) addItem(name, device);
   }
   insertSeparator(count());
   addItem("Add a remote GPU…", add_remote);
@@ -75,9 +75,10 @@ void DeviceList::choose() {
     remotes.removeAll(entry_of(control_));
     QSettings().setValue(remotes_key, remotes);
     control_.choose_device(gpus_.empty() ? QString("sim:") + default_profile : "0");
+  } else if (entry.startsWith("sim:")) {
+    control_.choose_device(entry);
   } else {
-    entry.startsWith("sim:") ? control_.choose_device(entry)
-                             : control_.choose_device(entry.section(' ', 0, 0), entry.section(' ', 1));
+    control_.choose_device(entry.section(' ', 0, 0), entry.section(' ', 1));
   }
 }
 

@@ -18,7 +18,8 @@ class DeviceList : public Dropdown {
 
   RunControl& control_;
   std::vector<DeviceInfo> gpus_;
-  QStringList derived_;  ///< Each one's device, then its name.
+  /// The names of devices that were chosen but are in none of the lists, such as derived profiles.
+  std::map<QString, QString> others_;
 };
 
 }  // namespace copyscope

@@ -15,8 +15,8 @@
 namespace copyscope {
 namespace {
 
-/// The choices are the safe one, for which it calls back with true, the one that loses something, and
-/// neither.
+/// `choices` are three: a safe one, one that loses something, and a way out. It calls back with true for the
+/// first, with false for the second, and not for the third.
 QMessageBox* ask_either(QWidget* parent, const QString& title, const QString& text,
                         const QStringList& choices, const std::function<void(bool)>& answered) {
   QMessageBox* box =

@@ -115,8 +115,11 @@ void ExportActions::export_file(const QString& name_ending, const FileFiller& wr
 }
 
 void ExportActions::fail(const QString& message) {
-  message.isEmpty() ? emit status("The export was cancelled.")
-                    : show_error(window_, "Cannot export", message);
+  if (message.isEmpty()) {
+    emit status("The export was cancelled.");
+  } else {
+    show_error(window_, "Cannot export", message);
+  }
 }
 
 void ExportActions::queue_write(const std::function<Written(const Task&)>& write) {

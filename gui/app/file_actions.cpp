@@ -22,6 +22,12 @@ namespace {
 
 constexpr const char* recent_key = "recent-files";
 
+/// For work that has no file yet.
+QString title_of_work(const Session& session, const Experiment& experiment) {
+  const std::string& name = holds_only_a_program(session) ? session.sweeps.front().name : experiment.name;
+  return name.empty() ? "Untitled" : qt_text(name);
+}
+
 }  // namespace
 
 FileActions::FileActions(QWidget* window, Document& document, RunControl& control, ViewState view_state)
@@ -62,7 +68,11 @@ void FileActions::fill_menu(QMenu& menu, QMenu* export_menu) {
   menu.addMenu(recent_menu_);
   add("Recover &Unsaved Work…", "recover", {}, [this] {
     std::vector<Recovery::Orphan> orphans = Recovery::find_orphans();
-    orphans.empty() ? emit status("No window has left unsaved work.") : offer_recovery(std::move(orphans));
+    if (orphans.empty()) {
+      emit status("No window has left unsaved work.");
+    } else {
+      offer_recovery(std::move(orphans));
+    }
   });
   menu.addSeparator();
   add("&Save", "save", QKeySequence::Save, [this] { save(false); });
@@ -74,9 +84,7 @@ void FileActions::fill_menu(QMenu& menu, QMenu* export_menu) {
 
 QString FileActions::document_name() const {
   if (!document_.path().isEmpty()) return QFileInfo(document_.path()).fileName();
-  const std::string& name = document_.is_of_a_program() ? document_.session().sweeps.front().name
-                                                        : document_.draft().experiment().name;
-  return name.empty() ? "Untitled" : qt_text(name);
+  return title_of_work(document_.session(), document_.draft().experiment());
 }
 
 void FileActions::after_saving_or_discarding(const std::function<void()>& action) {
@@ -97,7 +105,11 @@ std::function<void(const FileActions::Action&)> FileActions::consent_to_replace(
     after_dialogs(window_, this, [=, this] {
       if (session != sessions_shown_ || consent != consents_) return;
       finish_typing();
-      edits == edits_ ? replace() : after_saving_or_discarding(replace);
+      if (edits == edits_) {
+        replace();
+      } else {
+        after_saving_or_discarding(replace);
+      }
     });
   };
 }
@@ -113,13 +125,10 @@ void FileActions::offer_recovery(std::vector<Recovery::Orphan> orphans) {
   const Recovery::Orphan orphan = orphans.back();
   orphans.pop_back();
   const auto offer = [this, orphan, orphans](const Recovery::Work& work) {
-    const Session& session = work.opened.session;
-    const std::string& name = session.experiment.empty() && !session.sweeps.empty()
-                                  ? session.sweeps.front().name
-                                  : work.opened.experiment.name;
+    const QString name =
+        work.path.isEmpty() ? title_of_work(work.opened.session, work.opened.experiment) : work.path;
     const QString what = QString("“%1”, last changed on %2")
-                             .arg(work.path.isEmpty() ? name.empty() ? "Untitled" : qt_text(name) : work.path,
-                                  QFileInfo(orphan.file).lastModified().toString("d MMMM 'at' HH:mm"));
+                             .arg(name, QFileInfo(orphan.file).lastModified().toString("d MMMM 'at' HH:mm"));
     ask_to_recover(window_, what, [this, orphan, orphans, work](std::optional<bool> recover) {
       if (recover == false) orphan.discard();
       if (recover != true) return offer_recovery(orphans);
@@ -196,7 +205,11 @@ void FileActions::save(bool choose_file, const std::function<void()>& then) {
   if (!choose_file && !document_.path().isEmpty()) {
     if (saver_.running() || !document_.changed_elsewhere()) return write_session(document_.path(), then);
     ask_about_changed_file(window_, document_name(), [this, then](bool replace) {
-      replace ? write_session(document_.path(), then) : save(true, then);
+      if (replace) {
+        write_session(document_.path(), then);
+      } else {
+        save(true, then);
+      }
     });
     return;
   }

@@ -28,6 +28,8 @@ class FileActions : public QObject {
   void offer_recovery(std::vector<Recovery::Orphan> orphans);
   /// Does `action` once any unsaved work has been saved or given up.
   void after_saving_or_discarding(const std::function<void()>& action);
+  /// All that a save writes, with what the window shows.
+  Document::Snapshot snapshot() const;
   /// The file's name, or else the experiment's.
   QString document_name() const;
   /// Beside the open file, and named after it.
@@ -44,7 +46,7 @@ class FileActions : public QObject {
   /// user has chosen another session since.
   std::function<void(const Action& replace)> consent_to_replace();
   void record();
-  Document::Snapshot snapshot() const;
+
   void save(bool choose_file, const std::function<void()>& then = {});
   void write_session(const QString& path, const std::function<void()>& then);
   void remember(const QString& path);

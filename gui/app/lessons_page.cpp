@@ -17,8 +17,8 @@ constexpr QSize lesson_card(308, 250);
 
 struct LessonCard {
   Lesson lesson;
-  std::vector<std::pair<Run, std::shared_ptr<const LaneIndex>>>
-      timelines;  ///< The problem's, then the fix's.
+  /// The problem's, then the fix's.
+  std::vector<std::pair<Run, std::shared_ptr<const LaneIndex>>> timelines;
 };
 
 std::vector<LessonCard> load_cards(const Task& /*task*/) {
@@ -43,7 +43,7 @@ void paint_thumbnail(QPainter& painter, QRectF area, const Run& run, const LaneI
   painter.setFont(ui_font(11));
   painter.setPen(theme().muted);
   painter.drawText(area, Qt::TextSingleLine, run.mark() != nullptr ? "As it is given" : qt_text(run.label()));
-  painter.drawText(area, Qt::AlignRight, qt_text(format_duration(static_cast<double>(run.time()->median))));
+  painter.drawText(area, Qt::AlignRight, duration_text(run.time()->median));
   area.setTop(area.top() + 16);
   const PixelGrid grid(index.trace,
                        {0, static_cast<double>(index.trace.length()), static_cast<int>(area.width())});

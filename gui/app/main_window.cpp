@@ -33,14 +33,10 @@ MainWindow::MainWindow(const QStringList& files)
     : workbench_(new Workbench(document_, selection_, search_, findings_, control_)),
       files_(new FileActions(this, document_, control_,
                              [this](Session& session) { workbench_->store_view_state(session); })),
-      exports_(new ExportActions(this, document_, selection_,
-                                 {[this] { return workbench_->picture(); },
-                                  [this] {
-                                    Session session = document_.snapshot().session;
-                                    workbench_->store_view_state(session);
-                                    return session;
-                                  },
-                                  [this](const QString& ending) { return files_->suggested_file(ending); }})),
+      exports_(new ExportActions(
+          this, document_, selection_,
+          {[this] { return workbench_->picture(); }, [this] { return files_->snapshot().session; },
+           [this](const QString& ending) { return files_->suggested_file(ending); }})),
       pages_(new QStackedWidget),
       activity_(new ActivityBar) {
   pages_->addWidget(workbench_);
@@ -81,7 +77,11 @@ MainWindow::MainWindow(const QStringList& files)
 
   explain_terms_on_hover(*this);
   setAcceptDrops(true);
-  files.isEmpty() ? document_.reset(open_lesson(first_lesson), "") : files_->open(files);
+  if (files.isEmpty()) {
+    document_.reset(open_lesson(first_lesson), "");
+  } else {
+    files_->open(files);
+  }
   control_.find_gpus();
   workbench_->timeline().setFocus();
 }
@@ -258,13 +258,15 @@ void MainWindow::set_presenting(bool presenting) {
   for (QWidget* bar : std::initializer_list<QWidget*>{menuBar(), run_bar_, statusBar()})
     bar->setVisible(!presenting);
   setWindowState(windowState().setFlag(Qt::WindowFullScreen, presenting));
-  // As much fits as on a slide.
+  // Everything is enlarged until the screen holds as much as a slide does.
+  constexpr QSizeF slide(960, 540);
+  constexpr double least_scale = 1.3;
   const QSize room = screen()->size().expandedTo(size());
+  const double scale =
+      std::max(least_scale, std::min(room.width() / slide.width(), room.height() / slide.height()));
   const std::vector<SlideIndex> slides = slides_of(document_.session());
   if (presenting && !slides.empty() && !selection_.slide_index()) selection_.show_slide(slides.front());
-  workbench_->set_presenting(
-      presenting ? std::optional(std::max(1.3, std::min(room.width() / 960.0, room.height() / 540.0)))
-                 : std::nullopt);
+  workbench_->set_presenting(presenting ? std::optional(scale) : std::nullopt);
 }
 
 void MainWindow::save_layout() const {

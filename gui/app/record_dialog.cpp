@@ -100,7 +100,8 @@ void RecordDialog::show_state(const QString& message, bool bad) {
   set_look(state_, "role", bad ? "bad" : "muted");
   form_->setEnabled(!busy);
   start_->setEnabled(!busy);
-  close_->setText(!watcher_.isActive() ? "Close" : interrupted_ ? "Kill" : "Stop");
+  const char* to_end = interrupted_ ? "Kill" : "Stop";
+  close_->setText(watcher_.isActive() ? to_end : "Close");
 }
 
 void RecordDialog::start() {

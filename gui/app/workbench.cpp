@@ -258,7 +258,7 @@ void Workbench::save_layout() const {
   QSettings settings;
   for (const QSplitter* splitter : findChildren<const QSplitter*>() + QList<const QSplitter*>{this})
     settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
-  // The Machine tab would start by loading the link.
+  // The Machine tab is not remembered, as opening it measures PCIe.
   settings.setValue("layout/tab", tabs_->currentIndex() == tabs_->count() - 1 ? 0 : tabs_->currentIndex());
   if (!selection_.other())
     settings.setValue("layout/tracks", qt_text(name_of(timeline_->scene().tracks.grouping)));

@@ -54,8 +54,7 @@ void SweepChart::Annotations::draw_series_names(QPainter& painter) const {
     const std::vector<ChartPoint>& points = data.series[i].points;
     const double end = chart_.position_of(points.back()).y();
     const double before = chart_.position_of(points[points.size() < 2 ? 0 : points.size() - 2]).y();
-    labels.push_back({qt_text(data.series[i].label), theme().series(data.series.size() == 1 ? 2 : i),
-                      end + 0.1 * (before - end)});
+    labels.push_back({qt_text(data.series[i].label), chart_.colour_of_series(i), end + 0.1 * (before - end)});
   }
   spread_labels(labels, area.top(), area.bottom());
   for (const EndLabel& label : labels) {
@@ -84,19 +83,16 @@ void SweepChart::Annotations::draw_best(QPainter& painter) const {
                                        Qt::ElideMiddle, static_cast<int>(area.width()));
   QRectF box(0, centre.y() - 29, painter.fontMetrics().horizontalAdvance(text) + 8, 17);
   box.moveLeft(std::max(area.left(), std::min(centre.x() - box.width() / 2, area.right() - box.width())));
-  QColor ground = theme().paper;
-  ground.setAlpha(215);
-  painter.fillRect(box, ground);
+  painter.fillRect(box, with_alpha(theme().paper, 215));
   painter.drawText(box, Qt::AlignCenter, text);
 }
 
 void SweepChart::Annotations::draw(QCPPainter* painter) {
   if (chart_.chart_.series.empty() || !chart_.chart_.ranking.empty()) return;
   draw_series_names(*painter);
-  QColor halo = theme().accent;
-  halo.setAlpha(70);
+
   painter->setPen(Qt::NoPen);
-  painter->setBrush(halo);
+  painter->setBrush(with_alpha(theme().accent, 70));
   for (const ChartSeries& series : chart_.chart_.series) {
     for (const ChartPoint& point : series.points) {
       if (point.run == chart_.current_) painter->drawEllipse(chart_.position_of(point), 11, 11);

@@ -5,6 +5,18 @@
 
 namespace copyscope {
 
+namespace {
+
+std::string chart_hint(const ChartData& chart) {
+  if (chart.metric == nullptr) return "";
+  if (chart.parameter.empty()) return "Give a parameter several values to get a curve.";
+  const bool has_bars = !chart.ranking.empty();
+  if (!chart.beside.empty()) return (has_bars ? "Grey lines: " : "Grey rings: ") + chart.beside_label;
+  return has_bars ? "Click a bar to open its run." : "Click a point to open its run.";
+}
+
+}  // namespace
+
 ChartView::ChartView(const Document& document, Selection& selection)
     : document_(document),
       selection_(selection),
@@ -65,12 +77,7 @@ void ChartView::refresh() {
   metrics_->setVisible(shown.metric != nullptr);
   against_->setVisible(!shown.parameter.empty());
   parameters_->setVisible(!shown.parameter.empty());
-  hint_->setText(shown.metric == nullptr   ? ""
-                 : shown.parameter.empty() ? "Give a parameter several values to get a curve."
-                 : !shown.beside.empty()
-                     ? qt_text((shown.ranking.empty() ? "Grey rings: " : "Grey lines: ") + shown.beside_label)
-                 : shown.ranking.empty() ? "Click a point to open its run."
-                                         : "Click a bar to open its run.");
+  hint_->setText(qt_text(chart_hint(shown)));
 }
 
 }  // namespace copyscope

@@ -84,7 +84,8 @@ void SweepChart::Ranking::draw(QCPPainter* plot_painter) {
     if (point.run == chart_.current_) painter.fillRect(line, theme().accent_tint);
     const QRectF bar(QPointF(left, middle - 0.27 * line.height()),
                      QPointF(x_of(point.figure.value), middle + 0.27 * line.height()));
-    painter.fillRect(bar, sound ? QBrush(theme().series(best ? 2 : 0)) : QBrush(theme().tint(theme().bad)));
+    painter.fillRect(bar, sound ? QBrush(theme().series(best ? Theme::strongest_series : 0))
+                                : QBrush(theme().tint(theme().bad)));
     painter.setPen(QPen(theme().bad, 1, Qt::DashLine));
     if (!sound) painter.drawRect(bar);
     if (data.beside.contains(point.run))

@@ -1,6 +1,5 @@
 #include "gui/charts/scatter_chart.h"
 
-#include "gui/theme/plots.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
 
@@ -18,7 +17,6 @@ QColor ink_of_direction(EventKind direction) {
 }  // namespace
 
 ScatterChart::ScatterChart() {
-  keep_paintable(*this);
   setObjectName("scatter");
   setAccessibleName("Copies by size and bandwidth");
   axisRect()->setMinimumMargins({64, 10, 24, 0});
@@ -57,8 +55,7 @@ void ScatterChart::add_points(EventKind direction, bool pageable) {
   }
   if (copies == 0) return;
   const QColor ink = ink_of_direction(direction);
-  QColor fill = ink;
-  fill.setAlpha(pageable ? 0 : 170);
+  const QColor fill = with_alpha(ink, pageable ? 0 : 170);
   QCPGraph* graph = addGraph();
   graph->setData(sizes, rates);
   graph->setName(copies_name(direction, pageable) + " (" + qt_text(format_count(copies)) + ')');
@@ -133,16 +130,6 @@ void ScatterChart::mouseMoveEvent(QMouseEvent* event) {
 
 void ScatterChart::mousePressEvent(QMouseEvent* event) {
   if (const ScatterPoint* point = point_near(event->position())) emit copy_clicked(point->example);
-}
-
-void ScatterChart::paintEvent(QPaintEvent* event) {
-  keep_sharp(*this);
-  QCustomPlot::paintEvent(event);
-}
-
-void ScatterChart::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::StyleChange) rebuild();
-  QCustomPlot::changeEvent(event);
 }
 
 }  // namespace copyscope

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <qcustomplot.h>
-
 #include "engine/app/report/copy_scatter.h"
+#include "gui/theme/plots.h"
 
 namespace copyscope {
 
 /// A run's copies by size and bandwidth, over its device's curves. It knows nothing of the document, so
 /// pictures use it too.
-class ScatterChart : public QCustomPlot {
+class ScatterChart : public ThemedPlot {
   Q_OBJECT
 
  public:
@@ -26,11 +25,9 @@ class ScatterChart : public QCustomPlot {
  protected:
   void mouseMoveEvent(QMouseEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
-  void paintEvent(QPaintEvent* event) override;
-  void changeEvent(QEvent* event) override;
 
  private:
-  void rebuild();
+  void rebuild() final;
   void add_points(EventKind direction, bool pageable);
   const ScatterPoint* point_near(QPointF position) const;
 

@@ -35,10 +35,10 @@ void ScatterView::refresh() {
   job_.start([sweep = selection_.sweep()->with_only(selection_.index()->run), index = selection_.lanes()](
                  const Task& task) { return copy_scatter(sweep, index->trace, task); },
              [this, of_job = !selection_.lanes()->ranks.empty()](CopyScatter scatter) {
+               const QString whose = of_job ? "These are the copies of all ranks. " : "";
                hint_->setText(scatter.points.empty()
                                   ? "This run has no uploads or downloads of a known size."
-                                  : (of_job ? "These are the copies of all ranks. " : "") +
-                                        qt_text(scatter.curve_source) + " Click a copy to select it.");
+                                  : whose + qt_text(scatter.curve_source) + " Click a copy to select it.");
                chart_->set_data(std::move(scatter));
                show_pick();
              },

@@ -3,7 +3,6 @@
 #include "engine/app/report/comparison.h"
 #include "gui/charts/chart_annotations.h"
 #include "gui/charts/ranking.h"
-#include "gui/theme/plots.h"
 #include "gui/theme/widgets.h"
 #include "profiling/base/text.h"
 
@@ -44,7 +43,6 @@ QString axis_title(const ChartData& chart) {
 }  // namespace
 
 SweepChart::SweepChart() : ranking_(new Ranking(*this)) {
-  keep_paintable(*this);
   setObjectName("chart");
   setAccessibleName("Chart of the sweep");
   setPlottingHint(QCP::phFastPolylines, false);
@@ -115,20 +113,30 @@ void SweepChart::set_up_key_axis() {
   }
   const double first = keys_.front();
   const double last = keys_.back();
+  // Values that span a factor of four, and crowd at the low end, were most likely multiplied.
   const bool logarithmic =
       numeric && first > 0 && last >= 4 * first && keys_[keys_.size() / 2] < (first + last) / 2;
   xAxis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
-  const double margin = logarithmic ? std::pow(last / first, 0.03) : numeric ? 0.03 * (last - first) : 0.5;
-  logarithmic ? xAxis->setRange(first / margin, last * margin)
-              : xAxis->setRange(first - margin, last + margin);
+  constexpr double share_of_margin = 0.03;
+  if (logarithmic) {
+    const double margin = std::pow(last / first, share_of_margin);
+    xAxis->setRange(first / margin, last * margin);
+  } else {
+    const double margin = numeric ? share_of_margin * (last - first) : 0.5;
+    xAxis->setRange(first - margin, last + margin);
+  }
   xAxis->setTicker(ticker);
   xAxis->setLabel(axis_title(chart_));
+}
+
+QColor SweepChart::colour_of_series(std::size_t index) const {
+  return theme().series(chart_.series.size() == 1 ? Theme::strongest_series : index);
 }
 
 void SweepChart::add_series(std::size_t index) {
   constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare,
                               QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangle};
-  const QColor colour = theme().series(chart_.series.size() == 1 ? 2 : index);
+  const QColor colour = colour_of_series(index);
   QCPGraph* line = addGraph();
   // When the colours run out, the dashes change.
   constexpr std::array dashes{Qt::SolidLine, Qt::DashLine, Qt::DotLine};
@@ -185,16 +193,6 @@ void SweepChart::mouseMoveEvent(QMouseEvent* event) {
 
 void SweepChart::mousePressEvent(QMouseEvent* event) {
   if (const ChartPoint* point = point_near(event->position())) emit run_clicked(point->run);
-}
-
-void SweepChart::paintEvent(QPaintEvent* event) {
-  keep_sharp(*this);
-  QCustomPlot::paintEvent(event);
-}
-
-void SweepChart::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::StyleChange) rebuild();
-  QCustomPlot::changeEvent(event);
 }
 
 }  // namespace copyscope

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <qcustomplot.h>
-
 #include "engine/app/report/chart_data.h"
+#include "gui/theme/plots.h"
 
 namespace copyscope {
 
 /// A figure against a swept parameter: a line for each series, a whisker for each spread, and a ring around
 /// the best point. Against words, such as variants, it is a ranking of bars. It knows nothing of the
 /// document, so exports use it too.
-class SweepChart : public QCustomPlot {
+class SweepChart : public ThemedPlot {
   Q_OBJECT
 
  public:
@@ -28,15 +27,14 @@ class SweepChart : public QCustomPlot {
  protected:
   void mouseMoveEvent(QMouseEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
-  void paintEvent(QPaintEvent* event) override;
-  void changeEvent(QEvent* event) override;
 
  private:
   class Annotations;
   class Ranking;
 
-  void rebuild();
+  void rebuild() final;
   void set_up_key_axis();
+  QColor colour_of_series(std::size_t index) const;
   void add_series(std::size_t index);
   const ChartPoint* point_near(QPointF position) const;
 

@@ -203,7 +203,8 @@ void Composer::show_summary() {
   const bool is_fine = checked.problems.empty() && checked.warnings.empty();
   summary_->setText(qt_text(describe_sweep(checked)));
   summary_->setToolTip(is_fine ? "" : plain_tooltip(summary_->text()));
-  set_look(summary_, "role", is_fine ? "muted" : checked.problems.empty() ? "caution" : "bad");
+  const char* role = checked.problems.empty() ? "caution" : "bad";
+  set_look(summary_, "role", is_fine ? "muted" : role);
   summary_->setWordWrap(!is_fine);
   forecast_->setVisible(is_fine);
 }

@@ -22,9 +22,8 @@ bool parameter_suits(const Parameter& parameter, const FieldSpec& spec, const QS
   if (spec.type >= FieldType::Text) return true;
   try {
     const Dimension dimension = parse_quantity(first).dimension;
-    return dimension == (spec.type == FieldType::Size       ? Dimension::Size
-                         : spec.type == FieldType::Duration ? Dimension::Duration
-                                                            : Dimension::Count);
+    if (spec.type == FieldType::Size) return dimension == Dimension::Size;
+    return dimension == (spec.type == FieldType::Duration ? Dimension::Duration : Dimension::Count);
   } catch (const Error&) {
     return false;
   }

@@ -24,8 +24,9 @@ Forecast::Forecast(Draft& draft, Selection& selection, const RunControl& control
   setCursor(Qt::PointingHandCursor);
   setFixedHeight(forecast_text_height + 3 * forecast_lane_height);
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  constexpr int milliseconds_after_a_key = 80;
   pause_.setSingleShot(true);
-  pause_.setInterval(80);
+  pause_.setInterval(milliseconds_after_a_key);
   connect(&pause_, &QTimer::timeout, this, &Forecast::start);
   const auto soon = [this] { pause_.start(); };
   connect(&draft, &Draft::changed, this, soon);
@@ -53,9 +54,7 @@ Forecast::Result Forecast::predict(const CheckedExperiment& checked, std::size_t
   const EventColumns& events = trace.columns();
   for (EventId id = 0; id < trace.size(); ++id) {
     if (!is_gpu_work(events.kind[id])) continue;
-    auto& lane = result.shares.at(events.kind[id] == EventKind::Upload     ? 0
-                                  : events.kind[id] == EventKind::Download ? 2
-                                                                           : 1);
+    auto& lane = result.shares.at(row_in_miniature(lane_kind(trace, id)));
     const double start = columns * ratio(events.start[id], trace.length());
     const double end = columns * ratio(events.end[id], trace.length());
     for (auto at = static_cast<std::size_t>(start); at < columns && static_cast<double>(at) < end; ++at)

@@ -16,8 +16,7 @@ NamedRows::NamedRows(Draft& draft, Spot::Part part, const QString& noun)
       noun_(noun),
       rows_(new QWidget),
       list_(make_column(rows_, 4)),
-      unfold_(make_button("", "fold-" + noun + 's', "link")) {
-  unfold_->setFont(ui_font(12));
+      unfold_(make_link("", "fold-" + noun + 's')) {
   QToolButton* plus = make_glyph_button("+", "add-" + noun, "Add a " + noun);
   QBoxLayout* heading = make_row(nullptr, 0);
   heading->addWidget(make_section_title(noun + 's'), 1);

@@ -31,9 +31,8 @@ LaneKind step_ink(const Step& step, const Experiment& experiment) {
               same_name(buffer.fields.text("memory"), "pool"));
     });
   };
-  return on_device("from") == on_device("to") ? LaneKind::LocalCopy
-         : on_device("to")                    ? LaneKind::Upload
-                                              : LaneKind::Download;
+  if (on_device("from") == on_device("to")) return LaneKind::LocalCopy;
+  return on_device("to") ? LaneKind::Upload : LaneKind::Download;
 }
 
 QString card_name(const StepPath& path) {
@@ -98,8 +97,7 @@ QLayout* StepCard::make_buttons() {
   row->addStretch();
   for (const auto& [text, signal] :
        {std::pair{"Duplicate", &StepCard::duplicate_requested}, {"Remove", &StepCard::remove_requested}}) {
-    QPushButton* button = make_button(text, "step-" + QString(text).toLower(), "small");
-    button->setFont(ui_font(12));
+    QPushButton* button = make_small_button(text, "step-" + QString(text).toLower());
     connect(button, &QPushButton::clicked, this, signal);
     row->addWidget(button);
   }
@@ -129,16 +127,20 @@ void StepCard::paintEvent(QPaintEvent* /*event*/) {
   QPainterPath outline;
   outline.addRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
   const bool block = spec_of(kind_).is_block;
-  painter.fillPath(outline, dragging_ ? theme().accent_tint : block ? theme().paper : theme().chrome);
+  const QColor ground = block ? theme().paper : theme().chrome;
+  painter.fillPath(outline, dragging_ ? theme().accent_tint : ground);
   if (!block) {
     painter.setClipRect(0, 0, 5, height());
     painter.fillPath(outline, theme().ink(ink_));
     painter.setClipping(false);
   }
-  if (mistaken_ || open_ || hasFocus() || block)
-    painter.strokePath(outline, QPen(mistaken_             ? theme().bad
-                                     : open_ || hasFocus() ? theme().accent
-                                                           : theme().line));
+  if (mistaken_) {
+    painter.strokePath(outline, theme().bad);
+  } else if (open_ || hasFocus()) {
+    painter.strokePath(outline, theme().accent);
+  } else if (block) {
+    painter.strokePath(outline, theme().line);
+  }
 }
 
 void StepCard::mousePressEvent(QMouseEvent* event) {

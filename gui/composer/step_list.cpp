@@ -235,8 +235,11 @@ void StepList::add_step(StepKind kind) {
     StepPath position{static_cast<int>(experiment.steps.size())};
     if (const Step* current = find_step(experiment, open_); current != nullptr) {
       position = open_;
-      spec_of(current->kind).is_block ? position.push_back(static_cast<int>(current->steps.size()))
-                                      : void(++position.back());
+      if (spec_of(current->kind).is_block) {
+        position.push_back(static_cast<int>(current->steps.size()));
+      } else {
+        ++position.back();
+      }
     }
     insert_step(experiment, position, suggested_step(experiment, kind, position));
     return position;

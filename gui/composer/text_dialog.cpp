@@ -1,7 +1,6 @@
 #include "gui/composer/text_dialog.h"
 
 #include <QBoxLayout>
-#include <QFontDatabase>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTextBlock>
@@ -22,9 +21,7 @@ TextDialog::TextDialog(Draft& draft, const QString& yaml, QWidget* parent)
   setWindowTitle("Edit as text");
   setAttribute(Qt::WA_DeleteOnClose);
   resize(680, 540);
-  QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-  fixed.setPixelSize(14);
-  text_->setFont(fixed);
+  text_->setFont(code_font(14));
   text_->setLineWrapMode(QPlainTextEdit::NoWrap);
   text_->setTabChangesFocus(true);
   text_->setPlainText(yaml);

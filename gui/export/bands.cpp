@@ -78,6 +78,11 @@ Band stacked(Bands bands) {
   return whole;
 }
 
+Band rigid(Band band) {
+  band.least = 0;
+  return band;
+}
+
 Band beside(const std::vector<std::pair<int, Band>>& columns) {
   Band whole;
   for (const auto& [width, band] : columns) whole.height = std::max(whole.height, band.height);
@@ -103,9 +108,7 @@ Band text_band(int width, const std::string& text, const QFont& font, const QCol
 }
 
 Band heading_band(int width, const std::string& text) {
-  Band band = stacked({{10}, text_band(width, text, ui_font(13, true), theme().text, 4)});
-  band.least = 0;
-  return band;
+  return rigid(stacked({{10}, text_band(width, text, ui_font(13, true), theme().text, 4)}));
 }
 
 Band title_band(int width, const std::string& title, const std::string& subtitle,
@@ -196,9 +199,7 @@ Band budget_band(int width, const std::vector<std::pair<std::string, TimeBudget>
                       legend.paint(painter, bar.bottomLeft());
                     }});
   }
-  Band band = stacked(bars);
-  band.least = 0;
-  return band;
+  return rigid(stacked(bars));
 }
 
 Band timeline_band(int width, const Scene& scene) {
@@ -210,11 +211,11 @@ Band timeline_band(int width, const Scene& scene) {
   constexpr int most_insisted_on = 300;
   return {natural,
           [=](QPainter& painter, const QRect& area) {
-            // Rather the engines alone than some streams cut off.
+            // Where the streams would be cut off, only the engines are drawn.
             Scene fewer = scene;
             if (scene.tracks.grouping == Grouping::Both && Frame(scene, area).most_scroll() > 0)
               fewer.tracks.grouping = Grouping::Engines;
-            // And rather the ranks that matter than the first ones alone.
+            // Where ranks would be cut off, the late one and the analysed one are kept.
             if (Frame(fewer, area).most_scroll() > 0) fewer.few_ranks = true;
             paint_frame(painter, Frame(fewer, area));
           },
@@ -264,7 +265,8 @@ Band ranks_band(int width, const std::shared_ptr<const JobSummary>& job, const R
 }
 
 Band chart_band(const Sweep& sweep, const ChartData& data, std::optional<std::size_t> current, int height) {
-  const int bars = static_cast<int>(std::min<std::size_t>(data.ranking.size(), 30));
+  constexpr std::size_t most_bars = 30;
+  const int bars = static_cast<int>(std::min(data.ranking.size(), most_bars));
   const auto chart = std::make_shared<SweepChart>();
   chart->set_data(sweep, data);
   chart->set_current(current);
@@ -279,10 +281,9 @@ Band scatter_band(const CopyScatter& scatter, int height) {
 }
 
 std::string chart_title(const ChartData& data) {
-  return std::string(data.metric->title) +
-         (data.parameter.empty()
-              ? ""
-              : ", by " + (same_name(data.parameter, "chunk") ? "chunk size" : data.parameter));
+  std::string title(data.metric->title);
+  if (data.parameter.empty()) return title;
+  return title + ", by " + (same_name(data.parameter, "chunk") ? "chunk size" : data.parameter);
 }
 
 Bands experiment_bands(int width, const std::string& yaml) {

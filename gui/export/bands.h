@@ -26,9 +26,11 @@ struct Band {
 };
 using Bands = std::vector<Band>;
 
-/// One above the other. Those that can change their height share what is over, or missing; if the rest still
-/// has no room, it is left out from the last but one upwards.
+/// One above the other. Those that can change their height share any room that is spare or lacking. If they
+/// still do not fit, bands are left out from the bottom upwards, but never the first or the last.
 Band stacked(Bands bands);
+/// The same band, which neither shrinks nor grows.
+Band rigid(Band band);
 /// Side by side. Each comes with its width.
 Band beside(const std::vector<std::pair<int, Band>>& columns);
 

@@ -183,8 +183,7 @@ void ExportDialog::list_parts() {
 
 PictureRequest ExportDialog::request() const {
   PictureRequest wanted = shown_;
-  wanted.view = static_cast<PictureView>(std::ranges::find(picture_view_names, chosen_word(view_)) -
-                                         picture_view_names.begin());
+  wanted.view = picture_view_named(chosen_word(view_));
   wanted.look = static_cast<Look>(look_->currentIndex());
   wanted.size =
       parse_picture_size(chosen_word(size_) == "custom" ? pixels_->text().toStdString() : chosen_word(size_));

@@ -28,17 +28,7 @@ class ExportArguments {
     const std::string output = text("export");
     const std::string ending = file_ending(output);
     const double scale = parse_picture_scale(text("scale"));
-    PictureRequest request{.size = parse_picture_size(text("size")),
-                           .look = text("theme") == "dark"          ? Look::Dark
-                                   : text("theme").starts_with('g') ? Look::Greyscale
-                                                                    : Look::Light};
-    const bool comparing = !text("with").empty() || !text("with-run").empty();
-    const std::string view = !text("view").empty()    ? text("view")
-                             : comparing              ? "compare"
-                             : !text("named").empty() ? "timeline"
-                                                      : "overview";
-    request.view =
-        static_cast<PictureView>(std::ranges::find(picture_view_names, view) - picture_view_names.begin());
+    PictureRequest request{.view = view(), .size = parse_picture_size(text("size")), .look = look()};
     if (request.view == PictureView::Handout && ending != ".pdf")
       throw bad_input("A handout has pages, so name a .pdf file.");
     if (request.view == PictureView::Slides && ending != ".pdf" && output_kind_of(output))
@@ -60,12 +50,25 @@ class ExportArguments {
     choose_runs(session, request);
     choose_chart(request);
     choose_part(request);
-    request.scene.tracks.left_out.merge(left_out(&request));
+    request.scene.tracks.left_out.merge(left_out_of(request));
     tell(destination->write(picture_writer(compose_picture(request), ending, scale)));
   }
 
  private:
   std::string text(const char* option) const { return arguments_.value(option).toStdString(); }
+
+  Look look() const {
+    if (text("theme") == "dark") return Look::Dark;
+    return text("theme").starts_with('g') ? Look::Greyscale : Look::Light;
+  }
+
+  bool names_another_run() const { return !text("with").empty() || !text("with-run").empty(); }
+
+  PictureView view() const {
+    if (!text("view").empty()) return picture_view_named(text("view"));
+    if (names_another_run()) return PictureView::Compare;
+    return text("named").empty() ? PictureView::Overview : PictureView::Timeline;
+  }
 
   /// Null if one picture is wanted.
   std::unique_ptr<Publication> publication(const Session& session, const PictureRequest& request,
@@ -88,25 +91,29 @@ class ExportArguments {
     return std::make_unique<SlideDeck>(
         session, SlideDeck::Options{file_ending(text("export")) == ".pdf",
                                     text("size").empty() ? parse_picture_size("slide") : request.size,
-                                    request.look, scale, left_out(nullptr)});
+                                    request.look, scale, left_out()});
   }
 
-  /// With a request, each must be a part or a track that its picture has.
-  std::set<std::string> left_out(const PictureRequest* request) const {
+  std::set<std::string> left_out() const {
+    const std::vector<std::string> parts = split_list(lower(text("without")));
+    return {parts.begin(), parts.end()};
+  }
+
+  /// The same, of which each must be a part or a track that the picture has.
+  std::set<std::string> left_out_of(const PictureRequest& request) const {
     std::vector<std::string> known(picture_parts.begin(), picture_parts.end());
-    for (const LaneIndex* lanes : {request == nullptr ? nullptr : request->lanes.get(),
-                                   request == nullptr ? nullptr : request->other_lanes.get()}) {
-      for (std::size_t i = 0; lanes != nullptr && i < lanes->tracks.size(); ++i) {
-        const std::string label = lower(lanes->tracks[i].label.substr(0, lanes->tracks[i].label.find(',')));
+    for (const LaneIndex* lanes : {request.lanes.get(), request.other_lanes.get()}) {
+      if (lanes == nullptr) continue;
+      for (const Track& track : lanes->tracks) {
+        const std::string label = lower(track.label.substr(0, track.label.find(',')));
         if (std::ranges::count(known, label) == 0) known.push_back(label);
       }
     }
-    std::set<std::string> parts;
-    for (const std::string& part : split_list(lower(text("without")))) {
-      if (request != nullptr && std::ranges::count(known, part) == 0)
+    std::set<std::string> parts = left_out();
+    for (const std::string& part : parts) {
+      if (std::ranges::count(known, part) == 0)
         throw bad_input(
             fmt::format("The picture has no part {}. {}", in_quotes(part), suggestion(part, known)));
-      parts.insert(part);
     }
     return parts;
   }
@@ -157,19 +164,20 @@ class ExportArguments {
     request.sweep = session.sweeps[index.sweep];
     request.run = index.run;
     const Run whole = load_main_run(request);
-    std::optional<RunIndex> saved;
-    if (text("with").empty() && text("with-run").empty()) {
+    std::optional<RunIndex> second;
+    if (!names_another_run()) {
       const std::optional<std::size_t> slide = named_slide(request.sweep.runs[request.run]);
       const bool may_stack = request.view == PictureView::Timeline || request.view == PictureView::Compare;
-      if (slide && may_stack) saved = compared_on(session, {index, *slide});
-      if (!saved && request.view != PictureView::Compare) return;
-      if (!saved) saved = session.saved_run("compare");
-      if (!saved) throw bad_input("Say what to compare with: --with FILE, --with-run N, or both.");
+      if (slide && may_stack) second = compared_on(session, {index, *slide});
+      if (!second && request.view != PictureView::Compare) return;
+      if (!second) second = session.saved_run("compare");
+      if (!second) throw bad_input("Say what to compare with: --with FILE, --with-run N, or both.");
     }
     const Session other = text("with").empty() ? session : open_results_at_terminal({text("with")});
-    const RunIndex other_index = saved                      ? *saved
-                                 : text("with-run").empty() ? twin_in(other, session.run(index).name)
-                                                            : numbered(other, "with-run");
+    if (!second)
+      second =
+          text("with-run").empty() ? twin_in(other, session.run(index).name) : numbered(other, "with-run");
+    const RunIndex other_index = *second;
     request.other = other.sweeps[other_index.sweep].with_only(other_index.run);
     if (other.run(other_index).trace) {
       const Subject& subject = request.sweep.runs[request.run].subject;

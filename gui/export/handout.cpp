@@ -36,9 +36,9 @@ Handout::Handout(Session whole, Look look)
   for (std::size_t sweep = 0; sweep < session().sweeps.size(); ++sweep) {
     add_part([sweep](const Session& /*all*/, const Task& /*task*/) { return sweep; },
              [this](std::size_t own) { introduce(session().sweeps[own]); });
-    // Someone who has made slides has chosen the pictures.
-    for (const std::size_t run :
-         slides.empty() ? runs_to_draw(session().sweeps[sweep], most_timelines) : std::vector<std::size_t>())
+    // Slides replace the runs' timelines, as their author has chosen what to show.
+    if (!slides.empty()) continue;
+    for (const std::size_t run : runs_to_draw(session().sweeps[sweep], most_timelines))
       add_part([sweep, run](const Session& all,
                             const Task& task) { return run_request(all, {sweep, run}, {}, task); },
                draw);

@@ -48,15 +48,17 @@ QString packed_picture(const Picture& picture) {
 }
 
 QString table_html(const std::vector<std::vector<std::string>>& rows,
-                   const std::function<QString(std::size_t, const QString&)>& first_cell = {}) {
+                   const std::function<QString(std::size_t, const QString&)>& first_cell) {
   QString html;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     html += "<tr>";
     for (const std::string& cell : rows[row]) {
       const QString text = escaped(cell);
-      html += row == 0
-                  ? "<th>" + text
-                  : "<td>" + (first_cell && &cell == rows[row].data() ? first_cell(row - 1, text) : text);
+      if (row == 0) {
+        html += "<th>" + text;
+      } else {
+        html += "<td>" + (&cell == rows[row].data() ? first_cell(row - 1, text) : text);
+      }
     }
   }
   return element(R"(div class="wide" tabindex="0")", element("table", html));

@@ -18,7 +18,8 @@ struct PagePlace {
   std::optional<Interval> time{};  ///< By default the whole run.
 };
 
-/// The whole run and, where that is too dense to read, an iteration or its start. The first is shown first.
+/// The whole run and, where that is too dense to read, iterations or a stretch in its middle. The page opens
+/// on the first.
 std::vector<PagePlace> places_to_show(const Run& run, const LaneIndex& lanes);
 
 /// Makes the timelines of one page, which share a limit on their size. The window's thread only paints them.

@@ -32,8 +32,9 @@ class PictureComposer {
         run_(sweep_.runs.at(request.run)),
         chart_(chart_data(sweep_, request.parameter, request.metric)),
         footer_(sweep_.dated_provenance()) {
-    for (const Diagnostic& each : run_.diagnostics)
-      lacking_ += each.code == "ranks-missing" || each.code == "extrapolated" ? ' ' + each.message : "";
+    for (const Diagnostic& each : run_.diagnostics) {
+      if (each.code == "ranks-missing" || each.code == "extrapolated") lacking_ += ' ' + each.message;
+    }
   }
 
   /// All but the footer.
@@ -50,9 +51,7 @@ class PictureComposer {
 
   Band footer(int width) const {
     if (!shows("footer")) return {8};
-    Band band = stacked({{6}, text_band(width, footer_ + lacking_, ui_font(11), theme().muted, 12)});
-    band.least = 0;
-    return band;
+    return rigid(stacked({{6}, text_band(width, footer_ + lacking_, ui_font(11), theme().muted, 12)}));
   }
 
   const std::string& title() const { return title_; }
@@ -85,6 +84,7 @@ class PictureComposer {
     return title_band(width_, title_, request_.caption.empty() ? subtitle : request_.caption, sources);
   }
 
+  int lone_chart_height() const { return width_ * 5 / 11; }
   bool shows(const char* part) const { return request_.scene.tracks.shows(part); }
 
   std::string run_title() const {
@@ -119,18 +119,18 @@ class PictureComposer {
   }
 
   void note_whiskers() {
-    footer_ += sweep_.source == Source::Measured ? " Whiskers hold half the passes." : "";
+    if (sweep_.source == Source::Measured) footer_ += " Whiskers hold half the passes.";
   }
 
   Bands chart_alone() {
     if (chart_.series.empty()) throw bad_input("There is no chart to draw, as every run failed.");
-    // One point is no chart, but one run's copies are.
+    // With nothing swept, the chart would be a single point. The run's copies say more.
     if (chart_.parameter.empty() && request_.lanes && request_.metric.empty() &&
         main_device(run_) != nullptr && main_device(run_)->transfer > 0)
       return copies();
     note_whiskers();
     return {titled(chart_title(chart_), sweep_.name, {sweep_.source}),
-            chart_band(sweep_, chart_, std::nullopt, width_ * 5 / 11)};
+            chart_band(sweep_, chart_, std::nullopt, lone_chart_height())};
   }
 
   Bands copies() {
@@ -140,7 +140,7 @@ class PictureComposer {
     if (scatter.points.empty()) throw bad_input("That run has no uploads or downloads of a known size.");
     footer_ += ' ' + scatter.curve_source;
     return {titled("Bandwidth of each copy, by its size", run_title(), {sweep_.source}),
-            scatter_band(scatter, width_ * 5 / 11)};
+            scatter_band(scatter, lone_chart_height())};
   }
 
   Bands ranks() {
@@ -189,20 +189,16 @@ class PictureComposer {
     std::vector<std::pair<std::string, TimeBudget>> budgets;
     const Run focus = focus_of(run_);
     const bool of_loop = headline_loop(run_) != nullptr;
-    if (const TimeBudget* budget = main_budget(focus)) {
-      const char* label = run_.is_extrapolated() ? "Time in this part"
-                          : of_loop              ? "Time in the loop"
-                                                 : "Where the time went";
-      const std::string owner = budget_owner(focus, budget->device);
-      budgets.emplace_back(owner.empty() ? label : time_of_owner(owner), *budget);
-    }
-    // Under the legend, where it cannot be taken for a track on the time axis.
+    if (const TimeBudget* budget = main_budget(focus))
+      budgets.emplace_back(budget_label(run_, budget_owner(focus, budget->device)), *budget);
     if (request_.lanes) bands.push_back(timeline_band(width_, scene(false)));
+    // The causes go under the legend, where they cannot be taken for a track on the time axis.
     if (shows("causes")) bands.push_back(budget_band(width_, budgets));
+    constexpr double nearly_all = 0.99;
     const auto& range = request_.scene.range;
     if (of_loop)
       footer_ += " The figures are of the main loop.";
-    else if (range && range->second - range->first < 0.99 * static_cast<double>(run_.time()->median))
+    else if (range && range->second - range->first < nearly_all * static_cast<double>(run_.time()->median))
       footer_ += " The timeline shows a part; the figures are of the whole.";
     if (run_.traced_time) footer_ += ' ' + tracing_note(run_);
     if (run_.lost.total() > 0) {
@@ -236,10 +232,11 @@ class PictureComposer {
       const TimeBudget* budget = main_budget(side->run);
       if (budget == nullptr) continue;
       const std::string owner = budget_owner(side->run, budget->device);
+      TimeBudget& drawn =
+          budgets.emplace_back(owner.empty() ? "Where " + label + "time went" : label + owner, *budget)
+              .second;
       // The two bars share a scale, so loops of different lengths are drawn for one iteration.
-      for (TimeShare& share :
-           budgets.emplace_back(owner.empty() ? "Where " + label + "time went" : label + owner, *budget)
-               .second.shares)
+      for (TimeShare& share : drawn.shares)
         share.time = std::llround(static_cast<double>(share.time) / side->units);
     }
     return {
@@ -291,6 +288,10 @@ Picture compose_single(const PictureRequest& request) {
 }
 
 }  // namespace
+
+PictureView picture_view_named(std::string_view name) {
+  return static_cast<PictureView>(std::ranges::find(picture_view_names, name) - picture_view_names.begin());
+}
 
 void PictureRequest::use_slide(const NamedView& slide) {
   title = slide.name;

@@ -7,6 +7,9 @@
 
 namespace copyscope {
 
+/// `name` must be one of picture_view_names.
+PictureView picture_view_named(std::string_view name);
+
 /// It owns all that it needs, so it can wait while new runs come in.
 struct PictureRequest {
   PictureView view = PictureView::Overview;

@@ -36,8 +36,9 @@ QSizeF size_at(const Picture& picture, double scale) {
 
 QSize pixel_size(const Picture& picture, double scale) {
   constexpr double most_pixels = 120e6;
+  constexpr double longest_side = 32'000;  // QPainter's coordinates end soon after.
   const QSizeF size = size_at(picture, picture.size.pixels * scale);
-  if (size.width() * size.height() > most_pixels || std::max(size.width(), size.height()) > 32'000)
+  if (size.width() * size.height() > most_pixels || std::max(size.width(), size.height()) > longest_side)
     throw bad_input(
         "That PNG would be over the limit of 120 million pixels, or 32,000 a side. Lower the scale, or use "
         "SVG or PDF.");
@@ -71,7 +72,7 @@ QByteArray raw_svg(const Picture& picture) {
   svg.setResolution(unit_resolution);
   svg.setSize(size_at(picture, picture.size.points).toSize());
   svg.setViewBox(QRectF({}, size_at(picture, 1)));
-  // Qt 6.4 writes these as they are.
+  // Qt 6.4 does not escape the title.
   svg.setTitle(qt_text(printable(picture.title)).replace('<', "‹").replace('>', "›").replace('&', "+"));
   svg.setDescription("Made with Copyscope");
   QCPPainter painter(&svg);

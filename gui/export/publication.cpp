@@ -66,13 +66,12 @@ std::vector<std::vector<std::string>> run_rows(const Sweep& sweep) {
       return found ? format_significant(found->value) : "";
     };
     const std::optional<Figure> idle = find_metric("idle_percent").of(run);
+    std::string data;
+    if (run.verified) data = *run.verified ? "verified" : "wrong";
     rows.push_back({run.label(),
                     run.time() ? format_duration(static_cast<double>(run.time()->median)) : "failed",
                     run.samples.size() > 1 ? format_spread(*run.time()) : "", figure("upload_gbps"),
-                    figure("download_gbps"), idle ? format_percent(idle->value / 100) : "",
-                    !run.verified   ? ""
-                    : *run.verified ? "verified"
-                                    : "wrong"});
+                    figure("download_gbps"), idle ? format_percent(idle->value / 100) : "", data});
   }
   return rows;
 }

@@ -51,7 +51,8 @@ std::vector<std::size_t> runs_to_draw(const Sweep& sweep, std::size_t most);
 /// A row for each run, under a row of headings.
 std::vector<std::vector<std::string>> run_rows(const Sweep& sweep);
 
-/// As the run that it was made from says, or the session's own where that has the same name.
+/// What is written around a sweep's pictures. The words are those of the experiment that it ran, or those of
+/// the session's experiment if that has the same name, as they may have been edited since.
 struct SweepWords {
   std::string question;
   std::string target;  ///< Empty unless it is an exercise, whose `explanation` is its answer.

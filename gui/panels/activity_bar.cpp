@@ -20,8 +20,7 @@ ActivityBar::ActivityBar()
   progress_->setTextVisible(false);
   progress_->setFixedWidth(120);
   cancel_->setShortcut(Qt::SHIFT | Qt::Key_Escape);
-  QPushButton* button = make_button("Cancel", "cancel-activity", "link");
-  button->setFont(ui_font(12));
+  QPushButton* button = make_link("Cancel", "cancel-activity");
   QBoxLayout* row = make_row(this, 8, {0, 0, 10, 0});
   for (QWidget* widget : std::initializer_list<QWidget*>{title_, progress_, button}) row->addWidget(widget);
   connect(button, &QPushButton::clicked, cancel_, &QAction::trigger);

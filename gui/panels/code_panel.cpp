@@ -22,9 +22,7 @@ CodePanel::CodePanel(Document& document, const Selection& selection)
       text_(new QPlainTextEdit) {
   text_->setObjectName("code");
   text_->setAccessibleName("The experiment as CUDA code");
-  QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-  fixed.setPixelSize(13);
-  text_->setFont(fixed);
+  text_->setFont(code_font(13));
   text_->setLineWrapMode(QPlainTextEdit::NoWrap);
   text_->setReadOnly(true);
   text_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
@@ -81,8 +79,7 @@ void CodePanel::show_step(const StepPath& step) {
 
 void CodePanel::highlight() {
   QList<QTextEdit::ExtraSelection> marked;
-  QColor tint = theme().accent;
-  tint.setAlpha(40);
+  const QColor tint = with_alpha(theme().accent, 40);
   for (int line = 0; !step_.empty() && line < std::ssize(code_.lines); ++line) {
     if (std::ranges::mismatch(step_, code_.lines[line].step).in1 != step_.end()) continue;
     marked.append({QTextCursor(text_->document()->findBlockByNumber(line)), {}});

@@ -33,16 +33,13 @@ ComparePanel::ComparePanel(const Document& document, Selection& selection)
       choice_(new Dropdown("compare-with")),
       verdict_(make_paragraph("", "", 15, true)),
       caveats_(make_paragraph("", "muted", 12)),
-      rows_(new QTreeWidget) {
+      rows_(make_list("differences", "Differences")) {
   choice_->setAccessibleName("The run to compare with");
   choice_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   choice_->setMaxVisibleItems(24);
   verdict_->setObjectName("compare-verdict");
   caveats_->setObjectName("compare-caveats");
-  rows_->setObjectName("differences");
-  rows_->setAccessibleName("Differences");
   rows_->setFont(ui_font(12));
-  rows_->setRootIsDecorated(false);
   rows_->setTextElideMode(Qt::ElideMiddle);
   rows_->setHeaderLabels({"", "A", "B", "Change"});
   rows_->header()->setFont(ui_font(12));
@@ -130,11 +127,8 @@ void ComparePanel::list_runs() {
 void ComparePanel::choose(int position) {
   if (choice_->itemData(position).isNull()) return;
   const int number = choice_->itemData(position).toInt();
-  if (number >= 0) {
-    number == 0 ? selection_.compare_with(std::nullopt)
-                : selection_.compare_with(document_.session().find_run(number));
-    return;
-  }
+  if (number == 0) return selection_.compare_with(std::nullopt);
+  if (number > 0) return selection_.compare_with(document_.session().find_run(number));
   run_in_file_ = file_.find_run(-number);
   selection_.compare_with_file(file_.sweeps[run_in_file_->sweep].with_only(run_in_file_->run));
 }
@@ -158,10 +152,8 @@ void ComparePanel::show_differences() {
   }
   const Comparison& comparison = *result;
   verdict_->setText(with_whole_figures(qt_text(comparison.verdict)));
-  set_look(verdict_, "role",
-           comparison.outcome == Outcome::Faster     ? "good"
-           : comparison.outcome == Outcome::TooClose ? ""
-                                                     : "bad");
+  const char* role = comparison.outcome == Outcome::Faster ? "good" : "bad";
+  set_look(verdict_, "role", comparison.outcome == Outcome::TooClose ? "" : role);
   QStringList caveats{basis_sentence(comparison.basis)};
   for (const std::string& each : comparison.caveats) caveats.append(qt_text(each));
   if (selection_.other_is_from_a_file()) caveats.append("Saving this session stores B in it.");

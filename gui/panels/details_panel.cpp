@@ -25,6 +25,11 @@ void append(QBoxLayout& layout, QWidget* widget) {
   widget->show();
 }
 
+const char* role_of(Severity severity) {
+  if (severity == Severity::Error) return "bad";
+  return severity == Severity::Warning ? "caution" : "";
+}
+
 }  // namespace
 
 DetailsPanel::DetailsPanel(Document& document, Selection& selection, QWidget* findings)
@@ -67,9 +72,7 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
   std::set<std::string> said;
   for (const Diagnostic& each : run.diagnostics) {
     if (&each == run.mark() || !said.insert(each.message).second) continue;
-    column->addWidget(make_paragraph(qt_text(each.message), each.severity == Severity::Error     ? "bad"
-                                                            : each.severity == Severity::Warning ? "caution"
-                                                                                                 : ""));
+    column->addWidget(make_paragraph(qt_text(each.message), role_of(each.severity)));
   }
   column->addWidget(make_paragraph(qt_text(sweep.dated_provenance()), "muted", 12));
   edited_since_ = !is_of_the_draft(sweep);
@@ -77,19 +80,15 @@ QWidget* DetailsPanel::make_run_card(const Sweep& sweep, const Run& run) {
     column->addWidget(
         make_paragraph("This run is of another experiment than the one in the composer.", "caution", 12));
   if (fastest && fastest != index.run) {
-    QPushButton* button = make_button("Show the fastest", "show-fastest");
+    QPushButton* button = make_small_button("Show the fastest", "show-fastest");
     connect(button, &QPushButton::clicked, this,
             [this, best = RunIndex{index.sweep, *fastest}] { selection_.show_run(best); });
-    QPushButton* compare = make_button("Compare", "compare-fastest");
+    QPushButton* compare = make_small_button("Compare", "compare-fastest");
     compare->setToolTip("Stacks the fastest run under this one");
     connect(compare, &QPushButton::clicked, this,
             [this, best = RunIndex{index.sweep, *fastest}] { selection_.compare_with(best); });
     QBoxLayout* buttons = make_row(nullptr, 6);
-    for (QPushButton* each : {button, compare}) {
-      each->setProperty("role", "small");
-      each->setFont(ui_font(12));
-      buttons->addWidget(each);
-    }
+    for (QPushButton* each : {button, compare}) buttons->addWidget(each);
     column->addLayout(buttons);
   }
   return card;
@@ -194,8 +193,8 @@ QWidget* DetailsPanel::make_budget(const TimeBudget& budget) {
 
 void DetailsPanel::add_totals(QBoxLayout& section, std::vector<DeviceTotals> devices,
                               std::vector<TimeBudget> budgets, bool causes_of_loop) {
-  // A job's GPUs are side by side in the Ranks tab. Hundreds of them would take seconds to list, so the same
-  // holds for a run with many that is not yet known to be a job.
+  // Only one GPU of a job is listed, as the Ranks tab has them all. So is only one of a run with many GPUs,
+  // as listing hundreds would take seconds.
   constexpr std::size_t most_listed = 8;
   const Run& run = *selection_.focus();
   QString whose;
@@ -235,11 +234,12 @@ void DetailsPanel::show_item() {
                           "",
                           {{"From", moment_text(range->start)}, {"To", moment_text(range->end)}}}
             : item_details(*selection_.lanes(pick->side), pick->item);
-  append(*item_, make_section_title(!selection_.other()         ? "Selection"
-                                    : !range && pick->side == 1 ? "Selection, in B"
-                                                                : "Selection, in A"));
+  const QString whose = !range && pick->side == 1 ? ", in B" : ", in A";
+  append(*item_, make_section_title("Selection" + (selection_.other() ? whose : "")));
+  constexpr std::size_t letters_that_fit = 30;
   QLabel* title = make_paragraph(
-      details.title.size() > 30 ? breakable(qt_text(details.title)) : qt_text(details.title), "", 14, true);
+      details.title.size() > letters_that_fit ? breakable(qt_text(details.title)) : qt_text(details.title),
+      "", 14, true);
   title->setObjectName("selection-title");
   append(*item_, title);
   if (!details.meaning.empty()) {

@@ -46,21 +46,24 @@ std::string cell_text(const Trace& trace, EventId id, EventField field) {
   }
   const std::optional<double> figure = field_figure(trace, id, field);
   if (!figure) return "";
-  return field == EventField::Size        ? format_size(event.bytes)
-         : field == EventField::Bandwidth ? format_bandwidth(*figure)
-                                          : format_duration(*figure);
+  if (field == EventField::Size) return format_size(event.bytes);
+  return field == EventField::Bandwidth ? format_bandwidth(*figure) : format_duration(*figure);
 }
 
 }  // namespace
 
 void EventModel::set_events(std::shared_ptr<const LaneIndex> index, EventList rows) {
-  // A view takes time for each row when its model is reset, which a new order of as many rows can spare it.
+  // A reset costs the view time for each row, so there is none if the number of rows stays the same.
   const bool as_many = index && index == index_ &&
                        (rows ? rows->size() : index->trace.size()) == static_cast<std::size_t>(rowCount());
   if (!as_many) beginResetModel();
   index_ = std::move(index);
   rows_ = std::move(rows);
-  as_many ? emit dataChanged(this->index(0, 0), this->index(0, columnCount() - 1)) : endResetModel();
+  if (as_many) {
+    emit dataChanged(this->index(0, 0), this->index(0, columnCount() - 1));
+  } else {
+    endResetModel();
+  }
 }
 
 void EventModel::mark_sorted(int column, Qt::SortOrder order) {
@@ -77,7 +80,8 @@ int EventModel::row_of(EventId event) const {
 }
 
 int EventModel::rowCount(const QModelIndex& parent) const {
-  return !index_ || parent.isValid() ? 0 : static_cast<int>(rows_ ? rows_->size() : index_->trace.size());
+  if (!index_ || parent.isValid()) return 0;
+  return static_cast<int>(rows_ ? rows_->size() : index_->trace.size());
 }
 
 QVariant EventModel::data(const QModelIndex& cell, int role) const {
@@ -100,8 +104,10 @@ QVariant EventModel::headerData(int section, Qt::Orientation orientation, int ro
   if (orientation != Qt::Horizontal) return {};
   if (role == Qt::TextAlignmentRole)
     return static_cast<int>(Qt::AlignVCenter | (is_figure(section) ? Qt::AlignRight : Qt::AlignLeft));
-  const QString arrow = section != sorted_column_ ? "" : order_ == Qt::DescendingOrder ? " ↓" : " ↑";
-  return role == Qt::DisplayRole ? event_columns.at(section).title + arrow : QVariant();
+  if (role != Qt::DisplayRole) return {};
+  QString title = event_columns.at(section).title;
+  if (section == sorted_column_) title += order_ == Qt::DescendingOrder ? " ↓" : " ↑";
+  return title;
 }
 
 std::string events_for_a_spreadsheet(const Trace& trace, const std::vector<EventId>& events,
@@ -118,8 +124,10 @@ std::string events_for_a_spreadsheet(const Trace& trace, const std::vector<Event
       const std::optional<double> figure = field_figure(trace, events[row], field);
       if (!is_figure(column)) {
         table.text(cell_text(trace, events[row], field));
+      } else if (figure && field != EventField::Bandwidth) {
+        table.integer(std::llround(*figure));
       } else {
-        figure&& field != EventField::Bandwidth ? table.integer(std::llround(*figure)) : table.real(figure);
+        table.real(figure);
       }
     }
     table.end_row();

@@ -29,8 +29,7 @@ EventTable::EventTable(Selection& selection, Search& search)
   filter_->setFont(ui_font(12));
   filter_->setFixedWidth(220);
   count_->setObjectName("event-count");
-  QPushButton* copy_button = make_button("Copy", "copy-events", "small");
-  copy_button->setFont(ui_font(12));
+  QPushButton* copy_button = make_small_button("Copy", "copy-events");
   copy_button->setToolTip(
       "Copies the table for a spreadsheet or, if several rows are selected, those. Ctrl+C copies the "
       "selected rows.");
@@ -83,14 +82,16 @@ void EventTable::set_up_table() {
   };
   connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, follow);
   connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, follow);
-  connect(table_, &QTableView::activated, this, [this](const QModelIndex& cell) {
-    selection_.go_to(model_->event_at(cell.row()));
-    emit selection_.reveal_requested(true);
-  });
+  connect(table_, &QTableView::activated, this,
+          [this](const QModelIndex& cell) { selection_.zoom_to(model_->event_at(cell.row())); });
 }
 
 void EventTable::showEvent(QShowEvent* /*event*/) {
-  stale_ ? mark_stale() : show_pick();
+  if (stale_) {
+    mark_stale();
+  } else {
+    show_pick();
+  }
 }
 
 void EventTable::mark_stale() {
@@ -138,22 +139,20 @@ void EventTable::show_rows(const EventList& rows) {
   const bool communicates = selection_.lanes() && selection_.lanes()->kinds.contains(LaneKind::Communication);
   filter_->setPlaceholderText(communicates ? "Filter, as in: communication rank 1"
                                            : "Filter, as in: upload >1 MiB");
-  // In a job, whose an event is matters as much as what it is.
+  // In a job, the column that names an event's rank moves to the front.
   QHeaderView* header = table_->horizontalHeader();
   if (const bool of_job = selection_.lanes() && !selection_.lanes()->ranks.empty();
       std::exchange(of_job_, of_job) != of_job)
     header->moveSection(header->visualIndex(static_cast<int>(EventField::Where)),
                         static_cast<int>(of_job ? EventField::Kind : EventField::Queued));
-  const std::string all = counted(selection_.lanes() ? selection_.lanes()->trace.size() : 0, "event");
-  count_->setText(
-      !search_.matches() && !search_.status().isEmpty()
-          ? search_.status()
-          : qt_text(
-                (search_.matches() || selection_.range() ? format_count(model_->rowCount()) + " of " : "") +
-                all + (selection_.range() ? ", in the measured range" : "")));
+  std::string count = counted(selection_.lanes() ? selection_.lanes()->trace.size() : 0, "event");
+  if (search_.matches() || selection_.range()) count = format_count(model_->rowCount()) + " of " + count;
+  if (selection_.range()) count += ", in the measured range";
+  const bool search_failed = !search_.matches() && !search_.status().isEmpty();
+  count_->setText(search_failed ? search_.status() : qt_text(count));
   if (table_->hasFocus())
     table_->selectionModel()->setCurrentIndex(model_->index(0, column), QItemSelectionModel::NoUpdate);
-  // After a sort, the user wants its top.
+  // A table that the user has sorted stays at its top, and does not scroll to the selection.
   if (table_->horizontalHeader()->sortIndicatorSection() == 0 &&
       table_->horizontalHeader()->sortIndicatorOrder() == Qt::AscendingOrder)
     show_pick();

@@ -63,9 +63,7 @@ QLayout* make_answer_row(Findings& findings, const Finding& finding, const QStri
   };
   if (finding.answer) {
     row->addWidget(make_label(*finding.answer ? "You answered yes." : "You answered no.", "", 12, true));
-    QPushButton* back = make_button("Take back", "answer-again-" + name, "link");
-    back->setFont(ui_font(12));
-    back->setCursor(Qt::PointingHandCursor);
+    QPushButton* back = make_link("Take back", "answer-again-" + name);
     add(back, std::nullopt);
     return row;
   }
@@ -88,12 +86,12 @@ QLabel* make_safety_label(const Advice& advice, const Finding& finding, const QS
   return label;
 }
 
-/// What does not fit on the face of a card.
 /// A question about needless bytes makes no sense without what was seen of them.
 bool shows_what_happened(const Finding& finding) {
   return finding.is_checked() || finding.rule == "round-trip" || finding.rule == "repeated-transfer";
 }
 
+/// What does not fit on the face of a card.
 QWidget* make_card_details(const Advice& advice, const Finding& finding) {
   auto* details = new QWidget;
   QBoxLayout* column = make_column(details, 2);
@@ -111,9 +109,7 @@ QWidget* make_card_details(const Advice& advice, const Finding& finding) {
 }  // namespace
 
 QPushButton* make_unfolder(const QString& text, const QString& name, QWidget* content) {
-  QPushButton* link = make_button(text + " ▸", name, "link");
-  link->setFont(ui_font(12));
-  link->setCursor(Qt::PointingHandCursor);
+  QPushButton* link = make_link(text + " ▸", name);
   content->hide();
   QObject::connect(link, &QPushButton::clicked, content, [link, text, content] {
     content->setVisible(content->isHidden());

@@ -78,9 +78,7 @@ void IterationPanel::list_differences(const std::vector<IterationDifference>& di
   for (std::size_t i = 0; i < std::min(most_listed, differences.size()); ++i) {
     QLabel* text = make_paragraph(with_whole_figures(qt_text(difference_text(differences[i]))), "", 12);
     text->setObjectName("iteration-difference");
-    QPushButton* link = make_button("Show", "show-difference", "link");
-    link->setFont(ui_font(12));
-    link->setCursor(Qt::PointingHandCursor);
+    QPushButton* link = make_link("Show", "show-difference");
     link->setEnabled(differences[i].longest != none);
     connect(link, &QPushButton::clicked, this,
             [this, event = differences[i].longest] { selection_.go_to(event); });

@@ -81,8 +81,7 @@ void KernelsPanel::set_up_table() {
   header->setSortIndicator(static_cast<int>(KernelColumn::Total), Qt::DescendingOrder);
   connect(header, &QHeaderView::sortIndicatorChanged, this, &KernelsPanel::refresh);
   const auto show_longest = [this](const QModelIndex& cell) {
-    selection_.go_to(model_->totals_at(cell.row()).example);
-    emit selection_.reveal_requested(true);
+    selection_.zoom_to(model_->totals_at(cell.row()).example);
   };
   connect(table_, &QTableView::clicked, this, show_longest);
   connect(table_, &QTableView::activated, this, show_longest);

@@ -27,22 +27,15 @@ NotesPanel::NotesPanel(Document& document, Selection& selection,
   list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   list_->header()->setSectionResizeMode(1, QHeaderView::Stretch);
   QBoxLayout* buttons = make_row(nullptr, 6);
-  const auto add_button = [&](const QString& text, QAction* action) {
-    QPushButton* button = make_button(text, action->objectName() + "-button", "small");
-    button->setFont(ui_font(12));
-    button->setToolTip(action->text() + " (" + action->shortcut().toString() + ')');
-    connect(button, &QPushButton::clicked, action, &QAction::trigger);
-    buttons->addWidget(button);
-    return button;
-  };
-  for (const auto& [text, action] : adders) add_button(text, action);
+  for (const auto& [text, action] : adders) buttons->addWidget(make_action_button(text, action));
   buttons->addStretch();
   for (const auto& [text, key, act] : {std::tuple{"Reword", Qt::Key_F2, &NotesPanel::reword},
                                        {"Delete", Qt::Key_Delete, &NotesPanel::remove}}) {
     QAction* action = list_->addAction(text, key, this, act);
     action->setObjectName(QString(text).toLower() + "-note");
     action->setShortcutContext(Qt::WidgetShortcut);
-    QPushButton* button = add_button(text, action);
+    QPushButton* button = make_action_button(text, action);
+    buttons->addWidget(button);
     button->setEnabled(false);
     connect(list_, &QTreeWidget::currentItemChanged, button,
             [button](const QTreeWidgetItem* item) { button->setEnabled(item != nullptr); });
@@ -72,7 +65,8 @@ void NotesPanel::refresh() {
     item->setFont(0, ui_font(12, true));
   };
   for (const std::size_t side : {0, 1}) {
-    const char* whose = !selection_.other() ? "" : side == 0 ? "A: " : "B: ";
+    const char* whose = "";
+    if (selection_.other()) whose = side == 0 ? "A: " : "B: ";
     for (const Note& note : selection_.notes(side))
       add(whose + std::string(name_of(note.kind)), note.text, note.time());
   }

@@ -77,9 +77,10 @@ void ProgramPanel::load_ranges() {
 
 void ProgramPanel::list_ranges() {
   constexpr int most_listed = 500;
+  constexpr std::size_t most_without_a_filter = 10;
   const QSignalBlocker quiet(list_);
   list_->clear();
-  filter_->setVisible(groups_.size() > 10);
+  filter_->setVisible(groups_.size() > most_without_a_filter);
   list_->setVisible(!groups_.empty());
   if (groups_.empty()) return;
   const auto add = [this](const QString& title, const RangeGroup& group) {

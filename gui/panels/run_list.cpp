@@ -38,16 +38,14 @@ std::vector<std::size_t> fastest_first(const Sweep& sweep) {
 /// Cutting a label short would hide the value in which it differs from its neighbours.
 QString two_lines_if_long(QString label) {
   constexpr qsizetype longest_line = 25;
-  const qsizetype space =
-      label.size() > longest_line ? label.lastIndexOf(label.contains(" × ") ? " × " : " ", longest_line) : -1;
+  if (label.size() <= longest_line) return label;
+  const qsizetype space = label.lastIndexOf(label.contains(" × ") ? " × " : " ", longest_line);
   return space > 0 ? label.replace(space, 1, QChar::LineSeparator) : label;
 }
 
 QTreeWidgetItem* make_run_item(const Run& run, std::size_t index) {
-  const QString time = !run.time() ? "failed"
-                       : run.verified == false
-                           ? "wrong data"
-                           : qt_text(format_duration(static_cast<double>(run.time()->median)));
+  QString time = "failed";
+  if (run.time()) time = run.verified == false ? "wrong data" : duration_text(run.time()->median);
   auto* item = new QTreeWidgetItem({two_lines_if_long(qt_text(run.label())), time});
   item->setData(0, Qt::UserRole, QVariant::fromValue(index));
   item->setToolTip(0, plain_tooltip(qt_text(run.name) + "\nCtrl-click to compare with it"));
@@ -64,15 +62,11 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
       selection_(selection),
       sweeps_(new Dropdown("sweeps")),
       more_(make_glyph_button("…", "sweep-actions", "More for these runs")),
-      runs_(new QTreeWidget) {
+      runs_(make_list("runs", "Runs, fastest first")) {
   sweeps_->setFont(ui_font(12));
   sweeps_->setToolTip("Each press of Run adds a set of runs, and the earlier sets are kept.");
-  runs_->setObjectName("runs");
-  runs_->setAccessibleName("Runs, fastest first");
   runs_->setColumnCount(2);
   runs_->setHeaderHidden(true);
-  runs_->setRootIsDecorated(false);
-  runs_->setAllColumnsShowFocus(true);
   runs_->header()->setStretchLastSection(false);
   runs_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
   runs_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
@@ -91,7 +85,11 @@ RunList::RunList(Document& document, Selection& selection, const RunControl& con
     if (selection_.index() && listed_sweep_) mark_current();
   });
   connect(&selection, &Selection::run_changed, this, [this] {
-    selection_.index() && selection_.index()->sweep == listed_sweep_ ? mark_current() : refresh();
+    if (selection_.index() && selection_.index()->sweep == listed_sweep_) {
+      mark_current();
+    } else {
+      refresh();
+    }
   });
   connect(runs_, &QTreeWidget::itemSelectionChanged, this, [this] {
     const QList<QTreeWidgetItem*> chosen = runs_->selectedItems();

@@ -34,8 +34,7 @@ SitesPanel::SitesPanel(Selection& selection)
   connect(&selection, &Selection::limit_changed, this, mark_stale);
   connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
     if (list_->selectedItems().isEmpty()) return;
-    selection_.go_to(list_->selectedItems().front()->data(0, Qt::UserRole).toUInt());
-    emit selection_.reveal_requested(true);
+    selection_.zoom_to(list_->selectedItems().front()->data(0, Qt::UserRole).toUInt());
   });
 }
 
@@ -44,9 +43,10 @@ void SitesPanel::showEvent(QShowEvent* /*event*/) {
 }
 
 void SitesPanel::refresh() {
-  if (!stale_ || !isVisible()) return;
-  stale_ = false;
+  if (!stale_) return;
   job_.cancel();
+  if (!isVisible()) return;
+  stale_ = false;
   show_sites({});
   if (!selection_.lanes()) return;
   job_.start(
@@ -66,14 +66,13 @@ void SitesPanel::refresh() {
 void SitesPanel::show_sites(const std::vector<CallSite>& sites) {
   list_->clear();
   list_->setHeaderHidden(sites.empty());
-  const bool lacks_lines = selection_.sweep() != nullptr && selection_.sweep()->source == Source::Recorded &&
-                           !sites.empty() && sites.front().site.empty();
-  const std::string whose = lead_process_of(selection_.run());
-  hint_->setText(sites.empty()
-                     ? "The calls that copy, wait or allocate appear here."
-                     : qt_text(whose.empty() ? "" : "These are the calls of " + whose + ". ") +
-                           (lacks_lines ? "Record with source lines to see where these are. " : "") +
-                           QString(time_lost_meaning));
+  if (sites.empty()) return hint_->setText("The calls that copy, wait or allocate appear here.");
+  std::string hint;
+  if (const std::string whose = lead_process_of(selection_.run()); !whose.empty())
+    hint = "These are the calls of " + whose + ". ";
+  if (selection_.sweep()->source == Source::Recorded && sites.front().site.empty())
+    hint += "Record with source lines to see where these are. ";
+  hint_->setText(qt_text(hint + time_lost_meaning));
   fill_list(*list_, call_site_rows(sites), call_site_alignment);
   for (int row = 0; row < list_->topLevelItemCount(); ++row)
     list_->topLevelItem(row)->setData(0, Qt::UserRole, sites[row].longest);

@@ -25,8 +25,7 @@ SlidesPanel::SlidesPanel(Document& document, Selection& selection, QAction* add,
   list_->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
   QBoxLayout* buttons = make_row(nullptr, 6);
   const auto add_button = [&](const char* text, const char* name, const std::function<void()>& act) {
-    QPushButton* button = make_button(text, name, "small");
-    button->setFont(ui_font(12));
+    QPushButton* button = make_small_button(text, name);
     connect(button, &QPushButton::clicked, this, act);
     buttons->addWidget(button);
     return button;

@@ -26,7 +26,7 @@ SourcePanel::SourcePanel(const Document& document, Selection& selection)
       text_(new SourceText) {
   files_->setAccessibleName("The files, by time lost");
   files_->setProperty("role", "small");
-  files_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+
   files_->setMaximumWidth(280);
   hint_->setObjectName("source-hint");
   QBoxLayout* top = make_row(nullptr, 10);
@@ -75,7 +75,7 @@ void SourcePanel::show_message(const QString& text, const char* role) {
 
 void SourcePanel::refresh() {
   if (!stale_) return;
-  // Its events are another run's.
+  // The lines on show name events of another run, so they go even while the panel is hidden.
   for (Job* job : {&ranker_, &finder_}) job->cancel();
   files_->clear();
   costs_.clear();
@@ -92,8 +92,7 @@ void SourcePanel::refresh() {
                   if (costs_.empty())
                     return show_message(
                         "This trace has no source lines. Record a program that was compiled with -g, or give "
-                        "PyTorch's profiler "
-                        "with_stack=True.",
+                        "PyTorch's profiler with_stack=True.",
                         "muted");
                   load();
                   follow_selection();

@@ -1,6 +1,5 @@
 #include "gui/panels/source_text.h"
 
-#include <QFontDatabase>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QTextBlock>
@@ -19,9 +18,7 @@ constexpr int width_of_margin = 126;
 SourceText::SourceText() : margin_(new QWidget(this)) {
   setObjectName("source-text");
   setAccessibleName("The source file");
-  QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-  fixed.setPixelSize(13);
-  setFont(fixed);
+  setFont(code_font(13));
   setTabStopDistance(4 * fontMetrics().horizontalAdvance(' '));
   setLineWrapMode(QPlainTextEdit::NoWrap);
   setReadOnly(true);

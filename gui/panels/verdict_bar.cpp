@@ -63,9 +63,7 @@ VerdictBar::VerdictBar(const Document& document, Selection& selection)
   badge_->setObjectName("source-badge");
   const auto add_link = [this](QWidget* group, const char* text, const char* name,
                                const std::function<void()>& act) {
-    QPushButton* link = make_button(text, name, "link");
-    link->setFont(ui_font(12));
-    link->setCursor(Qt::PointingHandCursor);
+    QPushButton* link = make_link(text, name);
     connect(link, &QPushButton::clicked, this, act);
     (group->layout() == nullptr ? make_row(group, 12) : group->layout())->addWidget(link);
   };
@@ -115,7 +113,7 @@ void VerdictBar::refresh() {
   sentence_->setText("Nothing has run yet.");
   if (run != nullptr) show_words(*run);
   subtitle_->setVisible(!subtitle_->text().isEmpty());
-  // Beside a comparison they would be taken for both runs'.
+  // The figures are of one run. Beside a comparison, they would seem to be of both.
   if (run != nullptr && !selection_.other() && parts_.shows("figures")) show_figures(*run);
 }
 
@@ -146,7 +144,8 @@ void VerdictBar::show_words(const Run& run) {
   const auto warning = std::ranges::find(run.diagnostics, Severity::Warning, &Diagnostic::severity);
   const bool warns = !comparison && !presenting_ && warning != run.diagnostics.end() &&
                      (run.lacks_ranks() || !run.lost_records());
-  if (warns) below = shortened(warning->message, 200);
+  constexpr std::size_t longest_warning = 200;
+  if (warns) below = shortened(warning->message, longest_warning);
   if (const auto part = std::ranges::find(run.diagnostics, "extrapolated", &Diagnostic::code);
       part != run.diagnostics.end())
     below +=

@@ -26,7 +26,11 @@ Legend rank_legend(const JobSummary& job, int width) {
   for (const RankPart& part : rank_parts) {
     if (std::ranges::none_of(job.ranks, [&](const RankSummary& rank) { return rank.time.*part.time > 0; }))
       continue;
-    part.time == &RankTime::waiting ? legend.add_waiting(part.title) : legend.add(ink_of(part), part.title);
+    if (part.time == &RankTime::waiting) {
+      legend.add_waiting(part.title);
+    } else {
+      legend.add(ink_of(part), part.title);
+    }
   }
   return legend;
 }
@@ -57,7 +61,7 @@ QColor ink_of(const RankPart& part) {
   if (part.time == &RankTime::compute) return theme().ink(Cause::Kernels);
   if (part.time == &RankTime::communication) return theme().ink(Cause::Communication);
   if (part.time == &RankTime::waiting) return theme().ink(LaneKind::Waiting);
-  // Among greys, that of transfers is too near that of communication.
+  // The usual grey of transfers is too near that of communication.
   if (part.time == &RankTime::transfers)
     return theme().look == Look::Greyscale ? theme().ink(LaneKind::Upload) : theme().ink(Cause::Transfers);
   return theme().ink(Cause::HostBusy);

@@ -111,7 +111,8 @@ void RankMap::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_Right: column = std::min(column + step, job_->columns.size() - 1); break;
     case Qt::Key_Return:
     case Qt::Key_Enter:
-      if (current) now.rows()[row].size() > 1 ? show_ranks(now.rows()[row]) : emit rank_activated(*rank_);
+      if (current && now.rows()[row].size() > 1) return show_ranks(now.rows()[row]);
+      if (current) emit rank_activated(*rank_);
       return;
     default: return QWidget::keyPressEvent(event);
   }

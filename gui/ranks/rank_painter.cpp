@@ -63,7 +63,11 @@ void paint_rank_bar(QPainter& painter, const RankChart& chart, std::size_t row) 
     const RankPart& part = rank_parts.at(i);
     const QRectF box = boxes.at(i).adjusted(0, 0, 0, boxes.at(i).height() < 16 ? -1 : -2);
     if (box.width() <= 0) continue;
-    part.time == &RankTime::waiting ? paint_waiting(painter, box) : painter.fillRect(box, ink_of(part));
+    if (part.time == &RankTime::waiting) {
+      paint_waiting(painter, box);
+    } else {
+      painter.fillRect(box, ink_of(part));
+    }
     if (part.time == &RankTime::communication) paint_collective_outline(painter, box);
     paint_figure(painter, box, qt_text(format_percent(ratio(time.*part.time, time.total()))), ink_of(part));
   }
@@ -75,6 +79,7 @@ void paint_column_numbers(QPainter& painter, const RankChart& chart, const QRect
   const std::size_t count = columns.back().first + columns.back().count;
   const double room = 12 + 7 * std::ceil(std::log10(static_cast<double>(count) + 1));
   const double least = room * static_cast<double>(count) / chart.heat_area().width();
+  // The steps are 1, 2, 5, 10, 20 and so on.
   std::size_t step = 1;
   for (int turn = 0; static_cast<double>(step) < least; ++turn)
     step = turn % 3 == 1 ? step * 5 / 2 : step * 2;

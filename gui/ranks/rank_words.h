@@ -7,7 +7,7 @@ namespace copyscope {
 
 /// "Iteration", "Collective". Empty if the whole run is one column.
 std::string column_noun(const JobSummary& job);
-/// "held others up, in each iteration"
+/// "held others up; the most in each row"
 std::string scale_caption(const RankChart& chart);
 /// "Where the loop's 41.0 ms went"
 std::string bars_heading(const JobSummary& job);

@@ -32,25 +32,21 @@ QComboBox* make_rank_list(const QString& name, const QString& purpose, int width
 RanksPanel::RanksPanel(Document& document, Selection& selection)
     : selection_(selection),
       map_(new RankMap),
-      collectives_(new QTreeWidget),
+      collectives_(make_list("collectives", "Collectives, the longest first")),
       pages_(new QStackedLayout),
       measure_(make_rank_list("rank-measure", "What the heat map shows", 140)),
       subject_(make_rank_list("rank-subject", "The rank that the verdict and the findings are about", 156)),
-      all_ranks_(make_button("‹ All ranks", "rank-all", "small")),
+      all_ranks_(make_small_button("‹ All ranks", "rank-all")),
       hint_(new ElidedLabel("muted", 12)) {
   QPushButton* chart = make_choice_button("Time", "rank-times");
   QPushButton* table = make_choice_button("Collectives", "rank-collectives");
   chart->setChecked(true);
-  all_ranks_->setFont(ui_font(12));
+
   hint_->setObjectName("job-outlook");
   hint_->setContentsMargins(6, 0, 6, 0);
   for (int measure = 0; measure < rank_measure_count; ++measure)
     measure_->addItem(title_of(static_cast<RankMeasure>(measure)));
-  collectives_->setObjectName("collectives");
-  collectives_->setAccessibleName("Collectives, the longest first");
   collectives_->setFont(ui_font(12));
-  collectives_->setRootIsDecorated(false);
-  collectives_->setAllColumnsShowFocus(true);
   collectives_->header()->setFont(ui_font(12));
   collectives_->header()->setStretchLastSection(false);
   collectives_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);

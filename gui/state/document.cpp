@@ -42,8 +42,9 @@ void Document::edit_markup(RunIndex index, const QString& what, const std::funct
 }
 
 Document::Document() {
+  constexpr int milliseconds_between_updates = 60;
   results_timer_.setSingleShot(true);
-  results_timer_.setInterval(60);
+  results_timer_.setInterval(milliseconds_between_updates);
   connect(&results_timer_, &QTimer::timeout, this, &Document::results_changed);
   connect(&draft_, &Draft::changed, this, &Document::file_changed);
 }
@@ -60,13 +61,13 @@ void Document::reset(Opened opened, const QString& path) {
   session_ = std::move(opened.session);
   const bool recovered = opened.kind == Opened::Kind::Recovered;
   path_ = opened.kind == Opened::Kind::SessionFile || recovered ? path : QString();
-  // What became of the file while the work lay lost is not known.
+  // Recovered work gets no stamp, as its file may have changed since the window ended.
   stamp_ = recovered ? FileStamp() : stamp_of(path_.toStdString());
   origin_ =
       opened.kind == Opened::Kind::ExperimentFile || opened.kind == Opened::Kind::Trace ? path : QString();
   saved_experiment_ = opened.experiment;
   saved_results_revision_ = ++results_revision_;
-  // These are nowhere else.
+  // A recording and recovered work are in no file yet, so they count as unsaved.
   if (opened.kind == Opened::Kind::Recording || recovered) ++results_revision_;
   // Whatever points into the old session must let go before anything is redrawn.
   emit was_reset();
@@ -92,8 +93,8 @@ void Document::add_run(Run run) {
 
 void Document::remove_sweep(std::size_t index) {
   session_.sweeps.erase(session_.sweeps.begin() + static_cast<std::ptrdiff_t>(index));
-  for (const char* key : {"run", "compare", "range", "lined_up_at", "subject_range", "subject_stretch"})
-    session_.view.erase(key);
+  // The saved view knows runs by their numbers, which have changed.
+  session_.view.clear();
   emit sweep_removed();
   note_new_results();
   emit results_changed();

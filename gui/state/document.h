@@ -8,6 +8,11 @@
 
 namespace copyscope {
 
+/// Whether it is a program's trace, and has no experiment.
+inline bool holds_only_a_program(const Session& session) {
+  return session.experiment.empty() && !session.sweeps.empty() && session.sweeps.front().experiment.empty();
+}
+
 /// The open session: its draft, its results, its file, and whether anything is unsaved.
 class Document : public QObject {
   Q_OBJECT
@@ -26,11 +31,7 @@ class Document : public QObject {
   /// Whether its file is no longer the one that was opened or saved here.
   bool changed_elsewhere() const;
   const FileStamp& stamp() const { return stamp_; }
-  /// It is a program's trace, and has no experiment.
-  bool is_of_a_program() const {
-    return session_.experiment.empty() && !session_.sweeps.empty() &&
-           session_.sweeps.front().experiment.empty();
-  }
+  bool is_of_a_program() const { return holds_only_a_program(session_); }
 
   /// `path` is the file that it came from, if any.
   void reset(Opened opened, const QString& path);

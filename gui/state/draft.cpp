@@ -64,7 +64,7 @@ void Draft::edit(const QString& what, const std::function<void(Experiment&)>& ch
 
 void Draft::replace(Experiment experiment) {
   checked_ = check_experiment(std::move(experiment));
-  // Few enough to look at between two keystrokes.
+  // Runs of up to this size can be checked for races between two keystrokes.
   constexpr double most_operations = 20'000;
   std::ranges::move(forewarn(checked_, most_operations), std::back_inserter(checked_.warnings));
   emit changed();

@@ -11,6 +11,10 @@ namespace {
 /// In the view state of a copy. It is never in a session that the user saves.
 constexpr const char* path_key = "recovery_of";
 
+// From a change to its copy, in milliseconds.
+constexpr int shortest_delay = 1000;
+constexpr int longest_delay = 30'000;
+
 QDir recovery_folder() {
   const QString state = qEnvironmentVariable("XDG_STATE_HOME");
   return (state.isEmpty() ? QDir::homePath() + "/.local/state" : state) + "/copyscope/unsaved";
@@ -37,7 +41,7 @@ void Recovery::Orphan::discard() const {
 Recovery::Recovery(Document& document, std::function<Session()> snapshot)
     : document_(document), snapshot_(std::move(snapshot)) {
   timer_.setSingleShot(true);
-  timer_.setInterval(1000);
+  timer_.setInterval(shortest_delay);
   connect(&timer_, &QTimer::timeout, this, &Recovery::write);
   connect(&document, &Document::file_changed, this, [this] {
     if (!document_.modified()) copy_.reset();
@@ -67,7 +71,8 @@ void Recovery::write() {
       },
       // A large session is copied less often, so that writing it takes a tenth of the time at most.
       [this](bool /*written*/) {
-        timer_.setInterval(static_cast<int>(std::clamp<qint64>(10 * writer_.milliseconds(), 1000, 30'000)));
+        timer_.setInterval(
+            static_cast<int>(std::clamp<qint64>(10 * writer_.milliseconds(), shortest_delay, longest_delay)));
       },
       [this](const QString& message) {
         on_error("Unsaved work cannot be copied, so a crash would lose it. " + message);

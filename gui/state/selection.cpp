@@ -5,7 +5,6 @@ namespace copyscope {
 Selection::Selection(const Document& document) : document_(document) {
   connect(&document, &Document::was_reset, this, &Selection::start_over);
   connect(&document, &Document::sweep_removed, this, &Selection::start_over);
-  // A change to notes that cannot be seen, as by Undo, would pass unnoticed.
   connect(&document, &Document::markup_changed, this, [this](RunIndex changed, bool only_slides) {
     copy_markup();
     if (slide_ && changed == index_) {
@@ -13,6 +12,7 @@ Selection::Selection(const Document& document) : document_(document) {
       const std::vector<NamedView>& views = document_.session().run(changed).markup.views;
       if (views.size() != slides_of_run_) leave_slide();
     }
+    // Undo may change the notes of another run, which is then shown so that the change is noticed.
     if (changed != other_index_ && changed != index_ && !only_slides) show_run(changed);
   });
   connect(&document, &Document::results_changed, this, [this] {
@@ -130,12 +130,13 @@ void Selection::finish_following() {
   std::optional<std::size_t> upper = last.run_called(followed_pair_[0]);
   std::optional<std::size_t> lower = last.run_called(followed_pair_[1]);
   if (follows_new_variant_) {
-    // Steps that were in no variant have become the first, whose name now starts those of their runs.
+    // Steps that were in no variant are now the first variant, and the names of their runs start with its
+    // name.
     const std::string first = variant_of(last.runs.front().parameters);
     if (!upper) upper = last.run_called(first + ", " + followed_pair_[0]).value_or(0);
     lower = last.rivals_of(*upper).back();
   }
-  // The timelines of extrapolated runs are of unlike parts.
+  // Extrapolated runs are not stacked, as their timelines cover different parts of the work.
   const auto is_drawn_whole = [&](std::optional<std::size_t> run) {
     return run && last.runs[*run].trace && !last.runs[*run].is_extrapolated();
   };
@@ -315,6 +316,11 @@ void Selection::go_to(const Pick& pick) {
 
 void Selection::go_to(EventId event, std::size_t side) {
   if (lanes(side)) go_to({item_for_event(lanes(side)->trace, event), side});
+}
+
+void Selection::zoom_to(EventId event) {
+  go_to(event);
+  emit reveal_requested(true);
 }
 
 void Selection::go_to_worst(std::uint32_t device, const TimeShare& share) {

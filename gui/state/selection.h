@@ -108,6 +108,8 @@ class Selection : public QObject {
   /// Selects, and asks the timeline to bring it into view.
   void go_to(const Pick& pick);
   void go_to(EventId event, std::size_t side = 0);
+  /// The same for an event of the run on show, which the timeline then zooms to.
+  void zoom_to(EventId event);
   /// Selects the gap that adds most to a share of the run's time, and asks the timeline to fit it.
   void go_to_worst(std::uint32_t device, const TimeShare& share);
   void measure(const std::optional<Interval>& range);
@@ -116,13 +118,13 @@ class Selection : public QObject {
   /// Shows each new run of the last sweep as it comes. At the end it shows the fastest or, if two runs of one
   /// sweep were stacked, their namesakes.
   void start_following();
-  /// At the end, the last variant goes under the one that is on show now.
+  /// Call after start_following. At the end, the last variant is stacked under the one that is on show now.
   void follow_new_variant();
   void finish_following();
 
  signals:
   void run_changed();
-  /// With run_changed, as the figures of `run` are others.
+  /// The subject has changed. It comes after run_changed, as the figures of `run` have changed too.
   void limit_changed();
   void limit_refused(const QString& reason);
   void other_changed();

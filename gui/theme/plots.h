@@ -7,19 +7,29 @@
 
 namespace copyscope {
 
-/// Call in the constructor. A layout that is short of room may give a plot no height, as when presenting
-/// ends, and QCustomPlot then tries to paint on a buffer that does not exist.
-inline void keep_paintable(QCustomPlot& plot) {
-  plot.setMinimumSize(1, 1);
-}
+class ThemedPlot : public QCustomPlot {
+ protected:
+  /// A layout that is short of room may give a plot no height, as when presenting ends, and QCustomPlot would
+  /// then paint on a buffer that does not exist. So it has a least size.
+  ThemedPlot() { setMinimumSize(1, 1); }
 
-/// Call before painting. QCustomPlot reads the screen's pixel ratio only once, and a window may change
-/// screens.
-inline void keep_sharp(QCustomPlot& plot) {
-  if (qFuzzyCompare(plot.bufferDevicePixelRatio(), plot.devicePixelRatioF())) return;
-  plot.setBufferDevicePixelRatio(plot.devicePixelRatioF());
-  plot.replot(QCustomPlot::rpQueuedRefresh);
-}
+  /// Draws everything anew. It is called when the theme changes.
+  virtual void rebuild() = 0;
+
+  void paintEvent(QPaintEvent* event) override {
+    // QCustomPlot reads the screen's pixel ratio only once, and a window may change screens.
+    if (!qFuzzyCompare(bufferDevicePixelRatio(), devicePixelRatioF())) {
+      setBufferDevicePixelRatio(devicePixelRatioF());
+      replot(rpQueuedRefresh);
+    }
+    QCustomPlot::paintEvent(event);
+  }
+
+  void changeEvent(QEvent* event) override {
+    if (event->type() == QEvent::StyleChange) rebuild();
+    QCustomPlot::changeEvent(event);
+  }
+};
 
 /// Labels and a horizontal grid, with no lines or ticks of their own, in the theme's colours.
 inline void dress_axes(QCustomPlot& plot) {

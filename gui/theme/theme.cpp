@@ -193,12 +193,18 @@ QColor Theme::ink(Cause cause) const {
 }
 
 QColor Theme::note() const {
-  return look == Look::Greyscale ? 0x111111 : dark() ? 0xFF9AC8 : 0xB0165E;
+  if (look == Look::Greyscale) return text;
+  return dark() ? 0xFF9AC8 : 0xB0165E;
 }
 
 QColor text_on(const QColor& ground) {
   constexpr int light_from = 145;
   return qGray(ground.rgb()) >= light_from ? 0x1C1C1C : 0xFFFFFF;
+}
+
+QColor with_alpha(QColor colour, int alpha) {
+  colour.setAlpha(alpha);
+  return colour;
 }
 
 ThemeScope::ThemeScope(Look look) : before_(std::exchange(current_theme(), make_theme(look))) {}
@@ -252,6 +258,12 @@ QFont ui_font(int pixels, bool bold) {
   font.setWeight(bold ? QFont::DemiBold : QFont::Normal);
   font.setHintingPreference(QFont::PreferVerticalHinting);
   font.setStyleStrategy(QFont::NoSubpixelAntialias);
+  return font;
+}
+
+QFont code_font(int pixels) {
+  QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+  font.setPixelSize(pixels);
   return font;
 }
 

@@ -35,14 +35,22 @@ struct Theme {
   /// For a chart's series. These are not the inks, as a series is not a kind of work.
   QColor series(std::size_t index) const;
   static constexpr std::size_t series_colours = 7;
+  static constexpr std::size_t strongest_series = 2;  ///< For a lone line, and for the best bar.
   /// `colour` thinned with the paper, as a ground for text of that colour.
   QColor tint(const QColor& colour, int percent = 14) const;
 };
 
 const Theme& theme();
 
+/// A timeline in miniature has three rows: uploads in row 0, downloads in row 2, and other work between them.
+inline int row_in_miniature(LaneKind kind) {
+  if (kind == LaneKind::Upload) return 0;
+  return kind == LaneKind::Download ? 2 : 1;
+}
+
 /// For text on a bar of that colour.
 QColor text_on(const QColor& ground);
+QColor with_alpha(QColor colour, int alpha);
 
 /// While one lives, theme() is another. Pictures are drawn in one, whatever the window looks like.
 class ThemeScope {
@@ -63,5 +71,7 @@ void apply_theme(bool dark);
 /// name once the theme has been applied.
 QString font_family();
 QFont ui_font(int pixels = 13, bool bold = false);
+/// The system's font of fixed width.
+QFont code_font(int pixels);
 
 }  // namespace copyscope

@@ -21,6 +21,7 @@
 #include <QToolTip>
 #include <QTreeWidget>
 
+#include "engine/experiment/format/limits.h"
 #include "gui/theme/theme.h"
 
 namespace copyscope {
@@ -28,7 +29,8 @@ namespace {
 
 /// Calls `scroll` with each scroller that the widget is in, the innermost first.
 void scroll_after_layout(QWidget* widget, std::function<void(QScrollArea&)> scroll) {
-  QTimer::singleShot(20, widget, [widget, scroll = std::move(scroll)] {
+  constexpr int milliseconds_for_layout = 20;
+  QTimer::singleShot(milliseconds_for_layout, widget, [widget, scroll = std::move(scroll)] {
     for (QWidget* outer = widget; outer != nullptr; outer = outer->parentWidget()) {
       if (auto* area = qobject_cast<QScrollArea*>(outer)) scroll(*area);
     }
@@ -116,9 +118,32 @@ QPushButton* make_button(const QString& text, const QString& name, const char* r
   return button;
 }
 
-QPushButton* make_choice_button(const QString& text, const QString& name) {
+QPushButton* make_small_button(const QString& text, const QString& name) {
   QPushButton* button = make_button(text, name, "small");
   button->setFont(ui_font(12));
+  return button;
+}
+
+QPushButton* make_link(const QString& text, const QString& name) {
+  QPushButton* link = make_button(text, name, "link");
+  link->setFont(ui_font(12));
+  link->setCursor(Qt::PointingHandCursor);
+  return link;
+}
+
+QString text_with_key(const QAction& action) {
+  return action.text() + " (" + action.shortcut().toString() + ')';
+}
+
+QPushButton* make_action_button(const QString& text, QAction* action) {
+  QPushButton* button = make_small_button(text, action->objectName() + "-button");
+  button->setToolTip(text_with_key(*action));
+  QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+  return button;
+}
+
+QPushButton* make_choice_button(const QString& text, const QString& name) {
+  QPushButton* button = make_small_button(text, name);
   button->setCheckable(true);
   button->setAutoExclusive(true);
   return button;
@@ -297,8 +322,7 @@ void Swatch::paintEvent(QPaintEvent* /*event*/) {
 }
 
 Entry::Entry() {
-  constexpr int longest_in_any_script = 66;
-  setMaxLength(longest_in_any_script * 3);
+  setMaxLength(limits::value_length);
   setMinimumWidth(40);
 }
 

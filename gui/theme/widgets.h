@@ -9,6 +9,7 @@
 
 #include "profiling/base/units.h"
 
+class QAction;
 class QBoxLayout;
 class QDialog;
 class QPushButton;
@@ -50,6 +51,13 @@ QLabel* make_label(const QString& text = {}, const char* role = "", int pixels =
 QLabel* make_paragraph(const QString& text = {}, const char* role = "", int pixels = 13, bool bold = false);
 QLabel* make_section_title(const QString& text);
 QPushButton* make_button(const QString& text, const QString& name, const char* role = "");
+QPushButton* make_small_button(const QString& text, const QString& name);
+/// Small text in the accent's colour, with no frame.
+QPushButton* make_link(const QString& text, const QString& name);
+/// "Next Iteration (K)"
+QString text_with_key(const QAction& action);
+/// A small button that triggers the action. It is named after it, with "-button".
+QPushButton* make_action_button(const QString& text, QAction* action);
 /// One of a few small buttons with the same parent, of which one is down.
 QPushButton* make_choice_button(const QString& text, const QString& name);
 /// A button of one glyph. `purpose` is its tooltip and its name for screen readers.

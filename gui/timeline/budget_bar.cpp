@@ -42,7 +42,7 @@ void paint_budget(QPainter& painter, const QRectF& area, const TimeBudget& budge
     const QColor ink = theme().ink(shares[i].cause);
     const QRectF box = boxes[i].adjusted(0, 0, boxes[i].width() > 3 ? -1 : 0, 0);
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(ink.lightness() > 215 ? QPen(theme().line, 0.7) : QPen(Qt::NoPen));
+    painter.setPen(outline_if_pale(ink));
     painter.setBrush(ink);
     painter.drawRoundedRect(box, 2, 2);
     if (shares[i].cause == Cause::Communication && theme().look == Look::Greyscale)
@@ -58,9 +58,10 @@ void paint_budget(QPainter& painter, const QRectF& area, const TimeBudget& budge
 }
 
 Legend budget_legend(const TimeBudget& budget, int width) {
+  constexpr double least_share = 0.005;  // Less would read as 0%.
   Legend legend(width);
   for (const TimeShare& share : shares_to_show(budget)) {
-    if (ratio(share.time, budget.total()) >= 0.005)
+    if (ratio(share.time, budget.total()) >= least_share)
       legend.add(theme().ink(share.cause), qt_text(cause_title(share)) + ' ' + share_percent(share, budget));
   }
   return legend;
@@ -77,9 +78,12 @@ std::string budget_owner(const Run& run, std::uint32_t device) {
                                                                             : gpu;
 }
 
-std::string time_of_owner(const std::string& owner) {
-  constexpr std::size_t most_that_fit = 10;
-  return owner.size() > most_that_fit ? capitalized(owner) : "Time of " + owner;
+std::string budget_label(const Run& run, const std::string& owner) {
+  constexpr std::size_t most_letters_that_fit = 10;
+  if (owner.size() > most_letters_that_fit) return capitalized(owner);
+  if (!owner.empty()) return "Time of " + owner;
+  if (run.is_extrapolated()) return "Time in this part";
+  return headline_loop(run) != nullptr ? "Time in the loop" : "Where the time went";
 }
 
 BudgetBar::BudgetBar(Selection& selection) : selection_(selection) {
@@ -93,7 +97,7 @@ BudgetBar::BudgetBar(Selection& selection) : selection_(selection) {
 
 void BudgetBar::set_scale(double scale) {
   scale_ = scale;
-  // Nobody in a class can point at it for its legend.
+  // While presenting it has a legend, as the audience cannot point at it for a tooltip.
   constexpr int legend_height = 17;
   setFixedHeight(static_cast<int>((budget_bar_height + (scale > 1 ? legend_height : 0)) * scale));
 }
@@ -120,11 +124,8 @@ void BudgetBar::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.scale(scale_, scale_);
   const bool of_range = selection_.range_totals().has_value();
-  QString label = "Where the time went";
-  if (headline_loop(*selection_.run()) != nullptr) label = "Time in the loop";
-  if (selection_.run()->is_extrapolated()) label = "Time in this part";
   const std::string owner = budget_owner(*selection_.focus(), budget()->device);
-  if (!owner.empty()) label = qt_text(time_of_owner(owner));
+  QString label = qt_text(budget_label(*selection_.run(), owner));
   if (of_range || !selection_.subject().is_whole())
     label = owner.empty() ? "Time in the range" : qt_text(capitalized(owner) + ", in range");
   paint_text(painter,

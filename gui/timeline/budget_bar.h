@@ -16,8 +16,8 @@ Legend budget_legend(const TimeBudget& budget, int width);
 /// Whose time a device's bar is, in few words: "rank 3", "GPU 1", "shared GPU 0". Empty if there is only one
 /// that it could be.
 std::string budget_owner(const Run& run, std::uint32_t device);
-/// The label of that owner's bar: "Time of rank 3".
-std::string time_of_owner(const std::string& owner);
+/// The label of a run's bar, for that owner: "Where the time went", "Time in the loop", "Time of rank 3".
+std::string budget_label(const Run& run, const std::string& owner);
 
 /// For the main device of the run on show or, if there is one, of the measured range. A click on a cause
 /// of idleness goes to the gap that has most of it.

@@ -35,11 +35,16 @@ class Frame {
   double x_of(Nanoseconds time) const { return area_.left() + view_.x_of(time); }
   /// At the nearest edge, if it is out of view.
   double x_within(Nanoseconds time) const { return std::clamp(x_of(time), area_.left(), area_.right()); }
+  /// Whether any of it is in view.
+  bool has_in_view(Interval time) const {
+    return x_of(time.end) >= area_.left() && x_of(time.start) <= area_.right();
+  }
   Nanoseconds time_at(double x) const;
   double y_of(int top) const { return area_.top() + top; }
   QRectF track_area(const PlacedTrack& placed) const;
   QRectF row_area(const PlacedTrack& placed, std::size_t row) const;
-  /// On the screen any part will do. A picture cannot clip, so there it must be whole.
+  /// Whether a strip of the tracks is to be drawn. On the screen it is if any of it is in sight. A picture
+  /// cannot clip, so there all of it must be.
   bool shows(const QRectF& strip, bool pinned) const;
 
   /// At this height, over its bars or its label.

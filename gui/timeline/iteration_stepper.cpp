@@ -27,11 +27,8 @@ IterationStepper::IterationStepper(TimelinePlot& plot, Selection& selection)
   const QStringList texts{"‹ Previous", "Next ›", "Typical", "Slowest"};
   for (int i = 0; i < steps_.size(); ++i) {
     QAction* action = steps_[i];
-    QPushButton* button = make_button(texts[i], action->objectName() + "-button", "small");
-    button->setFont(ui_font(12));
+    QPushButton* button = make_action_button(texts[i], action);
     button->setFocusPolicy(Qt::NoFocus);
-    button->setToolTip(action->text() + " (" + action->shortcut().toString() + ")");
-    connect(button, &QPushButton::clicked, action, &QAction::trigger);
     connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
     row->addWidget(button);
   }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double swatch_room = 14;
 
-/// Every move of the pointer lays a timeline out, with the same few words.
+/// The widths are kept, as every move of the pointer lays the legend out again with the same few words.
 double legend_width(const QString& text) {
   static QHash<QString, double> widths;
   if (!widths.contains(text)) widths[text] = QFontMetricsF(ui_font(11)).horizontalAdvance(text);
@@ -49,7 +49,7 @@ void Legend::paint(QPainter& painter, QPointF corner) const {
     const QRectF swatch(line.left(), line.top() + 4, 10, 10);
     if (entry.colour.isValid()) {
       painter.setRenderHint(QPainter::Antialiasing);
-      painter.setPen(entry.colour.lightness() > 215 ? QPen(theme().line, 0.7) : QPen(Qt::NoPen));
+      painter.setPen(outline_if_pale(entry.colour));
       painter.setBrush(entry.colour);
       painter.drawRoundedRect(swatch, 2, 2);
     }
@@ -92,7 +92,11 @@ Legend timeline_legend(const Scene& scene, int width) {
   Legend legend(width);
   for (const auto& [kind, name] : names) {
     if (!used.contains(kind)) continue;
-    kind == LaneKind::Waiting ? legend.add_waiting(name) : legend.add(theme().ink(kind), name);
+    if (kind == LaneKind::Waiting) {
+      legend.add_waiting(name);
+    } else {
+      legend.add(theme().ink(kind), name);
+    }
   }
   if (pageable) legend.add(theme().ink(*pageable), "pageable", true);
   const QString hint = "A low bar stands for many short events: the lower, the more time between them.";

@@ -9,10 +9,6 @@
 namespace copyscope {
 namespace {
 
-bool is_in_view(const Frame& frame, Interval time) {
-  return frame.x_of(time.end) >= frame.area().left() && frame.x_of(time.start) <= frame.area().right();
-}
-
 std::vector<QRectF> shown_boxes(const Frame& frame, const Pick& pick) {
   std::vector<QRectF> boxes;
   for (const auto& [rect, placed] : frame.boxes_of(pick)) {
@@ -22,7 +18,7 @@ std::vector<QRectF> shown_boxes(const Frame& frame, const Pick& pick) {
 }
 
 void paint_outline(QPainter& painter, const Frame& frame, const Pick& pick, const QPen& pen) {
-  if (!is_in_view(frame, frame.scene().on_axis(pick))) return;
+  if (!frame.has_in_view(frame.scene().on_axis(pick))) return;
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(pen);
   painter.setBrush(Qt::NoBrush);
@@ -34,7 +30,7 @@ void paint_link(QPainter& painter, const Frame& frame, const Link& link, const Q
   const std::vector<QRectF> sources = shown_boxes(frame, link.from);
   const std::vector<QRectF> targets = shown_boxes(frame, link.to);
   if (sources.empty() || targets.empty() ||
-      !is_in_view(frame, {frame.scene().on_axis(link.from).start, frame.scene().on_axis(link.to).start}))
+      !frame.has_in_view({frame.scene().on_axis(link.from).start, frame.scene().on_axis(link.to).start}))
     return;
   const QRectF& from = sources.front();
   const QRectF& to = targets.front();
@@ -70,13 +66,12 @@ void outline_matches(QPainter& painter, const Frame& frame, const std::vector<Ev
   // Some of those that began before the view may reach into it.
   for (const EventId match :
        std::ranges::subrange(first - std::min(first - matches.begin(), most_outlined), end)) {
-    if (static_cast<double>(trace.columns().end[match]) >=
-        static_cast<double>(frame.time_at(frame.area().left())))
+    if (trace.columns().end[match] >= frame.time_at(frame.area().left()))
       paint_outline(painter, frame, {item_for_event(trace, match)}, QPen(theme().note(), 1.2));
   }
 }
 
-/// A run that is over before the view begins would be blank for no plain reason.
+/// Says why the tracks of a run that ended before the view are blank.
 void paint_ended(QPainter& painter, const Frame& frame, const PlacedPane& placed, Nanoseconds end) {
   const int top =
       std::max(placed.top + placed.note_rows * TrackLayout::note_row_height, frame.layout().pinned_height);
@@ -96,8 +91,7 @@ void paint_difference(QPainter& painter, const Frame& frame, double bottom) {
       paint_ended(painter, frame, frame.layout().panes[side], length + panes[side].shift);
   }
   const double x = frame.x_of(panes[shorter].compared_end);
-  if (x < frame.area().left()) return;
-  if (x > frame.area().right() || frame.scene().difference.empty()) return;
+  if (x < frame.area().left() || x > frame.area().right() || frame.scene().difference.empty()) return;
   painter.setPen(QPen(theme().muted, 1, Qt::DashLine));
   // It would strike through labels, so it runs only beside the shorter run's own tracks.
   const int first_track = placed.top + placed.note_rows * TrackLayout::note_row_height;
@@ -135,14 +129,14 @@ void paint_on_ruler(QPainter& painter, const Frame& frame, double x, const QStri
 }
 
 void paint_stretch(QPainter& painter, const Frame& frame, Interval time, double bottom, const QString& text) {
-  if (!is_in_view(frame, time)) return;
+  if (!frame.has_in_view(time)) return;
   const double top = frame.area().top() - 13;
   const QRectF band(QPointF(frame.x_within(time.start), top), QPointF(frame.x_within(time.end), bottom));
   painter.setRenderHint(QPainter::Antialiasing, false);
   painter.fillRect(band, with_alpha(theme().accent, 28));
   painter.fillRect(QRectF(band.left(), top, band.width(), 1), theme().accent);
   for (const Nanoseconds edge : {time.start, time.end}) {
-    if (is_in_view(frame, {edge, edge}))
+    if (frame.has_in_view({edge, edge}))
       painter.fillRect(QRectF(frame.x_of(edge) - 0.5, top, 1, band.height()), theme().accent);
   }
   paint_on_ruler(painter, frame, band.center().x(), text, theme().accent);

@@ -12,10 +12,13 @@ class Navigator {
   Navigator(TimelinePlot& plot, Selection& selection) : plot_(plot), selection_(selection) {}
 
   void fit() const {
-    const std::optional<Interval> time = selection_.range() || !selection_.pick()
-                                             ? selection_.range()
-                                             : plot_.scene().on_axis(*selection_.pick());
-    time ? plot_.fit(*time) : plot_.show_all();
+    if (selection_.range()) {
+      plot_.fit(*selection_.range());
+    } else if (selection_.pick()) {
+      plot_.fit(plot_.scene().on_axis(*selection_.pick()));
+    } else {
+      plot_.show_all();
+    }
   }
 
   /// With `measuring`, the measured range grows to take the next item in.
@@ -91,7 +94,8 @@ class Navigator {
       return each.is_rank() || each.track->group == TrackGroup::Engine ||
              each.track->group == TrackGroup::Stream;
     });
-    return found != tracks.end() ? &*found : tracks.empty() ? nullptr : tracks.data();
+    if (found != tracks.end()) return &*found;
+    return tracks.empty() ? nullptr : tracks.data();
   }
 
   TimelinePlot& plot_;
@@ -115,11 +119,14 @@ void add_separator(QWidget& owner) {
 }
 
 void add_navigation(TimelinePlot& plot, Selection& selection) {
+  constexpr double zoom_step = 1.6;
+  constexpr double pan_step = 0.15;  // A share of the view.
   const Navigator go(plot, selection);
-  add_key(plot, "Zoom In", "zoom-in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}, [&plot] { plot.zoom(1.6); });
-  add_key(plot, "Zoom Out", "zoom-out", {Qt::Key_S, Qt::Key_Minus}, [&plot] { plot.zoom(1 / 1.6); });
-  add_key(plot, "Pan Left", "pan-left", {Qt::Key_A}, [&plot] { plot.pan(-0.15); });
-  add_key(plot, "Pan Right", "pan-right", {Qt::Key_D}, [&plot] { plot.pan(0.15); });
+  add_key(plot, "Zoom In", "zoom-in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal},
+          [&plot] { plot.zoom(zoom_step); });
+  add_key(plot, "Zoom Out", "zoom-out", {Qt::Key_S, Qt::Key_Minus}, [&plot] { plot.zoom(1 / zoom_step); });
+  add_key(plot, "Pan Left", "pan-left", {Qt::Key_A}, [&plot] { plot.pan(-pan_step); });
+  add_key(plot, "Pan Right", "pan-right", {Qt::Key_D}, [&plot] { plot.pan(pan_step); });
   add_key(plot, "Fit Selection", "fit", {Qt::Key_F}, [go] { go.fit(); });
   add_key(plot, "Show All", "show-all", {Qt::Key_Home}, [&plot] { plot.show_all(); });
   add_key(plot, "Back to the Last View", "go-back", {Qt::Key_Backspace}, [&plot] { plot.go_back(); });

@@ -10,11 +10,6 @@
 namespace copyscope {
 namespace {
 
-bool note_is_in_view(const Frame& frame, const Note& note) {
-  return frame.x_of(note.time().end) >= frame.area().left() &&
-         frame.x_of(note.time().start) <= frame.area().right();
-}
-
 QString label_text(const Note& note) {
   if (note.kind != NoteKind::Span) return qt_text(note.lines());
   const QString length = duration_text(note.time().length());
@@ -50,11 +45,9 @@ class NotePainter {
 
   /// `label` is null if it has none, or if there was no room for it.
   void paint(const Note& note, const NoteLabel* label) const {
-    if (!note_is_in_view(frame_, note)) return;
+    if (!frame_.has_in_view(note.time())) return;
     painter_.setRenderHint(QPainter::Antialiasing);
-    const QPointF point = note.kind == NoteKind::Text   ? paint_dot(note)
-                          : note.kind == NoteKind::Span ? paint_span(note, label)
-                                                        : paint_own_arrow(note);
+    const QPointF point = paint_shape(note, label);
     if (label == nullptr) return;
     const QRectF& box = label->box;
     painter_.setPen(QPen(theme().note(), note.kind == NoteKind::Text ? 1.2 : 0.7));
@@ -77,6 +70,11 @@ class NotePainter {
   }
 
   // Each of these returns the point that the note's label is tied to.
+  QPointF paint_shape(const Note& note, const NoteLabel* label) const {
+    if (note.kind == NoteKind::Text) return paint_dot(note);
+    return note.kind == NoteKind::Span ? paint_span(note, label) : paint_own_arrow(note);
+  }
+
   QPointF paint_dot(const Note& note) const {
     const QPointF point = anchor(note.start, note.track);
     painter_.setPen(QPen(theme().paper, 1));
@@ -133,7 +131,7 @@ std::vector<NoteLabel> note_labels(const Frame& frame) {
     for (const std::size_t each : order) {
       const Note& note = notes[each];
       const QString text = label_text(note);
-      if (text.isEmpty() || !note_is_in_view(frame, note)) continue;
+      if (text.isEmpty() || !frame.has_in_view(note.time())) continue;
       const double x = note.label_at ? frame.x_within(*note.label_at)
                                      : (frame.x_within(note.start) + frame.x_within(note.end)) / 2;
       if (const QRectF box = place_label(frame, placed, text, x, labels); box.width() > narrowest)

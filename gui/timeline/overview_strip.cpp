@@ -10,6 +10,13 @@
 
 namespace copyscope {
 
+namespace {
+
+/// A press that moves no more pixels than this is a click.
+constexpr double overview_click_reach = 2;
+
+}  // namespace
+
 OverviewStrip::OverviewStrip(TimelinePlot& plot) : plot_(plot) {
   setObjectName("overview");
   setAccessibleName("The whole run");
@@ -53,7 +60,7 @@ void OverviewStrip::draw_run() {
     // A job's ranks would hide each other, so the lead stands for them.
     if (track.group != TrackGroup::Engine || track.rank != scene.panes.front().lead) continue;
     const LaneKind kind = track.rows.front().lanes.front().kind();
-    const double top = kind == LaneKind::Upload ? 1 : kind == LaneKind::Download ? 11 : 6;
+    const double top = 1 + 5 * row_in_miniature(kind);
     paint_row(painter, {0, top, strip().width(), 4}, track, track.rows.front(), grid, *index);
   }
   if (scene.matches) paint_matches(painter, {0, 0, strip().width(), 3}, *scene.matches, grid);
@@ -101,14 +108,15 @@ void OverviewStrip::mouseMoveEvent(QMouseEvent* event) {
     setCursor(grip_at(x).sizing ? Qt::SizeHorCursor : Qt::OpenHandCursor);
   } else if (!grip_->sizing) {
     plot_.show_range(time_at(x) - grip_->time, time_at(x) - grip_->time + plot_.view().span());
-  } else if (std::abs(x - grip_->pressed_x) > 2) {
+  } else if (std::abs(x - grip_->pressed_x) > overview_click_reach) {
     plot_.show_range(std::min(grip_->time, time_at(x)), std::max(grip_->time, time_at(x)));
   }
 }
 
 void OverviewStrip::mouseReleaseEvent(QMouseEvent* event) {
   const double x = event->position().x();
-  if (const auto grip = std::exchange(grip_, std::nullopt); grip && std::abs(x - grip->pressed_x) <= 2) {
+  if (const auto grip = std::exchange(grip_, std::nullopt);
+      grip && std::abs(x - grip->pressed_x) <= overview_click_reach) {
     const double half = plot_.view().span() / 2;
     plot_.show_range(time_at(x) - half, time_at(x) + half);
   }

@@ -7,12 +7,15 @@ namespace {
 
 /// Each phase's share of the width that is left once all have their least.
 std::vector<double> phase_weights(const std::vector<Phase>& phases) {
+  // All phases together weigh 1 by their time, so this gives the main loop at least 60%.
+  constexpr double extra_for_main_loop = 1.5;
   const Nanoseconds whole = phases.back().time.end - phases.front().time.start;
   std::vector<double> weights;
   double sum = 0;
   for (const Phase& phase : phases) {
     const bool is_main_loop = phase.kind == PhaseKind::Loop && phase.loop == 0;
-    sum += weights.emplace_back(ratio(phase.time.length() + 1, whole + 1) + (is_main_loop ? 1.5 : 0));
+    sum += weights.emplace_back(ratio(phase.time.length() + 1, whole + 1) +
+                                (is_main_loop ? extra_for_main_loop : 0));
   }
   for (double& weight : weights) weight /= sum;
   return weights;

@@ -15,6 +15,8 @@ namespace {
 constexpr double least_label_width = 14;
 constexpr double least_label_width_in_a_rank = 58;
 constexpr double least_label_height = 12.5;
+/// A narrower bar is not offered its longest labels.
+constexpr double least_width_for_long_labels = 70;
 /// No character of a label is narrower on average, which spares laying out those that cannot fit.
 constexpr double least_letter_width = 4.5;
 
@@ -40,7 +42,10 @@ struct BarLabel {
 };
 
 void paint_label(QPainter& painter, const BarLabel& label) {
-  const double room = label.box.width() - (label.box.width() < 24 ? 0.5 : 5);
+  constexpr double padded_from = 24;
+  constexpr double least_room_for_a_cut_label = 36;
+  constexpr double usual_letter_width = 6.2;
+  const double room = label.box.width() - (label.box.width() < padded_from ? 0.5 : 5);
   const auto fits = [&](const QString& text) {
     return static_cast<double>(text.size()) * least_letter_width <= room &&
            laid_out(text).size().width() <= room;
@@ -48,9 +53,9 @@ void paint_label(QPainter& painter, const BarLabel& label) {
   const auto found =
       std::ranges::find_if(label.texts, [&](const std::string& text) { return fits(qt_text(text)); });
   QString text = found == label.texts.end() ? "" : qt_text(*found);
-  if (text.isEmpty() && label.may_be_cut && room > 36) {
-    // A length in steps of four gives labels that recur.
-    text = qt_text(label.texts.front()).left(static_cast<qsizetype>(room / 6.2) / 4 * 4) + "…";
+  if (text.isEmpty() && label.may_be_cut && room > least_room_for_a_cut_label) {
+    // Lengths go in steps of four, so that the same labels recur and are laid out only once.
+    text = qt_text(label.texts.front()).left(static_cast<qsizetype>(room / usual_letter_width) / 4 * 4) + "…";
     if (!fits(text)) return;
   }
   if (text.isEmpty()) return;
@@ -67,13 +72,14 @@ void paint_label(QPainter& painter, const BarLabel& label) {
 void paint_boxes(QPainter& painter, const std::vector<QRectF>& boxes, const QColor& ink,
                  bool may_round = true) {
   constexpr double rounded_from = 48;
+  constexpr double parted_from = 7;
   std::vector<QRectF> plain;
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
   painter.setBrush(ink);
   for (const QRectF& box : boxes) {
     // Back-to-back events would otherwise read as one.
-    const double parting = box.width() < 7 ? 0 : 0.5;
+    const double parting = box.width() < parted_from ? 0 : 0.5;
     if (may_round && box.width() >= rounded_from) {
       painter.drawRoundedRect(box.adjusted(parting, 0, -parting, 0), 2, 2);
     } else {
@@ -102,11 +108,12 @@ void paint_slivers(QPainter& painter, const QRectF& area, const Lane& lane, std:
   }
   const QColor ink = theme().ink(lane.kind());
   paint_columns(painter, grounds, with_alpha(ink, lane.kind() == LaneKind::Idle ? 70 : 40));
-  // A lone event would be lost beside its share.
+  // The share of a lone event is too small to see, so it gets a tick of full height.
+  constexpr double lone_beyond = 6;
   std::vector<QRectF> lone;
   for (std::size_t i = 0; i < grounds.size(); ++i) {
     const auto is_near = [&](std::size_t other) {
-      return other < grounds.size() && std::abs(grounds[other].left() - grounds[i].left()) < 6;
+      return other < grounds.size() && std::abs(grounds[other].left() - grounds[i].left()) < lone_beyond;
     };
     if (!is_near(i - 1) && !is_near(i + 2)) lone.push_back(grounds[i]);
   }
@@ -137,7 +144,8 @@ void add_split_labels(QPainter& painter, BarLabel whole, const TimelineItem& cal
   paint_boxes(painter, {waiting.box}, waiting.ground);
   whole.box.setLeft(waiting.box.right());
   const std::string moved = "moving " + format_duration(static_cast<double>(split.moving));
-  whole.texts = 20 * split.waiting < call.time.length()
+  constexpr double slight_share = 0.05;
+  whole.texts = ratio(split.waiting, call.time.length()) < slight_share
                     ? std::vector{name + " · " + moved, name}
                     : std::vector{name + " · " + moved, moved, std::string("moving")};
   whole.may_be_cut = false;
@@ -212,12 +220,16 @@ void paint_row(QPainter& painter, const QRectF& area, const Track& track, const 
     }
     if (box.width() < least_width || (!labelled && bar.lane->kind() != LaneKind::Call)) continue;
     const TimelineItem item = item_in(track, *bar.lane, bar.item);
-    const BarLabel label{box, item_labels(index, item, box.width() > 70), theme().ink(item.kind),
-                         bar.lane->pageable(), item.kind == LaneKind::Range || item.kind == LaneKind::Call};
+    const BarLabel label{box, item_labels(index, item, box.width() > least_width_for_long_labels),
+                         theme().ink(item.kind), bar.lane->pageable(),
+                         item.kind == LaneKind::Range || item.kind == LaneKind::Call};
     const auto split = item.kind == LaneKind::Call ? index.explainer->split_of(item.event) : std::nullopt;
-    split ? add_split_labels(painter, label, item, *split,
-                             area.left() + grid.view.x_of(item.time.start + split->waiting), labels)
-          : labels.push_back(label);
+    if (split) {
+      add_split_labels(painter, label, item, *split,
+                       area.left() + grid.view.x_of(item.time.start + split->waiting), labels);
+    } else {
+      labels.push_back(label);
+    }
   }
   if (!labelled) return;
   painter.setFont(ui_font(11));
@@ -229,9 +241,9 @@ void paint_bandwidth(QPainter& painter, const QRectF& area, const BandwidthCurve
   const auto moves = [](const std::vector<double>& curve) {
     return std::ranges::any_of(curve, [](double rate) { return rate > 0; });
   };
-  const double above = !moves(curves[1])   ? area.height() - 1
-                       : !moves(curves[0]) ? 0
-                                           : std::floor((area.height() - 1) / 2);
+  // A direction that moves nothing leaves all the height to the other.
+  double above = area.height() - 1;
+  if (moves(curves[1])) above = moves(curves[0]) ? std::floor(above / 2) : 0;
   const double axis = area.top() + above;
   painter.fillRect(QRectF(area.left(), axis, area.width(), 1), theme().line);
   for (const bool up : {true, false}) {

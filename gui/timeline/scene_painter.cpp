@@ -30,22 +30,35 @@ void paint_pin(QPainter& painter, QPointF centre, bool pinned) {
   painter.drawEllipse(centre + QPointF(1, -1), 2.8, 2.8);
 }
 
-/// The least round figure that is no lower.
+/// Rounds a rate up to one significant digit. One that is a hair over a round figure stays at that figure.
 double round_top(double rate) {
   const double power = std::pow(10, std::floor(std::log10(std::max(rate, 1e-6))));
   return std::ceil(rate / power - 0.02) * power;
+}
+
+/// The next step above `rough` that is 2, 5 or 10 times a power of ten. It is at least a nanosecond.
+double round_step(double rough) {
+  const double power = std::pow(10, std::floor(std::log10(rough)));
+  double times = 2;
+  if (rough > 2 * power) times = 5;
+  if (rough > 5 * power) times = 10;
+  return std::max(1.0, times * power);
 }
 
 /// Where copies are a few pixels wide, their rate flickers from pixel to pixel, and says no more than their
 /// bars do. It is then averaged over some pixels, and this returns true.
 bool calm(std::vector<double>& rates) {
   constexpr std::ptrdiff_t reach = 6;
-  const double jump = 0.15 * std::ranges::max(rates);
+  // It flickers if it jumps by this share of its peak at enough pixels, by their number and by their share.
+  constexpr double least_jump = 0.15;
+  constexpr std::ptrdiff_t fewest_jumps = 20;
+  constexpr double least_share_of_jumps = 0.4;
+  const double jump = least_jump * std::ranges::max(rates);
   std::ptrdiff_t jumps = 0;
   for (std::size_t x = 1; x < rates.size(); ++x) jumps += std::abs(rates[x] - rates[x - 1]) > jump ? 1 : 0;
   std::ptrdiff_t used = std::ssize(rates);
   while (used > 0 && rates[used - 1] <= 0) --used;
-  if (jumps < 20 || 5 * jumps < 2 * used) return false;
+  if (jumps < fewest_jumps || ratio(jumps, used) < least_share_of_jumps) return false;
   std::vector<double> means(rates.size());
   for (std::ptrdiff_t x = 0; x < used; ++x) {
     const std::ptrdiff_t first = std::max<std::ptrdiff_t>(0, x - reach);
@@ -89,7 +102,11 @@ class TrackPainter {
         continue;
       }
       paint_label(placed);
-      placed.is_rank() ? paint_rank(placed) : paint_track(placed);
+      if (placed.is_rank()) {
+        paint_rank(placed);
+      } else {
+        paint_track(placed);
+      }
     }
     return left_out;
   }
@@ -117,7 +134,8 @@ class TrackPainter {
     QRectF box(frame_.bounds().left() + Frame::label_left, strip.top(),
                Frame::tracks_left - Frame::label_left - (has_pin ? 20 : 6), std::min(strip.height(), 40.0));
     const Pane& pane = scene_.panes[placed.pane];
-    const QString side = !placed.pinned || scene_.panes.size() < 2 ? "" : placed.pane == 0 ? "A: " : "B: ";
+    QString side;
+    if (placed.pinned && scene_.panes.size() > 1) side = placed.pane == 0 ? "A: " : "B: ";
     if (has_pin) paint_pin(painter_, pin_area(frame_, placed).center(), placed.pinned);
     if (placed.is_rank()) {
       const QString gpu = QString("GPU %1").arg(track.device);
@@ -133,10 +151,10 @@ class TrackPainter {
       box.setLeft(box.left() + 8);
     }
     QString text = qt_text(track.label);
-    if (track.group == TrackGroup::Bandwidth)
-      text = top_rate_ > 0
-                 ? QString(averaged_.contains(&placed) ? "Mean GB/s, 0–%1" : "GB/s, 0–%1").arg(top_rate_)
-                 : "GB/s";
+    if (track.group == TrackGroup::Bandwidth) {
+      text = averaged_.contains(&placed) ? "Mean GB/s" : "GB/s";
+      if (top_rate_ > 0) text += QString(", 0–%1").arg(top_rate_);
+    }
     // A pinned track has left its heading behind.
     if (placed.pinned && pane.index->several_owners)
       text = qt_text(track.rank == none ? track.section : pane.index->ranks[track.rank].title) + ": " + text;
@@ -216,9 +234,7 @@ void paint_ruler(QPainter& painter, const Frame& frame) {
   const int unit = std::clamp(static_cast<int>(std::log10(furthest) / 3), 0, 3);
   // Far into a long trace, telling the ticks apart takes many digits.
   const double pixels_for_label = 62 + 7 * std::log10(std::max(10.0, furthest / view.span()));
-  const double rough = view.span() * pixels_for_label / view.width;
-  const double power = std::pow(10, std::floor(std::log10(rough)));
-  const double step = std::max(1.0, power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2));
+  const double step = round_step(view.span() * pixels_for_label / view.width);
   const double scale = std::pow(1000, unit);
   const int decimals = std::max(0, static_cast<int>(std::ceil(std::log10(scale / step) - 1e-9)));
   const QRectF& area = frame.area();

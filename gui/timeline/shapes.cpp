@@ -36,9 +36,9 @@ QPolygonF outline_of(std::span<const QRectF> columns) {
 
 }  // namespace
 
-QColor with_alpha(QColor colour, int alpha) {
-  colour.setAlpha(alpha);
-  return colour;
+QPen outline_if_pale(const QColor& colour) {
+  constexpr int pale_above = 215;
+  return colour.lightness() > pale_above ? QPen(theme().line, 0.7) : QPen(Qt::NoPen);
 }
 
 void paint_hatching(QPainter& painter, const QRectF& box, const QColor& colour) {
@@ -72,9 +72,13 @@ void paint_columns(QPainter& painter, std::span<const QRectF> columns, const QCo
     const std::size_t count = std::min<std::size_t>(
         columns.size(), std::ranges::adjacent_find(columns, is_apart) - columns.begin() + 1);
     const QRectF whole(columns.front().topLeft(), columns[count - 1].bottomRight());
-    raster       ? painter.fillRect(whole, colour)
-    : count == 1 ? painter.drawRect(whole)
-                 : painter.drawPolygon(outline_of(columns.first(count)));
+    if (raster) {
+      painter.fillRect(whole, colour);
+    } else if (count == 1) {
+      painter.drawRect(whole);
+    } else {
+      painter.drawPolygon(outline_of(columns.first(count)));
+    }
     columns = columns.subspan(count);
   }
 }
@@ -125,7 +129,11 @@ void paint_arrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen, b
   const QPointF ahead = (to - before) / QLineF(before, to).length() * (3 + 2.2 * pen.widthF());
   const QPointF aside(-ahead.y() / 2, ahead.x() / 2);
   QPainterPath path(from);
-  before == from ? path.lineTo(to - ahead) : path.cubicTo(from + bend, before - ahead, to - ahead);
+  if (before == from) {
+    path.lineTo(to - ahead);
+  } else {
+    path.cubicTo(from + bend, before - ahead, to - ahead);
+  }
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(pen);
   painter.setBrush(Qt::NoBrush);
@@ -163,11 +171,12 @@ void paint_pill(QPainter& painter, const QRectF& box, const QString& text, const
   painter.setPen(QPen(colour, 1));
   painter.setBrush(ground);
   painter.drawRoundedRect(box, 4, 4);
+  // A pill of one colour has black or white text.
+  constexpr int light_above = 140;
+  const QColor contrast = ground.lightness() > light_above ? Qt::black : Qt::white;
   QRectF line(box.left() + 6, box.top() + 2, box.width() - 12, font.pixelSize() + 3);
   for (const QString& part : text.split('\n')) {
-    paint_text(painter, line, part, font,
-               colour == ground ? QColor(ground.lightness() > 140 ? Qt::black : Qt::white) : colour,
-               Qt::AlignHCenter);
+    paint_text(painter, line, part, font, colour == ground ? contrast : colour, Qt::AlignHCenter);
     line.translate(0, line.height());
   }
 }

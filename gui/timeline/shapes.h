@@ -10,7 +10,8 @@ class QPainter;
 
 namespace copyscope {
 
-QColor with_alpha(QColor colour, int alpha);
+/// A thin pen for a box whose colour would be lost on white paper, and otherwise none.
+QPen outline_if_pale(const QColor& colour);
 
 /// Thin diagonal lines, which continue from one box to the next.
 void paint_hatching(QPainter& painter, const QRectF& box, const QColor& colour);

@@ -12,11 +12,8 @@ namespace copyscope {
 namespace {
 
 QWidget* make_subject_button(QAction* action, const QString& text) {
-  QPushButton* button = make_button(text, action->objectName() + "-button", "small");
-  button->setFont(ui_font(12));
+  QPushButton* button = make_action_button(text, action);
   button->setFocusPolicy(Qt::NoFocus);
-  button->setToolTip(action->text() + " (" + action->shortcut().toString() + ")");
-  QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
   QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
   return button;
 }

@@ -10,6 +10,7 @@ namespace copyscope {
 
 Teaching::Teaching(TimelinePlot& plot, Document& document, Selection& selection)
     : QWidget(&plot), plot_(plot), document_(document), selection_(selection) {
+  constexpr double cursor_step = 0.02;  // A share of the view.
   hide();
   add_key(*this, "Add a Note…", "add-note", {Qt::Key_N}, [this] { add_note(here()); });
   add_key(*this, "Mark the Range or Selection…", "mark", {Qt::Key_M}, [this] { mark(); });
@@ -27,10 +28,10 @@ Teaching::Teaching(TimelinePlot& plot, Document& document, Selection& selection)
   add_separator(*this);
   add_key(*this, "Play or Pause", "play", {Qt::Key_Space}, [this] { toggle_playing(); }, Reach::Timeline);
   add_key(
-      *this, "Move the Cursor Back", "cursor-back", {Qt::Key_Left}, [this] { move_cursor(-0.02); },
+      *this, "Move the Cursor Back", "cursor-back", {Qt::Key_Left}, [this] { move_cursor(-cursor_step); },
       Reach::Timeline);
   add_key(
-      *this, "Move the Cursor On", "cursor-on", {Qt::Key_Right}, [this] { move_cursor(0.02); },
+      *this, "Move the Cursor On", "cursor-on", {Qt::Key_Right}, [this] { move_cursor(cursor_step); },
       Reach::Timeline);
 
   connect(&plot, &TimelinePlot::arrow_drawn, this, &Teaching::add_note);
@@ -101,9 +102,9 @@ void Teaching::add_note(Note note) {
 
 void Teaching::mark() {
   const Viewport view = plot_.view();
-  const Interval time = selection_.range()  ? *selection_.range()
-                        : selection_.pick() ? plot_.scene().on_axis(*selection_.pick())
-                                            : Interval{std::llround(view.start), std::llround(view.end)};
+  Interval time{std::llround(view.start), std::llround(view.end)};
+  if (selection_.pick()) time = plot_.scene().on_axis(*selection_.pick());
+  if (selection_.range()) time = *selection_.range();
   add_note({NoteKind::Span, "", time.start, time.end});
 }
 
@@ -144,17 +145,19 @@ std::optional<NamedView> Teaching::capture() {
 
 void Teaching::add_slide() {
   if (!has_run()) return;
-  ask_text(
-      window(), "Add a slide", "Title (if you leave it empty, the verdict):", "",
-      [this](const std::string& name) {
-        std::optional<NamedView> slide = capture();
-        if (!slide) return;
-        const std::optional<Comparison> comparison = selection_.comparison();
-        slide->name = !name.empty() ? name : comparison ? comparison->verdict : verdict(*selection_.run());
-        slide->position = position_before(document_.session(), std::numeric_limits<std::size_t>::max());
-        document_.edit_markup(*selection_.index(), "Add slide",
-                              [&](Markup& markup) { markup.views.push_back(*slide); });
-      });
+  ask_text(window(), "Add a slide", "Title (if you leave it empty, the verdict):", "",
+           [this](const std::string& name) {
+             std::optional<NamedView> slide = capture();
+             if (!slide) return;
+             slide->name = name;
+             if (name.empty()) {
+               const std::optional<Comparison> comparison = selection_.comparison();
+               slide->name = comparison ? comparison->verdict : verdict(*selection_.run());
+             }
+             slide->position = position_before(document_.session(), std::numeric_limits<std::size_t>::max());
+             document_.edit_markup(*selection_.index(), "Add slide",
+                                   [&](Markup& markup) { markup.views.push_back(*slide); });
+           });
 }
 
 void Teaching::update_slide() {
@@ -181,7 +184,11 @@ void Teaching::step_slide(bool forward) {
 
 void Teaching::toggle_playing() {
   since_last_move_.start();
-  player_.isActive() || !has_run() ? player_.stop() : player_.start();
+  if (player_.isActive() || !has_run()) {
+    player_.stop();
+  } else {
+    player_.start();
+  }
 }
 
 void Teaching::move_cursor(double share_of_view) {

@@ -1,7 +1,6 @@
 // What is in view. timeline_pointer.cpp has the mouse.
 #include "gui/timeline/timeline_plot.h"
 
-#include "gui/theme/plots.h"
 #include "gui/theme/theme.h"
 
 namespace copyscope {
@@ -14,7 +13,6 @@ void toggle_in(std::set<std::string>& keys, const std::string& key) {
 }  // namespace
 
 TimelinePlot::TimelinePlot() : timeline_(new TimelinePlottable(*this)) {
-  keep_paintable(*this);
   setObjectName("timeline");
   setAccessibleName("Timeline");
   setFocusPolicy(Qt::StrongFocus);
@@ -38,15 +36,20 @@ void TimelinePlot::set_scale(double scale) {
 }
 
 void TimelinePlot::show_view(const Viewport& wanted, bool gradual) {
-  constexpr qint64 pause = 500;
+  constexpr qint64 milliseconds_between_steps = 500;
   constexpr std::size_t longest_history = 200;
   const Viewport before = view();
   const Viewport kept = scene().clamped(wanted);
   if (kept.start == before.start && kept.end == before.end) return;
-  if (!gradual || !since_gradual_move_.isValid() || since_gradual_move_.hasExpired(pause))
+  if (!gradual || !since_gradual_move_.isValid() ||
+      since_gradual_move_.hasExpired(milliseconds_between_steps))
     history_.push_back(before);
   if (history_.size() > longest_history) history_.erase(history_.begin());
-  gradual ? since_gradual_move_.start() : since_gradual_move_.invalidate();
+  if (gradual) {
+    since_gradual_move_.start();
+  } else {
+    since_gradual_move_.invalidate();
+  }
   edit([&](Scene& scene) { scene.range = {kept.start, kept.end}; });
 }
 
@@ -153,17 +156,9 @@ void TimelinePlot::resizeEvent(QResizeEvent* event) {
   set_scroll(scene().scroll);
 }
 
-void TimelinePlot::paintEvent(QPaintEvent* event) {
-  keep_sharp(*this);
-  QCustomPlot::paintEvent(event);
-}
-
-void TimelinePlot::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::StyleChange) {
-    setBackground(theme().paper);
-    replot(rpQueuedReplot);
-  }
-  QCustomPlot::changeEvent(event);
+void TimelinePlot::rebuild() {
+  setBackground(theme().paper);
+  replot(rpQueuedReplot);
 }
 
 }  // namespace copyscope

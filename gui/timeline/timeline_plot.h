@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/theme/plots.h"
 #include "gui/timeline/scene_painter.h"
 #include "gui/timeline/timeline_plottable.h"
 
@@ -7,7 +8,7 @@ namespace copyscope {
 
 /// A scene on the screen: it owns what is in view and the history of that, and turns the pointer's gestures
 /// into signals. It knows nothing of sessions.
-class TimelinePlot : public QCustomPlot {
+class TimelinePlot : public ThemedPlot {
   Q_OBJECT
 
  public:
@@ -31,7 +32,7 @@ class TimelinePlot : public QCustomPlot {
   /// By a share of the view.
   void pan(double share);
   void fit(Interval time);
-  /// Pans, scrolls and unfolds its rank, only if it is out of view.
+  /// If the item is out of view, pans and scrolls to it, and unfolds its rank.
   void reveal(const Pick& pick);
   /// Scrolls to a rank of a pane, by its position. If it has to `unfold` it, it folds the one that it last
   /// unfolded, so that looking at rank after rank does not leave them all open.
@@ -63,8 +64,7 @@ class TimelinePlot : public QCustomPlot {
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void leaveEvent(QEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
-  void paintEvent(QPaintEvent* event) override;
-  void changeEvent(QEvent* event) override;
+  void rebuild() override;
 
  private:
   struct Drag {

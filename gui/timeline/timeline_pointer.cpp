@@ -82,10 +82,11 @@ void TimelinePlot::hover_at(std::optional<QPointF> position, QPoint screen_posit
   const bool on_labels = position && position->x() < now.area().left();
   const std::optional<Pick> pick = position ? now.pick_at(*position) : std::nullopt;
   const std::string track = on_labels && placed != nullptr ? placed->track->key() : "";
-  setCursor(on_labels && (placed != nullptr || now.heading_at(position->y()) != nullptr)
-                ? Qt::PointingHandCursor
-            : position && label_under(now, *position) ? Qt::SizeHorCursor
-                                                      : Qt::ArrowCursor);
+  if (on_labels && (placed != nullptr || now.heading_at(position->y()) != nullptr)) {
+    setCursor(Qt::PointingHandCursor);
+  } else {
+    setCursor(position && label_under(now, *position) ? Qt::SizeHorCursor : Qt::ArrowCursor);
+  }
   QString tip;
   if (!track.empty()) {
     tip = plain_tooltip(track_tooltip(scene(), *placed) + (pin_area(now, *placed).contains(*position)
@@ -107,35 +108,42 @@ void TimelinePlot::hover_at(std::optional<QPointF> position, QPoint screen_posit
 
 void TimelinePlot::wheelEvent(QWheelEvent* event) {
   constexpr double notch = 120;
+  // What one notch does: it pans by a share of the view, zooms by a factor, or scrolls by pixels.
+  constexpr double pan_share = 0.1;
+  constexpr double zoom_factor = 1.3;
+  constexpr double scroll_pixels = 40;
   const QPointF turn = QPointF(event->angleDelta()) / notch;
   hover_at(std::nullopt);
   const Frame now = frame();
   if (std::abs(turn.x()) > std::abs(turn.y()) || event->modifiers().testFlag(Qt::ShiftModifier)) {
-    pan(-0.1 * (turn.x() + turn.y()));
+    pan(-pan_share * (turn.x() + turn.y()));
   } else if (event->modifiers().testFlag(Qt::ControlModifier) || now.most_scroll() == 0) {
     show_view(now.view().zoomed(
-                  std::pow(1.3, turn.y()),
+                  std::pow(zoom_factor, turn.y()),
                   std::clamp<double>(position_of(event).x() - now.area().left(), 0, now.view().width)),
               true);
   } else {
-    set_scroll(scene().scroll - static_cast<int>(40 * turn.y()));
+    set_scroll(scene().scroll - static_cast<int>(scroll_pixels * turn.y()));
   }
   event->accept();
 }
 
 void TimelinePlot::mousePressEvent(QMouseEvent* event) {
-  const Drag::Does does = event->button() != Qt::LeftButton || event->modifiers().testFlag(Qt::ShiftModifier)
-                              ? Drag::Does::Pan
-                          : event->modifiers().testFlag(Qt::ControlModifier) ? Drag::Does::DrawArrow
-                                                                             : Drag::Does::Measure;
+  Drag::Does does = Drag::Does::Measure;
+  if (event->button() != Qt::LeftButton || event->modifiers().testFlag(Qt::ShiftModifier)) {
+    does = Drag::Does::Pan;
+  } else if (event->modifiers().testFlag(Qt::ControlModifier)) {
+    does = Drag::Does::DrawArrow;
+  }
   drag_ = {does, position_of(event), anchor_at(position_of(event)), view(), scene().scroll};
   if (does == Drag::Does::Measure) drag_->label = label_under(frame(), drag_->from);
   if (drag_->label) drag_->does = Drag::Does::MoveLabel;
 }
 
 void TimelinePlot::drag_to(QPointF position) {
+  constexpr double least_drag = 4;
   const QPointF moved = position - drag_->from;
-  if (!drag_->moved && moved.manhattanLength() < 4) return;
+  if (!drag_->moved && moved.manhattanLength() < least_drag) return;
   if (!std::exchange(drag_->moved, true)) hover_at(std::nullopt);
   if (drag_->does == Drag::Does::Pan) {
     setCursor(Qt::ClosedHandCursor);
@@ -159,7 +167,11 @@ void TimelinePlot::drag_to(QPointF position) {
 }
 
 void TimelinePlot::mouseMoveEvent(QMouseEvent* event) {
-  drag_ ? drag_to(position_of(event)) : hover_at(position_of(event), event->globalPosition().toPoint());
+  if (drag_) {
+    drag_to(position_of(event));
+  } else {
+    hover_at(position_of(event), event->globalPosition().toPoint());
+  }
 }
 
 void TimelinePlot::click_at(QPointF position) {
@@ -170,9 +182,10 @@ void TimelinePlot::click_at(QPointF position) {
     const std::optional<Pick> pick = now.pick_at(position);
     emit measured(std::nullopt);
     emit picked(pick);
+  } else if (placed != nullptr && pin_area(now, *placed).contains(position)) {
+    toggle_pinned(placed->track->key());
   } else if (placed != nullptr) {
-    pin_area(now, *placed).contains(position) ? toggle_pinned(placed->track->key())
-                                              : toggle_folded(placed->track->key());
+    toggle_folded(placed->track->key());
   } else if (const PlacedHeading* heading = now.heading_at(position.y())) {
     toggle_folded(heading->key);
   }
@@ -212,8 +225,11 @@ void TimelinePlot::mouseDoubleClickEvent(QMouseEvent* event) {
     mousePressEvent(event);
     return;
   }
-  const std::optional<Pick> pick = now.pick_at(position_of(event));
-  pick ? fit(scene().on_axis(*pick)) : show_all();
+  if (const std::optional<Pick> pick = now.pick_at(position_of(event))) {
+    fit(scene().on_axis(*pick));
+  } else {
+    show_all();
+  }
 }
 
 void TimelinePlot::leaveEvent(QEvent* /*event*/) {

@@ -194,8 +194,7 @@ QWidget* TimelineView::make_controls(Document& document) {
   row->addSpacing(4);
   for (const auto& [glyph, name] : {std::pair{"−", "zoom-out"}, {"+", "zoom-in"}, {"↔", "show-all"}}) {
     auto* action = plot_->findChild<QAction*>(name);
-    QToolButton* button = make_glyph_button(glyph, QString(name) + "-button",
-                                            action->text() + " (" + action->shortcut().toString() + ")");
+    QToolButton* button = make_glyph_button(glyph, QString(name) + "-button", text_with_key(*action));
     button->setFocusPolicy(Qt::NoFocus);
     connect(button, &QToolButton::clicked, action, &QAction::trigger);
     row->addWidget(button);
@@ -209,9 +208,13 @@ void TimelineView::show_menu(QPoint screen_position, const Note& here) {
   menu->addAction("Add a Note Here…", this, [this, here] { teaching_->add_note(here); });
   for (const char* name :
        {"mark", "name-view", "", "analyse-range", "analyse-whole", "analyse-rank", "", "fit", "show-all",
-        "to-call", "to-work", "to-blocker", "", "fold", "pin", "leave-out-track", "reset-tracks"})
-    *name == '\0' ? static_cast<void>(menu->addSeparator())
-                  : menu->addAction(plot_->findChild<QAction*>(name));
+        "to-call", "to-work", "to-blocker", "", "fold", "pin", "leave-out-track", "reset-tracks"}) {
+    if (*name == '\0') {
+      menu->addSeparator();
+    } else {
+      menu->addAction(plot_->findChild<QAction*>(name));
+    }
+  }
   menu->popup(screen_position);
 }
 
@@ -307,7 +310,7 @@ void TimelineView::set_presenting(std::optional<double> scale) {
 void TimelineView::show_strips() {
   const bool has_phases = phases_->placed() != nullptr;
   controls_->setVisible(!presenting_);
-  // Above two runs it would be taken for both runs'.
+  // The bar of causes is of one run. Above two, it would seem to be of both.
   budget_->setVisible(scene().tracks.shows("causes") && !selection_.other());
   phases_->setVisible(!presenting_ && has_phases);
   stepper_->setVisible(!presenting_ && stepper_->has_loop());

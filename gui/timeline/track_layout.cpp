@@ -36,6 +36,11 @@ int height_of_a_row(const Track& track, int usual) {
   return std::max(2, usual * std::min(rows + 1, most_full_rows + 1) / (2 * rows));
 }
 
+int gap_between_tracks(int row_height) {
+  if (row_height >= 20) return 5;
+  return row_height >= 15 ? 3 : 2;
+}
+
 class TrackPlacer {
  public:
   /// What is `crowded` does not fit whole, even with the thinnest rows.
@@ -65,8 +70,10 @@ class TrackPlacer {
  private:
   void place(const Track& track, std::size_t pane, bool pinned) {
     // Deep ranges would push the GPU out of sight, so they start folded, to their outermost row.
+    constexpr std::size_t most_rows_unfolded = 3;
     const bool ranges = track.group == TrackGroup::Ranges;
-    const bool folded = scene_.tracks.folded.contains(track.key()) != (ranges && track.rows.size() > 3);
+    const bool folded =
+        scene_.tracks.folded.contains(track.key()) != (ranges && track.rows.size() > most_rows_unfolded);
     const int row_height = folded && !ranges ? thinnest_row - 1 : height_of_a_row(track, row_height_);
     PlacedTrack placed{&track, pane, y_, row_height, folded, pinned};
     if (placed.is_rank()) {
@@ -74,7 +81,7 @@ class TrackPlacer {
       placed.folded = !is_unfolded(scene_.tracks, track);
       placed.row_height = are_many || !placed.folded ? std::max(roomy_rank_row, row_height_) : row_height_;
     }
-    y_ += layout_.tracks.emplace_back(placed).height() + (row_height_ >= 20 ? 5 : row_height_ >= 15 ? 3 : 2);
+    y_ += layout_.tracks.emplace_back(placed).height() + gap_between_tracks(row_height_);
   }
 
   void add_heading(const std::string& text, bool is_section, bool folded) {
@@ -89,7 +96,7 @@ class TrackPlacer {
            (track.group != TrackGroup::Bandwidth || with_bandwidth_);
   }
 
-  /// In either run, so that the rank which was late can be seen in both.
+  /// Whether it is the late or the analysed rank of either run, so that such a rank can be seen in both.
   bool stands_out(const Rank& rank) const {
     for (const Pane& pane : scene_.panes) {
       for (const std::uint32_t position : {pane.lead, pane.straggler}) {
@@ -112,7 +119,11 @@ class TrackPlacer {
       const bool unfolded = is_unfolded(scene_.tracks, own);
       if (is_wanted(own)) {
         const bool matters = unfolded || rank < first_few || stands_out(index.ranks[rank]);
-        shortens && !matters ? static_cast<void>(++left_out) : place(own, number, false);
+        if (shortens && !matters) {
+          ++left_out;
+        } else {
+          place(own, number, false);
+        }
       } else if (unfolded) {
         // Its own track is pinned, far from the others.
         add_heading(own.section, false, false);
@@ -168,13 +179,17 @@ class TrackPlacer {
 
 TrackLayout lay_out_tracks(const Scene& scene, int height) {
   const bool crowded = TrackPlacer(scene, thinnest_row, false).run().height > height;
-  // This spares a job of hundreds of ranks the search.
+  // If even the thinnest rows do not fit, the search below is skipped. It is slow for hundreds of ranks.
   if (TrackLayout thinnest = TrackPlacer(scene, thinnest_row, crowded).run(); thinnest.height > height)
     return thinnest;
   int fits = thinnest_row;
   for (int most = tallest_row; fits < most;) {
     const int middle = (fits + most + 1) / 2;
-    TrackPlacer(scene, middle, crowded).run().height <= height ? fits = middle : most = middle - 1;
+    if (TrackPlacer(scene, middle, crowded).run().height <= height) {
+      fits = middle;
+    } else {
+      most = middle - 1;
+    }
   }
   return TrackPlacer(scene, fits, crowded).run();
 }

@@ -10,8 +10,8 @@ struct PlacedTrack {
   std::size_t pane = 0;
   int top = 0;
   int row_height = 0;  ///< From one row to the next.
-  bool folded =
-      false;  ///< It is one thin row or, for a rank's own track, the rank's other tracks are hidden.
+  /// It is one thin row or, for a rank's own track, the rank's other tracks are hidden.
+  bool folded = false;
   bool pinned = false;
 
   bool is_rank() const { return track->group == TrackGroup::Rank; }
@@ -38,7 +38,7 @@ struct PlacedPane {
 /// Pinned tracks come first. Scrolling moves all else, and has been applied.
 struct TrackLayout {
   static constexpr int note_row_height = 23;
-  /// How many of those a note of some lines takes.
+  /// How many rows of that height a note with this many lines takes.
   static int rows_of(std::int64_t lines) { return static_cast<int>((2 * lines + 3) / 3); }
 
   std::vector<PlacedTrack> tracks;
@@ -48,7 +48,7 @@ struct TrackLayout {
   int height = 0;  ///< More than was offered, if even the thinnest rows do not fit.
 };
 
-/// A rank starts folded, so the key of its track among the folded ones stands for the opposite.
+/// A rank starts folded. So if the key of its track is in `choices.folded`, the user has unfolded it.
 inline bool is_unfolded(const TrackChoices& choices, const Track& rank) {
   return choices.folded.contains(rank.key());
 }

@@ -2,6 +2,12 @@
 // ready picture, with the boxes of its bars. Text from a session is only ever set as text.
 "use strict";
 
+// One turn of a wheel, or one pinch, sends many events.
+const millisecondsBetweenZooms = 250;
+// A picture is scaled to fit the screen. Below this its text is too small, and above that too large.
+const leastScale = 0.6;
+const mostScale = 1.2;
+
 function make(tag, parent, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
@@ -58,8 +64,7 @@ class Timeline {
     scroller.addEventListener("wheel", (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
-      // One turn of a wheel, or one pinch, sends many events.
-      if (event.timeStamp - (this.lastZoom ?? -Infinity) < 250) return;
+      if (event.timeStamp - (this.lastZoom ?? -Infinity) < millisecondsBetweenZooms) return;
       this.lastZoom = event.timeStamp;
       this.zoom(event.deltaY < 0 ? 1 : -1, event.clientX);
     }, { passive: false });
@@ -72,8 +77,8 @@ class Timeline {
     this.levels = this.data.places[place].levels;
     this.room = this.stage.clientWidth || this.levels[1].width;
     // The level that fits the screen is the widest whose text would not become too small.
-    this.first = this.room < 0.6 * this.levels[1].width ? 0 : 1;
-    this.scale = Math.min(1.2, this.room / this.levels[this.first].width);
+    this.first = this.room < leastScale * this.levels[1].width ? 0 : 1;
+    this.scale = Math.min(mostScale, this.room / this.levels[this.first].width);
     this.legend.src = addressOf(this.data.legends[this.first]);
     this.legend.style.width = `${this.levels[this.first].width * this.scale}px`;
     this.setLevel(this.first);
@@ -206,7 +211,8 @@ function chooseBy(changed) {
   const lists = [...sweep.querySelectorAll(".chooser select")];
   const fit = (run) => {
     const values = JSON.parse(run.dataset.values);
-    return lists.reduce((sum, list) => sum + (values[list.name] !== list.value ? 0 : list === changed ? 100 : 1), 0);
+    const agreeing = lists.filter((list) => values[list.name] === list.value);
+    return agreeing.length + (agreeing.includes(changed) ? lists.length : 0);
   };
   showRun([...sweep.querySelectorAll(".run")].reduce((best, run) => (fit(run) > fit(best) ? run : best)));
 }
