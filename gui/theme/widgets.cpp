@@ -164,14 +164,16 @@ QTableView* make_table(const QString& name, const QString& purpose) {
   table->verticalHeader()->setMinimumSectionSize(20);
   table->verticalHeader()->setDefaultSectionSize(20);
   table->horizontalHeader()->setFont(ui_font(12));
-  // Highlighting would ask of every row whether it is selected.
-  table->horizontalHeader()->setHighlightSections(false);
+
   return table;
 }
 
 void make_sortable(QTableView& table) {
   QHeaderView* header = table.horizontalHeader();
   header->setSectionsClickable(true);
+  // To paint a heading, Qt asks of every row whether it is selected, which takes seconds for millions. So the
+  // headings get a selection of their own, which stays empty.
+  header->setSelectionModel(new QItemSelectionModel(table.model(), header));
   QObject::disconnect(header, &QHeaderView::sectionPressed, &table, nullptr);
   QObject::disconnect(header, &QHeaderView::sectionEntered, &table, nullptr);
   QAction* sort = table.addAction("Sort by This Column");

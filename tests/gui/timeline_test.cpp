@@ -154,6 +154,9 @@ TEST_F(Timeline, SearchTableAndScatterShareOneSelection) {
   const QStringList cells = QApplication::clipboard()->text().section("\r\n", 1, 1).split('\t');
   EXPECT_EQ(cells.at(0).toLongLong(), picked().time.start);
   EXPECT_EQ(cells.at(4), "16777216");
+  table->selectAll();
+  EXPECT_FALSE(table->horizontalHeader()->selectionModel()->hasSelection())
+      << "painting a heading would then look at every row";
 
   press(Qt::Key_2, Qt::ControlModifier);
   auto* scatter = find<ScatterChart>();
