@@ -208,37 +208,25 @@ std::vector<PagePlace> places_to_show(const Run& run, const LaneIndex& lanes) {
 
 PageTimelines::PageTimelines(qsizetype runs) : bytes_left_(page_timeline_bytes), runs_left_(runs) {}
 
-template <class Work>
-auto PageTimelines::queue(Work work) {
-  // The future holds its function until it is destroyed, so the function lets go of what it no longer needs.
-  auto in_turn = [wait = std::move(wait_for_queue_), work = std::move(work)]() mutable {
-    const Work own = std::move(work);
-    std::exchange(wait, nullptr)();
-    return own();
-  };
-  auto result = std::async(std::launch::async, std::move(in_turn)).share();
-  wait_for_queue_ = [result] { result.get(); };
-  return result;
-}
-
 std::shared_future<QString> PageTimelines::add(const PictureRequest& request,
                                                const std::vector<PagePlace>& places,
                                                const std::string& code) {
   const ThemeScope look(Look::Light);
   const LevelPainter painter(request);
   const auto keeper = std::make_shared<LevelKeeper>(request.lanes, places);
-  queue([this, keeper] { keeper->set_budget(bytes_left_ / runs_left_--); });
+  queue_.add([this, keeper] { keeper->set_budget(bytes_left_ / runs_left_--); });
   std::vector<std::shared_future<bool>> wants_more(places.size());
   for (std::size_t level = 0; level < level_widths.size(); ++level) {
     const bool is_needed = level < levels_always_drawn;
     for (std::size_t place = 0; place < places.size(); ++place) {
       if (!is_needed && !wants_more[place].get()) continue;
-      wants_more[place] = queue([keeper, place, is_needed, painted = painter.paint(places[place], level)] {
-        return keeper->offer(place, is_needed, *painted);
-      });
+      wants_more[place] =
+          queue_.add([keeper, place, is_needed, painted = painter.paint(places[place], level)] {
+            return keeper->offer(place, is_needed, *painted);
+          });
     }
   }
-  return queue([this, keeper, legends = painter.legends(), text = qt_text(code)] {
+  return queue_.add([this, keeper, legends = painter.legends(), text = qt_text(code)] {
     QJsonObject content = keeper->content();
     content["legends"] = legends;
     content["code"] = text;

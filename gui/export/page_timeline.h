@@ -3,9 +3,9 @@
 #pragma once
 
 #include <QJsonObject>
-#include <future>
 
 #include "gui/export/picture.h"
+#include "gui/export/work_queue.h"
 
 namespace copyscope {
 
@@ -36,14 +36,10 @@ class PageTimelines {
                                   const std::string& code);
 
  private:
-  /// Runs `work` on another thread, after all that was queued before it.
-  template <class Work>
-  auto queue(Work work);
-
   // Only queued work uses these two.
   qsizetype bytes_left_;
   qsizetype runs_left_;
-  std::function<void()> wait_for_queue_ = [] {};  ///< Last, as its destructor waits for that work too.
+  WorkQueue queue_;  ///< Last, so that its thread ends first.
 };
 
 }  // namespace copyscope
