@@ -36,8 +36,9 @@ QSizeF size_at(const Picture& picture, double scale) {
 
 QSize pixel_size(const Picture& picture, double scale) {
   constexpr double most_pixels = 120e6;
+  constexpr double longest_side = 32'000;  // QPainter's coordinates end soon after.
   const QSizeF size = size_at(picture, picture.size.pixels * scale);
-  if (size.width() * size.height() > most_pixels || std::max(size.width(), size.height()) > 32'000)
+  if (size.width() * size.height() > most_pixels || std::max(size.width(), size.height()) > longest_side)
     throw bad_input(
         "That PNG would be over the limit of 120 million pixels, or 32,000 a side. Lower the scale, or use "
         "SVG or PDF.");
@@ -64,28 +65,35 @@ QByteArray png_bytes(const QImage& image) {
   return buffer.data();
 }
 
-QByteArray picture_svg(const Picture& picture) {
+QByteArray raw_svg(const Picture& picture) {
   QBuffer buffer;
   QSvgGenerator svg;
   svg.setOutputDevice(&buffer);
   svg.setResolution(unit_resolution);
   svg.setSize(size_at(picture, picture.size.points).toSize());
   svg.setViewBox(QRectF({}, size_at(picture, 1)));
-  // Qt 6.4 writes these as they are.
+  // Qt 6.4 does not escape the title.
   svg.setTitle(qt_text(printable(picture.title)).replace('<', "‹").replace('>', "›").replace('&', "+"));
   svg.setDescription("Made with Copyscope");
   QCPPainter painter(&svg);
   paint_picture(painter, picture, 1);
   painter.end();
+  return buffer.data();
+}
+
+QString tidy_svg(const QByteArray& raw) {
   // Qt opens a group, with all its state, whenever any state is set. Most stay empty.
   static const QRegularExpression empty_group(R"(<g [^>]*>\s*</g>\s*)");
   static const QRegularExpression control_character(R"([\x00-\x08\x0B\x0C\x0E-\x1F])");
-  const QString family = "font-family=\"" + ui_font().family();
-  return QString::fromUtf8(buffer.data())
+  const QString family = "font-family=\"" + font_family();
+  return QString::fromUtf8(raw)
       .remove(empty_group)
       .remove(control_character)
-      .replace(family, family + ", Helvetica, Arial, sans-serif")
-      .toUtf8();
+      .replace(family, family + ", Helvetica, Arial, sans-serif");
+}
+
+QByteArray picture_svg(const Picture& picture) {
+  return tidy_svg(raw_svg(picture)).toUtf8();
 }
 
 PdfPages::PdfPages(const std::string& title) {

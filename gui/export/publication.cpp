@@ -1,12 +1,44 @@
 #include "gui/export/publication.h"
 
+#include <future>
 #include <numeric>
+#include <thread>
 
 #include "engine/app/report/explanation.h"
 #include "engine/app/use_cases/exercise.h"
 #include "engine/experiment/format/yaml.h"
 
 namespace copyscope {
+
+void Publication::draw_all(const Task& task) {
+  // Another thread prepares the parts ahead, unless holding them all could take over some hundred megabytes.
+  constexpr std::int64_t most_events_held = 2'000'000;
+  const std::int64_t count = std::ssize(parts_);
+  std::int64_t largest_run = 0;
+  for (const Sweep& sweep : session().sweeps) {
+    for (const Run& run : sweep.runs) {
+      if (run.trace) largest_run = std::max<std::int64_t>(largest_run, run.trace->events);
+    }
+  }
+  std::vector<std::future<Drawing>> drawings;
+  std::vector<std::packaged_task<Drawing()>> preparations;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Task share = task.part(ratio(i, count), ratio(i + 1, count));
+    drawings.push_back(preparations.emplace_back(std::bind_front(parts_[i], share)).get_future());
+  }
+  // Each is moved out as it runs, so that nothing holds its run once it is drawn.
+  const auto prepare = [&](std::int64_t part) { std::exchange(preparations[part], {})(); };
+  std::jthread ahead;
+  if (count * largest_run <= most_events_held) {
+    ahead = std::jthread([&](const std::stop_token& stop) {
+      for (std::int64_t i = 0; i < count && !stop.stop_requested(); ++i) prepare(i);
+    });
+  }
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (!ahead.joinable()) prepare(i);
+    drawings[i].get()();
+  }
+}
 
 std::vector<std::size_t> runs_to_draw(const Sweep& sweep, std::size_t most) {
   std::vector<std::size_t> order(sweep.runs.size());
@@ -34,13 +66,12 @@ std::vector<std::vector<std::string>> run_rows(const Sweep& sweep) {
       return found ? format_significant(found->value) : "";
     };
     const std::optional<Figure> idle = find_metric("idle_percent").of(run);
+    std::string data;
+    if (run.verified) data = *run.verified ? "verified" : "wrong";
     rows.push_back({run.label(),
                     run.time() ? format_duration(static_cast<double>(run.time()->median)) : "failed",
                     run.samples.size() > 1 ? format_spread(*run.time()) : "", figure("upload_gbps"),
-                    figure("download_gbps"), idle ? format_percent(idle->value / 100) : "",
-                    !run.verified   ? ""
-                    : *run.verified ? "verified"
-                                    : "wrong"});
+                    figure("download_gbps"), idle ? format_percent(idle->value / 100) : "", data});
   }
   return rows;
 }

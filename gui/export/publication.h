@@ -6,8 +6,8 @@
 
 namespace copyscope {
 
-/// It is made in parts, so that only one or two runs are unpacked at a time and the window never waits for
-/// one.
+/// It is made in parts, so that large runs are unpacked one or two at a time, and never on the window's
+/// thread.
 class Publication {
  public:
   /// For the window's thread, while the publication lives.
@@ -24,6 +24,8 @@ class Publication {
   virtual ~Publication() = default;
 
   const std::vector<Part>& parts() const { return parts_; }
+  /// Prepares and draws every part, for a caller that has no window to keep alive.
+  void draw_all(const Task& task);
   /// Once every part has been drawn, in order.
   virtual std::vector<File> finish() = 0;
 
@@ -49,7 +51,8 @@ std::vector<std::size_t> runs_to_draw(const Sweep& sweep, std::size_t most);
 /// A row for each run, under a row of headings.
 std::vector<std::vector<std::string>> run_rows(const Sweep& sweep);
 
-/// As the run that it was made from says, or the session's own where that has the same name.
+/// What is written around a sweep's pictures. The words are those of the experiment that it ran, or those of
+/// the session's experiment if that has the same name, as they may have been edited since.
 struct SweepWords {
   std::string question;
   std::string target;  ///< Empty unless it is an exercise, whose `explanation` is its answer.

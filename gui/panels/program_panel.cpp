@@ -72,14 +72,15 @@ void ProgramPanel::load_ranges() {
                  hint_->setText("They are of all ranks. " + hint_->text());
                list_ranges();
              },
-             [this](const QString& message) { hint_->setText(message); });
+             [this](const QString& message) { hint_->setText(failure_text(message)); });
 }
 
 void ProgramPanel::list_ranges() {
   constexpr int most_listed = 500;
+  constexpr std::size_t most_without_a_filter = 10;
   const QSignalBlocker quiet(list_);
   list_->clear();
-  filter_->setVisible(groups_.size() > 10);
+  filter_->setVisible(groups_.size() > most_without_a_filter);
   list_->setVisible(!groups_.empty());
   if (groups_.empty()) return;
   const auto add = [this](const QString& title, const RangeGroup& group) {

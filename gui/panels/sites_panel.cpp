@@ -28,12 +28,13 @@ SitesPanel::SitesPanel(Selection& selection)
     stale_ = true;
     refresh();
   };
-  connect(&selection, &Selection::lanes_changed, this, mark_stale);
+  connect(&selection, &Selection::lanes_changed, this, [mark_stale](std::size_t side) {
+    if (side == 0) mark_stale();
+  });
   connect(&selection, &Selection::limit_changed, this, mark_stale);
   connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
     if (list_->selectedItems().isEmpty()) return;
-    selection_.go_to(list_->selectedItems().front()->data(0, Qt::UserRole).toUInt());
-    emit selection_.reveal_requested(true);
+    selection_.zoom_to(list_->selectedItems().front()->data(0, Qt::UserRole).toUInt());
   });
 }
 
@@ -42,34 +43,37 @@ void SitesPanel::showEvent(QShowEvent* /*event*/) {
 }
 
 void SitesPanel::refresh() {
-  if (!stale_ || !isVisible()) return;
-  stale_ = false;
+  if (!stale_) return;
   job_.cancel();
+  if (!isVisible()) return;
+  stale_ = false;
   show_sites({});
   if (!selection_.lanes()) return;
   job_.start(
-      [structure = selection_.structure()](const Task& task) { return rank_call_sites(*structure, task); },
+      [structure = selection_.structure()](const Task& task) {
+        constexpr std::size_t most_listed = 1000;
+        std::vector<CallSite> sites = rank_call_sites(*structure, task);
+        sites.resize(std::min(sites.size(), most_listed));
+        return sites;
+      },
       [this](const std::vector<CallSite>& sites) { show_sites(sites); },
       [this](const QString& message) {
         stale_ = true;
-        hint_->setText(message);
+        hint_->setText(failure_text(message));
       });
 }
 
 void SitesPanel::show_sites(const std::vector<CallSite>& sites) {
-  constexpr std::size_t most_listed = 1000;
   list_->clear();
   list_->setHeaderHidden(sites.empty());
-  const bool lacks_lines = selection_.sweep() != nullptr && selection_.sweep()->source == Source::Recorded &&
-                           !sites.empty() && sites.front().site.empty();
-  const std::string whose = lead_process_of(selection_.run());
-  hint_->setText(sites.empty()
-                     ? "The calls that copy, wait or allocate appear here."
-                     : qt_text(whose.empty() ? "" : "These are the calls of " + whose + ". ") +
-                           (lacks_lines ? "Record with source lines to see where these are. " : "") +
-                           QString(time_lost_meaning));
-  const std::vector<TextRow> rows = call_site_rows(sites);
-  fill_list(*list_, std::span(rows).first(std::min(rows.size(), most_listed)), call_site_alignment);
+  if (sites.empty()) return hint_->setText("The calls that copy, wait or allocate appear here.");
+  std::string hint;
+  if (const std::string whose = lead_process_of(selection_.run()); !whose.empty())
+    hint = "These are the calls of " + whose + ". ";
+  if (selection_.sweep()->source == Source::Recorded && sites.front().site.empty())
+    hint += "Record with source lines to see where these are. ";
+  hint_->setText(qt_text(hint + time_lost_meaning));
+  fill_list(*list_, call_site_rows(sites), call_site_alignment);
   for (int row = 0; row < list_->topLevelItemCount(); ++row)
     list_->topLevelItem(row)->setData(0, Qt::UserRole, sites[row].longest);
 }

@@ -154,6 +154,9 @@ TEST_F(Timeline, SearchTableAndScatterShareOneSelection) {
   const QStringList cells = QApplication::clipboard()->text().section("\r\n", 1, 1).split('\t');
   EXPECT_EQ(cells.at(0).toLongLong(), picked().time.start);
   EXPECT_EQ(cells.at(4), "16777216");
+  table->selectAll();
+  EXPECT_FALSE(table->horizontalHeader()->selectionModel()->hasSelection())
+      << "painting a heading would then look at every row";
 
   press(Qt::Key_2, Qt::ControlModifier);
   auto* scatter = find<ScatterChart>();
@@ -192,8 +195,8 @@ TEST_F(Timeline, ALoadCanBeCancelledAndTriedAgain) {
   wait_for([&] { return showing<QLabel>("activity") != nullptr; });
   EXPECT_EQ(text_of("activity"), "Loading the timeline…");
   click("cancel-activity");
+  EXPECT_FALSE(window.selection().loading()) << "Cancel does not wait for the work to notice";
   gate.release(threads);
-  wait_for([&] { return !window.selection().loading(); });
   EXPECT_THAT(text_of("timeline-placeholder"), HasSubstr("cancelled"));
   window.selection().show_run({0, 0});
   wait_for([&] { return window.selection().lanes() != nullptr; });
