@@ -111,8 +111,7 @@ constexpr std::string_view evidence_window = "evidence window";
 /// It holds the program while the GPU is idle. That time is cut from a recording's clock.
 constexpr std::string_view reading_back = "tracing: reading the GPU back";
 constexpr std::string_view looking_at_call = "tracing: looking at a call";
-/// The launch after a graph's window, in which CUPTI takes its timers out of the nodes and so records no
-/// work.
+/// A launch that ends a graph's window, and whose work has no record.
 constexpr std::string_view untimed_graph = "tracing: a launch is not timed";
 constexpr std::string_view whole_graph = "a whole graph";
 

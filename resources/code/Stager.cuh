@@ -42,14 +42,20 @@ inline bool can_share_lines() {
 #endif
 }
 
+// Small pieces give the link work sooner. But with few threads each piece becomes a transfer of its own, for
+// which the caller makes two calls of the driver.
+inline long piece_bytes_for(int threads) {
+  if (threads <= 2) return 512 << 10;
+  return threads <= 8 ? 128 << 10 : 64 << 10;
+}
+
 struct StagerSettings {
   int threads = 1;
   // The largest transfer.
   long slot_bytes = 4 << 20;
   // The GPU is slow to reach memory that is in a core's own cache, so the ring must outgrow those caches.
   long slots = 2L * threads;
-  // The caller makes two calls of the driver for a transfer, which with few helpers may be a single piece.
-  long piece_bytes = threads > 2 ? 128 << 10 : 512 << 10;
+  long piece_bytes = piece_bytes_for(threads);
   // How long a helper with no piece stays awake.
   long spin_microseconds = 300;
   // From this size on, a download's stores bypass the caches. A smaller one is likely to be read from them.

@@ -94,7 +94,7 @@ void tune(Bench& bench, StagerSettings& best) {
   const std::vector<Setting> settings{
       {"slots", &StagerSettings::slots, {best.slots, 4, 8, 16}},
       {"slot_bytes", &StagerSettings::slot_bytes, {best.slot_bytes, mebibyte, 2 * mebibyte, 8 * mebibyte}},
-      {"piece_bytes", &StagerSettings::piece_bytes, {best.piece_bytes, 64 * kibibyte, 256 * kibibyte}},
+      {"piece_bytes", &StagerSettings::piece_bytes, {best.piece_bytes, 32 * kibibyte, 128 * kibibyte}},
       {"spin_microseconds", &StagerSettings::spin_microseconds, {best.spin_microseconds, 0, 3000}},
       {"cached_upload_bytes", &StagerSettings::cached_upload_bytes, {best.cached_upload_bytes, 0, tebibyte}},
       {"shared_upload_bytes", &StagerSettings::shared_upload_bytes, {best.shared_upload_bytes, 0, tebibyte}},

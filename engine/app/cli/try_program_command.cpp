@@ -4,6 +4,7 @@
 
 #include "engine/app/cli/commands.h"
 #include "engine/app/cli/terminal.h"
+#include "engine/app/use_cases/terminal_progress.h"
 #include "engine/app/use_cases/try_program.h"
 #include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
@@ -49,7 +50,8 @@ int try_program_command(const TryOptions& options) {
   std::cout << (options.running.json ? program_trials_json(tried.trials) : program_trials_text(tried.trials))
             << std::flush;
   if (destination) {
-    const Written written = destination->save_results(tried.session);
+    const Written written = with_progress(
+        "Saving", [&](const Task& task) { return destination->save_results(tried.session, task); });
     tell(fmt::format("See the timelines with `copyscope open {}`.\n{}", shell_word(written.path.string()),
                      written.notice));
   }

@@ -11,7 +11,8 @@ class UnpackedJob {
   /// Throws an Error if the archive is past a limit, or has no traces.
   UnpackedJob(std::filesystem::path archive, const Task& task);
 
-  /// Those of its top folder or, if that only leads to another, of the first that has any.
+  /// Those of its top folder or, if that only leads to another, of the first that has any. Several
+  /// folders side by side are taken for the nodes of one job.
   const FolderContents& traces() const { return traces_; }
   /// The message with the archive's name where it has that of the temporary folder.
   std::string in_users_terms(const std::string& message) const;
