@@ -38,7 +38,8 @@ std::vector<CallSite> rank_call_sites(const Trace& trace, const Scope& scope, Na
   std::map<std::pair<NameId, NameId>, SiteTally> tallies;
   for (EventId id = 0; id < trace.size(); ++id) {
     task.reach(id, trace.size());
-    const EventId call = is_call(events.kind[id]) ? id : is_copy(events.kind[id]) ? events.call[id] : none;
+    if (!is_call(events.kind[id]) && !is_copy(events.kind[id])) continue;
+    const EventId call = is_call(events.kind[id]) ? id : events.call[id];
     const Interval whole{std::max(start_up, events.start[id]), std::max(start_up, events.end[id])};
     if (call == none || (process != none && trace.place(id).process != process)) continue;
     const CallTraits& traits = trace.traits(call);

@@ -60,7 +60,7 @@ Explainer::Explainer(const Trace& trace, std::shared_ptr<const Dependencies> gra
         events.end[id] - events.start[id] <= longest_latency)
       continue;
     holds_host_[id] = true;
-    std::vector<EventId>& calls = blocking_calls_[thread_of_place_[events.place[id]]];
+    NarrowColumn<EventId>& calls = blocking_calls_[thread_of_place_[events.place[id]]];
     if (calls.empty() || events.end[calls.back()] <= events.start[id]) calls.push_back(id);
   }
 }
@@ -81,12 +81,13 @@ std::optional<BlockingSplit> Explainer::split_of(EventId call) const {
 void Explainer::explain_host(Interval time, EventId call, std::vector<GapPart>& parts) const {
   if (time.length() <= 0) return;
   const EventColumns& events = trace_.columns();
-  const std::vector<EventId>& calls = blocking_calls_[thread_of_place_[events.place[call]]];
-  auto each = std::ranges::partition_point(calls, [&](EventId id) { return events.end[id] <= time.start; });
-  for (; each != calls.end() && events.start[*each] < time.end; ++each) {
-    const Interval blocked{std::max(time.start, events.start[*each]), std::min(time.end, events.end[*each])};
+  const NarrowColumn<EventId>& calls = blocking_calls_[thread_of_place_[events.place[call]]];
+  for (std::size_t i = calls.partition_point([&](EventId id) { return events.end[id] <= time.start; });
+       i < calls.size() && events.start[calls[i]] < time.end; ++i) {
+    const Interval blocked{std::max(time.start, events.start[calls[i]]),
+                           std::min(time.end, events.end[calls[i]])};
     append_part(parts, {Cause::HostBusy, {time.start, blocked.start}});
-    append_part(parts, {Cause::HostBlocked, blocked, *each});
+    append_part(parts, {Cause::HostBlocked, blocked, calls[i]});
     time.start = blocked.end;
   }
   append_part(parts, {Cause::HostBusy, time});

@@ -99,7 +99,7 @@ class Explainer {
   std::shared_ptr<const Dependencies> graph_;
   std::vector<bool> holds_host_;
   std::vector<std::uint32_t> thread_of_place_;
-  std::vector<std::vector<EventId>> blocking_calls_;  ///< For each thread, less those inside others.
+  std::vector<NarrowColumn<EventId>> blocking_calls_;  ///< For each thread, less those inside others.
 };
 
 }  // namespace copyscope

@@ -118,9 +118,9 @@ std::vector<EventId> EventQuery::find_in(const Trace& trace, const Task& task) c
   for (EventId id = 0; id < trace.size(); ++id) {
     task.reach(id, trace.size());
     const auto within = [&](const Bound& bound) {
-      const std::int64_t value = bound.dimension == Dimension::Size       ? events.bytes[id]
-                                 : bound.dimension == Dimension::Duration ? events.end[id] - events.start[id]
-                                                                          : events.chunk[id];
+      std::int64_t value = events.chunk[id];
+      if (bound.dimension == Dimension::Size) value = events.bytes[id];
+      if (bound.dimension == Dimension::Duration) value = events.end[id] - events.start[id];
       return bound.least <= value && value <= bound.most;
     };
     if ((names[events.name[id]] | names[events.step[id]] | places[events.place[id]] |
@@ -196,7 +196,8 @@ void sort_events(const Trace& trace, std::vector<EventId>& events, EventField fi
   for (std::size_t i = 0; i < events.size(); ++i) {
     keying.reach(i, events.size());
     const std::optional<double> key = key_of(events[i]);
-    keyed[i] = {!key ? std::numeric_limits<double>::infinity() : descending ? -*key : *key, events[i]};
+    const double sign = descending ? -1 : 1;
+    keyed[i] = {key ? sign * *key : std::numeric_limits<double>::infinity(), events[i]};
   }
   sort_in_steps(keyed, task.part(0.1, 1));
   std::ranges::transform(keyed, events.begin(), &std::pair<double, EventId>::second);

@@ -5,23 +5,6 @@
 namespace copyscope {
 namespace {
 
-/// For each of some rising keys, how many of the sorted `items` are below it. The searches go in step, so
-/// that their reads of memory are under way together instead of one after another.
-template <class Value>
-std::vector<std::uint32_t> count_below(const NarrowColumn<Value>& items, const std::vector<Value>& keys) {
-  const auto below = [&](Value key) {
-    return static_cast<std::uint32_t>(items.partition_point([key](Value item) { return item < key; }));
-  };
-  const std::uint32_t first = below(keys.front());
-  std::vector<std::uint32_t> counts(keys.size(), first);
-  for (std::uint32_t range = below(keys.back()) - first; range > 0; range /= 2) {
-    const std::uint32_t step = range - range / 2;
-    for (std::size_t i = 0; i < keys.size(); ++i)
-      counts[i] += step * static_cast<std::uint32_t>(items[counts[i] + step - 1] < keys[i]);
-  }
-  return counts;
-}
-
 /// A whole time is before a moment exactly if it is before this.
 std::vector<Nanoseconds> rounded_up(const std::vector<double>& times) {
   std::vector<Nanoseconds> whole(times.size());
@@ -48,7 +31,7 @@ LaneKind lane_kind(const Trace& trace, EventId id) {
 }
 
 Moments::Moments(const Trace& trace, std::vector<double> moments)
-    : times(std::move(moments)), started(count_below(trace.columns().start, rounded_up(times))) {}
+    : times(std::move(moments)), started(trace.columns().start.count_below(rounded_up(times))) {}
 
 void Lane::add_item(Interval time, Bytes bytes) {
   if (size_ > 0 && last_end_ > time.start) {
@@ -103,9 +86,9 @@ std::size_t Lane::started_before(double time) const {
 }
 
 std::vector<std::uint32_t> Lane::started_before(const Moments& moments) const {
-  if (columns_ == nullptr) return count_below(starts_, rounded_up(moments.times));
+  if (columns_ == nullptr) return starts_.count_below(rounded_up(moments.times));
   // A trace is in order of start, so ids can stand for times, and the search never leaves the lane.
-  std::vector<std::uint32_t> counts = count_below(events_, moments.started);
+  std::vector<std::uint32_t> counts = events_.count_below(moments.started);
   if (has_times_) return counts;
   // What the caller reads next is far apart in memory, so all of it is asked for at once.
   for (const std::uint32_t count : counts) {

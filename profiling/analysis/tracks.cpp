@@ -159,10 +159,8 @@ std::vector<Track> host_tracks(const LaneIndex& index, const Task& task) {
       trace, false, [](const Place& place) { return Place{place.process, place.thread}; },
       [&](ThreadPackers& thread, EventId id) {
         const EventKind kind = trace.columns().kind[id];
-        (kind == EventKind::Range      ? thread.ranges
-         : kind == EventKind::Overhead ? thread.stalls
-                                       : thread.calls)
-            .add(trace, id);
+        if (kind == EventKind::Range) return thread.ranges.add(trace, id);
+        (kind == EventKind::Overhead ? thread.stalls : thread.calls).add(trace, id);
       },
       task);
   // What the tracer does on threads of its own holds nobody up.

@@ -30,7 +30,9 @@ class NarrowColumn {
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  Value operator[](std::size_t index) const { return blocks_[index / block_size].at(index % block_size); }
+  [[gnu::always_inline]] Value operator[](std::size_t index) const {
+    return blocks_[index / block_size].at(index % block_size);
+  }
   Value back() const { return (*this)[size_ - 1]; }
   /// Starts to load a value that will be read soon.
   void prefetch(std::size_t index) const {
@@ -77,6 +79,37 @@ class NarrowColumn {
     return count;
   }
 
+  /// For each of some rising keys, how many values are below it. The values must rise too, from 0 or more.
+  /// The searches go in step, so that their reads of memory are under way together.
+  std::vector<std::uint32_t> count_below(std::span<const Value> keys) const {
+    std::vector<std::uint32_t> counts(keys.size());
+    if (empty()) return counts;
+    // A key's block is the last one that starts below it, or else the first. The last block may be open, and
+    // then does not know its least value.
+    std::vector<const Block*> blocks(keys.size());
+    const Block* block = blocks_.data();
+    const Block* const last = &blocks_.back();
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const auto starts_below = [&](const Block& each) {
+        return (&each == last ? each.at(0) : static_cast<Value>(each.least)) < keys[i];
+      };
+      if (block != last && starts_below(block[1]))
+        block = std::partition_point(block + 1, last + 1, starts_below) - 1;
+      blocks[i] = block;
+    }
+    const std::size_t in_last = size_ - (blocks_.size() - 1) * block_size;
+    for (std::size_t range = std::min(size_, block_size); range > 0; range /= 2) {
+      const std::size_t step = range - range / 2;
+      for (std::size_t i = 0; i < keys.size(); ++i) {
+        const std::size_t end = blocks[i] == last ? in_last : block_size;
+        const std::size_t next = std::min(counts[i] + step, end);
+        counts[i] += static_cast<std::uint32_t>((next - counts[i]) * (blocks[i]->at(next - 1) < keys[i]));
+      }
+    }
+    for (std::size_t i = 0; i < keys.size(); ++i) counts[i] += (blocks[i] - blocks_.data()) * block_size;
+    return counts;
+  }
+
   bool operator==(const NarrowColumn& other) const { return to_vector() == other.to_vector(); }
 
  private:
@@ -109,7 +142,7 @@ class NarrowColumn {
     }
 
     const std::byte* address_of(std::size_t position) const { return bytes.data() + position * width; }
-    Value at(std::size_t position) const {
+    [[gnu::always_inline]] Value at(std::size_t position) const {
       Word word = 0;
       std::memcpy(&word, address_of(position), sizeof word);
       word &= mask;

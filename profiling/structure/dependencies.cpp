@@ -51,21 +51,38 @@ WalkSlots::WalkSlots(const Trace& trace) {
   processes = static_cast<std::uint32_t>(process_numbers.size());
 }
 
+void EndIndex::sort_work() {
+  const EventColumns& events = trace_.columns();
+  processes_.resize(slots_.processes);
+  for (EventId id = 0; id < trace_.size(); ++id) {
+    if (!is_gpu_work(events.kind[id])) continue;
+    const WalkSlots::OfPlace& place = slots_.places[events.place[id]];
+    if (place.stream != none) processes_[place.process].by_end.push_back(id);
+  }
+  for (Work& own : processes_)
+    sort_rows(own.by_end, [&](EventId a, EventId b) { return events.end[a] < events.end[b]; });
+}
+
+std::size_t EndIndex::ended_by(Work& work, Nanoseconds time) const {
+  const auto has_ended = [&](EventId id) { return trace_.columns().end[id] <= time; };
+  const std::span<const EventId> all = work.by_end;
+  std::size_t low = work.last_answer;
+  std::size_t high = low;
+  for (std::size_t step = 1; low > 0 && !has_ended(all[low - 1]); step *= 2) low -= std::min(low, step);
+  for (std::size_t step = 1; high < all.size() && has_ended(all[high]); step *= 2)
+    high = std::min(all.size(), high + step);
+  return work.last_answer =
+             std::ranges::partition_point(all.subspan(low, high - low), has_ended) - all.begin();
+}
+
 EventId EndIndex::just_ended(EventId asker, Nanoseconds time, Nanoseconds within) {
   const EventColumns& events = trace_.columns();
-  if (by_end_.empty()) {
-    by_end_.resize(slots_.processes);
-    for (EventId id = 0; id < trace_.size(); ++id) {
-      const WalkSlots::OfPlace& place = slots_.places[events.place[id]];
-      if (is_gpu_work(events.kind[id]) && place.stream != none)
-        by_end_[place.process].emplace_back(events.end[id], id);
-    }
-    for (auto& own : by_end_) sort_rows(own);
-  }
-  const auto& own = by_end_[slots_.places[events.place[asker]].process];
-  const auto after = std::ranges::upper_bound(own, std::pair(time, none));
-  if (after == own.begin()) return none;
-  const auto& [end, work] = *std::prev(after);
+  if (processes_.empty()) sort_work();
+  Work& own = processes_[slots_.places[events.place[asker]].process];
+  const std::size_t ended = ended_by(own, time);
+  if (ended == 0) return none;
+  const EventId work = own.by_end[ended - 1];
+  const Nanoseconds end = events.end[work];
   return time - end < within && (events.call[work] == none || events.call[work] < asker) ? work : none;
 }
 

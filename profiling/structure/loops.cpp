@@ -1,5 +1,6 @@
 #include "profiling/structure/loops.h"
 
+#include <bit>
 #include <cctype>
 #include <cmath>
 #include <unordered_map>
@@ -20,11 +21,12 @@ std::string iteration_name(std::string_view name) {
 void measure_iterations(Loop& loop) {
   std::vector<Nanoseconds> times(loop.iterations());
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = loop.iteration(i).length();
-  const Timing all = summarize(times);
+  const Timing all = summarize(std::move(times));
   const Nanoseconds slow = std::max(all.median + all.median / 2, all.high + 3 * (all.high - all.low));
   // With few iterations the first can widen the quartiles itself.
-  const Nanoseconds limit = times.size() < 8 ? 2 * all.median : slow;
-  while (3 * loop.warm_up < times.size() && times.size() > loop.warm_up + 2 && times[loop.warm_up] > limit)
+  const Nanoseconds limit = loop.iterations() < 8 ? 2 * all.median : slow;
+  while (3 * loop.warm_up < loop.iterations() && loop.iterations() > loop.warm_up + 2 &&
+         loop.iteration(loop.warm_up).length() > limit)
     ++loop.warm_up;
   std::erase_if(loop.watched, [&](std::size_t index) { return index < loop.warm_up; });
   if (loop.counted() < std::max<std::size_t>(2, loop.watched.size() / 4)) loop.watched.clear();
@@ -55,16 +57,22 @@ std::vector<std::size_t> watched_iterations(const Trace& trace, const ProcessCal
 class LoopFinder {
  public:
   LoopFinder(const Trace& trace, const Dependencies& graph, const Scope& scope, const ProcessCalls& process)
-      : trace_(trace), events_(trace.columns()), scope_(scope), process_(process) {
+      : trace_(trace),
+        events_(trace.columns()),
+        scope_(scope),
+        process_(process),
+        tick_shift_(std::bit_width(static_cast<std::uint64_t>(trace.length()) >> CallToken::time_bits)) {
     std::unordered_map<std::uint64_t, std::uint32_t> ids;
     const bool has_whole_graphs = std::ranges::count(trace.tables().names, whole_graph) > 0;
     tokens_.reserve(process.calls.size());
     std::map<std::uint32_t, std::uint8_t> threads;
     std::vector<std::uint8_t> thread_of_place;
     for (const Place& place : trace.tables().places)
-      thread_of_place.push_back(place.process == process.process
-                                    ? threads.try_emplace(place.thread, threads.size()).first->second
-                                    : 0);
+      thread_of_place.push_back(
+          place.process == process.process
+              ? threads.try_emplace(place.thread, threads.size() % (1U << CallToken::thread_bits))
+                    .first->second
+              : 0);
     Nanoseconds reached = 0;
     for (std::size_t i = 0; i < process.calls.size(); ++i) {
       const EventId call = process.calls[i];
@@ -79,13 +87,14 @@ class LoopFinder {
           work == none || (is_opaque && has_whole_graphs) ? events_.kind[call] : events_.kind[work];
       const NameId name = events_.name[kind == EventKind::Kernel ? work : call];
       const std::uint64_t key = std::uint64_t{name} << 8U | static_cast<std::uint8_t>(kind);
-      tokens_.push_back({.id = ids.try_emplace(key, ids.size() % CallToken::most_ids).first->second,
+      reached = std::max({events_.end[call], process.work_done[i], reached});
+      tokens_.push_back({.id = ids.try_emplace(key, ids.size() % (1U << CallToken::id_bits)).first->second,
                          .launches = kind == EventKind::Kernel || is_opaque,
                          .uploads = kind == EventKind::Upload,
                          .downloads = kind == EventKind::Download,
                          .waits = syncs,
                          .thread = thread_of_place[events_.place[call]],
-                         .time = reached = std::max({events_.end[call], process.work_done[i], reached})});
+                         .ticks = static_cast<std::uint64_t>(reached) >> tick_shift_});
       calls_.push_back(call);
     }
     gather_ranges();
@@ -132,7 +141,7 @@ class LoopFinder {
       time += loop.span().length();
       calls += tokens_before(loop.issued.back()) - tokens_before(loop.issued.front());
     }
-    const Nanoseconds all = tokens_.back().time - tokens_.front().time;
+    const Nanoseconds all = (tokens_.back().time() - tokens_.front().time()) << tick_shift_;
     // A person who has chosen a range has left out the set-up already.
     if (scope_.is_by_issue()) return 2 * time > process_.reach.length();
     const auto launches = [](const CallToken& token) { return token.launches; };
@@ -278,6 +287,7 @@ class LoopFinder {
   const EventColumns& events_;
   const Scope& scope_;
   const ProcessCalls& process_;
+  int tick_shift_;  ///< A token's tick is a nanosecond, unless the trace is too long for that.
   std::vector<CallToken> tokens_;
   NarrowColumn<EventId> calls_;  ///< For each token.
   std::map<std::string, std::vector<Interval>> ranges_;

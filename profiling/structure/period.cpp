@@ -18,7 +18,11 @@ struct Segment {
   std::uint32_t start = 0;
   std::uint32_t length = 0;
   std::uint64_t tokens = 0;  ///< One bit for each, which some share if there are more than 64.
-  Nanoseconds time = 0;
+
+  /// Up to the next anchor, which every segment has.
+  Nanoseconds time(std::span<const CallToken> all) const {
+    return all[start + length].time() - all[start].time();
+  }
 };
 
 struct Repetition {
@@ -54,7 +58,6 @@ std::vector<Segment> segments_at(std::span<const CallToken> tokens, std::uint32_
       std::ranges::count_if(tokens, [anchor](const CallToken& token) { return token.id == anchor; }));
   for (std::uint32_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].id == anchor && (!by_rows || i == 0 || tokens[i - 1].id != anchor)) {
-      if (!segments.empty()) segments.back().time = tokens[i].time - tokens[segments.back().start].time;
       segments.push_back({i});
     }
     if (segments.empty()) continue;
@@ -71,12 +74,12 @@ void drop_other_phases(std::vector<Segment>& segments, std::span<const CallToken
   std::vector<std::uint32_t> lengths(segments.size());
   std::ranges::transform(segments, lengths.begin(), &Segment::length);
   const std::size_t usual = median_of(std::move(lengths));
-  const Nanoseconds all_time = tokens.back().time - tokens.front().time;
+  const Nanoseconds all_time = tokens.back().time() - tokens.front().time();
   for (;;) {
     const auto longest = std::ranges::max_element(segments, {}, &Segment::length);
     const bool has_many_calls =
         longest->length >= 8 * usual && std::size_t{10} * longest->length >= 3 * tokens.size();
-    const bool has_much_time = longest->length >= 50 * usual && 5 * longest->time > all_time;
+    const bool has_much_time = longest->length >= 50 * usual && 5 * longest->time(tokens) > all_time;
     if (!has_many_calls && !has_much_time) return;
     if (2 * (longest - segments.begin()) < std::ssize(segments)) {
       segments.erase(segments.begin(), longest + 1);
@@ -121,11 +124,13 @@ std::ptrdiff_t extra_calls(const Segment& segment, const Segment& typical,
 
 /// A long row of segments that do something else is a loop of its own, which only shares the anchor. This one
 /// lies on one side of it.
-void drop_other_loops(std::vector<Segment>& segments, const Segment& typical) {
+void drop_other_loops(std::vector<Segment>& segments, const Segment& typical,
+                      std::span<const CallToken> tokens) {
   constexpr std::ptrdiff_t long_row = 20;
-  const auto time_in = [](auto from, auto to) {
-    return std::accumulate(from, to, Nanoseconds{0},
-                           [](Nanoseconds sum, const Segment& each) { return sum + each.time; });
+  const auto time_in = [tokens](auto from, auto to) {
+    return std::accumulate(from, to, Nanoseconds{0}, [tokens](Nanoseconds sum, const Segment& each) {
+      return sum + each.time(tokens);
+    });
   };
   const auto is_regular = [&](const Segment& each) { return looks_like(each, typical); };
   const Nanoseconds all = time_in(segments.begin(), segments.end());
@@ -154,7 +159,7 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
   std::vector<Segment>& segments = found.segments;
   drop_other_phases(segments, tokens);
   const Segment& typical = found.typical = typical_segment(segments);
-  drop_other_loops(segments, typical);
+  drop_other_loops(segments, typical, tokens);
   // The first iteration often does more than the others, but it does what they do.
   const auto does_the_same = [&](const Segment& each) {
     return 4 * std::popcount(typical.tokens & ~each.tokens) < std::popcount(typical.tokens) &&
@@ -172,7 +177,7 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
   std::vector<Nanoseconds> regular;  // The times of those that look like the typical one.
   regular.reserve(segments.size());
   for (const Segment& each : segments) {
-    if (looks_like(each, typical)) regular.push_back(each.time);
+    if (looks_like(each, typical)) regular.push_back(each.time(tokens));
   }
   if (regular.size() + 1 < fewest_iterations) return std::nullopt;
   found.regular_share = ratio(std::ssize(regular), std::ssize(segments));
@@ -182,7 +187,7 @@ std::optional<Repetition> repetition_at(std::span<const CallToken> tokens, std::
   for (const Segment& each : segments) {
     // Where every Nth does more, that is the loop's time too.
     if (found.regular_share > 0.8 || looks_like(each, typical))
-      found.mass += static_cast<double>(std::min(each.time, most));
+      found.mass += static_cast<double>(std::min(each.time(tokens), most));
   }
   // An anchor that comes twice in each iteration cuts it into unlike halves, and is a last resort.
   if (found.regular_share < 0.6) found.mass /= 2;
@@ -215,7 +220,7 @@ std::vector<std::uint32_t> choose_anchors(std::span<const CallToken> tokens) {
     tally.last = i;
   }
   const auto reach = [&](std::uint32_t id) {
-    return tokens[tallies[id].last].time - tokens[tallies[id].first].time;
+    return tokens[tallies[id].last].time() - tokens[tallies[id].first].time();
   };
   std::vector<std::uint32_t> ids(tallies.size());
   std::iota(ids.begin(), ids.end(), 0);
@@ -276,11 +281,10 @@ std::size_t lead_of(const Repetition& loop, std::span<const CallToken> tokens) {
   for (std::size_t lead = best; lead <= (fits ? before : length - 1); ++lead) {
     const CallToken& first = typical[(length - lead) % length];
     const CallToken& last = typical[length - lead - 1];
-    const int score = (first.uploads && !last.uploads ? 2 : 0) + ((last.waits || last.downloads) &&
-                                                                          !last.uploads && !first.downloads &&
-                                                                          (!first.waits || first.uploads)
-                                                                      ? 1
-                                                                      : 0);
+    const bool starts_uploads = first.uploads && !last.uploads;
+    const bool follows_wait = (last.waits || last.downloads) && !last.uploads && !first.downloads &&
+                              (!first.waits || first.uploads);
+    const int score = (starts_uploads ? 2 : 0) + (follows_wait ? 1 : 0);
     if (score > 0 && score >= best_score) std::tie(best, best_score) = std::pair(lead, score);
   }
   return best;

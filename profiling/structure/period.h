@@ -14,21 +14,25 @@
 
 namespace copyscope {
 
-/// There is one for nearly every call, so it is packed into 12 bytes.
-#pragma pack(push, 4)
+/// There is one for nearly every call, so it is packed into 8 bytes. Calls of more kinds, or threads, than
+/// its fields can tell apart share their numbers, which only makes them look more alike.
 struct CallToken {
-  /// Calls of more kinds than this share ids, and threads beyond the 256th share numbers.
-  static constexpr std::uint32_t most_ids = 1U << 20U;
+  static constexpr int id_bits = 17;
+  static constexpr int thread_bits = 4;
+  static constexpr int time_bits = 39;
 
-  std::uint32_t id : 20 = 0;  ///< From 0, with no gaps.
+  std::uint32_t id : id_bits = 0;  ///< From 0, with no gaps.
   bool launches : 1 = false;
   bool uploads : 1 = false;
   bool downloads : 1 = false;
   bool waits : 1 = false;
-  std::uint8_t thread = 0;
-  Nanoseconds time = 0;  ///< When it, and all the work that was issued before it, had ended.
+  std::uint32_t thread : thread_bits = 0;
+  /// When it, and all the work that was issued before it, had ended. Any unit will do.
+  std::uint64_t ticks : time_bits = 0;
+
+  std::int64_t time() const { return static_cast<std::int64_t>(ticks); }
 };
-#pragma pack(pop)
+static_assert(sizeof(CallToken) == 8);
 
 /// The position at which each iteration starts, and last the position after the loop. Empty if nothing
 /// repeats three times.

@@ -77,6 +77,14 @@ std::vector<bool> places_that_take_part(const Trace& trace, const Dependencies& 
   return takes_part;
 }
 
+std::string words_on_ranks(const std::vector<Rank>& ranks) {
+  if (ranks.empty()) return "The run has no GPU work.";
+  if (ranks.size() == 1) return fmt::format("The run has only rank {}.", ranks.front().number);
+  const bool has_gaps = ranks.back().number - ranks.front().number >= ranks.size();
+  return fmt::format("The run has {} ranks, from {} to {}{}.", ranks.size(), ranks.front().number,
+                     ranks.back().number, has_gaps ? ", with gaps" : "");
+}
+
 }  // namespace
 
 std::string_view name_of(PhaseKind kind) {
@@ -147,15 +155,7 @@ void Structure::choose_lead() {
   if (subject_.rank) {
     lead = std::ranges::find(ranks_, *subject_.rank, &Rank::number);
     if (lead == ranks_.end())
-      throw bad_input(fmt::format(
-          "There is no rank {}. {}", *subject_.rank,
-          ranks_.empty() ? "The run has no GPU work."
-          : ranks_.size() == 1
-              ? fmt::format("The run has only rank {}.", ranks_.front().number)
-              : fmt::format(
-                    "The run has {} ranks, from {} to {}{}.", ranks_.size(), ranks_.front().number,
-                    ranks_.back().number,
-                    ranks_.back().number - ranks_.front().number < ranks_.size() ? "" : ", with gaps")));
+      throw bad_input(fmt::format("There is no rank {}. {}", *subject_.rank, words_on_ranks(ranks_)));
   }
   if (lead == ranks_.end()) return;
   lead_rank_ = lead - ranks_.begin();

@@ -34,10 +34,18 @@ class EndIndex {
   EventId just_ended(EventId asker, Nanoseconds time, Nanoseconds within);
 
  private:
+  /// One process's work, in order of end.
+  struct Work {
+    std::vector<EventId> by_end{};
+    std::size_t last_answer = 0;  ///< The walks ask about times near each other, so a search starts here.
+  };
+
+  void sort_work();
+  std::size_t ended_by(Work& work, Nanoseconds time) const;
+
   const Trace& trace_;
   const WalkSlots& slots_;
-  /// For each process. Many traces need no guess, so it is sorted on first use.
-  std::vector<std::vector<std::pair<Nanoseconds, EventId>>> by_end_;
+  std::vector<Work> processes_;  ///< Many traces need no guess, so it is filled on first use.
 };
 
 /// Goes through the calls in order, for the host's waits and the edges of CUDA events.

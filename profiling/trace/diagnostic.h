@@ -17,7 +17,8 @@ struct Diagnostic {
 };
 
 inline std::string_view name_of(Severity severity) {
-  return severity == Severity::Note ? "note" : severity == Severity::Warning ? "warning" : "error";
+  if (severity == Severity::Note) return "note";
+  return severity == Severity::Warning ? "warning" : "error";
 }
 
 }  // namespace copyscope

@@ -32,6 +32,25 @@ void expect_as_a_vector(std::mt19937_64& dice) {
             static_cast<std::size_t>(std::ranges::count_if(values, is_before)));
 }
 
+RC_GTEST_PROP(NarrowColumns, CountTheValuesBelowManyKeysAtOnce, (std::uint64_t seed)) {
+  std::mt19937_64 dice(seed);
+  const auto rising = [&dice, range = 1 + dice() % 100'000](std::size_t count) {
+    std::vector<std::uint32_t> values(count);
+    for (std::uint32_t& value : values) value = dice() % range;
+    std::ranges::sort(values);
+    return values;
+  };
+  const std::vector<std::uint32_t> values = rising(dice() % 4 == 0 ? dice() % 3 * 2048 : dice() % 7000);
+  const std::vector<std::uint32_t> keys = rising(dice() % 50);
+  NarrowColumn<std::uint32_t> column;
+  for (const std::uint32_t value : values) column.push_back(value);
+  std::vector<std::uint32_t> expected;
+  expected.reserve(keys.size());
+  for (const std::uint32_t key : keys)
+    expected.push_back(std::ranges::lower_bound(values, key) - values.begin());
+  RC_ASSERT(column.count_below(keys) == expected);
+}
+
 RC_GTEST_PROP(NarrowColumns, HoldWhatAVectorHolds, (std::uint64_t seed)) {
   std::mt19937_64 dice(seed);
   expect_as_a_vector<std::int64_t>(dice);
