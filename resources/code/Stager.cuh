@@ -3,7 +3,7 @@
 #include <chrono>
 #include <climits>
 #include <cstring>
-#include <system_error>
+#include <exception>
 #include <thread>
 #include <vector>
 
@@ -42,33 +42,34 @@ inline bool can_share_lines() {
 #endif
 }
 
-// Small pieces give the link work sooner. But with few threads each piece becomes a transfer of its own, for
-// which the caller makes two calls of the driver.
-inline long piece_bytes_for(int threads) {
-  if (threads <= 2) return 512 << 10;
-  return threads <= 8 ? 128 << 10 : 64 << 10;
-}
-
 struct StagerSettings {
   int threads = 1;
   // The largest transfer.
   long slot_bytes = 4 << 20;
   // The GPU is slow to reach memory that is in a core's own cache, so the ring must outgrow those caches.
   long slots = 2L * threads;
-  long piece_bytes = piece_bytes_for(threads);
+  long piece_bytes = usual_piece_bytes();
   // How long a helper with no piece stays awake.
   long spin_microseconds = 300;
   // From this size on, a download's stores bypass the caches. A smaller one is likely to be read from them.
   long streamed_download_bytes = 64 << 20;
-  // An upload's stores bypass them, unless both the ring and the upload are so large that the cores' own
-  // caches have let go of a piece by the time that the GPU reads it.
-  long cached_upload_bytes = threads > 8 && ring_bytes() >= 64 << 20 ? 2 * ring_bytes() : LONG_MAX;
-  // Between this size and that one, an upload goes through the shared cache instead, in so small a part of
-  // the ring that it stays there. Many threads that bypass the caches are held up by main memory.
-  long shared_upload_bytes = threads > 8 && can_share_lines() ? 8 << 20 : LONG_MAX;
+  // From this size on, an upload's stores do not bypass the caches. That pays only if the ring and the upload
+  // are so large that a core's own cache has let go of a piece by the time that the GPU reads it.
+  long cached_upload_bytes = has_many_threads() && ring_bytes() >= 64 << 20 ? 2 * ring_bytes() : LONG_MAX;
+  // From this size up to cached_upload_bytes, an upload goes through the shared cache. It uses only the first
+  // shared_ring_bytes of the ring, which are few enough to stay in that cache.
+  long shared_upload_bytes = has_many_threads() && can_share_lines() ? 8 << 20 : LONG_MAX;
   long shared_ring_bytes = 8 << 20;
 
   long ring_bytes() const { return slots * slot_bytes; }
+  // So many threads are held up by main memory if their stores bypass the caches.
+  bool has_many_threads() const { return threads > 8; }
+  // Small pieces give the link work sooner. But with few threads each piece becomes a transfer of its own,
+  // for which the caller makes two calls of the driver.
+  long usual_piece_bytes() const {
+    if (threads <= 2) return 512 << 10;
+    return has_many_threads() ? 64 << 10 : 128 << 10;
+  }
 };
 
 // Where a copy leaves the bytes that it stores.
@@ -78,7 +79,7 @@ enum class Stores { InOwnCache, InSharedCache, InMemory };
 // Copies whole lines of 64 bytes to an address at which one starts.
 __attribute__((target("avx"))) inline void copy_lines(char* to, const char* from, long bytes, Stores stores) {
   typedef long long Block __attribute__((vector_size(32)));
-  // A line that has only just been stored is not in the cache yet.
+  // A line is moved to the shared cache this many bytes later, once its stores have reached the core's own.
   constexpr long lag = 1024;
   for (long done = 0; done < bytes; done += 64) {
     // The processor does not fetch ahead across the end of a page.
@@ -98,7 +99,7 @@ __attribute__((target("avx"))) inline void copy_lines(char* to, const char* from
 }
 #endif
 
-// A processor that cannot choose leaves them in its own cache.
+// Without AVX it ignores `stores`, and the bytes stay in the core's own cache.
 inline void copy_piece_bytes(char* to, const char* from, long bytes, [[maybe_unused]] Stores stores) {
   long done = 0;
 #ifdef __x86_64__
@@ -134,7 +135,7 @@ class Stager {
     while (threads() < settings.threads) {
       try {
         helpers_.emplace_back([this] { help(); });
-      } catch (const std::system_error&) {
+      } catch (const std::exception&) {
         break;
       }
       pthread_setname_np(helpers_.back().native_handle(), "copyscope-stage");
@@ -210,9 +211,10 @@ class Stager {
     job_.is_fresh =
         !is_upload && mincore(page_of(host + bytes / 2), 1, &is_resident) == 0 && is_resident % 2 == 0;
     job_.stores = stores_for_job();
-    // Threads that fault pages in under one page table, which maps 2 MiB, wait for each other.
+    // Threads that fault pages in under one page table wait for each other.
+    constexpr long bytes_of_page_table = 2 << 20;
     long piece = settings_.piece_bytes;
-    while (job_.is_fresh && piece < 2 << 20 && 2 * piece * threads() <= bytes) piece *= 2;
+    while (job_.is_fresh && piece < bytes_of_page_table && 2 * piece * threads() <= bytes) piece *= 2;
     job_.piece_bytes = std::min(piece, settings_.slot_bytes);
     job_.pieces = (bytes + job_.piece_bytes - 1) / job_.piece_bytes;
     job_.slot_pieces = settings_.slot_bytes / job_.piece_bytes;
@@ -266,7 +268,8 @@ class Stager {
       return ready == most || running < 2 ? ready : 0;
     }
     // The helpers idle during a download's first transfer, and the link after its last, so those are small.
-    const long fewest = std::max(1L, (512 << 10) / job_.piece_bytes);
+    constexpr long smallest_transfer = 512 << 10;
+    const long fewest = std::max(1L, smallest_transfer / job_.piece_bytes);
     const long wanted = std::min(most, std::max(fewest, std::min(done.started, left / 3)));
     return done.started + wanted <= done.copied + job_.ring_pieces ? wanted : 0;
   }
@@ -296,8 +299,10 @@ class Stager {
     const long piece = number - job_.first;
     char* const host = job_.host + piece * job_.piece_bytes;
     const long bytes = std::min(job_.piece_bytes, job_.bytes - piece * job_.piece_bytes);
-    // This is MADV_POPULATE_WRITE, which takes all the faults at once. Linux before 5.14 refuses it.
-    if (job_.is_fresh) madvise(page_of(host), host + bytes - page_of(host), 23);
+    // MADV_POPULATE_WRITE takes all the faults at once. Older headers lack it, and Linux before 5.14 refuses
+    // it.
+    constexpr int populate_for_writing = 23;
+    if (job_.is_fresh) madvise(page_of(host), host + bytes - page_of(host), populate_for_writing);
     char* const to = job_.is_upload ? in_ring(piece) : host;
     const char* const from = job_.is_upload ? host : in_ring(piece);
     copy_piece_bytes(to, from, bytes, job_.stores);
