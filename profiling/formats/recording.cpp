@@ -48,12 +48,13 @@ void remark_on_graphs(const std::vector<Trace>& processes, ImportFacts& import) 
       node_time += is_whole ? 0 : events.end[id] - events.start[id];
     }
   }
-  const std::string sample =
-      untimed == 0 ? ""
-                   : fmt::format(
-                         "The nodes were traced in {}. CUPTI cannot time the two launches after such a "
-                         "one, so those are in no total. ",
-                         counted((untimed + 1) / 2, "other"));
+  std::string sample;
+  if (untimed > 0) {
+    sample = fmt::format(
+        "The nodes were traced in {}. CUPTI cannot time the two launches after such a one, so those are in "
+        "no total. ",
+        counted((untimed + 1) / 2, "other"));
+  }
   if (wholes > 0)
     import.remark(
         {Severity::Note, "graphs-not-expanded",
@@ -61,11 +62,13 @@ void remark_on_graphs(const std::vector<Trace>& processes, ImportFacts& import) 
              "{} as one kernel, since tracing the nodes of a graph slows it. {}Record with --arguments "
              "to see them all.",
              counted(wholes, "launch of a graph counts", "launches of graphs count each"), sample)});
-  if (untimed == 0 && 10 * nodes * node_cost > node_time && 100 * nodes * node_cost > length)
+  // It matters if it is over a tenth of the nodes' own time, and over a hundredth of the run.
+  const Nanoseconds added = nodes * node_cost;
+  if (untimed == 0 && 10 * added > node_time && 100 * added > length)
     import.remark({Severity::Warning, "graphs-slowed",
                    fmt::format("Its graphs were traced node by node, which added up to about {} to their "
                                "launches. That time is in the figures.",
-                               format_duration(static_cast<double>(nodes * node_cost)))});
+                               format_duration(static_cast<double>(added)))});
 }
 
 }  // namespace
@@ -99,13 +102,10 @@ RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spool
            "Some records could not be written: the disk was full, or the program had no file descriptor "
            "free.");
     const std::map<ProcessStatus, std::string>& said = reader.statuses();
-    started += said.contains(ProcessStatus::Tracing) || said.contains(ProcessStatus::Refused) || unwritten > 0
-                   ? 1
-                   : 0;
-    cut_short += said.contains(ProcessStatus::Tracing) && !said.contains(ProcessStatus::Ended) &&
-                         !said.contains(ProcessStatus::TimeIsUp) && unwritten == 0
-                     ? 1
-                     : 0;
+    const bool was_traced = said.contains(ProcessStatus::Tracing);
+    const bool has_ended = said.contains(ProcessStatus::Ended) || said.contains(ProcessStatus::TimeIsUp);
+    if (was_traced || said.contains(ProcessStatus::Refused) || unwritten > 0) ++started;
+    if (was_traced && !has_ended && unwritten == 0) ++cut_short;
     if (said.contains(ProcessStatus::Refused))
       warn("not-traced", without_folders(said.at(ProcessStatus::Refused)));
     if (said.contains(ProcessStatus::NoMigrations))
