@@ -37,9 +37,11 @@ MemoryKind memory_kind(std::uint16_t kind) {
 }
 
 StreamOrder stream_order(CUpti_ActivityStreamFlag flag) {
-  return flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL           ? StreamOrder::Legacy
-         : flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING ? StreamOrder::NonBlocking
-                                                                  : StreamOrder::Blocking;
+  switch (flag) {
+    case CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL: return StreamOrder::Legacy;
+    case CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING: return StreamOrder::NonBlocking;
+    default: return StreamOrder::Blocking;
+  }
 }
 
 const char* overhead_name(CUpti_ActivityOverheadKind kind) {
@@ -122,8 +124,11 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: {
       Record record = gpu_record(activity_as<CUpti_ActivityGraphTrace2>(activity), EventKind::Kernel);
       record.name = spool_.name(whole_graph);
-      ++graphs_.launches;
-      graphs_.time += record.start == 0 ? 0 : record.end - record.start;
+      // CUPTI gives 0 for a time that it could not take.
+      if (record.start != 0 && record.end >= record.start) {
+        ++graphs_.launches;
+        graphs_.time += record.end - record.start;
+      }
       emit(record);
       break;
     }

@@ -10,7 +10,7 @@
 
 namespace copyscope {
 
-/// The graphs that were traced as wholes. Any thread may read it.
+/// The timed launches of graphs that were traced as wholes. Any thread may read it.
 struct GraphTally {
   std::atomic<std::int64_t> launches = 0;
   std::atomic<Nanoseconds> time = 0;

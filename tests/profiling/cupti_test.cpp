@@ -69,5 +69,16 @@ TEST(Cupti, KernelsAreDemangledAndUntimedOnesCounted) {
   EXPECT_EQ(trace.tables().lost.untimed, 2);
 }
 
+TEST(Cupti, AGraphThatWasNotTimedIsLeftOutOfTheTally) {
+  SpoolWriter spool([](std::string_view bytes) { return bytes.size(); });
+  ActivityTranslator translator(spool, 1);
+  for (const auto& [start, end] : {std::pair{200, 300}, {0, 0}, {400, 0}}) {
+    const auto graph = activity_of<CUpti_ActivityGraphTrace2>(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, start, end);
+    translator.translate(reinterpret_cast<const CUpti_Activity&>(graph));
+  }
+  EXPECT_EQ(translator.graphs().launches, 1);
+  EXPECT_EQ(translator.graphs().time, 100);
+}
+
 }  // namespace
 }  // namespace copyscope
