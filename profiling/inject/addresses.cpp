@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t most_addresses = BufferShare::most_buffers;
 
 void add_buffer(const MemoryAt& memory, Bytes uploaded, Bytes downloaded, GivenBuffers& found) {
-  if (memory.kind == MemoryAt::Kind::Host) return;
-  auto own = std::ranges::lower_bound(found, memory.start, std::less<const void*>(), &GivenBuffer::start);
+  if (memory.kind == MemoryAt::Kind::Host || memory.start == nullptr) return;
+  auto own = std::ranges::lower_bound(found, memory.start, {}, &GivenBuffer::start);
   if (own == found.end() || own->start != memory.start) {
     if (found.size() == most_addresses) return;
     own = found.insert(own, {memory.start});
@@ -22,15 +22,17 @@ void add_buffer(const MemoryAt& memory, Bytes uploaded, Bytes downloaded, GivenB
   own->downloaded += downloaded;
 }
 
-/// Returns whether either end is anything but device memory.
-bool add_copy(const DriverFunctions& driver, const void* target, const void* source, std::size_t size,
-              GivenBuffers& found) {
+void add_copy(const MemoryAt& to, const MemoryAt& from, std::size_t size, GivenBuffers& found) {
   const auto bytes = static_cast<Bytes>(size);
-  const MemoryAt to = memory_at(driver, target);
-  const MemoryAt from = memory_at(driver, source);
   add_buffer(to, from.kind == MemoryAt::Kind::Host ? bytes : 0, 0, found);
   add_buffer(from, 0, to.kind == MemoryAt::Kind::Host ? bytes : 0, found);
-  return to.kind != MemoryAt::Kind::Device || from.kind != MemoryAt::Kind::Device;
+}
+
+/// The type says which address counts, and the other may hold anything. An array is on the device, and has no
+/// address.
+MemoryAt end_of_copy(const DriverFunctions& driver, CUmemorytype type, const void* host, CUdeviceptr device) {
+  if (type == CU_MEMORYTYPE_ARRAY) return {.kind = MemoryAt::Kind::Device};
+  return memory_at(driver, type == CU_MEMORYTYPE_HOST ? host : std::bit_cast<const void*>(device));
 }
 
 std::vector<CUgraphNode> nodes_of(const DriverFunctions& driver, void* graph) {
@@ -44,33 +46,42 @@ std::vector<CUgraphNode> nodes_of(const DriverFunctions& driver, void* graph) {
   return nodes;
 }
 
-CUgraphNodeType type_of(const DriverFunctions& driver, CUgraphNode node) {
-  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-  driver.node_type(node, &type);
-  return type;
+void add_kernel_node(const DriverFunctions& driver, CUgraphNode node, GraphContent& content) {
+  constexpr std::int64_t most_nodes_read = 256;
+  CUDA_KERNEL_NODE_PARAMS kernel{};
+  if (content.nodes > most_nodes_read || driver.kernel_node(node, &kernel) != CUDA_SUCCESS) return;
+  void* handle = kernel.func != nullptr ? static_cast<void*>(kernel.func) : kernel.kern;
+  for (const void* address :
+       addresses_in_arguments(driver, {.handle = handle, .arguments = kernel.kernelParams}))
+    add_buffer(memory_at(driver, address), 0, 0, content.buffers);
+}
+
+void add_copy_node(const DriverFunctions& driver, CUgraphNode node, GraphContent& content) {
+  CUDA_MEMCPY3D copy{};
+  if (driver.copy_node(node, &copy) != CUDA_SUCCESS) return;
+  const MemoryAt to = end_of_copy(driver, copy.dstMemoryType, copy.dstHost, copy.dstDevice);
+  const MemoryAt from = end_of_copy(driver, copy.srcMemoryType, copy.srcHost, copy.srcDevice);
+  add_copy(to, from, copy.WidthInBytes * copy.Height * copy.Depth, content.buffers);
+  if (to.kind != MemoryAt::Kind::Device || from.kind != MemoryAt::Kind::Device) content.may_transfer = true;
+}
+
+void add_memset_node(const DriverFunctions& driver, CUgraphNode node, GraphContent& content) {
+  if (CUDA_MEMSET_NODE_PARAMS memset{}; driver.memset_node(node, &memset) == CUDA_SUCCESS)
+    add_buffer(memory_at(driver, std::bit_cast<const void*>(memset.dst)), 0, 0, content.buffers);
 }
 
 void add_node(const DriverFunctions& driver, CUgraphNode node, GraphContent& content) {
-  constexpr std::int64_t most_kernels_read = 256;
-  const CUgraphNodeType type = type_of(driver, node);
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+  driver.node_type(node, &type);
   ++content.nodes;
-  if (type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL) content.may_transfer = true;
-  if (CUDA_KERNEL_NODE_PARAMS kernel{}; type == CU_GRAPH_NODE_TYPE_KERNEL &&
-                                        content.nodes <= most_kernels_read &&
-                                        driver.kernel_node(node, &kernel) == CUDA_SUCCESS) {
-    void* handle = kernel.func != nullptr ? static_cast<void*>(kernel.func) : kernel.kern;
-    for (const void* address :
-         addresses_in_arguments(driver, {.handle = handle, .arguments = kernel.kernelParams}))
-      add_buffer(memory_at(driver, address), 0, 0, content.buffers);
+  switch (type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL: add_kernel_node(driver, node, content); break;
+    case CU_GRAPH_NODE_TYPE_MEMCPY: add_copy_node(driver, node, content); break;
+    case CU_GRAPH_NODE_TYPE_MEMSET: add_memset_node(driver, node, content); break;
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL: content.may_transfer = true; break;
+    default: break;
   }
-  if (CUDA_MEMCPY3D copy{};
-      type == CU_GRAPH_NODE_TYPE_MEMCPY && driver.copy_node(node, &copy) == CUDA_SUCCESS &&
-      add_copy(driver, std::bit_cast<const void*>(copy.dstDevice), std::bit_cast<const void*>(copy.srcDevice),
-               copy.WidthInBytes * copy.Height * copy.Depth, content.buffers))
-    content.may_transfer = true;
-  if (CUDA_MEMSET_NODE_PARAMS memset{};
-      type == CU_GRAPH_NODE_TYPE_MEMSET && driver.memset_node(node, &memset) == CUDA_SUCCESS)
-    add_buffer(memory_at(driver, std::bit_cast<const void*>(memset.dst)), 0, 0, content.buffers);
 }
 
 }  // namespace
@@ -90,6 +101,8 @@ Addresses addresses_in_arguments(const DriverFunctions& driver, const CallInProg
                              ? driver.kernel_parameter
                              : driver.function_parameter;
   for (std::size_t i = 0; parameter(launch.handle, i, &offset, &size) == CUDA_SUCCESS; ++i) {
+    // The program must get the driver's answer to this mistake, and no crash of ours.
+    if (launch.arguments[i] == nullptr) break;
     for (std::size_t at = 0; at + sizeof(void*) <= size && found.size() < most_addresses;
          at += sizeof(void*)) {
       std::uint64_t word = 0;
@@ -106,7 +119,8 @@ Addresses addresses_in_arguments(const DriverFunctions& driver, const CallInProg
 GivenBuffers buffers_of_batch(const DriverFunctions& driver, const CallInProgress& batch) {
   GivenBuffers found;
   for (std::size_t i = 0; i < batch.batch_sizes.size(); ++i)
-    add_copy(driver, batch.batch_targets[i], batch.batch_sources[i], batch.batch_sizes[i], found);
+    add_copy(memory_at(driver, batch.batch_targets[i]), memory_at(driver, batch.batch_sources[i]),
+             batch.batch_sizes[i], found);
   return found;
 }
 

@@ -11,8 +11,9 @@ namespace copyscope {
 
 using Addresses = std::vector<const void*>;
 
-/// Among a launch's arguments, also within structures. Pointers that lie in device memory are not seen.
+/// Searches a launch's arguments, also within structures. Pointers that lie in device memory are not seen.
 Addresses addresses_in_arguments(const DriverFunctions& driver, const CallInProgress& launch);
+
 /// An allocation that a batch or a graph is given.
 struct GivenBuffer {
   const void* start = nullptr;
