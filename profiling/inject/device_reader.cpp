@@ -45,6 +45,9 @@ bool DeviceReader::step() {
 
 void DeviceReader::serve() {
   hide_this_thread();
+  // Once the program has stopped waiting, it may begin a capture, which our last calls must not spoil.
+  if (CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED; driver_.exchange_capture_mode != nullptr)
+    driver_.exchange_capture_mode(&mode);
   for (std::unique_lock lock(mutex_);;) {
     changed_.wait(lock, [this] { return request_.has_value(); });
     const Request request = request_.value_or(Request());
@@ -61,8 +64,10 @@ std::optional<ContentHash> DeviceReader::read(const Request& request) {
   std::optional<ContentHash> hash;
   // Nothing is kept from one reading to the next, as the program may reset its context at any time.
   CUstream stream = nullptr;
-  if (driver_.set_context(request.context) == CUDA_SUCCESS && driver_.synchronize_context() == CUDA_SUCCESS &&
-      step() && driver_.create_stream(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS) {
+  // Waiting for a context spoils a capture in any mode, so a request that has been given up must not start.
+  if (driver_.set_context(request.context) == CUDA_SUCCESS && is_wanted_ &&
+      driver_.synchronize_context() == CUDA_SUCCESS && step() &&
+      driver_.create_stream(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS) {
     hash = hash_rows(request.rows, [&](const char* address, Bytes bytes) -> const char* {
       const bool is_read = driver_.download(piece_.data(), std::bit_cast<CUdeviceptr>(address), bytes,
                                             stream) == CUDA_SUCCESS &&

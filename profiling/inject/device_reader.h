@@ -5,6 +5,7 @@
 // waiting.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <vector>
@@ -44,7 +45,7 @@ class DeviceReader {
   std::optional<Request> request_;  ///< It stays until it has been served, even if nobody waits any more.
   std::optional<ContentHash> answer_;
   std::int64_t steps_ = 0;
-  bool is_wanted_ = false;
+  std::atomic<bool> is_wanted_ = false;
   int timeouts_ = 0;
 };
 

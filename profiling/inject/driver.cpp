@@ -17,6 +17,7 @@ std::optional<DriverFunctions> find_driver() {
     return function != nullptr;
   };
   DriverFunctions driver;
+  find(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
   find(driver.kernel_parameter, "cuKernelGetParamInfo");
   find(driver.function_parameter, "cuFuncGetParamInfo");
   if (find(driver.node_type, "cuGraphNodeGetType") &&

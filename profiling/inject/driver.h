@@ -17,6 +17,7 @@ struct DriverFunctions {
   CUresult (*synchronize_stream)(CUstream) = nullptr;
   CUresult (*download)(void*, CUdeviceptr, std::size_t, CUstream) = nullptr;
   // Older drivers lack some of these, which are then null.
+  CUresult (*exchange_capture_mode)(CUstreamCaptureMode*) = nullptr;
   CUresult (*graph_nodes)(CUgraph, CUgraphNode*, std::size_t*) = nullptr;
   CUresult (*node_type)(CUgraphNode, CUgraphNodeType*) = nullptr;
   CUresult (*kernel_node)(CUgraphNode, CUDA_KERNEL_NODE_PARAMS*) = nullptr;
@@ -26,7 +27,7 @@ struct DriverFunctions {
   CUresult (*function_parameter)(void*, std::size_t, std::size_t*, std::size_t*) = nullptr;
 };
 
-/// Of the driver that the program has loaded. Null if it has none, or one that lacks a function.
+/// Null if the program has loaded no driver, or one that lacks a function that we need.
 const DriverFunctions* loaded_driver();
 
 /// What lies at an address, as far as the driver knows.
