@@ -44,8 +44,9 @@ struct CallInProgress {
   bool of_runtime = false;  ///< It is a call of the runtime API, and not of the driver's.
   /// The runtime's call has come already, and this is the driver's call within it, which says more.
   bool is_inner = false;
-  bool has_returned = false;  ///< The launch of a graph comes a second time, when it has.
-  /// Of a launch, the CUfunction, CUkernel or CUgraphExec. Of a capture, the stream.
+  bool has_returned = false;  ///< ProgramHooks::on_call says which calls are reported after they return.
+  /// Of a launch, the CUfunction, CUkernel or CUgraphExec. Of a capture, the stream. Of a call that has made
+  /// a graph, the new CUgraphExec.
   void* handle = nullptr;
   void* graph = nullptr;  ///< The CUgraph of which `handle` was made.
   std::span<const void* const> batch_sources{};

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include "profiling/cupti/library.h"
@@ -61,13 +62,13 @@ class BufferPool {
   }
 
   void adapt_size() {
-    using std::chrono::milliseconds;
+    // A busy program should not ask for buffers all the time, and a quiet one should not sit on its records.
+    constexpr std::chrono::milliseconds too_brief(20);
+    constexpr std::chrono::milliseconds too_long(200);
     const auto now = std::chrono::steady_clock::now();
     const auto lasted = now - std::exchange(last_taken_, now);
-    size_ = std::clamp(lasted < milliseconds(20)    ? 4 * size_
-                       : lasted > milliseconds(200) ? size_ / 8
-                                                    : size_,
-                       smallest, largest_);
+    if (lasted < too_brief) size_ = std::min(4 * size_, largest_);
+    if (lasted > too_long) size_ = std::max(size_ / 8, smallest);
   }
 
   bool prompt_;
@@ -90,9 +91,18 @@ struct Collector {
 
 /// Never destroyed: CUPTI's threads may call back while static destructors run.
 Collector* collector = nullptr;
+bool has_been_forked = false;
+
+/// A forked child must not touch the pool, whose lock another thread may have held at the fork.
+std::span<std::uint8_t> buffer_for_forked_child() {
+  constexpr std::size_t size = 4 * kibibyte;
+  auto* const buffer = static_cast<std::uint8_t*>(std::calloc(size, 1));
+  return {buffer, buffer == nullptr ? 0 : size};
+}
 
 void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
-  const std::span<std::uint8_t> taken = collector->buffers.take();
+  const std::span<std::uint8_t> taken =
+      has_been_forked ? buffer_for_forked_child() : collector->buffers.take();
   *buffer = taken.data();
   *size = taken.size();
   *most_records = 0;
@@ -100,6 +110,7 @@ void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t*
 
 void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                           std::size_t size, std::size_t used) {
+  if (has_been_forked) return std::free(buffer);
   const std::scoped_lock lock(collector->translator_mutex);
   CUpti_Activity* activity = nullptr;
   while (cupti_library().next_record(buffer, used, &activity) == CUPTI_SUCCESS) {
@@ -119,6 +130,7 @@ CUpti_SubscriberHandle start_collector(SpoolWriter& spool, Buffering buffering,
   CUpti_SubscriberHandle subscriber = nullptr;
   cupti.check(cupti.subscribe(&subscriber, on_callback, nullptr), "start");
   collector = new Collector(spool, buffering);
+  pthread_atfork(nullptr, nullptr, [] { has_been_forked = true; });
   std::uint8_t zeroed = 1;
   std::size_t size = sizeof zeroed;
   cupti.check(cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed),
@@ -127,6 +139,10 @@ CUpti_SubscriberHandle start_collector(SpoolWriter& spool, Buffering buffering,
   cupti.check(cupti.register_callbacks(give_buffer, take_buffer), "take our buffers");
   cupti.check(cupti.enable_all_sync_records(0), "leave out polling");
   return subscriber;
+}
+
+bool is_forked_child() {
+  return has_been_forked;
 }
 
 void enable_kinds(std::initializer_list<CUpti_ActivityKind> kinds) {

@@ -19,16 +19,19 @@ enum class Buffering {
 /// another tool.
 CUpti_SubscriberHandle start_collector(SpoolWriter& spool, Buffering buffering,
                                        CUpti_CallbackFunc on_callback);
+/// Whether this process was forked from the one that started the collector. The spool and the locks are then
+/// the parent's, and a flush would hang, so all that CUPTI reports here must be ignored.
+bool is_forked_child();
 void enable_kinds(std::initializer_list<CUpti_ActivityKind> kinds);
-/// Those that every recording has.
+/// Enables the kinds of record that every recording has.
 void enable_usual_kinds();
 /// Adds the migrations of managed memory: with no device, those of all. CUPTI refuses on some platforms and
 /// devices, and for GPUs that cannot reach each other.
 CUptiResult enable_migrations(std::optional<int> device);
 
-/// While CUPTI's threads are kept from it.
+/// Calls `use` under the lock that keeps CUPTI's threads from the translator.
 void with_translator(const std::function<void(ActivityTranslator&)>& use);
-/// Since the last call.
+/// How many records CUPTI has dropped since the last call.
 std::uint32_t take_dropped_count();
 
 }  // namespace copyscope

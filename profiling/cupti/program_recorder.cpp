@@ -21,8 +21,8 @@ struct ProgramRecorder {
   SpoolWriter& spool;
   ProgramHooks hooks;
   CUpti_SubscriberHandle subscriber = nullptr;
-  std::vector<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>>
-      work_calls{};  ///< That listen_to_work switches.
+  /// The calls whose callbacks listen_to_work switches.
+  std::vector<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> work_calls{};
   bool listens = true;
   const GraphTally* graphs = nullptr;
   std::array<std::vector<CallType>, 2> types{};  ///< Of the runtime's calls and the driver's, by id.
@@ -34,10 +34,10 @@ struct ProgramRecorder {
   std::atomic<std::uint32_t> last_record = 0;  ///< The highest that a call's record had.
   std::atomic<std::uint32_t> own_thread = 0;
   std::atomic<bool> discards = false;
-  std::mutex own_mutex{};
+  std::mutex own_mutex{};  ///< This guards the two sets, which hold correlation ids.
   std::set<std::uint32_t> discarded_calls{};
-  std::set<std::uint32_t>
-      own_copies{};  ///< The calls of that thread whose copies' records are still to come.
+  /// The copies of the recorder's own thread whose records are still to come.
+  std::set<std::uint32_t> own_copies{};
 };
 
 thread_local bool is_own_thread = false;
@@ -58,10 +58,11 @@ bool is_discarded(const Record& record) {
   return program->discarded_calls.contains(record.correlation);
 }
 
-/// The runtime's calls make the driver's, which are then not the program's own, and have the same correlation
-/// id. Calls that issue work are told by that id alone, as their callbacks may be switched in mid-call.
+/// A call of the runtime makes calls of the driver, which have its correlation id and must not count again.
+/// The callbacks of calls that issue work may be switched between a call's entry and its exit. So those calls
+/// are left out of the depth, and an inner one is known by the id alone.
 struct Nesting {
-  int depth = 0;  ///< In the other calls.
+  int depth = 0;
   std::uint32_t outermost = 0;
   bool lacks_arguments = false;  ///< The outermost is a copy whose addresses only the driver's call has.
 };
@@ -69,6 +70,14 @@ struct Nesting {
 void pass_on(const CallType& type, CallInProgress call, const CUpti_CallbackData& data) {
   call.context = data.context;
   if (type.read != nullptr && data.functionParams != nullptr) type.read(data.functionParams, call);
+  program->hooks.on_call(call);
+}
+
+/// The outputs of a call that makes a graph are valid only once it has succeeded.
+void pass_on_making_of_graph(const CallType& type, CallInProgress call, const CUpti_CallbackData& data) {
+  call.correlation = data.correlationId;
+  if (call.has_returned && *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS)
+    return pass_on(type, call, data);
   program->hooks.on_call(call);
 }
 
@@ -88,14 +97,14 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
     if (type.does == Does::Wait && nesting.depth == 0 && !program->stopped)
       program->last_wait = data.correlationId;
     call.has_returned = true;
-    if (type.does == Does::EndCapture || (type.does == Does::LaunchGraph && !of_driver) ||
-        (type.does == Does::MakeGraph &&
-         *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS))
+    if (type.does == Does::MakeGraph) pass_on_making_of_graph(type, call, data);
+    if (type.does == Does::EndCapture || (type.does == Does::LaunchGraph && !of_driver))
       pass_on(type, call, data);
     return;
   }
   call.is_inner = nesting.depth > 0 || data.correlationId == nesting.outermost;
   if (!call.issues_work()) ++nesting.depth;
+  if (type.does == Does::MakeGraph) pass_on_making_of_graph(type, call, data);
   if (call.is_inner) {
     if (type.does == Does::Launch || type.does == Does::BeginCapture ||
         (type.does == Does::Copy && std::exchange(nesting.lacks_arguments, false)))
@@ -111,6 +120,7 @@ void on_api_call(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& 
 
 void CUPTIAPI on_cupti_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                 const void* data) try {
+  if (is_forked_child()) return;
   if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
     program->migrations = enable_migrations(std::nullopt);
   } else if (domain == CUPTI_CB_DOMAIN_STATE) {
@@ -149,8 +159,8 @@ void choose_calls(bool of_driver) {
     if (says_nothing && !program->hooks.wants_every_call) continue;
     cupti.enable_callback(1, program->subscriber, domain, id);
     // The recorder's own copies are known by their callback.
-    const bool is_own = of_driver && id == CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2;
-    if (type.does <= Does::Launch && !is_own) program->work_calls.emplace_back(domain, id);
+    const bool is_own_copy = of_driver && id == CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2;
+    if (type.does <= Does::Launch && !is_own_copy) program->work_calls.emplace_back(domain, id);
   }
 }
 
@@ -205,7 +215,11 @@ void trace_work(bool traces) {
 }
 
 void discard_work_of(std::uint32_t correlation) {
+  // A program may make new graphs without end. The records of the oldest of these calls came long ago.
+  constexpr std::size_t most_remembered = 4096;
   const std::scoped_lock lock(program->own_mutex);
+  if (program->discarded_calls.size() >= most_remembered)
+    program->discarded_calls.erase(program->discarded_calls.begin());
   program->discarded_calls.insert(correlation);
   program->discards = true;
 }

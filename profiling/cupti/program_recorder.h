@@ -12,8 +12,8 @@ struct ProgramHooks {
   /// Whether a record goes into the spool. It is called on CUPTI's threads.
   std::function<bool(const Record&)> wanted;
   bool wants_every_call = false;  ///< Otherwise those that do `Other` things are left out.
-  /// Before each call, on the thread that makes it, but after one that ends a capture or makes a graph. The
-  /// runtime's launch of a graph comes both before and after.
+  /// It is called before each call, on the thread that makes it, but after a call that ends a capture. It is
+  /// called both before and after a call that makes a graph, and the runtime's launch of one.
   std::function<void(const CallInProgress&)> on_call;
 };
 
@@ -24,7 +24,7 @@ void start_program_recorder(SpoolWriter& spool, ProgramHooks hooks);
 /// Spares the program the callbacks of its copies, memsets and launches, or brings them back. For one thread.
 void listen_to_work(bool listens);
 
-/// Of those whose records have come so far. It is 0 with none.
+/// Of the launches whose records have come so far, in nanoseconds. It is 0 if none has.
 double mean_time_of_whole_graphs();
 /// From the next launch on, a graph has one record, or again one for each node. CUPTI crashes at the launch
 /// of a graph as a whole unless this was on when the graph was instantiated.

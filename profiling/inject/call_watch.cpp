@@ -10,8 +10,9 @@ namespace {
 using Does = CallInProgress::Does;
 
 bool is_large_upload(const CallInProgress& call) {
+  constexpr Bytes smallest_worth_narrowing = 64 * kibibyte;
   const DriverFunctions* driver = loaded_driver();
-  return call.does == Does::Copy && call.bytes >= 64 * kibibyte && driver != nullptr &&
+  return call.does == Does::Copy && call.bytes >= smallest_worth_narrowing && driver != nullptr &&
          memory_at(*driver, call.source).kind == MemoryAt::Kind::Host &&
          memory_at(*driver, call.target).kind == MemoryAt::Kind::Device;
 }
@@ -45,8 +46,8 @@ void CallWatch::start() {
   if (!wanted_.arguments && !has_partners_) graphs_.start_with_wholes();
 }
 
-void CallWatch::finish() {
-  if (TransferWatch* watch = transfers_) add_overhead(evidence_window, watch->close_window());
+void CallWatch::finish(Nanoseconds end) {
+  if (TransferWatch* watch = transfers_) add_overhead(evidence_window, watch->close_window(end));
 }
 
 void CallWatch::on_call(const CallInProgress& call, bool is_recorded, Nanoseconds now) {
@@ -55,9 +56,10 @@ void CallWatch::on_call(const CallInProgress& call, bool is_recorded, Nanosecond
     if (transfers() != nullptr) transfers()->note_capture(call);
     return;
   }
-  if (call.does == Does::MakeGraph) graphs_.note_made_graph(call);
-  if (call.does == Does::LaunchGraph && call.has_returned) return note_graph_return(now);
-  if (call.issues_work()) graphs_.note_work(call, now);
+  if (call.does == Does::MakeGraph)
+    return call.has_returned ? graphs_.end_making(call) : graphs_.begin_making();
+  if (call.does == Does::LaunchGraph && call.has_returned) return note_graph_return(is_recorded, now);
+  if (call.issues_work()) graphs_.note_work(call, is_recorded, now);
   const bool launches = call.does == Does::Launch || call.does == Does::LaunchGraph;
   if (!is_recorded || call.does > Does::Free || (launches && call.handle == nullptr)) return;
   const bool in_sample = is_sampled(call, now);
@@ -89,10 +91,10 @@ void CallWatch::look_at(const CallInProgress& call, bool in_sample, Nanoseconds 
                   .type = RecordType::Site});
     }
     line = stack.name;
-    if (const int times =
-            stack.is_of_python && is_large_upload(call) ? widening_of(call.source, call.bytes) : 1;
-        times > 1)
-      add_detail(call.correlation, Detail::Widened, times);
+    if (stack.is_of_python && is_large_upload(call)) {
+      if (const int times = widening_of(call.source, call.bytes); times > 1)
+        add_detail(call.correlation, Detail::Widened, times);
+    }
   }
   Addresses addresses;
   if (in_sample || wanted_.arguments) {
@@ -111,9 +113,9 @@ void CallWatch::look_at(const CallInProgress& call, bool in_sample, Nanoseconds 
   rests_until_ = looks_.rests_until();
 }
 
-void CallWatch::note_graph_return(Nanoseconds now) {
+void CallWatch::note_graph_return(bool is_recorded, Nanoseconds now) {
   const std::optional<GraphWatch::WindowLaunch> launch = graphs_.note_return(now);
-  if (!launch) return;
+  if (!launch || !is_recorded) return;
   add_overhead(evidence_window, launch->time);
   if (launch->tracing != GraphTracing::Nodes) add_overhead(untimed_graph, launch->time);
 }

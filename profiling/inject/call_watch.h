@@ -17,25 +17,27 @@ struct WantedOfAll {
 /// never be destroyed. Any thread may call it.
 class CallWatch {
  public:
-  /// A rank `has_partners`. Its pauses would hold up the whole job, so it opens no windows.
+  /// `has_partners` says that the process is one of several ranks. Its pauses would hold up the whole job, so
+  /// it opens no windows.
   CallWatch(SpoolWriter& spool, std::uint32_t process, WantedOfAll wanted, bool has_partners);
 
   /// `is_recorded` says whether the gate is open.
   void on_call(const CallInProgress& call, bool is_recorded, Nanoseconds now);
   /// Whether any call that issues work before that time might be looked at.
   bool looks_before(Nanoseconds time);
-  /// Once CUPTI has started, and before it is flushed for the last time.
+  /// Call this once CUPTI has started.
   void start();
-  void finish();
+  /// Call this before CUPTI is flushed for the last time. `end` is that of the recording.
+  void finish(Nanoseconds end);
 
  private:
   /// Null if the driver cannot be asked about memory.
   TransferWatch* transfers();
   bool is_sampled(const CallInProgress& call, Nanoseconds now);
   void look_at(const CallInProgress& call, bool in_sample, Nanoseconds start);
-  /// Returns those of a kernel's arguments.
+  /// Spools the buffers that a kernel, a batch or a graph is given. For a kernel it also returns them.
   Addresses add_addresses(const CallInProgress& call);
-  void note_graph_return(Nanoseconds now);
+  void note_graph_return(bool is_recorded, Nanoseconds now);
   void add_arguments(const CallInProgress& call);
   void add_sighting(const CallInProgress& call, const TransferWatch::Sighting& seen);
   void add_detail(std::uint32_t correlation, Detail key, std::int64_t value);

@@ -30,6 +30,7 @@ class Gate {
   bool admits(const Record& record) const;
 
  private:
+  /// A stretch of time in which the program was inside the range.
   struct Stay {
     Nanoseconds start = 0;
     Nanoseconds end = 0;

@@ -26,41 +26,58 @@ void GraphWatch::trace_nodes() {
   if (std::exchange(traces_wholes_, false)) trace_whole_graphs(false);
 }
 
-void GraphWatch::note_made_graph(const CallInProgress& call) {
-  constexpr std::size_t most_graphs = 4096;
-  constexpr std::int64_t few_nodes = 16;
-  GraphContent content =
-      loaded_driver() == nullptr ? GraphContent() : content_of_graph(*loaded_driver(), call.graph);
+void GraphWatch::begin_making() {
   const std::scoped_lock lock(mutex_);
-  // A graph that is made during a window's launch cannot be traced as a whole.
-  if (content.may_transfer || content.nodes < few_nodes || launch_) trace_nodes();
+  ++graphs_being_made_;
+  if (launch_) trace_nodes();
+}
+
+void GraphWatch::end_making(const CallInProgress& call) {
+  // We do not see a graph destroyed, and a program may make new ones without end.
+  constexpr std::size_t most_graphs = 4096;
+  // Tracing fewer nodes than this adds little to a launch.
+  constexpr std::int64_t few_nodes = 16;
+  const bool is_made = call.handle != nullptr;
+  GraphContent content;
+  if (is_made && loaded_driver() != nullptr) content = content_of_graph(*loaded_driver(), call.graph);
+  const std::scoped_lock lock(mutex_);
+  --graphs_being_made_;
+  if (!is_made) return;
+  if (content.may_transfer || content.nodes < few_nodes) trace_nodes();
   has_whole_graphs_ = traces_wholes_;
   if (graphs_.size() >= most_graphs) graphs_.clear();
   graphs_[call.handle] = {std::move(content)};
 }
 
-void GraphWatch::note_work(const CallInProgress& call, Nanoseconds now) {
+void GraphWatch::note_work(const CallInProgress& call, bool is_recorded, Nanoseconds now) {
   if (!has_whole_graphs_) return;
   std::unique_lock lock(mutex_);
-  // That launch may be waiting for room in a queue, which only this thread's work can make.
+  // The wait is limited, because the window's launch may itself be waiting for this thread's work.
   constexpr std::chrono::milliseconds patience(50);
   if (launch_ && launching_thread_ != calling_thread())
     launch_returned_.wait_for(lock, patience, [this] { return !launch_; });
-  if (std::exchange(last_thread_, calling_thread()) != calling_thread()) last_other_work_ = now;
-  if (call.does == CallInProgress::Does::LaunchGraph && traces_wholes_ && !launch_) note_launch(call, now);
+  if (std::exchange(last_thread_, calling_thread()) != calling_thread() || graphs_being_made_ > 0)
+    last_other_work_ = now;
+  if (call.does == CallInProgress::Does::LaunchGraph && traces_wholes_ && !launch_)
+    note_launch(call, is_recorded, now);
 }
 
-void GraphWatch::note_launch(const CallInProgress& call, Nanoseconds now) {
+void GraphWatch::note_launch(const CallInProgress& call, bool is_recorded, Nanoseconds now) {
+  // Tracing adds at most a tenth to nodes that take longer than this.
   constexpr double long_node = 10 * microsecond;
   const auto found = graphs_.find(call.handle);
   if (found == graphs_.end()) return;
   ++launches_;
   launched_nodes_ += found->second.content.nodes;
   if (mean_time_of_whole_graphs() > long_node * ratio(launched_nodes_, launches_)) return trace_nodes();
-  // At the callback of the driver's own launch, CUPTI has chosen already.
-  const GraphTracing tracing =
-      call.of_runtime ? found->second.windows.note_launch(now, last_other_work_) : GraphTracing::Whole;
+  // By the callback of the driver's cuGraphLaunch, CUPTI has already chosen how to trace it.
+  if (!call.of_runtime) return;
+  // No window opens while nothing is recorded, but one that is open must run to its end.
+  GraphSchedule& windows = found->second.windows;
+  if (!is_recorded && !windows.is_open()) return;
+  const GraphTracing tracing = windows.note_launch(now, last_other_work_);
   if (tracing == GraphTracing::Whole) return;
+  if (graphs_being_made_ > 0) return trace_nodes();
   launch_ = {{now, now}, tracing};
   launching_thread_ = calling_thread();
   trace_whole_graphs(false);

@@ -26,10 +26,14 @@ class GraphWatch {
 
   /// Call it once the recorder has started, and before any graph is made.
   void start_with_wholes();
-  void note_made_graph(const CallInProgress& call);
-  /// Before every call that issues work. It holds another thread's call back until a window's launch is over.
-  void note_work(const CallInProgress& call, Nanoseconds now);
-  /// After every launch of a graph by the runtime.
+  /// Call these before and after a graph is instantiated, even if that fails. A window's launch switches the
+  /// tracing of wholes off, and CUPTI crashes if a graph that was made meanwhile is launched as a whole. So
+  /// if the two overlap, all graphs are traced by nodes for good.
+  void begin_making();
+  void end_making(const CallInProgress& call);
+  /// Call this before every call that issues work. During a window's launch it holds other threads back.
+  void note_work(const CallInProgress& call, bool is_recorded, Nanoseconds now);
+  /// Call this after every launch of a graph by the runtime.
   std::optional<WindowLaunch> note_return(Nanoseconds now);
   bool needs_every_call(Nanoseconds now);
   GivenBuffers buffers_of(const void* ready_graph);
@@ -41,18 +45,19 @@ class GraphWatch {
   };
 
   void trace_nodes();
-  void note_launch(const CallInProgress& call, Nanoseconds now);
+  void note_launch(const CallInProgress& call, bool is_recorded, Nanoseconds now);
 
   std::mutex mutex_;
   std::condition_variable launch_returned_;
   std::atomic<bool> has_whole_graphs_ = false;
   bool traces_wholes_ = false;
   std::map<const void*, Graph> graphs_;
+  int graphs_being_made_ = 0;
   std::int64_t launches_ = 0;
   std::int64_t launched_nodes_ = 0;
-  std::int64_t last_thread_ = 0;        ///< That issued work.
+  std::int64_t last_thread_ = 0;        ///< The thread that issued work last.
   Nanoseconds last_other_work_ = 0;     ///< When the work last passed from one thread to another.
-  std::optional<WindowLaunch> launch_;  ///< That is under way.
+  std::optional<WindowLaunch> launch_;  ///< The window's launch that is under way.
   std::int64_t launching_thread_ = 0;
 };
 

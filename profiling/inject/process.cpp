@@ -48,22 +48,28 @@ bool is_one_of_several_ranks() {
 RecordedProcess* RecordedProcess::current() {
   if (RecordedProcess* known = this_process) return known;
   static const std::string folder = variable(inject_variable::folder);
-  static const bool watching = !folder.empty() &&
-                               pthread_atfork(nullptr, nullptr,
-                                              [] {
-                                                this_process = nullptr;
-                                                being_made.clear();
-                                              }) == 0 &&
-                               std::atexit([] {
-                                 if (RecordedProcess* process = this_process)
-                                   process->finish(ProcessStatus::Ended);
-                               }) == 0;
-  if (!watching) return nullptr;
+  const auto forget_parent = [] {
+    this_process = nullptr;
+    being_made.clear();
+  };
+  static std::atomic<bool> can_record = !folder.empty() &&
+                                        pthread_atfork(nullptr, nullptr, forget_parent) == 0 &&
+                                        std::atexit(finish_at_exit) == 0;
+  if (!can_record) return nullptr;
   while (being_made.test_and_set()) std::this_thread::yield();
-  if (this_process == nullptr)
-    this_process = new RecordedProcess(fmt::format("{}/{}-{}", folder, program_time(), getpid()));
+  try {
+    if (this_process == nullptr && can_record)
+      this_process = new RecordedProcess(fmt::format("{}/{}-{}", folder, program_time(), getpid()));
+  } catch (const std::exception&) {
+    // The system has refused a thread or memory. The program must run on, though it is not recorded.
+    can_record = false;
+  }
   being_made.clear();
   return this_process;
+}
+
+void RecordedProcess::finish_at_exit() {
+  if (RecordedProcess* process = this_process) process->finish(ProcessStatus::Ended);
 }
 
 RecordedProcess::RecordedProcess(const std::string& file_stem)
@@ -94,9 +100,7 @@ void RecordedProcess::start_cuda() {
                            {[this](const Record& record) { return gate_.admits(record); }, gate_.has_range(),
                             [this](const CallInProgress& call) { on_call(call); }});
     // Handlers run last to first, and this one must come before CUDA's own.
-    std::atexit([] {
-      if (RecordedProcess* process = this_process) process->finish(ProcessStatus::Ended);
-    });
+    std::atexit(finish_at_exit);
     calls_->start();
     tracing_ = true;
     spool_.add(status_record(ProcessStatus::Tracing));
@@ -149,7 +153,7 @@ void RecordedProcess::finish(ProcessStatus how) {
       // Work that is still running would be flushed with no time.
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
-    calls_->finish();
+    calls_->finish(std::min(program_time(), gate_.until()));
     collect_records(true);
     if (records_went_elsewhere()) spool_.add(status_record(ProcessStatus::Displaced));
   }

@@ -12,7 +12,7 @@ namespace copyscope {
 /// call it.
 class RecordedProcess {
  public:
-  /// Made on first use, and again in a forked child. Null if no recording is wanted.
+  /// Made on first use, and again in a forked child. Null if no recording is wanted, or possible.
   static RecordedProcess* current();
 
   SpoolWriter& spool() { return spool_; }
@@ -25,6 +25,7 @@ class RecordedProcess {
  private:
   explicit RecordedProcess(const std::string& file_stem);
 
+  static void finish_at_exit();
   void on_call(const CallInProgress& call);
   void keep_flushing();
   void finish(ProcessStatus how);

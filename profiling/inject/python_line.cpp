@@ -100,12 +100,13 @@ class LineReader {
   }
 
   std::string line_of(void* thread) {
+    constexpr std::chrono::milliseconds patience(20);
     std::unique_lock lock(mutex_);
     if (is_busy_ || asker_ != nullptr) return "";
     is_busy_ = true;
     asker_ = thread;
     changed_.notify_all();
-    changed_.wait_for(lock, std::chrono::milliseconds(20), [this] { return !is_busy_; });
+    changed_.wait_for(lock, patience, [this] { return !is_busy_; });
     asker_ = nullptr;
     return std::exchange(answer_, "");
   }

@@ -44,7 +44,7 @@ class WindowSchedule {
 
   /// Whether the open window may read this much. If not, the next one waits until it can.
   bool may_read(Bytes bytes, Nanoseconds now);
-  /// The same for what is not worth waiting for.
+  /// Whether it may make a reading that matters less. A refusal does not delay the next window.
   bool can_spare(Bytes bytes, Nanoseconds now) const;
   void pay(Nanoseconds time);
 
@@ -55,8 +55,8 @@ class WindowSchedule {
   Nanoseconds spent_ = 0;
   Nanoseconds gap_ = 0;
   Nanoseconds due_ = 0;
-  std::set<std::uint64_t> lines_;  ///< That a window has covered.
-  // Of the open window, or else of the last.
+  std::set<std::uint64_t> lines_;  ///< The lines that a window has covered.
+  // The rest describes the open window, or else the last one.
   std::optional<Nanoseconds> opened_;
   Nanoseconds cost_ = 0;
   Nanoseconds refused_ = 0;  ///< What the readings that it could not afford would have cost.
@@ -65,7 +65,7 @@ class WindowSchedule {
   int calls_since_upload_ = 0;
 };
 
-/// How one launch of a graph is traced. A window is the last three, in this order.
+/// How one launch of a graph is traced. A window is three launches: Nodes, DiscardedNodes and Nothing.
 enum class GraphTracing : std::uint8_t {
   Whole,
   Nodes,
@@ -83,12 +83,16 @@ class GraphSchedule {
   /// `last_other_work` is when another thread was last seen to issue work. Such work would get no record
   /// during the last launch of a window, so a window opens only after a quiet while.
   GraphTracing note_launch(Nanoseconds now, Nanoseconds last_other_work);
+  bool is_open() const { return last_ != GraphTracing::Whole; }
   /// Whether a window is open or about to open. Until this is false again, every call must be seen.
   bool needs_every_call(Nanoseconds now) const;
 
  private:
+  /// The next window is due when the launches so far have grown by this factor.
+  void put_off(int growth);
+
   std::int64_t launches_ = 0;
-  std::int64_t due_ = 200;
+  std::int64_t due_ = 200;  ///< The number of the launch from which a window may open.
   std::optional<Nanoseconds> due_since_;
   GraphTracing last_ = GraphTracing::Whole;
 };

@@ -12,6 +12,10 @@ namespace {
 /// Fewer bytes are a value, such as a count, which may equal a downloaded one by chance.
 constexpr Bytes least_returned = 4 * kibibyte;
 
+/// How long a reading waits for the GPU to be idle, in a window and when every upload is to be compared.
+constexpr std::chrono::milliseconds patience_in_window(50);
+constexpr std::chrono::milliseconds patience_for_all(2000);
+
 MemoryRows rows_at(const void* start, const CallInProgress& call, bool is_source) {
   const CallInProgress::Shape shape = call.shape.value_or(CallInProgress::Shape{.width = call.bytes});
   const Bytes pitch = is_source ? shape.source_pitch : shape.target_pitch;
@@ -28,7 +32,7 @@ MemoryRows rows_at(const void* start, const CallInProgress& call, bool is_source
 TransferWatch::TransferWatch(const DriverFunctions& driver, bool compares_all, Nanoseconds now)
     : driver_(driver),
       compares_all_(compares_all),
-      reader_(driver, std::chrono::milliseconds(compares_all ? 2000 : 50)),
+      reader_(driver, compares_all ? patience_for_all : patience_in_window),
       windows_(now) {}
 
 void TransferWatch::note_capture(const CallInProgress& call) {
@@ -52,7 +56,7 @@ bool TransferWatch::is_of_context(const MemoryAt& memory, const CallInProgress& 
 }
 
 void TransferWatch::forget_if_full() {
-  // Each then takes about 8 MB.
+  // A container of this many entries takes about 8 MB.
   constexpr std::size_t most_remembered = 1 << 17;
   const auto limit = [](auto&... all) { ((all.size() >= most_remembered ? all.clear() : void()), ...); };
   limit(copied_, last_sent_, last_of_line_, downloaded_, changing_sizes_, unread_sizes_);
@@ -198,9 +202,9 @@ TransferWatch::Sighting TransferWatch::note(const CallInProgress& call, std::uin
   return std::move(sighting_);
 }
 
-std::optional<Interval> TransferWatch::close_window() {
+std::optional<Interval> TransferWatch::close_window(Nanoseconds end) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  return lock ? windows_.close(program_time()) : std::nullopt;
+  return lock ? windows_.close(end) : std::nullopt;
 }
 
 }  // namespace copyscope

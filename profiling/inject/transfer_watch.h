@@ -31,14 +31,14 @@ class TransferWatch {
   /// Unless `compares_all`, it reads only within the windows of a WindowSchedule.
   TransferWatch(const DriverFunctions& driver, bool compares_all, Nanoseconds now);
 
-  /// Takes every beginning and end of a capture.
+  /// Call this at every beginning and end of a capture.
   void note_capture(const CallInProgress& call);
   /// `line` stands for the call's place in the program, and `addresses` are those of a launch.
   Sighting note(const CallInProgress& call, std::uint64_t line, const Addresses& addresses);
-  /// While it is, every call must be noted.
+  /// During a window, every call must be noted.
   bool is_in_window() const { return is_in_window_; }
-  /// Gives the window that is open, unless a reading is under way.
-  std::optional<Interval> close_window();
+  /// Closes the open window and returns it, unless a reading is under way.
+  std::optional<Interval> close_window(Nanoseconds end);
 
  private:
   struct ReadAllocation {
@@ -75,9 +75,9 @@ class TransferWatch {
   std::set<ContentHash> downloaded_;
   /// Within windows, a download is read only if an upload of its size has changed its target.
   std::set<Bytes> changing_sizes_;
-  std::set<Bytes> unread_sizes_;  ///< Those whose latest download was not.
+  std::set<Bytes> unread_sizes_;  ///< The sizes whose latest download was not read.
   std::set<const void*> read_kernels_;
-  CallInProgress last_launch_;  ///< Before which `before_launch_` were read.
+  CallInProgress last_launch_;  ///< The launch for which `before_launch_` was read.
   std::int64_t launching_thread_ = 0;
   std::vector<ReadAllocation> before_launch_;
 };

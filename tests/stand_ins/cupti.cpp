@@ -22,6 +22,8 @@ std::atomic<bool> delivers = true;
 bool has_event_records = false;
 bool has_event_times = true;
 bool traces_peer_pages = false;
+std::atomic<bool> traces_whole_graphs = false;
+std::atomic<bool> traces_kernels = false;
 std::atomic<std::uint32_t> last_call = 0;
 std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled_callbacks;
 
@@ -33,6 +35,12 @@ bool acts_as(std::string_view word) {
 template <class Activity>
 void deliver(const Activity& activity) {
   stand_in::report_activity(&activity, sizeof activity);
+}
+
+void switch_kind(CUpti_ActivityKind kind, bool is_on) {
+  if (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT) has_event_records = is_on;
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) traces_whole_graphs = is_on;
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) traces_kernels = is_on;
 }
 
 void make_call(CUpti_CallbackId id) {
@@ -69,6 +77,8 @@ void report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* p
   data.correlationId = outer;
   data.functionParams = parameters;
   data.context = context;
+  CUresult result = CUDA_SUCCESS;
+  data.functionReturnValue = &result;
   cuptiGetCallbackName(domain, id, &data.functionName);
   CUpti_ActivityAPI call{};
   call.kind =
@@ -124,6 +134,23 @@ void migrate_between_gpus() {
   if (traces_peer_pages) deliver(pages);
 }
 
+void make_graph(CUgraphExec graph, const std::function<void()>& meanwhile) {
+  const cuGraphInstantiateWithFlags_params given{&graph, nullptr, 0};
+  report_call(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags, &given,
+              nullptr, [&](std::uint32_t /*call*/) { meanwhile(); });
+}
+
+char launch_graph(CUgraphExec graph) {
+  const cuGraphLaunch_params given{graph, nullptr};
+  char tracing = 'u';
+  report_call(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000, &given, nullptr,
+              [&](std::uint32_t /*call*/) {
+                if (traces_kernels) tracing = 'n';
+                if (traces_whole_graphs) tracing = 'w';
+              });
+  return tracing;
+}
+
 void give_records_to_another_profiler() {
   delivers = false;
 }
@@ -165,7 +192,12 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
-  has_event_records = has_event_records || kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT;
+  switch_kind(kind, true);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  switch_kind(kind, false);
   return CUPTI_SUCCESS;
 }
 
@@ -199,10 +231,12 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, 
                 {CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020, "cudaFree_v3020"},
                 {CUPTI_RUNTIME_TRACE_CBID_cudaMallocManaged_v6000, "cudaMallocManaged_v6000"},
                 {CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, "cudaLaunchKernel_v7000"},
+                {CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000, "cudaGraphLaunch_v10000"},
                 {CUPTI_RUNTIME_TRACE_CBID_cudaStreamBeginCapture_v10000, "cudaStreamBeginCapture_v10000"},
                 {CUPTI_RUNTIME_TRACE_CBID_cudaStreamEndCapture_v10000, "cudaStreamEndCapture_v10000"}};
   static const auto* const of_driver =
       new Names{{CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "cuLaunchKernel"},
+                {CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags, "cuGraphInstantiateWithFlags"},
                 {CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, "cuCtxSynchronize"},
                 {CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, "cuMemcpyDtoHAsync_v2"},
                 {CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize, "cuStreamSynchronize"}};
@@ -235,9 +269,6 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType /*type*/) {
 }
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*attribute*/, std::size_t* /*size*/,
                                       void* /*value*/) {
-  return CUPTI_SUCCESS;
-}
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiActivityFlushAll(std::uint32_t /*flags*/) {

@@ -18,6 +18,10 @@ void upload();
 void synchronize();
 void allocate_managed();
 void migrate_between_gpus();
+/// `meanwhile` runs inside the call.
+void make_graph(CUgraphExec graph, const std::function<void()>& meanwhile);
+/// Returns how the launch is traced: 'w' as a whole, 'n' by its nodes, or 'u' if it is untraced.
+char launch_graph(CUgraphExec graph);
 /// As when the program starts torch.profiler.
 void give_records_to_another_profiler();
 /// For a stand-in for CUDA itself. `body` does what the call does, and is given its correlation number.

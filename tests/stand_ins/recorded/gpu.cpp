@@ -252,7 +252,27 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return CUDA_SUCCESS;
 }
 
+/// Every graph has a hundred nodes, which do nothing.
+CUresult cuGraphGetNodes(CUgraph /*graph*/, CUgraphNode* /*nodes*/, std::size_t* count) {
+  *count = 100;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode /*node*/, CUgraphNodeType* type) {
+  *type = CU_GRAPH_NODE_TYPE_EMPTY;
+  return CUDA_SUCCESS;
+}
+
 // These have nothing to do here.
+CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode /*node*/, CUDA_KERNEL_NODE_PARAMS* /*kernel*/) {
+  return CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode /*node*/, CUDA_MEMCPY3D* /*copy*/) {
+  return CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode /*node*/, CUDA_MEMSET_NODE_PARAMS* /*memset*/) {
+  return CUDA_ERROR_INVALID_VALUE;
+}
 CUresult cuCtxSetCurrent(CUcontext /*context*/) {
   return CUDA_SUCCESS;
 }
