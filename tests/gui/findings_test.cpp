@@ -51,7 +51,26 @@ TEST_F(Window, AFindingIsShownPreviewedAndTried) {
   delete trial;
 }
 
-TEST_F(Window, TryItRunsTheProgramOnlyOnceItsCommandIsGivenAndStacksBeforeAndAfter) {
+class OwnProgram : public Window {
+ protected:
+  void expect_a_window_with_the_trial() {
+    MainWindow* trial = nullptr;
+    wait_for([&] {
+      for (QWidget* each : QApplication::topLevelWidgets())
+        trial = each->objectName() == "trial" ? dynamic_cast<MainWindow*>(each) : trial;
+      return trial != nullptr && trial->selection().lanes(0) && trial->selection().lanes(1);
+    });
+    EXPECT_THAT(trial->selection().run()->name, testing::EndsWith(", before"));
+    EXPECT_EQ(trial->selection().other()->source, Source::Recorded);
+    EXPECT_THAT(
+        trial->findChild<QLabel*>("verdict")->text().toStdString(),
+        AllOf(testing::StartsWith("With the fix the program's"), testing::EndsWith("the same results.")));
+    EXPECT_TRUE(trial->isWindowModified());
+    delete trial;
+  }
+};
+
+TEST_F(OwnProgram, TryItRunsTheProgramOnlyOnceItsCommandIsGivenAndStacksBeforeAndAfter) {
   SKIP_WITHOUT_CUDA();
   window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
   wait_for([&] { return showing<QAbstractButton>("try-pageable-memory") != nullptr; });
@@ -74,19 +93,17 @@ TEST_F(Window, TryItRunsTheProgramOnlyOnceItsCommandIsGivenAndStacksBeforeAndAft
                                             "/../stand-ins/driver exec " + programs +
                                             "/driver-program runtime legacy scratch-loop")));
   click("start-trying");
-  MainWindow* trial = nullptr;
-  wait_for([&] {
-    for (QWidget* each : QApplication::topLevelWidgets())
-      trial = each->objectName() == "trial" ? dynamic_cast<MainWindow*>(each) : trial;
-    return trial != nullptr && trial->selection().lanes(0) && trial->selection().lanes(1);
-  });
-  EXPECT_THAT(trial->selection().run()->name, testing::EndsWith(", before"));
-  EXPECT_EQ(trial->selection().other()->source, Source::Recorded);
-  EXPECT_THAT(
-      trial->findChild<QLabel*>("verdict")->text().toStdString(),
-      AllOf(testing::StartsWith("With the fix the program's"), testing::EndsWith("the same results.")));
-  EXPECT_TRUE(trial->isWindowModified());
-  delete trial;
+  expect_a_window_with_the_trial();
+}
+
+TEST_F(OwnProgram, TryItMeasuresItOnAGpu) {
+  SKIP_WITHOUT_GPU();
+  window.document().reset(open_file({source_file("tests/data/planted/frames-slow.copyscope")}), "");
+  wait_for([&] { return showing<QAbstractButton>("try-pageable-memory") != nullptr; });
+  click("try-pageable-memory");
+  type("record-command", QString::fromStdString(sibling_program("planted").string() + " frames"));
+  click("start-trying");
+  expect_a_window_with_the_trial();
 }
 
 TEST_F(Window, ShowMeLabelsTheEvidenceAndItsButtonStaysStill) {
