@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 #include <span>
+#include <tuple>
 
 #include <xxhash.h>
 
@@ -17,6 +18,41 @@ namespace {
 
 std::uint64_t key_in(std::uint32_t process, std::uint32_t number) {
   return std::uint64_t{process} << 32U | number;
+}
+
+/// The events' positions in order of start. Of two ranges that start together, the outer one comes first.
+std::vector<EventId> order_by_start(const EditableEvents& events) {
+  // Sorting the keys themselves, not indices to them, keeps the sort in the cache.
+  std::vector<std::pair<Nanoseconds, EventId>> keys;
+  keys.reserve(events.start.size());
+  for (EventId id = 0; id < events.start.size(); ++id) keys.emplace_back(events.start[id], id);
+  const auto reach = [&](EventId id) { return events.kind[id] == EventKind::Range ? events.end[id] : 0; };
+  sort_rows(keys, [&](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : reach(a.second) > reach(b.second);
+  });
+  std::vector<EventId> order(keys.size());
+  std::ranges::transform(keys, order.begin(), &std::pair<Nanoseconds, EventId>::second);
+  return order;
+}
+
+/// Fresh pages cost more than the moving does, so each column's old memory serves the next of its type.
+void reorder_columns(EditableEvents& events, const std::vector<EventId>& order) {
+  std::tuple<std::vector<std::int64_t>, std::vector<std::uint32_t>, std::vector<EventKind>,
+             std::vector<MemoryKind>>
+      spares;
+  // One thread takes the 64-bit columns and the other the rest, which are about as many bytes.
+  parallel_for(2, [&](std::size_t thread) {
+    EditableEvents::each(
+        [&]<class Value>(const char*, std::vector<Value>& column) {
+          if ((sizeof(Value) == sizeof(std::int64_t)) != (thread == 0)) return;
+          auto& spare = std::get<std::vector<Value>>(spares);
+          spare.resize(order.size());
+          std::ranges::transform(order, spare.begin(),
+                                 [from = column.data()](EventId id) { return from[id]; });
+          column.swap(spare);
+        },
+        events);
+  });
 }
 
 }  // namespace
@@ -54,7 +90,6 @@ void TraceBuilder::add(const Event& event, std::uint32_t correlation) {
   events_.name.push_back(event.name);
   events_.step.push_back(event.step);
   events_.chunk.push_back(event.chunk);
-
   events_.call.push_back(correlation);
   events_.kind.push_back(event.kind);
   events_.source.push_back(event.source);
@@ -125,34 +160,13 @@ void TraceBuilder::cover(Nanoseconds start, Nanoseconds end) {
 }
 
 void TraceBuilder::sort_by_start() {
-  // Sorting the keys themselves, not indices to them, keeps the sort in the cache.
-  std::vector<std::pair<Nanoseconds, EventId>> order(events_.start.size());
-  for (EventId id = 0; id < order.size(); ++id) order[id] = {events_.start[id], id};
-  // Of two ranges that start together, the outer one comes first.
-  const auto reach = [&](EventId id) { return events_.kind[id] == EventKind::Range ? events_.end[id] : 0; };
-  sort_rows(order, [&](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first < b.first : reach(a.second) > reach(b.second);
-  });
+  const std::vector<EventId> order = order_by_start(events_);
   if (!facts_.empty()) {
     std::vector<EventId> moved_to(order.size());
-    for (EventId id = 0; id < order.size(); ++id) moved_to[order[id].second] = id;
+    for (EventId id = 0; id < order.size(); ++id) moved_to[order[id]] = id;
     for (Fact& fact : facts_) fact.owner = moved_to[fact.owner];
   }
-  std::vector<std::function<void()>> moves;
-  EditableEvents::each(
-      [&](const char*, auto& column) {
-        moves.emplace_back([&order, &column] {
-          std::remove_reference_t<decltype(column)> sorted(column.size());
-          for (std::size_t i = 0; i < order.size(); ++i) sorted[i] = column[order[i].second];
-          column = std::move(sorted);
-        });
-      },
-      events_);
-  // Each thread needs room for one more column, so there are only two.
-  constexpr std::size_t threads = 2;
-  parallel_for(threads, [&](std::size_t thread) {
-    for (std::size_t i = thread; i < moves.size(); i += threads) moves[i]();
-  });
+  reorder_columns(events_, order);
 }
 
 void TraceBuilder::index_calls() {
@@ -277,7 +291,7 @@ void TraceBuilder::apply_marks() {
     // A thread with no marks of its own is a helper of the first thread.
     const auto own = marks_.find(tables_.places[events_.place[id]].thread);
     const std::vector<StepMark>& marks = (own == marks_.end() ? marks_.begin() : own)->second;
-    // Marks and calls are stamped on slightly different clocks, which a call's middle forgives.
+    // Marks and calls are stamped on slightly different clocks, so a call goes by its middle.
     const Nanoseconds middle = std::midpoint(events_.start[id], events_.end[id]);
     const auto after = std::ranges::upper_bound(marks, middle, {}, &StepMark::time);
     if (after == marks.begin()) continue;
@@ -315,6 +329,7 @@ Trace TraceBuilder::finish() && {
   index_calls();
   join_calls();
   join_links();
+  calls_ = decltype(calls_)();  // Packing the columns needs the memory.
   apply_marks();
   name_collectives();
   tell_processes_apart(tables_);

@@ -26,6 +26,8 @@ constexpr std::array footprint_sizes{4 * mebibyte,  8 * mebibyte,  16 * mebibyte
 /// Enough to drown the fixed costs of a pass, and too few to fill the launch queue.
 constexpr int probe_repeats = 256;
 
+constexpr std::size_t calibration_stages = 7;
+
 constexpr const char* upload_step = "{copy: {from: host, to: gpu}}";
 constexpr const char* download_step = "{copy: {from: gpu, to: host}}";
 constexpr const char* sweep_step = "{kernel: {buffer: gpu, rounds: 1}}";
@@ -50,7 +52,7 @@ class Calibrator {
 
   DeviceProfile run(const DeviceInfo& device) {
     profile_.device = device;
-    const std::array<std::function<void()>, 7> stages{
+    const std::array<std::function<void()>, calibration_stages> stages{
         [this] {
           measure_link(profile_.upload, EventKind::Upload, upload_step);
           measure_cache();
@@ -134,7 +136,7 @@ class Calibrator {
     extra.front() = {kibibyte, 0};
     for (std::size_t i = 0; i < call_sizes.size(); ++i) {
       extra[i + 1].first = call_sizes.at(i);
-      // Its kernel must follow all the calls, and none of the copies.
+      // The kernel has a stream of its own, so that it waits for all the calls and for none of the copies.
       const auto steps = fmt::format(
           "{{chunks: {{size: {}, streams: 4}}, steps: [{}]}}, {{kernel: {{buffer: gpu2, duration: 2 ms, "
           "stream: 5}}}}",
@@ -145,8 +147,9 @@ class Calibrator {
                  copy_call);
     }
 
-    // A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace tells the
-    // second.
+    // A blocking copy's round trip is its call, the start, the copy and the wake-up. The trace shows the
+    // start,
+    // so the wake-up is what is left.
     const Series trips = series(kibibyte, "{copy: {from: host, to: gpu, blocking: true}}");
     const double both =
         std::max(0.0, trips.each - copy_call - typical_duration(trips.trace, EventKind::Upload));
@@ -392,8 +395,7 @@ DeviceProfile calibrate(const DeviceInfo& device, const Measure& measure) {
 std::size_t calibration_run_count() {
   // With one NUMA node.
   constexpr std::size_t single_probes = 22;
-  constexpr std::size_t stages = 7;
-  return single_probes + stages * (4 + call_sizes.size()) +
+  return single_probes + calibration_stages * (4 + call_sizes.size()) +
          2 * (2 * link_sizes.size() + unblocked_sizes.size()) + footprint_sizes.size() + duplex_sizes.size() +
          4 * local_sizes.size() + 10 * coarse_sizes.size();
 }

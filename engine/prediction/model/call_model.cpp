@@ -22,9 +22,18 @@ Work sweeping(const Work& work, const Curve& curve, Bytes bytes) {
 const char* copy_call_name(const Plan& plan, const Op& op) {
   if (op.kind == OpKind::CopyBare) return "cudaMemcpy";
   if (op.kind == OpKind::CopyBatch) return "cudaMemcpyBatchAsync";
-  return op.shape == 0                               ? "cudaMemcpyAsync"
-         : plan.shapes[op.shape].axes[1].stride == 0 ? "cudaMemcpy2DAsync"
-                                                     : "cudaMemcpy3DAsync";
+  if (op.shape == 0) return "cudaMemcpyAsync";
+  return plan.shapes[op.shape].axes[1].stride == 0 ? "cudaMemcpy2DAsync" : "cudaMemcpy3DAsync";
+}
+
+bool has_blocking_launches(const Plan& plan) {
+  const auto found = plan.environment.find("CUDA_LAUNCH_BLOCKING");
+  return found != plan.environment.end() && found->second == "1";
+}
+
+/// The 32-bit values that an operation's kernel works on.
+double values_in(const Op& op) {
+  return static_cast<double>(op.bytes) / sizeof(std::uint32_t);
 }
 
 }  // namespace
@@ -33,15 +42,15 @@ CallModeller::CallModeller(const Plan& plan, const DeviceProfile& profile)
     : plan_(plan),
       profile_(profile),
       cache_(profile, cpu_footprint(plan)),
+      launches_block_(has_blocking_launches(plan)),
       registered_(plan.buffers.size()),
       on_device_(plan.buffers.size()) {}
 
 MemoryKind CallModeller::memory_of(std::size_t buffer) const {
   const PlanBuffer& own = plan_.buffers[buffer];
-  return own.page_locked() || registered_[buffer] ? MemoryKind::Pinned
-         : own.on_host()                          ? MemoryKind::Pageable
-         : own.on_device()                        ? MemoryKind::Device
-                                                  : MemoryKind::Managed;
+  if (own.page_locked() || registered_[buffer]) return MemoryKind::Pinned;
+  if (own.on_host()) return MemoryKind::Pageable;
+  return own.on_device() ? MemoryKind::Device : MemoryKind::Managed;
 }
 
 Placement CallModeller::placement_of(std::size_t buffer) const {
@@ -143,27 +152,7 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
     call.before = HostWait::Stream;
     call.waits_for_work = true;
   } else if (host_side == MemoryKind::Pageable) {
-    // The driver stages pageable memory on the calling thread, so the call lasts about as long as the copy.
-    double whole = link.pageable_call.at(op.bytes);
-    double on_wire = link.pageable.at(op.bytes);
-    if (work.engine == Engine::Upload) {
-      const double rows = op.kind == OpKind::CopyBatch ? 0 : pieces;
-      const double gained_in_rows = std::min(1.0, rows * ratio(probe_row_bytes, op.bytes));
-      const double link_time = std::min({whole, on_wire, link.pinned.at(op.bytes)});
-      const double cached =
-          std::max(link_time, cache_.time_of_copy(op.bytes, whole, link.pageable_call.at(1)));
-      const double factor = std::lerp(cached / whole, 1.0, gained_in_rows);
-      on_wire = std::max(link_time, on_wire * factor);
-      whole *= factor;
-    }
-    const double call_time =
-        place.pageable_copy * whole +
-        pieces * (op.kind == OpKind::CopyBatch ? link.pageable_call.at(1) : piece.pageable_row);
-    work.duration = place.pageable_copy * on_wire;
-    call.waits_for_work = op.bytes > link.largest_unblocked;
-    call.before = call.waits_for_work ? HostWait::Stream : HostWait::Nothing;
-    call.host_time =
-        call.waits_for_work ? std::max(0.0, call_time - work.duration - profile_.latency.start) : call_time;
+    time_pageable_copy(op, call, work);
   } else if (op.kind == OpKind::CopyBatch) {
     call.host_time += pieces * piece.batch;
   } else {
@@ -173,40 +162,69 @@ CallModel CallModeller::model_transfer(const Op& op, Work work) {
   }
   if (op.kind == OpKind::CopyBare) call.waits_for_work = true;
   if (plan_.streams[op.stream].kind == StreamKind::InGraph) work.least_gap = piece.graph_gap;
-  call.work = {std::move(work)};
+  call.work.push_back(std::move(work));
   return call;
 }
 
-CallModel CallModeller::model_kernel(const Op& op) {
+void CallModeller::time_pageable_copy(const Op& op, CallModel& call, Work& work) const {
+  const bool is_upload = work.engine == Engine::Upload;
+  const LinkProfile& link = is_upload ? profile_.upload : profile_.download;
+  const auto pieces = static_cast<double>(op.shape == 0 ? 0 : plan_.shapes[op.shape].piece_count());
+  double whole = link.pageable_call.at(op.bytes);
+  double on_wire = link.pageable.at(op.bytes);
+  if (is_upload) {
+    const double rows = op.kind == OpKind::CopyBatch ? 0 : pieces;
+    const double gained_in_rows = std::min(1.0, rows * ratio(probe_row_bytes, op.bytes));
+    const double link_time = std::min({whole, on_wire, link.pinned.at(op.bytes)});
+    const double cached = std::max(link_time, cache_.time_of_copy(op.bytes, whole, link.pageable_call.at(1)));
+    const double factor = std::lerp(cached / whole, 1.0, gained_in_rows);
+    on_wire = std::max(link_time, on_wire * factor);
+    whole *= factor;
+  }
+  const double placement = placement_of(is_upload ? op.source : op.target).pageable_copy;
+  const double each_piece =
+      op.kind == OpKind::CopyBatch ? link.pageable_call.at(1) : profile_.pieces.pageable_row;
+  const double call_time = placement * whole + pieces * each_piece;
+  work.duration = placement * on_wire;
+  call.waits_for_work = op.bytes > link.largest_unblocked;
+  call.before = call.waits_for_work ? HostWait::Stream : HostWait::Nothing;
+  call.host_time =
+      call.waits_for_work ? std::max(0.0, call_time - work.duration - profile_.latency.start) : call_time;
+}
+
+Work CallModeller::kernel_work(const Op& op) const {
+  if (op.kind == OpKind::Memset) return sweeping(work_for(op, EventKind::Memset), profile_.memset, op.bytes);
   const KernelProfile& kernel = profile_.kernel;
   const auto amount = static_cast<double>(op.amount);
-  CallModel call{op.kind == OpKind::Memset ? "cudaMemsetAsync" : "cudaLaunchKernel", HostWait::Nothing,
-                 profile_.latency.launch_call};
-  const Work work = work_for(op, op.kind == OpKind::Memset ? EventKind::Memset : EventKind::Kernel);
-  if (op.kind != OpKind::Spin)
-    call.work = migrate(op.target, op.target_offset, op.bytes, true, profile_.memory.fault);
+  if (op.kind == OpKind::Spin) {
+    const double duration = amount + kernel.spin_extra;
+    return computing(work_for(op, EventKind::Kernel), duration, op.helpers > 0 ? duration : 0);
+  }
   const double floor = kernel.sweep.at(1);
   // A kernel that reaches across the link is as slow as the link.
   double across = plan_.buffers[op.target].on_host() ? profile_.download.pinned.at(op.bytes) : 0;
-  if (op.kind == OpKind::CopyKernel) {
+  if (op.kind == OpKind::CopyKernel && plan_.buffers[op.source].on_host())
+    across = profile_.upload.pinned.at(op.bytes);
+  const double filling =
+      std::max({kernel.sweep.at(op.bytes) - floor, across, amount * values_in(op) / kernel.rounds_rate});
+  // Blocks are dealt out whole, so the multiprocessor with the most of them ends last.
+  constexpr double threads_in_block = 256;
+  const double wave = threads_in_block * std::max(1, profile_.device.multiprocessors);
+  const double in_waves = amount * std::ceil(values_in(op) / wave) * wave / kernel.rounds_rate;
+  return computing(work_for(op, EventKind::Kernel),
+                   floor + std::max({filling, in_waves, amount * kernel.round_time}), filling);
+}
+
+CallModel CallModeller::model_kernel(const Op& op) {
+  CallModel call{.name = op.kind == OpKind::Memset ? "cudaMemsetAsync" : "cudaLaunchKernel",
+                 .host_time = profile_.latency.launch_call,
+                 .waits_for_work = launches_block_};
+  if (op.kind != OpKind::Spin)
+    call.work = migrate(op.target, op.target_offset, op.bytes, true, profile_.memory.fault);
+  if (op.kind == OpKind::CopyKernel)
     std::ranges::move(migrate(op.source, op.source_offset, op.bytes, true, profile_.memory.fault),
                       std::back_inserter(call.work));
-    if (plan_.buffers[op.source].on_host()) across = profile_.upload.pinned.at(op.bytes);
-  }
-  const double filling = std::max({kernel.sweep.at(op.bytes) - floor, across,
-                                   amount * static_cast<double>(op.bytes) / 4 / kernel.rounds_rate});
-  // Blocks are dealt out whole, so the multiprocessor with the most of them ends last.
-  const double wave = 256.0 * std::max(1, profile_.device.multiprocessors);
-  const double in_waves =
-      amount * std::ceil(static_cast<double>(op.bytes) / 4 / wave) * wave / kernel.rounds_rate;
-  call.work.push_back(
-      op.kind == OpKind::Spin
-          ? computing(work, amount + kernel.spin_extra, op.helpers > 0 ? amount + kernel.spin_extra : 0)
-      : op.kind == OpKind::Memset
-          ? sweeping(work, profile_.memset, op.bytes)
-          : computing(work, floor + std::max({filling, in_waves, amount * kernel.round_time}), filling));
-  const auto blocking = plan_.environment.find("CUDA_LAUNCH_BLOCKING");
-  call.waits_for_work = blocking != plan_.environment.end() && blocking->second == "1";
+  call.work.push_back(kernel_work(op));
   return call;
 }
 
@@ -216,8 +234,7 @@ CallModel CallModeller::model_host_work(const Op& op) {
   // The profile's curve is of calls, whose fixed cost a plain memcpy does not have.
   const double copying = host_copy_time(op.bytes) - profile_.host_copy.at(1);
   CallModel call{
-      .host_time = std::max(
-          {1.0, copying, amount * static_cast<double>(op.bytes) / 4 / profile_.kernel.host_rounds_rate}),
+      .host_time = std::max({1.0, copying, amount * values_in(op) / profile_.kernel.host_rounds_rate}),
       .work = migrate(op.target, op.target_offset, op.bytes, false, profile_.memory.fault)};
   if (op.kind == OpKind::HostCopy)
     std::ranges::move(migrate(op.source, op.source_offset, op.bytes, false, profile_.memory.fault),

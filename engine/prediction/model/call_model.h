@@ -27,12 +27,15 @@ class CallModeller {
  private:
   CallModel model_copy(const Op& op);
   CallModel model_transfer(const Op& op, Work work);
+  /// Sets the times of a copy that the driver stages on the calling thread.
+  void time_pageable_copy(const Op& op, CallModel& call, Work& work) const;
   CallModel model_kernel(const Op& op);
   CallModel model_host_work(const Op& op);
   CallModel model_allocation(const Op& op);
   /// The work that brings the pages of a managed buffer to where they are wanted; none for other buffers.
   std::vector<Work> migrate(std::size_t buffer, Bytes offset, Bytes bytes, bool to_device,
                             const Curve& speed);
+  Work kernel_work(const Op& op) const;
   Work work_for(const Op& op, EventKind kind) const;
   MemoryKind memory_of(std::size_t buffer) const;
   Placement placement_of(std::size_t buffer) const;
@@ -42,6 +45,7 @@ class CallModeller {
   const Plan& plan_;
   const DeviceProfile& profile_;
   HostCache cache_;
+  bool launches_block_;  ///< CUDA_LAUNCH_BLOCKING is set.
   std::uint16_t last_upload_stream_ = 0;
   std::vector<bool> registered_;
   std::vector<RangeMap<bool>> on_device_;

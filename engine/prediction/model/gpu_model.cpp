@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 namespace copyscope {
@@ -16,6 +17,13 @@ constexpr double no_load = 1e-6;
 
 std::size_t slot(Engine engine) {
   return static_cast<std::size_t>(engine);
+}
+
+/// The profile's time between two pieces of work of one stream.
+double usual_gap(const LatencyProfile& latency, std::optional<Engine> last, Engine next) {
+  if (!last || next == Engine::None) return 0;
+  if (last != next) return latency.handoff;
+  return next == Engine::Compute ? latency.kernel_gap : latency.copy_gap;
 }
 
 }  // namespace
@@ -48,7 +56,8 @@ double GpuModel::speed(int stream) const {
                       })->stream;
     // A kernel that started in the room which another leaves gets only that room.
     const double taken = head(first).load;
-    return taken >= leaves_room ? 1 / all : stream == first ? 1 : (1 - taken) / (all - taken);
+    if (taken >= leaves_room) return 1 / all;
+    return stream == first ? 1 : (1 - taken) / (all - taken);
   }
   const bool duplex = std::min(load[slot(Engine::Upload)], load[slot(Engine::Download)]) > no_load;
   return duplex ? profile_.duplex_speed(engine == Engine::Upload, head(stream).event.bytes) : 1;
@@ -84,15 +93,10 @@ void GpuModel::schedule_head(int stream, bool waited) {
     streams_[unmet->stream].waiters.push_back(stream);
     return;
   }
-  const LatencyProfile& latency = profile_.latency;
-  const double gap = !state.last_engine || work.engine == Engine::None ? 0
-                     : state.last_engine != work.engine                ? latency.handoff
-                     : work.engine == Engine::Compute                  ? latency.kernel_gap
-                                                                       : latency.copy_gap;
-  arrivals_.push({std::max({work.earliest, state.last_end + work.gap.value_or(std::max(gap, work.least_gap)),
-                            now_ + (waited ? work.lag : 0)}) +
-                      work.hidden,
-                  work.correlation, stream, false});
+  const double gap = work.gap.value_or(
+      std::max(usual_gap(profile_.latency, state.last_engine, work.engine), work.least_gap));
+  const double ready = std::max({work.earliest, state.last_end + gap, now_ + (waited ? work.lag : 0)});
+  arrivals_.push({ready + work.hidden, work.correlation, stream, false});
 }
 
 void GpuModel::admit(EngineState& engine) {
@@ -110,7 +114,11 @@ void GpuModel::admit(EngineState& engine) {
     engine.load += work.load;
     ++engine.count;
     arrivals_.push({std::max(now_, engine.free_at), work.correlation, *next, true});
-    engine.waiting.erase(next);
+    if (next == engine.waiting.begin()) {
+      engine.waiting.pop_front();  // This is the usual case, and far quicker than erase.
+    } else {
+      engine.waiting.erase(next);
+    }
   }
 }
 
@@ -125,9 +133,15 @@ double GpuModel::next_time() const {
 }
 
 void GpuModel::step() {
-  const double next = next_time();
-  const auto done =
-      std::ranges::find_if(running_, [&](const Running& each) { return finish_time(each) <= next; });
+  // Of work that ends just as other work arrives, the end comes first.
+  double next = std::numeric_limits<double>::infinity();
+  auto done = running_.end();
+  for (auto each = running_.begin(); each != running_.end(); ++each) {
+    if (const double end = finish_time(*each); done == running_.end() || end < next)
+      std::tie(done, next) = std::pair(each, end);
+  }
+  if (!arrivals_.empty() && arrivals_.top().time < next)
+    std::tie(done, next) = std::pair(running_.end(), arrivals_.top().time);
   for (Running& each : running_) each.remaining -= (next - now_) * speed(each.stream);
   now_ = next;
   if (done == running_.end()) {

@@ -39,7 +39,7 @@ struct Work {
   std::optional<double> gap{};  ///< The same where it was measured, in place of the profile's.
   std::vector<Milestone> after{};
   double hidden = 0;  ///< Time for which its stream is busy just before it, with work that is on no engine.
-  double lag = 0;     ///< After the last of those, if it had to wait for one.
+  double lag = 0;     ///< From the last milestone in `after` until it is ready, if it had to wait for one.
   Event event{};      ///< The submitter's own, as is `correlation`.
   std::uint32_t correlation = 0;
   /// For a collective, how many pieces of work have its `meeting`. It leaves its engine to others, and its
@@ -61,7 +61,7 @@ class GpuModel {
   Milestone end_of(int stream) const {
     return {stream, streams_[stream].finished + streams_[stream].pending.size()};
   }
-  /// With, for the legacy stream and those that meet it, the streams that CUDA orders it after.
+  /// The end of a stream, and the ends of the streams that it waits for by the legacy stream's rules.
   std::vector<Milestone> all_before(int stream) const;
   bool reached(const Milestone& milestone) const {
     return streams_[milestone.stream].finished >= milestone.count;
@@ -121,12 +121,13 @@ class GpuModel {
   int queues_;
   OnFinish on_finish_;
   std::vector<StreamState> streams_;
-  std::vector<int> legacy_;  ///< Those of the streams, for which alone a blocking stream waits.
+  std::vector<int>
+      legacy_;  ///< The legacy streams, which are the only ones that a blocking stream waits for.
   std::vector<DeviceState> devices_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<Running> running_;
-  std::map<std::uint32_t, std::vector<Running>>
-      gathering_;  ///< For each meeting, the parties that are there.
+  /// For each meeting, the parties that have arrived.
+  std::map<std::uint32_t, std::vector<Running>> gathering_;
 
   double now_ = 0;
 };

@@ -7,6 +7,17 @@
 namespace copyscope {
 namespace {
 
+/// One more than the highest number of a call that another follows. A long run on one thread has none.
+std::size_t followed_calls(const Score& score) {
+  std::size_t count = 0;
+  for (const std::vector<Turn>& turns : score.threads) {
+    for (const Turn& turn : turns) {
+      if (turn.follows != none) count = std::max<std::size_t>(count, turn.follows + 1);
+    }
+  }
+  return count;
+}
+
 class Player {
  public:
   Player(const Score& score, CallSource& source, const DeviceProfile& profile,
@@ -14,7 +25,7 @@ class Player {
       : score_(score),
         source_(source),
         streams_(streams),
-        returned_(score.calls, not_yet),
+        returned_(followed_calls(score), not_yet),
         gpu_(profile, streams, score.kernels_at_once,
              [&source](const Work& work, double start, double end) { source.finished(work, start, end); }) {
     for (const std::vector<Turn>& turns : score.threads) {
@@ -35,10 +46,14 @@ class Player {
           earliest = &thread;
         }
       }
-      if (earliest != nullptr && (!any_waits || gpu_.next_time() >= earliest->now)) {
+      const double gpu_next = earliest == nullptr || any_waits ? gpu_.next_time() : earliest->now;
+      if (earliest != nullptr && gpu_next >= earliest->now) {
         advance(*earliest);
+        // Nothing can come between the steps of a lone thread until it has to wait.
+        while (threads_.size() == 1 && earliest->step != Step::Pause && is_ready(*earliest))
+          advance(*earliest);
         if (earliest->turns.empty()) threads_.erase(threads_.begin() + (earliest - threads_.data()));
-      } else if (std::isinf(gpu_.next_time())) {
+      } else if (std::isinf(gpu_next)) {
         // Kernels that were wrongly taken for one collective can wait for each other in a circle.
         if (!gpu_.stop_waiting_for_parties()) return;
       } else {
@@ -122,7 +137,8 @@ class Player {
         thread.step = Step::Return;
         return;
       case Step::Return:
-        thread.now = returned_[number] = std::max(thread.issued, thread.now + call.tail);
+        thread.now = std::max(thread.issued, thread.now + call.tail);
+        if (number < returned_.size()) returned_[number] = thread.now;
         source_.returned(number, thread.call_start, thread.now);
         thread.turns = thread.turns.subspan(1);
         thread.step = Step::Pause;
@@ -168,14 +184,14 @@ class Player {
 
   void await_room(Thread& thread, int stream) const {
     if (const Milestone end = gpu_.end_of(stream); end.count >= score_.queue_depth)
-      thread.awaited = {{stream, end.count - score_.queue_depth + 1}};
+      thread.awaited.push_back({stream, end.count - score_.queue_depth + 1});
   }
 
   const Score& score_;
   CallSource& source_;
   const std::vector<PlanStream>& streams_;
   std::vector<Thread> threads_;   ///< Those that have calls left.
-  std::vector<double> returned_;  ///< When each call did.
+  std::vector<double> returned_;  ///< When each call returned, up to the last one that another follows.
   std::vector<Issued> issued_;    ///< For each WorkId.
   GpuModel gpu_;
 };

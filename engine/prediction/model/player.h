@@ -35,8 +35,8 @@ struct TimedCall {
   std::vector<TimedWork> work{};
   TimedWait after{};  ///< HostWait::OwnWork is for the first `own_work` pieces.
   std::size_t own_work = 1;
-  double tail =
-      0;  ///< Until it returns. It is negative for an upload that returns once its bytes are staged.
+  /// Until it returns. It is negative for an upload that returns once its bytes are staged.
+  double tail = 0;
 };
 
 /// A call in the order of its thread.
@@ -59,8 +59,8 @@ class CallSource {
  public:
   virtual ~CallSource() = default;
 
-  /// `timed` is as a new TimedCall. A call that names work which has not been issued yet is held up until it
-  /// is.
+  /// Fills in `timed`, which has its default values. A call that names work which has not been issued yet is
+  /// held up until that work is issued.
   virtual void describe(std::uint32_t call, TimedCall& timed) = 0;
   virtual void returned(std::uint32_t call, double start, double end) = 0;
   virtual void finished(const Work& work, double start, double end) = 0;

@@ -46,6 +46,10 @@ constexpr int profile_format = 1;
 /// The one key that a profile may lack.
 constexpr const char* footprint_key = "upload_by_footprint";
 
+/// No link is outside these GB/s, so a figure that is must be a mistake.
+constexpr double slowest_link = 0.1;
+constexpr double fastest_link = 2000;
+
 bool is_sane_time(double time) {
   return time >= 0 && time <= 100 * second;
 }
@@ -131,7 +135,7 @@ double Curve::at(Bytes size) const {
 DeviceProfile derive_profile(DeviceProfile profile, const Derivation& changes) {
   std::vector<std::string> words;
   if (const auto speed = changes.link_speed) {
-    if (std::isnan(*speed) || *speed < 0.1 || *speed > 2000)
+    if (std::isnan(*speed) || *speed < slowest_link || *speed > fastest_link)
       throw bad_input("A link's speed must be from 0.1 to 2,000 GB/s.");
     const double factor = profile.upload.speed() / *speed;
     for (LinkProfile* link : {&profile.upload, &profile.download}) {

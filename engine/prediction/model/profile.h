@@ -29,8 +29,8 @@ struct LinkProfile {
   Bytes largest_unblocked = 0;  ///< A pageable copy above this size makes the host wait for its stream.
   double duplex_speed = 1;      ///< The share of its speed that is left while the other direction is busy.
                             /// What the call of a pinned copy takes beyond LatencyProfile::copy_call when the
-                            /// last one was in another stream.
-  /// Only small uploads have this, whose bytes the driver writes into the stream's own commands.
+                            /// copy before it was in
+  /// another stream. Only small uploads have this, whose bytes the driver writes into the stream's commands.
   Curve switching_call{{{1, 0}}};
 
   /// Of a large pinned copy, in GB/s.
@@ -84,7 +84,7 @@ struct Placement {
   bool operator==(const Placement&) const = default;
 };
 
-/// It lacks what the measured machine refused.
+/// A placement that the measured machine refused is left out.
 struct PlacementProfile {
   std::vector<Placement> numa_nodes;
   std::optional<Placement> huge_pages;

@@ -17,6 +17,31 @@ double environment_number(const Plan& plan, const char* name, double otherwise) 
   return found == plan.environment.end() ? otherwise : std::stod(found->second);
 }
 
+/// CUDA's default for CUDA_DEVICE_MAX_CONNECTIONS.
+constexpr double usual_connections = 8;
+/// How many launches a stream's queue holds. CUDA documents no figure.
+constexpr double usual_queue_depth = 1024;
+
+StreamOrder order_of(const PlanStream& stream) {
+  if (stream.kind == StreamKind::Legacy) return StreamOrder::Legacy;
+  return stream.meets_legacy() ? StreamOrder::Blocking : StreamOrder::NonBlocking;
+}
+
+const char* kernel_name_of(const Op& op) {
+  if (op.kind == OpKind::Spin) return "spin";
+  return op.kind == OpKind::Kernel ? "multiply_add" : "copy_bytes";
+}
+
+/// Nothing for an operation that uses no CUDA event.
+std::optional<CallLink::Type> link_type_of(const Op& op) {
+  switch (op.kind) {
+    case OpKind::Record: return CallLink::Type::Records;
+    case OpKind::Wait: return CallLink::Type::StreamWaits;
+    case OpKind::SyncEvent: return CallLink::Type::HostWaits;
+    default: return std::nullopt;
+  }
+}
+
 class PlanCalls : public CallSource {
  public:
   PlanCalls(const Plan& plan, const DeviceProfile& profile)
@@ -29,9 +54,7 @@ class PlanCalls : public CallSource {
     for (std::uint32_t i = 0; i < plan.streams.size(); ++i) {
       const PlanStream& stream = plan.streams[i];
       builder_.name_stream({.stream = i}, stream.name());
-      builder_.order_stream({.stream = i}, stream.kind == StreamKind::Legacy ? StreamOrder::Legacy
-                                           : stream.meets_legacy()           ? StreamOrder::Blocking
-                                                                             : StreamOrder::NonBlocking);
+      builder_.order_stream({.stream = i}, order_of(stream));
     }
     builder_.name_device(0, profile.device.name);
     // Nearly every operation is a call and one piece of work.
@@ -40,13 +63,13 @@ class PlanCalls : public CallSource {
 
   /// A call's number is its operation's. A fork and a join are calls that take no time.
   Score score() const {
-    Score score{
-        .threads = std::vector<std::vector<Turn>>(names_.size()),
-        .calls = static_cast<std::uint32_t>(plan_.ops.size() + closing_ops_.size()),
-        .kernels_at_once = static_cast<int>(environment_number(plan_, "CUDA_DEVICE_MAX_CONNECTIONS", 8)),
-        // CUDA documents no figure.
-        .queue_depth =
-            static_cast<std::size_t>(1024 * environment_number(plan_, "CUDA_SCALE_LAUNCH_QUEUES", 1))};
+    Score score{.threads = std::vector<std::vector<Turn>>(names_.size()),
+                .calls = static_cast<std::uint32_t>(plan_.ops.size() + closing_ops_.size()),
+                .kernels_at_once = static_cast<int>(
+                    environment_number(plan_, "CUDA_DEVICE_MAX_CONNECTIONS", usual_connections)),
+                .queue_depth = static_cast<std::size_t>(
+                    usual_queue_depth * environment_number(plan_, "CUDA_SCALE_LAUNCH_QUEUES", 1))};
+    if (score.threads.size() == 1) score.threads.front().reserve(score.calls);
     for (std::uint32_t i = 0; i < score.calls; ++i) {
       const Op& op = op_at(i);
       std::vector<Turn>& turns = score.threads[op.thread];
@@ -79,18 +102,17 @@ class PlanCalls : public CallSource {
     const Op& op = op_at(index);
     if (op.kind == OpKind::Fork || op.kind == OpKind::Join) return;
     Event call{.place = {.thread = op.thread, .stream = op.kind == OpKind::SyncStream ? op.stream : none},
-               .name = builder_.intern(names_[op.thread]),
+               .name = id_of(names_[op.thread]),
                .step = index < plan_.ops.size() ? step_names_[op.step] : 0,
                .chunk = op.chunk};
-    call.kind = is_sync(op) ? EventKind::Sync : call.name == 0 ? EventKind::HostWork : EventKind::Call;
+    if (call.name == 0) call.kind = EventKind::HostWork;
+    if (is_sync(op)) call.kind = EventKind::Sync;
     record(call, start, end, index + 1);
-    if (op.kind != OpKind::Record && op.kind != OpKind::Wait && op.kind != OpKind::SyncEvent) return;
-    builder_.add_link({op.kind == OpKind::Record ? CallLink::Type::Records
-                       : op.kind == OpKind::Wait ? CallLink::Type::StreamWaits
-                                                 : CallLink::Type::HostWaits,
-                       {.stream = op.kind == OpKind::SyncEvent ? none : op.stream},
-                       index + 1,
-                       static_cast<std::uint32_t>(op.amount)});
+    if (const std::optional<CallLink::Type> type = link_type_of(op))
+      builder_.add_link({*type,
+                         {.stream = op.kind == OpKind::SyncEvent ? none : op.stream},
+                         index + 1,
+                         static_cast<std::uint32_t>(op.amount)});
   }
 
   void finished(const Work& work, double start, double end) override {
@@ -116,16 +138,20 @@ class PlanCalls : public CallSource {
       work.correlation = call + 1;
       work.event.step = step_names_[op.step];
       work.event.chunk = op.chunk;
-      if (work.event.kind == EventKind::Kernel)
-        work.event.name = builder_.intern(op.kind == OpKind::Spin     ? "spin"
-                                          : op.kind == OpKind::Kernel ? "multiply_add"
-                                                                      : "copy_bytes");
-      TimedWork& own = timed.work.emplace_back(TimedWork{std::move(work), op.stream, latency_.start});
+      if (work.event.kind == EventKind::Kernel) work.event.name = id_of(kernel_name_of(op));
+      TimedWork& own = timed.work.emplace_back(std::move(work), op.stream, latency_.start);
       if (op.kind == OpKind::Wait) own.after = {event_of(op)};
       if (op.kind != OpKind::Record) continue;
       own.id = static_cast<WorkId>(op.amount);
       recorded_[op.amount] = true;
     }
+  }
+
+  /// The names are a few string literals, so comparing their addresses spares hashing one for each event.
+  NameId id_of(const char* name) {
+    const auto known = std::ranges::find(name_ids_, name, &std::pair<const char*, NameId>::first);
+    return known != name_ids_.end() ? known->second
+                                    : name_ids_.emplace_back(name, builder_.intern(name)).second;
   }
 
   void record(Event event, double start, double end, std::uint32_t correlation) {
@@ -143,6 +169,7 @@ class PlanCalls : public CallSource {
   std::vector<const char*> names_;  ///< Of the call that each thread is in.
   TraceBuilder builder_;
   std::vector<NameId> step_names_;
+  std::vector<std::pair<const char*, NameId>> name_ids_;
 };
 
 }  // namespace
