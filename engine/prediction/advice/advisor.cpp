@@ -15,7 +15,11 @@
 namespace copyscope {
 namespace {
 
-/// A loop that downloads and then uploads mostly makes the one from the other, and this fix needs it not to.
+/// A finding matters if it saves more than one part in this many of its phase.
+constexpr Nanoseconds parts_to_matter = 20;
+
+/// In a loop that downloads and then uploads, the upload is usually made from the download. A fix that needs
+/// the two to be independent is therefore unlikely to be allowed.
 bool is_unlikely(const Finding& finding) {
   return finding.answer != true && finding.needs.contains(Need::ResultCanWait) &&
          finding.needs.contains(Need::InputsKnownAhead);
@@ -25,9 +29,11 @@ bool is_unlikely(const Finding& finding) {
 /// likely.
 double weight_of(const Finding& finding) {
   constexpr double each_further_need = 0.8;
-  if (finding.is_upper_bound()) return 0.5;
+  constexpr double of_an_upper_bound = 0.5;
+  constexpr double if_unlikely = 0.25;
+  if (finding.is_upper_bound()) return of_an_upper_bound;
   if (finding.is_counted()) return 1;
-  if (is_unlikely(finding)) return 0.25;
+  if (is_unlikely(finding)) return if_unlikely;
   return traits_of(finding.form).worth * std::pow(each_further_need, finding.needs.size() - 1);
 }
 
@@ -50,7 +56,7 @@ std::vector<Finding> best_forms(std::vector<Finding> forms) {
   std::vector<Finding> best;
   for (Finding& form : std::span(forms.begin(), apart.begin())) {
     if (best.empty() || (best.size() == 1 && !best.front().is_checked() && form.is_counted() &&
-                         20 * form.saving > form.stage_time))
+                         parts_to_matter * form.saving > form.stage_time))
       best.push_back(std::move(form));
   }
   const bool has_first = !best.empty();
@@ -61,9 +67,9 @@ std::vector<Finding> best_forms(std::vector<Finding> forms) {
 }
 
 bool yields(const Finding& finding, const std::vector<Finding>& others) {
-  const Rule& rule = *std::ranges::find(rules(), finding.rule, &Rule::id);
+  const Rule& rule = rule_called(finding.rule);
   return std::ranges::any_of(others, [&](const Finding& other) {
-    if (other.stage != finding.stage || other.refutation || other.answer == false || is_unlikely(other) ||
+    if (other.stage != finding.stage || other.is_ruled_out() || is_unlikely(other) ||
         (finding.is_counted() && !other.is_counted()))
       return false;
     return std::ranges::any_of(rule.yields_to, [&](const std::pair<std::string_view, double>& cause) {
@@ -76,10 +82,13 @@ bool yields(const Finding& finding, const std::vector<Finding>& others) {
 void put_needless_bytes_first(std::vector<Finding>& findings) {
   if (findings.empty() || findings.front().rule != "pageable-memory") return;
   const Finding& pin = findings.front();
+  // With a smaller share of what pinning saves, most of the copies would remain, and need pinning anyway.
+  constexpr double least_share = 0.4;
   const auto found = std::ranges::find_if(findings, [&](const Finding& each) {
     return (each.rule == "round-trip" || each.rule == "repeated-transfer") &&
            each.uploads.all.compared() > 0 && each.uploads.all.count(UploadEffect::Resends) == 0 &&
-           each.form != Form::KeepBothWays && each.stage == pin.stage && 5 * each.saving >= 2 * pin.saving;
+           each.form != Form::KeepBothWays && each.stage == pin.stage &&
+           ratio(each.saving, pin.saving) >= least_share;
   });
   if (found != findings.end()) std::rotate(findings.begin(), found, std::next(found));
 }
@@ -96,6 +105,18 @@ JobFacts job_facts(const Structure& structure, bool lacks_ranks) {
     if (rank != structure.straggler()) job.also_late.push_back(ranks[rank].title);
   }
   return job;
+}
+
+/// Puts each of `found` into `advised` or `not_advised`, unless it yields to one of `rivals`.
+void sort_out(std::span<const Finding> found, const std::vector<Finding>& rivals,
+              std::vector<Finding>& advised, std::vector<Finding>& not_advised) {
+  for (const Finding& each : found) {
+    if (each.is_ruled_out()) {
+      not_advised.push_back(each);
+    } else if (!yields(each, rivals)) {
+      advised.push_back(each);
+    }
+  }
 }
 
 std::vector<const Finding*> counted_among(const std::vector<Finding>& findings) {
@@ -156,9 +177,11 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
   const Nanoseconds stage_time = estimator_->stage_time(stage);
   const bool is_main = stage == estimator_->stages().front();
   const Loop* loop = stage == outside_loops ? nullptr : &structure_->lead().loops[stage];
-  // A program's set-up must not hide what its loop wastes, and nobody wants to hear of a microsecond.
-  const Nanoseconds least =
-      std::max(20 * microsecond, is_main ? main_time() / 40 : estimator_->working_time() / 20);
+  // Nobody wants to hear of a few microseconds.
+  constexpr Nanoseconds least_saving = 20 * microsecond;
+  // The main loop is held against its own time, so that a long set-up cannot hide what it wastes.
+  const Nanoseconds least = std::max(least_saving, is_main ? main_time() / (2 * parts_to_matter)
+                                                           : estimator_->working_time() / parts_to_matter);
   std::vector<Estimator::Attempt> attempts = estimator_->attempt(rule, stage, before, task);
   std::vector<Finding> forms;
   for (Estimator::Attempt& each : attempts) {
@@ -182,7 +205,9 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
         answer != request_.answers.end() && !finding.is_checked())
       finding.answer = answer->second;
     const Nanoseconds recurring = finding.saving + state.one_off - before.one_off;
-    const double doubt = traits_of(finding.form).uncertainty * (advice_.machine.profiled ? 1 : 1.5) *
+    constexpr double wider_without_profile = 1.5;
+    const double doubt = traits_of(finding.form).uncertainty *
+                         (advice_.machine.profiled ? 1 : wider_without_profile) *
                          static_cast<double>(recurring);
     finding.saving_range = {0, finding.saving};
     if (!finding.is_upper_bound())
@@ -240,7 +265,8 @@ void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, con
   finding.predicted_iteration = std::llround(std::max(0.0, left - measured * (1 - in_scope)));
 }
 
-/// With no loop, the time from the first work to the last, unless that is next to nothing.
+/// The time of the main loop. With no loop it is the time from the first work to the last, and at least a
+/// tenth of the run.
 Nanoseconds Advisor::main_time() const {
   const Nanoseconds time = estimator_->stage_time(estimator_->stages().front());
   if (advice_.has_loops || !request_.is_program) return time;
@@ -262,18 +288,12 @@ void Advisor::find_first(const Task& task) {
   });
   std::vector<Finding> all;
   for (std::vector<Finding>& each : found) std::ranges::move(each, std::back_inserter(all));
-  for (const Finding& each : all) {
-    if (each.refutation || each.answer == false) {
-      advice_.not_advised.push_back(each);
-    } else if (!yields(each, all)) {
-      advice_.findings.push_back(each);
-    }
-  }
-  // The main loop's predictions come first, then its upper bounds, and its small change with the other
-  // phases'.
+  sort_out(all, all, advice_.findings, advice_.not_advised);
+  // The main loop's predictions come first, and then its upper bounds. Its small savings come last, among
+  // those of the other phases.
   std::ranges::stable_sort(advice_.findings, std::greater(), [&](const Finding& each) {
-    const bool matters =
-        20 * each.saving > (each.stage == stages.front() ? main_time() : estimator_->working_time());
+    const bool matters = parts_to_matter * each.saving >
+                         (each.stage == stages.front() ? main_time() : estimator_->working_time());
     // A one-off phase comes first only if its fix saves more than the loop takes.
     const bool leads = each.stage == stages.front() || each.saving > main_time();
     return std::tuple(each.rule == straggler_rule && matters && leads,
@@ -289,8 +309,10 @@ void Advisor::find_later(const Task& task) {
   const Estimator::State state = estimator_->with(counted, task);
   // Fixes that slow each other are alternatives. Nobody would make them all, so nothing can follow on that.
   const Nanoseconds with_all = counted.size() > 1 ? estimator_->predict(state, task).own_time() : 0;
-  const bool are_alternatives = std::ranges::any_of(
-      counted, [&](const Finding* each) { return 10 * with_all > 11 * each->predicted.own_time(); });
+  constexpr double clearly_slower = 1.1;
+  const bool are_alternatives = std::ranges::any_of(counted, [&](const Finding* each) {
+    return static_cast<double>(with_all) > clearly_slower * static_cast<double>(each->predicted.own_time());
+  });
   std::vector<std::vector<Finding>> found(are_alternatives ? 0 : rules().size());
   parallel_for(found.size(), [&](std::size_t i) {
     const auto is_of_rule = [&](const Finding& each) {
@@ -305,13 +327,7 @@ void Advisor::find_later(const Task& task) {
   std::erase_if(all, [](const Finding& each) { return each.is_counted(); });
   const std::size_t first_later = all.size();
   for (std::vector<Finding>& each : found) std::ranges::move(each, std::back_inserter(all));
-  for (Finding& each : std::span(all).subspan(first_later)) {
-    if (each.refutation || each.answer == false) {
-      advice_.not_advised.push_back(each);
-    } else if (!yields(each, all)) {
-      advice_.later.push_back(each);
-    }
-  }
+  sort_out(std::span(all).subspan(first_later), all, advice_.later, advice_.not_advised);
   std::ranges::stable_sort(advice_.later, std::greater(), [](const Finding& each) {
     return std::pair(!each.is_upper_bound(), worth_of(each));
   });
@@ -324,13 +340,15 @@ void Advisor::find_later(const Task& task) {
 
 void Advisor::add_bound(const Task& task) {
   const Stage stage = estimator_->stages().front();
+  // The link is named as the limit only if no fix saves a tenth, and if half the bytes would save a fifth.
+  const Nanoseconds worthwhile_fix = main_time() / 10;
+  const Nanoseconds worthwhile_halving = main_time() / 5;
   const auto is_worth_more = [&](const Finding& each) {
-    return each.stage == stage && (10 * each.saving > main_time() || each.rule == "no-overlap");
+    return each.stage == stage && (each.saving > worthwhile_fix || each.rule == "no-overlap");
   };
   if (std::ranges::any_of(advice_.findings, is_worth_more)) return;
-  for (Finding& bound : findings_of(rules().back(), stage, estimator_->unchanged(), task)) {
-    // Where the link is busy only for a moment of the whole, something else is the limit.
-    if (5 * bound.saving < main_time()) continue;
+  for (Finding& bound : findings_of(rule_called(bound_rule), stage, estimator_->unchanged(), task)) {
+    if (bound.saving < worthwhile_halving) continue;
     bound.figures.time_with_half = bound.predicted.time;
     bound.saving = 0;
     bound.saving_range = {};

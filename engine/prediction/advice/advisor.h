@@ -66,8 +66,8 @@ class Advisor {
   std::shared_ptr<const Structure> structure_;
   AdviceRequest request_;
   std::shared_ptr<const Estimator> estimator_;
-  std::vector<std::pair<double, double>>
-      unchanged_iterations_;  ///< Of each loop, with the tracer and without.
+  /// For each loop, the time of an iteration with the tracer and without it.
+  std::vector<std::pair<double, double>> unchanged_iterations_;
   Advice advice_;
 };
 

@@ -38,7 +38,7 @@ std::map<NameId, int> converting_lines(const Trace& trace) {
 /// A recording does not show how long a conversion took. It is taken to be the thread's pause before the
 /// upload.
 void add_recorded_conversions(const Structure& structure, std::map<EventId, Conversion>& found) {
-  // Even into fresh pages, a CPU converts a byte in this time.
+  // A CPU takes no longer than this to convert a byte, even into fresh pages.
   constexpr Nanoseconds slowest = 2;
   const Trace& trace = structure.trace();
   const EventColumns& events = trace.columns();

@@ -38,7 +38,8 @@ std::optional<Doubt> doubt_about(const Structure& structure, const Advice& advic
   if (advice.lacks_records) return Doubt::MissingRecords;
   if (ratio(communication.length, length) > much) return Doubt::Communication;
   if (ratio(unsized.length, length) > much) return Doubt::UnknownSizes;
-  if (advice.is_program && ratio(busy.length, length) < 0.5) return Doubt::IdleOnce;
+  constexpr double mostly_idle = 0.5;
+  if (advice.is_program && ratio(busy.length, length) < mostly_idle) return Doubt::IdleOnce;
   return std::nullopt;
 }
 
@@ -58,7 +59,8 @@ void note_pinning(const Structure& structure, Advice& advice) {
     if (lead.work_done[i] == 0) at_start += time;
     if (lead.work_done[i] == lead.work_done.back()) at_end += time;
   }
-  if (lead.work_done.back() == 0 || 5 * (at_start + at_end) <= trace.length()) return;
+  constexpr double worth_a_note = 0.2;
+  if (lead.work_done.back() == 0 || ratio(at_start + at_end, trace.length()) <= worth_a_note) return;
   advice.pinning_at_start = at_start;
   advice.unpinning_at_end = at_end;
 }

@@ -23,9 +23,25 @@ double kernel_time_of(const Replay& replay) {
   return sum;
 }
 
-const Rule& rule_called(std::string_view id) {
-  return *std::ranges::find(rules(), id, &Rule::id);
-}
+/// Sums of a time before and after a fix, for each process.
+class TimesByProcess {
+ public:
+  void add(const ProcessStructure* process, double before, double after) {
+    sums_[process].first += before;
+    sums_[process].second += after;
+  }
+
+  /// The longest before and the longest after, which may be those of different processes.
+  std::pair<double, double> longest() const {
+    std::pair<double, double> most;
+    for (const auto& [process, sum] : sums_)
+      most = {std::max(most.first, sum.first), std::max(most.second, sum.second)};
+    return most;
+  }
+
+ private:
+  std::map<const ProcessStructure*, std::pair<double, double>> sums_;
+};
 
 }  // namespace
 
@@ -49,8 +65,8 @@ Estimator::Estimator(const Structure& structure, const AdviceRequest& request, c
   base_.untraced.resize(parts_.size());
   parallel_for(parts_.size(), [&](std::size_t i) {
     Part& part = parts_[i];
-    const Replay& replay = *(
-        base_.replays[i] = std::make_shared<const Replay>(replay_stretch(*part.process, part.piece.stretch)));
+    base_.replays[i] = std::make_shared<const Replay>(replay_stretch(*part.process, part.piece.stretch));
+    const Replay& replay = *base_.replays[i];
     part.kernel_time = kernel_time_of(replay);
     for (const ReplayCall& call : replay.calls) {
       if (part.stages.empty() || *part.stages.rbegin() != call.stage) part.stages.insert(call.stage);
@@ -64,7 +80,7 @@ Estimator::Estimator(const Structure& structure, const AdviceRequest& request, c
     for (std::size_t member = 0; member < team.size(); ++member) {
       Part& part = parts_[team[member]];
       part.traced = played[member].time;
-      part.weight = std::min(part.piece.copies, part.piece.time / std::max(1.0, part.traced));
+      part.weight = std::min(part.piece.instances, part.piece.time / std::max(1.0, part.traced));
       if (request_.simulated) base_.untraced[team[member]] = part.traced;
       tracer[team[member]] = part.traced - base_.untraced[team[member]];
     }
@@ -82,7 +98,7 @@ void Estimator::choose_parts() {
                               std::ranges::count_if(structure_.processes(), &ProcessStructure::has_work), 1,
                               most_played_apart)
                         : 1);
-  // An experiment's pass is often one burst of calls, which loses by being cut.
+  // An experiment's pass is often one burst of calls, which is predicted badly in pieces, so it gets more.
   const std::size_t budget = (request_.is_program ? 1 : 4) * calls_to_play / (apart + partners_.size());
   for (const ProcessStructure& process : std::span(structure_.processes()).first(apart)) {
     for (const ReplayPiece& piece : choose_pieces(structure_, process, budget)) {
@@ -95,7 +111,7 @@ void Estimator::choose_parts() {
       const ReplayPiece leads = parts_[team.front()].piece;
       team.push_back(parts_.size());
       parts_.push_back({&partner.process(), piece_of(structure_, partner.process(),
-                                                     partner.matching(leads.stretch), leads.copies)});
+                                                     partner.matching(leads.stretch), leads.instances)});
     }
   }
 }
@@ -152,7 +168,7 @@ Nanoseconds Estimator::stage_time(Stage stage) const {
 }
 
 bool Estimator::is_estimated() const {
-  return std::ranges::any_of(parts_, [](const Part& part) { return part.piece.copies != 1; });
+  return std::ranges::any_of(parts_, [](const Part& part) { return part.piece.instances != 1; });
 }
 
 double Estimator::replay_error() const {
@@ -168,7 +184,7 @@ double Estimator::replay_error() const {
             1);
     const bool ends_early = replay.windows == 0 && end < part.process->reach.end &&
                             part.piece.stretch.end > part.process->reach.end;
-    played += part.piece.copies *
+    played += part.piece.instances *
               (part.traced + (ends_early ? static_cast<double>(part.process->reach.end - end) : 0));
     recorded += part.piece.time;
   }
@@ -180,8 +196,8 @@ double Estimator::hidden_share() const {
   for (std::size_t i = 0; i < parts_.size() && parts_[i].process == &structure_.lead(); ++i) {
     for (const ReplayCall& call : base_.replays[i]->calls) {
       if (call.stage != stages().front()) continue;
-      hidden += parts_[i].piece.copies * call.hidden_work;
-      for (const ReplayWork& work : call.work) hidden += parts_[i].piece.copies * work.hidden;
+      hidden += parts_[i].piece.instances * call.hidden_work;
+      for (const ReplayWork& work : call.work) hidden += parts_[i].piece.instances * work.hidden;
     }
   }
   return hidden / static_cast<double>(std::max<Nanoseconds>(1, stage_time(stages().front())));
@@ -214,7 +230,7 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
           forms.try_emplace(candidate.form, before, Legality(), Evidence()).first->second;
       legality.add(judge->judge(candidate.edits));
       if (parts_[i].process == &structure_.lead())
-        evidence.add(search, candidate.edits, parts_[i].piece.copies);
+        evidence.add(search, candidate.edits, parts_[i].piece.instances);
       const auto fixed = std::make_shared<Replay>(search.replay);
       apply_edits(*fixed, candidate.edits);
       state.replays[i] = fixed;
@@ -223,7 +239,7 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
   std::vector<Attempt> attempts;
   for (auto& [form, tried] : forms) {
     auto& [state, legality, evidence] = tried;
-    // What only other ranks do is theirs to hear of.
+    // A fix that changes only other ranks belongs among their findings.
     if (!partners_.empty() && evidence.is_empty()) continue;
     for (const Team& team : teams_) {
       if (is_changed(state, before, team)) time_team(state, team, task);
@@ -276,36 +292,24 @@ Estimator::State Estimator::with(const std::vector<const Finding*>& findings, co
 }
 
 double Estimator::whole_saving(const std::vector<double>& saved) const {
-  std::map<const ProcessStructure*, std::pair<double, double>> times;
+  TimesByProcess times;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
-    auto& [before, after] = times[parts_[i].process];
-    before += parts_[i].piece.time;
-    after += parts_[i].piece.time - parts_[i].weight * saved[i];
+    const Part& part = parts_[i];
+    times.add(part.process, part.piece.time, part.piece.time - part.weight * saved[i]);
   }
-  double last_before = 0;
-  double last_after = 0;
-  for (const auto& [process, time] : times) {
-    last_before = std::max(last_before, time.first);
-    last_after = std::max(last_after, time.second);
-  }
-  return last_before - last_after;
+  const auto [before, after] = times.longest();
+  return before - after;
 }
 
 double Estimator::kernel_share_left(const State& state) const {
-  std::map<const ProcessStructure*, std::pair<double, double>> times;
+  TimesByProcess times;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
-    auto& [own_before, own_after] = times[parts_[i].process];
-    own_before += parts_[i].piece.copies * parts_[i].kernel_time;
-    own_after +=
-        parts_[i].piece.copies *
-        (state.replays[i] == base_.replays[i] ? parts_[i].kernel_time : kernel_time_of(*state.replays[i]));
+    const Part& part = parts_[i];
+    const double left =
+        state.replays[i] == base_.replays[i] ? part.kernel_time : kernel_time_of(*state.replays[i]);
+    times.add(part.process, part.piece.instances * part.kernel_time, part.piece.instances * left);
   }
-  double before = 0;
-  double after = 0;
-  for (const auto& [process, time] : times) {
-    before = std::max(before, time.first);
-    after = std::max(after, time.second);
-  }
+  const auto [before, after] = times.longest();
   return before > 0 ? std::min(1.0, after / before) : 1;
 }
 
@@ -316,7 +320,8 @@ double Estimator::link_time_left(const State& state) const {
     for (const ReplayCall& call : replay.calls) {
       for (const ReplayWork& work : call.work) {
         if (!call.removed && work.memory == MemoryKind::Pinned && work.load == 1)
-          busy[{replay.streams[work.stream].device, work.engine()}] += parts_[i].piece.copies * work.duration;
+          busy[{replay.streams[work.stream].device, work.engine()}] +=
+              parts_[i].piece.instances * work.duration;
       }
     }
   }
@@ -371,12 +376,12 @@ double Estimator::iteration_time(const State& state, Stage loop, Tracer tracer, 
     if (!parts_[i].stages.contains(loop)) continue;
     const Playback played = std::move(play_team(state, teams_[i], tracer, task).front());
     for (const Nanoseconds time : iteration_times(*state.replays[i], played, loop))
-      all += times.emplace_back(time, parts_[i].piece.copies).second;
+      all += times.emplace_back(time, parts_[i].piece.instances).second;
   }
   std::ranges::sort(times);
   double passed = 0;
-  for (const auto& [time, copies] : times) {
-    passed += copies;
+  for (const auto& [time, instances] : times) {
+    passed += instances;
     if (2 * passed > all) return static_cast<double>(time);
   }
   return 0;

@@ -44,7 +44,7 @@ class Estimator {
   /// With these findings' fixes, in the order of their rules.
   State with(const std::vector<const Finding*>& findings, const Task& task) const;
   Prediction predict(const State& state, const Task& task) const;
-  /// With no tracer. It needs no more playing.
+  /// The saving with no tracer. It comes from the state's times, so nothing is played.
   Nanoseconds saving_of(const State& state) const;
 
   /// The median time of an iteration of one of the lead process's loops.
@@ -58,7 +58,8 @@ class Estimator {
   /// The other ranks that are played together with the lead.
   const std::vector<Partner>& partners() const { return partners_; }
   Replay replay_stretch(const ProcessStructure& process, Interval stretch) const;
-  /// Those of the edits that a finding's rule proposes here, in its form, which need no more than it does.
+  /// The edits that a finding's rule proposes here in the finding's form, without any that needs a fact which
+  /// the finding neither asks for nor knows to be true.
   std::vector<Edit> edits_of(const Finding& finding, const Replay& replay, const ProcessStructure& process,
                              const Replay* punctual) const;
   /// Whether the straggler's fix is for this process too.
@@ -90,7 +91,7 @@ class Estimator {
   /// From how much less each part takes, to how much sooner the last process ends.
   double whole_saving(const std::vector<double>& saved) const;
   double kernel_share_left(const State& state) const;
-  /// That the pinned copies of the busier direction take.
+  /// The time that the pinned copies of the busiest copy engine take.
   double link_time_left(const State& state) const;
 
   const Structure& structure_;
@@ -99,8 +100,8 @@ class Estimator {
   DeviceProfile fitted_;  ///< With its link scaled to the trace's own copies.
   bool counts_pinning_ = false;
   std::vector<Partner> partners_;
-  std::set<std::uint32_t>
-      late_;  ///< The processes of the straggler and of the ranks like it, if it is the lead.
+  /// If the lead is the straggler, its process and those of the ranks that are about as late.
+  std::set<std::uint32_t> late_;
   std::vector<Part> parts_;
   std::vector<Team> teams_;
   State base_;

@@ -5,26 +5,36 @@
 
 namespace copyscope {
 
-void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, double copies) {
+namespace {
+
+std::vector<std::pair<NameId, double>> longest_first(const std::map<NameId, double>& times) {
+  std::vector<std::pair<NameId, double>> list(times.begin(), times.end());
+  std::ranges::stable_sort(list, std::greater(), &std::pair<NameId, double>::second);
+  return list;
+}
+
+}  // namespace
+
+void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, double instances) {
   const Replay& replay = search.replay;
   std::vector<std::size_t> calls;
   double longest_pause = 0;
   for (const Edit& each : edits) {
     std::ranges::copy(calls_of(each), std::back_inserter(calls));
     const auto* const pipeline = std::get_if<edit::Pipeline>(&each);
-    figures_.edits += copies * static_cast<double>(pipeline == nullptr ? 1 : pipeline->jobs.size());
+    figures_.edits += instances * static_cast<double>(pipeline == nullptr ? 1 : pipeline->jobs.size());
     if (const auto* const pause = std::get_if<edit::ShortenPause>(&each)) {
-      figures_.pauses += copies * pause->saved;
+      figures_.pauses += instances * pause->saved;
       longest_pause = std::max(longest_pause, pause->saved);
     }
     if (const auto* const conversion = std::get_if<edit::DropConversion>(&each)) {
-      figures_.pauses += copies * conversion->pause.saved;
+      figures_.pauses += instances * conversion->pause.saved;
       figures_.widening = std::max(figures_.widening, conversion->widening);
     }
     if (const auto* const cheapen = std::get_if<edit::Cheapen>(&each))
-      figures_.cheapened += copies * cheapen->saved;
+      figures_.cheapened += instances * cheapen->saved;
     if (const auto* const quicken = std::get_if<edit::Quicken>(&each))
-      figures_.quickened += copies * quicken->saved;
+      figures_.quickened += instances * quicken->saved;
   }
   if (figures_.pauses < std::max(figures_.cheapened, figures_.quickened)) longest_pause = 0;
   std::ranges::sort(calls);
@@ -32,60 +42,60 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
   // The long pauses are the evidence.
   std::erase_if(calls, [&](std::size_t i) { return replay.calls[i].pause < longest_pause / 4; });
   for (const std::size_t i : calls) {
-    add_call(replay, replay.calls[i], copies);
+    add_call(replay, replay.calls[i], instances);
     const ReplayWork* value = lone_transfer(replay.calls[replay.calls[i].work.empty() && i > 0 ? i - 1 : i]);
     if (value != nullptr && value->kind == EventKind::Upload && value->bytes <= scalar_copy)
-      after_values_ += copies * static_cast<double>(replay.calls[i].time.length());
+      after_values_ += instances * static_cast<double>(replay.calls[i].time.length());
   }
   figures_.has_streams = figures_.has_streams || replay.streams.size() > 1;
-  add_pinning(search, edits, copies);
+  add_pinning(search, edits, instances);
   const bool warms_up = calls.empty() || replay.calls[calls.back()].warms_up;
-  if (const double weight = warms_up ? 0 : copies * static_cast<double>(calls.size());
+  if (const double weight = warms_up ? 0 : instances * static_cast<double>(calls.size());
       weight > example_weight_ && !calls.empty()) {
     example_weight_ = weight;
     choose_example(replay, calls, longest_pause > 0);
   }
 }
 
-void Evidence::add_call(const Replay& replay, const ReplayCall& call, double copies) {
+void Evidence::add_call(const Replay& replay, const ReplayCall& call, double instances) {
   const auto time = static_cast<double>(call.time.length());
   const BufferUse* use = replay.use_of(call);
   if (call.event != none) {
-    figures_.calls += copies;
-    figures_.host_time += copies * time;
-    names_[replay.trace->columns().name[call.event]] += copies * time;
-    // An upload with no line of its own stands for one of its habit.
+    figures_.calls += instances;
+    figures_.host_time += instances * time;
+    names_[replay.trace->columns().name[call.event]] += instances * time;
+    // An upload may have no line of its own, so it takes that of its habit.
     const bool has_habit = use != nullptr && use->habit != none;
     sites_[has_habit ? replay.data->habits()[use->habit].site : replay.trace->columns().step[call.event]] +=
-        copies * (time + call.pause);
+        instances * (time + call.pause);
   }
   if (use != nullptr) {
     if (use->habit != none) habits_.insert(use->habit);
     if (use->buffer != none) buffers_.insert(use->buffer);
   }
-  figures_.faulted_down += copies * static_cast<double>(call.faults.bytes);
-  figures_.fault_time += copies * call.faults.time;
+  figures_.faulted_down += instances * static_cast<double>(call.faults.bytes);
+  figures_.fault_time += instances * call.faults.time;
   for (const ReplayWork& work : call.work) {
-    figures_.faulted_up += copies * static_cast<double>(work.faults.bytes);
-    figures_.fault_time += copies * work.faults.time;
+    figures_.faulted_up += instances * static_cast<double>(work.faults.bytes);
+    figures_.fault_time += instances * work.faults.time;
     if (work.kind == EventKind::Kernel) {
-      figures_.kernels += copies;
-      figures_.kernel_time += copies * work.duration;
+      figures_.kernels += instances;
+      figures_.kernel_time += instances * work.duration;
     }
     if (!is_transfer(work.kind) || work.bytes <= 0) continue;
-    figures_.copies += copies;
+    figures_.copies += instances;
     (work.kind == EventKind::Upload ? figures_.uploaded : figures_.downloaded) +=
-        copies * static_cast<double>(work.bytes);
+        instances * static_cast<double>(work.bytes);
     const double staging =
         work.memory == MemoryKind::Pageable ? call.lead + work.launch + std::max(0.0, call.tail) : 0;
-    figures_.copy_time += copies * (work.duration + staging);
+    figures_.copy_time += instances * (work.duration + staging);
     figures_.are_async = figures_.are_async || replay.traits(call).is_async;
   }
 }
 
 /// A loop that computes is taken to use the same buffers in each iteration. Any other copy has memory of its
 /// own, unless its address shows that it has not.
-void Evidence::add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double copies) {
+void Evidence::add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double instances) {
   const bool reuses = search.loop != nullptr ? search.loop->launches : !search.is_one_off;
   std::map<std::uint32_t, Bytes> by_iteration;
   std::vector<Interval> known;
@@ -101,7 +111,7 @@ void Evidence::add_pinning(const RuleInput& search, const std::vector<Edit>& edi
     } else if (reuses && call.iteration != none) {
       by_iteration[call.iteration] += bytes;
     } else {
-      fresh_bytes_ += copies * static_cast<double>(bytes);
+      fresh_bytes_ += instances * static_cast<double>(bytes);
     }
   }
   reused_bytes_ = std::max(reused_bytes_, union_of(std::move(known)).length());
@@ -111,7 +121,8 @@ void Evidence::add_pinning(const RuleInput& search, const std::vector<Edit>& edi
 void Evidence::choose_example(const Replay& replay, const std::vector<std::size_t>& calls, bool is_pause) {
   const EventColumns& events = replay.trace->columns();
   constexpr std::size_t calls_shown = 8;
-  // From the middle, and of the calls there the longest, as the others may be only its companions.
+  // The example is a few calls from the middle. The longest of them is named, as the others may only go with
+  // it.
   const auto middle =
       calls.begin() + (calls.size() > 2 * calls_shown || is_pause ? std::ssize(calls) / 2 : 0);
   const auto end = middle + std::min<std::ptrdiff_t>(is_pause ? 1 : calls_shown, calls.end() - middle);
@@ -144,8 +155,8 @@ UploadEvidence Evidence::uploads(const Structure& structure) const {
   const DataFlow& data = structure.dependencies().data();
   UploadEvidence seen;
   const Trace& trace = structure.trace();
-  std::map<std::pair<NameId, bool>, std::pair<UploadEvidence::Line, std::int64_t>>
-      lines;  // With its uploads.
+  // Each line with the number of its uploads.
+  std::map<std::pair<NameId, bool>, std::pair<UploadEvidence::Line, std::int64_t>> lines;
   for (const std::uint32_t number : habits_) {
     const UploadHabit& habit = data.habits()[number];
     seen.all.add(habit.uploads);
@@ -170,13 +181,10 @@ void Evidence::fill_in(Finding& finding, const Structure& structure) const {
   finding.figures = figures_;
   finding.uploads = uploads(structure);
   finding.figures.follows_values = 2 * after_values_ > figures_.host_time;
-  std::vector<std::pair<NameId, double>> names(names_.begin(), names_.end());
-  std::ranges::stable_sort(names, std::greater(), &std::pair<NameId, double>::second);
-  for (const auto& [name, time] : names) finding.figures.names.push_back(trace.text(name));
+  for (const auto& [name, time] : longest_first(names_)) finding.figures.names.push_back(trace.text(name));
   // A fix that pins more than any machine has is no fix, and its cost says so.
   finding.pinned = reused_bytes_ + std::llround(std::min(fresh_bytes_, 1e15));
-  std::vector<std::pair<NameId, double>> sites(sites_.begin(), sites_.end());
-  std::ranges::stable_sort(sites, std::greater(), &std::pair<NameId, double>::second);
+  const std::vector<std::pair<NameId, double>> sites = longest_first(sites_);
   double in_all_sites = 0;
   for (const auto& [site, time] : sites) in_all_sites += time;
   constexpr std::size_t most_sites = 3;

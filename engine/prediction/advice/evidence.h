@@ -7,15 +7,15 @@ namespace copyscope {
 
 class Evidence {
  public:
-  /// `search` is of the replay before the edits, which stands for `copies` like it.
-  void add(const RuleInput& search, const std::vector<Edit>& edits, double copies);
+  /// `search` is of the replay before the edits, which stands for `instances` pieces like it.
+  void add(const RuleInput& search, const std::vector<Edit>& edits, double instances);
   bool is_empty() const { return figures_.edits == 0; }
   /// Sets the finding's figures, the bytes that it pins, and its place.
   void fill_in(Finding& finding, const Structure& structure) const;
 
  private:
-  void add_call(const Replay& replay, const ReplayCall& call, double copies);
-  void add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double copies);
+  void add_call(const Replay& replay, const ReplayCall& call, double instances);
+  void add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double instances);
   UploadEvidence uploads(const Structure& structure) const;
   void choose_example(const Replay& replay, const std::vector<std::size_t>& calls, bool is_pause);
 
@@ -24,7 +24,8 @@ class Evidence {
   std::map<NameId, double> sites_;
   std::set<std::uint32_t> habits_;
   std::set<std::uint32_t> buffers_;
-  double after_values_ = 0;
+  double after_values_ =
+      0;  ///< The host's time in uploads of a few bytes, and in the waits that follow them.
   Bytes reused_bytes_ = 0;
   double fresh_bytes_ = 0;
   double example_weight_ = -1;

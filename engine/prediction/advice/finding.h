@@ -20,8 +20,8 @@ struct Figures {
   double edits = 0;      ///< How many copies are left after a merge, or how many jobs or graphs there are.
   double host_time = 0;  ///< In those calls.
   double pauses = 0;     ///< The part of the host's own time before them that the fix takes away.
-  double cheapened = 0;  ///< The same of its time in them,
-  double quickened = 0;  ///< and of the time of their work.
+  double cheapened = 0;  ///< The part of the host's time in them that the fix takes away.
+  double quickened = 0;  ///< The part of their work's time that the fix takes away.
   double copies = 0;
   double uploaded = 0;
   double downloaded = 0;
@@ -88,6 +88,8 @@ struct Finding {
 
   bool is_checked() const { return needs.empty(); }
   bool is_upper_bound() const { return traits_of(form).is_upper_bound; }
+  /// Whether the trace refutes it, or the user has answered no.
+  bool is_ruled_out() const { return refutation || answer == false; }
   /// Whether its saving is in the totals: it is a prediction, and checked or confirmed.
   bool is_counted() const { return !is_upper_bound() && (is_checked() || answer == true); }
 };

@@ -16,11 +16,27 @@ double best_speed(const Trace& trace, bool pinned) {
   const EventColumns& events = trace.columns();
   double best = 0;
   for (EventId id = 0; id < trace.size(); ++id) {
-    if (is_transfer(events.kind[id]) && events.bytes[id] >= mebibyte &&
+    if (is_transfer(events.kind[id]) && events.bytes[id] >= large_copy &&
         (host_memory(events, id) == MemoryKind::Pinned) == pinned)
       best = std::max(best, ratio(events.bytes[id], events.end[id] - events.start[id]));
   }
-  return std::min(best, 2000.0);
+  return best;
+}
+
+/// The speed of the trace's pinned copies or, with none, of the slowest PCIe link that could have carried its
+/// pageable ones.
+double inferred_link_speed(const Trace& trace) {
+  // derive_profile takes no speed outside these.
+  constexpr double slowest = 0.1;
+  constexpr double fastest = 2000;
+  if (const double pinned = best_speed(trace, true); pinned >= slowest) return std::min(pinned, fastest);
+  constexpr double pcie_3 = 12;
+  constexpr double pcie_4 = 25;
+  constexpr double pcie_5 = 52;
+  const double pageable = best_speed(trace, false);
+  if (pageable < pcie_3) return pcie_3;
+  if (pageable < pcie_4) return pcie_4;
+  return std::clamp(pageable, pcie_5, fastest);
 }
 
 void note_loaders(const Structure& structure, Machine& machine) {
@@ -50,13 +66,8 @@ Machine machine_of(const Structure& structure, const AdviceRequest& request) {
   if (machine.program.pytorch) machine.conversions = find_conversions(structure);
   if (request.simulated) machine.expected.tracing = {};
   if (machine.profiled) return machine;
-  double speed = best_speed(structure.trace(), true);
-  if (speed < 0.1) {
-    // The slowest of PCIe 3, 4 and 5 that could have carried the pageable copies.
-    const double seen = best_speed(structure.trace(), false);
-    speed = seen < 12 ? 12 : seen < 25 ? 25 : std::max(52.0, seen);
-  }
-  machine.expected = derive_profile(machine.expected, {speed, std::clamp(request.copy_engines, 1, 2)});
+  machine.expected = derive_profile(
+      machine.expected, {inferred_link_speed(structure.trace()), std::clamp(request.copy_engines, 1, 2)});
   return machine;
 }
 
@@ -68,7 +79,7 @@ DeviceProfile fitted_profile(const Structure& structure, DeviceProfile profile) 
   Nanoseconds reach = 0;
   std::vector<double>* last = nullptr;
   for (EventId id = 0; id < trace.size(); ++id) {
-    if (!is_transfer(events.kind[id]) || events.bytes[id] < mebibyte) continue;
+    if (!is_transfer(events.kind[id]) || events.bytes[id] < large_copy) continue;
     const bool overlaps = events.start[id] < reach;
     reach = std::max(reach, events.end[id]);
     if (overlaps && last != nullptr) last->pop_back();

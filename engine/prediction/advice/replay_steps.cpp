@@ -162,7 +162,8 @@ class StepWriter {
     const Bytes size =
         std::max<Bytes>(1, replay_.trace->detail(call.event, Detail::Size).value_or(largest_copy_));
     const bool registers = traits.allocator == Allocator::Registered;
-    const char* memory = registers ? "pageable" : traits.allocator == Allocator::Pinned ? "pinned" : "device";
+    const char* memory = traits.allocator == Allocator::Pinned ? "pinned" : "device";
+    if (registers) memory = "pageable";
     const Fields scratch{{{"buffer", buffer(fmt::format("{}_scratch", memory), memory, size)}}};
     add({registers ? StepKind::Register : StepKind::Alloc, scratch});
     add({registers ? StepKind::Unregister : StepKind::Free, scratch});

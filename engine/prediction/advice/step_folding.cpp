@@ -56,9 +56,12 @@ class Folder {
 
   /// A pause before a row of launches must not be spread between them, where the GPU would hide it.
   bool leads_with_a_pause(std::size_t at, std::size_t times) const {
+    // The first pause stands out if it is this many times the mean of the others, and this much more.
+    constexpr double far_longer = 8;
+    constexpr double margin = 20 * microsecond;
     double rest = 0;
     for (const Folded& each : std::span(list_).subspan(at + 1, times - 1)) rest += each.own.pause;
-    return list_[at].own.pause > 20 * microsecond + 8 * rest / static_cast<double>(times - 1);
+    return list_[at].own.pause > margin + far_longer * rest / static_cast<double>(times - 1);
   }
 
   bool fold_period(std::size_t period) {
@@ -91,6 +94,7 @@ class Folder {
   std::map<std::string, std::size_t> forms_;
 };
 
+/// With three significant digits.
 std::string rounded_time(double time) {
   const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(std::max(1.0, time))) - 2));
   return format_exact({Dimension::Duration, std::llround(std::round(time / unit) * unit)});

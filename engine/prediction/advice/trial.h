@@ -6,7 +6,6 @@
 namespace copyscope {
 
 /// An experiment with a trace's copies, waits and kernel times, as two variants: before the fixes and after.
-/// Its explanation puts their predicted times beside those of its runs.
 struct Trial {
   Experiment experiment;
   Nanoseconds before = 0;  ///< Predicted, untraced.

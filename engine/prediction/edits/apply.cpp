@@ -18,7 +18,9 @@ class Applier {
     call.work.front().memory = MemoryKind::Pinned;
     // A pageable upload's source could be refilled once the call returned, and a download's target read.
     retime_copy(call, pin.wait == edit::Pin::Wait::Kept || (waited && !replay_.traits(call).is_async));
-    if (ReplayWork& copy = call.work.front(); copy.bytes >= 4 * mebibyte)
+    // A copy this large was limited by its staging, so pinning cannot slow it, whatever the profile says.
+    constexpr Bytes limited_by_staging = 4 * mebibyte;
+    if (ReplayWork& copy = call.work.front(); copy.bytes >= limited_by_staging)
       copy.duration = std::min(copy.duration, before);
   }
 
@@ -31,7 +33,6 @@ class Applier {
     };
     const bool packs = merge.packs && !lie_side_by_side(replay_, merge.calls);
     Bytes bytes = 0;
-    double packing = 0;
     for (const std::size_t i : merge.calls) {
       bytes += replay_.calls[i].work.front().bytes;
       if (i == merge.kept) continue;
@@ -40,10 +41,10 @@ class Applier {
         remove(*sync);
     }
     ReplayCall& kept = replay_.calls[merge.kept];
-    if (packs) packing = packing_time(bytes, std::ssize(merge.calls));
+    const double packing = packs ? packing_time(bytes, std::ssize(merge.calls)) : 0;
     kept.work.front().bytes = bytes;
-    const bool waited = kept.waits();
-    retime_copy(kept, waited);
+    retime_copy(kept, kept.waits());
+    // An upload is packed before its call, and a download is unpacked after its wait.
     (kept.work.front().kind == EventKind::Upload || !kept.waits() ? kept.pause : kept.tail) += packing;
   }
 
@@ -124,7 +125,7 @@ class Applier {
       call.retimed = true;
       return;
     }
-    // What is left of it is a library's start, or the tracer's, and stays in the call as what it was.
+    // Any time that is left was a library's start or the tracer's, and stays in the call.
     call.removed = call.lead + call.tail <= reuse.saved;
     cheapen(call, reuse.saved);
     call.wait.kind = HostWait::Nothing;
@@ -221,7 +222,7 @@ class Applier {
 
   void operator()(const edit::HalveBytes& halve) {
     for (ReplayWork& work : replay_.calls[halve.call].work) {
-      if (!is_transfer(work.kind) || work.bytes < mebibyte) continue;
+      if (!is_transfer(work.kind) || work.bytes < large_copy) continue;
       work.bytes /= 2;
       work.duration /= 2;
     }
@@ -230,13 +231,15 @@ class Applier {
   /// Work that a dropped wait ordered stays ordered, by an event where it is in another stream.
   void restore_order() {
     if (dropped_.empty()) return;
-    std::map<int, const ReplayWork*>
-        unwaited;                              // The last work of each stream since the last wait that stays.
-    std::map<int, const ReplayWork*> barrier;  // The same as it was at the last dropped wait.
+    // The last work of each stream since the last dropped wait, and the last that this wait completed.
+    std::map<int, const ReplayWork*> unwaited;
+    std::map<int, const ReplayWork*> barrier;
     std::vector<bool> is_ordered(replay_.streams.size());
     bool keeps_order = true;
-    for (std::size_t i = dropped_.begin()->first - std::min<std::size_t>(dropped_.begin()->first, 1000);
-         i < replay_.calls.size(); ++i) {
+    // Work that was issued more calls than this before the first dropped wait is taken to be done by then.
+    constexpr std::size_t look_back = 1000;
+    const std::size_t first_drop = dropped_.begin()->first;
+    for (std::size_t i = first_drop - std::min(first_drop, look_back); i < replay_.calls.size(); ++i) {
       ReplayCall& call = replay_.calls[i];
       for (ReplayWork& work : call.work) {
         if (call.removed) break;
@@ -324,8 +327,8 @@ class Applier {
 
   Replay& replay_;
   const DeviceProfile& profile_;
-  std::map<std::size_t, bool>
-      dropped_;  ///< The calls that no longer wait, and whether all their order is kept.
+  /// The calls that no longer wait, and for each whether all the order that it gave is kept.
+  std::map<std::size_t, bool> dropped_;
 };
 
 }  // namespace
@@ -345,58 +348,6 @@ void move_work(const Replay& replay, ReplayWork& work, int stream) {
 
 double call_cost(const Replay& replay) {
   return replay.profile.latency.copy_call + replay.profile.tracing.copy_call;
-}
-
-bool lie_side_by_side(const Replay& replay, const std::vector<std::size_t>& calls) {
-  std::optional<Interval> before;
-  return std::ranges::all_of(calls, [&](std::size_t call) {
-    const std::optional<Interval> own = replay.addresses(replay.calls[call], true);
-    const bool follows = own && (!before || before->end == own->start);
-    before = own;
-    return follows;
-  });
-}
-
-bool is_awaited_before_refill(const Replay& replay, std::size_t upload) {
-  constexpr std::size_t farthest = 64;
-  // In this share of the time that it takes to copy the source, the host cannot have filled it anew.
-  constexpr double too_short_to_refill = 0.1;
-  // A second thread could refill it at any time. The first of a replay's threads has only its marks.
-  if (replay.threads > 2) return false;
-  const ReplayWork& copy = replay.calls[upload].work.front();
-  double time_left = too_short_to_refill * replay.profile.host_copy.at(copy.bytes);
-  for (std::size_t i = upload + 1; i < std::min(replay.calls.size(), upload + farthest); ++i) {
-    const ReplayCall& call = replay.calls[i];
-    time_left -= call.pause;
-    if (time_left < 0) return false;
-    if (call.removed || call.event == none) continue;
-    const auto is_elsewhere = [&](const ReplayWork& work) { return work.stream != copy.stream; };
-    if (std::ranges::any_of(call.work, is_elsewhere)) return false;
-    if (call.work.empty())
-      return replay.is_sync(call) &&
-             (call.wait.kind == HostWait::Device
-                  ? replay.streams[call.wait.stream].device == replay.streams[copy.stream].device
-                  : call.wait.kind == HostWait::Stream && call.wait.stream == copy.stream);
-    if (call.wait.kind == HostWait::OwnWork && call.work.front().kind == EventKind::Download) return true;
-  }
-  return false;
-}
-
-std::vector<std::size_t> calls_of(const Edit& edit) {
-  return std::visit(
-      [](const auto& each) {
-        std::vector<std::size_t> calls;
-        if constexpr (requires { each.jobs; }) {
-          for (const edit::Job& job : each.jobs)
-            calls.insert(calls.end(), job.calls.begin(), job.calls.end());
-        } else if constexpr (requires { each.calls; }) {
-          calls = each.calls;
-        } else {
-          calls = {each.call};
-        }
-        return calls;
-      },
-      edit);
 }
 
 void apply_edits(Replay& replay, const std::vector<Edit>& edits) {

@@ -108,8 +108,7 @@ struct Pipeline {
     Deal,       ///< Each job goes whole to the next stream.
     Split,      ///< Each job is cut into chunks, which are dealt.
     SendAhead,  ///< Only the uploads move, to a second stream and one job earlier.
-    ByEngine,   ///< Uploads, kernels and downloads each keep their order, in a stream of their own. No wait
-                ///< goes.
+    ByEngine,   ///< Uploads, kernels and downloads each get a stream. They keep their order and their waits.
   };
 
   std::vector<Job> jobs{};
@@ -173,6 +172,8 @@ using Edit = std::variant<edit::Pin, edit::Merge, edit::MergeWithinCall, edit::F
 
 /// A copy of up to this size is a value that the host looks at, and no bulk data.
 constexpr Bytes scalar_copy = 4 * kibibyte;
+/// From this size, a copy's time is nearly all its bytes, so it shows the speed of the link.
+constexpr Bytes large_copy = mebibyte;
 constexpr int pipeline_streams = 4;
 
 /// The calls that an edit touches, in order.

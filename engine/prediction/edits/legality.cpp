@@ -13,7 +13,7 @@ struct Overloaded : Visitors... {
 template <class... Visitors>
 Overloaded(Visitors...) -> Overloaded<Visitors...>;
 
-/// An upload that was needed may be among them.
+/// An upload that was needed may be among the records that are missing.
 bool lacks_records(const Replay& replay) {
   return replay.trace->tables().lost.total() > 0 || replay.data->lacks_addresses();
 }
@@ -29,44 +29,6 @@ bool is_never_refilled(const Replay& replay, const ReplayCall& call) {
 }
 
 }  // namespace
-
-ProgramFacts facts_of(const Structure& structure) {
-  const Trace& trace = structure.trace();
-  ProgramFacts facts;
-  bool allocates = false;
-  bool pins = false;
-  bool shares = false;
-  for (const std::string& name : trace.tables().names) {
-    const CallTraits traits = traits_of(name);
-    facts.has_operators = facts.has_operators || name.starts_with("aten::");
-    facts.pytorch = facts.pytorch || facts.has_operators || name.find("at::native::") != std::string::npos ||
-                    name.find("2at6native") != std::string::npos;
-    facts.has_partners = facts.has_partners || traits.kind == CallKind::Share || is_collective(name) ||
-                         name.starts_with("MPI_");
-    allocates = allocates || (traits.kind == CallKind::Allocate && traits.allocator != Allocator::Pool);
-    pins = pins || traits.allocator == Allocator::Pinned || traits.allocator == Allocator::Registered;
-    shares = shares || traits.allocator == Allocator::Managed || traits.kind == CallKind::MapHost;
-  }
-  const auto has_memory = [&](MemoryKind kind) {
-    return std::ranges::count(trace.columns().source, kind) +
-               std::ranges::count(trace.columns().target, kind) >
-           0;
-  };
-  // Kernels can reach any pinned memory, though PyTorch's never do. A trace that lacks the allocations may
-  // hide any kind. Managed variables are never allocated, and show only as they move.
-  facts.host_reaches_memory = shares || has_memory(MemoryKind::Managed) ||
-                              (!facts.pytorch && (pins || !allocates || has_memory(MemoryKind::Pinned)));
-  if (!shares && !facts.pytorch) facts.chunks = chunk_evidence(structure, structure.lead());
-  const auto is_rank = [](const auto& named) {
-    return named.first.thread == none && named.second.starts_with("Rank");
-  };
-  const auto works = [](const ProcessStructure& each) { return each.gpu_time > 0; };
-  // PyTorch orders its collectives on the GPU itself.
-  facts.has_partners =
-      !facts.pytorch && (facts.has_partners || std::ranges::count_if(structure.processes(), works) > 1 ||
-                         std::ranges::any_of(trace.tables().host_names, is_rank));
-  return facts;
-}
 
 void Legality::add(const Legality& other) {
   needs.insert(other.needs.begin(), other.needs.end());
@@ -162,10 +124,11 @@ void Judge::judge_dropped_wait(std::size_t call, bool keeps_order, Legality& res
 
 bool Judge::uploads_before_next_kernel(std::size_t call) const {
   constexpr std::size_t farthest = 256;
+  // An upload of so few bytes only resets a sum or a flag.
+  constexpr Bytes reset_bytes = 16;
   for (std::size_t i = call + 1; i < std::min(replay_.calls.size(), call + farthest); ++i) {
     for (const ReplayWork& work : replay_.calls[i].work) {
-      // A few bytes only reset a sum or a flag.
-      if (work.kind == EventKind::Upload && work.bytes > 16) return true;
+      if (work.kind == EventKind::Upload && work.bytes > reset_bytes) return true;
       if (work.kind == EventKind::Kernel) return false;
     }
   }

@@ -51,8 +51,8 @@ enum class Refutation : std::uint8_t {
 /// What is known of a whole program, beyond the stretch that is replayed.
 struct ProgramFacts {
   bool pytorch = false;
-  bool has_operators =
-      false;  ///< The trace has PyTorch's operators as ranges, as its own profiler gives them.
+  /// The trace has PyTorch's operators as ranges, as its own profiler gives them.
+  bool has_operators = false;
   bool host_reaches_memory = false;  ///< It has, or may have, memory that both kernels and the host use.
   bool loader_uses_gpu = false;      ///< Copies or kernels are issued within its DataLoader.
   bool has_partners = false;         ///< Other processes may use its results.
@@ -61,7 +61,7 @@ struct ProgramFacts {
 
 ProgramFacts facts_of(const Structure& structure);
 
-/// With neither, the edits are checked.
+/// Edits that have no needs and no refutation are checked.
 struct Legality {
   std::set<Need> needs{};
   std::optional<Refutation> refutation{};
@@ -90,8 +90,8 @@ class Judge {
 
   struct CallState {
     Unfinished unfinished{};  ///< With the call's own work.
-    bool is_timed = false;    ///< A timer is read, or memory unmapped, before any more work.
-    bool unmaps = false;
+    bool is_timed = false;    ///< An event timer is read after this wait, before any more work is issued.
+    bool unmaps = false;  ///< Memory is freed in the same place, by a call that does not wait for the GPU.
   };
 
   void follow_waits();

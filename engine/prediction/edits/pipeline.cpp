@@ -35,7 +35,9 @@ class Pipeliner {
   /// Its first call issues all the pieces, one chunk after another, and pays for a call for each.
   void split(const edit::Job& job) {
     constexpr Bytes most_pieces = 16;
-    const Bytes pieces = std::clamp<Bytes>(job.bytes / (2 * mebibyte), 2, most_pieces);
+    // A smaller piece would lose more to its calls than it gains by overlapping.
+    constexpr Bytes smallest_piece = 2 * mebibyte;
+    const Bytes pieces = std::clamp<Bytes>(job.bytes / smallest_piece, 2, most_pieces);
     std::vector<ReplayWork> whole;
     for (const std::size_t i : job.calls)
       std::ranges::move(std::exchange(replay_.calls[i].work, {}), std::back_inserter(whole));

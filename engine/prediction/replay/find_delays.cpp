@@ -93,7 +93,7 @@ class DelayFinder {
     }
   }
 
-  /// With the engines that the player will have.
+  /// Notes which work came before each on its engine, with the copy engines that the player will have.
   void note_engine_order(const std::vector<ReplayWork*>& all) {
     const bool has_one_copy_engine = replay_.profile.device.copy_engines < 2;
     std::map<std::pair<int, Engine>, EventId> latest;
@@ -156,9 +156,10 @@ class DelayFinder {
     // A pageable copy may still have been staged when its engine came free.
     if (waited_for_engine && is_transfer(work.kind) && work.memory != MemoryKind::Pageable) {
       // A delay that its launch or its own stream could explain says nothing of the engine.
-      const bool explained = static_cast<double>(start - issued) < 1.1 * latency_.start ||
+      constexpr double with_noise = 1.1;
+      const bool explained = static_cast<double>(start - issued) < with_noise * latency_.start ||
                              (stream.last_engine != work.engine() &&
-                              static_cast<double>(start - before) < 1.1 * latency_.handoff);
+                              static_cast<double>(start - before) < with_noise * latency_.handoff);
       if (!explained) engine_gaps_.push_back(std::max<Nanoseconds>(0, start - ready));
     }
 
@@ -168,7 +169,7 @@ class DelayFinder {
       if (blame_opaque_call(work.stream, start - usual)) {
         latest = ready + usual;
       } else if (work.memory != MemoryKind::Pageable) {
-        // For a pageable copy, it is the driver's staging.
+        // Before a pageable copy such a delay is the driver's staging. Before other work it is hidden work.
         latest = ready + usual;
         work.hidden = static_cast<double>(start - latest);
       }
@@ -188,9 +189,9 @@ class DelayFinder {
     stream = {work.event, work.engine()};
   }
 
-  /// CUPTI goes through all the nodes within each launch of a whole graph, which with no tracer takes no
-  /// longer than a kernel's. The graph's clock starts meanwhile, about half of the rest of the call too
-  /// early.
+  /// CUPTI visits all the nodes in each launch of a graph that it traces as a whole. With no tracer, that
+  /// launch takes no longer than a kernel's. The graph's recorded start falls within the visit, and is too
+  /// early by about half of the rest of the call.
   void note_traced_graph(ReplayCall& call) const {
     if (call.work.size() != 1 || replay_.profile.tracing == TracingProfile() ||
         replay_.trace->text(events_.name[call.work.front().event]) != whole_graph)

@@ -37,7 +37,9 @@ class PieceChooser {
         end = std::clamp(trace_.columns().end[process_.calls[next]], start + 1, phase.end);
         const Nanoseconds whole =
             loop == process_.loops.end() ? end : *std::ranges::lower_bound(loop->issued, end);
-        if (calls_in({start, whole}) <= 8 * size) end = whole;
+        // A piece may grow this many times to end with its iteration.
+        constexpr std::size_t most_growth = 8;
+        if (calls_in({start, whole}) <= most_growth * size) end = whole;
       }
       pieces.push_back(piece({std::exchange(start, end), end}));
     }
@@ -88,6 +90,7 @@ std::vector<ReplayPiece> take_by_time(std::vector<ReplayPiece> pieces, std::size
 std::vector<ReplayPiece> take_by_kind(std::vector<ReplayPiece> pieces, std::size_t count) {
   if (pieces.size() <= count) return pieces;
   const double all = std::max(1.0, total_of(pieces));
+  // The times within a kind differ by a factor of at most √2.
   std::map<long, std::vector<ReplayPiece>> kinds;
   for (const ReplayPiece& each : pieces) kinds[std::lround(2 * std::log2(each.time + 1))].push_back(each);
   std::vector<ReplayPiece> taken;
@@ -101,8 +104,8 @@ std::vector<ReplayPiece> take_by_kind(std::vector<ReplayPiece> pieces, std::size
 }  // namespace
 
 ReplayPiece piece_of(const Structure& structure, const ProcessStructure& process, Interval stretch,
-                     double copies) {
-  return {stretch, copies * PieceChooser(structure, process).piece(stretch).time, copies};
+                     double instances) {
+  return {stretch, instances * PieceChooser(structure, process).piece(stretch).time, instances};
 }
 
 std::vector<ReplayPiece> choose_pieces(const Structure& structure, const ProcessStructure& process,
@@ -117,7 +120,9 @@ std::vector<ReplayPiece> choose_pieces(const Structure& structure, const Process
       ends.insert(std::clamp(end, all.start, all.end));
   }
   constexpr std::size_t pieces_in_budget = 16;
-  const std::size_t size = std::max<std::size_t>(200, budget / pieces_in_budget);
+  // In a shorter piece, the idle GPU at its start would weigh too much.
+  constexpr std::size_t fewest_calls = 200;
+  const std::size_t size = std::max(fewest_calls, budget / pieces_in_budget);
   const double whole_time = std::max(1.0, chooser.piece(all).time);
   std::vector<ReplayPiece> chosen;
   for (auto end = std::next(ends.begin()); end != ends.end(); ++end) {

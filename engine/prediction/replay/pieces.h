@@ -11,17 +11,17 @@
 namespace copyscope {
 
 struct ReplayPiece {
-  Interval stretch{};  ///< In which its calls start.
-  double time = 0;     ///< Of the trace, that it stands for.
-  double copies = 1;   ///< How many pieces like it that is.
+  Interval stretch{};    ///< In which its calls start.
+  double time = 0;       ///< How much of the trace's time it stands for.
+  double instances = 1;  ///< How many pieces like it it stands for, itself included.
 };
 
 /// The pieces hold about `budget` calls in all, and their times add up to the process's part of the scope.
 std::vector<ReplayPiece> choose_pieces(const Structure& structure, const ProcessStructure& process,
                                        std::size_t budget);
 
-/// One stretch of a process, which stands for `copies` like it.
+/// One stretch of a process, which stands for `instances` like it.
 ReplayPiece piece_of(const Structure& structure, const ProcessStructure& process, Interval stretch,
-                     double copies);
+                     double instances);
 
 }  // namespace copyscope

@@ -56,7 +56,8 @@ struct FirstNumbers {
   double pause = 0;  ///< How long after the earliest replay it starts.
 };
 
-/// One replay's calls. It takes its own numbers for them, and gives the player's for all else.
+/// One replay's calls. Its functions take the replay's own numbers of calls. The numbers that it gives the
+/// player, of calls, streams and work, run on from those of the replays before it.
 class ReplayCalls {
  public:
   ReplayCalls(const Replay& replay, Tracer tracer, OnPlayedWork on_work, const FirstNumbers& first,

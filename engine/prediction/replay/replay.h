@@ -24,8 +24,8 @@ struct ReplayWork {
   double duration = 0;  ///< With its engine, and the link, to itself.
   double load = 1;
   double launch = 0;  ///< The least time from its issue to its start.
-  std::optional<double>
-      gap{};          ///< The least after the work before it in its stream; by default the profile's.
+  /// The least time after the work before it in its stream. Without it, the profile's gap holds.
+  std::optional<double> gap{};
   double hidden = 0;  ///< Work before it in its stream that the trace does not show.
   std::vector<WorkId> after{};
   double lag = 0;  ///< After the work of another stream that it waits for.
@@ -57,8 +57,8 @@ struct ReplayCall {
   std::uint32_t window = none;  ///< Of the scope, if that is not the whole trace.
 
   double pause = 0;          ///< The program's own time since the call before.
-  double tracer = 0;         ///< The tracer's time there.
-  double tracer_inside = 0;  ///< And within the call.
+  double tracer = 0;         ///< The tracer's time since the call before.
+  double tracer_inside = 0;  ///< The tracer's time within the call.
   /// Of a graph that was traced as a whole: the tracer's share of its work's duration.
   std::optional<double> tracer_in_graph{};
   Faults faults{};  ///< Within `pause`.
@@ -73,8 +73,8 @@ struct ReplayCall {
   bool in_graph = false;
   bool is_converted = false;  ///< An edit has taken the conversion before its upload off the host.
   Bytes prefetched = 0;       ///< To the host within `pause`, in place of faults.
-  bool removed =
-      false;  ///< It and its work take no time. Its pause stays, and so does the order that it gave.
+  /// It and its work take no time. Its pause stays, and so does the order that it gave.
+  bool removed = false;
 
   bool waits() const { return wait.kind != HostWait::Nothing; }
 };
@@ -97,7 +97,7 @@ struct Replay {
   /// A new non-blocking stream on the device of another.
   int add_stream(int beside);
 
-  /// Of a call that is no mark, and otherwise as for a call that does nothing.
+  /// A mark has the traits of a call that does nothing.
   CallTraits traits(const ReplayCall& call) const {
     return call.event == none ? CallTraits() : trace->traits(call.event);
   }

@@ -50,10 +50,12 @@ std::vector<Candidate> detect_allocation_in_loop(const RuleInput& search) {
     const double usual = usual_host_time(replay, calls);
     for (const std::size_t i : calls) {
       const ReplayCall& call = replay.calls[i];
-      // A first call that is far longer than its fellows also started a library, which would happen
-      // elsewhere.
+      // A first call that takes over ten times as long as usual also started a library. The fix would only
+      // move that time.
+      constexpr double far_longer = 10;
       const bool is_steady = search.loop != nullptr && !call.warms_up;
-      const double saved = is_steady ? call.lead + call.tail : std::min(call.lead + call.tail, 10 * usual);
+      const double saved =
+          is_steady ? call.lead + call.tail : std::min(call.lead + call.tail, far_longer * usual);
       const double touching = is_steady ? first_touch(replay, i) : 0;
       reuse.edits.emplace_back(edit::ReuseMemory{i, true, saved, touching});
       without_wait.edits.emplace_back(edit::ReuseMemory{i, call.closing, saved, touching});

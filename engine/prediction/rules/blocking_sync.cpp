@@ -70,12 +70,14 @@ std::vector<Candidate> detect_blocking_sync(const RuleInput& search) {
   for (const auto& [name, calls] : by_name) most = std::max(most, calls.size());
   std::vector<std::size_t> waits;
   for (const auto& [name, calls] : by_name) {
-    // Outside a loop, the rarer kinds end an outer one, whose results the host may well need.
-    if (search.recur(calls) && (search.loop != nullptr || 3 * calls.size() > most))
+    // Outside a loop, a kind of wait that is far rarer than the commonest ends a round of an outer loop. The
+    // host may well need that round's results.
+    constexpr std::size_t far_rarer = 3;
+    if (search.recur(calls) && (search.loop != nullptr || far_rarer * calls.size() > most))
       waits.insert(waits.end(), calls.begin(), calls.end());
   }
   std::ranges::sort(waits);
-  // Many values in a row are one result in pieces, which is small-copies'.
+  // Many values in a row are one result in pieces, which is left to the rule small-copies.
   std::vector<bool> is_in_row(replay.calls.size() + 1);
   for (const std::vector<std::size_t>& row : rows_of_small_copies(search)) {
     constexpr std::size_t many = 4;

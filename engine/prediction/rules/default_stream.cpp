@@ -50,7 +50,11 @@ Candidate part_threads(const RuleInput& search) {
     changes +=
         a.thread != b.thread && a.work.front().stream == b.work.front().stream && b.follows == none ? 1 : 0;
   }
-  if (changes < 3 || 10 * changes < calls.size()) return {Form::PartThreads};
+  // Threads that seldom alternate are taking turns, and gain nothing from streams of their own.
+  constexpr std::size_t fewest_changes = 3;
+  constexpr std::size_t most_calls_for_each_change = 10;
+  if (changes < fewest_changes || most_calls_for_each_change * changes < calls.size())
+    return {Form::PartThreads};
   return {Form::PartThreads, {edit::PartThreads{search.calls_where([&](const ReplayCall& call) {
             return uses_legacy(replay, call) || (call.wait.kind == HostWait::Stream &&
                                                  replay.streams[call.wait.stream].kind == StreamKind::Legacy);

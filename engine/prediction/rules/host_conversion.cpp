@@ -3,13 +3,14 @@
 namespace copyscope {
 namespace {
 
-/// The temporary tensor is freed after the upload's sync. glibc gives one of 32 MiB or more back to the
-/// system, at about 10 GB/s.
+/// The temporary tensor is freed after the upload's sync. glibc gives a large one back to the system.
 edit::ShortenPause release_after(const std::vector<ReplayCall>& calls, std::size_t upload) {
+  constexpr Bytes always_unmapped = 32 * mebibyte;
+  constexpr double unmapping_speed = 10;  // In GB/s.
   const Bytes bytes = calls[upload].work.front().bytes;
-  if (bytes < 32 * mebibyte || upload + 2 >= calls.size() || !calls[upload + 1].work.empty())
+  if (bytes < always_unmapped || upload + 2 >= calls.size() || !calls[upload + 1].work.empty())
     return {upload, 0};
-  return {upload + 2, static_cast<double>(bytes) / 10};
+  return {upload + 2, static_cast<double>(bytes) / unmapping_speed};
 }
 
 }  // namespace

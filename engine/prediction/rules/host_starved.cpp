@@ -35,6 +35,7 @@ Candidate shorten_pauses(const RuleInput& search) {
   longest.reserve(calls.size());
   for (const std::size_t i : calls) longest.push_back(own_time(replay.calls[i]));
   std::ranges::sort(longest, std::greater());
+  // Outside a loop the two longest pauses may be set-up, so the third longest is taken for the usual one.
   const double usual = longest[std::min<std::size_t>(2, longest.size() - 1)];
   for (const std::size_t i : calls) {
     const double own = own_time(replay.calls[i]);

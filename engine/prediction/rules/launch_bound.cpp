@@ -14,6 +14,8 @@ std::vector<Candidate> detect_launch_bound(const RuleInput& search) {
   const double longest_dispatch = search.machine.program.pytorch ? 1000 * microsecond : 30 * microsecond;
   // A graph pays only if it is launched again and again, or is long enough to be a step that is.
   const std::size_t fewest_launches = search.loop != nullptr ? 4 : 32;
+  // Each iteration gets a graph of its own if it has this many launches. Shorter ones share one.
+  constexpr std::size_t launches_of_a_step = 8;
   Candidate graph{Form::Graph};
   std::vector<std::size_t> row;
   std::size_t launches = 0;
@@ -43,8 +45,8 @@ std::vector<Candidate> detect_launch_bound(const RuleInput& search) {
                                 call.lead < longest_latency;
     const bool can_join =
         search.holds(call) && !call.warms_up && !call.in_graph && (is_launch || is_bookkeeping);
-    const bool starts_iteration =
-        !row.empty() && call.iteration != replay.calls[row.back()].iteration && launches >= 8;
+    const bool starts_iteration = !row.empty() && call.iteration != replay.calls[row.back()].iteration &&
+                                  launches >= launches_of_a_step;
     if (!can_join || starts_iteration || call.pause + call.lead > longest_dispatch) end_row();
     if (!can_join || (row.empty() && !is_launch)) continue;
     row.push_back(i);

@@ -20,10 +20,11 @@ std::vector<int> lone_streams(const RuleInput& search) {
       of_device[replay.streams[work.stream].device] += work.duration;
     }
   }
+  constexpr double nearly_all = 0.85;
   std::vector<int> streams;
   for (int stream = 0; stream < std::ssize(busy); ++stream) {
     const auto& [up, down, compute] = busy[stream];
-    if (up + down + compute >= 0.85 * of_device[replay.streams[stream].device] &&
+    if (up + down + compute >= nearly_all * of_device[replay.streams[stream].device] &&
         std::ranges::count(busy[stream], 0) < 2)
       streams.push_back(stream);
   }
@@ -92,13 +93,16 @@ std::vector<Candidate> detect_no_overlap(const RuleInput& search) {
     }
     // A sync after several jobs ends a pass, and stays. With few jobs, there is only their inside to overlap.
     constexpr std::size_t enough_to_deal = 8;
+    constexpr std::int64_t fewest_in_a_pass = 3;
+    // Less than this would make fewer than two pieces that are worth their calls.
+    constexpr Bytes enough_to_split = 4 * mebibyte;
     const auto syncs = std::ranges::count_if(jobs, &edit::Job::ends_pass);
-    const bool has_passes = std::ssize(jobs) >= 3 * std::max<std::int64_t>(1, syncs);
+    const bool has_passes = std::ssize(jobs) >= fewest_in_a_pass * std::max<std::int64_t>(1, syncs);
     const std::size_t in_all =
         search.loop == nullptr ? jobs.size() : std::max(jobs.size(), search.loop->iterations());
     if (in_all < enough_to_deal && (!has_passes || syncs == 0)) {
       std::erase_if(jobs, [&](const edit::Job& job) {
-        return job.bytes < 4 * mebibyte || job.calls.size() < 2 || is_step(job);
+        return job.bytes < enough_to_split || job.calls.size() < 2 || is_step(job);
       });
       for (edit::Job& job : jobs) job.ends_pass = true;
       if (!jobs.empty()) split.edits.emplace_back(edit::Pipeline{jobs, stream, Way::Split});

@@ -6,6 +6,10 @@ namespace copyscope {
 
 std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
   using PinWait = edit::Pin::Wait;
+  // A copy of up to this size is a value, whose staging takes no time to speak of.
+  constexpr Bytes value = kibibyte;
+  // The driver stages an upload of up to this size at once, and does not wait for the stream.
+  constexpr Bytes staged_at_once = 64 * kibibyte;
   const Replay& replay = search.replay;
   Candidate pin{Form::Pin};
   Candidate without_waiting{Form::PinWithoutWaiting};
@@ -23,11 +27,11 @@ std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
     // PyTorch's calls are all asynchronous, and each has a sync after it.
     const bool is_async = replay.traits(call).is_async && !search.machine.program.pytorch;
     // Pinning a value gains nothing, unless its asynchronous download is what holds the host.
-    if (copy.bytes > kibibyte || (is_async && copy.kind == EventKind::Download))
+    if (copy.bytes > value || (is_async && copy.kind == EventKind::Download))
       without_waiting.edits.emplace_back(edit::Pin{i, PinWait::Dropped});
     any_is_async = any_is_async || is_async;
     // A small upload that the driver staged at once would be slower if the host had to wait for it.
-    if (copy.bytes <= kibibyte || (!call.waits() && copy.bytes <= 64 * kibibyte)) continue;
+    if (copy.bytes <= value || (!call.waits() && copy.bytes <= staged_at_once)) continue;
     const bool shares_wait =
         is_async && copy.kind == EventKind::Upload && is_awaited_before_refill(replay, i);
     pin.edits.emplace_back(edit::Pin{i, shares_wait ? PinWait::Shared : PinWait::Kept});

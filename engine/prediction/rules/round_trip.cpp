@@ -37,7 +37,8 @@ Candidate unused_downloads(const RuleInput& search) {
   return skip;
 }
 
-/// Nothing follows on a finding that is only sampled, so its sequel is offered beside it.
+/// Later findings build only on checked ones, and a finding that rests on a sample is conditional. So leaving
+/// out its downloads too is offered beside it.
 Candidate with_their_downloads(const RuleInput& search, const Candidate& keep) {
   std::set<std::uint32_t> buffers;
   bool is_sampled = false;

@@ -43,8 +43,8 @@ struct RuleInput {
   /// line and buffer. Those that are known to be needed are left out.
   std::vector<std::size_t> uploads_that_mostly(
       const std::function<std::int64_t(const UploadCounts&)>& count) const;
-  /// Whether these calls are a habit: in half of the iterations after the warm-up or, unless `in_most` asks
-  /// for that, in six of them. Outside a loop, three calls are one.
+  /// Whether these calls recur. In a loop they must be in half of the iterations after the warm-up or, unless
+  /// `in_most` is set, in six of them. Outside a loop, three calls are enough.
   bool recur(const std::vector<std::size_t>& calls, bool in_most = false) const;
 };
 
@@ -63,6 +63,8 @@ struct Rule {
 
 /// In the order in which fixes are combined.
 const std::vector<Rule>& rules();
+/// `id` must be that of a rule.
+const Rule& rule_called(std::string_view id);
 /// It changes what the program computes, so it claims no saving and is combined with no other.
 constexpr std::string_view bound_rule = "transfer-bound";
 /// It says whose findings the others are, so it comes before them.
@@ -90,10 +92,7 @@ std::vector<Candidate> detect_transfer_bound(const RuleInput& search);
 
 /// Above this, a copy's fixed cost is a small part of it.
 constexpr Bytes small_copy = 256 * kibibyte;
-/// Fewer copies in a row are not worth merging.
-inline std::size_t shortest_row(const RuleInput& search) {
-  return search.loop != nullptr ? 2 : 4;
-}
+
 /// Rows of small copies of one thread, stream and direction, with no other work and no event between them.
 std::vector<std::vector<std::size_t>> rows_of_small_copies(const RuleInput& search);
 /// The median of the host's own time in these calls, of which there must be some.

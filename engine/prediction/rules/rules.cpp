@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "engine/prediction/rules/rule.h"
@@ -58,7 +59,12 @@ const std::vector<Rule>& rules() {
   return all;
 }
 
+const Rule& rule_called(std::string_view id) {
+  return *std::ranges::find(rules(), id, &Rule::id);
+}
+
 const FormTraits& traits_of(Form form) {
+  // The three values of FormTraits::uncertainty.
   constexpr double measured = 0.15;
   constexpr double profiled = 0.25;
   constexpr double guessed = 0.4;

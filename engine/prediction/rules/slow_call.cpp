@@ -29,8 +29,10 @@ std::vector<Candidate> detect_slow_call(const RuleInput& search) {
     for (const std::size_t i : calls) {
       const ReplayCall& call = replay.calls[i];
       const bool is_steady = search.loop != nullptr && !call.warms_up;
-      lookups.edits.emplace_back(edit::Cheapen{
-          i, is_steady ? call.lead + call.tail : std::min(call.lead + call.tail, 3 * usual), true});
+      // What an early call takes beyond this is the start of a library, which the fix would only move.
+      const double most = 3 * usual;
+      const double time = call.lead + call.tail;
+      lookups.edits.emplace_back(edit::Cheapen{i, is_steady ? time : std::min(time, most), true});
     }
   }
   return {lookups, {Form::KeepAnswers, lookups.edits}};

@@ -18,9 +18,14 @@ bool issues_only_small_copies(const ReplayCall& call) {
 }  // namespace
 
 std::vector<Candidate> detect_small_copies(const RuleInput& search) {
+  // Larger chunks merge this many copies, each of at most this size, which makes up to 16 MiB.
   constexpr std::size_t batch = 256;
-  // A smaller copy between kernels is a value that the host waits for, which is blocking-sync's.
+  constexpr Bytes largest_between_kernels = 64 * kibibyte;
+  // A smaller copy between kernels is a value that the host waits for, which is left to the rule
+  // blocking-sync.
   const Bytes value = search.loop != nullptr && !search.loop->launches ? 0 : 256;
+  // Fewer copies in a row are not worth merging.
+  const std::size_t shortest_row = search.loop != nullptr ? 2 : 4;
   const Replay& replay = search.replay;
   Candidate pack{Form::PackCopies};
   Candidate merge{Form::MergeCopies};
@@ -29,11 +34,11 @@ std::vector<Candidate> detect_small_copies(const RuleInput& search) {
   for (const std::vector<std::size_t>& row : rows_of_small_copies(search)) {
     const ReplayCall& first = replay.calls[row.front()];
     const ReplayWork& copy = first.work.front();
-    if (row.size() >= shortest_row(search)) {
+    if (row.size() >= shortest_row) {
       in_rows += row.size();
       pack.edits.emplace_back(edit::Merge{row, row.back(), true});
       merge.edits.emplace_back(edit::Merge{row, row.back(), false});
-    } else if (copy.bytes > value && copy.bytes <= 64 * kibibyte) {
+    } else if (copy.bytes > value && copy.bytes <= largest_between_kernels) {
       std::ranges::copy(
           row,
           std::back_inserter(between_kernels[{first.thread, replay.streams[copy.stream].device, copy.kind}]));

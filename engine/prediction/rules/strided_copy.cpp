@@ -18,6 +18,7 @@ bool are_rows_of_an_array(const Replay& replay, const std::vector<std::size_t>& 
   std::size_t even = 0;
   for (std::size_t i = 1; i < row.size(); ++i)
     even += host(i).start - host(i - 1).start == stride && host(i).length() == host(0).length() ? 1 : 0;
+  // The stride breaks where one plane of the array ends, so three quarters of the rows are enough.
   return stride >= host(0).length() + least_gap && 4 * even >= 3 * row.size();
 }
 
@@ -29,10 +30,13 @@ bool has_short_rows(const Replay& replay, const ReplayCall& call) {
       width == replay.trace->detail(
                    call.event, copy->kind == EventKind::Upload ? Detail::SourcePitch : Detail::TargetPitch))
     return false;
+  // How many times as long as a contiguous copy it must take. The times of pageable copies vary more.
+  constexpr double slow_if_pageable = 2;
+  constexpr double slow_if_pinned = 1.5;
   const LinkProfile& link = replay.link(*copy);
-  return copy->memory == MemoryKind::Pageable
-             ? copy->launch + copy->duration + call.tail > 2 * link.pageable_call.at(copy->bytes)
-             : copy->duration > 1.5 * link.pinned.at(copy->bytes);
+  return copy->memory == MemoryKind::Pageable ? copy->launch + copy->duration + call.tail >
+                                                    slow_if_pageable * link.pageable_call.at(copy->bytes)
+                                              : copy->duration > slow_if_pinned * link.pinned.at(copy->bytes);
 }
 
 }  // namespace

@@ -4,8 +4,11 @@
 
 namespace copyscope {
 
-// Large copies at about the link's full speed fill three quarters of the GPU's working time.
 std::vector<Candidate> detect_transfer_bound(const RuleInput& search) {
+  // The link is the limit if large copies fill this share of the GPU's working time.
+  constexpr double mostly_busy = 0.75;
+  // Below this share of the link's speed, the copies need to be made faster before they are made fewer.
+  constexpr double about_full_speed = 0.6;
   const Replay& replay = search.replay;
   const EventColumns& events = replay.trace->columns();
   std::map<int, std::vector<Interval>> copies;
@@ -21,7 +24,7 @@ std::vector<Candidate> detect_transfer_bound(const RuleInput& search) {
       const int device = replay.streams[work.stream].device;
       Interval& span = spans.try_emplace(device, time).first->second;
       span = {std::min(span.start, time.start), std::max(span.end, time.end)};
-      if (!is_transfer(work.kind) || work.bytes < mebibyte) continue;
+      if (!is_transfer(work.kind) || work.bytes < large_copy) continue;
       copies[device].push_back(time);
       spent += work.duration;
       at_full_speed += replay.link(work).pinned.at(work.bytes);
@@ -31,7 +34,7 @@ std::vector<Candidate> detect_transfer_bound(const RuleInput& search) {
   double share = 0;
   for (auto& [device, times] : copies)
     share = std::max(share, ratio(union_of(std::move(times)).length(), spans[device].length()));
-  if (share < 0.75 || at_full_speed < 0.6 * spent) return {};
+  if (share < mostly_busy || at_full_speed < about_full_speed * spent) return {};
   return {halve};
 }
 
