@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "engine/app/report/job_report.h"
@@ -12,10 +13,13 @@ namespace copyscope {
 namespace {
 
 std::string indented(const std::string& label, const std::string& text) {
-  std::string lines = fmt::format("   {:10}", label);
-  for (const char letter : wrapped(text, 87))
-    lines += letter == '\n' ? "\n" + std::string(13, ' ') : std::string(1, letter);
-  return lines.substr(0, lines.size() - 13);
+  constexpr std::size_t margin = 13;
+  constexpr std::size_t line_width = 100;
+  std::string lines =
+      fmt::format("{:{}}", "   " + label, margin) +
+      boost::replace_all_copy(wrapped(text, line_width - margin), "\n", '\n' + std::string(margin, ' '));
+  lines.resize(lines.size() - margin);
+  return lines;
 }
 
 const char* doubt_text(Doubt doubt) {
@@ -30,8 +34,7 @@ const char* doubt_text(Doubt doubt) {
     case Doubt::HiddenWork:
       return "the streams were busy with work that the trace does not show, such as host functions, whole "
              "graphs or another program's kernels. `copyscope record --arguments`, on a GPU that nothing "
-             "else uses, shows all "
-             "but host functions.";
+             "else uses, shows all but host functions.";
     case Doubt::Communication:
       return "much of the time is in collectives, and the trace does not show what they wait for. Open the "
              "traces of all ranks together.";
@@ -56,12 +59,9 @@ std::string no_findings_text(const Advice& advice) {
 
 std::string saving_text(const Advice& advice, const Finding& finding) {
   if (finding.saving == 0) return "only moving less would help";
-  const bool is_open = !finding.is_checked() && finding.answer != true;
-  const std::string saves = fmt::format("{}{} {}", finding.is_later ? "then " : "",
-                                        finding.is_upper_bound() ? "could save"
-                                        : is_open                ? "would save"
-                                                                 : "saves",
-                                        finding.is_upper_bound() ? "up to" : "about");
+  std::string saves = finding.is_counted() ? "saves about" : "would save about";
+  if (finding.is_upper_bound()) saves = "could save up to";
+  if (finding.is_later) saves.insert(0, "then ");
   const Nanoseconds whole = advice.unchanged.own_time();
   // A fix of what only every Nth iteration does leaves the typical one as it is.
   const double share_of_each = ratio(finding.iteration_saving.value_or(0), finding.iteration_time);
@@ -99,14 +99,16 @@ std::string stage_text(const Advice& advice, const Finding& finding) {
 }
 
 std::string place_text(const Finding& finding) {
+  // A lone site with this share of the time is given without its share.
+  constexpr double nearly_all = 0.95;
   std::vector<std::string> sites;
   sites.reserve(finding.sites.size());
   for (const auto& [site, share] : finding.sites)
-    sites.push_back(finding.sites.size() > 1 || share < 0.95 ? site + " (" + format_percent(share) + ')'
-                                                             : site);
-  const std::string where = sites.empty() ? finding.site : join_words(sites, "and");
-  return where +
-         (finding.range.empty() ? "" : (where.empty() ? "In the range " : ", in the range ") + finding.range);
+    sites.push_back(finding.sites.size() > 1 || share < nearly_all ? site + " (" + format_percent(share) + ')'
+                                                                   : site);
+  std::string where = sites.empty() ? finding.site : join_words(sites, "and");
+  if (finding.range.empty()) return where;
+  return where + (where.empty() ? "In the range " : ", in the range ") + finding.range;
 }
 
 std::vector<std::pair<std::string, std::string>> finding_parts(const Advice& advice, const Finding& finding) {

@@ -14,7 +14,7 @@ using AdviceByRun = std::map<const Run*, Advice>;
 /// to record next.
 std::string no_findings_text(const Advice& advice);
 
-/// "saves about 2.10 ms of each 4.80 ms iteration (44%), and 630 ms of the run's 1.90 s"
+/// "saves about 2.10 ms of each 4.80 ms iteration (44%), and 630 ms of 1.90 s in all"
 std::string saving_text(const Advice& advice, const Finding& finding);
 /// "8.00 ms, or 7.50 ms untraced"
 std::string prediction_text(const Prediction& prediction);

@@ -6,7 +6,7 @@
 
 namespace copyscope {
 
-/// "the GPU had these bytes already". Empty for an effect that is not worth a remark.
+/// What follows "Its bytes": "were on the GPU already". Empty for an effect that is not worth a remark.
 std::string_view effect_text(UploadEffect effect);
 /// "↑ same bytes", "smooth ×3"
 std::string step_text(const LifeStep& step);

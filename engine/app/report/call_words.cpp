@@ -45,7 +45,9 @@ std::string dropping_in_cuda(const Wording& it) {
            streams;
   if (it.finding.is_checked()) {
     std::string change;
-    if (it.figures.calls > 1.01 * it.figures.copies)
+    // Some of the calls are syncs. The counts may be estimates, so they need not be exactly equal otherwise.
+    constexpr double beyond_rounding = 1.01;
+    if (it.figures.calls > beyond_rounding * it.figures.copies)
       change +=
           "Remove the syncs that follow kernels, and keep the last one, after the loop. Keep any that "
           "follows an asynchronous copy. ";
@@ -208,11 +210,9 @@ FindingWords words_on_overlap(const Wording& it) {
                           format_count(chunks.unseen_rounds)));
     words.change =
         "Make three streams with cudaStreamCreate: one for the uploads, one for the kernels and one for the "
-        "downloads, "
-        "each in today's order. With cudaEventRecord and cudaStreamWaitEvent, make a round's kernels wait "
-        "for "
-        "its uploads, and its downloads for both. Wherever the program now waits, or records an event, wait "
-        "for all three first.";
+        "downloads, each in today's order. With cudaEventRecord and cudaStreamWaitEvent, make a round's "
+        "kernels wait for its uploads, and its downloads for both. Wherever the program now waits, or "
+        "records an event, wait for all three first.";
     words.assumes = "The kernels reach the copied buffers only through their arguments.";
   } else if (it.finding.form == Form::SplitJobs) {
     words.happened = fmt::format(

@@ -7,20 +7,21 @@
 namespace copyscope {
 namespace {
 
+/// How well a parameter suits a chart's axis. Higher is better.
+int fitness_for_axis(const Setting& setting, std::string_view wanted) {
+  const bool is_size = setting.quantity && setting.quantity->dimension == Dimension::Size;
+  if (same_name(setting.name, wanted)) return 4;
+  if (is_size && lower(setting.name).starts_with("chunk")) return 3;
+  if (is_size || !variant_of({setting}).empty()) return 2;
+  return setting.quantity ? 1 : 0;
+}
+
 std::string choose_parameter(const Sweep& sweep, std::string_view wanted) {
-  const Setting* chosen = nullptr;
-  int best_rank = -1;
-  for (const Setting& setting : sweep.runs.front().parameters) {
-    if (!setting.swept) continue;
-    const bool is_size = setting.quantity && setting.quantity->dimension == Dimension::Size;
-    const int rank = same_name(setting.name, wanted)                       ? 4
-                     : is_size && lower(setting.name).starts_with("chunk") ? 3
-                     : is_size || !variant_of({setting}).empty()           ? 2
-                     : setting.quantity                                    ? 1
-                                                                           : 0;
-    if (rank > best_rank) std::tie(chosen, best_rank) = std::pair(&setting, rank);
-  }
-  return chosen == nullptr ? "" : chosen->name;
+  const Point& settings = sweep.runs.front().parameters;
+  const auto best = std::ranges::max_element(settings, {}, [&](const Setting& each) {
+    return std::pair(each.swept, fitness_for_axis(each, wanted));
+  });
+  return best != settings.end() && best->swept ? best->name : "";
 }
 
 /// A run's value on the axis, and the label of its series.

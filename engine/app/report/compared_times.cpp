@@ -35,21 +35,25 @@ bool have_same_loop(const Run& a, const Run& b) {
   const auto near = [](double one, double other, double share) {
     return std::abs(one - other) <= share * std::max(one, other);
   };
-  if (near(static_cast<double>(headline_loop(a)->iterations()),
-           static_cast<double>(headline_loop(b)->iterations()), 0.02))
+  // A recording may cut off an iteration or two, and a fix may change a kernel's time or count a little.
+  constexpr double same_count = 0.02;
+  constexpr double same_work = 0.2;
+  const Loop& loop_a = *headline_loop(a);
+  const Loop& loop_b = *headline_loop(b);
+  if (near(static_cast<double>(loop_a.iterations()), static_cast<double>(loop_b.iterations()), same_count))
     return true;
   // With chunks of another size each iteration has the same kernels, and it is the sums that stay as they
   // were.
-  const double more_iterations =
-      static_cast<double>(headline_loop(b)->iterations() - headline_loop(b)->warm_up) /
-      static_cast<double>(headline_loop(a)->iterations() - headline_loop(a)->warm_up);
+  const double more_iterations = static_cast<double>(loop_b.iterations() - loop_b.warm_up) /
+                                 static_cast<double>(loop_a.iterations() - loop_a.warm_up);
   const auto is_shared_out = [&](std::int64_t DeviceTotals::* figure) {
     const double first = per_iteration(a, figure);
     const double other = per_iteration(b, figure);
-    return !near(first, other, 0.2) && near(first, other * more_iterations, 0.2);
+    return !near(first, other, same_work) && near(first, other * more_iterations, same_work);
   };
   return shared > 0 &&
-         near(per_iteration(a, &DeviceTotals::kernels), per_iteration(b, &DeviceTotals::kernels), 0.2) &&
+         near(per_iteration(a, &DeviceTotals::kernels), per_iteration(b, &DeviceTotals::kernels),
+              same_work) &&
          !is_shared_out(&DeviceTotals::kernel) && !is_shared_out(&DeviceTotals::transfer);
 }
 
@@ -63,15 +67,20 @@ bool needs_its_mean(const Loop& loop) {
   std::ranges::sort(times);
   const Nanoseconds without_stalls =
       std::accumulate(times.begin(), times.end() - most_stalls, Nanoseconds{0});
-  return std::abs(ratio(without_stalls, std::ssize(times) - std::int64_t{most_stalls}) /
-                      static_cast<double>(std::max<Nanoseconds>(1, loop.time.median)) -
-                  1) > 0.05;
+  const double mean = ratio(without_stalls, std::ssize(times) - std::int64_t{most_stalls});
+  constexpr double far_from_median = 0.05;
+  return std::abs(mean / static_cast<double>(std::max<Nanoseconds>(1, loop.time.median)) - 1) >
+         far_from_median;
 }
 
 /// Of the mean time of an iteration in each of a few equal parts of the loop.
 Timing time_by_parts(const Loop& loop) {
   const std::vector<Nanoseconds> times = loop.counted_lengths();
-  const std::ptrdiff_t parts = std::clamp<std::ptrdiff_t>(std::ssize(times) / 20, 1, 7);
+  // Each part must be long enough to hold what only every Nth iteration does.
+  constexpr std::ptrdiff_t fewest_in_a_part = 20;
+  constexpr std::ptrdiff_t most_parts = 7;
+  const std::ptrdiff_t parts =
+      std::clamp<std::ptrdiff_t>(std::ssize(times) / fewest_in_a_part, 1, most_parts);
   std::vector<Nanoseconds> means;
   for (std::ptrdiff_t part = 0; part < parts; ++part) {
     const auto first = times.begin() + part * std::ssize(times) / parts;

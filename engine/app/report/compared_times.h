@@ -18,8 +18,8 @@ struct ComparedSide {
   Run run{};         ///< With the totals of the basis, and of only the GPU that is compared.
   double units = 1;  ///< How many iterations those totals are of.
   std::optional<Timing> time{};
-  Nanoseconds start =
-      0;  ///< Where what is compared begins in its trace, so that two timelines can be lined up.
+  /// Where what is compared begins in its trace, so that two timelines can be lined up.
+  Nanoseconds start = 0;
 };
 
 struct ComparedTimes {

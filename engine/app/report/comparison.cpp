@@ -12,7 +12,6 @@
 #include "engine/app/report/program_report.h"
 #include "engine/app/report/text_table.h"
 #include "engine/app/report/verdict.h"
-#include "engine/experiment/protocol/json.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -20,10 +19,12 @@ namespace {
 
 constexpr std::int64_t fewest_for_a_spread = 3;
 
+/// The time with the least spread that compare_runs allows it.
 Timing trusted_time(RunRef side, Timing time) {
-  const double least = side.sweep->source == Source::Simulated ? 0
-                       : time.samples < fewest_for_a_spread    ? 0.02
-                                                               : 0.005;
+  constexpr double if_repeated = 0.005;
+  constexpr double if_not_repeated = 0.02;
+  if (side.sweep->source == Source::Simulated) return time;
+  const double least = time.samples < fewest_for_a_spread ? if_not_repeated : if_repeated;
   const Nanoseconds margin = std::llround(least * static_cast<double>(time.median));
   time.low = std::min(time.low, time.median - margin);
   time.high = std::max(time.high, time.median + margin);
@@ -38,8 +39,27 @@ std::string fine_percent(double share) {
 std::string change_text(double a, double b) {
   if (std::abs(a - b) < 0.0005 * std::abs(a) || a == b) return "same";
   if (a == 0 || b == 0) return "";
-  return b / a >= 2 ? "×" + format_significant(b / a)
-                    : (b > a ? "+" : "−") + fine_percent(std::abs(b / a - 1));
+  if (b / a >= 2) return "×" + format_significant(b / a);
+  return (b > a ? "+" : "−") + fine_percent(std::abs(b / a - 1));
+}
+
+/// `times` is B's time over A's.
+std::string brief_of(double times) {
+  // From here on, a factor is easier to read than a percentage.
+  constexpr double large = 1.5;
+  if (times <= 1 / large) return format_significant(1 / times) + "× as fast";
+  if (times >= large) return format_significant(times) + "× as long";
+  return fine_percent(std::abs(times - 1)) + (times < 1 ? " less time" : " more time");
+}
+
+/// What is wrong with a run whose time cannot be compared. Empty if it can be.
+std::string_view flaw_of(const Run& run) {
+  for (const char* code :
+       {"program-failed", "cut-short", "no-gpu-work", "not-traced", "file-left-out", "not-written"}) {
+    if (run.has_diagnostic(code)) return "is not a whole recording of a program that succeeded";
+  }
+  if (run.sound() && run.time()->median > 0) return "";
+  return run.verified == false ? "has wrong data" : "failed";
 }
 
 /// An iteration's count need not be whole.
@@ -260,12 +280,6 @@ const char* basis_words(const ComparedTimes& times) {
   return words.at(static_cast<std::size_t>(times.basis));
 }
 
-std::string side_line(char letter, RunRef side) {
-  const std::string& name = side.run->name;
-  return fmt::format("{}: {}{}. {}.\n", letter, name == side.sweep->name ? "" : side.sweep->name + ": ", name,
-                     side.sweep->provenance());
-}
-
 }  // namespace
 
 std::string_view name_of(Outcome outcome) {
@@ -282,16 +296,10 @@ Comparison compare_runs(RunRef a, RunRef b) {
                     .kernels = kernel_differences(*a.run, *b.run, sides)};
   add_kernel_rows(result);
   for (const auto& [letter, run] : {std::pair{'B', b.run}, {'A', a.run}}) {
-    const bool partial =
-        std::ranges::any_of(std::array{"program-failed", "cut-short", "no-gpu-work", "not-traced",
-                                       "file-left-out", "not-written"},
-                            [whole = run](const char* code) { return whole->has_diagnostic(code); });
-    if (run->sound() && run->time()->median > 0 && !partial) continue;
+    const std::string_view flaw = flaw_of(*run);
+    if (flaw.empty()) continue;
     result.brief = "cannot be compared";
-    result.verdict = fmt::format("{} {}, so the times cannot be compared.", letter,
-                                 partial ? "is not a whole recording of a program that succeeded"
-                                 : run->verified == false ? "has wrong data"
-                                                          : "failed");
+    result.verdict = fmt::format("{} {}, so the times cannot be compared.", letter, flaw);
     return result;
   }
   const Timing first = trusted_time(a, *sides.a.time);
@@ -299,10 +307,8 @@ Comparison compare_runs(RunRef a, RunRef b) {
   const double times = ratio(other.median, first.median);
   result.change = times - 1;
   result.caveats = caveats_of(a, b, sides);
-  result.outcome = first.too_close_to_call(other) ? Outcome::TooClose
-                   : times < 1                    ? Outcome::Faster
-                                                  : Outcome::Slower;
-  if (result.outcome == Outcome::TooClose) {
+  if (first.too_close_to_call(other)) {
+    result.outcome = Outcome::TooClose;
     result.brief = "about equal";
     result.verdict = times == 1
                          ? fmt::format("About equal: the times{} are the same.", basis_words(sides))
@@ -310,13 +316,10 @@ Comparison compare_runs(RunRef a, RunRef b) {
                                        basis_words(sides), fine_percent(std::abs(times - 1)));
     return result;
   }
-  result.brief = times <= 1 / 1.5 ? format_significant(1 / times) + "× as fast"
-                 : times >= 1.5
-                     ? format_significant(times) + "× as long"
-                     : fine_percent(std::abs(times - 1)) + (times < 1 ? " less time" : " more time");
+  result.outcome = times < 1 ? Outcome::Faster : Outcome::Slower;
+  result.brief = brief_of(times);
   result.verdict = fmt::format("B is {}: {}, {} against {}{}.", name_of(result.outcome), result.brief,
-                               format_duration(static_cast<double>(other.median)),
-                               format_duration(static_cast<double>(first.median)), basis_words(sides));
+                               time_text(other.median), time_text(first.median), basis_words(sides));
   return result;
 }
 
@@ -324,99 +327,9 @@ std::string label_beside(RunRef own, RunRef other) {
   std::string label = own.run->label();
   if (own.sweep->name != other.sweep->name && own.sweep->name != label)
     label = own.sweep->name + ", " + label;
-  if (const auto time = own.run->time()) label += " · " + format_duration(static_cast<double>(time->median));
+  if (const auto time = own.run->time()) label += " · " + time_text(time->median);
   if (own.sweep->provenance() != other.sweep->provenance()) label += " · " + own.sweep->provenance();
   return label;
-}
-
-RunIndex twin_in(const Session& session, const std::string& name) {
-  RunIndex index = *session.first_to_show();
-  const std::vector<Run>& runs = session.sweeps[index.sweep].runs;
-  if (const auto twin = std::ranges::find(runs, name, &Run::name); twin != runs.end())
-    index.run = twin - runs.begin();
-  return index;
-}
-
-RunPairs pair_runs(const Session& a, const Session& b) {
-  RunPairs pairs;
-  const Sweep& first = a.sweeps.back();
-  const Sweep& other = b.sweeps.back();
-  for (const Run& run : first.runs) {
-    if (const auto twin = std::ranges::find(other.runs, run.name, &Run::name); twin != other.runs.end())
-      pairs.push_back({{&first, &run}, {&other, &*twin}});
-  }
-  const auto shown = [](const Session& session) {
-    const RunIndex index = *session.first_to_show();
-    return RunRef{&session.sweeps[index.sweep], &session.run(index)};
-  };
-  return pairs.empty() ? RunPairs{{shown(a), shown(b)}} : pairs;
-}
-
-std::string comparison_text(const RunPairs& pairs) {
-  std::vector<TextRow> rows;
-  std::string text;
-  const Comparison first = compare_runs(pairs.front().first, pairs.front().second);
-  if (pairs.size() == 1) {
-    rows.push_back({"", "A", "B", "change"});
-    for (const Difference& each : first.differences)
-      rows.push_back({each.label, each.a, each.b, each.change});
-    text = side_line('A', pairs.front().first) + side_line('B', pairs.front().second) + '\n' +
-           format_table(rows, "lrrr") + '\n' + first.verdict + '\n';
-  } else {
-    rows.push_back({"run", "A", "B", "B is", ""});
-    for (const auto& [a, b] : pairs) {
-      const Comparison each = compare_runs(a, b);
-      const Difference time = each.differences.empty() ? Difference() : each.differences.front();
-      rows.push_back({a.run->name, time.a, time.b,
-                      each.outcome <= Outcome::Slower ? std::string(name_of(each.outcome)) : each.brief,
-                      each.outcome <= Outcome::Slower ? each.brief : ""});
-    }
-    const auto [a, b] = pairs.front();
-    text = fmt::format("A: {}. {}.\nB: {}. {}.\n\n{}\n", a.sweep->name, a.sweep->provenance(), b.sweep->name,
-                       b.sweep->provenance(), format_table(rows, "lrrll"));
-    if (const std::size_t alone = a.sweep->runs.size() + b.sweep->runs.size() - 2 * pairs.size(); alone > 0)
-      text +=
-          counted(static_cast<std::int64_t>(alone), "run has", "runs have") + " no twin of the same name.\n";
-    text += "For one pair in full, use --run-a N and --run-b N.\n";
-  }
-  for (const std::string& caveat : first.caveats) text += caveat + '\n';
-  return printable(text);
-}
-
-std::string comparison_json(const RunPairs& pairs) {
-  using Ordered = nlohmann::ordered_json;
-  const auto timing = [](const std::optional<Timing>& time) {
-    return time ? Ordered{{"median", time->median},
-                          {"low", time->low},
-                          {"high", time->high},
-                          {"samples", time->samples}}
-                : Ordered();
-  };
-  const auto side = [&](RunRef each, const std::optional<Timing>& compared) {
-    return Ordered{{"name", each.run->name},
-                   {"source", name_of(each.sweep->source)},
-                   {"time_ns", timing(each.run->time())},
-                   {"compared_ns", timing(compared)}};
-  };
-  Ordered all = Ordered::array();
-  for (const auto& [a, b] : pairs) {
-    const Comparison each = compare_runs(a, b);
-    Ordered kernels = Ordered::array();
-    for (const KernelDifference& kernel : each.kernels) {
-      kernels.push_back({{"name", kernel.name},
-                         {"a", {{"count", kernel.counts[0]}, {"total_ns", std::llround(kernel.times[0])}}},
-                         {"b", {{"count", kernel.counts[1]}, {"total_ns", std::llround(kernel.times[1])}}}});
-    }
-    all.push_back({{"a", side(a, each.times[0])},
-                   {"b", side(b, each.times[1])},
-                   {"basis", name_of(each.basis)},
-                   {"verdict", name_of(each.outcome)},
-                   {"change", each.change},
-                   {"message", each.verdict},
-                   {"caveats", each.caveats},
-                   {"kernels", kernels}});
-  }
-  return json_text(Ordered{{"format", 1}, {"comparisons", all}}, 2) + '\n';
 }
 
 }  // namespace copyscope

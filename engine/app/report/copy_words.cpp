@@ -8,28 +8,35 @@
 namespace copyscope {
 namespace {
 
+const char* pinning_uploads_in_pytorch(const Wording& it) {
+  if (it.finding.stage == outside_loops && it.advice.has_loops)
+    return "Read the data into a tensor made with pin_memory=True, and move it with a plain .to(device).";
+  if (it.advice.machine.program.loader_uses_gpu)
+    return "Where the data is moved, copy it from a tensor that is made once with pin_memory=True, by a "
+           "plain .to(device). Do not give the DataLoader pin_memory=True: its batches are on the GPU "
+           "already, and pinning those fails.";
+  return "Give the DataLoader pin_memory=True or, for tensors that you fill yourself, make them once with "
+         "pin_memory=True. Keep the plain .to(device): with non_blocking=True, a pinned tensor must not be "
+         "written again until its copy is done.";
+}
+
+/// "12 uploads", or "12 copies" if they go both ways.
+std::string count_by_direction(const Wording& it) {
+  if (it.figures.uploaded == 0) return it.count(it.figures.copies, "download");
+  if (it.figures.downloaded == 0) return it.count(it.figures.copies, "upload");
+  return it.count(it.figures.copies, "copy", "copies");
+}
+
 std::string pinning_in_pytorch(const Wording& it) {
+  // A direction that moves this many times fewer bytes than the other is not worth a change.
+  constexpr double far_fewer = 10;
   std::string change;
-  if (it.figures.uploaded > it.figures.downloaded / 10)
+  if (it.figures.uploaded > it.figures.downloaded / far_fewer) change += pinning_uploads_in_pytorch(it);
+  if (it.figures.downloaded > it.figures.uploaded / far_fewer)
     change +=
-        it.finding.stage == outside_loops && it.advice.has_loops
-            ? "Read the data into a tensor made with pin_memory=True, and move it with a plain .to(device). "
-        : it.advice.machine.program.loader_uses_gpu
-            ? "Where the data is moved, copy it from a tensor that is made once with pin_memory=True, by a "
-              "plain .to(device). Do not give the DataLoader pin_memory=True: its batches are on the GPU "
-              "already, and pinning those fails. "
-            : "Give the DataLoader pin_memory=True or, for tensors that you fill yourself, make them once "
-              "with "
-              "pin_memory=True. Keep the plain .to(device): with non_blocking=True, a pinned tensor must not "
-              "be "
-              "written again until its copy is done. ";
-  if (it.figures.downloaded > it.figures.uploaded / 10)
-    change +=
-        "Download into a tensor that is made once with pin_memory=True, by host.copy_(tensor), which waits "
-        "for the "
-        "data. With non_blocking=True, call torch.cuda.synchronize() before reading it. Give each result "
-        "that you "
-        "keep a tensor of its own. ";
+        " Download into a tensor that is made once with pin_memory=True, by host.copy_(tensor), which waits "
+        "for the data. With non_blocking=True, call torch.cuda.synchronize() before reading it. Give each "
+        "result that you keep a tensor of its own.";
   return std::string(trim(change));
 }
 
@@ -55,8 +62,7 @@ FindingWords words_on_pinning(const Wording& it) {
   const bool uploads = figures.uploaded >= figures.downloaded;
   const double bytes = figures.uploaded + figures.downloaded;
   const DeviceProfile& profile = it.advice.machine.expected;
-  const char* what = figures.uploaded == 0 ? "download" : figures.downloaded == 0 ? "upload" : "copy";
-  const std::string copies = capitalized(it.count(figures.copies, what, what[0] == 'c' ? "copies" : ""));
+  const std::string copies = capitalized(count_by_direction(it));
   FindingWords words{.title = "Pin the host memory",
                      .change = it.pytorch ? pinning_in_pytorch(it) : pinning_in_cuda(it)};
   words.happened = bytes <= figures.copies * small_copy

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 #include "engine/app/report/metrics.h"
 #include "profiling/formats/chrome_writer.h"
 #include "profiling/formats/csv.h"
@@ -43,7 +45,7 @@ void write_fixed_columns(CsvWriter& csv, const Sweep& sweep, const Run& run) {
   csv.integer(run.traced_time);
   if_timed(run.traffic.upload);
   if_timed(run.traffic.download);
-  csv.text(!run.verified ? "" : *run.verified ? "true" : "false");
+  csv.text(run.verified ? fmt::format("{}", *run.verified) : "");
   csv.integer(run.lost_records());
   std::string messages;
   for (const Diagnostic& each : run.diagnostics) messages += (messages.empty() ? "" : " ") + each.message;

@@ -56,10 +56,10 @@ std::string uploads_of(const Wording& it, std::optional<bool> keep_openings = {}
 std::string how_often(const Wording& it, std::int64_t times) {
   const UploadEvidence& seen = it.finding.uploads;
   const std::int64_t compared = seen.all.compared();
-  std::string text = times < compared ? format_count(times) + " of the "
-                     : times == 1     ? "the "
-                     : times == 2     ? "both of the "
-                                      : "all ";
+  std::string text = "all ";
+  if (times == 1) text = "the ";
+  if (times == 2) text = "both of the ";
+  if (times < compared) text = format_count(times) + " of the ";
   text += counted(compared, "upload");
   if (compared < seen.all.all())
     return text +
@@ -199,16 +199,16 @@ FindingWords words_on_repeats(const Wording& it) {
 
 FindingWords words_on_conversion(const Wording& it) {
   const bool is_cast = it.finding.form == Form::CastOnDevice;
+  const bool has_operators = it.advice.machine.program.has_operators;
+  // Only PyTorch's own trace tells a gather from a cast that keeps the size.
+  const char* gathering =
+      has_operators ? "gather a tensor that is not contiguous" : "gather the tensor or change its type";
   FindingWords words;
   words.happened = fmt::format(
       "Before {}, PyTorch spent {}{} on the CPU to {}. It then sent {} from a temporary tensor, which is "
       "pageable even if yours is pinned.",
-      it.count(it.figures.copies, "upload"), it.advice.machine.program.has_operators ? "" : "up to ",
-      format_duration(it.figures.pauses),
-      is_cast                                   ? "change the tensor's type"
-      : it.advice.machine.program.has_operators ? "gather a tensor that is not contiguous"
-                                                : "gather the tensor or change its type",
-      it.bytes());
+      it.count(it.figures.copies, "upload"), has_operators ? "" : "up to ",
+      format_duration(it.figures.pauses), is_cast ? "change the tensor's type" : gathering, it.bytes());
   if (is_cast) {
     words.title = "Change the type on the GPU";
     words.change = "Write tensor.to(device).to(dtype) in place of tensor.to(device, dtype).";

@@ -20,17 +20,17 @@ class Wording {
   /// "1,200 calls", or "about 1,200 calls" if pieces of the trace stood for all of it.
   std::string count(double number, std::string_view one, std::string_view many = {}) const {
     if (!advice.is_estimated) return counted(std::llround(number), one, many);
-    const double unit =
-        std::pow(10, std::max(0.0, std::floor(std::log10(number + 1)) - 1));  // Two digits are kept.
+    // An estimate keeps two significant digits.
+    const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(number + 1)) - 1));
     return "about " + counted(std::llround(unit * std::round(number / unit)), one, many);
   }
   static std::string size(double bytes) { return format_size(std::llround(bytes)); }
   std::string bytes() const { return size(figures.uploaded + figures.downloaded); }
   /// The names of the calls that took the most time.
   std::string calls(std::size_t most = 1) const {
-    return join_words({figures.names.begin(), figures.names.begin() + static_cast<std::ptrdiff_t>(std::min(
-                                                                          most, figures.names.size()))},
-                      "and");
+    std::vector<std::string> names = figures.names;
+    names.resize(std::min(most, names.size()));
+    return join_words(names, "and");
   }
   bool needs(Need need) const { return finding.needs.contains(need); }
 

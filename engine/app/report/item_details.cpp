@@ -162,8 +162,7 @@ std::string add_collective_facts(const LaneIndex& index, EventId id, std::vector
   if (one.group_size > 0) facts.push_back({"Group size", counted(one.group_size, "rank")});
   if (meeting == nullptr)
     return "The trace lacks the other ranks' side of this collective, so it cannot be known how long it "
-           "waited, or "
-           "which rank came last. Open all ranks' files together.";
+           "waited, or which rank came last. Open all ranks' files together.";
   if (lacks_ranks)
     return "The trace lacks some ranks of its group, so what counts as moving may be waiting for one of "
            "them.";
@@ -242,10 +241,9 @@ ItemDetails gap_details(const LaneIndex& index, const TimelineItem& gap) {
 }  // namespace
 
 std::string moment_text(Nanoseconds time) {
-  const auto [unit, name, digits] = time >= second        ? std::tuple(second, "s", 9)
-                                    : time >= millisecond ? std::tuple(millisecond, "ms", 6)
-                                                          : std::tuple(microsecond, "µs", 3);
-  return fmt::format("{}.{:0{}} {}", time / unit, time % unit, digits, name);
+  if (time >= second) return fmt::format("{}.{:09} s", time / second, time % second);
+  if (time >= millisecond) return fmt::format("{}.{:06} ms", time / millisecond, time % millisecond);
+  return fmt::format("{}.{:03} µs", time / microsecond, time % microsecond);
 }
 
 std::string memory_text(const Event& copy) {

@@ -47,6 +47,18 @@ std::string runs_of_numbers(const std::vector<std::size_t>& numbers) {
   return text;
 }
 
+/// Empty if the trace has all the ranks of its collectives.
+std::string missing_ranks_note(const JobSummary& job) {
+  if (job.knows_moving()) return "";
+  if (job.knows_waiting)
+    return wrapped(
+        "This is the waiting among the ranks that are here. What counts as moving may be waiting for a rank "
+        "that is missing. Open all ranks' files together.");
+  return wrapped(
+      "The trace lacks some ranks' side of these, so it cannot be known how much of their time is waiting, "
+      "or who is late. Open all ranks' files together.");
+}
+
 }  // namespace
 
 const JobSummary* job_of(const Run& run) {
@@ -103,6 +115,7 @@ std::string job_verdict(const Run& run) {
     for (const std::size_t i : job.late) {
       if (i != *job.straggler) all_late.push_back(job.ranks[i].title);
     }
+    // The straggler is the verdict if it costs a tenth of the time, and half as much as moving the data does.
     if (for_it >= std::max(0.1, moving / 2))
       return fmt::format("for {} of it {} for {}", format_percent(for_it),
                          job.ranks.size() == 2
@@ -110,6 +123,7 @@ std::string job_verdict(const Run& run) {
                              : "the other ranks wait",
                          list_of_ranks(all_late));
   }
+  // Collectives are the verdict if they take a quarter of the time, and half as much as compute does.
   if (waiting + moving < 0.25 || 2 * (waiting + moving) < compute) return "";
   if (!job.knows_moving() && waiting <= moving)
     return fmt::format("{} of it is in collectives, which move data or wait for other ranks",
@@ -156,14 +170,13 @@ std::vector<TextRow> collective_rows(const JobSummary& job) {
   for (const CollectiveTotals& each : job.collectives) {
     constexpr std::size_t longest_group = 24;
     const std::optional<double> bandwidth = each.bus_bandwidth();
-    const std::string group = !each.group.empty()   ? shortened(each.group, longest_group)
-                              : each.group_size > 0 ? counted(each.group_size, "rank")
-                                                    : "";
-    rows.push_back(
-        {each.operation, group, format_count(each.count), each.bytes ? format_size(*each.bytes) : "",
-         time_text(each.moving), each.waiting ? time_text(*each.waiting) : "",
-         bandwidth ? (each.waiting && job.knows_moving() ? "" : "at least ") + format_bandwidth(*bandwidth)
-                   : ""});
+    std::string group = shortened(each.group, longest_group);
+    if (group.empty() && each.group_size > 0) group = counted(each.group_size, "rank");
+    const char* bound = each.waiting && job.knows_moving() ? "" : "at least ";
+    rows.push_back({each.operation, group, format_count(each.count),
+                    each.bytes ? format_size(*each.bytes) : "", time_text(each.moving),
+                    each.waiting ? time_text(*each.waiting) : "",
+                    bandwidth ? bound + format_bandwidth(*bandwidth) : ""});
   }
   return rows;
 }
@@ -191,7 +204,7 @@ std::string rank_report(const Run& run) {
           : fmt::format(" on {} of the {} ranks, with all that stand out", shown.size(), job->ranks.size()),
       job->column_kind == JobSummary::ColumnKind::Iterations ? "the loop's " : "",
       time_text(job->ranks.front().time.total()));
-  text += format_table(rank_rows(*job, shown), rank_alignment, 1);
+  text += format_table(rank_rows(*job, shown), "lrrrrrrrr", 1);
   const std::string late = lateness_text(*job);
   return printable(late.empty() ? text : text + wrapped(late));
 }
@@ -202,15 +215,10 @@ std::string collective_report(const Run& run) {
   const JobSummary& job = run.breakdown->job;
   std::vector<TextRow> rows = collective_rows(job);
   rows.resize(std::min(rows.size(), most_rows + 1));
-  return printable(fmt::format(
-      "\n{}{}:\n{}{}", job.collectives.size() > most_rows ? "The longest collectives" : "Collectives",
-      job.is_job() ? ", on the average rank" : "", format_table(rows, collective_alignment, 1),
-      job.knows_moving() ? ""
-      : job.knows_waiting
-          ? wrapped("This is the waiting among the ranks that are here. What counts as moving may be waiting "
-                    "for a rank that is missing. Open all ranks' files together.")
-          : wrapped("The trace lacks some ranks' side of these, so it cannot be known how much of their "
-                    "time is waiting, or who is late. Open all ranks' files together.")));
+  return printable(fmt::format("\n{}{}:\n{}{}",
+                               job.collectives.size() > most_rows ? "The longest collectives" : "Collectives",
+                               job.is_job() ? ", on the average rank" : "",
+                               format_table(rows, collective_alignment, 1), missing_ranks_note(job)));
 }
 
 std::string kernel_report(const Run& run) {

@@ -21,16 +21,12 @@ std::string device_title(const std::vector<Rank>& ranks, std::uint32_t device);
 /// if communication is not what takes the time.
 std::string job_verdict(const Run& run);
 
-/// "Rank 1 is late in 12 of 12 iterations: 1–12." Empty if there is no straggler, or no loop.
+/// "Rank 1 holds the job up in 12 of 12 iterations: 1–12." Empty if there is no straggler, or no loop.
 std::string lateness_text(const JobSummary& job);
 
 /// A heading, and a row for each of these positions among the ranks. Times are shares of
 /// JobSummary::measured.
 std::vector<TextRow> rank_rows(const JobSummary& job, const std::vector<std::size_t>& ranks);
-constexpr const char* rank_alignment = "lrrrrrrrr";
-constexpr const char* rank_table_meaning =
-    "Each moment counts once, under the first heading that fits. Hidden is the share of the time in "
-    "collectives that had compute beside it.";
 
 std::vector<TextRow> collective_rows(const JobSummary& job);
 constexpr const char* collective_alignment = "llrrrrr";

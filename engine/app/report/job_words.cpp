@@ -16,8 +16,8 @@ std::pair<std::string, std::string> why_late(const Wording& it) {
     return {fmt::format("Its kernels and copies take {} longer in all than those of a rank that is on time.",
                         format_duration(figures.quickened)),
             "See whether it is given more work, such as longer sequences, a larger shard or the last layers. "
-            "If so, share the "
-            "work out evenly. If not, check its GPU's clocks with `nvidia-smi -q -d PERFORMANCE`, and "
+            "If so, share the work out evenly. If not, check its GPU's clocks with `nvidia-smi -q -d "
+            "PERFORMANCE`, and "
             "whether anything else uses that GPU." +
                 see_findings};
   }
@@ -29,9 +29,19 @@ std::pair<std::string, std::string> why_late(const Wording& it) {
   return {fmt::format("Its host spends {} more between CUDA calls than that of a rank that is on time.",
                       format_duration(figures.pauses)),
           "Find what its host does there and the others' do not, such as loading data, logging or saving, "
-          "and speed that up or move it to "
-          "another thread. Do not make it skip a collective: the others would hang." +
+          "and speed that up or move it to another thread. Do not make it skip a collective: the others "
+          "would hang." +
               see_findings};
+}
+
+const char* hiding_communication(const Wording& it) {
+  if (it.pytorch)
+    return "Start each collective earlier, with async_op=True, and call wait() on it before its tensor is "
+           "read or changed. With DDP, a smaller bucket_cap_mb starts them earlier, and no_sync() leaves "
+           "them out of the steps that only accumulate gradients.";
+  return "Run each collective in a stream of its own beside work that does not touch its buffers. Order it "
+         "with events, after what fills them and before what reads them. Every rank must issue its "
+         "collectives in the same order.";
 }
 
 }  // namespace
@@ -66,16 +76,9 @@ FindingWords words_on_communication(const Wording& it) {
                           : fmt::format("It spent {} in {}. Without the traces of all ranks, it cannot be "
                                         "known how much of that is waiting for one that is late.",
                                         format_duration(it.figures.quickened), collectives),
-          .change = !knows_waiting ? "First open the traces of all ranks together, as one folder. If a rank "
-                                     "is late, hiding the communication gains nothing."
-                    : it.pytorch ? "Start each collective earlier, with async_op=True, and call wait() on it "
-                                   "before its tensor is read or changed. With DDP, a smaller "
-                                   "bucket_cap_mb starts them earlier, and no_sync() leaves them out of the "
-                                   "steps that only accumulate gradients."
-                                 : "Run each collective in a stream of its own beside work that does not "
-                                   "touch its buffers. Order it with events, after "
-                                   "what fills them and before what reads them. Every rank must issue its "
-                                   "collectives in the same order.",
+          .change = knows_waiting ? hiding_communication(it)
+                                  : "First open the traces of all ranks together, as one folder. If a rank "
+                                    "is late, hiding the communication gains nothing.",
           .assumes =
               "There is other work that can run meanwhile. If there is none, only fewer bytes or a faster "
               "link will help: hold the bus bandwidth against that of nccl-tests."};

@@ -10,20 +10,25 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json setting_json(const Setting& setting) {
+  if (setting.quantity) return setting.quantity->amount;
+  if (setting.word == "true" || setting.word == "false") return setting.word == "true";
+  return setting.word;
+}
+
 Json parameters_json(const Point& point) {
   Json json = Json::object();
-  for (const Setting& setting : point) {
-    const bool is_flag = setting.word == "true" || setting.word == "false";
-    json[setting.name] = setting.quantity ? Json(setting.quantity->amount)
-                         : is_flag        ? Json(setting.word == "true")
-                                          : Json(setting.word);
-  }
+  for (const Setting& setting : point) json[setting.name] = setting_json(setting);
   return json;
 }
 
 Json device_json(const DeviceTotals& device) {
   return {{"id", device.id},
-          {"name", device.name.empty() ? Json() : Json(device.name)},
+          {"name", text_or_null(device.name)},
           {"copies", device.copies},
           {"kernels", device.kernels},
           {"span_ns", device.span},
@@ -46,7 +51,7 @@ Json sites_json(const std::vector<CallSite>& sites) {
   Json list = Json::array();
   for (const CallSite& each : sites) {
     list.push_back({{"call", each.call},
-                    {"site", each.site.empty() ? Json() : Json(each.site)},
+                    {"site", text_or_null(each.site)},
                     {"calls", each.calls},
                     {"lost_ns", each.lost},
                     {"host_ns", each.host_time},
@@ -55,10 +60,6 @@ Json sites_json(const std::vector<CallSite>& sites) {
                     {"resent_bytes", each.resent_bytes}});
   }
   return list;
-}
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
 }
 
 Json findings_json(const Advice& advice, const std::vector<Finding>& findings) {
@@ -248,9 +249,8 @@ Json run_json(const Sweep& sweep, const Run& run, std::int64_t number) {
     for (const TimeBudget& budget : run.budgets) {
       for (const TimeShare& share : budget.shares) {
         if (budget.device == device.id)
-          shares.push_back({{"cause", name_of(share.cause)},
-                            {"call", share.call.empty() ? Json() : Json(share.call)},
-                            {"ns", share.time}});
+          shares.push_back(
+              {{"cause", name_of(share.cause)}, {"call", text_or_null(share.call)}, {"ns", share.time}});
       }
     }
   }

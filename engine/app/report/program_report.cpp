@@ -13,8 +13,10 @@ namespace {
 
 std::string copies_text(const ProgramSummary& program, const DeviceTotals& device) {
   const char* memory = 2 * program.pageable_time > device.transfer ? "pageable " : "";
-  if (device.upload.busy > 10 * device.download.busy) return fmt::format("{}uploads", memory);
-  if (device.download.busy > 10 * device.upload.busy) return fmt::format("{}downloads", memory);
+  // One direction is named alone if it takes this many times as long as the other.
+  constexpr Nanoseconds far_longer = 10;
+  if (device.upload.busy > far_longer * device.download.busy) return fmt::format("{}uploads", memory);
+  if (device.download.busy > far_longer * device.upload.busy) return fmt::format("{}downloads", memory);
   return fmt::format("{}copies", memory);
 }
 
@@ -139,6 +141,7 @@ std::string phase_report(const Run& run, const Structure& structure) {
     text += fmt::format("The loop's figures leave out the {} in which the recorder gathered evidence.\n",
                         counted(std::ssize(loop->watched), "iteration"));
   const std::size_t slowest = loop == nullptr ? 0 : loop->slowest();
+  // The slowest iteration stands out if it takes half as long again as the median.
   if (loop == nullptr || 2 * loop->iteration(slowest).length() < 3 * loop->time.median)
     return printable(text);
   text +=

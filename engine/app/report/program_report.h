@@ -16,7 +16,7 @@ std::string loop_verdict(const Run& run);
 
 /// "Loop: 300 iterations", "CUDA's start-up"
 std::string phase_title(const ProgramSummary& program, const Phase& phase);
-/// "cudaMalloc: 3 calls, 2.10 ms; usually none"
+/// "cudaMalloc: 3× in 2.10 ms, usually none"
 std::string difference_text(const IterationDifference& difference);
 /// A table of the phases, and what the slowest iteration did if it stands out.
 std::string phase_report(const Run& run, const Structure& structure);

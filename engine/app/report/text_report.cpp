@@ -21,6 +21,22 @@
 namespace copyscope {
 namespace {
 
+std::string spread_cell(const Run& run, const Timing& time) {
+  if (run.is_extrapolated()) return "extrapolated";
+  return time.samples > 1 ? format_spread(time) : "";
+}
+
+const char* data_cell(const Run& run) {
+  if (!run.verified) return "";
+  return *run.verified ? "verified" : "WRONG";
+}
+
+const char* remark_cell(const Run& run, bool fastest) {
+  if (run.mark() != nullptr) return run.has_diagnostic(target_met) ? "target met" : "not yet";
+  if (fastest) return "fastest";
+  return run.has_diagnostic("reference") ? "reference" : "";
+}
+
 TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
   const std::optional<Timing> time = run.time();
   if (!time) return {std::to_string(number), run.name, "failed"};
@@ -34,10 +50,8 @@ TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
   };
   return {std::to_string(number),
           run.name,
-          format_duration(static_cast<double>(time->median)),
-          run.is_extrapolated() ? "extrapolated"
-          : time->samples > 1   ? format_spread(*time)
-                                : "",
+          time_text(time->median),
+          spread_cell(run, *time),
           rate("upload_gbps"),
           rate("download_gbps"),
           share("overlap_percent"),
@@ -46,13 +60,8 @@ TextRow table_row(const Run& run, std::int64_t number, bool fastest) {
           run.traced_time
               ? fmt::format("{:+}%", std::lround(100 * (ratio(*run.traced_time, time->median) - 1)))
               : "",
-          !run.verified   ? ""
-          : *run.verified ? "verified"
-                          : "WRONG",
-          run.mark() != nullptr             ? (run.has_diagnostic(target_met) ? "target met" : "not yet")
-          : fastest                         ? "fastest"
-          : run.has_diagnostic("reference") ? "reference"
-                                            : ""};
+          data_cell(run),
+          remark_cell(run, fastest)};
 }
 
 /// Each message once, with the numbers of the runs that have it.
@@ -91,14 +100,15 @@ std::string budget_report(const Run& whole) {
     for (const TimeShare& share : shares_to_show(budget)) {
       const double part = ratio(share.time, budget.total());
       std::string bar;
-      for (long i = std::lround(30 * part); i > 0; --i) bar += is_idle(share.cause) ? "░" : "█";
-      rows.push_back({(is_idle(share.cause) ? "GPU idle: " : "") + cause_title(share),
-                      format_duration(static_cast<double>(share.time)), format_percent(part), bar});
+      constexpr double longest_bar = 30;
+      for (long i = std::lround(longest_bar * part); i > 0; --i) bar += is_idle(share.cause) ? "░" : "█";
+      rows.push_back({(is_idle(share.cause) ? "GPU idle: " : "") + cause_title(share), time_text(share.time),
+                      format_percent(part), bar});
     }
     text += fmt::format(
         "\nWhere the time went{}, of {}{}:\n{}",
         run.budgets.size() > 1 || run.lead_device ? " on " + device_title(run, budget.device) : "", of,
-        format_duration(static_cast<double>(budget.total())), format_table(rows, "lrrl"));
+        time_text(budget.total()), format_table(rows, "lrrl"));
   }
   return text;
 }

@@ -14,6 +14,9 @@
 namespace copyscope {
 namespace {
 
+/// A smaller share of overlap is only one operation starting as the last one ends.
+constexpr double least_overlap = 0.02;
+
 std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) {
   const Nanoseconds time = run.time()->median;
   const bool pageable = device.pageable_copies > 0;
@@ -22,38 +25,39 @@ std::string verdict_on_copies_alone(const Run& run, const DeviceTotals& device) 
   if (run.traffic == Traffic{}) return "Managed pages move as they are touched.";
   if (run.traffic.upload > 0 && run.traffic.download > 0) {
     const double both = ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer);
-    return both < 0.02
+    return both < least_overlap
                ? "Uploads and downloads take turns: they never overlap."
                : fmt::format("Uploads and downloads run together for {} of the time.", format_percent(both));
   }
   const bool upload = run.traffic.upload > 0;
+  const char* if_pageable = upload ? "from pageable" : "to pageable";
   return fmt::format("{} {} memory reach {}.", upload ? "Uploads" : "Downloads",
-                     !pageable ? "through pinned"
-                     : upload  ? "from pageable"
-                               : "to pageable",
+                     pageable ? if_pageable : "through pinned",
                      format_bandwidth(ratio(run.traffic.upload + run.traffic.download, time)));
 }
 
 std::string verdict_on_mixed_work(const DeviceTotals& device) {
-  // No more can overlap than the shorter of the two. Where they are alike, this speaks of what the headline
-  // does.
-  const bool kernels_shorter = ratio(device.kernel, device.transfer) <= 1.25;
+  // No more can overlap than the shorter of the two. The headline gives the share of kernel time, so this
+  // does too unless the kernels are clearly the longer.
+  constexpr double clearly_longer = 1.25;
+  constexpr double mostly = 0.6;
+  const bool kernels_shorter = ratio(device.kernel, device.transfer) <= clearly_longer;
   const double hidden = ratio(device.overlap, kernels_shorter ? device.kernel : device.transfer);
   const bool directions_overlap =
-      50 * (device.upload.busy + device.download.busy - device.transfer) > device.transfer;
-  if (hidden < 0.02)
+      ratio(device.upload.busy + device.download.busy - device.transfer, device.transfer) > least_overlap;
+  if (hidden < least_overlap)
     return directions_overlap ? "Copies and kernels take turns: only uploads and downloads overlap."
                               : "Copies and kernels take turns: nothing overlaps.";
-  return fmt::format("Copies and kernels {}: {} of {}.", hidden < 0.6 ? "partly overlap" : "overlap",
+  return fmt::format("Copies and kernels {}: {} of {}.", hidden < mostly ? "partly overlap" : "overlap",
                      format_percent(hidden),
                      kernels_shorter ? "kernel time runs during copies" : "copy time runs during kernels");
 }
 
 std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, double busy, bool tiny_copies) {
   const std::int64_t operations = std::max<std::int64_t>(1, device.copies + device.kernels);
-  // Between operations that are this long, it is not their number that keeps the GPU waiting.
-  const bool long_gaps =
-      ratio(run.time()->median - (device.span - device.idle), operations) > 50 * microsecond;
+  // Gaps that are this long have another cause than the number of operations.
+  constexpr double long_gap = 50 * microsecond;
+  const bool long_gaps = ratio(run.time()->median - (device.span - device.idle), operations) > long_gap;
   const TimeShare worst = main_budget(run) == nullptr ? TimeShare() : main_budget(run)->worst_idleness();
   const bool in_copies = traits_of(worst.call).copies();
   if (long_gaps && worst.cause == Cause::HostBlocked && !in_copies)
@@ -67,17 +71,6 @@ std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, doub
   if (constexpr std::int64_t few = 3; operations <= few)
     return "The job is so small that starting it and waiting for it take much of the time.";
   return "The pieces are too small: the GPU often waits for the next.";
-}
-
-Headline data_headline(const Sweep& sweep, const Run& run) {
-  if (run.has_diagnostic("incomplete"))
-    return {"Incomplete", "some bytes never arrived", "A step reads bytes that no step has written.", true};
-  constexpr const char* method = "Every byte of every buffer is compared with the steps applied on the host.";
-  if (run.verified)
-    return *run.verified ? Headline{"Verified", "every byte arrived", method}
-                         : Headline{"Wrong", "some bytes differ", method, true};
-  return {"Not checked", sweep.source == Source::Simulated ? "simulations move no data" : "no data to check",
-          "Only a run on a GPU moves data that can be checked."};
 }
 
 }  // namespace
@@ -121,17 +114,22 @@ std::string verdict(const Run& run) {
 
   // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
   const double busy = ratio(device->span - device->idle, run.time()->median);
-  const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < 32 * kibibyte;
-  if (busy < 0.6) return verdict_on_idleness(run, *device, busy, tiny);
+  // A smaller copy spends more time on its fixed costs than on its bytes.
+  constexpr double tiny_copy = 32 * kibibyte;
+  const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < tiny_copy;
+  constexpr double mostly_busy = 0.6;
+  if (busy < mostly_busy) return verdict_on_idleness(run, *device, busy, tiny);
   if (device->transfer == 0) return "Nothing is uploaded or downloaded: all the work is on the GPU.";
   if (tiny && device->kernel == 0 && device->copies > 1 && run.traffic != Traffic{})
     return "The pieces are too small: fixed costs take the time.";
   // These shares are of the timeline, as are those of the bar of causes under the verdict.
   const Nanoseconds drawn = main_budget(run) == nullptr ? run.time()->median : main_budget(run)->total();
-  if (device->kernel > 20 * device->transfer)
+  // Where one takes this many times as long as the other, overlapping the two would gain under 5%.
+  constexpr Nanoseconds dominates = 20;
+  if (device->kernel > dominates * device->transfer)
     return fmt::format("Kernels take the time: transfers are {} of the run.",
                        format_percent(ratio(device->transfer, drawn)));
-  if (device->transfer > 20 * device->kernel && device->kernel > 0)
+  if (device->transfer > dominates * device->kernel && device->kernel > 0)
     return fmt::format("Transfers take the time: kernels are {} of the run.",
                        format_percent(ratio(device->kernel, drawn)));
   return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
@@ -139,73 +137,8 @@ std::string verdict(const Run& run) {
 
 std::string format_spread(const Timing& time) {
   const double percent = 100 * time.spread();
-  return fmt::format("±{:.{}f}%", percent, percent < 0.095 ? 2 : percent < 9.95 ? 1 : 0);
-}
-
-std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
-  const std::optional<Timing> time = whole.time();
-  if (!time) return {};
-
-  const Run run = focus_of(whole);
-  std::vector<Headline> figures;
-  if (const Loop* loop = headline_loop(whole)) {
-    figures.push_back(
-        {format_duration(static_cast<double>(loop->time.median)),
-         fmt::format("each of {}, {}", counted(static_cast<std::int64_t>(loop->iterations()), "iteration"),
-                     format_spread(loop->time)),
-         "The median time of an iteration of the main loop, after its warm-up. Half of them lie within the "
-         "spread. The rates and shares beside it are of that loop."});
-  }
-  if (whole.is_extrapolated() && whole.subject.is_whole()) {
-    figures.push_back(
-        {format_duration(static_cast<double>(time->median)),
-         sweep.source == Source::Simulated ? "simulated, and extrapolated" : "end to end, extrapolated",
-         "The run is too long to run whole. Its time is worked out from parts of it, in which its loops have "
-         "few rounds."});
-  } else if (sweep.source == Source::Simulated) {
-    figures.push_back({format_duration(static_cast<double>(time->median)), "end to end, simulated",
-                       "Predicted from a device profile. Nothing was measured."});
-  } else if (sweep.experiment.empty()) {
-    figures.push_back({format_duration(static_cast<double>(time->median)), "in all, while traced",
-                       "From the first event to the last or, where a range is chosen, the time in that "
-                       "range. Tracing slows small calls."});
-  } else {
-    figures.push_back({format_duration(static_cast<double>(time->median)),
-                       time->samples > 1 ? "end to end, " + format_spread(*time) : "end to end, one pass",
-                       fmt::format("The median of {}, from the first step until the GPU is idle. Half of "
-                                   "them lie within the spread.",
-                                   counted(time->samples, "untraced pass", "untraced passes"))});
-  }
-  const bool upload = run.traffic.upload >= run.traffic.download;
-  const std::string direction = upload ? "upload" : "download";
-  const std::string whose = run.devices.size() > 1 ? fmt::format(" on GPU {}", main_device(run)->id) : "";
-  if (const auto rate = find_metric(direction + "_wire_gbps").of(run); rate && sweep.experiment.empty()) {
-    // A program does much besides copying, so its bytes over all its time say little.
-    figures.push_back({format_bandwidth(rate->value), direction + whose + ", while copying",
-                       fmt::format("The {}s' bytes over the time in which they ran.", direction)});
-  } else if (const auto overall = find_metric(direction + "_gbps").of(run)) {
-    std::string meaning = fmt::format("The {}s' bytes over the end-to-end time.", direction);
-    if (const auto wire = find_metric(direction + "_wire_gbps").of(run))
-      meaning += fmt::format(" While they ran, they reached {}.", format_bandwidth(wire->value));
-    figures.push_back({format_bandwidth(overall->value), direction + ", end to end", meaning});
-  }
-  if (const DeviceTotals* device = main_device(run)) {
-    if (device->kernel > 0 && device->transfer > 0) {
-      figures.push_back({format_percent(ratio(device->overlap, device->kernel)),
-                         "of kernel time overlapped" + whose,
-                         "The share of the time in kernels during which an upload or a download ran too."});
-    }
-  }
-  if (const auto idle = find_metric("idle_percent").of(run)) {
-    const std::string gpu = run.devices.size() > 1 ? device_title(run, main_device(run)->id) : "GPU";
-    figures.push_back({format_percent(idle->value / 100),
-                       gpu + (run.traced_time                   ? " idle, while traced"
-                              : headline_loop(whole) != nullptr ? " idle, in the loop"
-                                                                : " idle"),
-                       "The share of the timeline in which the GPU did nothing."});
-  }
-  if (!sweep.experiment.empty()) figures.push_back(data_headline(sweep, run));
-  return figures;
+  if (percent < 0.095) return fmt::format("±{:.2f}%", percent);
+  return fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
 }
 
 std::string standing(const Sweep& sweep, std::size_t run) {
@@ -245,7 +178,7 @@ std::string tracing_note(const Run& run) {
   const std::optional<Timing> time = run.time();
   if (!time || !run.traced_time) return "";
   const double change = ratio(*run.traced_time, time->median) - 1;
-  return fmt::format("Traced, it took {}: {} {}.", format_duration(static_cast<double>(*run.traced_time)),
+  return fmt::format("Traced, it took {}: {} {}.", time_text(*run.traced_time),
                      format_percent(std::abs(change)), change < 0 ? "less" : "more");
 }
 
