@@ -199,7 +199,7 @@ void judge_findings(std::uint32_t seed, bool asks_the_plan, SafetyTally& tally) 
       continue;
     }
     ++tally.checked[finding.rule];
-    tally.answered_by_plan += finding.met_needs.empty() ? 0 : 1;
+    tally.answered_by_plan += finding.met_needs.empty() || edits.empty() ? 0 : 1;
     EXPECT_THAT(races, IsEmpty()) << finding.key << " breaks seed " << seed << ": " << races.front().message
                                   << '\n'
                                   << yaml;
@@ -239,6 +239,13 @@ TEST(PlanAnswers, LeaveOpenWhatTheStepsDoNotShow) {
   EXPECT_FALSE(meets(job + ", sync, host: {buffer: in, rounds: 1}", Need::SourceIsKept));
   EXPECT_FALSE(meets(chunks + ", host: 1 ms", Need::ResultCanWait));
   EXPECT_FALSE(meets(chunks + ", kernel: {buffer: a, duration: 1 ms}", Need::IndependentParts));
+}
+
+TEST(PlanAnswers, LeaveTheFixInItsPreview) {
+  const Advisor advisor = advisor_of("overlap", "", 13);
+  const Finding& finding = advisor.advice().findings.at(0);
+  ASSERT_THAT(finding.met_needs, Not(IsEmpty()));
+  EXPECT_GT(preview({}, advisor, {finding.key}).runs.at(0).devices.at(0).overlap, 0);
 }
 
 TEST(PlanAnswers, SpareALessonItsQuestion) {

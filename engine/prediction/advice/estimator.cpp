@@ -265,9 +265,11 @@ std::vector<Edit> Estimator::edits_of(const Finding& finding, const Replay& repl
        rule_called(finding.rule).detect(search_in(replay, process, finding.stage, punctual))) {
     if (candidate.form != finding.form || candidate.edits.empty()) continue;
     const Judge judge(replay, machine_.program);
+    std::set<Need> allowed = finding.needs;
+    allowed.insert(finding.met_needs.begin(), finding.met_needs.end());
     std::erase_if(candidate.edits, [&](const Edit& each) {
       const Legality legality = judge.judge(each);
-      return legality.refutation || !std::ranges::includes(finding.needs, legality.needs);
+      return legality.refutation || !std::ranges::includes(allowed, legality.needs);
     });
     return std::move(candidate.edits);
   }
