@@ -24,6 +24,17 @@ TEST(Compare, TheVerdictRespectsTheSpread) {
   EXPECT_EQ(of_samples({10000}, {}).outcome, Outcome::Invalid);
 }
 
+TEST(Compare, ACaveatNamesThePairsThatItIsAbout) {
+  const Sweep a{.runs = {{.name = "one", .samples = {100}},
+                         {.name = "two", .samples = {100}, .traffic = {mebibyte, 0}}}};
+  Sweep b = a;
+  b.runs[1].traffic.upload = gibibyte;
+  const std::string text =
+      comparison_text({{{&a, a.runs.data()}, {&b, b.runs.data()}}, {{&a, &a.runs[1]}, {&b, &b.runs[1]}}});
+  EXPECT_THAT(text, HasSubstr("\nFor 'two': They move different amounts of data.\n"));
+  EXPECT_THAT(text, HasSubstr("\nA run that was not repeated")) << "it holds for every pair";
+}
+
 /// The cause with most of the idle time of a lesson's recorded run.
 TimeShare main_idleness(const char* lesson, std::int64_t number) {
   const Session session = open_lesson(lesson).session;

@@ -1,6 +1,7 @@
 // Which runs `copyscope compare` pairs, and what it prints of them.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -16,6 +17,58 @@ std::string side_line(char letter, RunRef side) {
   const std::string& name = side.run->name;
   return fmt::format("{}: {}{}. {}.\n", letter, name == side.sweep->name ? "" : side.sweep->name + ": ", name,
                      side.sweep->provenance());
+}
+
+std::string one_pair_text(RunRef a, RunRef b) {
+  const Comparison comparison = compare_runs(a, b);
+  std::vector<TextRow> rows{{"", "A", "B", "change"}};
+  for (const Difference& each : comparison.differences)
+    rows.push_back({each.label, each.a, each.b, each.change});
+  std::string text = side_line('A', a) + side_line('B', b) + '\n' + format_table(rows, "lrrr") + '\n' +
+                     comparison.verdict + '\n';
+  for (const std::string& caveat : comparison.caveats) text += caveat + '\n';
+  return text;
+}
+
+/// Each caveat once, with the names of the runs that have it unless all do.
+std::string caveat_lines(const RunPairs& pairs, const std::vector<Comparison>& comparisons) {
+  constexpr std::size_t most_named = 3;
+  std::set<std::string_view> said;
+  std::string text;
+  for (const Comparison& comparison : comparisons) {
+    for (const std::string& caveat : comparison.caveats) {
+      if (!said.insert(caveat).second) continue;
+      std::vector<std::string> names;
+      for (std::size_t i = 0; i < pairs.size(); ++i) {
+        if (std::ranges::count(comparisons[i].caveats, caveat) > 0)
+          names.push_back(in_quotes(pairs[i].first.run->name));
+      }
+      if (names.size() < pairs.size())
+        text += fmt::format("For {}: ", names.size() > most_named ? counted(std::ssize(names), "run")
+                                                                  : join_words(names, "and"));
+      text += caveat + '\n';
+    }
+  }
+  return text;
+}
+
+std::string several_pairs_text(const RunPairs& pairs) {
+  std::vector<Comparison> comparisons;
+  std::vector<TextRow> rows{{"run", "A", "B", "B is", ""}};
+  for (const auto& [a, b] : pairs) {
+    const Comparison& each = comparisons.emplace_back(compare_runs(a, b));
+    const Difference time = each.differences.empty() ? Difference() : each.differences.front();
+    const bool differs = each.outcome == Outcome::Faster || each.outcome == Outcome::Slower;
+    rows.push_back({a.run->name, time.a, time.b, differs ? std::string(name_of(each.outcome)) : each.brief,
+                    differs ? each.brief : ""});
+  }
+  const auto [a, b] = pairs.front();
+  std::string text = fmt::format("A: {}. {}.\nB: {}. {}.\n\n{}\n", a.sweep->name, a.sweep->provenance(),
+                                 b.sweep->name, b.sweep->provenance(), format_table(rows, "lrrll"));
+  if (const std::size_t alone = a.sweep->runs.size() + b.sweep->runs.size() - 2 * pairs.size(); alone > 0)
+    text +=
+        counted(static_cast<std::int64_t>(alone), "run has", "runs have") + " no twin of the same name.\n";
+  return text + "For one pair in full, use --run-a N and --run-b N.\n" + caveat_lines(pairs, comparisons);
 }
 
 }  // namespace
@@ -44,34 +97,8 @@ RunPairs pair_runs(const Session& a, const Session& b) {
 }
 
 std::string comparison_text(const RunPairs& pairs) {
-  std::vector<TextRow> rows;
-  std::string text;
-  const Comparison first = compare_runs(pairs.front().first, pairs.front().second);
-  if (pairs.size() == 1) {
-    rows.push_back({"", "A", "B", "change"});
-    for (const Difference& each : first.differences)
-      rows.push_back({each.label, each.a, each.b, each.change});
-    text = side_line('A', pairs.front().first) + side_line('B', pairs.front().second) + '\n' +
-           format_table(rows, "lrrr") + '\n' + first.verdict + '\n';
-  } else {
-    rows.push_back({"run", "A", "B", "B is", ""});
-    for (const auto& [a, b] : pairs) {
-      const Comparison each = compare_runs(a, b);
-      const Difference time = each.differences.empty() ? Difference() : each.differences.front();
-      rows.push_back({a.run->name, time.a, time.b,
-                      each.outcome <= Outcome::Slower ? std::string(name_of(each.outcome)) : each.brief,
-                      each.outcome <= Outcome::Slower ? each.brief : ""});
-    }
-    const auto [a, b] = pairs.front();
-    text = fmt::format("A: {}. {}.\nB: {}. {}.\n\n{}\n", a.sweep->name, a.sweep->provenance(), b.sweep->name,
-                       b.sweep->provenance(), format_table(rows, "lrrll"));
-    if (const std::size_t alone = a.sweep->runs.size() + b.sweep->runs.size() - 2 * pairs.size(); alone > 0)
-      text +=
-          counted(static_cast<std::int64_t>(alone), "run has", "runs have") + " no twin of the same name.\n";
-    text += "For one pair in full, use --run-a N and --run-b N.\n";
-  }
-  for (const std::string& caveat : first.caveats) text += caveat + '\n';
-  return printable(text);
+  return printable(pairs.size() == 1 ? one_pair_text(pairs.front().first, pairs.front().second)
+                                     : several_pairs_text(pairs));
 }
 
 std::string comparison_json(const RunPairs& pairs) {
