@@ -159,10 +159,14 @@ std::string random_steps(std::uint32_t seed) {
                               "kernel: {buffer: a, rounds: 500"};
     constexpr std::array order{"sync: {for: stream", "record: {event: e", "wait: {event: e"};
     const auto kind = random() % 10;
-    steps += kind == 0  ? ", host: 70 us"
-             : kind < 3 ? fmt::format(", {}, stream: {}}}", order.at(random() % order.size()), random() % 3)
-                        : fmt::format(", {}, size: {}, stream: {}}}", work.at(random() % work.size()),
-                                      4 << (random() % 22), random() % 3);
+    if (kind == 0) {
+      steps += ", host: 70 us";
+    } else if (kind < 3) {
+      steps += fmt::format(", {}, stream: {}}}", order.at(random() % order.size()), random() % 3);
+    } else {
+      steps += fmt::format(", {}, size: {}, stream: {}}}", work.at(random() % work.size()),
+                           4 << (random() % 22), random() % 3);
+    }
   }
   return steps;
 }

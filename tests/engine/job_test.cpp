@@ -64,12 +64,13 @@ RC_GTEST_PROP(RankTimes, AgreeWithCountingEveryMicrosecond, (std::uint32_t seed)
         if (trace.is_communication(other) && trace.columns().end[other] == event.end)
           last_start = trace.columns().start[other];
       }
+      const auto set_for = [&](Nanoseconds time) -> std::bitset<4000>& {
+        if (is_copy(event.kind)) return copies;
+        if (!trace.is_communication(id)) return compute;
+        return time < last_start ? waiting : moving;
+      };
       for (Nanoseconds time = event.start; time < event.end; time += microsecond)
-        (is_copy(event.kind)           ? copies
-         : !trace.is_communication(id) ? compute
-         : time < last_start           ? waiting
-                                       : moving)
-            .set(time / microsecond);
+        set_for(time).set(time / microsecond);
     }
     const auto time_of = [](const std::bitset<4000>& set) {
       return static_cast<Nanoseconds>(set.count()) * microsecond;

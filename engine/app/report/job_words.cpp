@@ -16,9 +16,8 @@ std::pair<std::string, std::string> why_late(const Wording& it) {
     return {fmt::format("Its kernels and copies take {} longer in all than those of a rank that is on time.",
                         format_duration(figures.quickened)),
             "See whether it is given more work, such as longer sequences, a larger shard or the last layers. "
-            "If so, share the work out evenly. If not, check its GPU's clocks with `nvidia-smi -q -d "
-            "PERFORMANCE`, and "
-            "whether anything else uses that GPU." +
+            "If so, share the work out evenly. If not, check its GPU's clocks with "
+            "`nvidia-smi -q -d PERFORMANCE`, and whether anything else uses that GPU." +
                 see_findings};
   }
   if (figures.cheapened > figures.pauses) {
