@@ -140,7 +140,7 @@ struct ChromeBlock {
   const Lane* lane = nullptr;
   std::size_t first = 0;
   std::size_t end = 0;
-  std::string row{};  ///< The fields pid and tid.
+  std::array<std::string, 2> rows{};  ///< The fields pid and tid, of its even and of its odd items.
 };
 
 std::string metadata_event(const char* what, std::size_t pid, std::size_t tid, std::string_view name) {
@@ -152,6 +152,14 @@ std::string metadata_event(const char* what, std::size_t pid, std::size_t tid, s
 std::string process_of_track(const Trace& trace, const Track& track) {
   if (track.device != none) return fmt::format("GPU {} {}", track.device, trace.device_name(track.device));
   return track.section.empty() ? "Host" : track.section;
+}
+
+/// Kernels that take turns may overlap a little in one lane, which the events of one thread must not.
+bool has_overlaps(const Lane& lane) {
+  for (std::size_t item = 0; lane.kind() == LaneKind::Kernel && item < lane.size(); ++item) {
+    if (lane.time(item) != lane.whole_time(item)) return true;
+  }
+  return false;
 }
 
 std::vector<ChromeBlock> chrome_blocks(const LaneIndex& index, std::string_view source) {
@@ -166,14 +174,19 @@ std::vector<ChromeBlock> chrome_blocks(const LaneIndex& index, std::string_view 
     const auto& [name, pid] = *process;
     if (added)
       blocks.push_back({metadata_event("process_name", pid, 0, fmt::format("{} ({})", trim(name), source))});
-    for (const Row& row : track.rows) {
+    const auto add_thread = [&, pid = pid] {
       blocks.push_back({metadata_event("thread_name", pid, ++tid, track.label)});
+      return fmt::format(R"("pid": {}, "tid": {})", pid, tid);
+    };
+    for (const Row& row : track.rows) {
+      const std::string thread = add_thread();
       for (const Lane& lane : row.lanes) {
+        const std::array rows{thread, has_overlaps(lane) ? add_thread() : thread};
         for (std::size_t first = 0; first < lane.size(); first += events_in_text_block)
           blocks.push_back({.lane = &lane,
                             .first = first,
                             .end = std::min(lane.size(), first + events_in_text_block),
-                            .row = fmt::format(R"("pid": {}, "tid": {})", pid, tid)});
+                            .rows = rows});
       }
     }
   }
@@ -234,7 +247,7 @@ void write_chrome_trace(const LaneIndex& index, std::string_view source, int cop
     const ChromeBlock& own = blocks[number];
     block.add(own.metadata);
     for (std::size_t item = own.first; item < own.end; ++item) {
-      writer.add_event(block, own.lane->event(item), own.row);
+      writer.add_event(block, own.lane->event(item), own.rows.at(item % 2));
       block.limit_memory();
     }
   };

@@ -53,7 +53,7 @@ void remark_on_graphs(const std::vector<Trace>& processes, ImportFacts& import) 
     sample = fmt::format(
         "The nodes were traced in {}. CUPTI cannot time the two launches after such a one, so those are in "
         "no total. ",
-        counted((untimed + 1) / 2, "other"));
+        counted((untimed + 1) / 2, "other launch", "other launches"));
   }
   if (wholes > 0)
     import.remark(

@@ -121,7 +121,8 @@ ChunkEvidence chunk_evidence(const Structure& structure, const ProcessStructure&
                                     trace.place(call).thread == trace.place(last_call).thread));
       rounds.back().push_back(last_call = call);
       was_interrupted = false;
-    } else if (traits.kind != CallKind::Other && traits.kind != CallKind::Lookup) {
+    } else if (traits.kind != CallKind::Other && traits.kind != CallKind::Lookup &&
+               traits.kind != CallKind::Handle) {
       was_interrupted = true;
     }
     const bool waits_for_all =

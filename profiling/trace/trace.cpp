@@ -59,9 +59,8 @@ void check_events(const TraceTables& tables, const EventColumns& events) {
   std::atomic<Bytes> bytes = 0;
   parallel_for(count / events_worth_a_thread + 1, [&](std::size_t part) {
     const std::size_t first = part * events_worth_a_thread;
-    if ((bytes += check_events(tables, events, first, std::min(count, first + events_worth_a_thread))) >
-        most_bytes)
-      throw LimitPassed("The trace copies more than the limit of 32,768 TiB in all.");
+    bytes += check_events(tables, events, first, std::min(count, first + events_worth_a_thread));
+    if (bytes > most_bytes) throw LimitPassed("The trace copies more than the limit of 32,768 TiB in all.");
   });
 }
 

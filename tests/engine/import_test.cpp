@@ -66,7 +66,9 @@ TEST_F(Importing, RealTracesGiveTheirKnownTotalsAndSurviveAnExport) {
   EXPECT_GE(checked, 9);
 }
 
-RC_GTEST_PROP(ChromeExport, ReadsBackToTheSameTotalsAndNoThreadCrossesItself, (std::uint32_t seed)) {
+RC_GTEST_PROP(ChromeExport, ReadsBackToTheSameTotalsAndNoThreadCrossesItself, ()) {
+  // With this seed, two kernels of one stream overlap a little.
+  const auto seed = *rc::gen::oneOf(rc::gen::just(28'592'942U), rc::gen::arbitrary<std::uint32_t>());
   const Scratch scratch;
   copyscope::Run run{.samples = {1}};
   run.attach(random_trace(seed, 60));
