@@ -87,7 +87,8 @@ follow 3< <(commands_of docs/installing.md | grep -v cuda12)
 echo "docs/tutorial.md"
 follow 3< <(commands_of docs/tutorial.md)
 echo "README.md: the tests"
-follow 3< <(commands_of README.md | grep '^\$ \./check')
+# It builds all the tests. CI runs them next, so a few are enough here.
+follow 3< <(commands_of README.md | grep '^\$ \./check' | sed 's|./check|& -R ^Cli|')
 grep -E 'tests passed|Total Test time' "$log"
 echo "docs/installing.md: another toolkit"
 follow 3< <(commands_of docs/installing.md | grep cuda12)

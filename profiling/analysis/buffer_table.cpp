@@ -143,6 +143,7 @@ BufferTable buffer_table(const Structure& structure) {
       continue;
     const std::size_t row = row_of[use.buffer];
     traffic[row].add(use);
+    table.has_joint_uploads = table.has_joint_uploads || use.role == BufferRole::JointUpload;
     table.rows[row].is_guessed = table.rows[row].is_guessed || use.is_guessed;
     const std::optional<std::int64_t> iteration = iteration_of(lead, trace.columns().start[use.call]);
     if (!iteration) continue;
@@ -162,6 +163,12 @@ BufferTable buffer_table(const Structure& structure) {
     row.uncompared = traffic[i].uncompared;
     row.life = std::move(lives[i]).chosen();
     if (traffic[i].compared > 0 || traffic[i].uncompared == 0) row.needless = traffic[i].likely_needless();
+  }
+  for (EventId id = 0; id < trace.size() && !flow.uses().empty(); ++id) {
+    const EventId call = trace.columns().call[id];
+    if (is_transfer(trace.columns().kind[id]) && call != none && trace.place(id).process == lead.process &&
+        flow.uses_of(call).empty() && structure.scope().holds(trace, id))
+      table.in_no_row += std::max<Bytes>(0, trace.columns().bytes[id]);
   }
   table.sort();
   return table;

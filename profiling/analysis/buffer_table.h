@@ -47,6 +47,8 @@ struct BufferTable {
   std::vector<BufferTotals>
       rows{};  ///< The most needless bytes first, then the most traffic, then the largest.
   bool is_of_an_iteration = false;  ///< The lives are of a typical iteration, and not of the whole.
+  bool has_joint_uploads = false;   ///< Some uploads are part of a batch or a graph.
+  Bytes in_no_row = 0;              ///< Of uploads and downloads whose buffers are unknown.
 
   bool has_traffic() const { return !rows.empty() && rows.front().uploaded; }
   void sort();

@@ -232,6 +232,12 @@ NamedSite Symbolizer::call_site(std::string_view stack, bool allocates) {
   std::vector<Frame> frames;
   for (Frame frame; text >> std::hex >> frame.address && std::getline(text.ignore(), frame.module);)
     frames.push_back(frame);
+  // A sanitizer has frames of its own before the recorder's.
+  const auto is_ours = [](const Frame& frame) {
+    return frame.module.find("libcopyscope") != std::string::npos;
+  };
+  if (const auto first = std::ranges::find_if(frames, is_ours); first != frames.end())
+    frames.erase(frames.begin(), first);
   return line.empty() ? native_site(frames, of_runtime, allocates) : python_site(line, frames);
 }
 

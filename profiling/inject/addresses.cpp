@@ -108,8 +108,9 @@ Addresses addresses_in_arguments(const DriverFunctions& driver, const CallInProg
       std::uint64_t word = 0;
       std::memcpy(&word, static_cast<const char*>(launch.arguments[i]) + at, sizeof word);
       const auto* address = std::bit_cast<const void*>(word);
-      if (word >= lowest && word < highest && std::ranges::count(found, address) == 0 &&
-          memory_at(driver, address).kind != MemoryAt::Kind::Host)
+      if (word < lowest || word >= highest || std::ranges::count(found, address) > 0) continue;
+      if (const MemoryAt memory = memory_at(driver, address);
+          memory.kind != MemoryAt::Kind::Host || memory.is_pinned)
         found.push_back(address);
     }
   }

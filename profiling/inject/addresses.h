@@ -1,4 +1,4 @@
-// The addresses of device or managed memory that a call is given. No other value is kept, and no more
+// The addresses of device, managed or pinned memory that a call is given. No other value is kept, and no more
 // than 16.
 #pragma once
 

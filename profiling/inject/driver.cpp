@@ -57,6 +57,7 @@ MemoryAt memory_at(const DriverFunctions& driver, const void* address) {
   if (driver.pointer_attributes(asked.size(), asked.data(), answers.data(),
                                 std::bit_cast<CUdeviceptr>(address)) != CUDA_SUCCESS)
     return {};
+  memory.is_pinned = type == CU_MEMORYTYPE_HOST;
   if (type == CU_MEMORYTYPE_DEVICE) memory.kind = MemoryAt::Kind::Device;
   if (is_managed != 0) memory.kind = MemoryAt::Kind::Managed;
   return memory;

@@ -35,6 +35,7 @@ struct MemoryAt {
   enum class Kind { Host, Device, Managed };
 
   Kind kind = Kind::Host;  ///< An address that the driver does not know is taken to be the host's.
+  bool is_pinned = false;
   int device = -1;
   CUcontext context = nullptr;  ///< Memory of a pool, and mapped memory, has none.
   const char* start = nullptr;  ///< Of its allocation.

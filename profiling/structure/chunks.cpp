@@ -51,7 +51,7 @@ class PassCheck {
     return is_free;
   }
 
-  bool stays_in_round(EventId call, std::uint32_t round) const {
+  bool stays_in_round(EventId call, std::uint32_t round) {
     const std::vector<std::int64_t> addresses = trace_.details(call, Detail::PointsAt);
     if (kind_of(call) != EventKind::Kernel || trace_.traits(call).kind != CallKind::Launch ||
         std::ssize(addresses) >= BufferShare::most_buffers)
@@ -64,6 +64,8 @@ class PassCheck {
     const auto other_buffers =
         std::ranges::count_if(graph_.data().uses_of(call),
                               [this](const BufferUse& use) { return !first_copiers_.contains(use.buffer); });
+    // Such a buffer may hold pointers to other rounds' data.
+    shares_buffers_ = shares_buffers_ || other_buffers > 0;
     // A kernel that is given none of its round's bytes finds them some other way, as through a table of
     // pointers.
     return own_addresses > 0 && own_addresses + other_buffers == std::ssize(addresses);
@@ -91,7 +93,10 @@ ChunkEvidence chunk_evidence(const Structure& structure, const ProcessStructure&
   const EventColumns& events = trace.columns();
   const Dependencies& graph = structure.dependencies();
   if (graph.data().uses().empty() || trace.tables().lost.total() > 0) return {};
-  ChunkEvidence evidence{ChunkUse::OwnBuffers};
+  // A copy to no known buffer may put such pointers in a global variable.
+  const bool has_other_targets =
+      std::ranges::any_of(graph.data().uses(), [](const BufferUse& use) { return use.buffer == none; });
+  ChunkEvidence evidence{has_other_targets ? ChunkUse::OwnParts : ChunkUse::OwnBuffers};
   std::vector<std::vector<EventId>> rounds;
   EventId last_call = none;
   bool is_simple = true;  // One thread issues the pass to one stream, and does nothing else meanwhile.

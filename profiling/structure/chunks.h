@@ -14,9 +14,9 @@ namespace copyscope {
 enum class ChunkUse : std::uint8_t {
   MayShare,  ///< Some rounds share bytes, or nothing is known.
   /// Each round copies bytes of its own, and its kernels point only there or into buffers that no round
-  /// copies. How far a kernel reaches from its pointer is not seen.
+  /// copies. How far a kernel reaches from its pointer is not seen, nor the pointers that it finds in memory.
   OwnParts,
-  OwnBuffers,  ///< As well, no two rounds copy the same buffer.
+  OwnBuffers,  ///< As well, no two rounds are given the same buffer, and nothing is uploaded to a symbol.
 };
 
 /// Of all the passes of a process that have several rounds.

@@ -101,6 +101,10 @@ struct UploadHabit {
   /// Its sources serve no other habit, and no download lands there.
   bool has_own_sources = true;
   EventId download = none;  ///< A call whose bytes one of them sends back.
+
+  /// What its uploads are taken to be like. A framework's allocator gives a line one buffer after another, so
+  /// a sample may have missed this one.
+  const UploadCounts& sample() const { return uploads.compared() > 0 || site == 0 ? uploads : of_line; }
 };
 
 /// Immutable, so any thread may read it.

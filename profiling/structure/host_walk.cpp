@@ -104,7 +104,8 @@ class HostWalk {
     // CUDA stages a pageable upload up to this size at once, and returns.
     constexpr Bytes staged_at_once = 64 * kibibyte;
     const EventId work = graph_.first_work(call);
-    if (work == none) return false;
+    // A graph's first nodes may well end while its launch is still handing over the others.
+    if (work == none || trace_.traits(call).kind == CallKind::GraphLaunch) return false;
     const Nanoseconds end = events_.end[call];
     const bool pageable = is_transfer(events_.kind[work]) && trace_.is_pageable(work);
     if (pageable && events_.bytes[work] > staged_at_once)
@@ -147,7 +148,13 @@ class HostWalk {
     const Nanoseconds end = events_.end[call];
     const bool syncs = events_.kind[call] == EventKind::Sync;
     const bool is_possible = stated.last != none && end_of(stated.last) <= end + clock_slack;
-    const bool waits_for_more = syncs && end_of(stated.last) < start && end - start > 5 * prompt_reaction;
+    // A graph's nodes may run in streams of the driver's own, which a wait for the launch's stream covers.
+    const EventId issued = latest_[place_of(call).thread];
+    const bool follows_graph = issued != none && events_.call[issued] != none && end_of(issued) > start &&
+                               end_of(issued) <= end + clock_slack &&
+                               trace_.traits(events_.call[issued]).kind == CallKind::GraphLaunch;
+    const bool waits_for_more =
+        syncs && end_of(stated.last) < start && (follows_graph || end - start > 5 * prompt_reaction);
     if (!waits_for_more && (is_possible || (stated.kind == HostWait::Stream && stated.last == none)))
       return is_possible ? stated : CallWait();
     EventId last = none;

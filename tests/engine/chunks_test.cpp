@@ -47,28 +47,40 @@ Advice advice_on_chunks(bool has_own_buffers, const std::function<void(int, Chun
     program.copy(EventKind::Download, chunk_bytes, MemoryKind::Pinned, "cudaMemcpyAsync", stream);
     program.detail(Detail::SourceAddress, round.device);
     program.detail(Detail::TargetAddress, host_output + offset);
-    if (i % rounds == rounds - 1) program.sync();
+    program.site("copies");
+    if (i % rounds < rounds - 1) continue;
+    program.sync();
+    program.site("the wait");
   }
   return advisor_of_trace(std::move(program).finish()).advice();
 }
 
+void give_only_the_chunk(int /*number*/, ChunkAddresses& round) {
+  round.arguments = {round.device};
+}
+
 TEST(Chunks, InBuffersOfTheirOwnAreCheckedAndInPartsOfOneGetANarrowQuestion) {
   const auto as_it_is = [](int, ChunkAddresses&) {};
-  const Advice apart = advice_on_chunks(true, as_it_is);
+  const Advice apart = advice_on_chunks(true, give_only_the_chunk);
   const Finding& checked = apart.findings.at(0);
   EXPECT_EQ(checked.form, Form::StreamForEachEngine);
   EXPECT_TRUE(checked.is_checked());
+  EXPECT_EQ(checked.site, "copies");
   // Three engines, with about as much work each, can save up to two thirds.
   EXPECT_THAT(ratio(checked.saving, checked.stage_time),
               testing::AllOf(testing::Gt(0.45), testing::Lt(0.66)));
 
-  const Advice parts = advice_on_chunks(false, as_it_is);
+  EXPECT_THAT(advice_on_chunks(true, as_it_is).findings.at(0).needs,
+              testing::ElementsAre(Need::KernelsStayInChunk))
+      << "The shared buffer may hold pointers.";
+  const Advice parts = advice_on_chunks(false, give_only_the_chunk);
   EXPECT_THAT(parts.findings.at(0).needs, testing::ElementsAre(Need::KernelsStayInChunk));
   EXPECT_THAT(words_of(parts, parts.findings.at(0)).question, HasSubstr("past the chunk"));
 }
 
 TEST(Chunks, OneRoundThatWasNotLookedAtLeavesAQuestion) {
   const Advice advice = advice_on_chunks(true, [](int number, ChunkAddresses& round) {
+    give_only_the_chunk(number, round);
     if (number == 117) round.arguments.clear();
   });
   EXPECT_THAT(advice.findings.at(0).needs, testing::ElementsAre(Need::RoundsAreAlike));
@@ -82,6 +94,8 @@ TEST(Chunks, OneRoundThatMayDependOnAnotherSpoilsTheEvidence) {
       {"the kernel is given the chunk before",
        [](auto& round) { round.arguments.push_back(round.device - chunk_bytes); }},
       {"it is given the next", [](auto& round) { round.arguments.push_back(round.device + chunk_bytes); }},
+      {"it is given the next source",
+       [](auto& round) { round.arguments.push_back(round.source + chunk_bytes); }},
       {"it is given only a table", [](auto& round) { round.arguments.pop_back(); }},
       {"a buffer is used again", [](auto& round) { round.arguments.back() = round.device = first_buffer; }},
       {"a result goes up again", [](auto& round) { round.source = host_output; }}};
@@ -137,6 +151,27 @@ TEST(WholeGraphs, TheTracersTimeInTheirLaunchesIsLeftOut) {
       std::make_shared<const Structure>(std::make_shared<const Trace>(std::move(builder).finish())),
       {.profile = h200()});
   EXPECT_NEAR(ratio(advisor.advice().unchanged.own_time(), 100 * microsecond), 134, 134 * 0.05);
+}
+
+TEST(GraphNodes, InStreamsOfTheDriversOwnAreWhatTheNextWaitIsFor) {
+  TraceBuilder builder;
+  const auto add = [&](const char* name, EventKind kind, Interval time, Place place, std::uint32_t call) {
+    builder.add({.start = time.start * microsecond,
+                 .end = time.end * microsecond,
+                 .place = place,
+                 .name = builder.intern(name),
+                 .kind = kind},
+                call);
+  };
+  add("cudaGraphLaunch", EventKind::Call, {0, 30}, {.thread = 1}, 1);
+  add("cudaStreamSynchronize", EventKind::Sync, {31, 93}, {.thread = 1}, 2);
+  add("node", EventKind::Kernel, {32, 90}, {.device = 0, .stream = 14}, 1);
+  add("node", EventKind::Kernel, {24, 25}, {.device = 0, .stream = 14}, 1);
+  builder.add_link({.stream = {.stream = 13}, .correlation = 2});
+  builder.order_stream({.stream = 13}, StreamOrder::NonBlocking);
+  const Dependencies graph(std::move(builder).finish());
+  EXPECT_EQ(graph.host_wait_of(0).kind, HostWait::Nothing) << "The launch only outlasts its first node.";
+  EXPECT_EQ(graph.host_wait_of(2).last, 3);
 }
 
 }  // namespace

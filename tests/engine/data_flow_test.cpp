@@ -108,6 +108,8 @@ while other.is_alive():
 
 TEST_F(FollowedProgram, PythonsLinesAreTakenWithoutWaitingForItsLock) {
   if (std::system("python3 -c 'import ctypes' 2>/dev/null") != 0) GTEST_SKIP() << "Python is not installed";
+  if (!std::string_view(COPYSCOPE_SANITIZE).empty())
+    GTEST_SKIP() << "Python cannot load a sanitized stand-in";
   const std::filesystem::path stand_ins =
       sibling_program("copyscope").parent_path().parent_path() / "stand-ins";
   const std::string spools = scratch / "spools";

@@ -326,9 +326,10 @@ CREATE TABLE TARGET_INFO_SESSION_START_TIME AS SELECT )" +
 
 TEST_F(Importing, AnExportReadsBackToTheSameFindings) {
   const auto rules_of = [&](const std::string& file) {
-    EXPECT_EQ(copyscope("report --json --range work " + file), 0) << err;
+    EXPECT_EQ(copyscope("report --json --profile h200 --range work " + file), 0) << err;
     std::vector<std::pair<std::string, std::int64_t>> rules;
-    for (const nlohmann::json& finding : runs()[0]["findings"])
+    const nlohmann::json run = runs()[0];
+    for (const nlohmann::json& finding : run["findings"])
       rules.emplace_back(finding["rule"], finding["saving_ns"]);
     return rules;
   };

@@ -45,6 +45,33 @@ std::string role_text(const LifeStep& step) {
          effects.at(static_cast<std::size_t>(step.kernel_effect));
 }
 
+std::string words_on_needless_bytes(const BufferTable& table) {
+  Bytes needless = 0;
+  Bytes uploaded = 0;
+  std::int64_t compared = 0;
+  std::int64_t uncompared = 0;
+  for (const BufferTotals& each : table.rows) {
+    needless += each.needless.value_or(0);
+    uploaded += each.uploaded.value_or(0);
+    compared += each.compared;
+    uncompared += each.uncompared;
+  }
+  if (uploaded == 0) return "No upload to these buffers was seen.";
+  if (uncompared == 0)
+    return needless == 0
+               ? "No upload is needless as a whole. Parts of one are not compared."
+               : fmt::format(
+                     "{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.",
+                     format_size(needless), format_size(uploaded));
+  const std::string sample =
+      fmt::format("{} of {} compared; `record --hash` compares all{}.", format_count(compared),
+                  counted(compared + uncompared, "repeated upload was", "repeated uploads were"),
+                  table.has_joint_uploads ? " but those of batches and graphs" : "");
+  if (needless == 0) return (compared > 0 ? "No needless upload was seen. " : "") + sample;
+  return fmt::format("About {} of the {} uploaded are needless. {}", format_size(needless),
+                     format_size(uploaded), sample);
+}
+
 }  // namespace
 
 std::string_view effect_text(UploadEffect effect) {
@@ -94,28 +121,11 @@ std::string buffer_outlook(const BufferTable& table, bool is_of_a_program) {
     return is_of_a_program ? fmt::format("This trace has no allocations. To follow the data, use {}.", how)
                            : "This run has no buffers on the GPU, or too many operations to follow.";
   if (!table.has_traffic()) return fmt::format("To see what moves to and from each buffer, use {}.", how);
-  Bytes needless = 0;
-  Bytes uploaded = 0;
-  std::int64_t compared = 0;
-  std::int64_t uncompared = 0;
-  for (const BufferTotals& each : table.rows) {
-    needless += each.needless.value_or(0);
-    uploaded += each.uploaded.value_or(0);
-    compared += each.compared;
-    uncompared += each.uncompared;
-  }
-  if (uncompared == 0)
-    return needless == 0
-               ? "No upload is needless as a whole. Parts of one are not compared."
-               : fmt::format(
-                     "{} of the {} uploaded are needless: the GPU held those bytes, or could have kept them.",
-                     format_size(needless), format_size(uploaded));
-  const std::string sample =
-      fmt::format("{} of {} compared; `record --hash` compares all.", format_count(compared),
-                  counted(compared + uncompared, "repeated upload was", "repeated uploads were"));
-  if (needless == 0) return (compared > 0 ? "No needless upload was seen. " : "") + sample;
-  return fmt::format("About {} of the {} uploaded are needless. {}", format_size(needless),
-                     format_size(uploaded), sample);
+  const std::string words = words_on_needless_bytes(table);
+  if (table.in_no_row == 0) return words;
+  return fmt::format(
+      "{} Copies of {} were not looked at, and are in no row; `record --arguments` places all.", words,
+      format_size(table.in_no_row));
 }
 
 std::string buffer_report(const BufferTable& table, bool is_of_a_program) {

@@ -57,7 +57,8 @@ std::string need_text(Need need, const Finding& finding) {
              "without it";
     case Need::RoundsAreAlike: return "the rounds that were not looked at use data of their own too";
     case Need::KernelsStayInChunk:
-      return "no kernel reads or writes past the chunk that its pointers point at";
+      return "no kernel reaches another round's data, on the GPU or in pinned memory, past the chunk that it "
+             "is given or through stored pointers";
     case Need::HostLeavesPages: return "the host can do without touching that memory between the kernels";
   }
   return "";

@@ -39,6 +39,9 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
   if (figures_.pauses < std::max(figures_.cheapened, figures_.quickened)) longest_pause = 0;
   std::ranges::sort(calls);
   calls.erase(std::ranges::unique(calls).begin(), calls.end());
+  // The change is made at the copies and launches, though the host spends its time in the wait after them.
+  if (!edits.empty() && std::holds_alternative<edit::Pipeline>(edits.front()))
+    std::erase_if(calls, [&](std::size_t i) { return replay.calls[i].work.empty(); });
   // The long pauses are the evidence.
   std::erase_if(calls, [&](std::size_t i) { return replay.calls[i].pause < longest_pause / 4; });
   for (const std::size_t i : calls) {

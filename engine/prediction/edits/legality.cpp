@@ -143,7 +143,7 @@ const UploadCounts& Judge::uploads_changed_with(const BufferUse& upload) const {
 
 void Judge::judge_skipped_upload(const ReplayCall& call, Legality& result) const {
   const BufferUse* use = replay_.use_of(call);
-  if (use != nullptr && replay_.data->habits()[use->habit].uploads.needless() > 0) {
+  if (use != nullptr && replay_.data->habits()[use->habit].sample().needless() > 0) {
     // One upload that was needed, or that was not compared, forbids dropping the others.
     const UploadCounts& all = uploads_changed_with(*use);
     if (all.unchanged() < all.all() || lacks_records(replay_)) result.needs.insert(Need::ChangesAreKnown);

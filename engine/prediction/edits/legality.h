@@ -38,7 +38,7 @@ enum class Need : std::uint8_t {
   SameAnswer,         ///< A call's earlier answer still serves.
   HostLeavesPages,    ///< The host need not touch the managed memory between kernels.
   LoaderLeavesGpu,    ///< The data can be loaded with no use of CUDA.
-  KernelsStayInChunk,  ///< No kernel reaches from its pointers into the bytes of another round.
+  KernelsStayInChunk,  ///< No kernel reaches the bytes of another round.
   RoundsAreAlike,      ///< The rounds whose addresses were not recorded keep as much apart as the others.
 };
 

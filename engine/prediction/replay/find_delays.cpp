@@ -189,15 +189,14 @@ class DelayFinder {
     stream = {work.event, work.engine()};
   }
 
-  /// CUPTI visits all the nodes in each launch of a graph that it traces as a whole. With no tracer, that
-  /// launch takes no longer than a kernel's. The graph's recorded start falls within the visit, and is too
-  /// early by about half of the rest of the call.
+  /// CUPTI visits all the nodes in each launch of a graph. With no tracer, that launch takes no longer than a
+  /// kernel's. A whole graph's recorded start falls within the visit, and is too early by about half of the
+  /// rest of the call.
   void note_traced_graph(ReplayCall& call) const {
-    if (call.work.size() != 1 || replay_.profile.tracing == TracingProfile() ||
-        replay_.trace->text(events_.name[call.work.front().event]) != whole_graph)
-      return;
+    if (call.work.empty() || call.waits() || replay_.profile.tracing == TracingProfile()) return;
+    const bool is_whole = replay_.trace->text(events_.name[call.work.front().event]) == whole_graph;
     call.tracer_inside = call.lead;
-    call.tracer_in_graph = std::clamp(call.tail, 0.0, call.work.front().duration) / 2;
+    call.tracer_in_graph = is_whole ? std::clamp(call.tail, 0.0, call.work.front().duration) / 2 : 0;
   }
 
   void follow(ReplayCall& call) {

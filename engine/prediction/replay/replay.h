@@ -59,7 +59,7 @@ struct ReplayCall {
   double pause = 0;          ///< The program's own time since the call before.
   double tracer = 0;         ///< The tracer's time since the call before.
   double tracer_inside = 0;  ///< The tracer's time within the call.
-  /// Of a graph that was traced as a whole: the tracer's share of its work's duration.
+  /// Of a traced launch of a graph: the tracer's share of its work's duration, which is 0 for nodes.
   std::optional<double> tracer_in_graph{};
   Faults faults{};  ///< Within `pause`.
   double lead = 0;  ///< From its start until it issues its work, or begins to wait.

@@ -34,7 +34,7 @@ std::vector<Candidate> detect_repeated_transfer(const RuleInput& search) {
        })) {
     const BufferUse& use = *replay.use_of(replay.calls[i]);
     // A buffer that the GPU overwrites even once cannot do without being set again.
-    if (const UploadCounts& all = replay.data->habits()[use.habit].uploads;
+    if (const UploadCounts& all = replay.data->habits()[use.habit].sample();
         all.count(UploadEffect::Restores) + all.count(UploadEffect::Resends) > 0) {
       restore.edits.emplace_back(edit::CopyOnDevice{i});
     } else if (use.effect != UploadEffect::Returns) {

@@ -20,7 +20,7 @@ std::vector<std::size_t> RuleInput::uploads_that_mostly(
     if (use == nullptr || use->role != BufferRole::Upload || use->is_kept ||
         (use->effect != UploadEffect::Unknown && !is_needless(use->effect)))
       return false;
-    const UploadCounts& habit = replay.data->habits()[use->habit].uploads;
+    const UploadCounts& habit = replay.data->habits()[use->habit].sample();
     return habit.compared() > 0 && 2 * count(habit) >= habit.compared();
   });
 }
