@@ -39,7 +39,10 @@ std::optional<Doubt> doubt_about(const Structure& structure, const Advice& advic
   if (ratio(communication.length, length) > much) return Doubt::Communication;
   if (ratio(unsized.length, length) > much) return Doubt::UnknownSizes;
   constexpr double mostly_idle = 0.5;
-  if (advice.is_program && ratio(busy.length, length) < mostly_idle) return Doubt::IdleOnce;
+  // The GPU is not idle for the tracer's time when there is no tracer.
+  const Nanoseconds untraced =
+      std::max(busy.length, length - (advice.unchanged.time - advice.unchanged.own_time()));
+  if (advice.is_program && ratio(busy.length, untraced) < mostly_idle) return Doubt::IdleOnce;
   return std::nullopt;
 }
 
