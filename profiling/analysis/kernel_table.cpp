@@ -88,7 +88,8 @@ std::string short_kernel_name(std::string_view name, std::size_t longest) {
   // The arguments are the last bracket, which may hold others.
   int depth = 0;
   for (std::size_t i = name.size(); name.ends_with(')') && i-- > 1;) {
-    depth += name[i] == ')' ? 1 : name[i] == '(' ? -1 : 0;
+    if (name[i] == ')') ++depth;
+    if (name[i] == '(') --depth;
     if (depth > 0) continue;
     name = name.substr(0, i);
     break;

@@ -171,10 +171,11 @@ std::vector<ChromeBlock> chrome_blocks(const LaneIndex& index, std::string_view 
     // The other tracks show the same events again, or none.
     if (track.group > TrackGroup::Stall && track.group != TrackGroup::Stream) continue;
     const auto [process, added] = pids.try_emplace(process_of_track(index.trace, track), pids.size() + 1);
-    const auto& [name, pid] = *process;
+    const std::string& name = process->first;
+    const std::size_t pid = process->second;
     if (added)
       blocks.push_back({metadata_event("process_name", pid, 0, fmt::format("{} ({})", trim(name), source))});
-    const auto add_thread = [&, pid = pid] {
+    const auto add_thread = [&] {
       blocks.push_back({metadata_event("thread_name", pid, ++tid, track.label)});
       return fmt::format(R"("pid": {}, "tid": {})", pid, tid);
     };

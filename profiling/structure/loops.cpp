@@ -144,6 +144,8 @@ class LoopFinder {
     const Nanoseconds all = (tokens_.back().time() - tokens_.front().time()) << tick_shift_;
     // A person who has chosen a range has left out the set-up already.
     if (scope_.is_by_issue()) return 2 * time > process_.reach.length();
+    // In a stretch of time, a few calls in a row may be all that there is.
+    if (!scope_.is_whole() && 10 * time < scope_.time().length()) return false;
     const auto launches = [](const CallToken& token) { return token.launches; };
     const auto in_all = static_cast<std::size_t>(std::ranges::count_if(tokens_, launches));
     return 3 * time > all || 3 * calls > in_all;
@@ -287,7 +289,7 @@ class LoopFinder {
   const EventColumns& events_;
   const Scope& scope_;
   const ProcessCalls& process_;
-  int tick_shift_;  ///< A token's tick is a nanosecond, unless the trace is too long for that.
+  std::uint64_t tick_shift_;  ///< A token's tick is a nanosecond, unless the trace is too long for that.
   std::vector<CallToken> tokens_;
   NarrowColumn<EventId> calls_;  ///< For each token.
   std::map<std::string, std::vector<Interval>> ranges_;

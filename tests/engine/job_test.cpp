@@ -125,6 +125,17 @@ TEST(Straggler, ASlowMachineIsLateByItsKernelsAndAllItsRanksCatchUp) {
               AllOf(HasSubstr("Its kernels and copies take"), HasSubstr("is about as late")));
 }
 
+TEST(Straggler, PointsAtTheKernelThatIsSlowerThanOnTheOtherRanks) {
+  const Advisor advisor =
+      advisor_of_trace(made_training(4, 12, [](MadeProgram& program, std::size_t rank, int) {
+                         for (int layer = 0; layer < 6; ++layer) {
+                           program.kernel("layer", (rank == 2 && layer == 4 ? 9 : 1) * millisecond);
+                           program.site("layer " + std::to_string(layer));
+                         }
+                       }).finish());
+  EXPECT_EQ(advisor.advice().findings.at(0).site, "layer 4");
+}
+
 TEST(Straggler, IsNamedWithItsIterationsAndNotWhereRanksTakeTurns) {
   const auto job = [](const auto& is_late) {
     return studied_job(made_training(4, 12, [&](MadeProgram& program, std::size_t rank, int iteration) {

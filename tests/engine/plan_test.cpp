@@ -49,13 +49,15 @@ std::string random_steps(std::mt19937& random, int depth) {
   std::string steps = "{memset: a}";
   for (auto count = random() % 3; count > 0; --count) {
     const auto kind = random() % (depth == 0 ? 3 : 5);
-    steps += kind == 0   ? fmt::format(", {{copy: {{from: in, to: a, blocking: {}}}}}", random() % 2 == 0)
-             : kind == 1 ? ", {kernel: {buffer: a, rounds: 3}}"
-             : kind == 2 ? ", sync"
-             : kind == 3 ? fmt::format(", {{repeat: {}, steps: [{}]}}", 1 + random() % 3,
-                                       random_steps(random, depth - 1))
-                         : fmt::format(", {{chunks: {}M, steps: [{}]}}", 3 + random() % 70,
-                                       random_steps(random, depth - 1));
+    if (kind == 0) steps += fmt::format(", {{copy: {{from: in, to: a, blocking: {}}}}}", random() % 2 == 0);
+    if (kind == 1) steps += ", {kernel: {buffer: a, rounds: 3}}";
+    if (kind == 2) steps += ", sync";
+    if (kind == 3)
+      steps +=
+          fmt::format(", {{repeat: {}, steps: [{}]}}", 1 + random() % 3, random_steps(random, depth - 1));
+    if (kind == 4)
+      steps +=
+          fmt::format(", {{chunks: {}M, steps: [{}]}}", 3 + random() % 70, random_steps(random, depth - 1));
   }
   return steps;
 }

@@ -44,7 +44,7 @@ int try_command(const TryOptions& options) {
   std::map<std::string, std::string> view;
   if (destination && destination->is_an_input()) view["run"] = std::to_string(session.run_number(index));
   return run_and_report(require_valid(trial.experiment, "The trial"), options.running, destination,
-                        advisor.has_own_profile() ? std::optional(advisor.profile()) : std::nullopt, view);
+                        advisor.profile(), view);
 }
 
 }  // namespace copyscope

@@ -118,10 +118,11 @@ std::string life_heading(const BufferTable& table) {
 std::string buffer_outlook(const BufferTable& table, bool is_of_a_program) {
   constexpr std::string_view how = "`copyscope record`";
   if (table.rows.empty())
-    return is_of_a_program ? fmt::format("This trace has no allocations. To follow the data, use {}.", how)
-                           : "This run has no buffers on the GPU, or too many operations to follow.";
+    return is_of_a_program
+               ? fmt::format("This trace has no allocations. To follow the data, use {}.", how)
+               : "This run has no buffers on the GPU, is an imitation, or has too many operations to follow.";
   if (!table.has_traffic()) return fmt::format("To see what moves to and from each buffer, use {}.", how);
-  const std::string words = words_on_needless_bytes(table);
+  std::string words = words_on_needless_bytes(table);
   if (table.in_no_row == 0) return words;
   return fmt::format(
       "{} Copies of {} were not looked at, and are in no row; `record --arguments` places all.", words,

@@ -100,6 +100,8 @@ class PlanWalk {
 }  // namespace
 
 PlannedBuffers::PlannedBuffers(const Sweep& sweep) {
+  // An imitation's steps say nothing about what the program does with its data.
+  if (sweep.name.starts_with("Imitation")) return;
   if (std::optional<Experiment> parsed = sweep.parsed_experiment())
     experiment_ = check_experiment(std::move(*parsed));
   for (std::size_t run = 0; run < experiment_.runs.size(); ++run) runs_[experiment_.run_name(run)] = run;

@@ -8,11 +8,14 @@
 namespace copyscope {
 namespace {
 
+using WorkName = std::pair<EventKind, NameId>;
+
 /// What a rank did on its way to one collective.
 struct Leg {
   double host = 0;
   double work = 0;
-  std::vector<std::pair<double, std::size_t>> pauses{};  ///< Each with the call after it.
+  std::map<WorkName, std::vector<edit::Quicken>> pieces{};  ///< In order, each with all its duration.
+  std::vector<std::pair<double, std::size_t>> pauses{};     ///< Each with the call after it.
   std::vector<std::size_t> calls{};
 };
 
@@ -44,8 +47,13 @@ std::map<std::uint32_t, Leg> legs_of(const Replay& replay, Stage stage,
     leg.pauses.emplace_back(pause, i);
     leg.calls.push_back(i);
     std::uint32_t meeting = none;
-    for (const ReplayWork& work : call.work) {
-      leg.work += work.communicates ? 0 : work.duration;
+    for (std::size_t piece = 0; piece < call.work.size(); ++piece) {
+      const ReplayWork& work = call.work[piece];
+      if (!work.communicates) {
+        leg.work += work.duration;
+        const NameId name = work.event == none ? 0 : replay.trace->columns().name[work.event];
+        leg.pieces[{work.kind, name}].push_back({i, piece, work.duration});
+      }
       if (others_meetings.contains(work.meeting)) meeting = std::min(meeting, work.meeting);
     }
     if (meeting != none) legs[meeting] = std::exchange(leg, {});
@@ -75,14 +83,26 @@ void take_host_time(const Replay& replay, Leg& leg, double excess, std::vector<E
   }
 }
 
-void take_work_time(const Replay& replay, const Leg& leg, double excess, std::vector<Edit>& edits) {
-  for (const std::size_t i : leg.calls) {
-    const std::vector<ReplayWork>& work = replay.calls[i].work;
-    for (std::size_t piece = 0; piece < work.size() && excess > microsecond; ++piece) {
-      if (!work[piece].communicates)
-        edits.emplace_back(edit::Quicken{i, piece, excess * work[piece].duration / leg.work});
+/// From the kernels and copies that most exceed their counterparts on the other rank, so that the finding
+/// points at those. The counterpart of the third kernel of a name is the third of that name.
+void take_work_time(const Leg& leg, const Leg& usual, double excess, std::vector<Edit>& edits) {
+  std::vector<edit::Quicken> longer;
+  for (const auto& [name, pieces] : leg.pieces) {
+    const auto others = usual.pieces.find(name);
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      longer.push_back(pieces[i]);
+      if (others != usual.pieces.end() && i < others->second.size())
+        longer.back().saved -= others->second[i].saved;
     }
   }
+  std::ranges::stable_sort(longer, std::greater(), &edit::Quicken::saved);
+  // The last twentieth is noise, and is given to those that were found.
+  double found = 0;
+  std::size_t count = 0;
+  while (count < longer.size() && longer[count].saved > 0 && found < 0.95 * excess)
+    found += longer[count++].saved;
+  for (std::size_t i = 0; i < count && excess > microsecond; ++i)
+    edits.emplace_back(edit::Quicken{longer[i].call, longer[i].work, longer[i].saved * excess / found});
 }
 
 }  // namespace
@@ -108,7 +128,7 @@ std::vector<Candidate> detect_straggler(const RuleInput& search) {
   Candidate catch_up{Form::CatchUp};
   for (auto& [meeting, leg] : legs) {
     take_host_time(search.replay, leg, of_host * (leg.host - usual.at(meeting).host), catch_up.edits);
-    take_work_time(search.replay, leg, of_work * (leg.work - usual.at(meeting).work), catch_up.edits);
+    take_work_time(leg, usual.at(meeting), of_work * (leg.work - usual.at(meeting).work), catch_up.edits);
   }
   return {catch_up};
 }
