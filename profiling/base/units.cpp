@@ -65,6 +65,9 @@ NumberAndUnit split_number(std::string_view typed) {
   if (text.starts_with('+')) text.erase(0, 1);
   if (!looks_numeric(text)) throw bad_input(fmt::format("{} is not a number.", in_quotes(typed)));
   if (text.starts_with('-')) throw bad_input(fmt::format("{} is negative.", in_quotes(typed)));
+  if (text.find(", ") != std::string::npos)
+    throw bad_input(fmt::format("{} is a list. To sweep its values in a parameter, put it in brackets.",
+                                in_quotes(typed)));
   if (text.find(',') != std::string::npos || (text.size() > 2 && text.starts_with("00"))) {
     throw bad_input(fmt::format(
         "{} is ambiguous, as a comma can mark decimals, thousands or a list. Write 1.5, 1500 or [1, 500].",

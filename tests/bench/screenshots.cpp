@@ -32,11 +32,11 @@ void take_pictures(const QString& source) {
   take("window.png");
   window.findChild<QAction*>("lessons")->trigger();
   take("lessons.png");
-  window.document().reset(open_file({source.toStdString() + "/tests/data/tutorial/slow.copyscope"}), "");
+  window.document().reset(open_file({source.toStdString() + "/docs/tutorial/slow.copyscope"}), "");
   settle();
   window.findChildren<QAbstractButton*>("preview-pageable-memory").back()->click();
   take("preview.png");
-  window.document().reset(open_file({source.toStdString() + "/tests/data/tutorial/tried.copyscope"}), "");
+  window.document().reset(open_file({source.toStdString() + "/docs/tutorial/tried.copyscope"}), "");
   take("tried.png");
 }
 

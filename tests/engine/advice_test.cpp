@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/app/session/planned_buffers.h"
 #include "engine/experiment/format/yaml.h"
 #include "engine/prediction/advice/step_folding.h"
 #include "engine/prediction/replay/playback.h"
@@ -50,10 +51,22 @@ TEST(Findings, NameEachPlantedProblemAndPredictItsTwin) {
     const Sweep tried = simulated_session(write_experiment(trial.experiment)).sweeps.front();
     EXPECT_THAT(tried.runs.at(1).diagnostics, IsEmpty());
     EXPECT_LT(tried.runs.at(1).time()->median, tried.runs.at(0).time()->median);
+    // The imitation's steps are not the program's, so they must answer no question about its data.
+    EXPECT_FALSE(PlannedBuffers(tried).plan_of(tried.runs.at(0)));
   }
   std::ranges::sort(errors);
   EXPECT_LT(errors[errors.size() / 2], 0.05);
   EXPECT_LT(errors.back(), 0.25);
+}
+
+TEST(Findings, AnExperimentIsNoImitationByItsNameAlone) {
+  const Sweep sweep = simulated_session(R"(
+name: Imitation learning
+buffers: {in: {memory: pinned, size: 1M}, gpu: {memory: device, size: 1M}}
+steps: [{copy: {from: in, to: gpu}}]
+)")
+                          .sweeps.front();
+  EXPECT_TRUE(PlannedBuffers(sweep).plan_of(sweep.runs.at(0)));
 }
 
 TEST(Findings, PrescribeNothingForHealthyPrograms) {

@@ -26,6 +26,11 @@ std::string mistake_after(const std::string& from, const std::string& to) {
   return error_of([&] { experiment_from(boost::replace_first_copy(clean_file, from, to)); });
 }
 
+TEST(ExperimentFile, AListWithoutBracketsIsToldHowToBecomeASweep) {
+  EXPECT_THAT(mistake_after("{from: 1 MiB, to: 4 MiB, factor: 2}", "1MB, 4MB"),
+              HasSubstr("put it in brackets"));
+}
+
 TEST(ExperimentFile, SweepsAProductWithTheLastParameterFastest) {
   const CheckedExperiment experiment = experiment_from(clean_file);
   ASSERT_EQ(experiment.runs.size(), 6);

@@ -145,6 +145,27 @@ TEST_F(Importing, RanksLandOnOneTimelineAndRangesLimitTheTotals) {
   EXPECT_EQ(out, of_folder);
 }
 
+TEST_F(Importing, AFolderWithAFolderForEachNodeIsAJobAndOneOfSeparateRunsIsRefused) {
+  const auto write = [&](const std::string& folder, int rank, const char* time) {
+    std::filesystem::create_directories(scratch / folder);
+    scratch.write(
+        folder + "/trace.json",
+        chrome_trace(upload_event(time), R"(, "distributedInfo": {"rank": )" + std::to_string(rank) + '}'));
+  };
+  write("job/node1", 0, "10");
+  write("job/node2", 1, "11");
+  ASSERT_EQ(copyscope("report job/node1 job/node2 --json"), 0) << err;
+  const std::string of_both = out;
+  ASSERT_EQ(copyscope("report job --json"), 0) << err;
+  EXPECT_EQ(out, of_both);
+  EXPECT_EQ(copyscope("export job -o job/node2/trace.json"), 2);
+
+  write("runs/monday", 0, "10");
+  write("runs/tuesday", 0, "90000");
+  EXPECT_EQ(copyscope("report runs"), 2);
+  EXPECT_THAT(err, AllOf(HasSubstr("nodes of one job"), HasSubstr("runs/*/")));
+}
+
 TEST_F(Importing, FilesThatAreNotOfOneJobAreSaidToBeSo) {
   std::filesystem::create_directory(scratch / "job");
   scratch.write("job/config.json", R"({"rate": 1})");

@@ -128,12 +128,18 @@ TEST(Straggler, ASlowMachineIsLateByItsKernelsAndAllItsRanksCatchUp) {
 TEST(Straggler, PointsAtTheKernelThatIsSlowerThanOnTheOtherRanks) {
   const Advisor advisor =
       advisor_of_trace(made_training(4, 12, [](MadeProgram& program, std::size_t rank, int) {
+                         // This call is the longest, and a little longer on the late rank.
+                         program.call("cudaMalloc", (rank == 2 ? 300 : 200) * microsecond);
+                         program.site("allocation");
                          for (int layer = 0; layer < 6; ++layer) {
                            program.kernel("layer", (rank == 2 && layer == 4 ? 9 : 1) * millisecond);
                            program.site("layer " + std::to_string(layer));
                          }
                        }).finish());
-  EXPECT_EQ(advisor.advice().findings.at(0).site, "layer 4");
+  const Finding& finding = advisor.advice().findings.at(0);
+  const Trace& trace = advisor.structure().trace();
+  EXPECT_EQ(finding.site, "layer 4");
+  EXPECT_THAT(trace.text(trace.event(finding.event).name), testing::AnyOf("layer", "cudaLaunchKernel"));
 }
 
 TEST(Straggler, IsNamedWithItsIterationsAndNotWhereRanksTakeTurns) {

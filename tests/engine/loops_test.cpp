@@ -315,6 +315,17 @@ TEST(Loops, NoPredictedIterationIsShorterThanItsKernels) {
   }
 }
 
+TEST(Loops, AFewQuickCallsInAStretchAreNotItsLoop) {
+  MadeProgram program;
+  program.pause(10 * millisecond);
+  for (int i = 0; i < 4; ++i) program.kernel("layer", 10 * microsecond);
+  program.pause(10 * millisecond);
+  program.sync();
+  const Structure structure =
+      structure_of_made(std::move(program).finish(), {.stretch = Interval{millisecond, 19 * millisecond}});
+  EXPECT_THAT(structure.lead().loops, IsEmpty());
+}
+
 TEST(Loops, AStretchHoldsOnlyWholeIterations) {
   const Interval stretch{210 * millisecond, 220 * millisecond};
   const Advisor advisor = advisor_of_trace(made_loop(40, pageable_step), {.stretch = stretch});

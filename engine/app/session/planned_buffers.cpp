@@ -100,10 +100,10 @@ class PlanWalk {
 }  // namespace
 
 PlannedBuffers::PlannedBuffers(const Sweep& sweep) {
+  std::optional<Experiment> parsed = sweep.parsed_experiment();
   // An imitation's steps say nothing about what the program does with its data.
-  if (sweep.name.starts_with("Imitation")) return;
-  if (std::optional<Experiment> parsed = sweep.parsed_experiment())
-    experiment_ = check_experiment(std::move(*parsed));
+  if (!parsed || parsed->explanation.ends_with(imitation_mark)) return;
+  experiment_ = check_experiment(std::move(*parsed));
   for (std::size_t run = 0; run < experiment_.runs.size(); ++run) runs_[experiment_.run_name(run)] = run;
 }
 

@@ -12,7 +12,8 @@ class PlannedBuffers {
  public:
   explicit PlannedBuffers(const Sweep& sweep);
 
-  /// Empty for a program's run, an exercise's, and one that is too long to expand in a moment.
+  /// Empty for a program's run, an exercise's, an imitation's, and one that is too long to expand in a
+  /// moment.
   BufferTable of(const Run& run, const Trace& trace) const;
   /// Nothing for the same runs.
   std::optional<Plan> plan_of(const Run& run) const;

@@ -80,7 +80,7 @@ bool is_among_inputs(const fs::path& path, const std::vector<std::string>& input
   const auto is_it = [&](const fs::path& file) { return is_same_file(file, path); };
   return std::ranges::any_of(inputs, [&](const std::string& input) {
     std::error_code ignored;
-    return fs::is_directory(input, ignored) ? std::ranges::any_of(traces_in(input).files, is_it)
+    return fs::is_directory(input, ignored) ? std::ranges::any_of(traces_of_job(input).files, is_it)
                                             : is_it(input);
   });
 }

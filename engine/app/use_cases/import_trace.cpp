@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engine/app/session/session_file.h"
 #include "engine/app/session/trace_run.h"
@@ -157,6 +158,17 @@ Sweep sweep_of(const Trace& trace, const ImportFacts& import, Source source, con
 
 }  // namespace
 
+std::vector<std::filesystem::path> inner_folders(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> found;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
+    if (std::error_code ignored;
+        entry.is_directory(ignored) && !entry.path().filename().string().starts_with('.'))
+      found.push_back(entry.path());
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
 FolderContents traces_in(const std::filesystem::path& folder) {
   FolderContents found;
   std::vector<std::filesystem::path> our_exports;
@@ -210,6 +222,20 @@ FolderContents traces_in(const std::filesystem::path& folder) {
        fmt::format("Inner folders, archives, and JSON that holds no events, are not read: {}.",
                    join_words(passed_over, "and"))});
   return found;
+}
+
+FolderContents traces_of_job(const std::filesystem::path& folder) {
+  FolderContents own = traces_in(folder);
+  if (!own.files.empty()) return own;
+  FolderContents inner{.are_in_inner_folders = true};
+  for (const std::filesystem::path& each : inner_folders(folder)) {
+    // A folder of somebody else's, such as lost+found, holds no ranks.
+    if (access(each.c_str(), R_OK | X_OK) != 0) continue;
+    const FolderContents found = traces_in(each);
+    std::ranges::copy(found.files, std::back_inserter(inner.files));
+    std::ranges::copy(found.remarks, std::back_inserter(inner.remarks));
+  }
+  return inner.files.empty() ? own : inner;
 }
 
 Sweep import_traces(const std::vector<std::filesystem::path>& files, const Task& task) {

@@ -1,6 +1,7 @@
 #include "engine/app/use_cases/open.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
 
 #include <fmt/core.h>
@@ -19,16 +20,25 @@ namespace copyscope {
 
 namespace {
 
+/// Folders side by side may also hold separate runs of a program, and their sum would mean nothing.
+bool is_one_job(const Run& run) {
+  return std::ranges::none_of(std::array{"same-trace", "earlier-traces", "not-at-once", "clocks-differ"},
+                              [&](const char* code) { return run.has_diagnostic(code); });
+}
+
 Opened open_traces(const std::vector<std::string>& names, const Task& task) {
   std::vector<std::filesystem::path> files;
   std::vector<Diagnostic> remarks;
   std::list<UnpackedJob> archives;
+  std::string folder_of_nodes;
   // An archive takes about this share of the time to unpack.
   constexpr double unpacking = 0.2;
   for (const std::string& name : names) {
     FolderContents own{{name}, {}};
     if (std::filesystem::is_directory(name)) {
-      own = traces_in(name);
+      own = traces_of_job(name);
+      if (own.are_in_inner_folders && own.files.front().parent_path() != own.files.back().parent_path())
+        folder_of_nodes = name;
     } else if (kind_of_file(name) == FileKind::Archive) {
       own = archives.emplace_back(name, task.part(0, unpacking)).traces();
     }
@@ -47,6 +57,11 @@ Opened open_traces(const std::vector<std::string>& names, const Task& task) {
     for (const UnpackedJob& archive : archives) message = archive.in_users_terms(message);
     throw Error(error.failure(), message);
   }
+  if (!folder_of_nodes.empty() && !is_one_job(sweep.runs.front()))
+    throw bad_input(fmt::format(
+        "{0} has traces in several inner folders, which do not seem to be the nodes of one job. Name one of "
+        "them or, to open them together all the same, name them all: {1}",
+        folder_of_nodes, shell_word((std::filesystem::path(folder_of_nodes) / "").string()) + "*/"));
   // The folders of two jobs differ in their names, and their files often do not.
   if (const std::filesystem::path whole = std::filesystem::absolute(names.front()).lexically_normal();
       names.size() == 1 && files.size() > 1)

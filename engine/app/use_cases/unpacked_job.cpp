@@ -12,16 +12,6 @@
 namespace copyscope {
 namespace {
 
-/// Hidden ones are left out.
-std::vector<std::filesystem::path> inner_folders(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> found;
-  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if (entry.is_directory() && !name.starts_with('.')) found.push_back(entry.path());
-  }
-  return found;
-}
-
 /// Moves the files of the inner folders, at any depth, up into `folder`. A name that several folders have
 /// gets its folder's name added, so node1/trace.json becomes trace-node1.json. Names are compared without
 /// their endings, which keeps a report and its export alike. Returns false if a file cannot be given a free

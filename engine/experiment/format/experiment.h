@@ -140,6 +140,9 @@ struct Experiment {
   bool operator==(const Experiment&) const = default;
 };
 
+/// The explanation of an experiment that imitates a program's trace ends with this.
+constexpr std::string_view imitation_mark = "It is not your program.";
+
 /// A step's position in each list from the top down: {0, 2} is the third step of the first block.
 using StepPath = std::vector<int>;
 

@@ -19,6 +19,7 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
   const Replay& replay = search.replay;
   std::vector<std::size_t> calls;
   double longest_pause = 0;
+  std::set<std::size_t> quickened;
   for (const Edit& each : edits) {
     std::ranges::copy(calls_of(each), std::back_inserter(calls));
     const auto* const pipeline = std::get_if<edit::Pipeline>(&each);
@@ -33,8 +34,10 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
     }
     if (const auto* const cheapen = std::get_if<edit::Cheapen>(&each))
       figures_.cheapened += instances * cheapen->saved;
-    if (const auto* const quicken = std::get_if<edit::Quicken>(&each))
+    if (const auto* const quicken = std::get_if<edit::Quicken>(&each)) {
       figures_.quickened += instances * quicken->saved;
+      quickened.insert(quicken->call);
+    }
   }
   if (figures_.pauses < std::max(figures_.cheapened, figures_.quickened)) longest_pause = 0;
   std::ranges::sort(calls);
@@ -44,6 +47,9 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
     std::erase_if(calls, [&](std::size_t i) { return replay.calls[i].work.empty(); });
   // The long pauses are the evidence.
   std::erase_if(calls, [&](std::size_t i) { return replay.calls[i].pause < longest_pause / 4; });
+  // Where slow work loses the most, calls that only take the host a little longer would mislead.
+  if (!quickened.empty() && figures_.quickened > std::max(figures_.pauses, figures_.cheapened))
+    std::erase_if(calls, [&](std::size_t i) { return !quickened.contains(i); });
   for (const std::size_t i : calls) {
     add_call(replay, replay.calls[i], instances);
     const ReplayWork* value = lone_transfer(replay.calls[replay.calls[i].work.empty() && i > 0 ? i - 1 : i]);

@@ -91,7 +91,8 @@ Trial make_trial(const Advisor& advisor, const std::vector<std::string>& chosen,
                                          in_quotes(trace_name), join_words(titles, "and"));
     experiment.explanation =
         "This imitation takes {time: before} before the fix and {time: after} after it, which is "
-        "{ratio: before / after} as fast. It is not your program.";
+        "{ratio: before / after} as fast. " +
+        std::string(imitation_mark);
     const CheckedExperiment checked = check_experiment(experiment);
     if (checked.problems.empty() && checked.runs.front().cost.operations <= most_operations) return trial;
     if (count == 1 && !checked.problems.empty())
