@@ -7,11 +7,10 @@
 #include <QSettings>
 #include <iostream>
 
-#include <malloc.h>
-
 #include "gui/app/main_window.h"
 #include "gui/export/export_program.h"
 #include "gui/theme/theme.h"
+#include "profiling/base/allocator.h"
 #include "profiling/base/interrupts.h"
 #include "profiling/base/text.h"
 
@@ -19,9 +18,7 @@ namespace copyscope {
 namespace {
 
 int export_picture(const QCommandLineParser& arguments) {
-  // Buffers of megabytes come and go. Freed memory is kept, so that each need not be faulted in anew.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  keep_freed_memory();
   try {
     export_from_arguments(arguments);
     return 0;

@@ -6,6 +6,29 @@
 namespace copyscope {
 namespace {
 
+/// Where the edges of the pixels lie among a lane's items.
+struct LaneEdges {
+  LaneEdges(const Lane& lane, const PixelGrid& grid)
+      : started(lane.started_before(grid.edges)), is_rough(started.size()) {
+    const auto is_crowded = [this](std::size_t x) { return started[x + 1] - started[x] > Lane::stride; };
+    // What is read next lies far apart in memory, so all of it is asked for at once.
+    const std::size_t width = grid.view.width;
+    for (std::size_t x = 1; x <= width; ++x) {
+      if (is_crowded(x - 1)) lane.prefetch_group(started[x]);
+    }
+    const double short_time = most_misplaced_share * grid.view.span() / grid.view.width;
+    for (std::size_t x = 1; x <= width; ++x) {
+      if (!is_crowded(x - 1)) continue;
+      is_rough[x] =
+          x < width && is_crowded(x) && static_cast<double>(lane.group_time(started[x])) < short_time;
+      if (!is_rough[x]) lane.prefetch_events(started[x]);
+    }
+  }
+
+  std::vector<std::uint32_t> started;  ///< How many items start before each edge.
+  std::vector<bool> is_rough;          ///< Whether the lane's rough totals will do there.
+};
+
 /// Walks one lane from the left edge of each pixel to the next.
 class LaneWalker {
  public:
@@ -37,6 +60,11 @@ class LaneWalker {
             static_cast<double>(lane_.busy_before(started) - wide_busy_) - still_to_come};
   }
 
+  /// The same at an edge where the items are all far narrower than a pixel.
+  Totals advance_roughly(std::size_t started) const {
+    return {started - wide_items_, static_cast<double>(lane_.rough_busy_before(started) - wide_busy_)};
+  }
+
   bool is_in_narrow_item() const { return in_narrow_item_; }
 
  private:
@@ -56,17 +84,21 @@ std::vector<double> pixel_edges(const Viewport& view) {
 }
 
 void add_bandwidth(const Lane& lane, const PixelGrid& grid, std::vector<double>& rates) {
-  const std::vector<std::uint32_t> started = lane.started_before(grid.edges);
+  const LaneEdges edges(lane, grid);
+  const std::vector<std::uint32_t>& started = edges.started;
+  const auto bytes_before = [&](std::size_t x) {
+    return edges.is_rough[x] ? lane.rough_bytes_before(started[x]) : lane.bytes_before(started[x]);
+  };
   const auto still_to_come = [&](std::size_t x) {
-    if (started[x] == 0) return 0.0;
+    if (started[x] == 0 || edges.is_rough[x]) return 0.0;
     const Interval last = lane.time(started[x] - 1);
     const double rest = static_cast<double>(last.end) - grid.edges.times[x];
     return rest <= 0 ? 0.0 : rest * ratio(lane.bytes(started[x] - 1), last.length());
   };
-  Bytes whole_before = lane.bytes_before(started[0]);
+  Bytes whole_before = bytes_before(0);
   double rest_before = still_to_come(0);
   for (std::size_t x = 0; x < rates.size(); ++x) {
-    const Bytes whole = started[x + 1] == started[x] ? whole_before : lane.bytes_before(started[x + 1]);
+    const Bytes whole = started[x + 1] == started[x] ? whole_before : bytes_before(x + 1);
     const double rest = still_to_come(x + 1);
     rates[x] +=
         (static_cast<double>(whole - whole_before) + rest_before - rest) * grid.view.width / grid.view.span();
@@ -104,12 +136,14 @@ RowGeometry row_geometry(const Row& row, const PixelGrid& grid) {
   const double pixel_time = view.span() / view.width;
   for (const Lane& lane : row.lanes) {
     LaneWalker walker(lane, view, geometry.bars);
-    const std::vector<std::uint32_t> started = lane.started_before(grid.edges);
+    const auto [started, is_rough] = LaneEdges(lane, grid);
     LaneWalker::Totals before = walker.advance(grid.edges.times[0], started[0]);
     for (int x = 0; x < view.width; ++x) {
       // Nothing has begun, and nothing narrow is left from the last pixel.
       if (started[x + 1] == started[x] && !walker.is_in_narrow_item()) continue;
-      const LaneWalker::Totals after = walker.advance(grid.edges.times[x + 1], started[x + 1]);
+      const LaneWalker::Totals after = is_rough[x + 1]
+                                           ? walker.advance_roughly(started[x + 1])
+                                           : walker.advance(grid.edges.times[x + 1], started[x + 1]);
       const double share = (after.narrow_busy - before.narrow_busy) / pixel_time;
       if (share > 0 || after.narrow_items > before.narrow_items) {
         geometry.slivers.push_back({&lane, x, filled[x], filled[x] + share});

@@ -50,6 +50,10 @@ struct Sliver {
   double top = 0;
 };
 
+/// Where many items crowd both sides of a pixel's edge, up to this share of a pixel's time may count on the
+/// wrong side of it. That is less than a pixel of a row's height.
+constexpr double most_misplaced_share = 1.0 / 64;
+
 /// In the order of the lanes, and then from left to right.
 struct RowGeometry {
   std::vector<Bar> bars;

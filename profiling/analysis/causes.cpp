@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "profiling/analysis/totals.h"
+#include "profiling/base/parallel.h"
 #include "profiling/structure/coverage.h"
 
 namespace copyscope {
@@ -145,12 +145,14 @@ std::vector<GapPart> Explainer::parts_of(std::uint32_t device, Interval gap) con
 void Explainer::each_gap(const OnGap& visit, const Task& task) const {
   const EventColumns& events = trace_.columns();
   std::map<std::uint32_t, Union> devices;
+  std::vector<Union*> device_of_place(trace_.tables().places.size());
   std::vector<GapPart> parts;
-
   for (EventId id = 0; id < trace_.size(); ++id) {
     task.reach(id, trace_.size());
     if (!is_gpu_work(events.kind[id])) continue;
-    Union& busy = devices[trace_.place(id).device];
+    Union*& known = device_of_place[events.place[id]];
+    if (known == nullptr) known = &devices[trace_.place(id).device];
+    Union& busy = *known;
     if (const Interval gap{busy.reach, events.start[id]}; gap.length() > 0) {
       parts.clear();
       explain(gap, id, wait_of(id), parts);
@@ -166,25 +168,39 @@ void Explainer::each_gap(const OnGap& visit, const Task& task) const {
   }
 }
 
-std::vector<TimeBudget> Explainer::budgets(const Scope& scope, const Task& task) const {
-  const TimeFilter& filter = scope.filter();
-  using Key = std::pair<Cause, NameId>;
-  std::map<std::uint32_t, std::map<Key, Nanoseconds>> sums;
+std::vector<IdleTimes> Explainer::idle_times(std::span<const TimeFilter> filters, const Task& task) const {
+  std::vector<IdleTimes> times(filters.size());
   each_gap(
       [&](std::uint32_t device, Interval /*gap*/, const std::vector<GapPart>& parts) {
-        std::map<Key, Nanoseconds>& own = sums[device];
-        for (const GapPart& part : parts) {
-          const NameId call = part.cause == Cause::HostBlocked ? trace_.columns().name[part.culprit] : 0;
-          own[{part.cause, call}] += filter.read(part.time).length();
+        for (std::size_t i = 0; i < filters.size(); ++i) {
+          auto& own = times[i][device];
+          for (const GapPart& part : parts) {
+            const NameId call = part.cause == Cause::HostBlocked ? trace_.columns().name[part.culprit] : 0;
+            own[{part.cause, call}] += filters[i].read(part.time).length();
+          }
         }
       },
       task);
+  return times;
+}
+
+std::vector<TimeBudget> Explainer::budgets(const Scope& scope, const Task& task) const {
+  IdleTimes idle;
+  std::vector<DeviceTotals> devices;
+  in_parallel([&] { idle = idle_times({&scope.filter(), 1}, task).front(); },
+              [&] { devices = device_totals(trace_, scope); });
+  return budgets(scope, std::move(idle), devices);
+}
+
+std::vector<TimeBudget> Explainer::budgets(const Scope& scope, IdleTimes idle,
+                                           const std::vector<DeviceTotals>& devices) const {
+  IdleTimes sums = std::move(idle);
   if (scope.is_by_issue()) {
-    for (const DeviceTotals& totals : device_totals(trace_, filter))
+    for (const DeviceTotals& totals : device_totals(trace_, scope.filter()))
       sums[totals.id][{Cause::OtherWork, 0}] = totals.span - totals.idle;
   }
-  for (const DeviceTotals& totals : device_totals(trace_, scope)) {
-    std::map<Key, Nanoseconds>& own = sums[totals.id];
+  for (const DeviceTotals& totals : devices) {
+    auto& own = sums[totals.id];
     own[{Cause::Kernels, 0}] = totals.compute - totals.compute_overlap;
     own[{Cause::Overlap, 0}] = totals.compute_overlap;
     own[{Cause::Communication, 0}] = totals.exposed_communication();

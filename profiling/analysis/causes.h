@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "profiling/analysis/totals.h"
 #include "profiling/structure/dependencies.h"
 #include "profiling/structure/scope.h"
 
@@ -56,6 +57,9 @@ struct TimeBudget {
   bool operator==(const TimeBudget&) const = default;
 };
 
+/// For each device, the time of each cause and, for HostBlocked, of each call's name.
+using IdleTimes = std::map<std::uint32_t, std::map<std::pair<Cause, NameId>, Nanoseconds>>;
+
 /// A call that holds the host until its copy is done.
 struct BlockingSplit {
   Nanoseconds waiting = 0;  ///< From its start, for earlier work.
@@ -82,6 +86,11 @@ class Explainer {
 
   /// In order of device. They add up to the scope's time, in which work that it does not hold is OtherWork.
   std::vector<TimeBudget> budgets(const Scope& scope = {}, const Task& task = {}) const;
+  /// The same in two steps, so that one pass over the gaps serves several scopes, and their totals can be
+  /// worked out meanwhile. `devices` are the scope's device_totals.
+  std::vector<IdleTimes> idle_times(std::span<const TimeFilter> filters, const Task& task = {}) const;
+  std::vector<TimeBudget> budgets(const Scope& scope, IdleTimes idle,
+                                  const std::vector<DeviceTotals>& devices) const;
   /// The gap that adds most to a share.
   std::optional<Interval> worst_gap(std::uint32_t device, const TimeShare& share,
                                     const Task& task = {}) const;

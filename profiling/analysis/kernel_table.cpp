@@ -7,24 +7,23 @@ namespace {
 
 /// For each event that is a call, the name of the innermost range around it. It is empty if the trace has no
 /// ranges.
-std::vector<NameId> ranges_around_calls(const Trace& trace) {
+NarrowColumn<NameId> ranges_around_calls(const Trace& trace) {
   const EventColumns& events = trace.columns();
   if (std::ranges::find(events.kind, EventKind::Range) == events.kind.end()) return {};
   std::map<Place, std::vector<EventId>> open;
   std::vector<std::vector<EventId>*> open_at_place;
   for (const Place& place : trace.tables().places)
     open_at_place.push_back(&open[{place.process, place.thread}]);
-  std::vector<NameId> around(trace.size());
-  for (EventId id = 0; id < trace.size(); ++id) {
-    if (events.kind[id] != EventKind::Range && !is_call(events.kind[id])) continue;
+  const auto pass = [&](EventId id) -> NameId {
+    if (events.kind[id] != EventKind::Range && !is_call(events.kind[id])) return 0;
     std::vector<EventId>& ranges = *open_at_place[events.place[id]];
     while (!ranges.empty() && events.end[ranges.back()] <= events.start[id]) ranges.pop_back();
-    if (events.kind[id] == EventKind::Range) {
-      ranges.push_back(id);
-    } else if (!ranges.empty()) {
-      around[id] = events.name[ranges.back()];
-    }
-  }
+    if (events.kind[id] != EventKind::Range) return ranges.empty() ? 0 : events.name[ranges.back()];
+    ranges.push_back(id);
+    return 0;
+  };
+  NarrowColumn<NameId> around;
+  for (EventId id = 0; id < trace.size(); ++id) around.push_back(pass(id));
   return around;
 }
 
@@ -54,7 +53,7 @@ std::vector<KernelTotals> rows_of(const Trace& trace, const std::vector<KernelTo
 }
 
 KernelTable tally_kernels(const Trace& trace, const Scope& scope, std::uint32_t process,
-                          const std::vector<NameId>& around) {
+                          const NarrowColumn<NameId>& around) {
   const EventColumns& events = trace.columns();
   std::vector<KernelTotals> by_name(trace.tables().names.size());
   std::vector<KernelTotals> by_range(by_name.size());

@@ -52,7 +52,8 @@ void Lane::add_item(Interval time, Bytes bytes) {
 
 void Lane::add(EventId event) {
   events_.push_back(event);
-  add_item({columns_->start[event], columns_->end[event]}, kind_ <= LaneKind::Download ? bytes(size_) : 0);
+  add_item({columns_->start[event], columns_->end[event]},
+           kind_ <= LaneKind::Download ? std::max<Bytes>(0, columns_->bytes[event]) : 0);
 }
 
 void Lane::add(Interval stretch) {
@@ -88,18 +89,15 @@ std::size_t Lane::started_before(double time) const {
 std::vector<std::uint32_t> Lane::started_before(const Moments& moments) const {
   if (columns_ == nullptr) return starts_.count_below(rounded_up(moments.times));
   // A trace is in order of start, so ids can stand for times, and the search never leaves the lane.
-  std::vector<std::uint32_t> counts = events_.count_below(moments.started);
-  if (has_times_) return counts;
-  // What the caller reads next is far apart in memory, so all of it is asked for at once.
-  for (const std::uint32_t count : counts) {
-    if (count == 0) continue;
-    busy_.prefetch((count - 1) / stride);
-    for (const EventId event : {events_[(count - 1) / stride * stride], events_[count - 1]}) {
-      columns_->start.prefetch(event);
-      columns_->end.prefetch(event);
-    }
+  return events_.count_below(moments.started);
+}
+
+void Lane::prefetch_events(std::size_t item) const {
+  if (has_times_) return;
+  for (const EventId event : {events_[(item - 1) / stride * stride], events_[item - 1]}) {
+    columns_->start.prefetch(event);
+    columns_->end.prefetch(event);
   }
-  return counts;
 }
 
 }  // namespace copyscope

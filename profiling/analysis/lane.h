@@ -75,14 +75,31 @@ class Lane {
   /// The same for the bytes of uploads and downloads.
   Bytes bytes_before(std::size_t item) const;
 
+  /// The totals are kept for groups of this many items.
+  static constexpr std::size_t stride = 8;
+  // These take the items of a group to be alike, which spares reading their events. The item before this one
+  // must not be in the last group, and `group_time` is that of its group.
+  Nanoseconds rough_busy_before(std::size_t item) const { return rough_total(busy_, item); }
+  Bytes rough_bytes_before(std::size_t item) const { return rough_total(bytes_, item); }
+  Nanoseconds group_time(std::size_t item) const {
+    return busy_[(item - 1) / stride + 1] - busy_[(item - 1) / stride];
+  }
+
+  // These start to load what the rough totals, or the exact ones, before an item will need.
+  void prefetch_group(std::size_t item) const { busy_.prefetch((item - 1) / stride); }
+  void prefetch_events(std::size_t item) const;
+
   /// How many items start before `time`.
   std::size_t started_before(double time) const;
   /// The same for each of some moments, far faster than one by one.
   std::vector<std::uint32_t> started_before(const Moments& moments) const;
 
  private:
-  static constexpr std::size_t stride = 8;
-
+  static std::int64_t rough_total(const NarrowColumn<std::int64_t>& totals, std::size_t item) {
+    const std::size_t group = (item - 1) / stride;
+    return totals[group] +
+           (totals[group + 1] - totals[group]) * static_cast<int>(item - group * stride) / int{stride};
+  }
   Nanoseconds start_of(std::size_t item) const {
     return has_times_ ? starts_[item] : columns_->start[events_[item]];
   }

@@ -47,6 +47,14 @@ IterationTally tally_iteration(const Structure& structure, const Loop& loop, std
 
 }  // namespace
 
+const Loop* loop_in_focus(const Structure& structure) {
+  const std::vector<Loop>& loops = structure.lead().loops;
+  const Interval steady = loops.empty() ? Interval() : loops.front().steady();
+  const bool is_covered =
+      steady.length() > 0 && ratio(structure.scope().filter().read(steady).length(), steady.length()) > 0.9;
+  return is_covered ? &loops.front() : nullptr;
+}
+
 ProgramSummary summarize_program(const Structure& structure, const Explainer& explainer, const Task& task) {
   const Trace& trace = structure.trace();
   const EventColumns& events = trace.columns();
@@ -55,30 +63,31 @@ ProgramSummary summarize_program(const Structure& structure, const Explainer& ex
                          .start_up = lead.start_up,
                          .phases = lead.phases(),
                          .loops = lead.loops};
-  const Nanoseconds begun = std::max(lead.reach.start, lead.start_up);
+  const Nanoseconds begun = lead.begun();
   summary.work = {begun, std::max(begun, lead.work_done.empty() ? lead.reach.end : lead.work_done.back())};
-  const Interval steady = summary.loops.empty() ? Interval() : summary.loops.front().steady();
-  summary.is_about_loop =
-      steady.length() > 0 && ratio(structure.scope().filter().read(steady).length(), steady.length()) > 0.9;
-  summary.measured = summary.is_about_loop ? steady : summary.work;
-
-  const TimeFilter counted =
-      summary.is_about_loop ? TimeFilter(summary.loops.front().counted_time()) : TimeFilter(summary.work);
+  const Loop* const loop = loop_in_focus(structure);
+  summary.is_about_loop = loop != nullptr;
+  summary.measured = loop != nullptr ? loop->steady() : summary.work;
+  const TimeFilter counted = loop != nullptr ? TimeFilter(loop->counted_time()) : TimeFilter(summary.work);
   summary.counted_time = counted.read(summary.measured).length();
 
-  summary.devices = device_totals(trace, counted);
-  parallel_for(summary.is_about_loop ? 2 : 1, [&](std::size_t job) {
-    (job == 0 ? summary.work_budgets : summary.budgets) =
-        explainer.budgets(job == 0 ? TimeFilter(summary.work) : counted, task);
-  });
-  if (!summary.is_about_loop) summary.budgets = summary.work_budgets;
-  const EventId end = trace.started_before(summary.measured.end);
-  for (EventId id = trace.started_before(summary.measured.start); id < end; ++id) {
-    if (is_transfer(events.kind[id]) && trace.is_pageable(id) && trace.place(id).process == lead.process)
-      summary.pageable_time += counted.read({events.start[id], events.end[id]}).length();
-  }
-  summary.work_kernels = kernels_by_name(trace, structure.scope(), structure.chosen_process());
-  summary.kernels = kernels_by_name(trace, counted, structure.chosen_process());
+  const std::array filters{counted, TimeFilter(summary.work)};
+  std::vector<IdleTimes> idle;
+  std::vector<DeviceTotals> of_work;
+  in_parallel([&] { idle = explainer.idle_times(filters, task); },
+              [&] { summary.devices = device_totals(trace, counted); },
+              [&] { of_work = device_totals(trace, filters[1]); },
+              [&] {
+                const EventId end = trace.started_before(summary.measured.end);
+                for (EventId id = trace.started_before(summary.measured.start); id < end; ++id) {
+                  if (is_transfer(events.kind[id]) && trace.is_pageable(id) &&
+                      trace.place(id).process == lead.process)
+                    summary.pageable_time += counted.read({events.start[id], events.end[id]}).length();
+                }
+                summary.kernels = kernels_by_name(trace, counted, structure.chosen_process());
+              });
+  summary.budgets = explainer.budgets(counted, std::move(idle[0]), summary.devices);
+  summary.work_budgets = explainer.budgets(filters[1], std::move(idle[1]), of_work);
   return summary;
 }
 

@@ -17,7 +17,6 @@ struct ProgramSummary {
   std::vector<Loop> loops{};  ///< The one with the most time first.
 
   std::vector<TimeBudget> work_budgets{};
-  std::vector<KernelTotals> work_kernels{};  ///< By name, in the subject: of all ranks, unless it names one.
   /// It has a loop, and the subject is not just a part of each iteration.
   bool is_about_loop = false;
 
@@ -27,13 +26,15 @@ struct ProgramSummary {
   std::vector<DeviceTotals> devices{};
   std::vector<TimeBudget> budgets{};
   Nanoseconds pageable_time = 0;        ///< Of the transfers of the process that they are about.
-  std::vector<KernelTotals> kernels{};  ///< Of the same ranks as `work_kernels`.
+  std::vector<KernelTotals> kernels{};  ///< By name: of all ranks, unless the subject names one.
 
   const Loop* main_loop() const { return loops.empty() ? nullptr : &loops.front(); }
 };
 
 ProgramSummary summarize_program(const Structure& structure, const Explainer& explainer,
                                  const Task& task = {});
+/// The main loop, if a summary is about it, and otherwise null.
+const Loop* loop_in_focus(const Structure& structure);
 
 /// One way in which an iteration differs from the typical one.
 struct IterationDifference {

@@ -339,9 +339,10 @@ std::shared_ptr<const LaneIndex> index_lanes(Trace trace, const Task& task) {
   constexpr std::size_t jobs = 5;
   parallel_for(jobs, [&](std::size_t job) {
     const Task part = task.part(static_cast<double>(job) / jobs, static_cast<double>(job + 1) / jobs);
-    if (job == 0) groups[2] = engine_tracks(*index, part);
-    if (job == 1) groups[3] = stream_tracks(*index, devices.size() > 1, part);
-    if (job == 2) index->explainer = std::make_unique<Explainer>(index->trace, part);
+    // The longest come first, so that the cores end together.
+    if (job == 0) index->explainer = std::make_unique<Explainer>(index->trace, part);
+    if (job == 1) groups[2] = engine_tracks(*index, part);
+    if (job == 2) groups[3] = stream_tracks(*index, devices.size() > 1, part);
     if (job == 3) groups[1] = host_tracks(*index, part);
     if (job == 4) groups[0] = rank_tracks(*index, part);
   });

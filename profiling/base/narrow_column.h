@@ -1,11 +1,12 @@
-// A column of whole numbers that takes as few bytes for each as it can, and is still read in a few
+// A column of whole numbers that takes as few bits for each as it can, and is still read in a few
 // instructions.
 //
 // Neighbours in a trace's columns are close to each other: times rise slowly, and few names are in use. So
-// each block of values keeps its least value once, and for each value only the bytes of its distance from it.
+// each block of values keeps its least value once, and for each value only the bits of its distance from it.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -40,14 +41,8 @@ class NarrowColumn {
   }
 
   void push_back(Value value) {
-    const std::size_t position = size_++ % block_size;
-    if (position == 0) blocks_.emplace_back();
-    Block& last = blocks_.back();
-    if (last.width != sizeof(Value) || last.least != 0 || last.code_of_missing != 0 ||
-        last.bytes.size() < position * sizeof(Value) + sizeof(Word))
-      last.reopen(position);
-    last.put(position, static_cast<Word>(value));
-    if (position == block_size - 1) last = Block(last.values(block_size));
+    if (size_ >= room_) make_room_at_the_end();
+    std::memcpy(blocks_.back().bytes.data() + size_++ % block_size * sizeof value, &value, sizeof value);
   }
 
   /// For a new column whose values all come through `fill`.
@@ -83,7 +78,18 @@ class NarrowColumn {
   /// The searches go in step, so that their reads of memory are under way together.
   std::vector<std::uint32_t> count_below(std::span<const Value> keys) const {
     std::vector<std::uint32_t> counts(keys.size());
-    if (empty()) return counts;
+    if (empty() || keys.empty()) return counts;
+    // Where few values lie among the keys, it is quicker to pass them all.
+    constexpr std::size_t few_for_each_key = 4;
+    std::size_t count = partition_point([&](Value value) { return value < keys.front(); });
+    if (const std::size_t far = count + few_for_each_key * keys.size();
+        far >= size_ || (*this)[far] >= keys.back()) {
+      for (std::size_t i = 0; i < keys.size(); ++i) {
+        while (count < size_ && (*this)[count] < keys[i]) ++count;
+        counts[i] = static_cast<std::uint32_t>(count);
+      }
+      return counts;
+    }
     // A key's block is the last one that starts below it, or else the first. The last block may be open, and
     // then does not know its least value.
     std::vector<const Block*> blocks(keys.size());
@@ -114,6 +120,7 @@ class NarrowColumn {
 
  private:
   using Word = std::uint64_t;
+  static constexpr std::size_t word_bits = 64;
   /// All bits set stand for "none" or "unknown", which would otherwise widen every block that has one.
   static constexpr auto missing = static_cast<Value>(-1);
   static_assert(std::endian::native == std::endian::little);
@@ -136,21 +143,33 @@ class NarrowColumn {
       const bool has_own_code = has_missing && static_cast<Word>(missing) - least > farthest;
       code_of_missing = has_own_code ? farthest + 1 : 0;
       coded_value = has_own_code ? static_cast<Word>(missing) : least;
-      set_width((std::bit_width(has_own_code ? code_of_missing : farthest) + 7) / 8, values.size());
-      for (std::size_t i = 0; width > 0 && i < values.size(); ++i)
-        put(i, has_own_code && values[i] == missing ? code_of_missing : static_cast<Word>(values[i]) - least);
+      set_width(std::bit_width(has_own_code ? code_of_missing : farthest), values.size());
+      if (width > 0) pack(values, has_own_code);
     }
 
-    const std::byte* address_of(std::size_t position) const { return bytes.data() + position * width; }
+    const std::byte* address_of(std::size_t position) const { return bytes.data() + position * width / 8; }
     [[gnu::always_inline]] Value at(std::size_t position) const {
       Word word = 0;
       std::memcpy(&word, address_of(position), sizeof word);
-      word &= mask;
+      word = word >> (position * width % 8) & mask;
       return static_cast<Value>(word == code_of_missing ? coded_value : least + word);
     }
-    /// This overwrites the values that follow, so they must be put in order.
-    void put(std::size_t position, Word distance) {
-      std::memcpy(bytes.data() + position * width, &distance, sizeof distance);
+    void pack(std::span<const Value> values, bool has_own_code) {
+      // These copies can stay in registers, though bytes are written that might be anything.
+      const Word base = least;
+      const Word code = has_own_code ? code_of_missing : static_cast<Word>(missing) - base;
+      const std::size_t bits = width;
+      std::byte* next = bytes.data();
+      Word pending = 0;  // The bits from `next` on, of which `used` are set.
+      std::size_t used = 0;
+      for (const Value value : values) {
+        pending |= (value == missing ? code : static_cast<Word>(value) - base) << used;
+        std::memcpy(next, &pending, sizeof pending);
+        used += bits;
+        next += used / 8;
+        pending = used == word_bits ? 0 : pending >> (used / 8 * 8);
+        used %= 8;
+      }
     }
     std::vector<Value> values(std::size_t count) const {
       std::vector<Value> all(count);
@@ -158,18 +177,19 @@ class NarrowColumn {
       return all;
     }
 
-    /// Whole words are read and written, so the last value has room for one.
-    void set_width(std::size_t bytes_of_value, std::size_t count) {
-      width = bytes_of_value;
-      mask = width == sizeof(Word) ? ~Word{0} : (Word{1} << (8 * width)) - 1;
-      bytes = std::vector<std::byte>(count * width + sizeof(Word));
+    /// A value is read as the word that starts at its first byte. So the last one has room for a word, and
+    /// one that might reach past its word takes all of it.
+    void set_width(std::size_t bits, std::size_t count) {
+      width = bits > word_bits - 7 ? word_bits : bits;
+      mask = width == word_bits ? ~Word{0} : (Word{1} << width) - 1;
+      bytes = std::vector<std::byte>(count * width / 8 + sizeof(Word));
     }
-    /// Keeps its `count` values at their full width, with room for more.
-    void reopen(std::size_t count) {
+    /// Keeps its first `count` values at their full width, with room for `room` in all.
+    void reopen(std::size_t count, std::size_t room) {
       const std::vector<Value> kept = values(count);
       least = code_of_missing = coded_value = 0;
-      set_width(sizeof(Value), std::min(block_size, 4 * count + 4));
-      for (std::size_t i = 0; i < count; ++i) put(i, static_cast<Word>(kept[i]));
+      set_width(8 * sizeof(Value), room);
+      std::ranges::copy(std::as_bytes(std::span(kept)), bytes.begin());
     }
 
     std::vector<std::byte> bytes;
@@ -178,11 +198,29 @@ class NarrowColumn {
     Word code_of_missing = 0;
     Word coded_value = 0;
     Word mask = 0;
-    std::size_t width = 0;
+    std::size_t width = 0;  ///< In bits.
   };
+
+  /// Narrows the last block once it is full, and leaves one that is open for more.
+  [[gnu::noinline]] void make_room_at_the_end() {
+    const std::size_t position = size_ % block_size;
+    if (position == 0) {
+      if (size_ > 0 && room_ == size_) {
+        std::array<Value, block_size> full{};
+        std::memcpy(full.data(), blocks_.back().bytes.data(), sizeof full);
+        blocks_.back() = Block(full);
+      }
+      blocks_.emplace_back();
+    }
+    // Most columns of a timeline with thousands of tracks stay short.
+    const std::size_t room = std::min(block_size, 4 * size_ + 4);
+    blocks_.back().reopen(position, room);
+    room_ = size_ - position + room;
+  }
 
   std::vector<Block> blocks_;
   std::size_t size_ = 0;
+  std::size_t room_ = 0;  ///< The size up to which the last block is open.
 };
 
 }  // namespace copyscope

@@ -58,6 +58,8 @@ struct ProcessCalls {
   std::vector<EventId> ranges{};
   std::vector<EventId> watching{};  ///< The recorder's evidence windows, and its looks at calls.
 
+  /// The start of its time in the scope, once CUDA has started.
+  Nanoseconds begun() const { return std::max(reach.start, start_up); }
   /// How many of its calls start before `time`.
   std::size_t calls_before(const Trace& trace, Nanoseconds time) const;
   /// `time`, or the end of the work that was issued before it if that is later.

@@ -105,6 +105,7 @@ Segment typical_segment(const std::vector<Segment>& segments) {
 }
 
 bool looks_like(const Segment& segment, const Segment& typical) {
+  if (segment.tokens == typical.tokens && segment.length == typical.length) return true;
   const int count = std::popcount(typical.tokens);
   if (count <= few_tokens) return segment.tokens == typical.tokens;
   // Among many tokens a few may come and go, and the length tells more than the set.
@@ -335,11 +336,9 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
   if (tokens.size() < fewest_iterations) return {};
   std::vector<Repetition> found;
   for (const std::uint32_t anchor : choose_anchors(tokens)) {
-    std::optional<Repetition> each = repetition_at(tokens, anchor);
-    if (!each) continue;
-    // The segments of all would take more memory than the tokens do, so the winner's are found again.
-    each->segments = std::vector<Segment>();
-    found.push_back(std::move(*each));
+    // The segments of all would take more memory than the tokens do, so only the last one's are kept.
+    if (!found.empty()) found.back().segments = std::vector<Segment>();
+    if (std::optional<Repetition> each = repetition_at(tokens, anchor)) found.push_back(std::move(*each));
   }
   if (found.empty()) return {};
   // A loop of copies in one direction loads or saves data, and is the main one only where no kernels repeat
@@ -357,10 +356,14 @@ std::vector<std::size_t> find_period(std::span<const CallToken> tokens) {
     if (is_as_long ? other.mass > 1.1 * loop->mass : is_the_step(other, *loop, tokens)) loop = &other;
   }
 
-  const Repetition winner = repetition_at(tokens, loop->anchor).value_or(Repetition());
-  loop = &winner;
+  if (loop->segments.empty()) {
+    const std::uint32_t anchor = loop->anchor;
+    found.clear();
+    loop = &found.emplace_back(repetition_at(tokens, anchor).value_or(Repetition()));
+  }
   const std::size_t lead = lead_of(*loop, tokens);
   std::vector<std::size_t> starts;
+  starts.reserve(loop->segments.size() + 2);
   const IterationStarts finder(*loop, tokens, lead);
   std::size_t last_anchor = 0;
   const auto add = [&](std::size_t anchor) {

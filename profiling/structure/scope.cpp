@@ -83,10 +83,10 @@ const std::vector<Interval>& Scope::windows(std::uint32_t process) const {
   return found == windows_.end() ? no_windows : found->second.intervals();
 }
 
-bool Scope::holds_within_limits(const Trace& trace, EventId id) const {
+bool Scope::was_issued_within(const Trace& trace, EventId id) const {
   const EventColumns& events = trace.columns();
   const EventId call = is_call(events.kind[id]) ? id : events.call[id];
-  if (!by_issue_ || call == none) return filter_.admits({events.start[id], events.end[id]});
+  if (call == none) return filter_.admits({events.start[id], events.end[id]});
   return interval_at(windows(trace.place(call).process), events.start[call]) != none;
 }
 

@@ -40,7 +40,8 @@ class Scope {
   const IntervalSet& time() const { return time_; }
   /// Whether a call or a piece of work counts.
   bool holds(const Trace& trace, EventId id) const {
-    return !filter_.is_limited() || holds_within_limits(trace, id);
+    if (by_issue_) return was_issued_within(trace, id);
+    return !filter_.is_limited() || filter_.admits({trace.columns().start[id], trace.columns().end[id]});
   }
   /// When a process made the calls that a fix may change. Empty if it has no part in the scope.
   const std::vector<Interval>& windows(std::uint32_t process) const;
@@ -48,7 +49,7 @@ class Scope {
   bool is_by_issue() const { return by_issue_; }
 
  private:
-  bool holds_within_limits(const Trace& trace, EventId id) const;
+  bool was_issued_within(const Trace& trace, EventId id) const;
   void take_stretch(const Trace& trace, Interval stretch);
   void take_range(const Trace& trace, const Subject& subject);
 

@@ -119,9 +119,13 @@ Structure::Structure(std::shared_ptr<const Trace> trace, Subject subject,
       subject_(std::move(subject)),
       scope_(*trace_, subject_) {
   if (!graph_) graph_ = std::make_shared<const Dependencies>(*trace_, task.part(0, 0.5));
-  in_parallel([this] { gather_calls(); }, [this] { ranks_ = ranks_of(*trace_); });
+  gather_calls();
   task.reach(0.6);
-  parallel_for(processes_.size(), [&](std::size_t i) {
+  parallel_for(processes_.size() + 1, [&](std::size_t i) {
+    if (i == processes_.size()) {
+      ranks_ = ranks_of(*trace_);
+      return;
+    }
     ProcessStructure& own = processes_[i];
     if (scope_.is_whole()) own.start_up = end_of_start_up(*trace_, *graph_, own.calls);
     own.loops = find_loops(*trace_, *graph_, scope_, own);
@@ -169,7 +173,6 @@ void Structure::gather_calls() {
   std::vector<std::size_t> process_of_place;
   for (const Place& place : trace_->tables().places)
     process_of_place.push_back(numbers.try_emplace(place.process, numbers.size()).first->second);
-  const std::vector<bool> takes_part = places_that_take_part(*trace_, *graph_);
   processes_.resize(std::max<std::size_t>(1, numbers.size()));
   for (const auto& [process, number] : numbers) {
     const std::vector<Interval>& windows = scope_.windows(process);
@@ -178,8 +181,13 @@ void Structure::gather_calls() {
   }
   // Growing in steps would need twice the memory.
   std::vector<std::size_t> most_calls(processes_.size());
-  for (EventId id = 0; id < trace_->size(); ++id)
-    most_calls[process_of_place[events.place[id]]] += is_call(events.kind[id]) ? 1 : 0;
+  std::vector<bool> takes_part;
+  in_parallel([&] { takes_part = places_that_take_part(*trace_, *graph_); },
+              [&] {
+                for (EventId id = 0; id < trace_->size(); ++id) {
+                  if (is_call(events.kind[id])) ++most_calls[process_of_place[events.place[id]]];
+                }
+              });
   for (std::size_t i = 0; i < processes_.size(); ++i) processes_[i].calls.reserve(most_calls[i]);
   for (EventId id = 0; id < trace_->size(); ++id) {
     ProcessStructure& own = processes_[process_of_place[events.place[id]]];

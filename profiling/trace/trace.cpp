@@ -137,6 +137,7 @@ Trace::Trace(TraceTables tables, EventColumns columns, DetailColumns details)
   if (!is_consistent(details_, size(), std::ssize(tables_.names))) throw contradiction();
   std::ranges::transform(tables_.names, std::back_inserter(traits_), traits_of);
   std::ranges::transform(tables_.names, std::back_inserter(collectives_), is_collective);
+  may_communicate_ = std::ranges::count(collectives_, 1) > 0;
   auto detail = details_.event.begin();
   for (std::size_t block = 0; block <= size() / detail_block + 1; ++block) {
     while (detail != details_.event.end() && *detail < block * detail_block) ++detail;

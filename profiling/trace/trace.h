@@ -57,7 +57,7 @@ template <class Value>
 using PlainColumn = std::vector<Value>;
 /// While a trace is built or changed. They take 47 bytes an event.
 using EditableEvents = EventColumnsOf<PlainColumn>;
-/// As a trace keeps them, in about 20.
+/// As a trace keeps them, in 10 to 20.
 using EventColumns = EventColumnsOf<NarrowColumn>;
 
 EditableEvents editable_copy(const EventColumns& events);
@@ -139,10 +139,10 @@ class Trace {
   const CallTraits& traits(EventId call) const { return traits_[columns_.name[call]]; }
   /// Whether it is a kernel of NCCL or RCCL. All other kernels are compute.
   bool is_communication(EventId id) const {
-    return columns_.kind[id] == EventKind::Kernel && collectives_[columns_.name[id]] != 0;
+    return may_communicate_ && columns_.kind[id] == EventKind::Kernel && collectives_[columns_.name[id]] != 0;
   }
   /// Whether any of its names is that of such a kernel.
-  bool may_communicate() const { return std::ranges::count(collectives_, 1) > 0; }
+  bool may_communicate() const { return may_communicate_; }
   bool is_pageable(EventId id) const {
     return columns_.source[id] == MemoryKind::Pageable || columns_.target[id] == MemoryKind::Pageable;
   }
@@ -175,6 +175,7 @@ class Trace {
   std::vector<std::ptrdiff_t> first_details_;  ///< Where the details of each block of that many events begin.
   std::vector<CallTraits> traits_;             ///< For each name.
   std::vector<std::uint8_t> collectives_;      ///< For each name, 1 if it is a communication kernel's.
+  bool may_communicate_ = false;
 };
 
 }  // namespace copyscope

@@ -1,6 +1,9 @@
 #include "gui/timeline/geometry.h"
 
+#include <random>
+
 #include "gui/timeline/track_layout.h"
+#include "profiling/trace/builder.h"
 #include "tests/support/property.h"
 #include "tests/support/support.h"
 
@@ -8,7 +11,8 @@ namespace copyscope {
 namespace {
 
 /// Looks at every item for every pixel.
-void check_lane(const Lane& lane, const RowGeometry& geometry, const Viewport& view) {
+void check_lane(const Lane& lane, const RowGeometry& geometry, const Viewport& view,
+                double tolerance = 1e-6) {
   std::vector<std::size_t> wide;
   std::vector<double> shares(view.width);
   for (std::size_t item = 0; item < lane.size(); ++item) {
@@ -28,10 +32,10 @@ void check_lane(const Lane& lane, const RowGeometry& geometry, const Viewport& v
   }
   RC_ASSERT(drawn == wide);
   for (const Sliver& sliver : geometry.slivers) {
-    RC_ASSERT(sliver.top < 1.000001);
+    RC_ASSERT(sliver.top < 1 + tolerance);
     if (sliver.lane == &lane) shares[sliver.x] -= sliver.top - sliver.bottom;
   }
-  for (const double unexplained : shares) RC_ASSERT(std::abs(unexplained) < 1e-6);
+  for (const double unexplained : shares) RC_ASSERT(std::abs(unexplained) < tolerance);
 }
 
 RC_GTEST_PROP(Geometry, AgreesWithBruteForce,
@@ -48,6 +52,31 @@ RC_GTEST_PROP(Geometry, AgreesWithBruteForce,
       }
     }
   }
+}
+
+RC_GTEST_PROP(Geometry, OfCrowdedPixelsIsOffByLessThanCanBeSeen, (std::uint32_t seed)) {
+  std::mt19937 random(seed);
+  TraceBuilder builder;
+  Nanoseconds now = 0;
+  for (int i = 0; i < 4000; ++i) {
+    // Each moves a byte a nanosecond, so the bandwidth is the share of the time that they fill.
+    const auto length = static_cast<Nanoseconds>(1 + random() % (random() % 1000 == 0 ? 50'000 : 40));
+    builder.add({.start = now,
+                 .end = now + length,
+                 .bytes = length,
+                 .place = {.device = 0, .stream = 1},
+                 .kind = EventKind::Upload},
+                0);
+    now += length + static_cast<Nanoseconds>(random() % (random() % 1000 == 0 ? 50'000 : 40));
+  }
+  const auto index = index_lanes(std::move(builder).finish());
+  const PixelGrid grid(index->trace, {0.371, static_cast<double>(now), static_cast<int>(1 + seed % 40)});
+  const Row& row = index->tracks.front().rows.front();
+  const double at_both_edges = 2 * most_misplaced_share;
+  check_lane(row.lanes.front(), row_geometry(row, grid), grid.view, at_both_edges);
+  const std::vector<double> shares = share_by_pixel(row.lanes.front(), grid);
+  const std::vector<double> rates = bandwidth_by_pixel(*index, 0, LaneKind::Upload, grid);
+  for (int x = 0; x < grid.view.width; ++x) RC_ASSERT(std::abs(rates[x] - shares[x]) < at_both_edges);
 }
 
 RC_GTEST_PROP(Geometry, BandwidthAgreesWithBruteForce,

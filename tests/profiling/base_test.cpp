@@ -41,7 +41,7 @@ RC_GTEST_PROP(NarrowColumns, CountTheValuesBelowManyKeysAtOnce, (std::uint64_t s
     return values;
   };
   const std::vector<std::uint32_t> values = rising(dice() % 4 == 0 ? dice() % 3 * 2048 : dice() % 7000);
-  const std::vector<std::uint32_t> keys = rising(dice() % 50);
+  const std::vector<std::uint32_t> keys = rising(dice() % (dice() % 2 == 0 ? 50 : 3000));
   NarrowColumn<std::uint32_t> column;
   for (const std::uint32_t value : values) column.push_back(value);
   std::vector<std::uint32_t> expected;

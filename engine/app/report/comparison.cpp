@@ -12,6 +12,7 @@
 #include "engine/app/report/program_report.h"
 #include "engine/app/report/text_table.h"
 #include "engine/app/report/verdict.h"
+#include "profiling/analysis/breakdown.h"
 #include "profiling/base/text.h"
 
 namespace copyscope {
@@ -139,7 +140,7 @@ std::vector<KernelDifference> kernel_differences(const Run& a, const Run& b, con
         (side == 0 ? times.a : times.b).units *
         (job_of(run) == nullptr || run.subject.rank ? 1 : static_cast<double>(job_of(run)->ranks.size()));
     for (const KernelTotals& each :
-         times.basis == Basis::Iteration ? run.program->kernels : run.program->work_kernels) {
+         times.basis == Basis::Iteration ? run.program->kernels : run.breakdown->kernels.by_name) {
       KernelDifference& own = by_name.try_emplace(each.name, KernelDifference{each.name}).first->second;
       own.counts.at(side) = static_cast<double>(each.count) / units;
       own.times.at(side) = static_cast<double>(each.total) / units;

@@ -54,11 +54,10 @@ Run with_structure(const Sweep& sweep, Run run, const Structure& structure, cons
           breakdown->buffers =
               planned != nullptr ? planned->of(run, trace) : PlannedBuffers(sweep).of(run, trace);
         }
+        const Loop* const loop = sweep.is_of_a_program() ? loop_in_focus(structure) : nullptr;
+        const Interval work{sweep.is_of_a_program() ? structure.lead().begun() : 0, trace.length()};
+        breakdown->job = summarize_job(structure, loop != nullptr ? loop->steady() : work, loop);
       });
-  const bool has_loop = run.program && run.program->is_about_loop;
-  const Interval work{run.program ? run.program->work.start : 0, trace.length()};
-  breakdown->job = has_loop ? summarize_job(structure, run.program->measured, run.program->main_loop())
-                            : summarize_job(structure, work, nullptr);
   breakdown->job.lacks_ranks = breakdown->job.lacks_ranks || run.lacks_ranks();
   if (breakdown->job.is_job()) run.lead_device = structure.ranks()[structure.lead_rank()].device;
   run.subject.rank = structure.subject().rank;
@@ -68,12 +67,12 @@ Run with_structure(const Sweep& sweep, Run run, const Structure& structure, cons
   run.samples = {structure.time()};
   run.traffic = copied_bytes(trace, structure.scope());
   std::vector<DeviceTotals> inside = device_totals(trace, structure.scope());
+  run.budgets = explainer->budgets(structure.scope(), task.part(0.6, 1));
   // A device that did nothing there is still one of the run's.
   for (DeviceTotals& device : run.devices) {
     const auto found = std::ranges::find(inside, device.id, &DeviceTotals::id);
     device = found == inside.end() ? DeviceTotals{device.id, device.name} : std::move(*found);
   }
-  run.budgets = explainer->budgets(structure.scope(), task.part(0.6, 1));
   return run;
 }
 
