@@ -2,6 +2,7 @@
 #include <QTextDocumentFragment>
 #include <QToolTip>
 
+#include "engine/app/report/verdict.h"
 #include "gui/theme/widgets.h"
 #include "profiling/spool/block.h"
 #include "profiling/spool/record.h"
@@ -34,6 +35,8 @@ TEST_F(Programs, ADroppedTraceOpensAndARangeLimitsItsTotals) {
   wait_for([&] { return window.selection().subject().range == "work"; });
   EXPECT_EQ(window.selection().run()->devices.at(0).copies, 2);
   EXPECT_EQ(text_of("headline"), ranges->topLevelItem(1)->text(2).toStdString());
+  EXPECT_EQ(headlines(*window.selection().sweep(), *window.selection().run()).at(0).caption,
+            "in the range, while traced");
 
   auto* sites = find<QTreeWidget>("call-sites");
   wait_for([&] { return sites->topLevelItemCount() == 3; });

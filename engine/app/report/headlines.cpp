@@ -47,7 +47,8 @@ std::vector<Headline> headlines(const Sweep& sweep, const Run& whole) {
     figures.push_back({time_text(time->median), "end to end, simulated",
                        "Predicted from a device profile. Nothing was measured."});
   } else if (sweep.experiment.empty()) {
-    figures.push_back({time_text(time->median), "in all, while traced",
+    figures.push_back({time_text(time->median),
+                       whole.subject.is_whole() ? "in all, while traced" : "in the range, while traced",
                        "From the first event to the last or, where a range is chosen, the time in that "
                        "range. Tracing slows small calls."});
   } else {
