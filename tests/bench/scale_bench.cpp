@@ -121,6 +121,8 @@ std::vector<double> frame_times(TimelinePlot& plot,
 }
 
 void measure_session(const std::string& file) {
+  // This throws if there is no such file, whose first frame would never come.
+  const auto bytes_on_disk = static_cast<double>(std::filesystem::file_size(file));
   const double memory_before = peak_memory();
   std::optional<MainWindow> window;
   say("open to the first frame, ms", milliseconds_of([&] {
@@ -133,7 +135,7 @@ void measure_session(const std::string& file) {
   say("peak memory of the whole process, MB", peak_memory() / 1e6);
   say("  of which opening the window and the file, bytes an event",
       (peak_memory() - memory_before) / index->trace.size());
-  say("on disk, bytes an event", static_cast<double>(std::filesystem::file_size(file)) / index->trace.size());
+  say("on disk, bytes an event", bytes_on_disk / index->trace.size());
 
   TimelinePlot plot;
   plot.resize(1600 + Frame::tracks_left + Frame::right_margin, 460);
