@@ -1,5 +1,6 @@
 #include "profiling/structure/ranks.h"
 
+#include <cmath>
 #include <set>
 
 #include <fmt/core.h>
@@ -37,6 +38,60 @@ std::map<std::uint32_t, std::set<std::uint32_t>> devices_of_processes(const Trac
     }
   }
   return devices;
+}
+
+/// How long a rank waited in each iteration, from the first to the last in which it met others.
+struct Waits {
+  std::size_t first = 0;
+  std::vector<Nanoseconds> each{};
+
+  std::size_t end() const { return first + each.size(); }
+  bool covers(std::size_t iteration) const { return iteration >= first && iteration < end(); }
+};
+
+/// The larger, if there are two. It is 0 if there are no values.
+Nanoseconds middle_of(std::vector<Nanoseconds> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return values.empty() ? 0 : *middle;
+}
+
+/// For each iteration, the wait of the middle one of the ranks whose traces have it.
+std::vector<Nanoseconds> usual_waits(const std::vector<Waits>& ranks, std::size_t iterations) {
+  std::vector<Nanoseconds> usual(iterations);
+  for (std::size_t i = 0; i < iterations; ++i) {
+    std::vector<Nanoseconds> waits;
+    for (const Waits& rank : ranks) {
+      if (rank.covers(i)) waits.push_back(rank.each[i - rank.first]);
+    }
+    usual[i] = middle_of(std::move(waits));
+  }
+  return usual;
+}
+
+/// How far behind the unluckiest of ranks that are all alike seldom is. docs/ranks.md gives the rule.
+Nanoseconds lateness_by_chance(const std::vector<Waits>& ranks, const std::vector<Nanoseconds>& usual) {
+  // For each rank, the standard deviation of the sum of its differences from the usual wait.
+  std::vector<double> deviations;
+  for (const Waits& rank : ranks) {
+    if (rank.each.size() < 2) continue;
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t i = 0; i < rank.each.size(); ++i) {
+      const auto difference = static_cast<double>(rank.each[i] - usual[rank.first + i]);
+      sum += difference;
+      squares += difference * difference;
+    }
+    const auto count = static_cast<double>(rank.each.size());
+    deviations.push_back(std::sqrt(std::max(0.0, squares * count - sum * sum) / (count - 1)));
+  }
+  if (deviations.empty()) return 0;
+  // That of the middle rank is taken, as the stalls of a late one are no chance.
+  std::ranges::sort(deviations);
+  const double deviation = deviations[(deviations.size() - 1) / 2];
+  // A few iterations give only a rough deviation, and so need a wider margin.
+  const double margin = 3 + 15 / static_cast<double>(usual.size());
+  return std::llround(std::min(margin * deviation, static_cast<double>(end_of_any_run)));
 }
 
 }  // namespace
@@ -88,29 +143,46 @@ Nanoseconds mean_wait(const Trace& trace, const Meeting& meeting) {
 }
 
 std::vector<Lateness> lateness_of(const Trace& trace, const Collectives& collectives,
-                                  const std::vector<Rank>& ranks, const Scope& scope, Interval time) {
+                                  const std::vector<Rank>& ranks, const Scope& scope,
+                                  std::span<const Nanoseconds> edges) {
   const EventColumns& events = trace.columns();
-  const std::vector<std::uint32_t> positions = rank_of_places(trace, ranks);
   std::vector<Lateness> all(ranks.size());
+  if (collectives.meetings().empty()) return all;
+  const std::vector<std::uint32_t> positions = rank_of_places(trace, ranks);
+  std::vector<Waits> waits(ranks.size());
   for (const Meeting& meeting : collectives.meetings()) {
     const Nanoseconds start = events.start[meeting.last()];
-    if (start < time.start || start >= time.end || !scope.holds(trace, meeting.last())) continue;
+    if (start < edges.front() || start >= edges.back() || !scope.holds(trace, meeting.last())) continue;
+    const std::size_t iteration = std::ranges::upper_bound(edges, start) - edges.begin() - 1;
     const std::size_t others = meeting.kernels.size() - 1;
     for (std::size_t i = 0; i <= others; ++i) {
-      Lateness& own = all[positions[events.place[meeting.kernels[i]]]];
-      ++own.meetings;
-      own.waited += start - events.start[meeting.kernels[i]];
+      const std::uint32_t rank = positions[events.place[meeting.kernels[i]]];
+      Lateness& own = all[rank];
+      if (own.meetings++ == 0) waits[rank].first = iteration;
+      const Nanoseconds waited = start - events.start[meeting.kernels[i]];
+      own.waited += waited;
+      waits[rank].each.resize(iteration + 1 - waits[rank].first);
+      waits[rank].each.back() += waited;
       if (i < others) continue;
       ++own.times_last;
       own.held_up += mean_wait(trace, meeting);
     }
   }
-  std::vector<Nanoseconds> waits;
-  for (const Lateness& each : all) {
-    if (each.meetings > 0) waits.push_back(each.waited);
+  const std::vector<Nanoseconds> usual = usual_waits(waits, edges.size() - 1);
+  const Nanoseconds by_chance = lateness_by_chance(waits, usual);
+  // Where its trace is missing, a rank is taken to have waited as long as is usual.
+  std::vector<Nanoseconds> totals;
+  for (std::size_t rank = 0; rank < all.size(); ++rank) {
+    Lateness& own = all[rank];
+    if (own.meetings == 0) continue;
+    Nanoseconds missed = 0;
+    for (std::size_t i = 0; i < usual.size(); ++i) missed += waits[rank].covers(i) ? 0 : usual[i];
+    own.is_partial = waits[rank].each.size() < usual.size();
+    own.by_chance = by_chance;
+    own.behind = -totals.emplace_back(own.waited + missed);
   }
-  std::ranges::sort(waits);
-  for (Lateness& each : all) each.behind = each.meetings > 0 ? waits[waits.size() / 2] - each.waited : 0;
+  const Nanoseconds middle = middle_of(std::move(totals));
+  for (Lateness& each : all) each.behind += each.meetings > 0 ? middle : 0;
   return all;
 }
 
@@ -118,7 +190,8 @@ std::vector<std::size_t> late_ranks(const std::vector<Lateness>& lateness, Nanos
   constexpr double noticeable = 0.03;
   const auto worst = std::ranges::max_element(lateness, {}, &Lateness::behind);
   // Among ranks that all wait much, one always waits a little less than the middle one.
-  if (worst == lateness.end() || ratio(worst->behind, time) < noticeable || 3 * worst->behind < worst->waited)
+  if (worst == lateness.end() || ratio(worst->behind, time) < noticeable ||
+      3 * worst->behind < worst->waited || worst->behind < worst->by_chance)
     return {};
   std::vector<std::size_t> late;
   for (std::size_t i = 0; i < lateness.size(); ++i) {

@@ -1,6 +1,8 @@
 // The ranks of a job, and which of them the others wait for.
 #pragma once
 
+#include <span>
+
 #include "profiling/structure/collectives.h"
 #include "profiling/structure/scope.h"
 
@@ -27,19 +29,25 @@ struct Lateness {
   std::int64_t times_last = 0;
   Nanoseconds held_up = 0;  ///< How long each of the others waited on average, added up where it came last.
   Nanoseconds waited = 0;
-  Nanoseconds behind =
-      0;  ///< How much less it waited than the middle rank did. It is negative for an early one.
+  /// How much less it waited than the middle rank did. It is negative for an early one.
+  Nanoseconds behind = 0;
+  /// How far behind a rank can be by luck, as the ranks' waits vary from one iteration to the next.
+  Nanoseconds by_chance = 0;
+  bool is_partial = false;  ///< Its trace begins or ends an iteration or more within the others'.
 };
 
 /// How long the others waited, on average, for the last kernel of a meeting.
 Nanoseconds mean_wait(const Trace& trace, const Meeting& meeting);
 
-/// For each rank, of the meetings whose last kernels lie in the scope and start in `time`.
+/// For each rank, of the meetings whose last kernels lie in the scope and start between the first and the
+/// last of `edges`. These are the moments between iterations, or just two where there is no loop.
 std::vector<Lateness> lateness_of(const Trace& trace, const Collectives& collectives,
-                                  const std::vector<Rank>& ranks, const Scope& scope, Interval time);
+                                  const std::vector<Rank>& ranks, const Scope& scope,
+                                  std::span<const Nanoseconds> edges);
 
 /// The positions of the ranks that are at least half as far behind as any is. There are none if that is
-/// slight beside `time`, as where the ranks take turns at being late, or all wait alike in a pipeline.
+/// slight beside `time` or may be luck, as where the ranks take turns at being late, or all wait alike in a
+/// pipeline.
 std::vector<std::size_t> late_ranks(const std::vector<Lateness>& lateness, Nanoseconds time);
 
 /// Of those, the one that the others wait for most.

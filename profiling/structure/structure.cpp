@@ -149,10 +149,12 @@ EventId Structure::first_issue_in(const ProcessStructure& process, EventId range
 
 void Structure::choose_lead() {
   const ProcessStructure& busiest = processes_.front();
-  const Interval time = busiest.loops.empty() ? Interval{busiest.start_up, trace_->length() + 1}
-                                              : busiest.loops.front().steady();
-  lateness_ = lateness_of(*trace_, graph_->collectives(), ranks_, scope_, time);
-  late_ = late_ranks(lateness_, scope_.filter().read(time).length());
+  const std::array whole{busiest.start_up, trace_->length() + 1};
+  std::span<const Nanoseconds> edges = whole;
+  if (!busiest.loops.empty())
+    edges = std::span(busiest.loops.front().done).subspan(busiest.loops.front().warm_up);
+  lateness_ = lateness_of(*trace_, graph_->collectives(), ranks_, scope_, edges);
+  late_ = late_ranks(lateness_, scope_.filter().read({edges.front(), edges.back()}).length());
   straggler_ = straggler_among(lateness_, late_);
   auto lead = std::ranges::find(ranks_, busiest.process, &Rank::process);
   if (straggler_) lead = ranks_.begin() + static_cast<std::ptrdiff_t>(*straggler_);

@@ -159,6 +159,63 @@ TEST(Straggler, IsNamedWithItsIterationsAndNotWhereRanksTakeTurns) {
   EXPECT_THAT(verdict(in_turns), HasSubstr("the average rank waits for others"));
 }
 
+TEST(Straggler, IsNotAnUnluckyRankButIsFoundAmongUnevenOnes) {
+  const auto times_named = [](int iterations, Nanoseconds extra) {
+    int named = 0;
+    for (std::uint32_t seed = 0; seed < 20; ++seed) {
+      std::mt19937 random(seed);
+      std::exponential_distribution<double> loading(1.0 / (3 * millisecond));
+      const Structure job(std::make_shared<const Trace>(
+          made_training(8, iterations, [&](MadeProgram& program, std::size_t rank, int /*iteration*/) {
+            program.pause(std::llround(loading(random)) + (rank == 5 ? extra : 0));
+            program.kernel("step", 20 * millisecond);
+          }).finish()));
+      named += (extra == 0 ? job.straggler().has_value() : job.straggler() == 5) ? 1 : 0;
+    }
+    return named;
+  };
+  for (const int iterations : {3, 5, 20}) {
+    EXPECT_LE(times_named(iterations, 0), 2) << iterations;
+    EXPECT_GE(times_named(iterations, 20 * millisecond), 19) << iterations;
+  }
+  EXPECT_GE(times_named(20, 5 * millisecond), 19);
+}
+
+/// Rank 1 of 4 is 10 ms late in each of 20 iterations. The trace of rank `cut` has only the first `kept`.
+Trace job_with_cut_trace(std::size_t cut, int kept) {
+  const auto traces = [](int iterations) {
+    MadeJob job = job_with_late_rank(4, 1, iterations);
+    job.identify(4);
+    return std::move(job).traces();
+  };
+  std::vector<RankTrace> ranks = traces(20);
+  ranks[cut] = std::move(traces(kept)[cut]);
+  ImportFacts facts;
+  return join_ranks(std::move(ranks), facts);
+}
+
+TEST(Straggler, AndItsDelayStayTheSameWhereOneTraceIsCutShort) {
+  for (const std::size_t cut : {1, 2, 3}) {
+    SCOPED_TRACE(cut);
+    const Advisor advisor = advisor_of_trace(job_with_cut_trace(cut, 7));
+    EXPECT_THAT(advisor.structure().late(), ElementsAre(1));
+    const Finding& finding = advisor.advice().findings.at(0);
+    EXPECT_NEAR(finding.iteration_saving.value(), 10 * millisecond, 300 * microsecond);
+    EXPECT_NEAR(ratio(finding.saving, (cut == 1 ? 70 : 200) * millisecond), 1, 0.05);
+  }
+}
+
+TEST(Straggler, WithASlowLinkIsToldOfItsCopies) {
+  const Advisor advisor = advisor_of_trace(
+      made_training(4, 12, [](MadeProgram& program, std::size_t rank, int /*iteration*/) {
+        program.copy(EventKind::Upload, rank == 2 ? 400'000'000 : 50'000'000, MemoryKind::Pinned);
+        program.kernel("step", 5 * millisecond);
+      }).finish());
+  const FindingWords words = words_of(advisor.advice(), *advisor.advice().find("straggler"));
+  EXPECT_THAT(words.happened, AllOf(HasSubstr("Its copies take"), HasSubstr("move at 50.0 GB/s")));
+  EXPECT_THAT(words.change, HasSubstr("its link"));
+}
+
 TEST(JobPrediction, AFixThatOnlyLetsRanksWaitLongerGainsNothing) {
   // Rank 0's pageable upload is hidden in its wait for rank 1, whose kernel is longer.
   const auto job = [](Nanoseconds kernel_of_other) {

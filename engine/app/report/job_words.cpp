@@ -12,7 +12,18 @@ std::pair<std::string, std::string> why_late(const Wording& it) {
   const Figures& figures = it.figures;
   const bool has_more = it.advice.findings.size() + it.advice.later.size() > 1;
   const std::string see_findings = has_more ? " The findings below are that rank's own." : "";
-  if (figures.quickened > figures.pauses + figures.cheapened) {
+  const bool is_work = figures.quickened > figures.pauses + figures.cheapened;
+  if (is_work && figures.copy_time > figures.kernel_time) {
+    return {
+        fmt::format("Its copies take {} longer in all than those of a rank that is on time, and move at {}.",
+                    format_duration(figures.quickened),
+                    format_bandwidth((figures.uploaded + figures.downloaded) / figures.copy_time)),
+        "See whether it copies more bytes than the others, or from pageable memory. If not, its link is "
+        "slower: run `copyscope doctor` on its GPU, and see with `nvidia-smi topo -m` whether it runs on "
+        "that GPU's NUMA node." +
+            see_findings};
+  }
+  if (is_work) {
     return {fmt::format("Its kernels and copies take {} longer in all than those of a rank that is on time.",
                         format_duration(figures.quickened)),
             "See whether it is given more work, such as longer sequences, a larger shard or the last layers. "

@@ -20,12 +20,22 @@ Partner::Partner(const Structure& structure, const ProcessStructure& process)
   const auto position = [&](const ProcessStructure& of, EventId call) {
     return static_cast<std::ptrdiff_t>(of.calls_before(trace, trace.columns().start[call] + 1)) - 1;
   };
+  const ProcessStructure& lead = structure.lead();
   for (const Meeting& meeting : structure.dependencies().collectives().meetings()) {
-    const EventId leads = launch_in(trace, meeting, structure.lead().process);
+    const EventId leads = launch_in(trace, meeting, lead.process);
     const EventId own = leads == none ? none : launch_in(trace, meeting, process.process);
-    if (own != none) calls_.emplace_back(position(structure.lead(), leads), position(process, own));
+    if (own != none) calls_.emplace_back(position(lead, leads), position(process, own));
   }
   std::ranges::sort(calls_);
+  if (calls_.empty() || lead.calls.empty()) return;
+  const EventColumns& events = trace.columns();
+  const Interval traced{events.start[lead.calls.front()], lead.done_by(trace, events.end[lead.calls.back()])};
+  for (const EventId call : process.calls) {
+    const EventId work = structure.dependencies().first_work(call);
+    if (work == none || !trace.is_communication(work)) continue;
+    begins_earlier_ = begins_earlier_ || events.end[work] < traced.start;
+    ends_later_ = ends_later_ || events.start[work] > traced.end;
+  }
 }
 
 Nanoseconds Partner::moment(Nanoseconds leads) const {
@@ -33,9 +43,10 @@ Nanoseconds Partner::moment(Nanoseconds leads) const {
   const EventColumns& events = trace.columns();
   const ProcessStructure& lead = structure_->lead();
   const std::vector<EventId>& own = process_->calls;
-  if (leads <= lead.reach.start) return process_->reach.start;
+  if (leads <= lead.reach.start && !begins_earlier_) return process_->reach.start;
   const auto made = static_cast<std::ptrdiff_t>(lead.calls_before(trace, leads));
-  if (made == std::ssize(lead.calls)) return process_->reach.end + 1;
+  const bool is_at_end = made == std::ssize(lead.calls);
+  if (is_at_end && !ends_later_) return process_->reach.end + 1;
   if (calls_.empty()) return leads;
   // It is as many calls past the last collective as the lead is, but never past the next.
   const auto next = std::ranges::lower_bound(calls_, made, {}, [](const auto& each) { return each.first; });
@@ -45,6 +56,7 @@ Nanoseconds Partner::moment(Nanoseconds leads) const {
   if (position >= std::ssize(own)) return process_->reach.end + 1;
   const Nanoseconds start = events.start[own[position]];
   const Nanoseconds before = position == 0 ? process_->reach.start : events.end[own[position - 1]];
+  if (is_at_end) return std::min(start, before);
   return std::min(start, std::max(before, start - (events.start[lead.calls[made]] - leads)));
 }
 
@@ -63,7 +75,11 @@ std::vector<Partner> partners_of_lead(const Structure& structure) {
   if (ranks.empty()) return {};
   const std::vector<Lateness>& lateness = structure.lateness();
   std::ranges::stable_sort(ranks, {}, [&](std::size_t i) { return lateness[i].behind; });
-  std::swap(ranks.front(), ranks[(ranks.size() - 1) / 2]);
+  // A rank whose trace lacks some iterations cannot show how long those should take.
+  const auto partial =
+      std::ranges::stable_partition(ranks, [&](std::size_t i) { return !lateness[i].is_partial; });
+  const std::size_t choices = partial.size() == ranks.size() ? ranks.size() : ranks.size() - partial.size();
+  std::swap(ranks.front(), ranks[(choices - 1) / 2]);
   std::ranges::stable_sort(ranks.begin() + 1, ranks.end(), std::greater(),
                            [&](std::size_t i) { return std::pair(lateness[i].held_up, lateness[i].behind); });
   ranks.resize(std::min(ranks.size(), most_played_together - 1));

@@ -27,6 +27,9 @@ class Partner {
   const ProcessStructure* process_;
   /// For each shared collective, the positions of the lead's call and of its own, in order.
   std::vector<std::pair<std::ptrdiff_t, std::ptrdiff_t>> calls_;
+  /// Its trace has collectives from before the lead's trace begins, or from after that ends.
+  bool begins_earlier_ = false;
+  bool ends_later_ = false;
 };
 
 /// The first is as punctual as the middle rank is, and those that hold the job up most follow. There are none

@@ -28,15 +28,14 @@ std::set<std::uint32_t> meetings_in(const Replay& replay) {
   return meetings;
 }
 
-/// By the meeting at which each ends. The last has `none`.
-std::map<std::uint32_t, Leg> legs_of(const Replay& replay, Stage stage,
+/// By the meeting at which each ends. The last has `none`. No pause is counted before `reached`.
+std::map<std::uint32_t, Leg> legs_of(const Replay& replay, Stage stage, Nanoseconds reached,
                                      const std::set<std::uint32_t>& others_meetings) {
   // A thread that never issues work, such as NCCL's watchdog, pauses all the time and holds nobody up.
   std::vector<bool> issues(replay.threads);
   for (const ReplayCall& call : replay.calls) issues[call.thread] = issues[call.thread] || !call.work.empty();
   std::map<std::uint32_t, Leg> legs;
   Leg leg;
-  Nanoseconds reached = replay.stretch.start;
   for (std::size_t i = 1; i < replay.calls.size(); ++i) {
     const ReplayCall& call = replay.calls[i];
     if (!issues[call.thread]) continue;
@@ -109,9 +108,13 @@ void take_work_time(const Leg& leg, const Leg& usual, double excess, std::vector
 
 std::vector<Candidate> detect_straggler(const RuleInput& search) {
   if (search.punctual == nullptr || search.is_one_off) return {};
-  std::map<std::uint32_t, Leg> legs = legs_of(search.replay, search.stage, meetings_in(*search.punctual));
+  // Where the late rank's trace begins long after the others', the time before it is no pause of its host.
+  const Nanoseconds start = search.punctual->stretch.start;
+  std::map<std::uint32_t, Leg> legs =
+      legs_of(search.replay, search.stage, std::max(start, search.replay.stretch.start),
+              meetings_in(*search.punctual));
   const std::map<std::uint32_t, Leg> usual =
-      legs_of(*search.punctual, search.stage, meetings_in(search.replay));
+      legs_of(*search.punctual, search.stage, start, meetings_in(search.replay));
   std::erase_if(legs, [&](const auto& each) { return !usual.contains(each.first); });
   // Where it is quicker on one leg and slower on another, only the balance is its own to gain.
   const auto share_to_take = [&](double Leg::* time) {
