@@ -19,6 +19,21 @@ Advisor advisor_of_steps(const std::string& steps, const DeviceProfile& machine 
           {.profile = h200(), .simulated = true, .is_program = false}};
 }
 
+TEST(Findings, CountThePinningOfAnExperimentsWholeBuffers) {
+  const Session session = simulated_session(R"(
+name: Chunks
+buffers:
+  in: {memory: pageable, size: 64 MiB}
+  out: {memory: pageable, size: 64 MiB}
+  gpu: {memory: device, size: 64 MiB}
+steps:
+  - chunks: 1 MiB
+    steps: [{copy: {from: in, to: gpu}}, {kernel: {buffer: gpu, rounds: 1000}}, {copy: {from: gpu, to: out}}]
+)");
+  const Advisor advisor = advise(session.sweeps.front(), session.run({}), structure_of(session.run({}), {}));
+  EXPECT_EQ(advisor.advice().find("pageable-memory")->pinned, 128 * mebibyte);
+}
+
 TEST(Findings, NameEachPlantedProblemAndPredictItsTwin) {
   const std::map<std::string, std::string> problems{{"frames", "pageable-memory"},
                                                     {"records", "small-copies"},

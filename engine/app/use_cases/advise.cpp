@@ -30,7 +30,10 @@ Advisor advise_with(const Sweep& sweep, const Run& run, std::shared_ptr<const St
                         .answers = run.markup.answers};
   if (run.traced_time && run.time() && structure->subject().is_whole())
     request.untraced_time = run.time()->median;
-  if (const std::optional<Plan> plan = planned.plan_of(run)) request.met_needs = needs_met_by(*plan);
+  if (const std::optional<Plan> plan = planned.plan_of(run)) {
+    request.met_needs = needs_met_by(*plan);
+    request.pageable_bytes = pageable_bytes_of(*plan);
+  }
   return {std::move(structure), std::move(request), task};
 }
 

@@ -250,6 +250,8 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
                     .needs = legality.needs,
                     .refutation = legality.refutation};
     evidence.fill_in(finding, structure_);
+    if (finding.pinned > 0 && form != Form::PinOneBuffer)
+      finding.pinned = request_.pageable_bytes.value_or(finding.pinned);
     if (finding.pinned > 0)
       finding.pinning_time = std::llround(
           (machine_.program.pytorch ? fitted_.memory.pinned : fitted_.memory.registering).at(finding.pinned));
