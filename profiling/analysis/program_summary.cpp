@@ -1,6 +1,9 @@
 #include "profiling/analysis/program_summary.h"
 
+#include <set>
+
 #include "profiling/base/parallel.h"
+#include "profiling/structure/coverage.h"
 
 namespace copyscope {
 namespace {
@@ -45,6 +48,27 @@ IterationTally tally_iteration(const Structure& structure, const Loop& loop, std
   return tally;
 }
 
+/// The tracer's waits for the GPU are left out, as the program's work goes on meanwhile.
+Nanoseconds tracer_time_within(const Structure& structure, const TimeFilter& counted) {
+  const Trace& trace = structure.trace();
+  const EventColumns& events = trace.columns();
+  std::vector<bool> makes_calls(trace.tables().places.size());
+  for (const EventId call : structure.lead().calls) makes_calls[events.place[call]] = true;
+  std::set<std::uint32_t> threads;
+  for (std::size_t i = 0; i < makes_calls.size(); ++i) {
+    if (makes_calls[i]) threads.insert(trace.tables().places[i].thread);
+  }
+  Union held;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (events.kind[id] != EventKind::Overhead) continue;
+    const std::string& name = trace.text(events.name[id]);
+    if (name.starts_with("tracing") && name != waiting_for_gpu && name != untimed_graph &&
+        trace.place(id).process == structure.lead().process && threads.contains(trace.place(id).thread))
+      held.add(counted.read({events.start[id], events.end[id]}));
+  }
+  return held.length;
+}
+
 }  // namespace
 
 const Loop* loop_in_focus(const Structure& structure) {
@@ -76,6 +100,7 @@ ProgramSummary summarize_program(const Structure& structure, const Explainer& ex
   std::vector<DeviceTotals> of_work;
   in_parallel([&] { idle = explainer.idle_times(filters, task); },
               [&] { summary.devices = device_totals(trace, counted); },
+              [&] { summary.tracer_time = tracer_time_within(structure, counted); },
               [&] { of_work = device_totals(trace, filters[1]); },
               [&] {
                 const EventId end = trace.started_before(summary.measured.end);

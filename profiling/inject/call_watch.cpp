@@ -155,7 +155,7 @@ void CallWatch::add_sighting(const CallInProgress& call, const TransferWatch::Si
   for (const auto& [address, has_changed] : seen.changes)
     add_address(seen.launch, has_changed ? Detail::Changed : Detail::Unchanged, address);
   add_overhead(evidence_window, seen.closed_window);
-  add_overhead("tracing: waiting for the GPU", seen.waiting);
+  add_overhead(waiting_for_gpu, seen.waiting);
   // The ranks of a job must keep one clock, so no time may be cut from a rank's.
   add_overhead(has_partners_ ? "tracing: comparing data" : reading_back, seen.reading);
 }

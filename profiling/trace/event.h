@@ -110,6 +110,7 @@ enum class Repeat : std::uint8_t {
 constexpr std::string_view evidence_window = "evidence window";
 /// It holds the program while the GPU is idle. That time is cut from a recording's clock.
 constexpr std::string_view reading_back = "tracing: reading the GPU back";
+constexpr std::string_view waiting_for_gpu = "tracing: waiting for the GPU";
 constexpr std::string_view looking_at_call = "tracing: looking at a call";
 /// A launch that ends a graph's window, and whose work has no record.
 constexpr std::string_view untimed_graph = "tracing: a launch is not timed";

@@ -1,4 +1,5 @@
 #include "engine/app/report/chart_data.h"
+#include "engine/app/report/comparison.h"
 #include "engine/app/report/verdict.h"
 #include "engine/app/use_cases/open.h"
 #include "tests/support/support.h"
@@ -27,6 +28,21 @@ TEST(Verdict, NeverCallsSimulatedDataVerified) {
   const std::vector<Headline> figures = headlines(session.sweeps[0], session.run({}));
   EXPECT_THAT(figures.front().caption, HasSubstr("simulated"));
   EXPECT_EQ(figures.back().value, "Not checked");
+}
+
+TEST(Verdict, AndAComparisonSayWhereTheTimeIsTheTracersOwn) {
+  const auto studied = [](const std::string& name) {
+    Session session = open_results({source_file("tests/data/planted/lookup-table-" + name + ".copyscope")});
+    study_runs(session);
+    return session;
+  };
+  // The slow one was recorded with every upload hashed.
+  const Session slow = studied("slow");
+  const Session fixed = studied("fixed");
+  EXPECT_THAT(verdict(slow.run({})), testing::ContainsRegex("But 8[01]% of the time is the tracer's own"));
+  EXPECT_THAT(verdict(fixed.run({})), Not(HasSubstr("tracer")));
+  EXPECT_THAT(comparison_text(pair_runs(slow, fixed)),
+              AllOf(HasSubstr("of A's time is the tracer's own"), Not(HasSubstr("of B's time"))));
 }
 
 TEST(Verdict, RespectsTheSpread) {

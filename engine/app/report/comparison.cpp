@@ -226,6 +226,9 @@ std::vector<std::string> caveats_of(RunRef a, RunRef b, const ComparedTimes& tim
     if (side.run->is_extrapolated())
       caveats.push_back(
           fmt::format("{}'s time is extrapolated, and its other figures are of a part of it.", letter));
+    if (const std::optional<std::string> share = tracer_share(*side.run))
+      caveats.push_back(fmt::format(
+          "{} of {}'s time is the tracer's own, so the program is faster than that.", *share, letter));
   }
   if (a.sweep->device.name != b.sweep->device.name) caveats.emplace_back("They are of different GPUs.");
   if (a.run->subject.is_whole() != b.run->subject.is_whole())

@@ -92,6 +92,12 @@ std::string loop_verdict(const Run& run) {
                                          : fmt::format("on {}, {}", device_title(run, device->id), words));
 }
 
+std::optional<std::string> tracer_share(const Run& run) {
+  constexpr double misleading = 0.2;
+  const double share = run.program ? ratio(run.program->tracer_time, run.program->counted_time) : 0;
+  return share < misleading ? std::nullopt : std::optional(format_percent(share));
+}
+
 std::string phase_title(const ProgramSummary& program, const Phase& phase) {
   if (phase.kind == PhaseKind::StartUp) return "CUDA's start-up";
   // A stretch of time may begin or end anywhere in a loop.

@@ -13,6 +13,8 @@ const Loop* headline_loop(const Run& run);
 Run focus_of(const Run& run);
 /// "Each iteration takes 4.80 ms; 90% of it goes to pageable copies." The run must have a headline_loop.
 std::string loop_verdict(const Run& run);
+/// The share of a program's time that is the tracer's own work, if that is enough to mislead: "80%".
+std::optional<std::string> tracer_share(const Run& run);
 
 /// "Loop: 300 iterations", "CUDA's start-up"
 std::string phase_title(const ProgramSummary& program, const Phase& phase);

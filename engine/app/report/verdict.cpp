@@ -91,7 +91,10 @@ std::string verdict(const Run& run) {
     part.traffic = {main_device(run)->upload.bytes.value_or(0), main_device(run)->download.bytes.value_or(0)};
     return "In the part that was run: " + verdict(part);
   }
-  if (headline_loop(run) != nullptr) return loop_verdict(run);
+  const std::optional<std::string> tracers = tracer_share(run);
+  const std::string on_tracer =
+      tracers ? fmt::format(" But {} of the time is the tracer's own.", *tracers) : "";
+  if (headline_loop(run) != nullptr) return loop_verdict(run) + on_tracer;
   if (const std::string together = job_verdict(run); !together.empty())
     return fmt::format("The work takes {}; {}.", time_text(run.breakdown->job.ranks.front().time.total()),
                        together);
@@ -101,7 +104,7 @@ std::string verdict(const Run& run) {
     return fmt::format("On {}: {}", device_title(run, *run.lead_device), verdict(alone));
   }
   if (run.program && run.subject.is_whole() && !run.program->devices.empty()) {
-    const std::string of_work = verdict(focus_of(run));
+    const std::string of_work = verdict(focus_of(run)) + on_tracer;
     return run.program->start_up == 0 ? of_work : of_work + " That leaves out CUDA's start-up.";
   }
   const DeviceTotals* device = main_device(run);
