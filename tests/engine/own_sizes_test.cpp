@@ -48,6 +48,17 @@ TEST(Formulas, KeepTheirUnitsAndRoundDown) {
     EXPECT_EQ(worked_out(formula), result) << formula;
 }
 
+TEST(Formulas, NeedNoParameter) {
+  const Plan plan = experiment_from(R"(
+name: Sizes as in C
+parameters: {size: (1 + 1) * 32 MiB}
+buffers: {in: {memory: pinned, size: 64 * 1024 * 1024}, gpu: {memory: device, size: $size}}
+steps: [{copy: {from: in, to: gpu}}]
+)")
+                        .plan(0);
+  for (const int buffer : {0, 1}) EXPECT_EQ(plan.buffers.at(buffer).size, 64 * mebibyte);
+}
+
 TEST(Formulas, SayWhatIsWrong) {
   for (const auto& [formula, message] :
        std::initializer_list<std::pair<const char*, const char*>>{{"$n / ($n - 90)", "divides by 0"},

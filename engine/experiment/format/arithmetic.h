@@ -13,7 +13,7 @@ namespace copyscope {
 /// The items of one value that is a list: the sizes in "2 MB + 4 MB", or the dimensions in "90x90x3".
 std::vector<std::string> items_of(std::string_view list);
 
-/// Whether a text uses a parameter, and is more than just its name.
+/// Whether a text uses a parameter and is more than just its name, or multiplies or divides numbers.
 bool is_formula(std::string_view text, const Point& parameters);
 
 /// The result as it could be typed: "8 MiB", "12" or, for a list of formulas, "90x90x3" or "1 KiB, 2 KiB". A
