@@ -296,7 +296,8 @@ Sweep import_recording(const std::filesystem::path& folder, const std::string& n
       {Severity::Warning, "no-gpu-work",
        started > 0 ? "The program started CUDA, but no kernel, copy or memset was recorded." + why_empty
                    : "The program never started CUDA, so there was nothing to record. If it should have, "
-                     "check that it found a GPU and a driver, and that no launcher (sudo, ssh, a container) "
+                     "check with `copyscope doctor` that there are a GPU and a driver, and that no launcher "
+                     "(sudo, ssh, a container) "
                      "drops its environment."});
   return sweep;
 }
