@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <set>
 #include <stdexcept>
+#include <utility>
 
 #include <dlfcn.h>
 #include <fmt/ranges.h>
@@ -57,14 +58,16 @@ std::string line_for_host(std::string line) {
   return line + '\n';
 }
 
-/// Its includes go to `includes`, since they cannot be in a namespace.
+/// Its includes go to `includes`, each with its condition, since they cannot be in a namespace.
 std::string program_for_host(const Listing& program, std::set<std::string>& includes) {
   std::string text;
   bool in_replaced_body = false;
+  std::string_view last;
   for (const CodeLine& line : program.lines) {
+    const std::string_view above = std::exchange(last, line.text);
     in_replaced_body = in_replaced_body && !line.text.starts_with('}');
     if (line.text.starts_with("#include")) {
-      includes.insert(line.text);
+      includes.insert(above.starts_with("#if") ? fmt::format("{}\n{}\n#endif", above, line.text) : line.text);
     } else if (!in_replaced_body) {
       text += line_for_host(line.text);
       for (const auto& [opening, body] : logged_bodies) {
