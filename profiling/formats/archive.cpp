@@ -28,16 +28,15 @@ constexpr std::size_t archive_block = 64 * kibibyte;
 /// libarchive gives names in the locale's encoding, and in the C locale drops those that are not ASCII.
 class Utf8Locale {
  public:
-  Utf8Locale() : own_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), before_(uselocale(own_)) {}
-  ~Utf8Locale() {
-    uselocale(before_);
-    if (own_ != nullptr) freelocale(own_);
+  Utf8Locale() {
+    static locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    before_ = uselocale(utf8);
   }
+  ~Utf8Locale() { uselocale(before_); }
   Utf8Locale(const Utf8Locale&) = delete;
   Utf8Locale& operator=(const Utf8Locale&) = delete;
 
  private:
-  locale_t own_;
   locale_t before_;
 };
 

@@ -144,8 +144,9 @@ void RecordedProcess::keep_flushing() {
 }
 
 void RecordedProcess::finish(ProcessStatus how) {
-  // A program that exits from a signal handler may be holding what a flush needs.
-  const std::unique_lock lock(flushing_, std::chrono::seconds(5));
+  // A program that exits from a signal handler may be holding what a flush needs. The deadline is on the
+  // system clock, as GCC 12's ThreadSanitizer does not see a lock that is taken by the steady one.
+  const std::unique_lock lock(flushing_, std::chrono::system_clock::now() + std::chrono::seconds(5));
   if (!lock || std::exchange(finished_, true)) return;
   if (tracing_) {
     if (how == ProcessStatus::TimeIsUp) {

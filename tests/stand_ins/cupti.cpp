@@ -1,11 +1,11 @@
 #include "tests/stand_ins/cupti.h"
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <map>
-#include <set>
 #include <string_view>
 
 #include "profiling/base/thread_id.h"
@@ -25,7 +25,8 @@ bool traces_peer_pages = false;
 std::atomic<bool> traces_whole_graphs = false;
 std::atomic<bool> traces_kernels = false;
 std::atomic<std::uint32_t> last_call = 0;
-std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled_callbacks;
+/// By domain and id. The recorder's own thread sets them while the program makes calls, or forks.
+std::array<std::array<std::atomic<bool>, 2048>, CUPTI_CB_DOMAIN_SIZE> enabled_callbacks{};
 
 bool acts_as(std::string_view word) {
   const char* words = std::getenv("STAND_IN");
@@ -89,7 +90,7 @@ void report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* p
   call.start = time_now();
   for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
     data.callbackSite = site;
-    if (enabled_callbacks.contains({domain, id})) subscriber(nullptr, domain, id, &data);
+    if (enabled_callbacks.at(domain).at(id)) subscriber(nullptr, domain, id, &data);
     if (site == CUPTI_API_ENTER) body(outer);
   }
   call.end = time_now();
@@ -248,7 +249,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, 
 
 CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle /*handle*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-  enabled_callbacks.emplace(domain, id);
+  enabled_callbacks.at(domain).at(id) = true;
   return CUPTI_SUCCESS;
 }
 
