@@ -170,7 +170,7 @@ TEST(Straggler, IsNotAnUnluckyRankButIsFoundAmongUnevenOnes) {
             program.pause(std::llround(loading(random)) + (rank == 5 ? extra : 0));
             program.kernel("step", 20 * millisecond);
           }).finish()));
-      named += (extra == 0 ? job.straggler().has_value() : job.straggler() == 5) ? 1 : 0;
+      if (extra == 0 ? job.straggler().has_value() : job.straggler() == 5) ++named;
     }
     return named;
   };
