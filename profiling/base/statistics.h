@@ -1,6 +1,8 @@
 // From repeated passes to one time and its spread.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "profiling/base/units.h"
@@ -20,6 +22,14 @@ struct Timing {
   bool too_close_to_call(const Timing& other) const { return low <= other.high && other.low <= high; }
   bool operator==(const Timing&) const = default;
 };
+
+/// The middle item, or the larger of two. `items` must not be empty.
+template <class Item, class Field = std::identity>
+Item median_of(std::vector<Item> items, Field field = {}) {
+  const auto middle = items.begin() + std::ssize(items) / 2;
+  std::ranges::nth_element(items, middle, {}, field);
+  return *middle;
+}
 
 /// `samples` must not be empty.
 Timing summarize(std::vector<Nanoseconds> samples);

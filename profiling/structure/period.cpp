@@ -6,6 +6,8 @@
 #include <numeric>
 #include <optional>
 
+#include "profiling/base/statistics.h"
+
 namespace copyscope {
 namespace {
 
@@ -42,13 +44,6 @@ struct Repetition {
 
 std::uint64_t bit_of(const CallToken& token) {
   return std::uint64_t{1} << (token.id % 64);
-}
-
-template <class Item, class Field = std::identity>
-Item median_of(std::vector<Item> items, Field field = {}) {
-  const auto middle = items.begin() + std::ssize(items) / 2;
-  std::ranges::nth_element(items, middle, {}, field);
-  return *middle;
 }
 
 /// With `by_rows`, an anchor that comes several times in a row starts one segment.

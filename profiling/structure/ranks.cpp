@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "profiling/base/statistics.h"
+
 namespace copyscope {
 namespace {
 
@@ -49,13 +51,6 @@ struct Waits {
   bool covers(std::size_t iteration) const { return iteration >= first && iteration < end(); }
 };
 
-/// The larger, if there are two. It is 0 if there are no values.
-Nanoseconds middle_of(std::vector<Nanoseconds> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return values.empty() ? 0 : *middle;
-}
-
 /// For each iteration, the wait of the middle one of the ranks whose traces have it.
 std::vector<Nanoseconds> usual_waits(const std::vector<Waits>& ranks, std::size_t iterations) {
   std::vector<Nanoseconds> usual(iterations);
@@ -64,12 +59,13 @@ std::vector<Nanoseconds> usual_waits(const std::vector<Waits>& ranks, std::size_
     for (const Waits& rank : ranks) {
       if (rank.covers(i)) waits.push_back(rank.each[i - rank.first]);
     }
-    usual[i] = middle_of(std::move(waits));
+    if (!waits.empty()) usual[i] = median_of(std::move(waits));
   }
   return usual;
 }
 
-/// How far behind the unluckiest of ranks that are all alike seldom is. docs/ranks.md gives the rule.
+/// Where all ranks are alike, even the unluckiest is seldom further behind than this. docs/ranks.md gives the
+/// rule.
 Nanoseconds lateness_by_chance(const std::vector<Waits>& ranks, const std::vector<Nanoseconds>& usual) {
   // For each rank, the standard deviation of the sum of its differences from the usual wait.
   std::vector<double> deviations;
@@ -86,7 +82,7 @@ Nanoseconds lateness_by_chance(const std::vector<Waits>& ranks, const std::vecto
     deviations.push_back(std::sqrt(std::max(0.0, squares * count - sum * sum) / (count - 1)));
   }
   if (deviations.empty()) return 0;
-  // That of the middle rank is taken, as the stalls of a late one are no chance.
+  // The middle rank's is taken, so that a late rank's own stalls do not count as chance.
   std::ranges::sort(deviations);
   const double deviation = deviations[(deviations.size() - 1) / 2];
   // A few iterations give only a rough deviation, and so need a wider margin.
@@ -181,7 +177,8 @@ std::vector<Lateness> lateness_of(const Trace& trace, const Collectives& collect
     own.by_chance = by_chance;
     own.behind = -totals.emplace_back(own.waited + missed);
   }
-  const Nanoseconds middle = middle_of(std::move(totals));
+  if (totals.empty()) return all;
+  const Nanoseconds middle = median_of(std::move(totals));
   for (Lateness& each : all) each.behind += each.meetings > 0 ? middle : 0;
   return all;
 }

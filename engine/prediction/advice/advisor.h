@@ -17,7 +17,7 @@ struct AdviceRequest {
   bool lacks_ranks = false;
   Answers answers{};
   std::set<Need> met_needs{};  ///< What an experiment's steps show to be true.
-  /// Of the pageable buffers that an experiment's steps copy across the link. A trace shows only the copies.
+  /// The size of the pageable buffers that an experiment copies across the link, which a trace does not show.
   std::optional<Bytes> pageable_bytes{};
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/prediction/advice/conversions.h"
+#include "profiling/base/statistics.h"
 
 namespace copyscope {
 namespace {
@@ -95,11 +96,10 @@ DeviceProfile fitted_profile(const Structure& structure, DeviceProfile profile) 
   for (std::size_t direction = 0; direction < factors.size(); ++direction) {
     std::vector<double>& own = factors.at(direction);
     if (own.empty()) continue;
-    std::ranges::nth_element(own, own.begin() + std::ssize(own) / 2);
+    const double factor = median_of(std::move(own));
     Curve& pinned = (direction == 0 ? profile.upload : profile.download).pinned;
     const double fixed = pinned.at(1);
-    for (auto& [size, time] : pinned.points)
-      time = std::max(1.0, fixed + (time - fixed) * own[own.size() / 2]);
+    for (auto& [size, time] : pinned.points) time = std::max(1.0, fixed + (time - fixed) * factor);
   }
   return profile;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "profiling/base/statistics.h"
+
 namespace copyscope {
 
 std::vector<std::size_t> RuleInput::calls_where(const std::function<bool(const ReplayCall&)>& wanted) const {
@@ -81,9 +83,7 @@ double usual_host_time(const Replay& replay, const std::vector<std::size_t>& cal
   std::vector<double> times;
   times.reserve(calls.size());
   for (const std::size_t i : calls) times.push_back(replay.calls[i].lead + replay.calls[i].tail);
-  const auto middle = times.begin() + std::ssize(times) / 2;
-  std::ranges::nth_element(times, middle);
-  return *middle;
+  return median_of(std::move(times));
 }
 
 }  // namespace copyscope
