@@ -1,7 +1,5 @@
 #include "profiling/analysis/program_summary.h"
 
-#include <set>
-
 #include "profiling/base/parallel.h"
 #include "profiling/structure/coverage.h"
 
@@ -52,19 +50,17 @@ IterationTally tally_iteration(const Structure& structure, const Loop& loop, std
 Nanoseconds tracer_time_within(const Structure& structure, const TimeFilter& counted) {
   const Trace& trace = structure.trace();
   const EventColumns& events = trace.columns();
-  std::vector<bool> makes_calls(trace.tables().places.size());
-  for (const EventId call : structure.lead().calls) makes_calls[events.place[call]] = true;
-  std::set<std::uint32_t> threads;
-  for (std::size_t i = 0; i < makes_calls.size(); ++i) {
-    if (makes_calls[i]) threads.insert(trace.tables().places[i].thread);
-  }
+  // What the tracer does on threads of its own holds nobody up.
+  std::map<std::uint32_t, bool> makes_calls;
   Union held;
-  for (EventId id = 0; id < trace.size(); ++id) {
-    if (events.kind[id] != EventKind::Overhead) continue;
+  for (const EventId id : structure.lead().tracing) {
     const std::string& name = trace.text(events.name[id]);
-    if (name.starts_with("tracing") && name != waiting_for_gpu && name != untimed_graph &&
-        trace.place(id).process == structure.lead().process && threads.contains(trace.place(id).thread))
-      held.add(counted.read({events.start[id], events.end[id]}));
+    if (name == waiting_for_gpu || name == untimed_graph) continue;
+    const std::uint32_t thread = trace.place(id).thread;
+    if (!makes_calls.contains(thread))
+      makes_calls[thread] = std::ranges::any_of(
+          structure.lead().calls, [&](EventId call) { return trace.place(call).thread == thread; });
+    if (makes_calls[thread]) held.add(counted.read({events.start[id], events.end[id]}));
   }
   return held.length;
 }

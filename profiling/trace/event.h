@@ -105,6 +105,11 @@ enum class Repeat : std::uint8_t {
   Returns,   ///< The target held other bytes, and a download from another place had brought these.
 };
 
+/// Whether an Overhead event of this name is the tracer's doing, and not the driver's.
+constexpr bool is_tracers(std::string_view overhead) {
+  return overhead.starts_with("tracing");
+}
+
 // The names of the Overhead events by which the recorder marks its own doing, and of a graph's one event.
 /// A stretch in which it compares uploads, which disturbs the program.
 constexpr std::string_view evidence_window = "evidence window";

@@ -297,8 +297,7 @@ Sweep import_recording(const std::filesystem::path& folder, const std::string& n
        started > 0 ? "The program started CUDA, but no kernel, copy or memset was recorded." + why_empty
                    : "The program never started CUDA, so there was nothing to record. If it should have, "
                      "check with `copyscope doctor` that there are a GPU and a driver, and that no launcher "
-                     "(sudo, ssh, a container) "
-                     "drops its environment."});
+                     "(sudo, ssh, a container) drops its environment."});
   return sweep;
 }
 

@@ -98,7 +98,7 @@ class CallGatherer {
         continue;
       const Interval time{events_.start[id], events_.end[id]};
       if (kind == EventKind::Overhead) {
-        if (trace_.text(events_.name[id]).starts_with("tracing")) thread_of(id).tracer.push_back(time);
+        if (is_tracers(trace_.text(events_.name[id]))) thread_of(id).tracer.push_back(time);
       } else if (trace_.place(id).stream == none) {
         (kind == EventKind::Upload ? faults_up_[trace_.place(id).device] : faults_down_)
             .add(time, events_.bytes[id]);
