@@ -81,8 +81,8 @@ QColor Theme::ink(Cause cause) const {
     case Cause::OtherWork: return ink(LaneKind::LocalCopy);
     default: break;
   }
-  constexpr std::array<QRgb, 6> warm{0xD55E00, 0xA3302B, 0xC9779F, 0x8C5A2B, 0xF2B48A, 0xA9B0BC};
-  constexpr std::array<QRgb, 6> greys{0xE2E2E2, 0xC4C4C4, 0xB0B0B0, 0xD3D3D3, 0xF0F0F0, 0xFAFAFA};
+  constexpr std::array<QRgb, 7> warm{0xD55E00, 0xA3302B, 0xC9779F, 0x8C5A2B, 0xF2B48A, 0x77706A, 0xA9B0BC};
+  constexpr std::array<QRgb, 7> greys{0xE2E2E2, 0xC4C4C4, 0xB0B0B0, 0xD3D3D3, 0xF0F0F0, 0xBABABA, 0xFAFAFA};
   return (look == Look::Greyscale ? greys : warm)
       .at(static_cast<int>(cause) - static_cast<int>(Cause::HostBusy));
 }

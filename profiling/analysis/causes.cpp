@@ -17,12 +17,18 @@ void append_part(std::vector<GapPart>& parts, const GapPart& part) {
   }
 }
 
+/// The tracer's wait for the GPU is left out, as the program's work goes on meanwhile. So is a launch that it
+/// does not time, which is the program's too.
+bool is_tracers_work(std::string_view overhead) {
+  return is_tracers(overhead) && overhead != waiting_for_gpu && overhead != untimed_graph;
+}
+
 }  // namespace
 
 std::string_view name_of(Cause cause) {
   constexpr std::array<std::string_view, cause_count> names{
       "kernels",      "overlap", "transfers",      "communication",  "other-work", "host-busy",
-      "host-blocked", "event",   "default-stream", "launch-latency", "unknown"};
+      "host-blocked", "event",   "default-stream", "launch-latency", "tracer",     "unknown"};
   return names.at(static_cast<std::size_t>(cause));
 }
 
@@ -32,10 +38,16 @@ Nanoseconds TimeBudget::total() const {
   return sum;
 }
 
+Nanoseconds TimeBudget::time_of(Cause cause) const {
+  Nanoseconds sum = 0;
+  for (const TimeShare& share : shares) sum += share.cause == cause ? share.time : 0;
+  return sum;
+}
+
 TimeShare TimeBudget::worst_idleness() const {
   TimeShare worst;
   for (const TimeShare& share : shares) {
-    if (is_idle(share.cause) && share.time > worst.time) worst = share;
+    if (is_idle(share.cause) && share.cause != Cause::Tracer && share.time > worst.time) worst = share;
   }
   return worst;
 }
@@ -50,11 +62,14 @@ Explainer::Explainer(const Trace& trace, std::shared_ptr<const Dependencies> gra
     thread_of_place_.push_back(
         threads.try_emplace({place.process, place.thread}, threads.size()).first->second);
   blocking_calls_.resize(threads.size());
+  tracing_.resize(threads.size());
   const EventColumns& events = trace.columns();
   for (EventId id = 0; id < trace.size(); ++id) {
     if (events.call[id] != none && trace.is_pageable(id)) holds_host_[events.call[id]] = true;
   }
   for (EventId id = 0; id < trace.size(); ++id) {
+    if (events.kind[id] == EventKind::Overhead && is_tracers_work(trace.text(events.name[id])))
+      tracing_[thread_of_place_[events.place[id]]].add({events.start[id], events.end[id]});
     if (!is_call(events.kind[id])) continue;
     if (!holds_host_[id] && events.kind[id] != EventKind::Sync && !trace.traits(id).blocks() &&
         events.end[id] - events.start[id] <= longest_latency)
@@ -78,6 +93,18 @@ std::optional<BlockingSplit> Explainer::split_of(EventId call) const {
   return BlockingSplit{ready - events.start[call], events.end[call] - ready, wait.blocker};
 }
 
+void Explainer::blame_thread(GapPart part, EventId call, std::vector<GapPart>& parts) const {
+  const std::vector<Interval>& tracing = tracing_[thread_of_place_[trace_.columns().place[call]]].intervals();
+  for (auto each = std::ranges::upper_bound(tracing, part.time.start, {}, &Interval::end);
+       each != tracing.end() && each->start < part.time.end; ++each) {
+    const Interval own{std::max(part.time.start, each->start), std::min(part.time.end, each->end)};
+    append_part(parts, {part.cause, {part.time.start, own.start}, part.culprit});
+    append_part(parts, {Cause::Tracer, own});
+    part.time.start = own.end;
+  }
+  append_part(parts, part);
+}
+
 void Explainer::explain_host(Interval time, EventId call, std::vector<GapPart>& parts) const {
   if (time.length() <= 0) return;
   const EventColumns& events = trace_.columns();
@@ -86,11 +113,11 @@ void Explainer::explain_host(Interval time, EventId call, std::vector<GapPart>& 
        i < calls.size() && events.start[calls[i]] < time.end; ++i) {
     const Interval blocked{std::max(time.start, events.start[calls[i]]),
                            std::min(time.end, events.end[calls[i]])};
-    append_part(parts, {Cause::HostBusy, {time.start, blocked.start}});
-    append_part(parts, {Cause::HostBlocked, blocked, calls[i]});
+    blame_thread({Cause::HostBusy, {time.start, blocked.start}}, call, parts);
+    blame_thread({Cause::HostBlocked, blocked, calls[i]}, call, parts);
     time.start = blocked.end;
   }
-  append_part(parts, {Cause::HostBusy, time});
+  blame_thread({Cause::HostBusy, time}, call, parts);
 }
 
 void Explainer::explain(Interval gap, EventId work, const Wait& wait, std::vector<GapPart>& parts) const {
@@ -107,8 +134,10 @@ void Explainer::explain(Interval gap, EventId work, const Wait& wait, std::vecto
   if (call != none) explain_host(take_until(events.start[call]), call, parts);
   if (ordered) append_part(parts, {order, take_until(events.end[wait.blocker]), wait.blocker});
   if (call != none) {
-    append_part(parts, holds_host_[call] ? GapPart{Cause::HostBlocked, take_until(events.end[call]), call}
-                                         : GapPart{Cause::LaunchLatency, take_until(events.end[call])});
+    const Interval in_call = take_until(events.end[call]);
+    blame_thread(holds_host_[call] ? GapPart{Cause::HostBlocked, in_call, call}
+                                   : GapPart{Cause::LaunchLatency, in_call},
+                 call, parts);
   }
   if (gap.length() > longest_latency || (call == none && wait.blocker == none)) {
     append_part(parts, {Cause::Unknown, gap});

@@ -22,9 +22,10 @@ enum class Cause {
   Event,
   DefaultStream,
   LaunchLatency,
+  Tracer,
   Unknown,
 };
-constexpr int cause_count = 11;
+constexpr int cause_count = 12;
 constexpr bool is_idle(Cause cause) {
   return cause >= Cause::HostBusy;
 }
@@ -52,7 +53,9 @@ struct TimeBudget {
   std::vector<TimeShare> shares{};
 
   Nanoseconds total() const;
-  /// The largest share of idleness, which has no time if there is none.
+  Nanoseconds time_of(Cause cause) const;
+  /// The largest share of idleness that is the program's and not the tracer's, which has no time if there is
+  /// none.
   TimeShare worst_idleness() const;
   bool operator==(const TimeBudget&) const = default;
 };
@@ -104,11 +107,16 @@ class Explainer {
   /// What the thread of `call` did meanwhile.
   void explain_host(Interval time, EventId call, std::vector<GapPart>& parts) const;
 
+  /// Adds a part in which the thread of `call` held the GPU up. What the tracer did there is a part of its
+  /// own.
+  void blame_thread(GapPart part, EventId call, std::vector<GapPart>& parts) const;
+
   const Trace& trace_;
   std::shared_ptr<const Dependencies> graph_;
   std::vector<bool> holds_host_;
   std::vector<std::uint32_t> thread_of_place_;
   std::vector<NarrowColumn<EventId>> blocking_calls_;  ///< For each thread, less those inside others.
+  std::vector<IntervalSet> tracing_;                   ///< For each thread, when the tracer worked in it.
 };
 
 }  // namespace copyscope

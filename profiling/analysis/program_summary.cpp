@@ -1,7 +1,6 @@
 #include "profiling/analysis/program_summary.h"
 
 #include "profiling/base/parallel.h"
-#include "profiling/structure/coverage.h"
 
 namespace copyscope {
 namespace {
@@ -46,25 +45,6 @@ IterationTally tally_iteration(const Structure& structure, const Loop& loop, std
   return tally;
 }
 
-/// The tracer's waits for the GPU are left out, as the program's work goes on meanwhile.
-Nanoseconds tracer_time_within(const Structure& structure, const TimeFilter& counted) {
-  const Trace& trace = structure.trace();
-  const EventColumns& events = trace.columns();
-  // What the tracer does on threads of its own holds nobody up.
-  std::map<std::uint32_t, bool> makes_calls;
-  Union held;
-  for (const EventId id : structure.lead().tracing) {
-    const std::string& name = trace.text(events.name[id]);
-    if (name == waiting_for_gpu || name == untimed_graph) continue;
-    const std::uint32_t thread = trace.place(id).thread;
-    if (!makes_calls.contains(thread))
-      makes_calls[thread] = std::ranges::any_of(
-          structure.lead().calls, [&](EventId call) { return trace.place(call).thread == thread; });
-    if (makes_calls[thread]) held.add(counted.read({events.start[id], events.end[id]}));
-  }
-  return held.length;
-}
-
 }  // namespace
 
 const Loop* loop_in_focus(const Structure& structure) {
@@ -96,7 +76,6 @@ ProgramSummary summarize_program(const Structure& structure, const Explainer& ex
   std::vector<DeviceTotals> of_work;
   in_parallel([&] { idle = explainer.idle_times(filters, task); },
               [&] { summary.devices = device_totals(trace, counted); },
-              [&] { summary.tracer_time = tracer_time_within(structure, counted); },
               [&] { of_work = device_totals(trace, filters[1]); },
               [&] {
                 const EventId end = trace.started_before(summary.measured.end);

@@ -26,7 +26,6 @@ struct ProgramSummary {
   std::vector<DeviceTotals> devices{};
   std::vector<TimeBudget> budgets{};
   Nanoseconds pageable_time = 0;        ///< Of the transfers of the process that they are about.
-  Nanoseconds tracer_time = 0;          ///< How long the tracer's own work held that process up.
   std::vector<KernelTotals> kernels{};  ///< By name: of all ranks, unless the subject names one.
 
   const Loop* main_loop() const { return loops.empty() ? nullptr : &loops.front(); }

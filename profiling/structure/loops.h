@@ -57,7 +57,6 @@ struct ProcessCalls {
   NarrowColumn<Nanoseconds> work_done{};
   std::vector<EventId> ranges{};
   std::vector<EventId> watching{};  ///< The recorder's evidence windows, and its looks at calls.
-  std::vector<EventId> tracing{};   ///< All that the tracer did in it, in or outside the scope.
 
   /// The start of its time in the scope, once CUDA has started.
   Nanoseconds begun() const { return std::max(reach.start, start_up); }

@@ -193,8 +193,6 @@ void Structure::gather_calls() {
   for (std::size_t i = 0; i < processes_.size(); ++i) processes_[i].calls.reserve(most_calls[i]);
   for (EventId id = 0; id < trace_->size(); ++id) {
     ProcessStructure& own = processes_[process_of_place[events.place[id]]];
-    if (events.kind[id] == EventKind::Overhead && is_tracers(trace_->text(events.name[id])))
-      own.tracing.push_back(id);
     if (scope_.is_whole()) {
       own.reach.end = std::max(own.reach.end, events.end[id]);
     } else if (events.start[id] < own.reach.start || events.start[id] >= own.reach.end) {

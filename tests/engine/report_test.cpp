@@ -41,6 +41,7 @@ TEST(Verdict, AndAComparisonSayWhereTheTimeIsTheTracersOwn) {
   const Session fixed = studied("fixed");
   EXPECT_THAT(verdict(slow.run({})), testing::ContainsRegex("But 8[01]% of the time is the tracer's own"));
   EXPECT_THAT(verdict(fixed.run({})), Not(HasSubstr("tracer")));
+  EXPECT_THAT(verdict(slow.run({})), Not(HasSubstr("while the host works")));
   EXPECT_THAT(comparison_text(pair_runs(slow, fixed)),
               AllOf(HasSubstr("of A's time is the tracer's own"), Not(HasSubstr("of B's time"))));
 }

@@ -66,6 +66,25 @@ TEST_F(Causes, AGapIsSplitByWhatTheHostDid) {
             (Interval{100 * microsecond, 206 * microsecond}));
 }
 
+TEST_F(Causes, TheTracersWorkIsNotTheHosts) {
+  const auto overhead = [&](std::string_view name, int start, int end, std::uint32_t thread = 1) {
+    builder().add({.start = start * microsecond,
+                   .end = end * microsecond,
+                   .place = {.thread = thread},
+                   .name = builder().intern(name),
+                   .kind = EventKind::Overhead},
+                  0);
+  };
+  work(EventKind::Kernel, 1, 0, 100, call("cudaLaunchKernel", 0, 1));
+  overhead(looking_at_call, 90, 120);
+  overhead("tracing", 120, 150, 2);
+  overhead("loading a kernel", 150, 160);
+  overhead(looking_at_call, 210, 250);
+  work(EventKind::Upload, 1, 260, 300, call("cudaMemcpy", 200, 300));
+  EXPECT_EQ(finish().explainer->budgets().at(0).worst_idleness().cause, Cause::HostBusy);
+  EXPECT_EQ(idleness(), (Shares{{"tracer", 60}, {"host-busy", 80}, {"cudaMemcpy", 20}}));
+}
+
 TEST_F(Causes, AnEventIsFollowedThroughAnIdleStreamToAnotherGpu) {
   work(EventKind::Kernel, 9, 0, 500, call("cudaLaunchKernel", 0, 1), 1);
   builder().add_link({CallLink::Type::Records, {.stream = 9}, call("cudaEventRecord", 1, 2), 7});

@@ -110,10 +110,7 @@ std::vector<Difference> differences_of(const ComparedTimes& times) {
         cause_title({cause}),
         [cause](const Run& run) -> std::optional<double> {
           if (main_budget(run) == nullptr) return std::nullopt;
-          Nanoseconds sum = 0;
-          for (const TimeShare& share : main_budget(run)->shares)
-            sum += share.cause == cause ? share.time : 0;
-          return sum;
+          return main_budget(run)->time_of(cause);
         },
         [](double time) { return time == 0 ? "none" : format_duration(time); });
   }

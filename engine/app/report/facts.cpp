@@ -19,6 +19,7 @@ std::string cause_title(const TimeShare& share) {
                                                         "Waiting for an event",
                                                         "Default stream",
                                                         "Launch latency",
+                                                        "Tracer",
                                                         "Unknown"};
   return share.call.empty() ? titles.at(static_cast<std::size_t>(share.cause)) : "Blocked in " + share.call;
 }
@@ -41,6 +42,9 @@ std::string cause_meaning(const TimeShare& share) {
       return "The next work was queued, but the legacy default stream made it wait for another stream.";
     case Cause::LaunchLatency:
       return "The next work had been issued. This is what it takes to get it started.";
+    case Cause::Tracer:
+      return "The GPU had nothing to do while the tracer held the host. With no tracer, the program does not "
+             "spend this time.";
     default: return "The trace does not show why the GPU waited. Another process may have had it.";
   }
 }

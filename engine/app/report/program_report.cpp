@@ -66,6 +66,8 @@ std::string loop_verdict(const Run& run) {
   const std::string between = "for {} of it the GPU waits for the host's next call";
   std::map<std::string, Nanoseconds> parts;
   for (const TimeShare& share : budget->shares) {
+    // The verdict gives the tracer's share a sentence of its own.
+    if (share.cause == Cause::Tracer) continue;
     const CallTraits call = traits_of(share.call);
     std::string part = between;
     if (share.cause == Cause::Kernels || share.cause == Cause::Overlap || share.cause == Cause::OtherWork) {
@@ -94,7 +96,11 @@ std::string loop_verdict(const Run& run) {
 
 std::optional<std::string> tracer_share(const Run& run) {
   constexpr double misleading = 0.2;
-  const double share = run.program ? ratio(run.program->tracer_time, run.program->counted_time) : 0;
+  // An experiment's time is taken with no tracer.
+  if (!run.program) return std::nullopt;
+  const Run focus = focus_of(run);
+  const TimeBudget* budget = main_budget(focus);
+  const double share = budget == nullptr ? 0 : ratio(budget->time_of(Cause::Tracer), budget->total());
   return share < misleading ? std::nullopt : std::optional(format_percent(share));
 }
 

@@ -73,9 +73,7 @@ std::string verdict_on_idleness(const Run& run, const DeviceTotals& device, doub
   return "The pieces are too small: the GPU often waits for the next.";
 }
 
-}  // namespace
-
-std::string verdict(const Run& run) {
+std::string verdict_on_work(const Run& run) {
   if (run.mark() != nullptr) return run.mark()->message;
   if (!run.time()) return "This run failed.";
   if (run.has_diagnostic("incomplete")) return "Part of the data never arrived, so this time proves nothing.";
@@ -89,22 +87,19 @@ std::string verdict(const Run& run) {
     part.diagnostics.clear();
     if (run.subject.is_whole()) part.samples = {run.trace->tables.length};
     part.traffic = {main_device(run)->upload.bytes.value_or(0), main_device(run)->download.bytes.value_or(0)};
-    return "In the part that was run: " + verdict(part);
+    return "In the part that was run: " + verdict_on_work(part);
   }
-  const std::optional<std::string> tracers = tracer_share(run);
-  const std::string on_tracer =
-      tracers ? fmt::format(" But {} of the time is the tracer's own.", *tracers) : "";
-  if (headline_loop(run) != nullptr) return loop_verdict(run) + on_tracer;
+  if (headline_loop(run) != nullptr) return loop_verdict(run);
   if (const std::string together = job_verdict(run); !together.empty())
     return fmt::format("The work takes {}; {}.", time_text(run.breakdown->job.ranks.front().time.total()),
                        together);
   if (job_of(run) != nullptr && run.lead_device && run.devices.size() > 1) {
     Run alone = run;
     alone.breakdown.reset();
-    return fmt::format("On {}: {}", device_title(run, *run.lead_device), verdict(alone));
+    return fmt::format("On {}: {}", device_title(run, *run.lead_device), verdict_on_work(alone));
   }
   if (run.program && run.subject.is_whole() && !run.program->devices.empty()) {
-    const std::string of_work = verdict(focus_of(run)) + on_tracer;
+    const std::string of_work = verdict_on_work(focus_of(run));
     return run.program->start_up == 0 ? of_work : of_work + " That leaves out CUDA's start-up.";
   }
   const DeviceTotals* device = main_device(run);
@@ -136,6 +131,14 @@ std::string verdict(const Run& run) {
     return fmt::format("Transfers take the time: kernels are {} of the run.",
                        format_percent(ratio(device->kernel, drawn)));
   return device->kernel == 0 ? verdict_on_copies_alone(run, *device) : verdict_on_mixed_work(*device);
+}
+
+}  // namespace
+
+std::string verdict(const Run& run) {
+  const std::optional<std::string> tracers = tracer_share(run);
+  return verdict_on_work(run) +
+         (tracers ? fmt::format(" But {} of the time is the tracer's own.", *tracers) : "");
 }
 
 std::string format_spread(const Timing& time) {
