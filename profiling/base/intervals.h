@@ -14,8 +14,12 @@ struct Interval {
   Nanoseconds end = 0;
 
   Nanoseconds length() const { return end - start; }
+  bool holds(Nanoseconds time) const { return time >= start && time < end; }
   bool operator==(const Interval&) const = default;
 };
+
+/// Longer than any trace, and short enough for its length to be taken.
+constexpr Interval all_time{-(Nanoseconds{1} << 61), Nanoseconds{1} << 61};
 
 class IntervalSet {
  public:

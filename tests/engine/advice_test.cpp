@@ -31,7 +31,7 @@ steps:
     steps: [{copy: {from: in, to: gpu}}, {kernel: {buffer: gpu, rounds: 1000}}, {copy: {from: gpu, to: out}}]
 )");
   const Advisor advisor = advise(session.sweeps.front(), session.run({}), structure_of(session.run({}), {}));
-  EXPECT_EQ(advisor.advice().find("pageable-memory")->pinned, 128 * mebibyte);
+  EXPECT_EQ(advisor.advice().find("pageable-memory")->pinning.bytes, 128 * mebibyte);
 }
 
 TEST(Findings, NameEachPlantedProblemAndPredictItsTwin) {

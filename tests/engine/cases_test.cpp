@@ -96,7 +96,7 @@ TEST_F(Cases, DownloadsGetAdviceForDownloads) {
                 AllOf(HasSubstr("before reading"), Not(HasSubstr("DataLoader"))))
         << name;
   }
-  EXPECT_GE(recorded("checkpoint").advice().findings.at(0).pinned, 3 * gibibyte);
+  EXPECT_GE(recorded("checkpoint").advice().findings.at(0).pinning.bytes, 3 * gibibyte);
 }
 
 TEST_F(Cases, OtherPeoplesTraces) {

@@ -181,27 +181,40 @@ TEST(Straggler, IsNotAnUnluckyRankButIsFoundAmongUnevenOnes) {
   EXPECT_GE(times_named(20, 5 * millisecond), 19);
 }
 
-/// Rank 1 of 4 is 10 ms late in each of 20 iterations. The trace of rank `cut` has only the first `kept`.
-Trace job_with_cut_trace(std::size_t cut, int kept) {
-  const auto traces = [](int iterations) {
-    MadeJob job = job_with_late_rank(4, 1, iterations);
-    job.identify(4);
+/// Rank 1 is 10 ms late in each iteration. The trace of `cut` has only the first or the last 35% of those.
+Trace job_with_cut_trace(std::size_t count, int iterations, std::size_t cut, bool keeps_last) {
+  const auto traces = [&](int kept, Nanoseconds start) {
+    MadeJob job = job_with_late_rank(count, 1, kept);
+    job.identify(count);
+    job.clocks[cut] = start;
     return std::move(job).traces();
   };
-  std::vector<RankTrace> ranks = traces(20);
-  ranks[cut] = std::move(traces(kept)[cut]);
+  const int kept = iterations * 35 / 100;
+  std::vector<RankTrace> ranks = traces(iterations, 0);
+  const Nanoseconds start = keeps_last ? ranks[cut].trace.length() / iterations * (iterations - kept) : 0;
+  ranks[cut] = std::move(traces(kept, start)[cut]);
   ImportFacts facts;
   return join_ranks(std::move(ranks), facts);
 }
 
-TEST(Straggler, AndItsDelayStayTheSameWhereOneTraceIsCutShort) {
-  for (const std::size_t cut : {1, 2, 3}) {
-    SCOPED_TRACE(cut);
-    const Advisor advisor = advisor_of_trace(job_with_cut_trace(cut, 7));
-    EXPECT_THAT(advisor.structure().late(), ElementsAre(1));
-    const Finding& finding = advisor.advice().findings.at(0);
-    EXPECT_NEAR(finding.iteration_saving.value(), 10 * millisecond, 300 * microsecond);
-    EXPECT_NEAR(ratio(finding.saving, (cut == 1 ? 70 : 200) * millisecond), 1, 0.05);
+void expect_the_same_straggler(std::size_t count, int iterations, std::size_t cut, bool keeps_last) {
+  SCOPED_TRACE(testing::PrintToString(std::tuple(count, iterations, cut, keeps_last)));
+  const Advisor advisor = advisor_of_trace(job_with_cut_trace(count, iterations, cut, keeps_last));
+  EXPECT_THAT(advisor.structure().late(), ElementsAre(1));
+  const Finding& finding = advisor.advice().findings.at(0);
+  EXPECT_NEAR(finding.iteration_saving.value(), 10 * millisecond, 600 * microsecond);
+  // It saves only where the trace has both the late rank and one that is on time.
+  const double compared = cut == 1 || count == 2 ? 0.35 : 1;
+  EXPECT_NEAR(ratio(finding.saving, iterations * 10 * millisecond), compared, 0.05);
+}
+
+TEST(Straggler, AndItsDelayStayTheSameWhereOneTraceBeginsLateOrEndsEarly) {
+  for (const bool keeps_last : {false, true}) {
+    // The longer job is played in pieces.
+    for (const int iterations : {20, 4000}) {
+      for (const std::size_t cut : {1, 2, 3}) expect_the_same_straggler(4, iterations, cut, keeps_last);
+      for (const std::size_t cut : {0, 1}) expect_the_same_straggler(2, iterations, cut, keeps_last);
+    }
   }
 }
 

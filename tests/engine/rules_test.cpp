@@ -98,7 +98,7 @@ TEST(Rules, PinningKeepsTheWaitThatARefillReliesOn) {
   EXPECT_THAT(words_of(advice, pin).change, HasSubstr("cudaStreamSynchronize"));
   EXPECT_GT(pin.iteration_time - pin.iteration_saving.value(), 2900 * microsecond)
       << "the refill and the copy take turns";
-  EXPECT_EQ(pin.pinned, 50 * mebibyte);
+  EXPECT_EQ(pin.pinning.bytes, 50 * mebibyte);
 }
 
 TEST(Rules, APinnedUploadSharesALaterWaitOnlyIfNothingCouldUseItsBufferFirst) {

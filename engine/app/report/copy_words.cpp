@@ -75,10 +75,15 @@ FindingWords words_on_pinning(const Wording& it) {
                              "holds the host meanwhile. Pinned memory moves at {}.",
                              copies, it.bytes(), format_bandwidth(bytes / std::max(1.0, figures.copy_time)),
                              format_bandwidth((uploads ? profile.upload : profile.download).speed()));
-  words.assumes = "The buffers are pinned once. A loop that computes uses the same ones in each iteration.";
-  words.one_off = fmt::format(
-      "Pinning {} takes about {}, which is {}counted.", format_size(it.finding.pinned),
-      format_duration(static_cast<double>(it.finding.pinning_time)), it.advice.counts_pinning ? "" : "not ");
+  words.assumes = "The buffers are pinned once.";
+  words.one_off =
+      fmt::format("Pinning {} takes about {}, which is {}counted.", format_size(it.finding.pinning.bytes),
+                  time_text(it.finding.pinning.time), it.advice.counts_pinning ? "" : "not ");
+  if (const std::optional<Pinning>& all = it.finding.pinning_without_reuse) {
+    words.assumes += " Each iteration uses the same ones, which this trace has no addresses to show.";
+    words.one_off += fmt::format(" If each iteration has memory of its own, pinning all {} takes about {}.",
+                                 format_size(all->bytes), time_text(all->time));
+  }
   if (it.finding.form == Form::PinWithoutWaiting) {
     words.if_not = words.change;
     words.change =

@@ -53,7 +53,7 @@ std::string missing_ranks_note(const JobSummary& job) {
   if (job.knows_waiting)
     return wrapped(
         "This is the waiting among the ranks that are here. What counts as moving may be waiting for a rank "
-        "that is missing. Open all ranks' files together.");
+        "whose trace is missing or cut short. Open whole traces of all ranks together.");
   return wrapped(
       "The trace lacks some ranks' side of these, so it cannot be known how much of their time is waiting, "
       "or who is late. Open all ranks' files together.");

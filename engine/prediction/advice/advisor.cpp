@@ -214,6 +214,10 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
       finding.saving_range = {std::max<Nanoseconds>(0, finding.saving - std::llround(doubt)),
                               std::clamp<Nanoseconds>(most_to_gain(finding, before, state), finding.saving,
                                                       finding.saving + std::llround(std::max(0.0, doubt)))};
+    if (finding.pinning_without_reuse && advice_.counts_pinning) {
+      const Nanoseconds dearer = finding.pinning_without_reuse->time - finding.pinning.time;
+      finding.saving_range.start = std::max<Nanoseconds>(0, finding.saving_range.start - dearer);
+    }
     if (loop != nullptr) fill_in_iteration(finding, before, state, task);
   }
   return forms;
@@ -233,8 +237,10 @@ Nanoseconds Advisor::most_to_gain(const Finding& finding, const PlayedState& bef
 void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, const PlayedState& after,
                                 const Task& task) const {
   const Loop& loop = structure_->lead().loops[finding.stage];
+  // A late rank can catch up only where there is a trace of the punctual one to hold it against.
+  const Interval changed = finding.form == Form::CatchUp ? estimator_->partners().front().traced() : all_time;
   const auto time_of = [&](const PlayedState& state, Tracer tracer) {
-    return estimator_->iteration_time(state, finding.stage, tracer, task);
+    return estimator_->iteration_time(state, finding.stage, tracer, task, changed);
   };
   const auto [traced, untraced] = unchanged_iterations_[finding.stage];
   // A range may hold only a part of each iteration.
@@ -249,8 +255,10 @@ void Advisor::fill_in_iteration(Finding& finding, const PlayedState& before, con
 
   // A fix may move time between iterations, as merging across them does. So the typical one is never said to
   // gain more than they do on average, unless it is as much longer than they are.
-  const double on_average = ratio(finding.saving + after.one_off - before.one_off,
-                                  static_cast<std::int64_t>(loop.iterations() - loop.warm_up)) *
+  const std::int64_t iterations =
+      std::ranges::count_if(std::span(loop.done).subspan(loop.warm_up + 1),
+                            [&](Nanoseconds end) { return changed.holds(end - 1); });
+  const double on_average = ratio(finding.saving + after.one_off - before.one_off, iterations) *
                             std::max(1.0, measured / std::max(1.0, loop.mean()));
   const double so_far = scale * (finding.is_later ? time_of(before, Tracer::LeftOut) : untraced);
   const double typical = so_far - scale * time_of(after, Tracer::LeftOut);

@@ -141,7 +141,10 @@ const Replay* Estimator::punctual_for(std::size_t part) const {
 }
 
 Replay Estimator::replay_stretch(const ProcessStructure& process, Interval stretch) const {
-  return replay_of(structure_, {&process, stretch, request_.is_program}, fitted_);
+  const auto partner =
+      std::ranges::find(partners_, &process, [](const Partner& each) { return &each.process(); });
+  const Interval traced = partner == partners_.end() ? all_time : partner->traced();
+  return replay_of(structure_, {&process, stretch, request_.is_program, traced}, fitted_);
 }
 
 std::vector<Stage> Estimator::stages() const {
@@ -213,6 +216,11 @@ RuleInput Estimator::search_in(const Replay& replay, const ProcessStructure& pro
           punctual};
 }
 
+Pinning Estimator::pinning_of(Bytes bytes) const {
+  const Curve& cost = machine_.program.pytorch ? fitted_.memory.pinned : fitted_.memory.registering;
+  return {bytes, bytes == 0 ? 0 : std::llround(cost.at(bytes))};
+}
+
 std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage, const State& before,
                                                    const Task& task) const {
   std::map<Form, std::tuple<State, Legality, Evidence>> forms;
@@ -250,12 +258,11 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
                     .needs = legality.needs,
                     .refutation = legality.refutation};
     evidence.fill_in(finding, structure_);
-    if (finding.pinned > 0 && form != Form::PinOneBuffer)
-      finding.pinned = request_.pageable_bytes.value_or(finding.pinned);
-    if (finding.pinned > 0)
-      finding.pinning_time = std::llround(
-          (machine_.program.pytorch ? fitted_.memory.pinned : fitted_.memory.registering).at(finding.pinned));
-    if (counts_pinning_) state.one_off += finding.pinning_time;
+    const HostMemory memory = evidence.pinned_memory(structure_, stage, request_);
+    finding.pinning = pinning_of(memory.bytes);
+    if (memory.at_most > memory.bytes && !machine_.program.pytorch)
+      finding.pinning_without_reuse = pinning_of(memory.at_most);
+    if (counts_pinning_) state.one_off += finding.pinning.time;
     attempts.push_back({std::move(finding), std::move(state)});
   }
   return attempts;
@@ -281,7 +288,7 @@ std::vector<Edit> Estimator::edits_of(const Finding& finding, const Replay& repl
 Estimator::State Estimator::with(const std::vector<const Finding*>& findings, const Task& task) const {
   State state = base_;
   const std::vector<const Finding*> in_order = in_rule_order(findings);
-  for (const Finding* finding : in_order) state.one_off += counts_pinning_ ? finding->pinning_time : 0;
+  for (const Finding* finding : in_order) state.one_off += counts_pinning_ ? finding->pinning.time : 0;
   parallel_for(in_order.empty() ? 0 : parts_.size(), [&](std::size_t i) {
     const auto fixed = std::make_shared<Replay>(*base_.replays[i]);
     for (const Finding* finding : in_order) {
@@ -299,6 +306,8 @@ double Estimator::whole_saving(const std::vector<double>& saved) const {
   TimesByProcess times;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     const Part& part = parts_[i];
+    // A rank whose trace is cut cannot show when the job ends.
+    if (base_.replays[i]->traced != all_time) continue;
     times.add(part.process, part.piece.time, part.piece.time - part.weight * saved[i]);
   }
   const auto [before, after] = times.longest();
@@ -373,13 +382,14 @@ Nanoseconds Estimator::saving_of(const State& state) const {
   return std::llround(saving) - state.one_off;
 }
 
-double Estimator::iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task) const {
+double Estimator::iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task,
+                                 Interval within) const {
   std::vector<std::pair<Nanoseconds, double>> times;  // Each with how many iterations it stands for.
   double all = 0;
   for (std::size_t i = 0; i < parts_.size() && parts_[i].process == &structure_.lead(); ++i) {
     if (!parts_[i].stages.contains(loop)) continue;
     const Playback played = std::move(play_team(state, teams_[i], tracer, task).front());
-    for (const Nanoseconds time : iteration_times(*state.replays[i], played, loop))
+    for (const Nanoseconds time : iteration_times(*state.replays[i], played, loop, within))
       all += times.emplace_back(time, parts_[i].piece.instances).second;
   }
   std::ranges::sort(times);

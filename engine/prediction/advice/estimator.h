@@ -47,8 +47,9 @@ class Estimator {
   /// The saving with no tracer. It comes from the state's times, so nothing is played.
   Nanoseconds saving_of(const State& state) const;
 
-  /// The median time of an iteration of one of the lead process's loops.
-  double iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task) const;
+  /// The median time of an iteration of one of the lead process's loops, of those `within` a time.
+  double iteration_time(const State& state, Stage loop, Tracer tracer, const Task& task,
+                        Interval within = all_time) const;
 
   /// The time that the kernels of a typical iteration still need, below which no fix brings it.
   double iteration_floor(const State& state, Stage loop) const;
@@ -88,6 +89,7 @@ class Estimator {
 
   RuleInput search_in(const Replay& replay, const ProcessStructure& process, Stage stage,
                       const Replay* punctual) const;
+  Pinning pinning_of(Bytes bytes) const;
   /// From how much less each part takes, to how much sooner the last process ends.
   double whole_saving(const std::vector<double>& saved) const;
   double kernel_share_left(const State& state) const;

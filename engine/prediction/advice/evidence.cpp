@@ -57,7 +57,7 @@ void Evidence::add(const RuleInput& search, const std::vector<Edit>& edits, doub
       after_values_ += instances * static_cast<double>(replay.calls[i].time.length());
   }
   figures_.has_streams = figures_.has_streams || replay.streams.size() > 1;
-  add_pinning(search, edits, instances);
+  add_pinning(replay, edits);
   const bool warms_up = calls.empty() || replay.calls[calls.back()].warms_up;
   if (const double weight = warms_up ? 0 : instances * static_cast<double>(calls.size());
       weight > example_weight_ && !calls.empty()) {
@@ -102,29 +102,24 @@ void Evidence::add_call(const Replay& replay, const ReplayCall& call, double ins
   }
 }
 
-/// A loop that computes is taken to use the same buffers in each iteration. Any other copy has memory of its
-/// own, unless its address shows that it has not.
-void Evidence::add_pinning(const RuleInput& search, const std::vector<Edit>& edits, double instances) {
-  const bool reuses = search.loop != nullptr ? search.loop->launches : !search.is_one_off;
-  std::map<std::uint32_t, Bytes> by_iteration;
-  std::vector<Interval> known;
+void Evidence::add_pinning(const Replay& replay, const std::vector<Edit>& edits) {
   for (const Edit& each : edits) {
     const auto* const pin = std::get_if<edit::Pin>(&each);
     if (pin == nullptr) continue;
-    const ReplayCall& call = search.replay.calls[pin->call];
-    const Bytes bytes = call.work.front().bytes;
+    const ReplayWork& copy = replay.calls[pin->call].work.front();
     if (pin->reuses_buffer) {
-      reused_bytes_ = std::max(reused_bytes_, bytes);
-    } else if (const std::optional<Interval> host = search.replay.addresses(call, true)) {
-      known.push_back(*host);
-    } else if (reuses && call.iteration != none) {
-      by_iteration[call.iteration] += bytes;
+      one_buffer_ = std::max(one_buffer_, copy.bytes);
     } else {
-      fresh_bytes_ += instances * static_cast<double>(bytes);
+      pinned_sorts_.insert(sort_of_copy(copy.kind, copy.bytes));
     }
   }
-  reused_bytes_ = std::max(reused_bytes_, union_of(std::move(known)).length());
-  for (const auto& [iteration, bytes] : by_iteration) reused_bytes_ = std::max(reused_bytes_, bytes);
+}
+
+HostMemory Evidence::pinned_memory(const Structure& structure, Stage stage,
+                                   const AdviceRequest& request) const {
+  if (pinned_sorts_.empty()) return {one_buffer_, one_buffer_};
+  if (request.pageable_bytes) return {*request.pageable_bytes, *request.pageable_bytes};
+  return pageable_memory_of(structure, stage, request.is_program, pinned_sorts_);
 }
 
 void Evidence::choose_example(const Replay& replay, const std::vector<std::size_t>& calls, bool is_pause) {
@@ -191,8 +186,6 @@ void Evidence::fill_in(Finding& finding, const Structure& structure) const {
   finding.uploads = uploads(structure);
   finding.figures.follows_values = 2 * after_values_ > figures_.host_time;
   for (const auto& [name, time] : longest_first(names_)) finding.figures.names.push_back(trace.text(name));
-  // A fix that pins more than any machine has is no fix, and its cost says so.
-  finding.pinned = reused_bytes_ + std::llround(std::min(fresh_bytes_, 1e15));
   const std::vector<std::pair<NameId, double>> sites = longest_first(sites_);
   double in_all_sites = 0;
   for (const auto& [site, time] : sites) in_all_sites += time;

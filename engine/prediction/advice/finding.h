@@ -55,6 +55,12 @@ struct UploadEvidence {
   std::string download_site{};  ///< Of the bytes that come back. Empty if it is unknown.
 };
 
+/// Host memory that a fix pins once, and how long that takes.
+struct Pinning {
+  Bytes bytes = 0;
+  Nanoseconds time = 0;
+};
+
 struct Finding {
   std::string key{};  ///< Unique within the advice, and the same whenever that finding is made again.
   std::string rule{};
@@ -74,8 +80,10 @@ struct Finding {
   std::optional<Nanoseconds> predicted_iteration{};
   Nanoseconds stage_time = 0;
   Prediction predicted{};
-  Bytes pinned = 0;  ///< That the fix pins once, and how long that takes.
-  Nanoseconds pinning_time = 0;
+  Pinning pinning{};
+  /// Where the trace has no addresses to show that a loop reuses its buffers: the cost if it does not.
+  /// PyTorch has none, as it reuses its pinned memory whatever the source was.
+  std::optional<Pinning> pinning_without_reuse{};
 
   Figures figures{};
   UploadEvidence uploads{};

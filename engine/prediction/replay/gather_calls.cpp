@@ -62,6 +62,11 @@ class CallGatherer {
       add_call(process_.calls[i]);
     }
     add_marks_until(stretch.end);
+    // What a rank did before its trace begins is unknown, so it must not hold the others up until then.
+    for (ReplayCall& call : replay_.calls) {
+      if (call.time.start > replay_.traced.start) break;
+      call.pause = call.tracer = 0;
+    }
     const auto last_wait =
         std::ranges::find_if(replay_.calls.rbegin(), replay_.calls.rend(), [this](const ReplayCall& call) {
           return replay_.is_sync(call) || call.wait.kind == HostWait::OwnWork;
@@ -150,16 +155,10 @@ class CallGatherer {
   void place_in_program(ReplayCall& call, Nanoseconds time) const {
     call.window = window_;
     if (scope_.is_whole() ? request_.has_stages && time < process_.start_up : window_ == none) return;
-    call.stage = outside_loops;
-    for (Stage stage = 0; stage < process_.loops.size(); ++stage) {
-      const Loop& loop = process_.loops[stage];
-      if (time < loop.issued.front() || time >= loop.issued.back()) continue;
-      call.iteration =
-          static_cast<std::uint32_t>(std::ranges::upper_bound(loop.issued, time) - loop.issued.begin() - 1);
-      if (!request_.has_stages) return;
-      call.stage = stage;
-      call.warms_up = call.iteration < loop.warm_up;
-    }
+    const LoopPosition position = position_in_loops(process_, time);
+    call.iteration = position.iteration;
+    call.stage = request_.has_stages ? position.loop : outside_loops;
+    call.warms_up = call.stage != outside_loops && call.iteration < process_.loops[call.stage].warm_up;
   }
 
   /// A thread that was silent while another made several calls is taken to have waited for that one.

@@ -16,9 +16,9 @@ class Partner {
 
   const ProcessStructure& process() const { return *process_; }
   /// The stretch in which it launches the collectives that the lead launches in `leads`.
-  Interval matching(Interval leads) const {
-    return {moment(leads.start), std::max(moment(leads.start), moment(leads.end))};
-  }
+  Interval matching(Interval leads) const;
+  /// `all_time`, unless its trace lacks the lead's first or last collectives. It is then cut at that end.
+  Interval traced() const { return traced_; }
 
  private:
   Nanoseconds moment(Nanoseconds leads) const;
@@ -30,6 +30,7 @@ class Partner {
   /// Its trace has collectives from before the lead's trace begins, or from after that ends.
   bool begins_earlier_ = false;
   bool ends_later_ = false;
+  Interval traced_ = all_time;
 };
 
 /// The first is as punctual as the middle rank is, and those that hold the job up most follow. There are none

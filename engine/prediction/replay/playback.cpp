@@ -250,14 +250,15 @@ Playback play(const Replay& replay, Tracer tracer, const Task& task, const OnPla
   return std::move(play_together({&replay}, tracer, task, {on_work}).front());
 }
 
-std::vector<Nanoseconds> iteration_times(const Replay& replay, const Playback& played, Stage loop) {
+std::vector<Nanoseconds> iteration_times(const Replay& replay, const Playback& played, Stage loop,
+                                         Interval within) {
   std::vector<Nanoseconds> times;
   std::uint32_t iteration = none;
   Nanoseconds done = replay.stretch.start;
   for (std::size_t i = 0; i < replay.calls.size(); ++i) {
     const ReplayCall& call = replay.calls[i];
     const Nanoseconds before = std::exchange(done, std::max(done, played.done[i]));
-    if (call.stage != loop || call.warms_up) continue;
+    if (call.stage != loop || call.warms_up || !within.holds(call.time.start)) continue;
     if (std::exchange(iteration, call.iteration) != call.iteration) times.push_back(0);
     times.back() += done - before;
   }

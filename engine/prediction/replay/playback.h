@@ -31,7 +31,8 @@ std::vector<Playback> play_together(const std::vector<const Replay*>& replays, T
 
 /// How long each iteration of a loop took in a playback, after the warm-up. The replay's first and last are
 /// left out if it has enough, as its ends may cut them.
-std::vector<Nanoseconds> iteration_times(const Replay& replay, const Playback& played, Stage loop);
+std::vector<Nanoseconds> iteration_times(const Replay& replay, const Playback& played, Stage loop,
+                                         Interval within);
 
 /// What the replays do, one for each process, as a trace with their ranges.
 Trace draw_replays(const std::vector<Replay>& replays, const Task& task = {});

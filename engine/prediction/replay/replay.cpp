@@ -15,11 +15,25 @@ int Replay::add_stream(int beside) {
 std::optional<Interval> Replay::addresses(const ReplayCall& call, bool on_host) const {
   const ReplayWork* copy = lone_transfer(call);
   if (copy == nullptr || call.event == none) return std::nullopt;
-  const bool is_source = on_host == (copy->kind == EventKind::Upload);
-  const auto start = trace->detail(call.event, is_source ? Detail::SourceAddress : Detail::TargetAddress);
+  return addresses_of_copy(*trace, call.event, copy->kind, copy->bytes, on_host);
+}
+
+std::optional<Interval> addresses_of_copy(const Trace& trace, EventId call, EventKind direction, Bytes bytes,
+                                          bool on_host) {
+  const bool is_source = on_host == (direction == EventKind::Upload);
+  const auto start = trace.detail(call, is_source ? Detail::SourceAddress : Detail::TargetAddress);
   constexpr std::int64_t highest_address = std::int64_t{1} << 60;
   if (!start || *start < 0 || *start > highest_address) return std::nullopt;
-  return Interval{*start, *start + copy->bytes};
+  return Interval{*start, *start + bytes};
+}
+
+LoopPosition position_in_loops(const ProcessStructure& process, Nanoseconds time) {
+  for (Stage stage = 0; stage < process.loops.size(); ++stage) {
+    const std::vector<Nanoseconds>& issued = process.loops[stage].issued;
+    if (time >= issued.front() && time < issued.back())
+      return {stage, static_cast<std::uint32_t>(std::ranges::upper_bound(issued, time) - issued.begin() - 1)};
+  }
+  return {};
 }
 
 const BufferUse* Replay::use_of(const ReplayCall& call) const {
@@ -32,7 +46,8 @@ const ReplayWork* lone_transfer(const ReplayCall& call) {
 }
 
 Replay replay_of(const Structure& structure, const ReplayRequest& request, DeviceProfile profile) {
-  Replay replay{&structure.trace(), std::move(profile), request.process->process, request.stretch};
+  Replay replay{&structure.trace(), std::move(profile), request.process->process, request.stretch,
+                request.traced};
   replay.data = &structure.dependencies().data();
   gather_calls(replay, structure, request);
   find_delays(replay, structure.dependencies());

@@ -46,6 +46,14 @@ constexpr Stage outside_loops = none - 1;
 /// Of calls that no fix may touch: those outside the scope, and CUDA's start-up.
 constexpr Stage no_stage = none;
 
+struct LoopPosition {
+  Stage loop = outside_loops;
+  std::uint32_t iteration = none;
+};
+
+/// Of a call that a process makes at this time.
+LoopPosition position_in_loops(const ProcessStructure& process, Nanoseconds time);
+
 struct ReplayCall {
   EventId event = none;  ///< `none` for a mark, which is a moment and no call.
   Interval time{};       ///< In the trace.
@@ -84,7 +92,8 @@ struct Replay {
   const Trace* trace = nullptr;
   DeviceProfile profile;  ///< With the copy engines, and the gaps on them, that the trace shows.
   std::uint32_t process = 0;
-  Interval stretch{};  ///< In which its calls start.
+  Interval stretch{};          ///< In which its calls start.
+  Interval traced = all_time;  ///< As Partner::traced.
   int threads = 1;
   std::vector<PlanStream> streams{};
   std::vector<Place> stream_places{};
@@ -120,11 +129,16 @@ struct Replay {
 /// Its one piece of work, if that is an upload or a download of a known size.
 const ReplayWork* lone_transfer(const ReplayCall& call);
 
+/// The addresses on the host, or on the device, that a call's one transfer touches, if they were recorded.
+std::optional<Interval> addresses_of_copy(const Trace& trace, EventId call, EventKind direction, Bytes bytes,
+                                          bool on_host);
+
 /// What to replay.
 struct ReplayRequest {
   const ProcessStructure* process = nullptr;
   Interval stretch{};
   bool has_stages = true;  ///< If not, as for an experiment, all of the scope is `outside_loops`.
+  Interval traced = all_time;
 };
 
 /// The structure must outlast the result.

@@ -28,9 +28,11 @@ std::set<std::uint32_t> meetings_in(const Replay& replay) {
   return meetings;
 }
 
-/// By the meeting at which each ends. The last has `none`. No pause is counted before `reached`.
+/// By the meeting at which each ends. The last has `none`. No pause is counted before `reached`, and nothing
+/// that lies outside the other's trace.
 std::map<std::uint32_t, Leg> legs_of(const Replay& replay, Stage stage, Nanoseconds reached,
-                                     const std::set<std::uint32_t>& others_meetings) {
+                                     const Replay& other) {
+  const std::set<std::uint32_t> others_meetings = meetings_in(other);
   // A thread that never issues work, such as NCCL's watchdog, pauses all the time and holds nobody up.
   std::vector<bool> issues(replay.threads);
   for (const ReplayCall& call : replay.calls) issues[call.thread] = issues[call.thread] || !call.work.empty();
@@ -41,7 +43,8 @@ std::map<std::uint32_t, Leg> legs_of(const Replay& replay, Stage stage, Nanoseco
     if (!issues[call.thread]) continue;
     const double pause = std::clamp(static_cast<double>(call.time.start - reached), 0.0, call.pause);
     reached = std::max(reached, call.time.end);
-    if (call.stage != stage || call.warms_up || call.removed) continue;
+    if (call.stage != stage || call.warms_up || call.removed || !other.traced.holds(call.time.start))
+      continue;
     leg.host += pause + call.lead + std::max(0.0, call.tail);
     leg.pauses.emplace_back(pause, i);
     leg.calls.push_back(i);
@@ -109,12 +112,10 @@ void take_work_time(const Leg& leg, const Leg& usual, double excess, std::vector
 std::vector<Candidate> detect_straggler(const RuleInput& search) {
   if (search.punctual == nullptr || search.is_one_off) return {};
   // Where the late rank's trace begins long after the others', the time before it is no pause of its host.
-  const Nanoseconds start = search.punctual->stretch.start;
+  const Nanoseconds start = std::max(search.punctual->stretch.start, search.punctual->traced.start);
   std::map<std::uint32_t, Leg> legs =
-      legs_of(search.replay, search.stage, std::max(start, search.replay.stretch.start),
-              meetings_in(*search.punctual));
-  const std::map<std::uint32_t, Leg> usual =
-      legs_of(*search.punctual, search.stage, start, meetings_in(search.replay));
+      legs_of(search.replay, search.stage, std::max(start, search.replay.stretch.start), *search.punctual);
+  const std::map<std::uint32_t, Leg> usual = legs_of(*search.punctual, search.stage, start, search.replay);
   std::erase_if(legs, [&](const auto& each) { return !usual.contains(each.first); });
   // Where it is quicker on one leg and slower on another, only the balance is its own to gain.
   const auto share_to_take = [&](double Leg::* time) {
