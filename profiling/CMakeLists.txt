@@ -4,10 +4,12 @@ target_compile_definitions(copyscope_base PRIVATE COPYSCOPE_VERSION="${PROJECT_V
 copyscope_folder(trace PUBLIC copyscope_base PRIVATE PkgConfig::xxhash)
 copyscope_folder(structure PUBLIC copyscope_trace)
 copyscope_folder(analysis PUBLIC copyscope_structure)
-# These pass over every event many times, and -O3 inlines the small functions that read one.
-target_compile_options(copyscope_trace PRIVATE $<$<CONFIG:Release>:-O3>)
-target_compile_options(copyscope_structure PRIVATE $<$<CONFIG:Release>:-O3>)
-target_compile_options(copyscope_analysis PRIVATE $<$<CONFIG:Release>:-O3>)
+# These pass over every event many times, so the small functions that read one must be inlined. In a unit of 16
+# files, GCC would otherwise use up its allowance for inlining before it comes to them.
+foreach(folder trace structure analysis)
+  target_compile_options(copyscope_${folder} PRIVATE $<$<CONFIG:Release>:-O3>
+                         $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
+endforeach()
 copyscope_folder(spool PUBLIC copyscope_trace PRIVATE PkgConfig::xxhash)
 copyscope_folder(formats PUBLIC copyscope_analysis PRIVATE copyscope_spool nlohmann_json::nlohmann_json simdjson::simdjson
                  SQLite::SQLite3 ZLIB::ZLIB LibArchive::LibArchive PkgConfig::dw PkgConfig::xxhash)

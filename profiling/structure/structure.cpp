@@ -51,16 +51,25 @@ Nanoseconds end_of_start_up(const Trace& trace, const Dependencies& graph,
   return end;
 }
 
-/// For each place, whether its thread ever gives the GPU anything, waits for it or manages memory. One that
-/// only looks on, as NCCL's watchdog does by a timer, says nothing of the program's pace.
-std::vector<bool> places_that_take_part(const Trace& trace, const Dependencies& graph) {
+struct CallsOfPlaces {
+  std::vector<std::size_t> count;
+  /// Whether the place's thread ever gives the GPU anything, waits for it or manages memory. One that only
+  /// looks on, as NCCL's watchdog does by a timer, says nothing of the program's pace.
+  std::vector<bool> takes_part;
+};
+
+CallsOfPlaces calls_of_places(const Trace& trace, const Dependencies& graph) {
   const EventColumns& events = trace.columns();
   const std::vector<Place>& places = trace.tables().places;
+  std::vector<std::size_t> count(places.size());
   std::vector<bool> takes_part(places.size());
   for (EventId id = 0; id < trace.size(); ++id) {
-    if (!is_call(events.kind[id]) || takes_part[events.place[id]]) continue;
+    if (!is_call(events.kind[id])) continue;
+    const std::uint32_t place = events.place[id];
+    ++count[place];
+    if (takes_part[place]) continue;
     const CallKind kind = trace.traits(id).kind;
-    takes_part[events.place[id]] =
+    takes_part[place] =
         graph.first_work(id) != none ||
         (kind != CallKind::Other && kind != CallKind::ElapsedTime && kind != CallKind::Lookup);
   }
@@ -74,7 +83,7 @@ std::vector<bool> places_that_take_part(const Trace& trace, const Dependencies& 
   for (std::size_t i = 0; i < places.size(); ++i)
     takes_part[i] =
         threads.contains({places[i].process, places[i].thread}) || !processes.contains(places[i].process);
-  return takes_part;
+  return {std::move(count), std::move(takes_part)};
 }
 
 std::string words_on_ranks(const std::vector<Rank>& ranks) {
@@ -119,13 +128,16 @@ Structure::Structure(std::shared_ptr<const Trace> trace, Subject subject,
       subject_(std::move(subject)),
       scope_(*trace_, subject_) {
   if (!graph_) graph_ = std::make_shared<const Dependencies>(*trace_, task.part(0, 0.5));
-  gather_calls();
+  const std::vector<std::size_t> process_of_place = list_processes();
+  in_parallel([&] { gather_calls(process_of_place); }, [&] { gather_other_events(process_of_place); },
+              [&] { ranks_ = ranks_of(*trace_); });
+  for (ProcessStructure& own : processes_) own.reach.end = own.done_by(*trace_, own.reach.end);
+  std::ranges::stable_sort(processes_, std::greater(), [](const ProcessStructure& each) {
+    return std::pair(each.has_work, each.gpu_time);
+  });
+  if (scope_.is_whole() && processes_.size() == 1) processes_.front().reach.end = trace_->length();
   task.reach(0.6);
-  parallel_for(processes_.size() + 1, [&](std::size_t i) {
-    if (i == processes_.size()) {
-      ranks_ = ranks_of(*trace_);
-      return;
-    }
+  parallel_for(processes_.size(), [&](std::size_t i) {
     ProcessStructure& own = processes_[i];
     if (scope_.is_whole()) own.start_up = end_of_start_up(*trace_, *graph_, own.calls);
     own.loops = find_loops(*trace_, *graph_, scope_, own);
@@ -169,8 +181,7 @@ void Structure::choose_lead() {
   std::rotate(processes_.begin(), process, std::next(process));
 }
 
-void Structure::gather_calls() {
-  const EventColumns& events = trace_->columns();
+std::vector<std::size_t> Structure::list_processes() {
   std::map<std::uint32_t, std::size_t> numbers;
   std::vector<std::size_t> process_of_place;
   for (const Place& place : trace_->tables().places)
@@ -181,44 +192,56 @@ void Structure::gather_calls() {
     processes_[number].process = process;
     if (!windows.empty()) processes_[number].reach = {windows.front().start, windows.back().end};
   }
+  return process_of_place;
+}
+
+void Structure::gather_calls(const std::vector<std::size_t>& process_of_place) {
+  const EventColumns& events = trace_->columns();
+  const CallsOfPlaces places = calls_of_places(*trace_, *graph_);
   // Growing in steps would need twice the memory.
   std::vector<std::size_t> most_calls(processes_.size());
-  std::vector<bool> takes_part;
-  in_parallel([&] { takes_part = places_that_take_part(*trace_, *graph_); },
-              [&] {
-                for (EventId id = 0; id < trace_->size(); ++id) {
-                  if (is_call(events.kind[id])) ++most_calls[process_of_place[events.place[id]]];
-                }
-              });
+  for (std::size_t place = 0; place < process_of_place.size(); ++place)
+    most_calls[process_of_place[place]] += places.count[place];
   for (std::size_t i = 0; i < processes_.size(); ++i) processes_[i].calls.reserve(most_calls[i]);
+  std::vector<Nanoseconds> done(processes_.size());
   for (EventId id = 0; id < trace_->size(); ++id) {
-    ProcessStructure& own = processes_[process_of_place[events.place[id]]];
-    if (scope_.is_whole()) {
-      own.reach.end = std::max(own.reach.end, events.end[id]);
-    } else if (events.start[id] < own.reach.start || events.start[id] >= own.reach.end) {
-      continue;
-    }
-    if (events.kind[id] == EventKind::Range) own.ranges.push_back(id);
-    if (events.kind[id] == EventKind::Overhead && (trace_->text(events.name[id]) == evidence_window ||
-                                                   trace_->text(events.name[id]) == looking_at_call))
-      own.watching.push_back(id);
-    if (!is_call(events.kind[id]) || graph_->is_nested(id) || !takes_part[events.place[id]]) continue;
-    Nanoseconds done = own.work_done.empty() ? 0 : own.work_done.back();
+    if (!is_call(events.kind[id]) || graph_->is_nested(id)) continue;
+    const std::uint32_t place = events.place[id];
+    const std::size_t number = process_of_place[place];
+    ProcessStructure& own = processes_[number];
+    if (!places.takes_part[place] || (!scope_.is_whole() && !own.reach.holds(events.start[id]))) continue;
     const bool counts = !scope_.is_by_issue() || scope_.holds(*trace_, id);
     for (EventId work = counts ? graph_->first_work(id) : none; work != none;
          work = graph_->next_work(work)) {
-      done = std::max(done, events.end[work]);
+      const Nanoseconds end = events.end[work];
+      done[number] = std::max(done[number], end);
       own.has_work = true;
-      if (!trace_->is_communication(work)) own.gpu_time += events.end[work] - events.start[work];
+      if (!trace_->is_communication(work)) own.gpu_time += end - events.start[work];
     }
     own.calls.push_back(id);
-    own.work_done.push_back(done);
+    own.work_done.push_back(done[number]);
   }
-  for (ProcessStructure& own : processes_) own.reach.end = own.done_by(*trace_, own.reach.end);
-  std::ranges::stable_sort(processes_, std::greater(), [](const ProcessStructure& each) {
-    return std::pair(each.has_work, each.gpu_time);
-  });
-  if (scope_.is_whole() && processes_.size() == 1) processes_.front().reach.end = trace_->length();
+}
+
+void Structure::gather_other_events(const std::vector<std::size_t>& process_of_place) {
+  const EventColumns& events = trace_->columns();
+  // These are stored only at the end, as gather_calls writes beside them meanwhile.
+  std::vector<Nanoseconds> ends(processes_.size());
+  for (EventId id = 0; id < trace_->size(); ++id) {
+    const std::size_t number = process_of_place[events.place[id]];
+    ends[number] = std::max(ends[number], events.end[id]);
+    const EventKind kind = events.kind[id];
+    if (kind != EventKind::Range && kind != EventKind::Overhead) continue;
+    ProcessStructure& own = processes_[number];
+    if (!scope_.is_whole() && !own.reach.holds(events.start[id])) continue;
+    if (kind == EventKind::Range) {
+      own.ranges.push_back(id);
+    } else if (const std::string& name = trace_->text(events.name[id]);
+               name == evidence_window || name == looking_at_call) {
+      own.watching.push_back(id);
+    }
+  }
+  for (std::size_t i = 0; i < processes_.size() && scope_.is_whole(); ++i) processes_[i].reach.end = ends[i];
 }
 
 }  // namespace copyscope

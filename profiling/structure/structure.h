@@ -76,7 +76,11 @@ class Structure {
   std::optional<std::size_t> straggler() const { return straggler_; }
 
  private:
-  void gather_calls();
+  /// Gives the position of each place's process.
+  std::vector<std::size_t> list_processes();
+  // These two run at once.
+  void gather_calls(const std::vector<std::size_t>& process_of_place);
+  void gather_other_events(const std::vector<std::size_t>& process_of_place);
   void choose_lead();
 
   std::shared_ptr<const Trace> trace_;

@@ -24,6 +24,7 @@
 #include "gui/theme/theme.h"
 #include "gui/timeline/timeline_plot.h"
 #include "profiling/analysis/event_query.h"
+#include "profiling/base/allocator.h"
 #include "tests/gui/made_job.h"
 
 namespace copyscope {
@@ -230,6 +231,7 @@ void print_table(const QTemporaryDir& folder) {
 }  // namespace copyscope
 
 int main(int argc, char** argv) try {
+  copyscope::keep_freed_memory();  // As the window does.
   const QTemporaryDir folder;
   for (const char* name : {"XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"}) qputenv(name, folder.path().toUtf8());
   qputenv("QT_QPA_PLATFORM", "offscreen");
