@@ -160,7 +160,18 @@ TEST(Loops, TheSlowestIterationSaysWhatItDidDifferently) {
 
 TEST(Loops, TheVerdictIsAboutAnIterationAndNotAboutTheStartUp) {
   EXPECT_EQ(verdict(studied_sweep(made_loop(20, pageable_step)).runs[0]),
-            "Each iteration takes 1.12 ms; 89% of it goes to pageable uploads.");
+            "Each iteration takes 1.12 ms; 90% of it goes to pageable uploads.");
+}
+
+TEST(Loops, TheVerdictBlamesStagingThoughEachGapIsShort) {
+  const auto verdict_on = [](Bytes bytes) {
+    const auto upload = [&](MadeProgram& program, int) {
+      program.copy(EventKind::Upload, bytes, MemoryKind::Pageable);
+    };
+    return verdict(studied_sweep(made_loop(50, upload)).runs[0]);
+  };
+  EXPECT_THAT(verdict_on(64 * kibibyte), testing::HasSubstr("goes to pageable uploads"));
+  EXPECT_THAT(verdict_on(kibibyte), testing::HasSubstr("waits for the host's next call"));
 }
 
 TEST(Subjects, ARangeHoldsTheWorkThatItIssued) {

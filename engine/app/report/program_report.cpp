@@ -62,6 +62,9 @@ std::string loop_verdict(const Run& run) {
 
   // Between operations that are this close, it is their number that keeps the GPU waiting.
   const bool short_gaps = ratio(device->idle, device->copies + device->kernels) < longest_latency;
+  // However short a gap is, the host spends it on staging if the copies are pageable and not tiny.
+  const bool stages = 2 * device->pageable_copies > device->copies &&
+                      ratio(focus.traffic.upload + focus.traffic.download, device->copies) >= tiny_copy;
   const std::string in_copies = "{} of it goes to " + copies_text(*run.program, *device);
   const std::string between = "for {} of it the GPU waits for the host's next call";
   std::map<std::string, Nanoseconds> parts;
@@ -74,7 +77,7 @@ std::string loop_verdict(const Run& run) {
       part = "{} of it is in kernels";
     } else if (share.cause == Cause::Communication) {
       part = "{} of it is in collectives";
-    } else if (share.cause == Cause::Transfers || (call.copies() && !short_gaps)) {
+    } else if (share.cause == Cause::Transfers || (call.copies() && (!short_gaps || stages))) {
       part = in_copies;
     } else if (share.cause == Cause::HostBusy && !short_gaps) {
       part = "for {} of it the GPU is idle while the host works";

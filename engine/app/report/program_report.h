@@ -6,6 +6,9 @@
 
 namespace copyscope {
 
+/// A smaller copy spends more time on its fixed costs than on its bytes.
+constexpr double tiny_copy = 32 * kibibyte;
+
 /// The main loop, if the run has one that its verdict is about.
 const Loop* headline_loop(const Run& run);
 /// A copy of a program's run whose time and totals are those that its verdict is about: of its main loop

@@ -112,8 +112,6 @@ std::string verdict_on_work(const Run& run) {
 
   // Tracing lengthens the gaps but hardly the work, so the work is held against the untraced time.
   const double busy = ratio(device->span - device->idle, run.time()->median);
-  // A smaller copy spends more time on its fixed costs than on its bytes.
-  constexpr double tiny_copy = 32 * kibibyte;
   const bool tiny = ratio(run.traffic.upload + run.traffic.download, device->copies) < tiny_copy;
   constexpr double mostly_busy = 0.6;
   if (busy < mostly_busy) return verdict_on_idleness(run, *device, busy, tiny);
