@@ -105,6 +105,7 @@ Workbench::Workbench(Document& document, Selection& selection, Search& search, F
   fill_splitter(this, "main",
                 {{left, least_for_left + extra, 0}, {middle_, 600, 1}, {right, least_for_right + extra, 0}});
   add_panel_actions();
+  arrange_for(false);
   connect(&document.draft(), &Draft::was_reset, this, [this] {
     composer_->steps().start_over(selection_.run() == nullptr ? ""
                                                               : variant_of(selection_.run()->parameters));

@@ -13,6 +13,11 @@ namespace {
 
 using Programs = Timeline;
 
+TEST_F(Programs, AWindowThatHasOpenedNothingOffersNoRanges) {
+  const MainWindow fresh({"no-such-folder"});
+  EXPECT_TRUE(fresh.findChild<QPushButton*>("show-ranges")->isHidden());
+}
+
 TEST_F(Programs, ADroppedTraceOpensAndARangeLimitsItsTotals) {
   QMimeData files;
   files.setUrls({QUrl::fromLocalFile(QString::fromStdString(source_file("tests/data/program.spool")))});
