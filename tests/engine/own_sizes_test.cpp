@@ -51,7 +51,7 @@ TEST(Formulas, KeepTheirUnitsAndRoundDown) {
 TEST(Formulas, NeedNoParameter) {
   const Plan plan = experiment_from(R"(
 name: Sizes as in C
-parameters: {size: (1 + 1) * 32 MiB}
+parameters: {size: (1 + 1) * 32 MiB, note: (read/write)}
 buffers: {in: {memory: pinned, size: 64 * 1024 * 1024}, gpu: {memory: device, size: $size}}
 steps: [{copy: {from: in, to: gpu}}]
 )")

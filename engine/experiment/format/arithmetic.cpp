@@ -264,7 +264,8 @@ std::vector<std::string> items_of(std::string_view list) {
 
 bool is_formula(std::string_view text, const Point& parameters) {
   if (text.find('$') == std::string_view::npos)
-    return text.find_first_of("0123456789(") == 0 && text.find_first_of("*/") != std::string_view::npos;
+    return text.find_first_of("0123456789") == text.find_first_not_of("( ") &&
+           text.find_first_of("*/") != std::string_view::npos;
   const auto is_known = [&](std::string_view name) {
     return std::ranges::any_of(parameters, [&](const Setting& each) { return same_name(each.name, name); });
   };
