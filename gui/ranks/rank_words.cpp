@@ -18,7 +18,7 @@ std::string cell_lines(const RankChart& chart, std::size_t row, std::size_t posi
                 ? fmt::format(", {} {}", noun, column.first + 1)
                 : fmt::format(", {}s {}–{}, on average", noun, column.first + 1, column.first + column.count);
   }
-  if (column.time.end <= job.measured.start) text += " (warm-up)";
+  if (column.time.end <= job.measured.start && !job.is_partly_traced()) text += " (warm-up)";
   for (const RankMeasure measure : {RankMeasure::HeldUp, RankMeasure::Waited, RankMeasure::Compute}) {
     const double time = chart.time_in(rank, position, measure);
     if (job.knows_waiting || measure == RankMeasure::Compute)
@@ -68,9 +68,10 @@ std::string scale_caption(const RankChart& chart) {
 }
 
 std::string bars_heading(const JobSummary& job) {
-  return fmt::format("Where {}{} went",
-                     job.column_kind == JobSummary::ColumnKind::Iterations ? "the loop's " : "",
-                     time_text(job.ranks.front().time.total()));
+  return fmt::format(
+      "Where {}{} went",
+      job.column_kind == JobSummary::ColumnKind::Iterations && !job.is_partly_traced() ? "the loop's " : "",
+      time_text(job.ranks.front().time.total()));
 }
 
 std::string job_outlook(const JobSummary& job) {

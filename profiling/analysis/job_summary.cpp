@@ -171,21 +171,29 @@ std::optional<double> CollectiveTotals::bus_bandwidth() const {
 }
 
 JobSummary summarize_job(const Structure& structure, Interval measured, const Loop* loop) {
+  const Collectives& collectives = structure.dependencies().collectives();
   JobSummary job{.measured = measured,
                  .lead = structure.lead_rank(),
                  .straggler = structure.straggler(),
                  .late = structure.late(),
-                 .lacks_ranks = structure.dependencies().collectives().lacks_partners()};
+                 .lacks_ranks = collectives.lacks_partners()};
   lay_out_columns(structure, loop, job);
   for (std::size_t i = 0; i < structure.ranks().size(); ++i) {
     RankSummary& rank = job.ranks.emplace_back(RankSummary{structure.ranks()[i]});
     rank.lateness = structure.lateness()[i];
     rank.cells.resize(job.columns.size());
+    // Profilers never start and stop at quite the same moment, so a small lack is not worth a word.
+    const Interval all{0, structure.trace().length()};
+    rank.is_partly_traced =
+        ratio(common_part(collectives.traced(rank.process), all).length(), all.length()) < 0.9;
   }
+  if (const Interval common = common_part(measured, collectives.all_traced());
+      job.is_partly_traced() && common.length() > 0)
+    job.measured = common;
   add_rank_times(structure, job);
   add_waits(structure, loop, job);
   for (const auto& [key, series] : communication_series(structure.trace())) {
-    std::optional<CollectiveTotals> totals = totals_of_series(structure, series, measured);
+    std::optional<CollectiveTotals> totals = totals_of_series(structure, series, job.measured);
     if (!totals) continue;
     std::tie(totals->group, totals->operation) = key;
     job.collectives.push_back(std::move(*totals));

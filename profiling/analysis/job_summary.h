@@ -30,6 +30,7 @@ struct RankSummary : Rank {
   Nanoseconds hidden_communication = 0;  ///< Moving data beside compute.
   Nanoseconds hidden_waiting = 0;
   Lateness lateness{};
+  bool is_partly_traced = false;  ///< Its trace lacks over a tenth of the job's.
   std::vector<RankCell> cells{};  ///< One for each of JobSummary::columns.
 };
 
@@ -57,7 +58,9 @@ struct JobColumn {
 struct JobSummary {
   enum class ColumnKind : std::uint8_t { Iterations, Collectives, Whole };
 
-  Interval measured{};  ///< What the times are of: the main loop after its warm-up, or else the work.
+  /// What the times are of: the main loop after its warm-up, or else the work. Where some ranks were traced
+  /// for only a part of that, it is the part that all have.
+  Interval measured{};
   std::vector<RankSummary> ranks{};
   std::size_t lead = 0;  ///< The position of the rank that the verdict and the findings are about.
   std::optional<std::size_t> straggler{};
@@ -72,6 +75,7 @@ struct JobSummary {
   std::vector<JobColumn> columns{};  ///< Iterations include the warm-up.
 
   bool knows_moving() const { return knows_waiting && !lacks_ranks; }
+  bool is_partly_traced() const { return std::ranges::any_of(ranks, &RankSummary::is_partly_traced); }
   /// Whether it is more than one rank's.
   bool is_job() const { return ranks.size() > 1; }
 };

@@ -18,6 +18,12 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+/// It has no length if they do not overlap.
+inline Interval common_part(Interval a, Interval b) {
+  const Nanoseconds start = std::max(a.start, b.start);
+  return {start, std::max(start, std::min(a.end, b.end))};
+}
+
 /// Longer than any trace, and short enough for its length to be taken.
 constexpr Interval all_time{-(Nanoseconds{1} << 61), Nanoseconds{1} << 61};
 

@@ -4,6 +4,8 @@
 #include <limits>
 #include <set>
 
+#include "profiling/base/statistics.h"
+
 namespace copyscope {
 namespace {
 
@@ -154,11 +156,71 @@ Collectives::Collectives(const Trace& trace) {
     for (const EventId kernel : meetings_[number].kernels) meeting_of_.emplace_back(kernel, number);
   }
   std::ranges::sort(meeting_of_);
+  if (meetings_.empty()) return;
+  find_traced_times(trace);
+  if (all_traced_ != all_time) find_usual_moving(trace);
+  const auto counts = [&](const Meeting& each) {
+    return all_traced_.holds(trace.columns().start[each.last()]);
+  };
   const auto is_short = [&](const Meeting& each) {
-    return trace.detail(each.last(), Detail::GroupSize).value_or(0) > std::ssize(each.kernels) &&
+    return counts(each) &&
+           trace.detail(each.last(), Detail::GroupSize).value_or(0) > std::ssize(each.kernels) &&
            operation_of(trace, each.last()) != "send_recv";
   };
-  lacks_partners_ = 2 * std::ranges::count_if(meetings_, is_short) > std::ssize(meetings_);
+  lacks_partners_ = 2 * std::ranges::count_if(meetings_, is_short) > std::ranges::count_if(meetings_, counts);
+}
+
+void Collectives::find_traced_times(const Trace& trace) {
+  const EventColumns& events = trace.columns();
+  constexpr Interval unseen{all_time.end, all_time.start};
+  std::vector<Interval> of_places(trace.tables().places.size(), unseen);
+  std::set<std::uint32_t> communicating;
+  Nanoseconds first_end = all_time.end;
+  Nanoseconds last_start = all_time.start;
+  for (EventId id = 0; id < trace.size(); ++id) {
+    if (!is_call(events.kind[id]) && !is_gpu_work(events.kind[id])) continue;
+    Interval& own = of_places[events.place[id]];
+    own = {std::min(own.start, events.start[id]), std::max(own.end, events.end[id])};
+    if (!trace.is_communication(id)) continue;
+    communicating.insert(trace.place(id).process);
+    first_end = std::min(first_end, events.end[id]);
+    last_start = events.start[id];
+  }
+  for (std::size_t place = 0; place < of_places.size(); ++place) {
+    const std::uint32_t process = trace.tables().places[place].process;
+    if (!communicating.contains(process)) continue;
+    Interval& own = traced_.try_emplace(process, unseen).first->second;
+    own = {std::min(own.start, of_places[place].start), std::max(own.end, of_places[place].end)};
+  }
+  for (auto& [process, own] : traced_) {
+    if (own.start <= first_end) own.start = all_time.start;
+    if (own.end >= last_start) own.end = all_time.end;
+    all_traced_ = {std::max(all_traced_.start, own.start), std::min(all_traced_.end, own.end)};
+  }
+  if (all_traced_.length() <= 0) all_traced_ = all_time;
+}
+
+void Collectives::find_usual_moving(const Trace& trace) {
+  const EventColumns& events = trace.columns();
+  std::map<std::pair<NameId, Bytes>, std::vector<Nanoseconds>> times;
+  for (const auto& [kernel, meeting] : meeting_of_) {
+    if (const Nanoseconds from = moving_from(trace, kernel); all_traced_.holds(from))
+      times[{events.name[kernel], events.bytes[kernel]}].push_back(events.end[kernel] - from);
+  }
+  for (auto& [sort, each] : times) usual_moving_[sort] = median_of(std::move(each));
+}
+
+Interval Collectives::traced(std::uint32_t process) const {
+  const auto found = traced_.find(process);
+  return found == traced_.end() ? all_time : found->second;
+}
+
+Nanoseconds Collectives::likely_moving(const Trace& trace, EventId kernel) const {
+  const EventColumns& events = trace.columns();
+  const Nanoseconds from = moving_from(trace, kernel);
+  const auto usual = usual_moving_.find({events.name[kernel], events.bytes[kernel]});
+  const Nanoseconds seen = events.end[kernel] - from;
+  return all_traced_.holds(from) || usual == usual_moving_.end() ? seen : std::min(seen, usual->second);
 }
 
 std::uint32_t Collectives::meeting_of(EventId kernel) const {

@@ -1,6 +1,7 @@
 // The communication kernels of a trace, matched across its GPUs. docs/ranks.md gives the rules in words.
 #pragma once
 
+#include "profiling/base/intervals.h"
 #include "profiling/trace/trace.h"
 
 namespace copyscope {
@@ -41,11 +42,26 @@ class Collectives {
   /// start.
   Nanoseconds moving_from(const Trace& trace, EventId kernel) const;
 
-  /// Whether most meetings have fewer kernels than their groups are said to have ranks.
+  /// How long a kernel moved data. Outside `all_traced` it may have waited for a rank that is not seen, so it
+  /// is then given no more than is usual for kernels like it.
+  Nanoseconds likely_moving(const Trace& trace, EventId kernel) const;
+
+  /// `all_time`, unless others have whole collectives before the process's trace begins or after it ends. It
+  /// is then cut at that end.
+  Interval traced(std::uint32_t process) const;
+  /// The part that is common to all processes. It is `all_time` if they have none.
+  Interval all_traced() const { return all_traced_; }
+  /// Whether most meetings there have fewer kernels than their groups are said to have ranks.
   bool lacks_partners() const { return lacks_partners_; }
 
  private:
+  void find_traced_times(const Trace& trace);
+  void find_usual_moving(const Trace& trace);
+
   bool lacks_partners_ = false;
+  std::map<std::uint32_t, Interval> traced_;
+  Interval all_traced_ = all_time;
+  std::map<std::pair<NameId, Bytes>, Nanoseconds> usual_moving_;  ///< By the kernel's name and size.
   std::vector<Meeting> meetings_;
   std::vector<std::pair<EventId, std::uint32_t>> meeting_of_;  ///< In order of kernel.
 };

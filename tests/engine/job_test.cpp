@@ -218,6 +218,22 @@ TEST(Straggler, AndItsDelayStayTheSameWhereOneTraceBeginsLateOrEndsEarly) {
   }
 }
 
+TEST(Straggler, WaitingForItOutsideItsTraceIsNotTakenForMovingData) {
+  for (const std::size_t count : {2, 4}) {
+    for (const bool keeps_last : {false, true}) {
+      const Advisor advisor = advisor_of_trace(job_with_cut_trace(count, 20, 1, keeps_last), {.rank = 0});
+      const Loop& loop = advisor.structure().lead().loops.at(0);
+      const JobSummary job = summarize_job(advisor.structure(), loop.steady(), &loop);
+      const CollectiveTotals& totals = job.collectives.at(0);
+      EXPECT_NEAR(ratio(totals.moving, totals.count), millisecond, 50 * microsecond);
+      EXPECT_NEAR(ratio(job.ranks[1].time.compute, job.ranks[0].time.compute), 1, 0.2);
+      EXPECT_THAT(lateness_text(job), HasSubstr("The trace of rank 1 has only a part of the job"));
+      const Finding* hide = advisor.advice().find("exposed-communication");
+      EXPECT_LE(hide == nullptr ? 0 : hide->saving, 21 * millisecond);
+    }
+  }
+}
+
 TEST(Straggler, WithASlowLinkIsToldOfItsCopies) {
   const Advisor advisor = advisor_of_trace(
       made_training(4, 12, [](MadeProgram& program, std::size_t rank, int /*iteration*/) {

@@ -59,6 +59,20 @@ std::string missing_ranks_note(const JobSummary& job) {
       "or who is late. Open all ranks' files together.");
 }
 
+/// Empty if all ranks were traced for about the same time.
+std::string partly_traced_text(const JobSummary& job) {
+  std::vector<std::string> titles;
+  for (const RankSummary& rank : job.ranks) {
+    if (rank.is_partly_traced) titles.push_back(rank.title);
+  }
+  if (titles.empty()) return "";
+  return fmt::format(
+      "The trace of {} has only a part of the job, so the shares and the collectives are those from {} to "
+      "{}. "
+      "Lateness outside a rank's trace is not seen, and no saving counts it.",
+      list_of_ranks(titles), time_text(job.measured.start), time_text(job.measured.end));
+}
+
 }  // namespace
 
 const JobSummary* job_of(const Run& run) {
@@ -135,7 +149,12 @@ std::string job_verdict(const Run& run) {
 }
 
 std::string lateness_text(const JobSummary& job) {
-  if (!job.straggler || job.late_iterations.empty()) return "";
+  const std::string partly = partly_traced_text(job);
+  if (!job.straggler || job.late_iterations.empty()) return partly;
+  // The other iterations may have been just as late, so they are not counted as on time.
+  if (!partly.empty())
+    return fmt::format("{} is seen to hold the job up in {}. {}", job.ranks[*job.straggler].title,
+                       counted(std::ssize(job.late_iterations), "iteration"), partly);
   const JobColumn& last = job.columns.back();
   return fmt::format("{} holds the job up in {} of {}: {}.", job.ranks[*job.straggler].title,
                      format_count(std::ssize(job.late_iterations)),
@@ -202,7 +221,7 @@ std::string rank_report(const Run& run) {
       run.subject.rank || shown.size() == job->ranks.size()
           ? ""
           : fmt::format(" on {} of the {} ranks, with all that stand out", shown.size(), job->ranks.size()),
-      job->column_kind == JobSummary::ColumnKind::Iterations ? "the loop's " : "",
+      job->column_kind == JobSummary::ColumnKind::Iterations && !job->is_partly_traced() ? "the loop's " : "",
       time_text(job->ranks.front().time.total()));
   text += format_table(rank_rows(*job, shown), "lrrrrrrrr", 1);
   const std::string late = lateness_text(*job);

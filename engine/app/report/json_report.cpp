@@ -174,6 +174,7 @@ Json rank_json(const JobSummary& job, const RankSummary& rank) {
           {"idle_ns", rank.time.idle},
           {"hidden_communication_ns", rank.hidden_communication},
           {"hidden_waiting_ns", if_known(rank.hidden_waiting)},
+          {"partly_traced", rank.is_partly_traced},
           {"times_last", rank.lateness.times_last},
           {"held_up_ns", if_known(rank.lateness.held_up)}};
 }

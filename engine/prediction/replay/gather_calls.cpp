@@ -194,8 +194,7 @@ class CallGatherer {
     const Nanoseconds since = replay_.calls[call.follows != none ? call.follows : thread.last].time.end;
     call.time.start = std::clamp(since, call.time.start, call.time.end);
     const auto overlap = [](Interval a, Interval b) {
-      return static_cast<double>(
-          std::max<Nanoseconds>(0, std::min(a.end, b.end) - std::max(a.start, b.start)));
+      return static_cast<double>(common_part(a, b).length());
     };
     for (; thread.tracer_passed < thread.tracer.size() &&
            thread.tracer[thread.tracer_passed].start < call.time.end;
@@ -281,7 +280,7 @@ class CallGatherer {
     if (trace_.is_communication(id)) {
       work.communicates = replay_.communicates = true;
       work.meeting = graph_.collectives().meeting_of(id);
-      work.moving = static_cast<double>(event.end - graph_.collectives().moving_from(trace_, id));
+      work.moving = static_cast<double>(graph_.collectives().likely_moving(trace_, id));
     }
     if (event.kind == EventKind::Kernel && !faults_up_.empty())
       work.faults = faults_up_[event.place.device].take({event.start, event.end});

@@ -12,27 +12,6 @@ EventId launch_in(const Trace& trace, const Meeting& meeting, std::uint32_t proc
   return own == meeting.kernels.end() ? none : trace.columns().call[*own];
 }
 
-/// From the first call of a process until its last call and all its work have ended. It must have calls.
-Interval time_of_calls(const Trace& trace, const ProcessStructure& process) {
-  const EventColumns& events = trace.columns();
-  return {events.start[process.calls.front()], process.done_by(trace, events.end[process.calls.back()])};
-}
-
-/// Whether a process has a collective that lies wholly before `time`, and one that lies wholly after it.
-std::pair<bool, bool> has_collectives_beyond(const Structure& structure, const ProcessStructure& process,
-                                             Interval time) {
-  const Trace& trace = structure.trace();
-  bool before = false;
-  bool after = false;
-  for (const EventId call : process.calls) {
-    const EventId work = structure.dependencies().first_work(call);
-    if (work == none || !trace.is_communication(work)) continue;
-    before = before || trace.columns().end[work] < time.start;
-    after = after || trace.columns().start[work] > time.end;
-  }
-  return {before, after};
-}
-
 }  // namespace
 
 Partner::Partner(const Structure& structure, const ProcessStructure& process)
@@ -48,13 +27,10 @@ Partner::Partner(const Structure& structure, const ProcessStructure& process)
     if (own != none) calls_.emplace_back(position(lead, leads), position(process, own));
   }
   std::ranges::sort(calls_);
-  if (calls_.empty() || lead.calls.empty() || process.calls.empty()) return;
-  const Interval leads = time_of_calls(trace, lead);
-  const Interval own = time_of_calls(trace, process);
-  std::tie(begins_earlier_, ends_later_) = has_collectives_beyond(structure, process, leads);
-  const auto [begins_later, ends_earlier] = has_collectives_beyond(structure, lead, own);
-  if (begins_later) traced_.start = own.start;
-  if (ends_earlier) traced_.end = own.end;
+  const Collectives& collectives = structure.dependencies().collectives();
+  traced_ = collectives.traced(process.process);
+  begins_earlier_ = traced_.start < collectives.traced(lead.process).start;
+  ends_later_ = traced_.end > collectives.traced(lead.process).end;
 }
 
 Interval Partner::matching(Interval leads) const {

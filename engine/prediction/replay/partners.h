@@ -17,7 +17,7 @@ class Partner {
   const ProcessStructure& process() const { return *process_; }
   /// The stretch in which it launches the collectives that the lead launches in `leads`.
   Interval matching(Interval leads) const;
-  /// `all_time`, unless its trace lacks the lead's first or last collectives. It is then cut at that end.
+  /// As Collectives::traced.
   Interval traced() const { return traced_; }
 
  private:
