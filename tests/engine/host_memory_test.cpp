@@ -30,7 +30,7 @@ std::vector<HostCopy> sampled_copies(int count, const Address& address_of) {
 }
 
 double pieces_behind(const std::vector<std::vector<HostCopy>>& series) {
-  return ratio(memory_behind(series), piece);
+  return ratio(memory_behind(series).bytes, piece);
 }
 
 RC_GTEST_PROP(HostMemory, IsEveryByteThatIsTouchedWhereAllAddressesAreKnown, ()) {
@@ -43,7 +43,7 @@ RC_GTEST_PROP(HostMemory, IsEveryByteThatIsTouchedWhereAllAddressesAreKnown, ())
       for (Bytes i = 0; i < copy.bytes; ++i) touched.insert(*copy.address + i);
     }
   }
-  RC_ASSERT(memory_behind(series) == std::ssize(touched));
+  RC_ASSERT(memory_behind(series).bytes == std::ssize(touched));
 }
 
 TEST(HostMemory, OfASampledWalkIsAllThatItWalksThrough) {
@@ -72,14 +72,44 @@ TEST(HostMemory, OfBuffersThatAreRefilledIsThoseBuffers) {
   EXPECT_EQ(pieces_behind({{{piece, array_start}, {piece}, {piece}}}), 1);
 }
 
-/// Each iteration uploads a piece and runs a kernel. With no `in_pass`, no address is recorded.
-Advisor advisor_of_walk(int iterations, std::optional<int> in_pass) {
-  return advisor_of_trace(made_loop(iterations, [&](MadeProgram& program, int i) {
-    program.copy(EventKind::Upload, piece, MemoryKind::Pageable);
-    if (in_pass && is_in_a_batch(i))
-      program.detail(Detail::SourceAddress, array_start + i % *in_pass * piece);
-    program.kernel("step", 20 * microsecond);
+TEST(HostMemory, HasABlockForEachAllocation) {
+  const auto blocks = [](const auto& address_of) {
+    return memory_behind({sampled_copies(3000, address_of)}).blocks;
+  };
+  EXPECT_EQ(blocks([](int i) { return i * piece; }), 1);
+  EXPECT_EQ(blocks([](int i) { return i * 1009 % 3000 * piece; }), 1)
+      << "The parts of one array are shuffled.";
+  EXPECT_EQ(blocks([](int i) { return i * piece / 2; }), 1) << "The parts overlap.";
+  EXPECT_NEAR(blocks([](int i) { return i * (piece + 16); }), 3000, 3);
+  EXPECT_NEAR(blocks([](int i) { return i * (3 * piece + 4096); }), 3000, 3)
+      << "Other allocations lie between.";
+}
+
+TEST(HostMemory, InManySmallAllocationsIsNotWorthPinning) {
+  constexpr Bytes image = 147 * kibibyte;
+  const Advisor advisor = advisor_of_trace(made_loop(2000, [&](MadeProgram& program, int i) {
+    program.copy(EventKind::Upload, image, MemoryKind::Pageable);
+    if (is_in_a_batch(i)) program.detail(Detail::SourceAddress, array_start + i * (image + 16));
+    program.kernel("step", 2 * microsecond);
   }));
+  EXPECT_EQ(std::ranges::count(advisor.advice().findings, Form::Pin, &Finding::form), 0);
+  const Finding* finding = advisor.advice().find("pageable-memory");
+  ASSERT_NE(finding, nullptr);
+  EXPECT_EQ(finding->form, Form::PinOneBuffer);
+  EXPECT_FALSE(finding->is_checked());
+}
+
+/// Each iteration uploads a piece and runs a kernel. With no `in_pass`, no address is recorded.
+Advisor advisor_of_walk(int iterations, std::optional<int> in_pass, const Subject& subject = {}) {
+  return advisor_of_trace(made_loop(iterations,
+                                    [&](MadeProgram& program, int i) {
+                                      program.copy(EventKind::Upload, piece, MemoryKind::Pageable);
+                                      if (in_pass && is_in_a_batch(i))
+                                        program.detail(Detail::SourceAddress,
+                                                       array_start + i % *in_pass * piece);
+                                      program.kernel("step", 20 * microsecond);
+                                    }),
+                          subject);
 }
 
 TEST(HostMemory, IsPaidForInTheSavingOfATraceThatIsPlayedInPieces) {
@@ -91,16 +121,24 @@ TEST(HostMemory, IsPaidForInTheSavingOfATraceThatIsPlayedInPieces) {
   EXPECT_EQ(small.pinning.bytes, piece);
   EXPECT_NEAR(ratio(large.pinning.bytes, 2000 * piece), 1, 0.05);
   EXPECT_NEAR(small.saving - large.saving, large.pinning.time - small.pinning.time, microsecond);
-  EXPECT_THAT(words_of(walked.advice(), large).one_off, Not(HasSubstr("If each iteration")));
+  EXPECT_THAT(words_of(walked.advice(), large).one_off, Not(HasSubstr("If each copy")));
+}
+
+TEST(HostMemory, OfAStretchBetweenTwoBatchesIsKnownFromTheRestOfTheTrace) {
+  const Advisor advisor =
+      advisor_of_walk(1000, 1000, {.stretch = Interval{250 * millisecond, 300 * millisecond}});
+  const Finding& finding = *advisor.advice().find("pageable-memory");
+  EXPECT_NEAR(ratio(finding.pinning.bytes, piece), 1000, 1);
+  EXPECT_FALSE(finding.pinning_at_worst);
 }
 
 TEST(HostMemory, WithNoAddressesIsGivenBothWays) {
   const Advisor advisor = advisor_of_walk(256, std::nullopt);
   const Finding& finding = *advisor.advice().find("pageable-memory");
   EXPECT_EQ(finding.pinning.bytes, piece);
-  EXPECT_THAT(words_of(advisor.advice(), finding).one_off, HasSubstr("memory of its own, pinning all 1 GiB"));
-  EXPECT_LE(finding.saving_range.start, std::max<Nanoseconds>(0, finding.saving + finding.pinning.time -
-                                                                     finding.pinning_without_reuse->time));
+  EXPECT_THAT(words_of(advisor.advice(), finding).one_off, HasSubstr("of its own, pinning all 1 GiB"));
+  EXPECT_LE(finding.saving_range.start,
+            std::max<Nanoseconds>(0, finding.saving + finding.pinning.time - finding.pinning_at_worst->time));
 }
 
 }  // namespace

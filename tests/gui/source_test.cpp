@@ -78,7 +78,10 @@ TEST_F(SourceTab, AsksWhereAFileIsAndShowsNothingButSource) {
 
 TEST(FindingSites, AreNamedWithTheirShares) {
   const Scratch scratch;
-  Session session = open_results({scratch.write("trace.json", trace_with_lines("train_it.py"))});
+  // With uploads on both lines, one fix is for both.
+  const QString trace = QString::fromStdString(trace_with_lines("train_it.py"))
+                            .replace("DtoH (Device -> Pageable)", "HtoD (Pageable -> Device)");
+  Session session = open_results({scratch.write("trace.json", trace.toStdString())});
   const Finding finding = advise_all(session).begin()->second.findings.at(0);
   EXPECT_EQ(finding.rule, "pageable-memory");
   EXPECT_THAT(place_text(finding),

@@ -71,18 +71,24 @@ FindingWords words_on_pinning(const Wording& it) {
                              "asynchronous call then holds the host, and may wait for other work.",
                              copies, it.bytes())
                        : fmt::format(
-                             "{} moved {} of pageable memory at {}. The driver stages it on the CPU and "
-                             "holds the host meanwhile. Pinned memory moves at {}.",
+                             "{} moved {} of pageable memory at {}. That counts the time in which the driver "
+                             "stages it on the CPU, and holds the host. Pinned memory moves at {}.",
                              copies, it.bytes(), format_bandwidth(bytes / std::max(1.0, figures.copy_time)),
                              format_bandwidth((uploads ? profile.upload : profile.download).speed()));
   words.assumes = "The buffers are pinned once.";
-  words.one_off =
-      fmt::format("Pinning {} takes about {}, which is {}counted.", format_size(it.finding.pinning.bytes),
-                  time_text(it.finding.pinning.time), it.advice.counts_pinning ? "" : "not ");
-  if (const std::optional<Pinning>& all = it.finding.pinning_without_reuse) {
-    words.assumes += " Each iteration uses the same ones, which this trace has no addresses to show.";
-    words.one_off += fmt::format(" If each iteration has memory of its own, pinning all {} takes about {}.",
-                                 format_size(all->bytes), time_text(all->time));
+  const Pinning& pinning = it.finding.pinning;
+  // With more blocks than this, the number of calls is worth a thought.
+  constexpr std::int64_t few_blocks = 8;
+  const bool is_scattered = pinning.blocks > few_blocks;
+  words.one_off = fmt::format("Pinning {}{} takes about {}, which is {}counted.", format_size(pinning.bytes),
+                              is_scattered ? " in about " + counted(pinning.blocks, "allocation") : "",
+                              time_text(pinning.time), it.advice.counts_pinning ? "" : "not ");
+  if (is_scattered) words.one_off += " Each call has a fixed cost, so one block for all of them is cheaper.";
+  if (const std::optional<Pinning>& worst = it.finding.pinning_at_worst) {
+    words.assumes += worst->bytes > pinning.bytes ? " Each iteration uses the same ones." : " They are few.";
+    words.assumes += " This trace has no addresses to show that.";
+    words.one_off += fmt::format(" If each copy has an allocation of its own, pinning all {} takes about {}.",
+                                 format_size(worst->bytes), time_text(worst->time));
   }
   if (it.finding.form == Form::PinWithoutWaiting) {
     words.if_not = words.change;
@@ -95,7 +101,9 @@ FindingWords words_on_pinning(const Wording& it) {
                                 "with a plain .to(device), which waits for the copy."
                               : "Allocate one buffer with cudaMallocHost. Read each part into it, and copy "
                                 "it with cudaMemcpy, which waits for the copy.";
-    words.if_not = "Leave it: pinning memory that crosses only once costs about as much as it saves.";
+    words.if_not =
+        "Keep the data in one large block and pin that, or leave it. A memcpy into the buffer takes most of "
+        "the gain back, and pinning many small allocations costs more than it saves.";
   }
   return words;
 }

@@ -32,7 +32,7 @@ Advisor advise_with(const Sweep& sweep, const Run& run, std::shared_ptr<const St
     request.untraced_time = run.time()->median;
   if (const std::optional<Plan> plan = planned.plan_of(run)) {
     request.met_needs = needs_met_by(*plan);
-    request.pageable_bytes = pageable_bytes_of(*plan);
+    request.pageable_memory = pageable_buffers_of(*plan);
   }
   return {std::move(structure), std::move(request), task};
 }

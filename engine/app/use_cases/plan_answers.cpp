@@ -139,16 +139,19 @@ std::set<Need> needs_met_by(const Plan& plan) {
   return met;
 }
 
-Bytes pageable_bytes_of(const Plan& plan) {
+HostMemory pageable_buffers_of(const Plan& plan) {
   std::vector<bool> crosses(plan.buffers.size());
   for (const Op& op : plan.ops) {
     if (op.kind <= OpKind::CopyBatch && is_transfer(plan.direction(op)))
       crosses[op.source] = crosses[op.target] = true;
   }
-  Bytes bytes = 0;
-  for (std::size_t i = 0; i < plan.buffers.size(); ++i)
-    bytes += crosses[i] && plan.buffers[i].memory == Memory::Pageable ? plan.buffers[i].size : 0;
-  return bytes;
+  HostMemory memory;
+  for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
+    if (!crosses[i] || plan.buffers[i].memory != Memory::Pageable) continue;
+    memory.bytes += plan.buffers[i].size;
+    ++memory.blocks;
+  }
+  return memory;
 }
 
 }  // namespace copyscope

@@ -11,6 +11,6 @@ namespace copyscope {
 std::set<Need> needs_met_by(const Plan& plan);
 
 /// The size of all the pageable buffers that the driver copies to or from the GPU, which pinning would pin.
-Bytes pageable_bytes_of(const Plan& plan);
+HostMemory pageable_buffers_of(const Plan& plan);
 
 }  // namespace copyscope

@@ -214,8 +214,8 @@ std::vector<Finding> Advisor::findings_of(const Rule& rule, Stage stage, const E
       finding.saving_range = {std::max<Nanoseconds>(0, finding.saving - std::llround(doubt)),
                               std::clamp<Nanoseconds>(most_to_gain(finding, before, state), finding.saving,
                                                       finding.saving + std::llround(std::max(0.0, doubt)))};
-    if (finding.pinning_without_reuse && advice_.counts_pinning) {
-      const Nanoseconds dearer = finding.pinning_without_reuse->time - finding.pinning.time;
+    if (finding.pinning_at_worst && advice_.counts_pinning) {
+      const Nanoseconds dearer = finding.pinning_at_worst->time - finding.pinning.time;
       finding.saving_range.start = std::max<Nanoseconds>(0, finding.saving_range.start - dearer);
     }
     if (loop != nullptr) fill_in_iteration(finding, before, state, task);

@@ -17,8 +17,8 @@ struct AdviceRequest {
   bool lacks_ranks = false;
   Answers answers{};
   std::set<Need> met_needs{};  ///< What an experiment's steps show to be true.
-  /// The size of the pageable buffers that an experiment copies across the link, which a trace does not show.
-  std::optional<Bytes> pageable_bytes{};
+  /// The pageable buffers that an experiment copies across the link, which a trace does not show.
+  std::optional<HostMemory> pageable_memory{};
 };
 
 class Estimator;

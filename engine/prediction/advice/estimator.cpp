@@ -216,9 +216,10 @@ RuleInput Estimator::search_in(const Replay& replay, const ProcessStructure& pro
           punctual};
 }
 
-Pinning Estimator::pinning_of(Bytes bytes) const {
+Pinning Estimator::pinning_of(const HostMemory& memory) const {
   const Curve& cost = machine_.program.pytorch ? fitted_.memory.pinned : fitted_.memory.registering;
-  return {bytes, bytes == 0 ? 0 : std::llround(cost.at(bytes))};
+  if (memory.bytes == 0) return {};
+  return {memory, std::llround(static_cast<double>(memory.blocks) * cost.at(memory.bytes / memory.blocks))};
 }
 
 std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage, const State& before,
@@ -258,10 +259,10 @@ std::vector<Estimator::Attempt> Estimator::attempt(const Rule& rule, Stage stage
                     .needs = legality.needs,
                     .refutation = legality.refutation};
     evidence.fill_in(finding, structure_);
-    const HostMemory memory = evidence.pinned_memory(structure_, stage, request_);
-    finding.pinning = pinning_of(memory.bytes);
-    if (memory.at_most > memory.bytes && !machine_.program.pytorch)
-      finding.pinning_without_reuse = pinning_of(memory.at_most);
+    const MemoryToPin memory = evidence.pinned_memory(structure_, stage, request_);
+    finding.pinning = pinning_of(memory.likely);
+    if (memory.at_worst.blocks > memory.likely.blocks && !machine_.program.pytorch)
+      finding.pinning_at_worst = pinning_of(memory.at_worst);
     if (counts_pinning_) state.one_off += finding.pinning.time;
     attempts.push_back({std::move(finding), std::move(state)});
   }

@@ -89,7 +89,7 @@ class Estimator {
 
   RuleInput search_in(const Replay& replay, const ProcessStructure& process, Stage stage,
                       const Replay* punctual) const;
-  Pinning pinning_of(Bytes bytes) const;
+  Pinning pinning_of(const HostMemory& memory) const;
   /// From how much less each part takes, to how much sooner the last process ends.
   double whole_saving(const std::vector<double>& saved) const;
   double kernel_share_left(const State& state) const;

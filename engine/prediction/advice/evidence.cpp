@@ -115,10 +115,10 @@ void Evidence::add_pinning(const Replay& replay, const std::vector<Edit>& edits)
   }
 }
 
-HostMemory Evidence::pinned_memory(const Structure& structure, Stage stage,
-                                   const AdviceRequest& request) const {
-  if (pinned_sorts_.empty()) return {one_buffer_, one_buffer_};
-  if (request.pageable_bytes) return {*request.pageable_bytes, *request.pageable_bytes};
+MemoryToPin Evidence::pinned_memory(const Structure& structure, Stage stage,
+                                    const AdviceRequest& request) const {
+  if (pinned_sorts_.empty()) return {{one_buffer_, 1}};
+  if (request.pageable_memory) return {*request.pageable_memory};
   return pageable_memory_of(structure, stage, request.is_program, pinned_sorts_);
 }
 

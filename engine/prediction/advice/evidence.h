@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/prediction/advice/advisor.h"
-#include "engine/prediction/advice/host_memory.h"
 
 namespace copyscope {
 
@@ -14,7 +13,7 @@ class Evidence {
   /// Sets the finding's figures and its place.
   void fill_in(Finding& finding, const Structure& structure) const;
   /// What the edits need pinned.
-  HostMemory pinned_memory(const Structure& structure, Stage stage, const AdviceRequest& request) const;
+  MemoryToPin pinned_memory(const Structure& structure, Stage stage, const AdviceRequest& request) const;
 
  private:
   void add_call(const Replay& replay, const ReplayCall& call, double instances);

@@ -1,6 +1,7 @@
 // What the advisor concludes. It holds figures and no prose: engine/app/report puts it in words.
 #pragma once
 
+#include "engine/prediction/advice/host_memory.h"
 #include "engine/prediction/rules/rule.h"
 
 namespace copyscope {
@@ -56,8 +57,7 @@ struct UploadEvidence {
 };
 
 /// Host memory that a fix pins once, and how long that takes.
-struct Pinning {
-  Bytes bytes = 0;
+struct Pinning : HostMemory {
   Nanoseconds time = 0;
 };
 
@@ -81,9 +81,9 @@ struct Finding {
   Nanoseconds stage_time = 0;
   Prediction predicted{};
   Pinning pinning{};
-  /// Where the trace has no addresses to show that a loop reuses its buffers: the cost if it does not.
-  /// PyTorch has none, as it reuses its pinned memory whatever the source was.
-  std::optional<Pinning> pinning_without_reuse{};
+  /// Where the trace has no addresses: the cost if each copy has an allocation of its own. PyTorch has none,
+  /// as it reuses its pinned memory whatever the source was.
+  std::optional<Pinning> pinning_at_worst{};
 
   Figures figures{};
   UploadEvidence uploads{};

@@ -55,75 +55,119 @@ double unseen_memory(const std::vector<HostCopy>& series, const std::vector<Inte
   return new_share * (within + outside);
 }
 
+/// The share of the places that begin an allocation. Parts of one array touch or overlap, or have room for
+/// whole parts between them, while an allocator leaves a small gap for its header.
+double share_of_allocations(std::vector<Interval> seen) {
+  std::ranges::sort(seen, {}, &Interval::start);
+  const auto twice = std::ranges::unique(seen, {}, &Interval::start);
+  seen.erase(twice.begin(), twice.end());
+  struct Neighbours {
+    std::int64_t all = 0;
+    std::int64_t apart = 0;
+  };
+  Neighbours close;
+  Neighbours far;
+  for (std::size_t i = 1; i < seen.size(); ++i) {
+    const Bytes gap = seen[i].start - seen[i - 1].end;
+    Neighbours& own = gap < seen[i].length() ? close : far;
+    ++own.all;
+    own.apart += gap > 0 && gap % seen[i].length() != 0 ? 1 : 0;
+  }
+  // Copies that were not seen may lie between far neighbours, so those say less.
+  return close.all > 0 ? ratio(close.apart, close.all) : ratio(far.apart, far.all);
+}
+
+/// The pageable copies of one sort.
+struct Series {
+  std::vector<HostCopy> copies{};
+  bool has_address = false;
+  /// Of those in the scope: their number, and their bytes by iteration.
+  std::int64_t counted = 0;
+  std::map<std::uint32_t, double> bytes{};
+};
+
+std::map<CopySort, Series> pageable_copies(const Structure& structure, Stage stage, bool is_program,
+                                           const std::set<CopySort>& sorts) {
+  const Trace& trace = structure.trace();
+  const EventColumns& events = trace.columns();
+  const ProcessStructure& lead = structure.lead();
+  const Dependencies& graph = structure.dependencies();
+  const bool is_whole = structure.scope().is_whole();
+  std::map<CopySort, Series> all;
+  for (EventId call = 0; call < trace.size(); ++call) {
+    const EventId work = is_call(events.kind[call]) ? graph.first_work(call) : none;
+    if (work == none || !is_transfer(events.kind[work]) || !trace.is_pageable(work) ||
+        events.bytes[work] <= 0 || graph.next_work(work) != none || trace.place(call).process != lead.process)
+      continue;
+    const Bytes bytes = events.bytes[work];
+    const CopySort sort = sort_of_copy(events.kind[work], bytes);
+    if (!sorts.contains(sort)) continue;
+    const Nanoseconds time = events.start[call];
+    const LoopPosition position = position_in_loops(lead, time);
+    const bool in_scope = is_whole ? !is_program || time >= lead.start_up
+                                   : interval_at(structure.scope().windows(lead.process), time) != none;
+    const bool counts = in_scope && (!is_program || position.loop == stage);
+    if (!counts && (in_scope || is_whole)) continue;
+    const std::optional<Interval> host = addresses_of_copy(trace, call, events.kind[work], bytes, true);
+    Series& series = all[sort];
+    series.copies.push_back({bytes, host ? std::optional(host->start) : std::nullopt});
+    series.has_address = series.has_address || host;
+    if (!counts) continue;
+    ++series.counted;
+    series.bytes[position.iteration] += static_cast<double>(bytes);
+  }
+  return all;
+}
+
 }  // namespace
 
-Bytes memory_behind(const std::vector<std::vector<HostCopy>>& all_series) {
+HostMemory memory_behind(const std::vector<std::vector<HostCopy>>& all_series) {
   std::vector<Interval> all_seen;
   Bytes covered = 0;
-  double unseen = 0;
+  double bytes = 0;
+  double places = 0;
   for (const std::vector<HostCopy>& series : all_series) {
     std::vector<Interval> seen;
+    double seen_bytes = 0;
     for (const HostCopy& copy : series) {
-      if (copy.address) seen.push_back({*copy.address, *copy.address + copy.bytes});
+      if (!copy.address) continue;
+      seen.push_back({*copy.address, *copy.address + copy.bytes});
+      seen_bytes += static_cast<double>(copy.bytes);
     }
     all_seen.insert(all_seen.end(), seen.begin(), seen.end());
     // Downloads that land where the uploads came from, for example, add no memory.
     const Bytes before = std::exchange(covered, covered_by(all_seen));
-    unseen += ratio(covered - before, covered_by(seen)) * unseen_memory(series, seen);
+    if (covered == before) continue;
+    const double added = static_cast<double>(covered - before) +
+                         ratio(covered - before, covered_by(seen)) * unseen_memory(series, seen);
+    bytes += added;
+    places += added / (seen_bytes / static_cast<double>(seen.size()));
   }
-  return as_bytes(static_cast<double>(covered) + unseen);
+  if (all_seen.empty()) return {};
+  return {as_bytes(bytes), std::llround(std::max(1.0, places * share_of_allocations(std::move(all_seen))))};
 }
 
 CopySort sort_of_copy(EventKind direction, Bytes bytes) {
   return {direction, std::bit_width(static_cast<std::uint64_t>(bytes))};
 }
 
-HostMemory pageable_memory_of(const Structure& structure, Stage stage, bool is_program,
-                              const std::set<CopySort>& sorts) {
-  const Trace& trace = structure.trace();
-  const EventColumns& events = trace.columns();
-  const ProcessStructure& lead = structure.lead();
-  const Dependencies& graph = structure.dependencies();
-  struct Series {
-    std::vector<HostCopy> copies{};
-    std::vector<std::uint32_t> iterations{};
-  };
-  std::map<CopySort, Series> all;
-  for (const EventId call : lead.calls) {
-    const EventId work = graph.first_work(call);
-    if (work == none || !is_transfer(events.kind[work]) || !trace.is_pageable(work) ||
-        events.bytes[work] <= 0 || graph.next_work(work) != none)
-      continue;
-    const CopySort sort = sort_of_copy(events.kind[work], events.bytes[work]);
-    const Nanoseconds time = events.start[call];
-    const bool counts = structure.scope().is_whole()
-                            ? !is_program || time >= lead.start_up
-                            : interval_at(structure.scope().windows(lead.process), time) != none;
-    const LoopPosition position = position_in_loops(lead, time);
-    if (!counts || !sorts.contains(sort) || (is_program && position.loop != stage)) continue;
-    const std::optional<Interval> host =
-        addresses_of_copy(trace, call, events.kind[work], events.bytes[work], true);
-    Series& series = all[sort];
-    series.copies.push_back({events.bytes[work], host ? std::optional(host->start) : std::nullopt});
-    series.iterations.push_back(position.iteration);
-  }
-
+MemoryToPin pageable_memory_of(const Structure& structure, Stage stage, bool is_program,
+                               const std::set<CopySort>& sorts) {
   // With no addresses, a loop that computes is taken to use the same buffers in each iteration. Any other
-  // copy has memory of its own.
-  const bool reuses = stage == outside_loops || lead.loops[stage].launches;
+  // copy has memory of its own. All of that is taken to be one block.
+  const bool reuses = stage == outside_loops || structure.lead().loops[stage].launches;
   std::vector<std::vector<HostCopy>> with_addresses;
   std::map<std::uint32_t, double> by_iteration;
   double used_once = 0;
-  for (auto& [sort, series] : all) {
-    if (std::ranges::any_of(series.copies, [](const HostCopy& copy) { return copy.address.has_value(); })) {
+  std::int64_t unplaced = 0;
+  for (auto& [sort, series] : pageable_copies(structure, stage, is_program, sorts)) {
+    if (series.has_address) {
       with_addresses.push_back(std::move(series.copies));
       continue;
     }
-    for (std::size_t i = 0; i < series.copies.size(); ++i) {
-      const std::uint32_t iteration = series.iterations[i];
-      (reuses && iteration != none ? by_iteration[iteration] : used_once) +=
-          static_cast<double>(series.copies[i].bytes);
-    }
+    unplaced += series.counted;
+    for (const auto& [iteration, bytes] : series.bytes)
+      (reuses && iteration != none ? by_iteration[iteration] : used_once) += bytes;
   }
   double largest_iteration = 0;
   double all_iterations = 0;
@@ -131,8 +175,10 @@ HostMemory pageable_memory_of(const Structure& structure, Stage stage, bool is_p
     largest_iteration = std::max(largest_iteration, bytes);
     all_iterations += bytes;
   }
-  const double certain = static_cast<double>(memory_behind(with_addresses)) + used_once;
-  return {as_bytes(certain + largest_iteration), as_bytes(certain + all_iterations)};
+  const HostMemory placed = memory_behind(with_addresses);
+  const double certain = static_cast<double>(placed.bytes) + used_once;
+  return {{as_bytes(certain + largest_iteration), placed.blocks + std::min<std::int64_t>(1, unplaced)},
+          {as_bytes(certain + all_iterations), placed.blocks + unplaced}};
 }
 
 }  // namespace copyscope

@@ -13,23 +13,28 @@ struct HostCopy {
   std::optional<std::int64_t> address{};  ///< On the host, if it was recorded.
 };
 
+/// Each block is pinned by a call of its own, whose fixed cost is that of a megabyte or more.
+struct HostMemory {
+  Bytes bytes = 0;
+  std::int64_t blocks = 0;
+};
+
 /// Each series holds copies that are alike, in the order of their calls, and has at least one address. The
-/// result is exact if all have one, and otherwise an estimate from that sample.
-Bytes memory_behind(const std::vector<std::vector<HostCopy>>& all_series);
+/// bytes are exact if all have one, and otherwise an estimate from that sample.
+HostMemory memory_behind(const std::vector<std::vector<HostCopy>>& all_series);
 
 /// Copies of one sort go the same way, and differ in size by less than a factor of two.
 using CopySort = std::pair<EventKind, int>;
 CopySort sort_of_copy(EventKind direction, Bytes bytes);
 
-struct HostMemory {
-  Bytes bytes = 0;
-  /// More than `bytes` where a loop without addresses was taken to reuse its buffers: this is if it does not.
-  Bytes at_most = 0;
+struct MemoryToPin {
+  HostMemory likely{};
+  HostMemory at_worst{};  ///< If each copy whose sort has no address has an allocation of its own.
 };
 
 /// Behind the lead process's pageable copies of these sorts in one stage, throughout the trace. An experiment
-/// has no stages.
-HostMemory pageable_memory_of(const Structure& structure, Stage stage, bool is_program,
-                              const std::set<CopySort>& sorts);
+/// has no stages. Addresses count wherever they were recorded, also outside the scope.
+MemoryToPin pageable_memory_of(const Structure& structure, Stage stage, bool is_program,
+                               const std::set<CopySort>& sorts);
 
 }  // namespace copyscope

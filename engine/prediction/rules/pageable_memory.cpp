@@ -3,6 +3,21 @@
 #include "engine/prediction/rules/rule.h"
 
 namespace copyscope {
+namespace {
+
+/// Whether the recorded addresses show that most of these uploads have a source of their own.
+bool have_own_sources(const Replay& replay, const std::vector<Edit>& uploads) {
+  std::vector<Interval> sources;
+  Bytes bytes = 0;
+  for (const Edit& each : uploads) {
+    const auto source = replay.addresses(replay.calls[std::get<edit::Pin>(each).call], true);
+    if (source) bytes += sources.emplace_back(*source).length();
+  }
+  const bool has_several = sources.size() > 1;
+  return has_several && 2 * union_of(std::move(sources)).length() > bytes;
+}
+
+}  // namespace
 
 std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
   using PinWait = edit::Pin::Wait;
@@ -15,7 +30,6 @@ std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
   Candidate without_waiting{Form::PinWithoutWaiting};
   Candidate one_buffer{Form::PinOneBuffer};
   bool any_is_async = false;
-  bool any_uploads = false;
   for (const std::size_t i : search.calls_where([](const ReplayCall& call) {
          return call.event != none && lone_transfer(call) != nullptr &&
                 call.work.front().memory == MemoryKind::Pageable;
@@ -35,14 +49,15 @@ std::vector<Candidate> detect_pageable_memory(const RuleInput& search) {
     const bool shares_wait =
         is_async && copy.kind == EventKind::Upload && is_awaited_before_refill(replay, i);
     pin.edits.emplace_back(edit::Pin{i, shares_wait ? PinWait::Shared : PinWait::Kept});
-    one_buffer.edits.emplace_back(edit::Pin{i, PinWait::Kept, true});
-    any_uploads = any_uploads || copy.kind == EventKind::Upload;
+    // Results that are kept need their own memory.
+    if (copy.kind == EventKind::Upload) one_buffer.edits.emplace_back(edit::Pin{i, PinWait::Kept, true});
   }
   std::vector<Candidate> found{pin};
   if (any_is_async) found.push_back(without_waiting);
-  // Pinning data that crosses once costs about what it saves. Results that are kept need their own memory.
+  // Pinning data that crosses once costs much of what it saves, and more than that in many small allocations.
   constexpr std::size_t many = 8;
-  if (any_uploads && (search.loop == nullptr || !search.loop->launches) && pin.edits.size() >= many)
+  if (one_buffer.edits.size() >= many &&
+      (search.loop == nullptr || !search.loop->launches || have_own_sources(replay, one_buffer.edits)))
     found.push_back(one_buffer);
   return found;
 }

@@ -93,7 +93,7 @@ const FormTraits& traits_of(Form form) {
       {"keep-pages", guessed},
       {"pin", profiled},
       {"pin-without-waiting", profiled},
-      {"pin-one-buffer", profiled},
+      {"pin-one-buffer", profiled, false, false, 0.5},
       {"mend-link", profiled, false, true},
       {"join-streams", profiled},
       {"part-threads", profiled},
