@@ -62,7 +62,7 @@ TEST(HostMemory, OfManyPassesIsOnePass) {
     const auto one_array = sampled_copies(8000, [&](int i) { return i % in_pass * piece; });
     EXPECT_NEAR(pieces_behind({one_array}) / in_pass, 1, 0.1) << in_pass;
     const auto two_arrays =
-        sampled_copies(8000, [&](int i) { return i % 2 * 8 * tebibyte + i / 2 % in_pass * piece; });
+        sampled_copies(8000, [&](int i) { return 8 * tebibyte * (i % 2) + i / 2 % in_pass * piece; });
     EXPECT_NEAR(pieces_behind({two_arrays}) / in_pass, 2, 0.3) << in_pass;
   }
 }

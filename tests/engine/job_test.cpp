@@ -205,7 +205,7 @@ void expect_the_same_straggler(std::size_t count, int iterations, std::size_t cu
   EXPECT_NEAR(finding.iteration_saving.value(), 10 * millisecond, 600 * microsecond);
   // It saves only where the trace has both the late rank and one that is on time.
   const double compared = cut == 1 || count == 2 ? 0.35 : 1;
-  EXPECT_NEAR(ratio(finding.saving, iterations * 10 * millisecond), compared, 0.05);
+  EXPECT_NEAR(ratio(finding.saving, 10 * millisecond * iterations), compared, 0.05);
 }
 
 TEST(Straggler, AndItsDelayStayTheSameWhereOneTraceBeginsLateOrEndsEarly) {

@@ -149,7 +149,7 @@ std::string job_verdict(const Run& run) {
 }
 
 std::string lateness_text(const JobSummary& job) {
-  const std::string partly = partly_traced_text(job);
+  std::string partly = partly_traced_text(job);
   if (!job.straggler || job.late_iterations.empty()) return partly;
   // The other iterations may have been just as late, so they are not counted as on time.
   if (!partly.empty())
