@@ -68,10 +68,7 @@ std::string scale_caption(const RankChart& chart) {
 }
 
 std::string bars_heading(const JobSummary& job) {
-  return fmt::format(
-      "Where {}{} went",
-      job.column_kind == JobSummary::ColumnKind::Iterations && !job.is_partly_traced() ? "the loop's " : "",
-      time_text(job.ranks.front().time.total()));
+  return fmt::format("Where {} went", measured_time_text(job));
 }
 
 std::string job_outlook(const JobSummary& job) {

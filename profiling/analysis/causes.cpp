@@ -97,7 +97,7 @@ void Explainer::blame_thread(GapPart part, EventId call, std::vector<GapPart>& p
   const std::vector<Interval>& tracing = tracing_[thread_of_place_[trace_.columns().place[call]]].intervals();
   for (auto each = std::ranges::upper_bound(tracing, part.time.start, {}, &Interval::end);
        each != tracing.end() && each->start < part.time.end; ++each) {
-    const Interval own{std::max(part.time.start, each->start), std::min(part.time.end, each->end)};
+    const Interval own = common_part(part.time, *each);
     append_part(parts, {part.cause, {part.time.start, own.start}, part.culprit});
     append_part(parts, {Cause::Tracer, own});
     part.time.start = own.end;

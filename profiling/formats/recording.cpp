@@ -132,11 +132,12 @@ RecordedProcesses read_recording(const std::vector<std::filesystem::path>& spool
 Trace without_recorders_pauses(Trace joined, ImportFacts& import) {
   const IntervalSet pauses = reading_pauses(joined);
   if (pauses.length() >= millisecond)
-    import.remark({Severity::Note, "pauses-cut",
-                   fmt::format("The recorder held the program for {} of its whole run, to compare its "
-                               "uploads with what the GPU "
-                               "had. That time is cut from the timeline, and is in no figure.",
-                               format_duration(static_cast<double>(pauses.length())))});
+    import.remark(
+        {Severity::Note, "pauses-cut",
+         fmt::format(
+             "The recorder held the program for {} of its whole run, to compare its "
+             "uploads with what the GPU had. That time is cut from the timeline, and is in no figure.",
+             format_duration(static_cast<double>(pauses.length())))});
   return without_time(std::move(joined), pauses);
 }
 

@@ -68,8 +68,7 @@ std::string partly_traced_text(const JobSummary& job) {
   if (titles.empty()) return "";
   return fmt::format(
       "The trace of {} has only a part of the job, so the shares and the collectives are those from {} to "
-      "{}. "
-      "Lateness outside a rank's trace is not seen, and no saving counts it.",
+      "{}. Lateness outside a rank's trace is not seen, and no saving counts it.",
       list_of_ranks(titles), time_text(job.measured.start), time_text(job.measured.end));
 }
 
@@ -148,6 +147,11 @@ std::string job_verdict(const Run& run) {
                            format_percent(moving));
 }
 
+std::string measured_time_text(const JobSummary& job) {
+  const bool is_loop = job.column_kind == JobSummary::ColumnKind::Iterations && !job.is_partly_traced();
+  return (is_loop ? "the loop's " : "") + time_text(job.ranks.front().time.total());
+}
+
 std::string lateness_text(const JobSummary& job) {
   std::string partly = partly_traced_text(job);
   if (!job.straggler || job.late_iterations.empty()) return partly;
@@ -217,12 +221,11 @@ std::string rank_report(const Run& run) {
   const std::vector<std::size_t> shown =
       run.subject.rank ? std::vector{job->lead} : ranks_worth_showing(*job);
   std::string text = fmt::format(
-      "\nWhere the time went{}, of {}{}:\n",
+      "\nWhere the time went{}, of {}:\n",
       run.subject.rank || shown.size() == job->ranks.size()
           ? ""
           : fmt::format(" on {} of the {} ranks, with all that stand out", shown.size(), job->ranks.size()),
-      job->column_kind == JobSummary::ColumnKind::Iterations && !job->is_partly_traced() ? "the loop's " : "",
-      time_text(job->ranks.front().time.total()));
+      measured_time_text(*job));
   text += format_table(rank_rows(*job, shown), "lrrrrrrrr", 1);
   const std::string late = lateness_text(*job);
   return printable(late.empty() ? text : text + wrapped(late));

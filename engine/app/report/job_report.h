@@ -23,6 +23,8 @@ std::string job_verdict(const Run& run);
 
 /// "Rank 1 holds the job up in 12 of 12 iterations: 1–12." Empty if there is no straggler, or no loop.
 std::string lateness_text(const JobSummary& job);
+/// The time that the ranks' shares are of: "the loop's 332 ms".
+std::string measured_time_text(const JobSummary& job);
 
 /// A heading, and a row for each of these positions among the ranks. Times are shares of
 /// JobSummary::measured.

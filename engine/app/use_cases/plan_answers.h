@@ -10,7 +10,7 @@ namespace copyscope {
 /// A step of a fixed duration stands for work whose use of data is unknown, so it leaves its questions open.
 std::set<Need> needs_met_by(const Plan& plan);
 
-/// The size of all the pageable buffers that the driver copies to or from the GPU, which pinning would pin.
+/// All the pageable buffers that the driver copies to or from the GPU, which pinning would pin.
 HostMemory pageable_buffers_of(const Plan& plan);
 
 }  // namespace copyscope
